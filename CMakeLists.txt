@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.22)
+project(ringside VERSION 0.1.0 LANGUAGES CXX)
+
+option(RINGSIDE_TESTS "Build the tests" OFF)
+option(RINGSIDE_STATIC "Link the ringside program statically" ON)
+option(RINGSIDE_MPI "Build ringside-bench and the recorder, where MPI is found" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Fused multiply-adds would make results differ between processors.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+# g++ 12 gives false alarms of these kinds inside the standard library.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+add_subdirectory(src)
+
+if(RINGSIDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# One object library per folder: a folder is the unit of unity builds and of lint.
+set(folders core machine algorithms engine simulate formats analysis launch report)
+add_library(ringside_library STATIC)
+target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ringside_library PUBLIC ringside_dependencies)
+
+foreach(folder IN LISTS folders)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_library(${folder} OBJECT ${sources})
+    target_include_directories(${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${folder} PRIVATE ringside_dependencies)
+    target_sources(ringside_library PRIVATE $<TARGET_OBJECTS:${folder}>)
+  endif()
+endforeach()
+
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")
+# The one place where fmt's implementation is compiled; see core/text.h.
+set_source_files_properties(core/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+file(GLOB machine_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/machines/*.yaml)
+ringside_embed(formats builtin_machine_files ${machine_files})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(ringside ${sources})
+target_link_libraries(ringside PRIVATE ringside_library)
+# CLI11 takes longer to compile than all the commands together.
+set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+if(RINGSIDE_STATIC)
+  target_link_options(ringside PRIVATE -static)
+endif()
+
+if(RINGSIDE_MPI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpi/CMakeLists.txt)
+  add_subdirectory(mpi)
+endif()

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/collective.h"
+
+namespace ringside {
+
+/// A collective as one member calls it.
+struct Call {
+  Collective collective = Collective::allreduce;
+  int members = 1;
+  int root = 0;
+  /// Elements, as MPI counts them: in one member's block where there is a block per member, else in the vector.
+  std::uint64_t count = 0;
+  std::uint32_t element_bytes = 1;
+  /// Where blocks differ in size: the elements that this member has for each member. Otherwise empty.
+  std::span<const std::uint64_t> counts;
+
+  double bytes() const { return static_cast<double>(count) * element_bytes; }
+  double bytes_for(int member) const {
+    return counts.empty() ? bytes() : static_cast<double>(counts[member]) * element_bytes;
+  }
+};
+
+/// The data that a transfer carries: `count` blocks, `stride` apart. Timing ignores it.
+struct Blocks {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::int64_t stride = 1;
+};
+
+enum class Direction : std::uint8_t { send, blocking_send, receive };
+
+/// Sends and receives between two members on one lane match in the order of their posting.
+struct Transfer {
+  Direction direction = Direction::send;
+  int peer = 0;      // numbers from Call::members upwards are switches
+  double bytes = 0;  // only the sender's figure counts
+  bool add = false;  // the receiver adds the data to its own
+  Blocks blocks;
+};
+
+/// Transfers to post in order and then wait for.
+struct Step {
+  std::vector<Transfer> transfers;
+  /// The step is done this many times in a row, and stands for that many step numbers.
+  std::int64_t repeat = 1;
+
+  void send(int peer, double bytes, Blocks blocks = {}) {
+    transfers.push_back({Direction::send, peer, bytes, false, blocks});
+  }
+  void blocking_send(int peer, double bytes, Blocks blocks = {}) {
+    transfers.push_back({Direction::blocking_send, peer, bytes, false, blocks});
+  }
+  void receive(int peer, Blocks blocks = {}) { transfers.push_back({Direction::receive, peer, 0, false, blocks}); }
+  void receive_and_add(int peer, Blocks blocks = {}) {
+    transfers.push_back({Direction::receive, peer, 0, true, blocks});
+  }
+  void clear() {
+    transfers.clear();
+    repeat = 1;
+  }
+};
+
+/// Whose step, and which. Lanes are independent sequences of steps that a member runs side by side.
+struct Turn {
+  int member = 0;
+  int lane = 0;
+  std::int64_t number = 0;
+};
+
+/// An algorithm as a pure function. It fills in the step, which arrives cleared and may stay empty, or returns
+/// false once the member has no more steps on that lane.
+using Schedule = std::function<bool(const Call&, const Turn&, Step&)>;
+
+}  // namespace ringside

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace ringside {
+
+enum class Collective : std::uint8_t {
+  allreduce,
+  allgather,
+  reduce_scatter,
+  alltoall,
+  broadcast,
+  reduce,
+  gather,
+  scatter,
+  sendrecv,
+  barrier,
+  scan,
+  exscan,
+  allgatherv,
+  alltoallv,
+  gatherv,
+  scatterv,
+  hypercube,  // nccl-tests' allgather made of sends and receives
+  pingpong,   // one message each way between two ranks; its time is half a round trip
+};
+constexpr int collective_count = static_cast<int>(Collective::pingpong) + 1;
+
+std::string_view name_of(Collective collective);
+
+/// Accepts the spellings of other tools too: all_reduce, all_reduce_perf, AllReduce, MPI_Bcast.
+std::optional<Collective> find_collective(std::string_view name);
+/// As find_collective, but throws an InputError with a suggestion.
+Collective parse_collective(std::string_view name);
+
+/// Bus bandwidth divided by algorithm bandwidth, as nccl-tests defines it.
+double bus_factor(Collective collective, int ranks);
+
+/// Whether nccl-tests' size for this collective is the sum of one block per rank.
+bool size_is_sum_of_blocks(Collective collective);
+
+}  // namespace ringside

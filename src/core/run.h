@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/collective.h"
+#include "core/error.h"
+
+namespace ringside {
+
+/// One size of a run. A measured run may hold several rows of one size: they are samples.
+struct Row {
+  std::uint64_t bytes = 0;        // as the tool printed it
+  std::uint64_t total_bytes = 0;  // with nccl-tests' meaning; runs are joined on it
+  double seconds = 0;             // out of place
+  std::optional<double> algbw_gbs;
+  std::optional<double> busbw_gbs;
+
+  // Measured rows, where known.
+  std::optional<double> in_place_seconds;
+  std::optional<double> min_seconds;
+  std::optional<double> max_seconds;
+  std::optional<double> first_call_seconds;
+  std::optional<int> slowest_rank;
+  std::optional<std::int64_t> wrong_values;
+  std::int64_t line = 0;  // in the file of the run's place
+
+  // Predicted rows, and measured ones whose log says. Empty or zero where unknown.
+  std::string algorithm;
+  std::string protocol;
+  int channels = 0;
+  std::string bottleneck;
+  std::string method;                     // "exact" or "folded"
+  std::optional<double> ceiling_seconds;  // no algorithm can be faster
+};
+
+enum class Source : std::uint8_t { measured, predicted };
+enum class RunStatus : std::uint8_t { ok, failed, truncated };
+
+/// One collective at one scale over a range of sizes. A prediction and a measurement are this same type.
+struct Run {
+  Source source = Source::measured;
+  std::string tool;
+  std::optional<Collective> collective;
+  std::optional<int> ranks;  // in one group
+  std::optional<int> nodes;
+  std::string group = "world";
+  std::map<std::string, std::string> labels;  // a variant's name and swept values
+  RunStatus status = RunStatus::ok;
+  std::vector<Row> rows;
+  Place place;  // where a measured run begins
+};
+
+/// A row whose bandwidths follow from its size and time; they stay unknown for a time of zero.
+Row make_row(Collective collective, int ranks, std::uint64_t total_bytes, double seconds);
+
+}  // namespace ringside

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <limits>
+#include <span>
+
+#include "machine/machine.h"
+
+namespace ringside {
+
+/// The relative error allowed in a link's load when results are to be exact.
+constexpr double exact_tolerance = 1e-9;
+
+/// A transfer, as the network sees it. It waits for its latency, and then moves its bytes at its fair share.
+struct Flow {
+  std::span<const Hop> hops;  // each link at most once; it carries share x copies x the flow's rate
+  double bytes = 0;
+  double latency_seconds = 0;
+  double most_bytes_per_second = std::numeric_limits<double>::infinity();
+  double weight = 1;  // flows held back by one link have rates in proportion to their weights
+  double copies = 1;  // identical flows that this one stands for; bytes and rates are those of one
+};
+
+/// What a link did during a simulation.
+struct LinkUse {
+  double bytes = 0;  // as charged to the link: with envelopes, acknowledgements and lost efficiency
+};
+
+}  // namespace ringside

@@ -1,0 +1,25 @@
+#include "report/document.h"
+
+#include "core/text.h"
+
+namespace ringside {
+
+std::vector<std::string> titles_of(const Table& table) {
+  std::vector<std::string> titles;
+  titles.reserve(table.columns.size());
+  for (const Column& column : table.columns) titles.push_back(column.title);
+  return titles;
+}
+
+std::string evidence_summary(const Finding& finding) {
+  constexpr std::size_t most_shown = 4;
+  std::vector<std::string> places;
+  for (const Place& place : finding.evidence) {
+    if (places.size() == most_shown)
+      return text("{} and {} more", join(places, ", "), finding.evidence.size() - most_shown);
+    places.push_back(to_string(place));
+  }
+  return join(places, ", ");
+}
+
+}  // namespace ringside

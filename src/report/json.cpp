@@ -1,0 +1,27 @@
+#include "report/json.h"
+
+namespace ringside {
+
+Json findings_json(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    Json evidence = Json::array();
+    for (const Place& place : finding.evidence) {
+      evidence.push_back({{"file", place.file}, {"line", place.line > 0 ? Json(place.line) : Json(nullptr)}});
+    }
+    list.push_back({{"code", finding.code},
+                    {"severity", name_of(finding.severity)},
+                    {"message", finding.message},
+                    {"next_step", or_null(finding.next_step)},
+                    {"evidence", evidence}});
+  }
+  return list;
+}
+
+std::string json_text(Json object) {
+  Json whole = {{"schema", 1}};
+  for (const auto& entry : object.items()) whole[entry.key()] = std::move(entry.value());
+  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace ringside

@@ -1,0 +1,21 @@
+#include "report/report.h"
+
+namespace ringside {
+
+std::string render(const Report& report, Format format) {
+  switch (format) {
+    case Format::json:
+      return report.json();
+    case Format::csv:
+      if (!report.csv) throw InputError("this result has no CSV form; use --format table, json, md or html");
+      return render_csv(report.csv());
+    case Format::md:
+      return render_markdown(report.document());
+    case Format::html:
+      throw InputError("HTML is not available");
+    default:
+      return render_text(report.document());
+  }
+}
+
+}  // namespace ringside

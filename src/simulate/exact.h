@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "algorithms/schedule.h"
+#include "engine/flow.h"
+#include "machine/machine.h"
+#include "simulate/cost_model.h"
+
+namespace ringside {
+
+/// One group's collective.
+struct Job {
+  Schedule schedule;
+  Call call;
+  int lanes = 1;
+  /// The host of each member, and then each switch that runs steps of the schedule.
+  std::vector<EndpointId> endpoints;
+};
+
+struct ExactOptions {
+  double tolerance = exact_tolerance;
+  CostModel* cost_model = nullptr;  // by default the MPI model, from the machine's Messaging
+};
+
+struct Outcome {
+  double seconds = 0;  // until the last member is done
+  std::uint64_t messages = 0;
+  std::vector<LinkUse> links;  // indexed by LinkId
+  // Of the member that finishes last, on its last lane.
+  std::int64_t steps = 0;
+  double overhead_seconds = 0;
+  double add_seconds = 0;
+};
+
+/// Runs all jobs at once from time zero, message by message. The machine's Messaging sets the rules and the
+/// overheads of sending and receiving. Throws std::logic_error if a schedule deadlocks.
+Outcome simulate_exact(const Machine& machine, const std::vector<Job>& jobs, const ExactOptions& options = {});
+
+}  // namespace ringside
