@@ -7,12 +7,9 @@
 #include <vector>
 
 #include "machine/messaging.h"
+#include "machine/shape.h"
 
 namespace ringside {
-
-/// Hosts are numbered from 0. Switches that can take part in a collective follow them.
-using EndpointId = std::uint32_t;
-using LinkId = std::uint32_t;
 
 /// Where ranks run: a node, a GPU or a die.
 struct Host {
@@ -24,7 +21,7 @@ struct Host {
 
 /// One capacity. A full-duplex cable is two links.
 struct Link {
-  double bytes_per_second = 0;
+  double bytes_per_second = 0;  // 0 for a dead link, which no route uses
   double latency_seconds = 0;
   bool fatpipe = false;  // limits each flow by itself, not their sum
 };
@@ -47,6 +44,12 @@ struct Route {
 
 struct Machine;
 
+/// A host and one of the NICs of its node, numbered within the node.
+struct HostNic {
+  EndpointId host = 0;
+  int nic = 0;
+};
+
 /// How a machine is wired. It holds no bandwidths or latencies, and is safe to use from several threads.
 class Topology {
  public:
@@ -56,6 +59,13 @@ class Topology {
   /// parallel connections of one pair. Throws an InputError that names the cause where there is no way.
   virtual void route(const Machine& machine, EndpointId source, EndpointId destination, std::uint32_t lane,
                      Route& route) const = 0;
+  /// As route(), through chosen NICs where the way leaves the node. Another host's NIC is reached through that host.
+  virtual void route_via(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
+                         Route& way) const {
+    route(machine, source.host, destination.host, lane, way);
+  }
+  /// The link by which a NIC sends; the next link is the one by which it receives. Only if shape.nics_per_node > 0.
+  virtual LinkId nic_link(int /*node*/, int /*nic*/) const { return 0; }
   virtual std::string endpoint_name(EndpointId endpoint) const = 0;
   virtual std::string link_name(LinkId link) const = 0;
 };
@@ -66,6 +76,27 @@ struct Machine {
   std::vector<Link> links;
   std::shared_ptr<const Topology> topology;
   Messaging messaging;
+
+  Shape shape;
+  std::vector<LinkClass> link_classes;  // ascending, covering all links; none on a SimGrid platform
+  std::vector<std::string> library;     // the algorithms from which the default is chosen; empty for all
+  std::vector<LinkId> faulty_links;     // slow or dead, ascending
+  std::vector<EndpointId> slow_hosts;   // ascending
+
+  bool healthy() const { return faulty_links.empty() && slow_hosts.empty(); }
 };
+
+/// Null on a SimGrid platform.
+const LinkClass* class_of(const Machine& machine, LinkId link);
+
+bool nic_is_alive(const Machine& machine, int node, int nic);
+/// The host's own NIC or, if that is dead, the next live one of its node. Throws an InputError if all are dead.
+int nic_of(const Machine& machine, EndpointId host);
+
+/// `block` fills one node after the other; `cyclic` deals the ranks out to the nodes in turn.
+enum class Placement : std::uint8_t { block, cyclic };
+
+/// The host of each rank, at shape.ranks_per_node to a node. Throws an InputError if the machine is too small.
+std::vector<EndpointId> place_ranks(const Machine& machine, int ranks, Placement placement = Placement::block);
 
 }  // namespace ringside

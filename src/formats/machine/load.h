@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "machine/machine.h"
+#include "machine/spec.h"
+
+namespace ringside {
+
+std::vector<std::string> builtin_machine_names();
+
+/// Whether `name` is a SimGrid platform, which has no MachineSpec.
+bool is_simgrid_platform(const std::string& name);
+
+/// A built-in machine's name, or the path of a YAML file.
+MachineSpec load_machine_spec(const std::string& name, const std::vector<Override>& overrides = {});
+
+/// A SimGrid platform too. The keys `nodes`, `ranks_per_node`, `slow_link`, `dead_link`, `dead_nic`, `slow_rank` and
+/// `slow_node` work on every machine; a platform takes the others as SimGrid's options.
+Machine load_machine(const std::string& name, const std::vector<Override>& overrides = {});
+
+}  // namespace ringside
