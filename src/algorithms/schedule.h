@@ -26,11 +26,16 @@ struct Call {
   }
 };
 
-/// The data that a transfer carries: `count` blocks, `stride` apart. Timing ignores it.
+/// The data that a transfer carries, for proving a schedule right; timing ignores it. A schedule cuts the whole of
+/// the data into equal blocks, in any order that suits it. Numbers past the last block wrap around.
 struct Blocks {
   std::int64_t first = 0;
   std::int64_t count = 0;
-  std::int64_t stride = 1;
+  std::int64_t stride = 1;  // from the start of one run of consecutive blocks to the start of the next
+  std::int32_t run = 1;
+  bool relayed = false;  // the sender passes on the message that it last received, not its own sum
+
+  std::int64_t operator[](std::int64_t index) const { return first + index / run * stride + index % run; }
 };
 
 enum class Direction : std::uint8_t { send, blocking_send, receive };

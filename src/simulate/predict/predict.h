@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/run.h"
+#include "machine/machine.h"
+
+namespace ringside {
+
+/// How the machine's ranks form groups, in the words of the command line. The default is one group of all ranks.
+struct Grouping {
+  std::string grid;             // "128x64": the last dimension varies fastest, so a row is 64 consecutive ranks
+  std::string group = "world";  // or row, column, dim0, dim1...
+  std::string placement;        // block (the default), cyclic, random[:SEED] or packed
+};
+
+struct PredictRequest {
+  Collective collective = Collective::allreduce;
+  std::vector<std::uint64_t> sizes;  // total bytes, as nccl-tests means them
+  Grouping grouping;
+  std::string algorithm;  // a name, "all", or empty for the library's own choice at each size
+  std::string protocol;   // GPU machines only; empty for the library's choice
+  int channels = 0;       // GPU machines only; 0 for the library's choice
+  std::string method;     // "exact" or "folded"; empty for whichever suits the size of the job
+  bool explain = true;    // false leaves out bottlenecks, ceilings and notes, which saves time
+};
+
+/// The speed that no algorithm can beat, set by the bytes that must cross the tightest boundary in the machine.
+struct Ceiling {
+  double seconds_per_byte = 0;  // per total byte
+  double busbw_gbs = 0;
+  std::string boundary;    // such as "node"
+  std::string arithmetic;  // whole sentences
+};
+
+struct Unavailable {
+  std::string algorithm;
+  std::string reason;
+};
+
+struct Prediction {
+  /// One run; for "all", one for each algorithm under the label "algorithm", fastest first at the largest size.
+  std::vector<Run> runs;
+  std::optional<Ceiling> ceiling;
+  std::vector<Unavailable> unavailable;  // for "all"
+  std::vector<Row> default_rows;         // for "all": what the library would do by itself
+  std::vector<std::string> notes;        // paragraphs that explain the figures
+};
+
+/// Simulates the collective on all the machine's ranks, with all groups at once. The sizes share all cores.
+/// Throws an InputError that says why if the request can't run, or is too large to simulate.
+Prediction predict(const Machine& machine, const PredictRequest& request);
+
+/// Needs no simulation. Nothing if no data has to move, or if the machine doesn't describe its boundaries.
+std::optional<Ceiling> find_ceiling(const Machine& machine, Collective collective, const Grouping& grouping = {});
+
+}  // namespace ringside
