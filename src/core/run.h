@@ -8,6 +8,7 @@
 
 #include "core/collective.h"
 #include "core/error.h"
+#include "core/fact.h"
 
 namespace ringside {
 
@@ -51,10 +52,26 @@ struct Run {
   std::map<std::string, std::string> labels;  // a variant's name and swept values
   RunStatus status = RunStatus::ok;
   std::vector<Row> rows;
-  Place place;  // where a measured run begins
+
+  // Measured runs.
+  Place place;                     // where the run begins
+  bool nonblocking = false;        // as in OSU's iallreduce
+  std::vector<std::string> hosts;  // in the order of their ranks
+  std::vector<Fact> facts;
 };
+
+std::string_view name_of(RunStatus status);
+
+/// "allreduce" or "iallreduce"; empty if unknown.
+std::string collective_name(const Run& run);
+/// "allreduce on 16 ranks, 2 nodes, group row", with what is known.
+std::string describe(const Run& run);
 
 /// A row whose bandwidths follow from its size and time; they stay unknown for a time of zero.
 Row make_row(Collective collective, int ranks, std::uint64_t total_bytes, double seconds);
+
+/// The row for a size as OSU and IMB print it, which is one rank's share. Without the collective, or the ranks where
+/// they matter, total_bytes is that size and the bandwidths stay unknown.
+Row make_row_from_share(const Run& run, std::uint64_t bytes, double seconds);
 
 }  // namespace ringside

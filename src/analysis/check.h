@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/run.h"
+#include "formats/logs/logs.h"
+
+namespace ringside {
+
+struct MachineSpec;
+
+struct CheckOptions {
+  std::optional<double> min_busbw_bytes_per_second;
+  const MachineSpec* machine = nullptr;  // without one, a guess from the log can warn but not fail
+  double min_share = 0.75;               // of the predicted plateau
+  std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
+};
+
+/// From best to worst.
+enum class Verdict : std::uint8_t { pass, fail, invalid };
+std::string_view name_of(Verdict verdict);
+
+/// What was concluded about one run.
+struct Judgement {
+  Run run;  // with the facts of the evidence that belongs to it
+  Verdict verdict = Verdict::pass;
+  std::optional<double> peak_busbw_gbs;
+  std::optional<double> plateau_busbw_gbs;  // at the largest sizes
+  std::optional<double> expected_busbw_gbs;
+  std::optional<double> ceiling_busbw_gbs;
+  std::optional<Run> predicted;
+  std::string machine;  // the name of the given or guessed one
+};
+
+/// The plateaus of one collective on nodes alone (the diagonal) or on pairs of nodes.
+struct NodeMatrix {
+  struct Cell {
+    std::size_t first = 0;  // indexes into hosts; first <= second
+    std::size_t second = 0;
+    std::optional<double> busbw_gbs;  // unknown if the run didn't finish
+    Place place;
+  };
+  std::string title;
+  std::vector<std::string> hosts;  // nodes of one group are adjacent
+  std::vector<Cell> cells;
+};
+
+struct Check {
+  Verdict verdict = Verdict::pass;
+  std::vector<Finding> findings;  // errors first; the readers' notes are among them
+  std::vector<Judgement> runs;
+  std::vector<NodeMatrix> matrices;
+};
+
+Check check(const Logs& logs, const CheckOptions& options = {});
+
+}  // namespace ringside

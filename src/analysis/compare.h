@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/statistics.h"
+#include "core/finding.h"
+#include "core/run.h"
+#include "formats/logs/logs.h"
+
+namespace ringside {
+
+struct MachineSpec;
+
+struct CompareOptions {
+  double same_within_percent = 5;
+  double unstable_cv_percent = 5;
+  const MachineSpec* machine = nullptr;  // for simulating faults; without one it is guessed from the logs
+};
+
+/// In rising order of precedence.
+enum class Change : std::uint8_t { same, faster, unstable, slower };
+std::string_view name_of(Change change);
+
+struct SizeComparison {
+  std::uint64_t total_bytes = 0;
+  Statistics base;
+  Statistics changed;
+  double change_percent = 0;         // of the median time
+  std::optional<Interval> interval;  // 95%, around change_percent; unknown with one sample on each side
+  Change verdict = Change::same;
+};
+
+struct Comparison {
+  Run subject;  // the collective, scale, group and shared labels; it has no rows
+  std::string variant;
+  std::string reference;
+  Change verdict = Change::same;
+  std::string shape;  // of the change: "fixed-latency", "bandwidth", "step", "tail-noise" or empty
+  std::vector<SizeComparison> sizes;
+  std::vector<std::string> codes;  // of its findings
+};
+
+struct Unmatched {
+  Run run;  // without rows and facts
+  bool in_base = false;
+  std::string reason;
+};
+
+struct Comparisons {
+  Change verdict = Change::same;
+  bool invalid = false;  // a run failed or gave wrong data; that outranks the verdict
+  std::vector<Finding> findings;
+  std::vector<Comparison> comparisons;
+  std::vector<Unmatched> unmatched;
+};
+
+/// Each Run is taken for one process: its rows of one size are samples that aren't independent.
+/// Throws an InputError if no run has a partner.
+Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions& options = {});
+
+/// Splits runs and evidence by the label `by`, and compares each variant with `reference`. Where that is empty, each
+/// is compared with the variant that its label "reference" names, and one without that label with none.
+Comparisons compare_variants(const Logs& logs, const std::string& by, const std::string& reference,
+                             const CompareOptions& options = {});
+
+}  // namespace ringside

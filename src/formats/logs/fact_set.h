@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/fact.h"
+
+namespace ringside {
+
+/// Gathers facts without repeats, in memory that doesn't grow with the length of the log.
+class FactSet {
+ public:
+  /// Further distinct facts of a topic, and further hosts, are ignored.
+  static constexpr int most_facts_per_topic = 1024;
+  static constexpr std::size_t most_sightings = 1'000'000;
+  static constexpr std::size_t longest_value = 1000;
+
+  void add(Topic topic, std::string_view subject, std::string_view value, const Place& place,
+           std::string_view host = "");
+  bool empty() const { return facts_.empty(); }
+  bool has(Topic topic) const { return per_topic_.at(static_cast<std::size_t>(topic)) > 0; }
+  /// Gives the facts and starts afresh.
+  std::vector<Fact> take();
+
+ private:
+  void add_sighting(std::size_t fact, std::string_view host, std::int64_t line);
+
+  std::vector<Fact> facts_;
+  std::vector<std::vector<bool>> seen_on_;  // per fact, by host number
+  std::unordered_map<std::string, std::size_t> fact_numbers_;
+  std::unordered_map<std::string, std::size_t> host_numbers_;
+  std::array<int, topic_count> per_topic_{};
+  std::size_t sightings_ = 0;
+  std::string key_;  // reused, so that a repeat allocates nothing
+  std::string last_host_;
+  std::size_t last_host_number_ = 0;
+};
+
+}  // namespace ringside

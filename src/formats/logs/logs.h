@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/run.h"
+
+namespace ringside {
+
+struct LogOptions {
+  // These supply what a file lacks; they never override what it states.
+  std::optional<Collective> collective;
+  std::optional<int> ranks;
+  std::optional<int> nodes;
+
+  std::map<std::string, std::string> columns;              // CSV: our name for a column, and the file's
+  std::vector<std::pair<std::string, std::string>> where;  // a column or label, and a value to keep
+};
+
+/// What some files hold.
+struct Logs {
+  std::vector<Run> runs;
+  /// Runs that count for their facts alone: debug output without a table, and debug runs whose timings aren't samples.
+  std::vector<Run> evidence;
+  /// Rows that could not be read, files that were skipped, collectives that were inferred.
+  std::vector<Finding> notes;
+};
+
+/// Each path is a file, perhaps gzipped, a folder, or "-". Throws an InputError for a named file that is no log, and
+/// for a folder without any.
+Logs read_logs(const std::vector<std::string>& paths, const LogOptions& options = {});
+
+/// Moves the contents of `more` to the end of `logs`.
+void append(Logs& logs, Logs more);
+/// Likewise, but the runs of `more` become evidence.
+void append_as_evidence(Logs& logs, Logs more);
+
+}  // namespace ringside

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <vector>
+
+#include "analysis/compare.h"
+#include "report/report.h"
+
+namespace ringside {
+
+Report compare_report(const Comparisons& result);
+
+/// The list of COMPARISONs.
+nlohmann::ordered_json comparisons_json(const std::vector<Comparison>& comparisons);
+/// A heading, a table and a chart for each comparison, after a summary if there are several.
+std::vector<Block> comparison_blocks(const std::vector<Comparison>& comparisons);
+
+}  // namespace ringside
