@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace ringside {
+
+/// The index of nothing.
+constexpr std::uint32_t no_index = UINT32_MAX;
+
+/// Records that are known by their index and reused once released, so that memory follows the number alive.
+template <typename Record>
+class Pool {
+ public:
+  std::uint32_t add(const Record& record) {
+    if (free_.empty()) {
+      records_.push_back(record);
+      return static_cast<std::uint32_t>(records_.size() - 1);
+    }
+    const std::uint32_t index = free_.back();
+    free_.pop_back();
+    records_[index] = record;
+    return index;
+  }
+
+  void release(std::uint32_t index) { free_.push_back(index); }
+
+  Record& operator[](std::uint32_t index) { return records_[index]; }
+  const Record& operator[](std::uint32_t index) const { return records_[index]; }
+  /// One more than the highest index ever given.
+  std::uint32_t extent() const { return static_cast<std::uint32_t>(records_.size()); }
+
+ private:
+  std::vector<Record> records_;
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace ringside

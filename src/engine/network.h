@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/flow.h"
+#include "engine/indexed_heap.h"
+#include "engine/shares.h"
+#include "engine/timers.h"
+
+namespace ringside {
+
+/// The caller's name for a flow or a timer, below 2^63.
+using Token = std::uint64_t;
+
+struct NetworkOptions {
+  double tolerance = exact_tolerance;
+  double event_window_seconds = 0;  // events this close to the earliest happen with it
+};
+
+/// The clock, the timers and the flows in flight.
+class Network {
+ public:
+  /// `links` must outlive the network. Those that flows use need a finite, positive bandwidth.
+  Network(std::span<const Link> links, const NetworkOptions& options);
+
+  /// A further shared capacity, such as a host's cores.
+  LinkId add_link(double capacity) { return shares_.add_link(capacity); }
+
+  double now() const { return now_; }
+  void start(const Flow& flow, Token token);
+  void set_timer(double seconds_from_now, Token token) { timers_.add(now_ + seconds_from_now, token << 1); }
+
+  /// Moves on to the next time at which flows or timers end, and gives their tokens, valid until the next call.
+  /// Gives none once nothing is left.
+  std::span<const Token> advance();
+
+  std::vector<LinkUse> link_use() const { return shares_.link_use(); }
+
+ private:
+  /// The flows of a group all move at their weight times one level. Progress is the integral of that level, and
+  /// each flow ends at a progress known in advance, so that a change of level touches no flow.
+  struct Group {
+    double level = 0;
+    double progress = 0;
+    double progress_time = 0;
+    IndexedHeap flows;  // by the progress at which they end
+    bool touched = false;
+  };
+  struct InFlight {
+    Token token = 0;
+    double work = 0;  // bytes / weight
+    LimitId group = no_index;
+  };
+
+  Group& touch(LimitId limit);
+  void follow_shares();
+  void end_flows(LimitId limit, double horizon);
+
+  Shares shares_;
+  Timers timers_;  // of a token x 2, or of a flow's latency: its id x 2 + 1
+  double window_seconds_;
+  double now_ = 0;
+  std::vector<InFlight> flows_;
+  IndexedHeap::Positions flow_positions_;
+  std::vector<Group> groups_;
+  IndexedHeap next_ends_;  // groups by the time at which their first flow ends
+  IndexedHeap::Positions group_positions_;
+  std::vector<LimitId> touched_;
+  std::vector<Token> ended_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "algorithms/schedule.h"
+#include "simulate/simulation.h"
+
+namespace ringside {
+
+/// Takes a task through one member's steps on one lane.
+class ScheduleRunner {
+ public:
+  /// Everything that it points to must outlive the run.
+  struct Part {
+    const Schedule* schedule = nullptr;
+    Call call;
+    std::span<const EndpointId> endpoints;  // by member
+    std::uint32_t context = 0;
+    int member = 0;
+    int lane = 0;
+  };
+
+  void begin(const Part& part);
+  /// True once the last step has ended. Otherwise the task is blocked, and must call again when it resumes.
+  bool advance(Simulation& simulation, Task& task);
+
+  /// Steps so far in which the member sent or received.
+  std::int64_t busy_steps() const { return busy_steps_; }
+
+ private:
+  bool post_step(Simulation& simulation, Task& task);
+
+  Part part_;
+  Step step_;
+  std::int64_t next_number_ = 0;
+  std::int64_t repeats_left_ = 0;
+  std::int64_t busy_steps_ = 0;
+  std::vector<Request> posted_;
+  bool call_paid_ = false;
+  bool send_paid_ = false;
+};
+
+}  // namespace ringside

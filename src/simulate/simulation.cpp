@@ -1,0 +1,190 @@
+#include "simulate/simulation.h"
+
+#include <algorithm>
+
+namespace ringside {
+
+Simulation::Simulation(const Machine& machine, CostModel& cost_model, double tolerance)
+    : machine_(machine),
+      cost_model_(cost_model),
+      network_(machine.links, {tolerance, machine.messaging.event_window_seconds}),
+      processors_(machine.hosts.size()) {}
+
+void Simulation::add(Task& task) {
+  task.id_ = static_cast<std::uint32_t>(tasks_.size());
+  tasks_.push_back(&task);
+  ready_.push_back(&task);
+  if (task.endpoint < processors_.size()) ++processors_[task.endpoint].tasks;
+}
+
+void Simulation::run(const std::function<void()>& on_progress) {
+  constexpr int rounds_per_report = 256;
+  for (std::uint64_t round = 1;; ++round) {
+    // NOLINTNEXTLINE(modernize-loop-convert): a task may make others ready
+    for (std::size_t i = 0; i < ready_.size(); ++i) ready_[i]->resume();
+    ready_.clear();
+    const std::span<const Token> ended = network_.advance();
+    if (ended.empty()) return;
+    for (const Token token : ended) {
+      if ((token & 1) != 0) {
+        arrive(static_cast<std::uint32_t>(token >> 1));
+      } else {
+        wake(*tasks_[token >> 1]);
+      }
+    }
+    if (round % rounds_per_report == 0 && on_progress) on_progress();
+  }
+}
+
+void Simulation::wake(Task& task) {
+  if (--task.awaited_ == 0) ready_.push_back(&task);
+}
+
+double Simulation::slowdown(const Task& task) const {
+  return task.endpoint < machine_.hosts.size() ? machine_.hosts[task.endpoint].slowdown : 1;
+}
+
+void Simulation::sleep(Task& task, double seconds) {
+  if (seconds <= 0) return;
+  hold(task);
+  network_.set_timer(seconds, Token{task.id_} << 1);
+}
+
+void Simulation::compute(Task& task, double flops) {
+  if (flops <= 0) return;
+  const Host& host = machine_.hosts[task.endpoint];
+  Processor& processor = processors_[task.endpoint];
+  const double seconds = flops / host.flops_per_second * host.slowdown;
+  if (processor.tasks <= host.cores) {
+    sleep(task, seconds);
+    return;
+  }
+  // The cores are a link that carries seconds of work, of which one task can use one per second.
+  if (processor.cores == no_index) processor.cores = network_.add_link(host.cores);
+  const Hop hop{processor.cores};
+  Flow flow{.hops = {&hop, 1}, .bytes = seconds};
+  if (host.cores > 1) flow.most_bytes_per_second = 1;
+  hold(task);
+  network_.start(flow, Token{task.id_} << 1);
+}
+
+void Simulation::pay_overhead(Task& task, double seconds) {
+  if (seconds <= 0 || task.endpoint >= machine_.hosts.size()) return;
+  task.overhead_seconds += seconds * slowdown(task);
+  sleep(task, seconds * slowdown(task));
+}
+
+void Simulation::pay_send_overhead(Task& task, double bytes, bool blocking) {
+  const Messaging& model = machine_.messaging;
+  if (!blocking) {
+    pay_overhead(task, model.isend_overhead_seconds(bytes));
+  } else if (bytes < model.detached_below_bytes) {
+    pay_overhead(task, model.send_overhead_seconds(bytes));
+  }
+}
+
+Request Simulation::send(Task& task, const Envelope& envelope, const Message& message) {
+  std::uint32_t id = messages_.add({.line = task.line});
+  const std::uint32_t receive = matcher_.match_send(envelope, id);
+  if (receive != no_index) messages_.release(std::exchange(id, receive));
+  InTransit& transit = messages_[id];
+  const bool detached = message.bytes < machine_.messaging.detached_below_bytes;
+  transit.sender = {.task = task.id_, .finished = detached};
+  transit.bytes = message.bytes;
+  transit.destination = message.destination;
+  transit.lane = message.lane;
+  if (receive != no_index || message.bytes < machine_.messaging.eager_below_bytes) start_transfer(id);
+  return {detached ? no_index : id, true};
+}
+
+Request Simulation::receive(Task& task, const Envelope& envelope, bool add) {
+  std::uint32_t id = messages_.add({.line = task.line});
+  const std::uint32_t send = matcher_.match_receive(envelope, id);
+  if (send != no_index) messages_.release(std::exchange(id, send));
+  InTransit& transit = messages_[id];
+  transit.receiver = {.task = task.id_};
+  transit.add = add;
+  if (send != no_index && !transit.started) start_transfer(id);
+  return {id, false};
+}
+
+void Simulation::start_transfer(std::uint32_t message) {
+  InTransit& transit = messages_[message];
+  transit.started = true;
+  ++message_count_;
+  note_under_way(transit.sender);
+  note_under_way(transit.receiver);
+  Flow flow;
+  cost_model_.describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes}, flow);
+  network_.start(flow, Token{message} << 1 | 1);
+}
+
+void Simulation::note_under_way(const Side& side) {
+  if (!side.awaited) return;
+  Task& task = *tasks_[side.task];
+  if (task.awaited_under_way_++ == 0) task.under_way_since_ = now();
+}
+
+bool Simulation::is_complete(Request request) const {
+  return request.message == no_index || messages_[request.message].arrived;
+}
+
+void Simulation::await(Task& task, Request request) {
+  if (request.message == no_index) return;
+  InTransit& transit = messages_[request.message];
+  Side& side = request.is_send ? transit.sender : transit.receiver;
+  if (transit.arrived) {
+    if (!request.is_send) take_delivery(task, transit);
+    side.finished = true;
+    release_if_finished(request.message);
+  } else {
+    hold(task);
+    side.awaited = true;
+    if (transit.started) note_under_way(side);
+  }
+}
+
+void Simulation::arrive(std::uint32_t message) {
+  InTransit& transit = messages_[message];
+  transit.arrived = true;
+  for (Side* side : {&transit.sender, &transit.receiver}) {
+    if (!side->awaited) continue;
+    Task& task = *tasks_[side->task];
+    if (--task.awaited_under_way_ == 0) task.transfer_seconds += now() - task.under_way_since_;
+    if (side == &transit.receiver) take_delivery(task, transit);
+    side->finished = true;
+    wake(task);
+  }
+  release_if_finished(message);
+}
+
+/// A task handles its messages one after the other, while the rest are still arriving.
+void Simulation::take_delivery(Task& task, const InTransit& message) {
+  if (task.endpoint >= machine_.hosts.size()) return;
+  const Messaging& model = machine_.messaging;
+  const Host& host = machine_.hosts[task.endpoint];
+  const double overhead =
+      message.bytes < model.detached_below_bytes ? model.receive_overhead_seconds(message.bytes) : 0;
+  const double adding = message.add ? message.bytes / host.add_bytes_per_second : 0;
+  if (overhead + adding <= 0) return;
+  task.overhead_seconds += overhead * host.slowdown;
+  task.add_seconds += adding * host.slowdown;
+  task.busy_until_ = std::max(task.busy_until_, now()) + (overhead + adding) * host.slowdown;
+  sleep(task, task.busy_until_ - now());
+}
+
+void Simulation::release_if_finished(std::uint32_t message) {
+  if (messages_[message].sender.finished && messages_[message].receiver.finished) messages_.release(message);
+}
+
+std::vector<Simulation::Unmatched> Simulation::unmatched() const {
+  std::vector<Unmatched> result;
+  for (const Matcher::Unmatched& posting : matcher_.unmatched()) {
+    const InTransit& transit = messages_[posting.posting];
+    const Side& side = posting.is_send ? transit.sender : transit.receiver;
+    result.push_back({posting.envelope, tasks_[side.task], transit.line, transit.bytes, posting.is_send, side.awaited});
+  }
+  return result;
+}
+
+}  // namespace ringside
