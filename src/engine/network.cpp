@@ -8,11 +8,17 @@ namespace ringside {
 Network::Network(std::span<const Link> links, const NetworkOptions& options)
     : shares_(links, options.tolerance), window_seconds_(options.event_window_seconds) {}
 
+void Network::set_timer(double seconds_from_now, Token token) {
+  ++outstanding_;
+  timers_.add(now_ + seconds_from_now, token << 1);
+}
+
 void Network::start(const Flow& flow, Token token) {
   if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.most_bytes_per_second))) {
     set_timer(flow.latency_seconds, token);
     return;
   }
+  ++outstanding_;
   const FlowId id = shares_.add(flow);
   if (id == flows_.size()) {
     flows_.emplace_back();
@@ -101,6 +107,7 @@ std::span<const Token> Network::advance() {
       }
     });
   }
+  outstanding_ -= ended_.size();
   return ended_;
 }
 

@@ -30,7 +30,9 @@ class Network {
 
   double now() const { return now_; }
   void start(const Flow& flow, Token token);
-  void set_timer(double seconds_from_now, Token token) { timers_.add(now_ + seconds_from_now, token << 1); }
+  void set_timer(double seconds_from_now, Token token);
+  /// The number of flows and timers that have not ended.
+  std::size_t outstanding() const { return outstanding_; }
 
   /// Moves on to the next time at which flows or timers end, and gives their tokens, valid until the next call.
   /// Gives none once nothing is left.
@@ -62,6 +64,7 @@ class Network {
   Timers timers_;  // of a token x 2, or of a flow's latency: its id x 2 + 1
   double window_seconds_;
   double now_ = 0;
+  std::size_t outstanding_ = 0;
   std::vector<InFlight> flows_;
   IndexedHeap::Positions flow_positions_;
   std::vector<Group> groups_;

@@ -20,9 +20,9 @@ void Simulation::add(Task& task) {
 void Simulation::run(const std::function<void()>& on_progress) {
   constexpr int rounds_per_report = 256;
   for (std::uint64_t round = 1;; ++round) {
-    // NOLINTNEXTLINE(modernize-loop-convert): a task may make others ready
-    for (std::size_t i = 0; i < ready_.size(); ++i) ready_[i]->resume();
+    while (resumed_ < ready_.size()) ready_[resumed_++]->resume();
     ready_.clear();
+    resumed_ = 0;
     const std::span<const Token> ended = network_.advance();
     if (ended.empty()) return;
     for (const Token token : ended) {

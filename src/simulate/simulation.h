@@ -50,6 +50,8 @@ class Simulation {
   const Machine& machine() const { return machine_; }
   double now() const { return network_.now(); }
   std::uint64_t message_count() const { return message_count_; }
+  /// How many transfers, sleeps and computations are going on, plus the tasks that are about to resume.
+  std::size_t activities() const { return network_.outstanding() + ready_.size() - resumed_; }
   std::vector<LinkUse> link_use() const { return network_.link_use(); }
 
   /// The task first runs at the current time, and must outlive run().
@@ -123,6 +125,7 @@ class Simulation {
   std::uint64_t message_count_ = 0;
   std::vector<Task*> tasks_;
   std::vector<Task*> ready_;
+  std::size_t resumed_ = 0;  // of those
   std::vector<Processor> processors_;
 };
 

@@ -1,0 +1,57 @@
+"""Runs a program and measures its whole process tree."""
+import os
+import resource
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional, Sequence
+
+PROJECT = Path(__file__).resolve().parents[2]
+RINGSIDE = os.environ.get("RINGSIDE", str(PROJECT / "build/bin/ringside"))
+REFERENCE_DATA = Path(os.environ.get("RINGSIDE_DATA", PROJECT.parent / "shared/data"))
+WORK = PROJECT / "build/bench"
+
+
+@dataclass
+class Measured:
+    cpu_seconds: float  # user and system
+    peak_bytes: int
+    status: int
+    output: str  # standard output, then standard error
+
+
+def measure(command: Sequence[str], folder: Path = PROJECT, most_cpu_seconds: Optional[int] = None) -> Measured:
+    def limit() -> None:
+        if most_cpu_seconds is not None:
+            resource.setrlimit(resource.RLIMIT_CPU, (most_cpu_seconds, most_cpu_seconds))
+
+    # A child's peak includes that of the process that forked it, so the small GNU time stands between.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        ended = subprocess.run(["time", "-q", "-f", "%M", "-o", peak.name, *command], cwd=folder, preexec_fn=limit,
+                               capture_output=True, text=True, check=False)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return Measured(cpu_seconds, int(peak.read()) * 1024, ended.returncode, ended.stdout + ended.stderr)
+
+
+def median_run(command: Sequence[str], folder: Path = PROJECT, runs: int = 5, budget_seconds: float = 10) -> Measured:
+    """The median by CPU time of up to `runs` successful runs; fewer once they have used the budget."""
+    results: list[Measured] = []
+    while len(results) < runs and sum(result.cpu_seconds for result in results) < budget_seconds:
+        results.append(measure(command, folder))
+        if results[-1].status != 0:
+            raise SystemExit(f"{' '.join(command)} failed:\n{results[-1].output}")
+    return sorted(results, key=lambda result: result.cpu_seconds)[len(results) // 2]
+
+
+def print_row(*cells: object) -> None:
+    """One row of a Markdown table, printed as soon as it is known."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    print_row(*columns)
+    print_row(*["---"] * len(columns))

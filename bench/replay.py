@@ -1,0 +1,126 @@
+"""Times `ringside replay` beside SimGrid's `smpirun -replay`, and then at scales that SimGrid cannot reach."""
+import argparse
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Optional
+
+from lib.measure import REFERENCE_DATA, RINGSIDE, WORK, Measured, measure, median_run, print_header, print_row
+from lib.workloads import Workload
+
+SIMGRID_CPU_LIMIT_SECONDS = 1800
+EXACT = ("--exact",)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    folder: Path
+    ranks: int
+    files: tuple[str, str, str] = ("trace.list", "platform.xml", "hosts.txt")
+    long: bool = False  # SimGrid needs over ten minutes
+
+    def ringside(self, precision: tuple[str, ...]) -> Measured:
+        trace, platform, hosts = self.files
+        return median_run([RINGSIDE, "replay", trace, "--machine", platform, "--hostfile", hosts, *precision],
+                          self.folder)
+
+    def simgrid(self, optim: str, options: argparse.Namespace) -> Optional[Measured]:
+        saved = WORK / f"simgrid {optim} {self.name}.json"
+        if not options.long if self.long else options.reuse and saved.exists():
+            return Measured(**json.loads(saved.read_text())) if saved.exists() else None
+        trace, platform, hosts = self.files
+        result = measure(["smpirun", "-no-privatize", "-np", str(self.ranks), "-platform", platform, "-hostfile", hosts,
+                          "-replay", trace, f"--cfg=network/optim:{optim}", "--log=smpi_replay.fmt:%.12r%e%m%n"],
+                         self.folder, SIMGRID_CPU_LIMIT_SECONDS)
+        if simgrid_answer(result) is None and result.cpu_seconds < 0.99 * SIMGRID_CPU_LIMIT_SECONDS:
+            raise SystemExit(f"smpirun failed on {self.name}:\n{result.output}")
+        saved.write_text(json.dumps(asdict(result)))
+        return result
+
+
+def synthetic(workload: Workload, long: bool = False) -> Case:
+    return Case(str(workload), workload.folder(), workload.ranks, long=long)
+
+
+def simgrid_answer(run: Measured) -> Optional[float]:
+    found = re.search(r"([\d.]+) Simulation time", run.output)
+    return float(found[1]) if found else None
+
+
+def ringside_answer(run: Measured) -> float:
+    return float(run.output.split()[2])
+
+
+def mebibytes(run: Measured) -> str:
+    return f"{run.peak_bytes / 2**20:.0f} MiB"
+
+
+def compare(case: Case, precisions: list[tuple[str, ...]], options: argparse.Namespace) -> None:
+    """Errors are against SimGrid's exact setting or, where that gave no answer, against `--exact`."""
+    full = case.simgrid("Full", options)
+    lazy = None if case.long else case.simgrid("Lazy", options)
+    theirs = min(filter(None, (full, lazy)), key=lambda run: run.cpu_seconds, default=None)
+    reference = simgrid_answer(full) if full else None
+    for precision in precisions:
+        ours = case.ringside(precision)
+        error = f"{abs(ringside_answer(ours) / reference - 1):.0e}" if reference else "-"
+        reference = reference or ringside_answer(ours)
+        cells = ["not run; see --long", "-", "-", "-"]
+        if theirs:
+            bound = "" if simgrid_answer(theirs) else "over "
+            cells = [f"{bound}{theirs.cpu_seconds:.4g} s ({'Full' if theirs is full else 'default'})",
+                     mebibytes(theirs), f"{bound}{theirs.cpu_seconds / ours.cpu_seconds:,.0f}",
+                     f"{ours.peak_bytes / theirs.peak_bytes:.0%}"]
+        print_row(case.name, " ".join(precision) or "default", f"{ours.cpu_seconds:.3g} s", mebibytes(ours), *cells, error)
+
+
+def against_simgrid(options: argparse.Namespace) -> None:
+    print_header("Replay against SimGrid", "Workload", "Precision", "Ringside", "Peak", "SimGrid", "Peak",
+                 "Times faster", "Memory share", "Error")
+    cases = [synthetic(Workload("halo", 1024)), synthetic(Workload("alltoall", 256), long=True),
+             synthetic(Workload("alltoall", 256, "flat")), synthetic(Workload("allreduce", 4096)),
+             synthetic(Workload("alltoallv", 64))]
+    if (REFERENCE_DATA / "simgrid").is_dir():
+        cases.append(Case("trace32, 32 ranks, torus", REFERENCE_DATA / "simgrid", 32,
+                          ("trace32-current.list", "platforms/torus32_fastcpu.xml", "hostfiles/nodes32.txt")))
+    else:
+        print_row("trace32: skipped, as the reference data is absent")
+    for case in cases:
+        compare(case, [EXACT], options)
+    compare(synthetic(Workload("alltoallv", 256), long=True), [EXACT, (), ("--tolerance", "0.01")], options)
+    for topology in ("torus", "flat"):
+        for kind, ranks in (("halo", 256), ("alltoall", 64), ("allreduce", 1024), ("alltoallv", 64)):
+            compare(synthetic(Workload(kind, ranks, topology)), [EXACT], options)
+
+
+def at_scale() -> None:
+    print_header("Replay at scale, with --exact", "Workload", "Trace", "CPU time", "Peak")
+    for workload in (Workload("halo", 1024, rounds=10), Workload("halo", 1024, rounds=100),
+                     Workload("halo", 1024, "torus"), Workload("halo", 1024, "flat"),
+                     Workload("alltoall", 256, "torus"), Workload("allreduce", 4096, "torus"),
+                     Workload("allreduce", 4096, "flat"), Workload("halo", 65536),
+                     Workload("halo", 256, "torus", rounds=14_000)):
+        case = synthetic(workload)
+        run = case.ringside(EXACT)
+        rounds = "" if workload.rounds == Workload.rounds else f", {workload.rounds:,} rounds"
+        print_row(f"{workload}{rounds}", f"{(case.folder / 'trace.txt').stat().st_size / 1e6:,.2f} MB",
+                  f"{run.cpu_seconds:.3g} s", mebibytes(run))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--long", action="store_true",
+                        help="also run SimGrid on the two 256-rank fat trees, for up to 30 minutes each")
+    parser.add_argument("--reuse", action="store_true", help="take SimGrid's figures from the last run of this script")
+    parser.add_argument("--only", choices=["simgrid", "scale"], help="print just one of the two tables")
+    options = parser.parse_args()
+    if options.only != "scale":
+        against_simgrid(options)
+    if options.only != "simgrid":
+        at_scale()
+
+
+if __name__ == "__main__":
+    main()

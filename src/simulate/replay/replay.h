@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/trace.h"
+#include "machine/machine.h"
+
+namespace ringside {
+
+/// Irregular all-to-all is several times faster at this tolerance than at full precision.
+constexpr double default_replay_tolerance = 0.001;
+
+struct ReplayOptions {
+  /// Ranks are dealt out to these hosts in turn, going on from one application to the next.
+  std::vector<EndpointId> hosts;
+  double tolerance = default_replay_tolerance;
+  std::function<void(double fraction_done)> on_progress;
+};
+
+/// Compute, transfer and waiting add up to the rank's time.
+struct RankTimes {
+  int application = 0;
+  int rank = 0;
+  std::string host;
+  double seconds = 0;
+  double compute_seconds = 0;   // sleeping too
+  double transfer_seconds = 0;  // blocked while a message that it needs is under way, and software overheads
+  double waiting_seconds = 0;   // blocked because a peer hasn't got there yet
+};
+
+struct OperationTime {
+  std::string name;
+  std::uint64_t calls = 0;
+  double seconds = 0;  // summed over ranks
+};
+
+struct LinkLoad {
+  std::string name;
+  double bytes = 0;  // as charged to the link
+  double bytes_per_second = 0;
+  double utilisation = 0;  // over the whole run; it can exceed 1 on a fat pipe
+};
+
+struct ApplicationTime {
+  std::string name;
+  int ranks = 0;
+  double seconds = 0;
+};
+
+struct ReplayResult {
+  std::string machine;
+  double tolerance = 0;
+  bool deadlocked = false;
+  double seconds = 0;  // after a deadlock, the time at which it set in
+  std::uint64_t messages = 0;
+  std::vector<ApplicationTime> applications;
+  std::vector<RankTimes> ranks;
+  std::vector<OperationTime> operations;  // the longest first
+  std::vector<LinkLoad> links;            // those that were used, the busiest first
+  std::vector<Finding> findings;          // an error among them means that the trace isn't a valid MPI run
+};
+
+ReplayResult replay(const Machine& machine, std::span<const Application> applications, const ReplayOptions& options);
+
+}  // namespace ringside

@@ -1,0 +1,122 @@
+#include "engine/network.h"
+
+#include <rapidcheck.h>
+
+#include <numeric>
+#include <random>
+
+#include "engine/plain_network.h"
+#include "support/support.h"
+
+namespace ringside {
+namespace {
+
+struct NetworkKind {
+  bool tied = false;  // few distinct values, so that levels coincide
+  bool fatpipes = false;
+};
+
+PlainNetwork random_network(unsigned seed, NetworkKind kind) {
+  std::mt19937 random(seed);
+  const auto one_in = [&](unsigned n) { return random() % n == 0; };
+  const auto value = [&](double least, double most) {
+    return kind.tied ? (one_in(2) ? least : least * 2) : least * std::pow(most / least, random() / 0x1p32);
+  };
+  PlainNetwork network;
+  network.links.resize(1 + random() % 12);
+  for (Link& link : network.links) link = {value(100, 10000), 0, kind.fatpipes && one_in(3)};
+  network.transfers.resize(1 + random() % 40);
+  for (PlainNetwork::Transfer& transfer : network.transfers) {
+    std::vector<LinkId> order(network.links.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), random);
+    order.resize(1 + random() % std::min<std::size_t>(order.size(), 5));
+    for (const LinkId link : order) transfer.hops.push_back({link, one_in(3) ? 0.05 : 1});
+    transfer.flow = {
+        .bytes = value(100, 10000), .latency_seconds = one_in(2) ? 0 : value(0.5, 20), .weight = value(0.01, 100)};
+    if (one_in(4)) transfer.flow.most_bytes_per_second = value(25, 5000);
+    if (one_in(5)) transfer.flow.copies = 3;
+  }
+  return network;
+}
+
+std::vector<double> engine_end_times(const PlainNetwork& plain, double tolerance) {
+  Network network(plain.links, {tolerance});
+  for (std::size_t i = 0; i < plain.transfers.size(); ++i) {
+    Flow flow = plain.transfers[i].flow;
+    flow.hops = plain.transfers[i].hops;
+    network.start(flow, i);
+  }
+  std::vector<double> ends(plain.transfers.size(), -1);
+  for (auto ended = network.advance(); !ended.empty(); ended = network.advance()) {
+    for (const Token token : ended) ends[token] = network.now();
+  }
+  return ends;
+}
+
+bool agrees_with_plain_solver(NetworkKind kind) {
+  return rc::check([&] {
+    const PlainNetwork plain =
+        random_network(*rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<unsigned>())), kind);
+    const std::vector<double> expected = plain.end_times();
+    const std::vector<double> found = engine_end_times(plain, 1e-12);
+    for (std::size_t i = 0; i < found.size(); ++i) RC_ASSERT(std::abs(found[i] / expected[i] - 1) < 1e-6);
+  });
+}
+
+}  // namespace
+
+TEST(Network, AgreesWithThePlainSolver) { EXPECT_TRUE(agrees_with_plain_solver({})); }
+
+TEST(Network, AgreesWithThePlainSolverWhenLevelsTie) { EXPECT_TRUE(agrees_with_plain_solver({.tied = true})); }
+
+TEST(Network, AgreesWithThePlainSolverOnFatPipes) { EXPECT_TRUE(agrees_with_plain_solver({.fatpipes = true})); }
+
+TEST(Network, NoLinkExceedsItsCapacityByMoreThanTheTolerance) {
+  constexpr double tolerance = 0.01;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    const PlainNetwork plain = random_network(seed, {});
+    const std::vector<double> ends = engine_end_times(plain, tolerance);
+    std::vector<double> bytes(plain.links.size());
+    std::vector<double> last_end(plain.links.size());
+    for (std::size_t i = 0; i < ends.size(); ++i) {
+      const Flow& flow = plain.transfers[i].flow;
+      for (const Hop& hop : plain.transfers[i].hops) {
+        bytes[hop.link] += flow.bytes * flow.copies * hop.share;
+        last_end[hop.link] = std::max(last_end[hop.link], ends[i]);
+      }
+    }
+    for (std::size_t link = 0; link < bytes.size(); ++link) {
+      EXPECT_LE(bytes[link], plain.links[link].bytes_per_second * last_end[link] * (1 + tolerance)) << seed;
+    }
+  }
+}
+
+TEST(Network, TimersAndEmptyFlowsEndInOrder) {
+  Network network({}, {.event_window_seconds = 1e-9});
+  network.set_timer(2, 1);
+  network.start({.latency_seconds = 1}, 2);
+  network.set_timer(2 + 1e-10, 3);
+  network.set_timer(2, 4);
+  const auto next = [&] {
+    const std::span<const Token> ended = network.advance();
+    return std::vector(ended.begin(), ended.end());
+  };
+  EXPECT_THAT(next(), testing::ElementsAre(2));
+  EXPECT_THAT(next(), testing::ElementsAre(1, 4, 3));
+  EXPECT_EQ(network.now(), 2);
+  EXPECT_THAT(next(), testing::IsEmpty());
+}
+
+TEST(Network, CountsTheBytesOfEveryCopy) {
+  const std::vector<Link> links = {{100}, {100}};
+  const Hop hop{1, 0.5};
+  Network network(links, {});
+  network.start({.hops = {&hop, 1}, .bytes = 300, .copies = 4}, 0);
+  network.advance();
+  EXPECT_DOUBLE_EQ(network.now(), 6);
+  EXPECT_EQ(network.link_use()[0].bytes, 0);
+  EXPECT_EQ(network.link_use()[1].bytes, 600);
+}
+
+}  // namespace ringside
