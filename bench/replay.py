@@ -73,7 +73,8 @@ def compare(case: Case, precisions: list[tuple[str, ...]], options: argparse.Nam
             cells = [f"{bound}{theirs.cpu_seconds:.4g} s ({'Full' if theirs is full else 'default'})",
                      mebibytes(theirs), f"{bound}{theirs.cpu_seconds / ours.cpu_seconds:,.0f}",
                      f"{ours.peak_bytes / theirs.peak_bytes:.0%}"]
-        print_row(case.name, " ".join(precision) or "default", f"{ours.cpu_seconds:.3g} s", mebibytes(ours), *cells, error)
+        label = " ".join(precision) or "default"
+        print_row(case.name, label, f"{ours.cpu_seconds:.3g} s", mebibytes(ours), *cells, error)
 
 
 def against_simgrid(options: argparse.Namespace) -> None:
