@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "machine/messaging.h"
+#include "machine/nccl.h"
 #include "machine/shape.h"
 
 namespace ringside {
@@ -76,6 +78,8 @@ struct Machine {
   std::vector<Link> links;
   std::shared_ptr<const Topology> topology;
   Messaging messaging;
+
+  std::optional<NcclLibrary> nccl;  // on a GPU machine
 
   Shape shape;
   std::vector<LinkClass> link_classes;  // ascending, covering all links; none on a SimGrid platform
