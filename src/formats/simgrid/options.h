@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "machine/machine.h"
+
+namespace ringside::simgrid {
+
+/// SimGrid's options, starting from the values that smpirun gives them.
+class Options {
+ public:
+  Options();
+
+  /// Throws an InputError for a bad value, and for an option that is unknown or not modelled.
+  void set(std::string_view key, std::string_view value);
+
+  Messaging messaging() const;
+  Link loopback() const { return loopback_; }
+
+ private:
+  bool set_modelled(const std::string& key, std::string_view value);
+
+  Messaging messaging_;
+  Link loopback_{1e10, 0, true};
+  std::string model_ = "smpi";
+  // The defaults of these depend on the model, which may be chosen after them.
+  std::optional<double> latency_factor_;
+  std::optional<double> bandwidth_factor_;
+  std::optional<double> queue_bytes_;
+};
+
+}  // namespace ringside::simgrid

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "machine/machine.h"
+
+namespace ringside {
+
+/// Reads a SimGrid platform of version 4 or 4.1. `cfg` holds SimGrid's options as KEY:VALUE, which override the
+/// file's <config>. What is not modelled is refused by name.
+Machine read_simgrid_platform(const std::string& path, const std::vector<std::string>& cfg);
+
+}  // namespace ringside

@@ -1,0 +1,178 @@
+#include "formats/trace/action_parser.h"
+
+#include <climits>
+#include <cmath>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/trace/dialects.h"
+
+namespace ringside {
+namespace {
+
+// By SimGrid's datatype code.
+constexpr std::array<std::uint8_t, 60> simgrid_type_bytes = {
+    8,  4,  1,  2,  8,  4, 1,  8,  1, 1,   // 0
+    2,  4,  8,  8,  16, 4, 1,  1,  2, 4,   // 10
+    8,  1,  2,  4,  8,  8, 16, 32, 8, 8,   // 20
+    8,  16, 16, 8,  8,  8, 16, 16, 4, 4,   // 30
+    8,  16, 8,  16, 16, 4, 2,  4,  8, 16,  // 40
+    32, 1,  8,  16, 32, 0, 0,  1,  8, 8,   // 50
+};
+// SimGrid's recorder writes these for a derived datatype, whose size is lost, and for any source.
+constexpr int recorded_derived_type = -1;
+constexpr int recorded_any_source = -333;
+
+/// NaN if the word is not a number, which then fails every comparison.
+double trace_number(std::string_view word) {
+  constexpr std::size_t most_exact_digits = 15;
+  std::uint64_t whole = 0;
+  bool plain = word.size() <= most_exact_digits;
+  for (const char digit : word) {
+    plain &= is_digit(digit);
+    whole = whole * 10 + static_cast<unsigned char>(digit - '0');
+  }
+  return plain ? static_cast<double>(static_cast<std::int64_t>(whole)) : to_number(word).value_or(NAN);
+}
+
+/// Reads one line's arguments in turn.
+class ActionFields {
+ public:
+  ActionFields(const TraceLine& line, const TraceShape& shape) : line_(line), shape_(shape) {}
+
+  void read_into(Action& action) {
+    const ActionSyntax& syntax = *line_.syntax;
+    const std::size_t arrays = per_rank_fields(syntax);
+    if (line_.arguments.size() < syntax.required + arrays * (shape_.ranks - 1)) refuse_length(arrays);
+    for (const TraceField field : syntax.fields) {
+      if (field == TraceField::none || next_ == line_.arguments.size()) return;
+      field_ = field;
+      read_field(action);
+    }
+  }
+
+ private:
+  void read_field(Action& action) {
+    const bool sends = action.verb == Verb::send || action.verb == Verb::isend;
+    switch (field_) {
+      case TraceField::destination:
+        action.destination = peer();
+        break;
+      case TraceField::source:
+        action.source = peer();
+        break;
+      case TraceField::root:
+        action.root = peer();
+        break;
+      case TraceField::tag:
+        action.tag = integer("a whole number");
+        if (action.tag < 0 && (sends || action.tag != any_tag)) refuse("0 or more, or -444 to receive any tag");
+        break;
+      case TraceField::flops:
+      case TraceField::seconds:
+        action.amount = number();
+        if (!(action.amount >= 0)) refuse("a number that is not negative");
+        break;
+      case TraceField::count:
+        action.count = count();
+        break;
+      case TraceField::counts:
+        action.counts.resize(shape_.ranks);
+        for (std::uint64_t& one : action.counts) one = count();
+        break;
+      case TraceField::type:
+        action.element_bytes = type_bytes();
+        break;
+      case TraceField::receive_type:
+        type_bytes();
+        break;
+      case TraceField::receive_counts:
+        for (int i = 0; i < shape_.ranks; ++i) unused_count();
+        break;
+      default:
+        if (unused_count() <= -1 && action.verb == Verb::recv) action.verb = Verb::probe_recv;
+    }
+  }
+
+  double number() { return trace_number(line_.arguments[next_++]); }
+
+  int integer(std::string_view expected) {
+    const double value = number();
+    if (!(std::abs(value) <= INT_MAX) || value != static_cast<int>(value)) refuse(expected);
+    return static_cast<int>(value);
+  }
+
+  std::uint64_t count() {
+    const double value = number();
+    if (!(value >= 0 && value <= most_trace_count)) refuse("a number from 0 to 1e15");
+    return static_cast<std::int64_t>(value);
+  }
+
+  double unused_count() {
+    const double value = number();
+    if (!(std::abs(value) <= most_trace_count)) refuse("a number up to 1e15");
+    return value;
+  }
+
+  int peer() {
+    const int rank = integer("a rank");
+    if (rank >= 0 && rank < shape_.ranks) return rank;
+    if (rank == no_peer && field_ != TraceField::root) return rank;
+    if ((rank == any_source || rank == recorded_any_source) && field_ == TraceField::source) return any_source;
+    if (rank < 0) refuse("a rank");
+    const std::string missing =
+        rank == shape_.ranks ? text("rank {} is", rank) : text("ranks {}-{} are", shape_.ranks, rank);
+    throw InputError(text("expected a rank from 0 to {} as {} of {}, but found {}: that is wrong, or {} missing",
+                          shape_.ranks - 1, name_of(field_), line_.syntax->name, rank, missing));
+  }
+
+  std::uint32_t type_bytes() {
+    if (line_.arguments[next_] == default_type_word) {
+      ++next_;
+      return shape_.default_type_bytes;
+    }
+    constexpr std::string_view expected = "a datatype code from 0 to 59";
+    const int code = integer(expected);
+    if (code == recorded_derived_type) return 0;
+    if (static_cast<std::size_t>(code) >= simgrid_type_bytes.size()) refuse(expected);
+    return simgrid_type_bytes[code];
+  }
+
+  [[noreturn]] void refuse(std::string_view expected) const {
+    throw InputError(text("expected {} as {} of '{}', but found {}", expected, name_of(field_), usage_of(*line_.syntax),
+                          in_quotes(line_.arguments[next_ - 1])));
+  }
+
+  [[noreturn]] void refuse_length(std::size_t arrays) const {
+    throw InputError(text("expected '{}'{}, but found {}{}", usage_of(*line_.syntax),
+                          arrays > 0 ? text(" with a count for each of {}", counted(shape_.ranks, "rank")) : "",
+                          counted(line_.arguments.size(), "argument"),
+                          dialect_signs(line_).old_arguments ? "; for a trace of an old SimGrid, give --dialect" : ""));
+  }
+
+  const TraceLine& line_;
+  const TraceShape& shape_;
+  std::size_t next_ = 0;
+  TraceField field_ = TraceField::none;
+};
+
+}  // namespace
+
+bool parse_action(TraceLine& line, const TraceShape& shape, Action& action) {
+  const ActionSyntax& syntax = *line.syntax;
+  if (!syntax.verb) return false;
+  normalise_arguments(line, shape.dialect, shape.ranks);
+  action.counts.clear();
+  action = {.verb = *syntax.verb, .collective = syntax.collective, .counts = std::move(action.counts)};
+  if (shape.dialect != Dialect::current && is_wait_or_test(syntax)) {
+    action.verb = action.verb == Verb::wait ? Verb::wait_latest : Verb::test_latest;
+    return true;
+  }
+  const bool has_data = action.verb == Verb::send || action.verb == Verb::isend || action.verb == Verb::sendrecv ||
+                        (action.verb == Verb::collective && action.collective != Collective::barrier);
+  if (has_data) action.element_bytes = shape.default_type_bytes;
+  ActionFields(line, shape).read_into(action);
+  return true;
+}
+
+}  // namespace ringside

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/line_reader.h"
+#include "formats/trace/syntax.h"
+#include "formats/trace/trace_files.h"
+
+namespace ringside {
+
+struct TraceFile {
+  std::string name;                  // for messages
+  std::string path;                  // can be read more than once
+  std::shared_ptr<std::FILE> spool;  // keeps the copy of a pipe that `path` names
+};
+
+/// The files that make up a trace.
+struct TraceSources {
+  std::string name;
+  std::vector<TraceFile> files;
+  bool file_per_rank = false;  // file i is rank i's, as in a list of several; else the lines say whose they are
+};
+
+/// `path` is a list file, a merged trace or a folder.
+TraceSources find_trace_sources(const std::string& path, const TraceOptions& options);
+
+/// A path that a file gives: relative to the working directory, else beside that file; perhaps gzipped since.
+std::optional<std::string> resolve_listed_path(const std::string& listed, const std::string& listing_file);
+
+/// Gives the next line that is neither blank nor a comment, without its leading blanks.
+inline bool next_content_line(LineReader& reader, std::string_view& words) {
+  while (reader.next(words)) {
+    while (!words.empty() && (words.front() == ' ' || words.front() == '\t')) words.remove_prefix(1);
+    if (!words.empty() && words.front() != '#') return true;
+  }
+  return false;
+}
+
+/// Calls visit(line, file index, line number) with each line's head split, until it returns false; false if it did.
+/// Errors get their place. One file is open at a time.
+template <typename Visit>
+bool for_each_trace_line(const TraceSources& sources, Visit&& visit) {
+  TraceLine line;
+  for (std::uint32_t file = 0; file < sources.files.size(); ++file) {
+    LineReader reader(sources.files[file].path);
+    try {
+      for (std::string_view words; next_content_line(reader, words);) {
+        line.split_head(words);
+        if (!visit(line, file, reader.line_number())) return false;
+      }
+    } catch (const InputError& error) {
+      if (error.has_place()) throw;
+      throw InputError({sources.files[file].name, reader.line_number()}, error.what());
+    }
+  }
+  return true;
+}
+
+}  // namespace ringside

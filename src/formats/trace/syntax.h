@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/trace.h"
+
+namespace ringside {
+
+/// What an argument of a trace line means.
+enum class TraceField : std::uint8_t {
+  none,
+  destination,
+  source,
+  tag,
+  root,
+  flops,
+  seconds,
+  count,
+  counts,  // one per rank
+  type,
+  // These never affect time.
+  total,
+  receive_count,
+  receive_counts,
+  receive_type,
+};
+
+/// An action as today's dialect writes it.
+struct ActionSyntax {
+  std::string_view name;
+  std::string_view old_name;  // empty if it is the same
+  std::optional<Verb> verb;   // nothing if the action has no effect
+  std::array<TraceField, 6> fields{};
+  std::size_t required = 0;  // the first fields, which can't be left out
+  Collective collective = Collective::barrier;
+};
+
+/// In any letter case. Throws an InputError for an unknown name.
+const ActionSyntax& find_action_syntax(std::string_view name);
+
+std::string_view name_of(TraceField field);
+/// "send DESTINATION TAG COUNT [TYPE]".
+std::string usage_of(const ActionSyntax& syntax);
+
+constexpr bool is_per_rank(TraceField field) {
+  return field == TraceField::counts || field == TraceField::receive_counts;
+}
+/// The number of fields that have one argument per rank.
+int per_rank_fields(const ActionSyntax& syntax);
+
+constexpr bool is_send_or_receive(const ActionSyntax& syntax) { return syntax.fields[1] == TraceField::tag; }
+constexpr bool is_wait_or_test(const ActionSyntax& syntax) { return syntax.fields[2] == TraceField::tag; }
+
+/// A line that is neither blank nor a comment. Its views point into the text that was split.
+struct TraceLine {
+  int rank = 0;
+  std::string_view name;  // as it was spelled
+  const ActionSyntax* syntax = nullptr;
+  std::string_view rest;
+  std::vector<std::string_view> arguments;
+
+  /// Reads the rank and the action's name from a line that starts with no blank.
+  void split_head(std::string_view words);
+  void split_arguments();
+};
+
+/// Whether a line begins with a number and a word, which tells a trace from a list of files.
+bool looks_like_action(std::string_view words);
+
+}  // namespace ringside

@@ -1,0 +1,108 @@
+#include "formats/trace/trace_files.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/trace/action_parser.h"
+#include "formats/trace/dialects.h"
+
+namespace ringside {
+namespace {
+
+Trace trace_without_ranks(const TraceSources& sources) {
+  Trace trace;
+  trace.files.reserve(sources.files.size());
+  for (const TraceFile& file : sources.files) trace.files.push_back(file.name);
+  return trace;
+}
+
+/// Reads the usual trace in one pass, with no survey. It gives up at whatever a survey might judge otherwise.
+class PlainTraceReader {
+ public:
+  PlainTraceReader(const TraceSources& sources, const TraceOptions& options)
+      : sources_(sources), options_(options), trace_(trace_without_ranks(sources)) {
+    if (sources.file_per_rank) ranks_ = static_cast<int>(sources.files.size());
+    if (options.ranks) ranks_ = options.ranks;
+    shape_ = {ranks_.value_or(most_ranks), options.dialect.value_or(Dialect::current)};
+  }
+
+  std::optional<Trace> read() {
+    try {
+      const auto visit = [&](TraceLine& line, std::uint32_t file, std::int64_t at) { return add(line, file, at); };
+      if (!for_each_trace_line(sources_, visit)) return std::nullopt;
+    } catch (const InputError&) {
+      return std::nullopt;  // the line may be good in another dialect; if not, the second pass reports it
+    }
+    const int ranks = static_cast<int>(trace_.ranks.size());
+    if (ranks < 2 || present_ != ranks || ranks != ranks_.value_or(ranks) || highest_peer_ >= ranks)
+      return std::nullopt;
+    return std::move(trace_);
+  }
+
+ private:
+  bool add(TraceLine& line, std::uint32_t file, std::int64_t number) {
+    if (!is_replayed(sources_, file, line.rank, shape_.ranks)) return false;
+    if (!ranks_ && per_rank_fields(*line.syntax) > 0) return false;
+    line.split_arguments();
+    if (!options_.dialect && dialect_signs(line).old_name) return false;
+    if (line.syntax->verb == Verb::init) {
+      if (present_ > 0 && shape_.default_type_bytes != default_type_bytes_of(line)) return false;
+      shape_.default_type_bytes = default_type_bytes_of(line);
+    }
+    if (!parse_action(line, shape_, action_)) return true;
+    action_.line = number;
+    highest_peer_ = std::max({highest_peer_, action_.source, action_.destination, action_.root});
+    if (static_cast<std::size_t>(line.rank) >= trace_.ranks.size()) {
+      if (line.rank > most_unsurveyed_ranks) return false;
+      trace_.ranks.resize(line.rank + 1);
+    }
+    Program& program = trace_.ranks[line.rank];
+    if (program.packed_bytes() == 0) {
+      ++present_;
+      program.file = file;
+    }
+    program.append(action_);
+    return program.file == file;
+  }
+
+  // One mistyped rank should not take much memory.
+  static constexpr int most_unsurveyed_ranks = 1 << 18;
+
+  const TraceSources& sources_;
+  const TraceOptions& options_;
+  Trace trace_;
+  std::optional<int> ranks_;
+  TraceShape shape_;
+  Action action_;
+  int present_ = 0;
+  int highest_peer_ = 0;
+};
+
+Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) {
+  Trace trace = trace_without_ranks(sources);
+  trace.ranks.resize(shape.ranks);
+  Action action;
+  for_each_trace_line(sources, [&](TraceLine& line, std::uint32_t file, std::int64_t number) {
+    if (!is_replayed(sources, file, line.rank, shape.ranks)) return true;
+    Program& program = trace.ranks[line.rank];
+    program.file = file;
+    line.split_arguments();
+    if (parse_action(line, shape, action)) {
+      action.line = number;
+      program.append(action);
+    }
+    return true;
+  });
+  return trace;
+}
+
+}  // namespace
+
+Trace read_trace(const std::string& path, const TraceOptions& options) {
+  const TraceSources sources = find_trace_sources(path, options);
+  if (std::optional<Trace> trace = PlainTraceReader(sources, options).read()) return std::move(*trace);
+  return read_surveyed_trace(sources, survey_trace(sources, options));
+}
+
+}  // namespace ringside
