@@ -8,10 +8,9 @@
 namespace ringside {
 
 const LinkClass* class_of(const Machine& machine, LinkId link) {
-  for (const LinkClass& links : machine.link_classes) {
-    if (link - links.first < links.count) return &links;
-  }
-  return nullptr;
+  const auto after = std::upper_bound(machine.link_classes.begin(), machine.link_classes.end(), link,
+                                      [](LinkId id, const LinkClass& links) { return id < links.first; });
+  return after == machine.link_classes.begin() ? nullptr : &*(after - 1);
 }
 
 bool nic_is_alive(const Machine& machine, int node, int nic) {
@@ -22,12 +21,13 @@ int nic_of(const Machine& machine, EndpointId host) {
   const Shape& shape = machine.shape;
   if (shape.nics_per_node == 0) return 0;
   const int node = static_cast<int>(host) / shape.hosts_per_node;
-  const std::int64_t own = std::int64_t{host} % shape.hosts_per_node * shape.nics_per_node / shape.hosts_per_node;
+  // Dealt out in turn, so that a job on the first few hosts of each node has as many NICs as it can use.
+  const int own = static_cast<int>(host) % shape.hosts_per_node;
   for (int step = 0; step < shape.nics_per_node; ++step) {
-    const int nic = static_cast<int>((own + step) % shape.nics_per_node);
+    const int nic = (own + step) % shape.nics_per_node;
     if (nic_is_alive(machine, node, nic)) return nic;
   }
-  throw InputError(text("the machine is cut in two: node{} has no live NIC", node));
+  throw InputError(text("the machine is cut in two: node {} is cut off, since all its NICs are dead", node));
 }
 
 std::vector<EndpointId> place_ranks(const Machine& machine, int ranks, Placement placement) {

@@ -1,0 +1,107 @@
+#include "formats/machine/load.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/embedded_file.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/line_reader.h"
+#include "formats/machine/machine_file.h"
+#include "formats/simgrid/platform.h"
+#include "machine/faults.h"
+#include "machine/keys.h"
+
+namespace ringside {
+
+std::span<const EmbeddedFile> builtin_machine_files();
+
+namespace {
+
+std::string builtin_name_of(const EmbeddedFile& file) { return std::string(file.name.substr(0, file.name.rfind('.'))); }
+
+const EmbeddedFile* find_builtin_machine(const std::string& name) {
+  for (const EmbeddedFile& file : builtin_machine_files()) {
+    if (equal_ignoring_case(builtin_name_of(file), name)) return &file;
+  }
+  return nullptr;
+}
+
+bool is_regular_file(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+Yaml machine_document(const std::string& name) {
+  if (const EmbeddedFile* file = find_builtin_machine(name))
+    return parse_yaml(std::string(file->text), builtin_name_of(*file));
+  if (name != "-" && name.find_first_of("./") == std::string::npos && !is_regular_file(name)) {
+    throw InputError(text("{} is neither a built-in machine nor a file; {}", in_quotes(name),
+                          suggestion(lower(name), builtin_machine_names())));
+  }
+  return read_yaml(name);
+}
+
+Machine load_platform(const std::string& path, const std::vector<Override>& overrides) {
+  MachineSpec own{.file = path};
+  std::vector<std::string> options;
+  for (const Override& change : overrides) {
+    const std::string key = change.key.substr(change.key.starts_with("faults.") ? 7 : 0);
+    if (key == "nodes" || key == "ranks_per_node" || key_at("faults." + key) != nullptr) {
+      apply(own, change);
+    } else {
+      options.push_back(text("{}:{}", change.key, change.value));
+    }
+  }
+  Machine machine = read_simgrid_platform(path, options);
+  const Section top(own, "");
+  const int hosts = static_cast<int>(machine.hosts.size());
+  machine.shape.nodes = top.count("nodes", hosts);
+  if (machine.shape.nodes > hosts) top.refuse("nodes", text("the platform has only {}", counted(hosts, "host")));
+  machine.shape.ranks_per_node = top.count("ranks_per_node", 1);
+  if (std::int64_t{machine.shape.nodes} * machine.shape.ranks_per_node > most_ranks) {
+    top.refuse("ranks_per_node", text("that makes more than the limit of {} ranks", with_commas(most_ranks)));
+  }
+  const Section faults(own, "faults");
+  if (faults.has("dead_link"))
+    faults.refuse("dead_link", "a SimGrid platform has fixed routes, which can't avoid a link");
+  apply_faults(faults, machine);
+  return machine;
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_machine_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : builtin_machine_files()) names.push_back(builtin_name_of(file));
+  return names;
+}
+
+bool is_simgrid_platform(const std::string& name) {
+  if (find_builtin_machine(name) != nullptr) return false;
+  if (lower(name).ends_with(".xml")) return true;
+  if (!is_regular_file(name)) return false;  // a pipe can be read only once
+  LineReader reader(name);
+  std::string_view line;
+  while (reader.next(line)) {
+    if (!trim(line).empty()) return trim(line).starts_with('<') && !trim(line).starts_with("<<");
+  }
+  return false;
+}
+
+MachineSpec load_machine_spec(const std::string& name, const std::vector<Override>& overrides) {
+  if (is_simgrid_platform(name)) {
+    throw InputError({name}, "this is a SimGrid platform; expected a built-in machine or a Ringside YAML file");
+  }
+  MachineSpec spec = read_machine_spec(machine_document(name));
+  for (const Override& change : overrides) apply(spec, change);
+  return spec;
+}
+
+Machine load_machine(const std::string& name, const std::vector<Override>& overrides) {
+  return is_simgrid_platform(name) ? load_platform(name, overrides) : build_machine(load_machine_spec(name, overrides));
+}
+
+}  // namespace ringside

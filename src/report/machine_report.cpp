@@ -1,0 +1,155 @@
+#include "report/machine_report.h"
+
+#include "core/text.h"
+#include "core/units.h"
+#include "machine/faults.h"
+#include "machine/read_shape.h"
+#include "machine/wiring.h"
+#include "report/json.h"
+
+namespace ringside {
+namespace {
+
+std::string description_of(const DescribedMachine& described) {
+  return Section(described.spec, "").word("description");
+}
+
+std::int64_t world_ranks_of(const Shape& shape) { return std::int64_t{shape.nodes} * shape.ranks_per_node; }
+
+const char* routing_word(Routing routing) {
+  return routing == Routing::fixed ? "static" : routing == Routing::hashed ? "hashed" : "spread";
+}
+
+std::string settable_key(const Setting& setting) {
+  return setting.path.substr(setting.path.starts_with("constants.") ? setting.path.find('.') + 1 : 0);
+}
+
+Table machine_level_table(const Shape& shape) {
+  Table table{
+      {{"level"}, {"joins"}, {"topology"}, {"routing"}, {"per member", true}, {"least latency", true}, {"also"}}};
+  for (std::size_t index = 0; index < shape.levels.size(); ++index) {
+    const Level& level = shape.levels[index];
+    std::vector<std::string> sizes;
+    for (const int size : level.dimensions) sizes.push_back(with_commas(size));
+    std::vector<std::string> also;
+    if (level.nics > 0) also.push_back(counted(shape.nics_per_node, "NIC") + " per " + node_noun_of(shape));
+    if (level.first_reducer != 0) also.emplace_back("switches reduce");
+    table.rows.push_back(
+        {level.name,
+         text("{} {}{}", join(sizes, " x "), index == 0 ? shape.host_noun : shape.levels[index - 1].name,
+              level.members == 1 ? "" : "s"),
+         std::string(topology_entry(level.kind).name), routing_word(level.routing),
+         format_bandwidth(level.member_bytes_per_second), format_seconds(level.least_latency_seconds),
+         join(also, ", ")});
+  }
+  return table;
+}
+
+Table machine_link_table(const Machine& machine) {
+  Table table{{{"links"}, {"such as"}, {"each way", true}, {"latency", true}}};
+  for (const LinkClass& links : machine.link_classes) {
+    std::vector<std::string> row = {links.words + (links.cables > 1 ? text(", {} pooled", links.cables) : ""),
+                                    cable_name(machine.topology->link_name(links.first)),
+                                    format_bandwidth(links.bytes_per_second), format_seconds(links.latency_seconds)};
+    const auto alike = [&](const auto& other) {
+      return other[0] == row[0] && other[2] == row[2] && other[3] == row[3];
+    };
+    if (std::none_of(table.rows.begin(), table.rows.end(), alike)) table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+Table machine_value_table(const MachineSpec& spec) {
+  Table table{{{"key"}, {"value"}, {"source"}}};
+  for (const Setting& setting : spec.settings) {
+    if (setting.path == "name" || setting.path == "description") continue;
+    const Setting& origin = *spec.resolve(setting.path);
+    const bool named = &origin != &setting && !setting.path.starts_with("constants.");
+    table.rows.push_back({settable_key(setting), named ? origin.value : setting.value,
+                          named ? "the constant " + settable_key(origin) : setting.source});
+  }
+  return table;
+}
+
+Document machine_document_of(const DescribedMachine& described) {
+  const Machine& machine = described.machine;
+  const Shape& shape = machine.shape;
+  const std::string about = description_of(described);
+  Document document{.title = machine.name, .verdict = about.empty() ? machine.name : machine.name + ": " + about};
+  const std::string noun = node_noun_of(shape);
+  document.blocks.emplace_back(
+      Paragraph{text("{}{}, with {} each: {} in all.", counted(shape.nodes, noun),
+                     noun == shape.host_noun ? "" : " of " + counted(shape.hosts_per_node, shape.host_noun),
+                     counted(shape.ranks_per_node, "rank"), counted(world_ranks_of(shape), "rank"))});
+  if (!shape.levels.empty()) document.blocks.emplace_back(machine_level_table(shape));
+  if (!machine.link_classes.empty()) document.blocks.emplace_back(machine_link_table(machine));
+  if (described.spec.settings.empty()) {
+    document.blocks.emplace_back(Paragraph{text("A SimGrid platform of {}. --set takes SimGrid's options.",
+                                                counted(static_cast<std::int64_t>(machine.links.size()), "link"))});
+  } else {
+    document.blocks.emplace_back(Heading{"Values for --set and --sweep"});
+    document.blocks.emplace_back(machine_value_table(described.spec));
+  }
+  return document;
+}
+
+Json machine_summary_json(const DescribedMachine& described) {
+  const Shape& shape = described.machine.shape;
+  return {{"name", described.machine.name},
+          {"description", or_null(description_of(described))},
+          {"nodes", shape.nodes},
+          {"hosts_per_node", shape.hosts_per_node},
+          {"ranks_per_node", shape.ranks_per_node},
+          {"ranks", world_ranks_of(shape)},
+          {"nics_per_node", shape.nics_per_node}};
+}
+
+std::string machine_json(const DescribedMachine& described) {
+  Json json = machine_summary_json(described);
+  json["levels"] = json["values"] = Json::array();
+  for (const Level& level : described.machine.shape.levels) {
+    json["levels"].push_back({{"name", level.name},
+                              {"topology", topology_entry(level.kind).name},
+                              {"size", level.dimensions},
+                              {"routing", routing_word(level.routing)},
+                              {"member_gbs", level.member_bytes_per_second / 1e9},
+                              {"least_latency_seconds", level.least_latency_seconds},
+                              {"reduction", level.first_reducer != 0}});
+  }
+  for (const std::vector<std::string>& row : machine_value_table(described.spec).rows) {
+    json["values"].push_back({{"key", row[0]}, {"value", row[1]}, {"source", or_null(row[2])}});
+  }
+  return json_text(json);
+}
+
+}  // namespace
+
+Report machine_list_report(const std::vector<DescribedMachine>& machines) {
+  const auto table = [&machines] {
+    Table list{{{"name"}, {"nodes", true}, {"ranks", true}, {"description"}}};
+    for (const DescribedMachine& one : machines) {
+      list.rows.push_back({one.machine.name, std::to_string(one.machine.shape.nodes),
+                           std::to_string(world_ranks_of(one.machine.shape)), description_of(one)});
+    }
+    return list;
+  };
+  const auto document = [table] {
+    return Document{
+        .title = "Built-in machines",
+        .blocks = {table(), Paragraph{"--nodes changes a machine's size. 'ringside machines NAME' describes one, "
+                                      "and with --save FILE writes it out as a start for your own."}}};
+  };
+  const auto json = [&machines] {
+    Json list = Json::array();
+    for (const DescribedMachine& one : machines) list.push_back(machine_summary_json(one));
+    return json_text({{"machines", list}});
+  };
+  return {document, json, table};
+}
+
+Report machine_report(const DescribedMachine& described) {
+  return {[&described] { return machine_document_of(described); }, [&described] { return machine_json(described); },
+          [&described] { return machine_value_table(described.spec); }};
+}
+
+}  // namespace ringside
