@@ -3,7 +3,8 @@
 #include <bit>
 #include <cstdint>
 #include <utility>
-#include <vector>
+
+#include "core/big_vector.h"
 
 namespace ringside {
 
@@ -25,7 +26,7 @@ class FlatMap {
 
   /// The key's slot, and whether it is new. The value of a new slot is for the caller to set.
   std::pair<Slot*, bool> insert(const Key& key) {
-    if (size_ * 3 > mask_) grow();
+    if (size_ * 2 > mask_) grow();
     Slot& slot = slots_[position(key)];
     if (slot.key == key) return {&slot, false};
     slot.key = key;
@@ -65,7 +66,7 @@ class FlatMap {
   }
 
   void grow() {
-    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * 2));
+    const BigVector<Slot> old = std::exchange(slots_, BigVector<Slot>(slots_.size() * 2));
     mask_ = slots_.size() - 1;
     shift_ = std::countl_zero(mask_);
     for (const Slot& slot : old) {
@@ -73,7 +74,7 @@ class FlatMap {
     }
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  BigVector<Slot> slots_ = BigVector<Slot>(64);
   std::size_t mask_ = slots_.size() - 1;
   int shift_ = std::countl_zero(mask_);
   std::size_t size_ = 0;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/big_vector.h"
+
 namespace ringside {
 
 /// The index of nothing.
@@ -31,7 +33,7 @@ class Pool {
   std::uint32_t extent() const { return static_cast<std::uint32_t>(records_.size()); }
 
  private:
-  std::vector<Record> records_;
+  BigVector<Record> records_;
   std::vector<std::uint32_t> free_;
 };
 

@@ -1,4 +1,4 @@
-// The half of Shares that finds the levels. Each solve keeps one invariant: a flow belongs to the lowest limit on
+// The part of Shares that finds the levels. Each solve keeps one invariant: a flow belongs to the lowest limit on
 // its route, to within the tolerance. That margin also stops flows from being passed to and fro between tied links.
 
 #include <algorithm>
@@ -42,62 +42,84 @@ void Shares::enqueue(LimitId limit) {
 /// Sets the loads at which the limit must be solved again.
 void Shares::watch(LimitId limit) {
   Gauge& gauge = gauges_[limit];
-  gauge.queued = gauge.guessed = false;
+  Limit& link = limits_[limit];
+  gauge.queued = link.guessed = false;
   if (gauge.kind == Kind::shared) {
-    gauge.least_load = gauge.own_flows > 0 ? gauge.capacity * (1 - tolerance_) : -infinity;
-    gauge.most_load = gauge.capacity * (1 + tolerance_);
-  } else if (!limits_[limit].fillers.empty()) {
+    gauge.least_load = link.own_flows > 0 ? link.capacity * (1 - tolerance_) : -infinity;
+    gauge.most_load = link.capacity * (1 + tolerance_);
+  } else if (!link.fillers.empty()) {
     gauge.least_load = infinity;  // a fat pipe's load says nothing, so any change counts
   }
 }
 
 void Shares::solve_shared(LimitId limit) {
-  Gauge& gauge = gauges_[limit];
-  const double room = gauge.capacity - gauge.load;
-  const double slack = gauge.capacity * tolerance_;
-  if (room >= -slack && (gauge.own_flows == 0 || (room <= slack && !gauge.guessed))) return;
+  const Gauge& gauge = gauges_[limit];
+  const Limit& link = limits_[limit];
+  const double room = link.capacity - gauge.load;
+  const double slack = link.capacity * tolerance_;
+  if (room >= -slack && link.own_flows == 0) return;
+  if (room >= -slack && room <= slack && !(link.guessed && gauge.highest_visitor > gauge.level)) return;
   do {
-    double level = gauge.own_flows > 0 ? gauge.level + (gauge.capacity - gauge.load) / gauge.own_demand : 0;
+    double level = link.own_flows > 0 ? gauge.level + (link.capacity - gauge.load) / link.own_demand : 0;
     visitors_.clear();
     if (gauge.highest_visitor > level * (1 + tolerance_)) level = level_with_visitors(limit, level);
     const double lowest_neighbour = set_level(limit, level);
     if (!visitors_.empty()) capture(limit);
     if (lowest_neighbour >= level * (1 - tolerance_)) return;
     release(limit, level * (1 - tolerance_));
-  } while (gauge.own_flows > 0);
+  } while (link.own_flows > 0);
 }
 
-/// Leaves in `visitors_` the bundles that are too fast for this link, and gives the level at which they and its own
-/// flows fill it. `level` is the level for its own flows alone.
-double Shares::level_with_visitors(LimitId limit, double level) {
-  Gauge& gauge = gauges_[limit];
-  const double too_fast = level * (1 + tolerance_);
+/// Adds to `visitors_` those whose level is above `above`, and gives the highest level among the others.
+double Shares::find_visitors(LimitId limit, double above) {
   double highest = 0;
-  for (const Incoming& bundle : limits_[limit].incoming) {
-    const double its_level = gauges_[bundle.group].level;
-    if (its_level > too_fast) {
-      const double demand = limits_[bundle.group].outgoing[bundles_[bundle.bundle].outgoing_at].demand;
-      visitors_.push_back({its_level, demand, bundle.bundle});
+  for (std::uint32_t at = gauges_[limit].first_loose; at != no_index; at = crossings_[at].next) {
+    const Crossing& crossing = crossings_[at];
+    const LimitId group = flows_[crossing.flow].group;
+    const double level = group == limit ? 0 : gauges_[group].level;
+    if (level > above) {
+      visitors_.push_back({level, crossing.demand, no_index, crossing.flow});
     } else {
-      highest = std::max(highest, its_level);
+      highest = std::max(highest, level);
     }
   }
-  const double own_room = gauge.capacity - gauge.load + (gauge.own_flows > 0 ? gauge.own_demand * gauge.level : 0);
+  for (const Incoming& bundle : limits_[limit].incoming) {
+    const double level = gauges_[bundle.group].level;
+    if (level > above) {
+      const double demand = limits_[bundle.group].outgoing[bundles_[bundle.bundle].outgoing_at].demand;
+      visitors_.push_back({level, demand, bundle.bundle, no_index});
+    } else {
+      highest = std::max(highest, level);
+    }
+  }
+  return highest;
+}
+
+/// Leaves in `visitors_` those that are too fast for this link, and gives the level at which they and its own flows
+/// fill it. `level` is the level for its own flows alone.
+double Shares::level_with_visitors(LimitId limit, double level) {
+  Gauge& gauge = gauges_[limit];
+  const Limit& link = limits_[limit];
+  double highest = find_visitors(limit, std::max(0.0, level * (1 + tolerance_)));
+  const double own_room = link.capacity - gauge.load + (link.own_flows > 0 ? link.own_demand * gauge.level : 0);
   // Share among all of them, let off those that turn out slower than that share, and repeat.
-  for (std::size_t before = 0; before != visitors_.size();) {
+  for (std::size_t before = 0; before != visitors_.size() && !visitors_.empty();) {
     before = visitors_.size();
     double room = own_room;
-    double demand = gauge.own_demand;
+    double demand = link.own_demand;
     for (const Visitor& visitor : visitors_) {
       room += visitor.demand * visitor.level;
       demand += visitor.demand;
     }
     level = room / demand;
-    std::erase_if(visitors_, [&](const Visitor& visitor) {
-      if (visitor.level <= level) highest = std::max(highest, visitor.level);
-      return visitor.level <= level;
-    });
-    if (visitors_.empty()) break;
+    std::size_t kept = 0;
+    for (const Visitor visitor : visitors_) {
+      const bool too_fast = visitor.level > level;
+      highest = std::max(highest, too_fast ? 0 : visitor.level);
+      visitors_[kept] = visitor;
+      kept += too_fast ? 1 : 0;
+    }
+    visitors_.resize(kept);
   }
   gauge.highest_visitor = highest;
   return level;
@@ -105,77 +127,91 @@ double Shares::level_with_visitors(LimitId limit, double level) {
 
 /// Passes the change on to every link that the group's flows cross, and gives the lowest level among those.
 double Shares::set_level(LimitId limit, double level) {
-  Gauge& gauge = gauges_[limit];
-  const double change = level - std::exchange(gauge.level, level);
-  changed_.push_back(limit);
-  if (gauge.own_flows == 0) return infinity;
-  gauge.load += gauge.own_demand * change;
-  double lowest = infinity;
   Gauge* const gauges = gauges_.data();
-  for (const Outgoing& bundle : limits_[limit].outgoing) {
-    Gauge& other = gauges[bundle.limit];
-    const double load = other.load + bundle.demand * change;
+  Gauge& own = gauges[limit];
+  const Limit& link = limits_[limit];
+  const double change = level - std::exchange(own.level, level);
+  changed_.push_back(limit);
+  if (link.own_flows == 0) return infinity;
+  const double own_load = own.load + link.own_demand * change;
+  const double highest_visitor = own.highest_visitor;
+  double lowest = infinity;
+  const auto pass_on = [&](LimitId to, double demand) {
+    Gauge& other = gauges[to];
+    const double load = other.load + demand * change;
     other.load = load;
     other.highest_visitor = std::max(other.highest_visitor, level);
     lowest = std::min(lowest, other.level);
-    if (load < other.least_load || load > other.most_load) enqueue(bundle.limit);
+    if (load < other.least_load || load > other.most_load) enqueue(to);
+  };
+  for (FlowId flow = link.first_own_loose; flow != no_index; flow = flows_[flow].next) {
+    for (const Crossing& crossing : crossings_of(flow)) pass_on(crossing.limit, crossing.demand);
   }
+  for (const Outgoing& bundle : link.outgoing) pass_on(bundle.limit, bundle.demand);
+  // Loose flows cross their own limit too; putting that right afterwards is cheaper than a test for each crossing.
+  own.load = own_load;
+  own.highest_visitor = highest_visitor;
   return lowest;
 }
 
 /// Takes over the flows of `visitors_`.
 void Shares::capture(LimitId limit) {
   gathered_.clear();
-  for (const Visitor& visitor : visitors_) gather_flows(visitor.bundle);
-  for (const FlowId flow : gathered_) {
-    leave(flow);
-    join(flow, limit);
+  for (const Visitor& visitor : visitors_) {
+    if (visitor.bundle == no_index) {
+      move(visitor.flow, limit);
+    } else {
+      gather_flows(visitor.bundle);
+    }
   }
+  for (const FlowId flow : gathered_) move(flow, limit);
 }
 
 /// Hands over the flows that meet a level below `lower` elsewhere.
 void Shares::release(LimitId limit, double lower) {
+  for (FlowId next = limits_[limit].first_own_loose; next != no_index;) {
+    const FlowId flow = std::exchange(next, flows_[next].next);
+    const LimitId other = lowest_elsewhere(flow, limit);
+    if (other != no_index && gauges_[other].level < lower) move(flow, other);
+  }
   gathered_.clear();
   for (const Outgoing& bundle : limits_[limit].outgoing) {
     if (gauges_[bundle.limit].level < lower) gather_flows(bundle.bundle);
   }
   for (const FlowId flow : gathered_) {
-    if (flows_[flow].group != limit) continue;
-    leave(flow);
-    join(flow, lowest_elsewhere(flow, limit));
+    if (flows_[flow].group == limit) move(flow, lowest_elsewhere(flow, limit));
   }
 }
 
 LimitId Shares::lowest_elsewhere(FlowId flow, LimitId except) {
   LimitId lowest = no_index;
   double lowest_level = infinity;
+  const double excepted_level = std::exchange(gauges_[except].level, infinity);
   for (const Crossing& crossing : crossings_of(flow)) {
-    if (crossing.limit != except && gauges_[crossing.limit].level < lowest_level) {
-      lowest = crossing.limit;
-      lowest_level = gauges_[lowest].level;
-    }
+    const double level = gauges_[crossing.limit].level;
+    lowest = level < lowest_level ? crossing.limit : lowest;
+    lowest_level = std::min(lowest_level, level);
   }
+  gauges_[except].level = excepted_level;
   return lowest;
 }
 
 /// A fat pipe holds all its flows at the level where the first of them fills it, as in SimGrid.
 void Shares::solve_fatpipe(LimitId limit) {
-  Gauge& gauge = gauges_[limit];
+  const Limit& pipe = limits_[limit];
   double level = infinity;
-  for (const std::uint32_t filler : limits_[limit].fillers) {
-    const double full_level = gauge.capacity / crossings_[filler].demand;
+  for (const std::uint32_t filler : pipe.fillers) {
+    const double full_level = pipe.capacity / crossings_[filler].demand;
     if (full_level >= level) continue;
     const LimitId other = lowest_elsewhere(crossings_[filler].flow, limit);
     if (other == no_index || gauges_[other].level >= full_level) level = full_level;
   }
-  if (level == gauge.level && !gauge.guessed) return;
+  if (level == gauges_[limit].level && !pipe.guessed) return;
   // Where no level is left, each of its own flows has a limit elsewhere: a cap, or a link too slow to fill the pipe.
   release(limit, level);
   set_level(limit, level);
   visitors_.clear();
-  for (const Incoming& bundle : limits_[limit].incoming) {
-    if (gauges_[bundle.group].level > level) visitors_.push_back({.bundle = bundle.bundle});
-  }
+  find_visitors(limit, level);
   capture(limit);
 }
 

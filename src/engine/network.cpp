@@ -24,7 +24,7 @@ void Network::start(const Flow& flow, Token token) {
     flows_.emplace_back();
     flow_positions_.push_back(no_index);
   }
-  flows_[id] = {token, flow.bytes / flow.weight};
+  flows_[id] = {token};
   if (flow.latency_seconds > 0) {
     timers_.add(now_ + flow.latency_seconds, std::uint64_t{id} << 1 | 1);
   } else {
@@ -54,14 +54,15 @@ void Network::follow_shares() {
   for (const FlowId id : shares_.moved_flows()) {
     InFlight& flow = flows_[id];
     if (flow.group == shares_.group_of(id)) continue;
+    double work = shares_.work_of(id);
     if (flow.group != no_index) {
       Group& old = touch(flow.group);
-      flow.work = old.flows.key_of(id, flow_positions_) - old.progress;
+      work = old.flows.key_of(id, flow_positions_) - old.progress;
       old.flows.remove(id, flow_positions_);
     }
     flow.group = shares_.group_of(id);
     Group& group = touch(flow.group);
-    group.flows.set({group.progress + flow.work, id}, flow_positions_);
+    group.flows.set({group.progress + work, id}, flow_positions_);
   }
   for (const LimitId limit : touched_) {
     Group& group = groups_[limit];

@@ -52,7 +52,6 @@ class Network {
   };
   struct InFlight {
     Token token = 0;
-    double work = 0;  // bytes / weight
     LimitId group = no_index;
   };
 
@@ -65,9 +64,9 @@ class Network {
   double window_seconds_;
   double now_ = 0;
   std::size_t outstanding_ = 0;
-  std::vector<InFlight> flows_;
+  BigVector<InFlight> flows_;
   IndexedHeap::Positions flow_positions_;
-  std::vector<Group> groups_;
+  BigVector<Group> groups_;
   IndexedHeap next_ends_;  // groups by the time at which their first flow ends
   IndexedHeap::Positions group_positions_;
   std::vector<LimitId> touched_;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/big_vector.h"
 #include "core/flat_map.h"
 #include "core/pool.h"
 #include "engine/flow.h"
@@ -23,8 +24,9 @@ using LimitId = std::uint32_t;
 /// and runs at its weight times that level. When a link's load leaves its capacity, only that link's level is
 /// solved again, and the links whose load this disturbs are queued, lowest level first.
 ///
-/// The flows of one group that cross one other link form a bundle. A change of level costs one step per bundle,
-/// however many flows there are, and single flows are touched only when they change their group.
+/// The first few flows of a group are loose: a change of level visits each, and they change groups cheaply.
+/// Further flows are bundled by the other links that they cross. A change of level then costs one step per bundle,
+/// however many flows there are.
 class Shares {
  public:
   /// Links are left alone while their load is within the relative `tolerance` of their capacity.
@@ -47,29 +49,35 @@ class Shares {
   std::span<const FlowId> moved_flows() const { return moved_; }
 
   LimitId group_of(FlowId flow) const { return flows_[flow].group; }
+  /// Its bytes over its weight.
+  double work_of(FlowId flow) const { return flows_[flow].work; }
   double level(LimitId limit) const { return gauges_[limit].level; }
   std::size_t limit_count() const { return gauges_.size(); }
-  /// Of the links given at first.
+  /// Of the links given at first, by the flows that were removed.
   std::vector<LinkUse> link_use() const;
 
  private:
   static constexpr double infinity = std::numeric_limits<double>::infinity();
+  static constexpr std::uint32_t most_loose_flows = 24;
+  /// So many of a link's incoming bundles are found by looking; the rest are in `bundle_index_`.
+  static constexpr std::uint32_t unindexed_bundles = 2;
   enum class Kind : std::uint8_t { shared, fatpipe, cap };
 
-  /// The part of a limit that the hot loops read, in one cache line. "Demand" is load per unit of level.
+  /// The part of a limit that every flow across it touches, in one cache line.
   struct alignas(64) Gauge {
     double load = 0;
     double least_load = -infinity;  // outside these two the limit is queued; both are infinite while it is
     double most_load = infinity;
     double level = infinity;
     double highest_visitor = 0;  // no flow of another group crosses this link at a higher level
-    double capacity = 0;
-    double own_demand = 0;
-    std::uint32_t own_flows = 0;
+    double for_starters = 0;     // while flows are admitted: their demand, and then the level to expect
+    double bytes = 0;
+    std::uint32_t first_loose = no_index;  // the crossings of loose flows, of whatever group
     Kind kind = Kind::shared;
     bool queued = false;
-    bool guessed = false;  // the level is only a guess, whatever the load
+    bool has_bundles = false;  // incoming ones
   };
+  /// "Demand" is load per unit of level.
   struct Outgoing {
     double demand;
     LimitId limit;
@@ -80,12 +88,14 @@ class Shares {
     std::uint32_t bundle;
   };
   struct Limit {
-    std::vector<Outgoing> outgoing;  // the bundles of its own flows
-    std::vector<Incoming> incoming;  // the bundles of other groups that cross it
-    double demand = 0;               // of all active flows
-    double starting_demand = 0;
-    double bytes = 0;
-    std::uint32_t flows = 0;             // the active ones; for a cap, the noted ones
+    double capacity = 0;
+    double own_demand = 0;
+    std::uint32_t own_flows = 0;
+    FlowId first_own_loose = no_index;
+    std::uint32_t cap_users = 0;
+    bool guessed = false;                // the level is only a guess, whatever the load
+    std::vector<Outgoing> outgoing;      // the bundles of its own flows
+    std::vector<Incoming> incoming;      // the bundles of other groups that cross it
     std::vector<std::uint32_t> fillers;  // of a fat pipe: the crossings of flows fast enough to fill it
   };
   struct Bundle {
@@ -100,20 +110,25 @@ class Shares {
     std::uint64_t bits() const { return (std::uint64_t{group} << 32 | limit) ^ (std::uint64_t{group} * 0x2545F491); }
     bool operator==(const BundleKey&) const = default;
   };
-  /// One flow on one limit.
+  /// One flow on one limit. It is chained into its bundle, or among the limit's loose crossings.
   struct Crossing {
     double demand;
     LimitId limit;
     FlowId flow;
-    std::uint32_t bundle = no_index;
-    std::uint32_t previous = no_index;  // in the bundle
-    std::uint32_t next = no_index;
-    std::uint32_t filler_at = no_index;
+    std::uint32_t bundle;
+    std::uint32_t previous;
+    std::uint32_t next;
+    std::uint32_t filler_at;
   };
   struct Noted {
+    double work;
     std::uint32_t first_crossing;
     std::uint32_t crossings;
     LimitId group = no_index;
+    FlowId previous = no_index;  // among the loose flows of its group
+    FlowId next = no_index;
+    bool loose = false;
+    bool on_fatpipe = false;
   };
   struct Queued {
     double level;
@@ -121,21 +136,32 @@ class Shares {
 
     bool operator<(const Queued& other) const { return level > other.level; }
   };
+  /// A bundle or a loose flow of another group.
   struct Visitor {
     double level;
     double demand;
     std::uint32_t bundle;
+    FlowId flow;
   };
 
-  // shares.cpp: flows, groups and bundles.
+  // shares.cpp: flows come and go.
   LimitId new_limit(Kind kind, double capacity);
-  LimitId limit_of_link(LinkId link);
   LimitId limit_of_cap(double level);
   std::span<Crossing> crossings_of(FlowId flow);
   void admit_starting_flows();
-  void count_in(FlowId flow);
+  LimitId guess_group(FlowId flow);
+  void list_as_filler(FlowId flow);
+  void unlist_as_filler(FlowId flow);
+
+  // groups.cpp: which group a flow is in, loose or bundled.
   void join(FlowId flow, LimitId group);
   void leave(FlowId flow);
+  void move(FlowId flow, LimitId group);
+  void enrol(FlowId flow, LimitId group);
+  void strike_off(FlowId flow);
+  void chain(std::uint32_t& first, Crossing& crossing);
+  void unchain(std::uint32_t& first, const Crossing& crossing);
+  std::uint32_t bundle_for(BundleKey key);
   void drop_bundle(std::uint32_t bundle, BundleKey key);
   void gather_flows(std::uint32_t bundle);
 
@@ -145,6 +171,7 @@ class Shares {
   void watch(LimitId limit);
   void solve_shared(LimitId limit);
   void solve_fatpipe(LimitId limit);
+  double find_visitors(LimitId limit, double above);
   double level_with_visitors(LimitId limit, double level);
   double set_level(LimitId limit, double level);
   void capture(LimitId limit);
@@ -157,10 +184,10 @@ class Shares {
   std::vector<LimitId> link_limits_;          // by link; no_index until its first use
   std::unordered_map<double, LimitId> caps_;  // flows capped at the same level share one limit
   std::vector<LimitId> free_caps_;
-  std::vector<Gauge> gauges_;
-  std::vector<Limit> limits_;
+  BigVector<Gauge> gauges_;
+  BigVector<Limit> limits_;
   Pool<Noted> flows_;
-  std::vector<Crossing> crossings_;
+  BigVector<Crossing> crossings_;
   std::vector<std::vector<std::uint32_t>> free_crossings_;  // the starts of free runs, by their length
   Pool<Bundle> bundles_;
   FlatMap<BundleKey, std::uint32_t> bundle_index_;
@@ -169,8 +196,10 @@ class Shares {
   std::vector<FlowId> starting_;
   std::vector<LimitId> changed_;
   std::vector<FlowId> moved_;
-  std::vector<Visitor> visitors_;  // scratch
-  std::vector<FlowId> gathered_;   // scratch
+  // Scratch space.
+  std::vector<LimitId> entered_;
+  std::vector<Visitor> visitors_;
+  std::vector<FlowId> gathered_;
 };
 
 inline void Shares::add_load(LimitId limit, double load) {

@@ -31,23 +31,25 @@ std::string rank_label(const ReplayResult& result, const RankTimes& rank) {
                                          : text("{}:{}", result.applications[rank.application].name, rank.rank);
 }
 
+std::string replay_precision(const ReplayResult& result) {
+  return result.tolerance <= exact_tolerance ? "exact"
+                                             : text("tolerance {} (--exact gives every digit)", result.tolerance);
+}
+
+std::string simulated_time(const ReplayResult& result) {
+  if (result.tolerance > exact_tolerance) return text("{:.7g} s", result.seconds);
+  // SimGrid's twelve decimals, unless the run is so short that they would hide it.
+  return result.seconds >= 1e-4 ? text("{:.12f} s", result.seconds) : text("{:.9g} s", result.seconds);
+}
+
 Paragraph replay_summary(const ReplayResult& result) {
-  RankTimes sum;
-  for (const RankTimes& rank : result.ranks) {
-    sum.seconds += rank.seconds;
-    sum.compute_seconds += rank.compute_seconds;
-    sum.transfer_seconds += rank.transfer_seconds;
-    sum.waiting_seconds += rank.waiting_seconds;
-  }
-  const std::string precision = result.tolerance <= exact_tolerance
-                                    ? "exact"
-                                    : text("tolerance {} (--exact gives every digit)", result.tolerance);
+  const RankTimes mean = mean_rank(result);
   return {
       text("{} and {} on {}; {}.\nThe ranks spend {} of their time computing, {} transferring and {} waiting for each "
            "other.",
            counted(std::ssize(result.ranks), "rank"), counted(static_cast<std::int64_t>(result.messages), "message"),
-           result.machine, precision, percent_of(sum.compute_seconds, sum.seconds),
-           percent_of(sum.transfer_seconds, sum.seconds), percent_of(sum.waiting_seconds, sum.seconds))};
+           result.machine, replay_precision(result), percent_of(mean.compute_seconds, mean.seconds),
+           percent_of(mean.transfer_seconds, mean.seconds), percent_of(mean.waiting_seconds, mean.seconds))};
 }
 
 void add_replay_findings(Document& document, const ReplayResult& result) {
@@ -129,12 +131,35 @@ void add_replay_links(Document& document, const ReplayResult& result) {
 
 }  // namespace
 
+Document replay_sweep_document(const std::vector<ReplayResult>& results) {
+  Document document{.title = "Replay sweep",
+                    .verdict = text("{} of {}; {}.", counted(std::ssize(results), "replay"),
+                                    counted(std::ssize(results[0].ranks), "rank"), replay_precision(results[0]))};
+  Table table;
+  for (const auto& label : results[0].labels) table.columns.push_back({label.first});
+  table.columns.insert(table.columns.end(),
+                       {{"time", true}, {"compute", true}, {"transfer", true}, {"waiting", true}, {"busiest link"}});
+  BarChart chart{.title = "Simulated time", .value = {"time", Axis::Unit::seconds}, .series = {{"time"}}};
+  for (const ReplayResult& result : results) {
+    std::vector<std::string>& row = table.rows.emplace_back();
+    for (const auto& label : result.labels) row.push_back(label.second);
+    chart.labels.push_back(join(row, ", "));
+    chart.series[0].values.push_back(result.seconds);
+    const RankTimes mean = mean_rank(result);
+    row.insert(row.end(),
+               {result.deadlocked ? "deadlock" : simulated_time(result), percent_of(mean.compute_seconds, mean.seconds),
+                percent_of(mean.transfer_seconds, mean.seconds), percent_of(mean.waiting_seconds, mean.seconds),
+                result.links.empty() ? "" : result.links[0].name});
+  }
+  // What is wrong with a trace is mostly wrong on every machine.
+  const auto invalid = std::find_if_not(results.begin(), results.end(), is_valid_run);
+  add_replay_findings(document, invalid == results.end() ? results[0] : *invalid);
+  document.blocks.insert(document.blocks.end(), {table, chart});
+  return document;
+}
+
 Document replay_document(const ReplayResult& result) {
-  // SimGrid's twelve decimals, unless the run is so short that they would hide it.
-  const std::string exact = result.seconds >= 1e-4 ? text("{:.12f}", result.seconds) : text("{:.9g}", result.seconds);
-  Document document{.title = "Replay on " + result.machine,
-                    .verdict = text("Simulated time: {} s",
-                                    result.tolerance <= exact_tolerance ? exact : text("{:.7g}", result.seconds))};
+  Document document{.title = "Replay on " + result.machine, .verdict = "Simulated time: " + simulated_time(result)};
   if (!result.deadlocked) document.blocks.emplace_back(replay_summary(result));
   add_replay_findings(document, result);
   if (result.deadlocked) return document;

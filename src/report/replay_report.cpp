@@ -7,7 +7,7 @@
 namespace ringside {
 namespace {
 
-std::string replay_json(const ReplayResult& result) {
+Json replay_json(const ReplayResult& result) {
   Json json = {{"seconds", result.deadlocked ? Json(nullptr) : Json(result.seconds)},
                {"messages", result.messages},
                {"machine", result.machine},
@@ -43,7 +43,7 @@ std::string replay_json(const ReplayResult& result) {
     entry["bandwidth_gbs"] = link.bytes_per_second / 1e9;
     entry["utilisation"] = link.utilisation;
   }
-  return json_text(std::move(json));
+  return json;
 }
 
 Table replay_csv(const ReplayResult& result) {
@@ -62,11 +62,53 @@ Table replay_csv(const ReplayResult& result) {
   return table;
 }
 
+std::string replay_sweep_json(const std::vector<ReplayResult>& results) {
+  Json points = Json::array();
+  for (const ReplayResult& result : results) points.emplace_back(replay_json(result))["labels"] = result.labels;
+  return json_text({{"sweep", std::move(points)}});
+}
+
+Table replay_sweep_csv(const std::vector<ReplayResult>& results) {
+  Table table;
+  for (const auto& label : results[0].labels) table.columns.push_back({label.first});
+  for (const char* title :
+       {"seconds", "messages", "mean_compute_seconds", "mean_transfer_seconds", "mean_waiting_seconds"}) {
+    table.columns.push_back({title});
+  }
+  for (const ReplayResult& result : results) {
+    std::vector<std::string>& row = table.rows.emplace_back();
+    for (const auto& label : result.labels) row.push_back(label.second);
+    const RankTimes mean = mean_rank(result);
+    row.insert(row.end(),
+               {result.deadlocked ? "" : text("{}", result.seconds), text("{}", result.messages),
+                text("{}", mean.compute_seconds), text("{}", mean.transfer_seconds), text("{}", mean.waiting_seconds)});
+  }
+  return table;
+}
+
 }  // namespace
+
+RankTimes mean_rank(const ReplayResult& result) {
+  const auto ranks = static_cast<double>(result.ranks.size());
+  RankTimes mean;
+  for (const RankTimes& rank : result.ranks) {
+    mean.seconds += rank.seconds / ranks;
+    mean.compute_seconds += rank.compute_seconds / ranks;
+    mean.transfer_seconds += rank.transfer_seconds / ranks;
+    mean.waiting_seconds += rank.waiting_seconds / ranks;
+  }
+  return mean;
+}
+
+Report replay_sweep_report(const std::vector<ReplayResult>& results) {
+  return {.document = [&] { return replay_sweep_document(results); },
+          .json = [&] { return replay_sweep_json(results); },
+          .csv = [&] { return replay_sweep_csv(results); }};
+}
 
 Report replay_report(const ReplayResult& result) {
   return {.document = [&] { return replay_document(result); },
-          .json = [&] { return replay_json(result); },
+          .json = [&] { return json_text(replay_json(result)); },
           .csv = [&] { return replay_csv(result); }};
 }
 

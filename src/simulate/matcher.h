@@ -64,7 +64,7 @@ class Matcher {
   void index_send(const Envelope& envelope, std::uint64_t age, bool present);
 
   Queues queues_;
-  std::vector<Posted> posted_;
+  BigVector<Posted> posted_;
   std::uint64_t postings_ = 0;
   /// From the first wildcard on, each waiting send also stands here under every pattern that it fits, by age.
   std::map<std::pair<Envelope, std::uint64_t>, Envelope> sends_by_pattern_;

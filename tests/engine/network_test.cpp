@@ -25,7 +25,7 @@ PlainNetwork random_network(unsigned seed, NetworkKind kind) {
   PlainNetwork network;
   network.links.resize(1 + random() % 12);
   for (Link& link : network.links) link = {value(100, 10000), 0, kind.fatpipes && one_in(3)};
-  network.transfers.resize(1 + random() % 40);
+  network.transfers.resize(1 + random() % (one_in(4) ? 150 : 30));  // many flows make bundles
   for (PlainNetwork::Transfer& transfer : network.transfers) {
     std::vector<LinkId> order(network.links.size());
     std::iota(order.begin(), order.end(), 0);

@@ -114,6 +114,11 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
 
 }  // namespace
 
+bool is_valid_run(const ReplayResult& result) {
+  return std::none_of(result.findings.begin(), result.findings.end(),
+                      [](const Finding& finding) { return finding.severity == Severity::error; });
+}
+
 ReplayResult replay(const Machine& machine, std::span<const Application> applications, const ReplayOptions& options) {
   if (options.hosts.empty()) throw InputError("the machine has no host to run on");
   MpiCostModel cost_model(machine);

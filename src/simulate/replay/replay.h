@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -54,6 +55,7 @@ struct ApplicationTime {
 
 struct ReplayResult {
   std::string machine;
+  std::map<std::string, std::string> labels;  // swept values
   double tolerance = 0;
   bool deadlocked = false;
   double seconds = 0;  // after a deadlock, the time at which it set in
@@ -62,8 +64,11 @@ struct ReplayResult {
   std::vector<RankTimes> ranks;
   std::vector<OperationTime> operations;  // the longest first
   std::vector<LinkLoad> links;            // those that were used, the busiest first
-  std::vector<Finding> findings;          // an error among them means that the trace isn't a valid MPI run
+  std::vector<Finding> findings;
 };
+
+/// False after a deadlock, or collectives that can't belong together.
+bool is_valid_run(const ReplayResult& result);
 
 ReplayResult replay(const Machine& machine, std::span<const Application> applications, const ReplayOptions& options);
 

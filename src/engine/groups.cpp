@@ -1,0 +1,170 @@
+// The part of Shares that keeps each flow in its group, loose or bundled, and its load on its links.
+
+#include <algorithm>
+
+#include "engine/shares.h"
+
+namespace ringside {
+
+inline void Shares::chain(std::uint32_t& first, Crossing& crossing) {
+  const auto self = static_cast<std::uint32_t>(&crossing - crossings_.data());
+  crossing.previous = no_index;
+  crossing.next = std::exchange(first, self);
+  if (crossing.next != no_index) crossings_[crossing.next].previous = self;
+}
+
+inline void Shares::unchain(std::uint32_t& first, const Crossing& crossing) {
+  (crossing.previous == no_index ? first : crossings_[crossing.previous].next) = crossing.next;
+  if (crossing.next != no_index) crossings_[crossing.next].previous = crossing.previous;
+}
+
+/// Makes the flow one of the group's own, leaving its crossings as they are.
+inline void Shares::enrol(FlowId flow, LimitId group) {
+  Noted& noted = flows_[flow];
+  Limit& owner = limits_[group];
+  noted.group = group;
+  noted.loose = owner.own_flows++ < most_loose_flows;
+  moved_.push_back(flow);
+  if (!noted.loose) return;
+  noted.previous = no_index;
+  noted.next = std::exchange(owner.first_own_loose, flow);
+  if (noted.next != no_index) flows_[noted.next].previous = flow;
+}
+
+inline void Shares::strike_off(FlowId flow) {
+  const Noted& noted = flows_[flow];
+  Limit& owner = limits_[noted.group];
+  if (noted.loose) {
+    (noted.previous == no_index ? owner.first_own_loose : flows_[noted.previous].next) = noted.next;
+    if (noted.next != no_index) flows_[noted.next].previous = noted.previous;
+  }
+  if (--owner.own_flows > 0) return;
+  owner.own_demand = 0;
+  Gauge& gauge = gauges_[noted.group];
+  if (gauge.kind != Kind::shared) return;
+  gauge.level = infinity;
+  gauge.least_load = -infinity;
+}
+
+void Shares::join(FlowId flow, LimitId group) {
+  enrol(flow, group);
+  const bool loose = flows_[flow].loose;
+  const double level = gauges_[group].level;
+  const double highest_visitor = gauges_[group].highest_visitor;
+  double own_demand = 0;
+  for (Crossing& crossing : crossings_of(flow)) {
+    Gauge& gauge = gauges_[crossing.limit];
+    own_demand = crossing.limit == group ? crossing.demand : own_demand;
+    if (loose) {
+      chain(gauge.first_loose, crossing);
+    } else if (crossing.limit != group) {
+      crossing.bundle = bundle_for({group, crossing.limit});
+      Bundle& bundle = bundles_[crossing.bundle];
+      limits_[group].outgoing[bundle.outgoing_at].demand += crossing.demand;
+      chain(bundle.first_crossing, crossing);
+    }
+    gauge.highest_visitor = std::max(gauge.highest_visitor, level);
+    add_load(crossing.limit, crossing.demand * level);
+  }
+  gauges_[group].highest_visitor = highest_visitor;
+  limits_[group].own_demand += own_demand;
+}
+
+void Shares::leave(FlowId flow) {
+  const LimitId group = flows_[flow].group;
+  const bool loose = flows_[flow].loose;
+  const double level = gauges_[group].level;
+  // A link that loses its last flow has nothing to solve.
+  if (limits_[group].own_flows == 1 && gauges_[group].kind == Kind::shared) gauges_[group].least_load = -infinity;
+  double own_demand = 0;
+  for (const Crossing& crossing : crossings_of(flow)) {
+    own_demand = crossing.limit == group ? crossing.demand : own_demand;
+    if (loose) {
+      unchain(gauges_[crossing.limit].first_loose, crossing);
+    } else if (crossing.limit != group) {
+      Bundle& bundle = bundles_[crossing.bundle];
+      limits_[group].outgoing[bundle.outgoing_at].demand -= crossing.demand;
+      unchain(bundle.first_crossing, crossing);
+      if (bundle.first_crossing == no_index) drop_bundle(crossing.bundle, {group, crossing.limit});
+    }
+    add_load(crossing.limit, -crossing.demand * level);
+  }
+  limits_[group].own_demand -= own_demand;
+  strike_off(flow);
+}
+
+void Shares::move(FlowId flow, LimitId group) {
+  if (!flows_[flow].loose || limits_[group].own_flows >= most_loose_flows) {
+    leave(flow);
+    join(flow, group);
+    return;
+  }
+  // The flow stays loose, and so its crossings stay where they are chained.
+  const LimitId old_group = flows_[flow].group;
+  const double level = gauges_[group].level;
+  const double change = level - gauges_[old_group].level;
+  const double highest_visitor = gauges_[group].highest_visitor;
+  strike_off(flow);
+  double old_demand = 0;
+  double own_demand = 0;
+  for (const Crossing& crossing : crossings_of(flow)) {
+    old_demand = crossing.limit == old_group ? crossing.demand : old_demand;
+    own_demand = crossing.limit == group ? crossing.demand : own_demand;
+    gauges_[crossing.limit].highest_visitor = std::max(gauges_[crossing.limit].highest_visitor, level);
+    add_load(crossing.limit, crossing.demand * change);
+  }
+  gauges_[group].highest_visitor = highest_visitor;
+  if (limits_[old_group].own_flows > 0) limits_[old_group].own_demand -= old_demand;
+  limits_[group].own_demand += own_demand;
+  enrol(flow, group);
+}
+
+inline std::uint32_t Shares::bundle_for(BundleKey key) {
+  std::vector<Incoming>& incoming = limits_[key.limit].incoming;
+  const auto count = static_cast<std::uint32_t>(incoming.size());
+  for (std::uint32_t at = 0; at < std::min(count, unindexed_bundles); ++at) {
+    if (incoming[at].group == key.group) return incoming[at].bundle;
+  }
+  std::uint32_t* indexed = nullptr;
+  if (count >= unindexed_bundles) {
+    const auto [slot, is_new] = bundle_index_.insert(key);
+    if (!is_new) return slot->value;
+    indexed = &slot->value;
+  }
+  std::vector<Outgoing>& outgoing = limits_[key.group].outgoing;
+  const std::uint32_t bundle = bundles_.add({static_cast<std::uint32_t>(outgoing.size()), count, no_index});
+  if (indexed != nullptr) *indexed = bundle;
+  outgoing.push_back({0, key.limit, bundle});
+  incoming.push_back({key.group, bundle});
+  gauges_[key.limit].has_bundles = true;
+  return bundle;
+}
+
+void Shares::drop_bundle(std::uint32_t bundle, BundleKey key) {
+  const std::uint32_t outgoing_at = bundles_[bundle].outgoing_at;
+  std::vector<Outgoing>& outgoing = limits_[key.group].outgoing;
+  bundles_[outgoing.back().bundle].outgoing_at = outgoing_at;
+  outgoing[outgoing_at] = outgoing.back();
+  outgoing.pop_back();
+
+  const std::uint32_t incoming_at = bundles_[bundle].incoming_at;
+  std::vector<Incoming>& incoming = limits_[key.limit].incoming;
+  if (incoming.size() > unindexed_bundles) {
+    // Either this bundle leaves the index, or the last one does, as it moves into this one's place.
+    bundle_index_.erase(
+        bundle_index_.find({incoming_at < unindexed_bundles ? incoming.back().group : key.group, key.limit}));
+  }
+  bundles_[incoming.back().bundle].incoming_at = incoming_at;
+  incoming[incoming_at] = incoming.back();
+  incoming.pop_back();
+  gauges_[key.limit].has_bundles = !incoming.empty();
+  bundles_.release(bundle);
+}
+
+void Shares::gather_flows(std::uint32_t bundle) {
+  for (std::uint32_t at = bundles_[bundle].first_crossing; at != no_index; at = crossings_[at].next) {
+    gathered_.push_back(crossings_[at].flow);
+  }
+}
+
+}  // namespace ringside
