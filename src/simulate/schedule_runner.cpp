@@ -18,6 +18,7 @@ bool ScheduleRunner::post_step(Simulation& simulation, Task& task) {
       continue;
     }
     if (!std::exchange(send_paid_, true)) {
+      if (posted_.empty()) simulation.sleep(task, task.next_send_time - simulation.now());
       simulation.pay_send_overhead(task, transfer.bytes, transfer.direction == Direction::blocking_send);
       if (task.blocked()) return false;
     }

@@ -116,6 +116,11 @@ void Simulation::start_transfer(std::uint32_t message) {
   note_under_way(transit.receiver);
   Flow flow;
   cost_model_.describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes}, flow);
+  transit.delivery_seconds = flow.delivery_seconds;
+  if (flow.interval_seconds > 0) {
+    double& next = tasks_[transit.sender.task]->next_send_time;
+    next = std::max(next, now() + flow.interval_seconds);
+  }
   network_.start(flow, Token{message} << 1 | 1);
 }
 
@@ -146,16 +151,23 @@ void Simulation::await(Task& task, Request request) {
 
 void Simulation::arrive(std::uint32_t message) {
   InTransit& transit = messages_[message];
-  transit.arrived = true;
-  for (Side* side : {&transit.sender, &transit.receiver}) {
-    if (!side->awaited) continue;
-    Task& task = *tasks_[side->task];
-    if (--task.awaited_under_way_ == 0) task.transfer_seconds += now() - task.under_way_since_;
-    if (side == &transit.receiver) take_delivery(task, transit);
-    side->finished = true;
-    wake(task);
+  end_wait(transit, transit.sender);
+  if (transit.delivery_seconds > 0) {
+    network_.set_timer(std::exchange(transit.delivery_seconds, 0), Token{message} << 1 | 1);
+    return;
   }
+  transit.arrived = true;
+  end_wait(transit, transit.receiver);
   release_if_finished(message);
+}
+
+void Simulation::end_wait(InTransit& message, Side& side) {
+  if (!side.awaited || side.finished) return;
+  Task& task = *tasks_[side.task];
+  if (--task.awaited_under_way_ == 0) task.transfer_seconds += now() - task.under_way_since_;
+  if (&side == &message.receiver) take_delivery(task, message);
+  side.finished = true;
+  wake(task);
 }
 
 /// A task handles its messages one after the other, while the rest are still arriving.

@@ -26,6 +26,7 @@ class Task {
   double transfer_seconds = 0;  // blocked while a message that it waits for was under way
   double overhead_seconds = 0;
   double add_seconds = 0;
+  double next_send_time = 0;  // set by the intervals of its flows
 
  private:
   friend class Simulation;
@@ -98,7 +99,8 @@ class Simulation {
     Side sender;
     Side receiver;
     double bytes = 0;
-    std::int64_t line = 0;  // of the side that came first
+    double delivery_seconds = 0;  // still to come after its flow
+    std::int64_t line = 0;        // of the side that came first
     EndpointId destination = 0;
     std::uint32_t lane = 0;
     bool add = false;
@@ -114,6 +116,7 @@ class Simulation {
   void start_transfer(std::uint32_t message);
   void note_under_way(const Side& side);
   void arrive(std::uint32_t message);
+  void end_wait(InTransit& message, Side& side);
   void take_delivery(Task& task, const InTransit& message);
   void release_if_finished(std::uint32_t message);
 
