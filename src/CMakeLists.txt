@@ -14,6 +14,9 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+# Measured: it pays only in the engine.
+target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O3>)
+
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")
 # The one place where fmt's implementation is compiled; see core/text.h.

@@ -1,5 +1,5 @@
 // The part of Shares that finds the levels. Each solve keeps one invariant: a flow belongs to the lowest limit on
-// its route, to within the tolerance. That margin also stops flows from being passed to and fro between tied links.
+// its route, to within a margin, which stops flows from being passed to and fro between tied links.
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ void Shares::settle() {
   tolerance_ = wanted_tolerance_;
 }
 
-void Shares::enqueue(LimitId limit) {
+[[gnu::noinline]] void Shares::enqueue(LimitId limit) {
   Gauge& gauge = gauges_[limit];
   if (gauge.queued) return;
   gauge.queued = true;
@@ -48,7 +48,9 @@ void Shares::watch(LimitId limit) {
     gauge.least_load = link.own_flows > 0 ? link.capacity * (1 - tolerance_) : -infinity;
     gauge.most_load = link.capacity * (1 + tolerance_);
   } else if (!link.fillers.empty()) {
-    gauge.least_load = infinity;  // a fat pipe's load says nothing, so any change counts
+    // A fat pipe's load says nothing, so any change counts.
+    gauge.least_load = infinity;
+    gauge.most_load = -infinity;
   }
 }
 
@@ -58,15 +60,16 @@ void Shares::solve_shared(LimitId limit) {
   const double room = link.capacity - gauge.load;
   const double slack = link.capacity * tolerance_;
   if (room >= -slack && link.own_flows == 0) return;
-  if (room >= -slack && room <= slack && !(link.guessed && gauge.highest_visitor > gauge.level)) return;
+  if (room >= -slack && room <= slack && !(link.guessed && gauge.highest_visitor > gauge.level * (1 + tolerance_)))
+    return;
   do {
     double level = link.own_flows > 0 ? gauge.level + (link.capacity - gauge.load) / link.own_demand : 0;
     visitors_.clear();
-    if (gauge.highest_visitor > level * (1 + tolerance_)) level = level_with_visitors(limit, level);
+    if (gauge.highest_visitor > level * (1 + margin())) level = level_with_visitors(limit, level);
     const double lowest_neighbour = set_level(limit, level);
     if (!visitors_.empty()) capture(limit);
-    if (lowest_neighbour >= level * (1 - tolerance_)) return;
-    release(limit, level * (1 - tolerance_));
+    if (lowest_neighbour >= level * (1 - margin())) return;
+    release(limit, level * (1 - margin()));
   } while (link.own_flows > 0);
 }
 
@@ -100,7 +103,7 @@ double Shares::find_visitors(LimitId limit, double above) {
 double Shares::level_with_visitors(LimitId limit, double level) {
   Gauge& gauge = gauges_[limit];
   const Limit& link = limits_[limit];
-  double highest = find_visitors(limit, std::max(0.0, level * (1 + tolerance_)));
+  double highest = find_visitors(limit, std::max(0.0, level * (1 + margin())));
   const double own_room = link.capacity - gauge.load + (link.own_flows > 0 ? link.own_demand * gauge.level : 0);
   // Share among all of them, let off those that turn out slower than that share, and repeat.
   for (std::size_t before = 0; before != visitors_.size() && !visitors_.empty();) {
@@ -125,7 +128,8 @@ double Shares::level_with_visitors(LimitId limit, double level) {
   return level;
 }
 
-/// Passes the change on to every link that the group's flows cross, and gives the lowest level among those.
+/// Passes the change on to every link that the group's flows cross. After a rise it gives the lowest level among
+/// those links; after a fall none can be lower. This is the simulator's hottest loop.
 double Shares::set_level(LimitId limit, double level) {
   Gauge* const gauges = gauges_.data();
   Gauge& own = gauges[limit];
@@ -135,19 +139,30 @@ double Shares::set_level(LimitId limit, double level) {
   if (link.own_flows == 0) return infinity;
   const double own_load = own.load + link.own_demand * change;
   const double highest_visitor = own.highest_visitor;
-  double lowest = infinity;
-  const auto pass_on = [&](LimitId to, double demand) {
-    Gauge& other = gauges[to];
-    const double load = other.load + demand * change;
-    other.load = load;
-    other.highest_visitor = std::max(other.highest_visitor, level);
-    lowest = std::min(lowest, other.level);
-    if (load < other.least_load || load > other.most_load) enqueue(to);
+  const auto for_each_crossed = [&](auto&& visit) {
+    for (FlowId flow = link.first_own_loose; flow != no_index; flow = flows_[flow].next) {
+      for (const Crossing& crossing : crossings_of(flow)) visit(crossing.limit, crossing.demand);
+    }
+    for (const Outgoing& bundle : link.outgoing) visit(bundle.limit, bundle.demand);
   };
-  for (FlowId flow = link.first_own_loose; flow != no_index; flow = flows_[flow].next) {
-    for (const Crossing& crossing : crossings_of(flow)) pass_on(crossing.limit, crossing.demand);
+  double lowest = infinity;
+  if (change <= 0) {
+    for_each_crossed([&](LimitId crossed, double demand) {
+      Gauge& other = gauges[crossed];
+      other.load += demand * change;
+      if (other.load < other.least_load) [[unlikely]]
+        enqueue(crossed);
+    });
+  } else {
+    for_each_crossed([&](LimitId crossed, double demand) {
+      Gauge& other = gauges[crossed];
+      other.load += demand * change;
+      other.highest_visitor = std::max(level, other.highest_visitor);
+      lowest = std::min(other.level, lowest);
+      if (other.load > other.most_load) [[unlikely]]
+        enqueue(crossed);
+    });
   }
-  for (const Outgoing& bundle : link.outgoing) pass_on(bundle.limit, bundle.demand);
   // Loose flows cross their own limit too; putting that right afterwards is cheaper than a test for each crossing.
   own.load = own_load;
   own.highest_visitor = highest_visitor;

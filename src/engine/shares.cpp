@@ -73,13 +73,15 @@ void Shares::admit_starting_flows() {
     }
   }
   for (const LimitId limit : entered_) {
-    // Even on a link that is nearly full, newcomers will get a part.
-    constexpr double least_part = 0.25;
     Gauge& gauge = gauges_[limit];
+    const double demand = std::exchange(gauge.for_starters, gauge.level);
+    if (gauge.level < infinity || gauge.kind == Kind::fatpipe) continue;
+    // Newcomers get the room that is left, or else an equal share with the flows that are there.
     const double capacity = limits_[limit].capacity;
-    gauge.for_starters = gauge.level < infinity || gauge.kind == Kind::fatpipe
-                             ? gauge.level
-                             : std::max(capacity - gauge.load, capacity * least_part) / gauge.for_starters;
+    gauge.for_starters = (capacity - gauge.load) / demand;
+    if (gauge.for_starters < gauge.highest_visitor) {
+      gauge.for_starters = capacity / (demand + std::max(0.0, gauge.load) / gauge.highest_visitor);
+    }
   }
   for (const FlowId flow : starting_) {
     if (flows_[flow].on_fatpipe) list_as_filler(flow);

@@ -166,6 +166,8 @@ class Shares {
   void gather_flows(std::uint32_t bundle);
 
   // levels.cpp: the relaxation.
+  /// Below the tolerance, so that a link that must be solved always ends up clearly above or below a tied one.
+  double margin() const { return tolerance_ / 4; }
   void add_load(LimitId limit, double load);
   void enqueue(LimitId limit);
   void watch(LimitId limit);
