@@ -40,8 +40,8 @@ inline void Shares::strike_off(FlowId flow) {
   }
   if (--owner.own_flows > 0) return;
   owner.own_demand = 0;
+  if (owner.kind != Kind::shared) return;
   Gauge& gauge = gauges_[noted.group];
-  if (gauge.kind != Kind::shared) return;
   gauge.level = infinity;
   gauge.least_load = -infinity;
 }
@@ -75,7 +75,7 @@ void Shares::leave(FlowId flow) {
   const bool loose = flows_[flow].loose;
   const double level = gauges_[group].level;
   // A link that loses its last flow has nothing to solve.
-  if (limits_[group].own_flows == 1 && gauges_[group].kind == Kind::shared) gauges_[group].least_load = -infinity;
+  if (limits_[group].own_flows == 1 && limits_[group].kind == Kind::shared) gauges_[group].least_load = -infinity;
   double own_demand = 0;
   for (const Crossing& crossing : crossings_of(flow)) {
     own_demand = crossing.limit == group ? crossing.demand : own_demand;
@@ -120,44 +120,36 @@ void Shares::move(FlowId flow, LimitId group) {
 }
 
 inline std::uint32_t Shares::bundle_for(BundleKey key) {
-  std::vector<Incoming>& incoming = limits_[key.limit].incoming;
-  const auto count = static_cast<std::uint32_t>(incoming.size());
-  for (std::uint32_t at = 0; at < std::min(count, unindexed_bundles); ++at) {
-    if (incoming[at].group == key.group) return incoming[at].bundle;
-  }
-  std::uint32_t* indexed = nullptr;
-  if (count >= unindexed_bundles) {
-    const auto [slot, is_new] = bundle_index_.insert(key);
-    if (!is_new) return slot->value;
-    indexed = &slot->value;
-  }
+  const std::uint32_t first = gauges_[key.limit].first_bundle;
+  if (first == no_index) return gauges_[key.limit].first_bundle = new_bundle(key, no_index);
+  if (bundles_[first].group == key.group) return first;
+  const auto [slot, is_new] = bundle_index_.insert(key);
+  if (is_new) slot->value = new_bundle(key, first);
+  return slot->value;
+}
+
+/// Chains it in after `previous`, so that a link's first bundle stays its first.
+inline std::uint32_t Shares::new_bundle(BundleKey key, std::uint32_t previous) {
   std::vector<Outgoing>& outgoing = limits_[key.group].outgoing;
-  const std::uint32_t bundle = bundles_.add({static_cast<std::uint32_t>(outgoing.size()), count, no_index});
-  if (indexed != nullptr) *indexed = bundle;
+  const bool indexed = previous != no_index;
+  const std::uint32_t next = indexed ? bundles_[previous].next : no_index;
+  const std::uint32_t bundle =
+      bundles_.add({key.group, static_cast<std::uint32_t>(outgoing.size()), no_index, previous, next, indexed});
+  if (indexed) bundles_[previous].next = bundle;
+  if (next != no_index) bundles_[next].previous = bundle;
   outgoing.push_back({0, key.limit, bundle});
-  incoming.push_back({key.group, bundle});
-  gauges_[key.limit].has_bundles = true;
   return bundle;
 }
 
-void Shares::drop_bundle(std::uint32_t bundle, BundleKey key) {
-  const std::uint32_t outgoing_at = bundles_[bundle].outgoing_at;
+inline void Shares::drop_bundle(std::uint32_t bundle, BundleKey key) {
+  const Bundle& dropped = bundles_[bundle];
   std::vector<Outgoing>& outgoing = limits_[key.group].outgoing;
-  bundles_[outgoing.back().bundle].outgoing_at = outgoing_at;
-  outgoing[outgoing_at] = outgoing.back();
+  bundles_[outgoing.back().bundle].outgoing_at = dropped.outgoing_at;
+  outgoing[dropped.outgoing_at] = outgoing.back();
   outgoing.pop_back();
-
-  const std::uint32_t incoming_at = bundles_[bundle].incoming_at;
-  std::vector<Incoming>& incoming = limits_[key.limit].incoming;
-  if (incoming.size() > unindexed_bundles) {
-    // Either this bundle leaves the index, or the last one does, as it moves into this one's place.
-    bundle_index_.erase(
-        bundle_index_.find({incoming_at < unindexed_bundles ? incoming.back().group : key.group, key.limit}));
-  }
-  bundles_[incoming.back().bundle].incoming_at = incoming_at;
-  incoming[incoming_at] = incoming.back();
-  incoming.pop_back();
-  gauges_[key.limit].has_bundles = !incoming.empty();
+  (dropped.previous == no_index ? gauges_[key.limit].first_bundle : bundles_[dropped.previous].next) = dropped.next;
+  if (dropped.next != no_index) bundles_[dropped.next].previous = dropped.previous;
+  if (dropped.indexed) bundle_index_.erase(bundle_index_.find(key));
   bundles_.release(bundle);
 }
 

@@ -16,7 +16,7 @@ void Shares::settle() {
   for (std::size_t solves = 1; !queue_.empty(); ++solves) {
     const LimitId limit = queue_.top().limit;
     queue_.pop();
-    if (gauges_[limit].kind == Kind::shared) {
+    if (limits_[limit].kind == Kind::shared) {
       solve_shared(limit);
     } else {
       solve_fatpipe(limit);
@@ -32,8 +32,7 @@ void Shares::settle() {
 
 [[gnu::noinline]] void Shares::enqueue(LimitId limit) {
   Gauge& gauge = gauges_[limit];
-  if (gauge.queued) return;
-  gauge.queued = true;
+  if (std::exchange(limits_[limit].queued, true)) return;
   gauge.least_load = -infinity;
   gauge.most_load = infinity;
   queue_.push({gauge.level < infinity ? gauge.level : gauge.highest_visitor, limit});
@@ -43,10 +42,10 @@ void Shares::settle() {
 void Shares::watch(LimitId limit) {
   Gauge& gauge = gauges_[limit];
   Limit& link = limits_[limit];
-  gauge.queued = link.guessed = false;
-  if (gauge.kind == Kind::shared) {
-    gauge.least_load = link.own_flows > 0 ? link.capacity * (1 - tolerance_) : -infinity;
-    gauge.most_load = link.capacity * (1 + tolerance_);
+  link.queued = link.guessed = false;
+  if (link.kind == Kind::shared) {
+    gauge.least_load = link.own_flows > 0 ? gauge.capacity * (1 - tolerance_) : -infinity;
+    gauge.most_load = gauge.capacity * (1 + tolerance_);
   } else if (!link.fillers.empty()) {
     // A fat pipe's load says nothing, so any change counts.
     gauge.least_load = infinity;
@@ -57,13 +56,13 @@ void Shares::watch(LimitId limit) {
 void Shares::solve_shared(LimitId limit) {
   const Gauge& gauge = gauges_[limit];
   const Limit& link = limits_[limit];
-  const double room = link.capacity - gauge.load;
-  const double slack = link.capacity * tolerance_;
+  const double room = gauge.capacity - gauge.load;
+  const double slack = gauge.capacity * tolerance_;
   if (room >= -slack && link.own_flows == 0) return;
   if (room >= -slack && room <= slack && !(link.guessed && gauge.highest_visitor > gauge.level * (1 + tolerance_)))
     return;
   do {
-    double level = link.own_flows > 0 ? gauge.level + (link.capacity - gauge.load) / link.own_demand : 0;
+    double level = link.own_flows > 0 ? gauge.level + (gauge.capacity - gauge.load) / link.own_demand : 0;
     visitors_.clear();
     if (gauge.highest_visitor > level * (1 + margin())) level = level_with_visitors(limit, level);
     const double lowest_neighbour = set_level(limit, level);
@@ -86,11 +85,11 @@ double Shares::find_visitors(LimitId limit, double above) {
       highest = std::max(highest, level);
     }
   }
-  for (const Incoming& bundle : limits_[limit].incoming) {
+  for (std::uint32_t at = gauges_[limit].first_bundle; at != no_index; at = bundles_[at].next) {
+    const Bundle& bundle = bundles_[at];
     const double level = gauges_[bundle.group].level;
     if (level > above) {
-      const double demand = limits_[bundle.group].outgoing[bundles_[bundle.bundle].outgoing_at].demand;
-      visitors_.push_back({level, demand, bundle.bundle, no_index});
+      visitors_.push_back({level, limits_[bundle.group].outgoing[bundle.outgoing_at].demand, at, no_index});
     } else {
       highest = std::max(highest, level);
     }
@@ -104,7 +103,7 @@ double Shares::level_with_visitors(LimitId limit, double level) {
   Gauge& gauge = gauges_[limit];
   const Limit& link = limits_[limit];
   double highest = find_visitors(limit, std::max(0.0, level * (1 + margin())));
-  const double own_room = link.capacity - gauge.load + (link.own_flows > 0 ? link.own_demand * gauge.level : 0);
+  const double own_room = gauge.capacity - gauge.load + (link.own_flows > 0 ? link.own_demand * gauge.level : 0);
   // Share among all of them, let off those that turn out slower than that share, and repeat.
   for (std::size_t before = 0; before != visitors_.size() && !visitors_.empty();) {
     before = visitors_.size();
@@ -216,7 +215,7 @@ void Shares::solve_fatpipe(LimitId limit) {
   const Limit& pipe = limits_[limit];
   double level = infinity;
   for (const std::uint32_t filler : pipe.fillers) {
-    const double full_level = pipe.capacity / crossings_[filler].demand;
+    const double full_level = gauges_[limit].capacity / crossings_[filler].demand;
     if (full_level >= level) continue;
     const LimitId other = lowest_elsewhere(crossings_[filler].flow, limit);
     if (other == no_index || gauges_[other].level >= full_level) level = full_level;

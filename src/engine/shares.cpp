@@ -5,19 +5,20 @@
 namespace ringside {
 
 Shares::Shares(std::span<const Link> links, double tolerance)
-    : links_(links), wanted_tolerance_(tolerance), tolerance_(tolerance), link_limits_(links.size(), no_index) {}
+    : links_(links), wanted_tolerance_(tolerance), tolerance_(tolerance), used_links_(links.size()) {}
 
 LimitId Shares::new_limit(Kind kind, double capacity) {
-  gauges_.push_back({.kind = kind});
-  limits_.emplace_back().capacity = capacity;
+  gauges_.push_back({.capacity = capacity});
+  limits_.emplace_back().kind = kind;
+  has_fatpipes_ = has_fatpipes_ || kind == Kind::fatpipe;
   const auto limit = static_cast<LimitId>(gauges_.size() - 1);
   watch(limit);
   return limit;
 }
 
 LinkId Shares::add_link(double capacity) {
-  link_limits_.push_back(new_limit(Kind::shared, capacity));
-  return static_cast<LinkId>(link_limits_.size() - 1);
+  used_links_.push_back({.limit = new_limit(Kind::shared, capacity)});
+  return static_cast<LinkId>(used_links_.size() - 1);
 }
 
 LimitId Shares::limit_of_cap(double level) {
@@ -43,20 +44,20 @@ FlowId Shares::add(const Flow& flow) {
     first = free_crossings_[count].back();
     free_crossings_[count].pop_back();
   }
-  const FlowId id = flows_.add({flow.bytes / flow.weight, first, count});
+  const FlowId id =
+      flows_.add({.work = flow.bytes / flow.weight, .first_crossing = first, .crossings = count, .capped = capped});
   Crossing* crossing = &crossings_[first];
   for (const Hop& hop : flow.hops) {
-    LimitId& limit = link_limits_[hop.link];
-    if (limit == no_index) {
-      limit = new_limit(links_[hop.link].fatpipe ? Kind::fatpipe : Kind::shared, links_[hop.link].bytes_per_second);
+    UsedLink& used = used_links_[hop.link];
+    const bool fatpipe = hop.link < links_.size() && links_[hop.link].fatpipe;
+    if (used.limit == no_index) {
+      used.limit = new_limit(fatpipe ? Kind::fatpipe : Kind::shared, links_[hop.link].bytes_per_second);
     }
-    crossing->demand = hop.share * flow.weight;
-    if (gauges_[limit].kind == Kind::fatpipe) {
-      flows_[id].on_fatpipe = true;
-    } else {
-      crossing->demand *= flow.copies;
-    }
-    crossing->limit = limit;
+    if (fatpipe) flows_[id].on_fatpipe = true;
+    const double share = fatpipe ? hop.share : hop.share * flow.copies;
+    used.bytes += flow.bytes * share;
+    crossing->demand = share * flow.weight;
+    crossing->limit = used.limit;
     (crossing++)->flow = id;
   }
   if (capped) *crossing = {0, limit_of_cap(flow.most_bytes_per_second / flow.weight), id};
@@ -75,9 +76,9 @@ void Shares::admit_starting_flows() {
   for (const LimitId limit : entered_) {
     Gauge& gauge = gauges_[limit];
     const double demand = std::exchange(gauge.for_starters, gauge.level);
-    if (gauge.level < infinity || gauge.kind == Kind::fatpipe) continue;
+    if (gauge.level < infinity || (has_fatpipes_ && limits_[limit].kind == Kind::fatpipe)) continue;
     // Newcomers get the room that is left, or else an equal share with the flows that are there.
-    const double capacity = limits_[limit].capacity;
+    const double capacity = gauge.capacity;
     gauge.for_starters = (capacity - gauge.load) / demand;
     if (gauge.for_starters < gauge.highest_visitor) {
       gauge.for_starters = capacity / (demand + std::max(0.0, gauge.load) / gauge.highest_visitor);
@@ -114,9 +115,9 @@ void Shares::list_as_filler(FlowId flow) {
     Gauge& gauge = gauges_[crossing.limit];
     Limit& pipe = limits_[crossing.limit];
     crossing.filler_at = no_index;
-    if (gauge.kind != Kind::fatpipe) continue;
-    const double full_level = pipe.capacity / crossing.demand;
-    if (last.kind == Kind::cap && last.level < full_level) continue;
+    if (pipe.kind != Kind::fatpipe) continue;
+    const double full_level = gauge.capacity / crossing.demand;
+    if (flows_[flow].capped && last.level < full_level) continue;
     crossing.filler_at = static_cast<std::uint32_t>(pipe.fillers.size());
     pipe.fillers.push_back(static_cast<std::uint32_t>(&crossing - crossings_.data()));
     if (gauge.level == infinity) gauge.for_starters = std::min(gauge.for_starters, full_level);
@@ -140,13 +141,12 @@ void Shares::remove(FlowId flow) {
   if (noted.on_fatpipe) unlist_as_filler(flow);
   for (const Crossing& crossing : crossings_of(flow)) {
     Gauge& gauge = gauges_[crossing.limit];
-    gauge.bytes += crossing.demand * noted.work;
     // An idle link forgets the rounding errors of its sums.
-    const bool idle = gauge.first_loose == no_index && !gauge.has_bundles && gauge.level == infinity;
+    const bool idle = gauge.first_loose == no_index && gauge.first_bundle == no_index && gauge.level == infinity;
     if (idle) gauge.load = gauge.highest_visitor = 0;
   }
   const LimitId last = crossings_of(flow).back().limit;
-  if (gauges_[last].kind == Kind::cap && --limits_[last].cap_users == 0) {
+  if (noted.capped && --limits_[last].cap_users == 0) {
     caps_.erase(gauges_[last].level);
     free_caps_.push_back(last);
   }
@@ -156,9 +156,7 @@ void Shares::remove(FlowId flow) {
 
 std::vector<LinkUse> Shares::link_use() const {
   std::vector<LinkUse> use(links_.size());
-  for (std::size_t link = 0; link < use.size(); ++link) {
-    if (link_limits_[link] != no_index) use[link].bytes = gauges_[link_limits_[link]].bytes;
-  }
+  for (std::size_t link = 0; link < use.size(); ++link) use[link].bytes = used_links_[link].bytes;
   return use;
 }
 

@@ -53,14 +53,12 @@ class Shares {
   double work_of(FlowId flow) const { return flows_[flow].work; }
   double level(LimitId limit) const { return gauges_[limit].level; }
   std::size_t limit_count() const { return gauges_.size(); }
-  /// Of the links given at first, by the flows that were removed.
+  /// Of the links given at first.
   std::vector<LinkUse> link_use() const;
 
  private:
   static constexpr double infinity = std::numeric_limits<double>::infinity();
   static constexpr std::uint32_t most_loose_flows = 24;
-  /// So many of a link's incoming bundles are found by looking; the rest are in `bundle_index_`.
-  static constexpr std::uint32_t unindexed_bundles = 2;
   enum class Kind : std::uint8_t { shared, fatpipe, cap };
 
   /// The part of a limit that every flow across it touches, in one cache line.
@@ -71,11 +69,9 @@ class Shares {
     double level = infinity;
     double highest_visitor = 0;  // no flow of another group crosses this link at a higher level
     double for_starters = 0;     // while flows are admitted: their demand, and then the level to expect
-    double bytes = 0;
-    std::uint32_t first_loose = no_index;  // the crossings of loose flows, of whatever group
-    Kind kind = Kind::shared;
-    bool queued = false;
-    bool has_bundles = false;  // incoming ones
+    double capacity = 0;
+    std::uint32_t first_loose = no_index;   // the crossings of loose flows, of whatever group
+    std::uint32_t first_bundle = no_index;  // those of other groups that cross it
   };
   /// "Demand" is load per unit of level.
   struct Outgoing {
@@ -83,25 +79,28 @@ class Shares {
     LimitId limit;
     std::uint32_t bundle;
   };
-  struct Incoming {
-    LimitId group;
-    std::uint32_t bundle;
-  };
   struct Limit {
-    double capacity = 0;
     double own_demand = 0;
     std::uint32_t own_flows = 0;
     FlowId first_own_loose = no_index;
     std::uint32_t cap_users = 0;
+    Kind kind = Kind::shared;
+    bool queued = false;
     bool guessed = false;                // the level is only a guess, whatever the load
     std::vector<Outgoing> outgoing;      // the bundles of its own flows
-    std::vector<Incoming> incoming;      // the bundles of other groups that cross it
     std::vector<std::uint32_t> fillers;  // of a fat pipe: the crossings of flows fast enough to fill it
   };
   struct Bundle {
+    LimitId group;
     std::uint32_t outgoing_at;
-    std::uint32_t incoming_at;
     std::uint32_t first_crossing;
+    std::uint32_t previous;  // on the link that it crosses
+    std::uint32_t next;
+    bool indexed;  // most links have one bundle, which is then found as their first, without `bundle_index_`
+  };
+  struct UsedLink {
+    double bytes = 0;
+    LimitId limit = no_index;  // until its first use
   };
   struct BundleKey {
     LimitId group = no_index;
@@ -129,6 +128,7 @@ class Shares {
     FlowId next = no_index;
     bool loose = false;
     bool on_fatpipe = false;
+    bool capped = false;  // by its last crossing
   };
   struct Queued {
     double level;
@@ -162,6 +162,7 @@ class Shares {
   void chain(std::uint32_t& first, Crossing& crossing);
   void unchain(std::uint32_t& first, const Crossing& crossing);
   std::uint32_t bundle_for(BundleKey key);
+  std::uint32_t new_bundle(BundleKey key, std::uint32_t previous);
   void drop_bundle(std::uint32_t bundle, BundleKey key);
   void gather_flows(std::uint32_t bundle);
 
@@ -183,7 +184,8 @@ class Shares {
   std::span<const Link> links_;
   double wanted_tolerance_;
   double tolerance_;
-  std::vector<LimitId> link_limits_;          // by link; no_index until its first use
+  bool has_fatpipes_ = false;
+  std::vector<UsedLink> used_links_;
   std::unordered_map<double, LimitId> caps_;  // flows capped at the same level share one limit
   std::vector<LimitId> free_caps_;
   BigVector<Gauge> gauges_;
