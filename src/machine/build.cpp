@@ -87,7 +87,7 @@ class MachineBuilder {
     const Section keys(spec_, "levels." + level.name);
     const TopologyEntry& topology = topology_entry(level.kind);
     const std::int64_t units = divided_up(wired_->hosts, level.hosts_per_unit());
-    const double efficiency = keys.value("efficiency").value_or(1);
+    const double efficiency = level.efficiency = keys.value("efficiency").value_or(1);
     const bool may_lack_bandwidth = level.kind == LevelKind::links && level.nics == 0;
     level.bytes_per_second =
         efficiency * (may_lack_bandwidth ? keys.value("bandwidth").value_or(0) : keys.required("bandwidth"));
@@ -113,7 +113,6 @@ class MachineBuilder {
         .bytes_per_second = trunk_rate ? *trunk_rate * efficiency : level.bytes_per_second,
         .latency_seconds =
             layer.ports ? keys.value("trunk_latency").value_or(level.latency_seconds) : level.latency_seconds,
-        .efficiency = efficiency,
         .station_name = [=](int unit, int station) { return wired->member_name(index, unit * stations + station); },
         .prefix = [=](int unit) { return outermost ? std::string() : wired->member_name(index + 1, unit) + "."; },
         .add_links =

@@ -26,6 +26,7 @@ struct Level {
   int hosts_per_member = 1;
   int nics = 0;                 // per member, if hosts reach this level directly and not through the level beneath
   double bytes_per_second = 0;  // of one healthy link at a member, each way, with its efficiency applied
+  double efficiency = 1;        // the share of the line rate that bandwidths here are
   double latency_seconds = 0;   // of that link; a message through a switch crosses two
 
   // The level as a cut, for bounds. Faults are left out.

@@ -84,7 +84,6 @@ struct WiringPlan {
   // Of the links that the topology adds, unless it has a rule of its own.
   double bytes_per_second = 0;
   double latency_seconds = 0;
-  double efficiency = 1;  // for bandwidths that the topology reads itself
   /// "node7", "package0.die3". It may be kept.
   std::function<std::string(int unit, int station)> station_name;
   /// "rack2.", or nothing for the outermost level, to put before the name of a switch. It may be kept.

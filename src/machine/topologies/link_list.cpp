@@ -85,7 +85,7 @@ class LinkListWiring : public Wiring {
       std::string value(words[at]);
       if (to_number(value) && at + 1 < words.size() && !is_digit(words[at + 1][0])) value += words[++at];
       if (value.ends_with("/s") || value.ends_with("bps") || value.ends_with("Bps")) {
-        links.bytes_per_second = parse_bandwidth(value) * plan.efficiency;
+        links.bytes_per_second = parse_bandwidth(value) * plan.level.efficiency;
       } else {
         links.latency_seconds = parse_seconds(value);
       }
