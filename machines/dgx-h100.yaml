@@ -1,0 +1,70 @@
+format: 1
+name: dgx-h100
+description: DGX H100, eight GPUs on NVSwitch with a 400 Gb/s rail each
+
+constants:
+  gpus: {value: 8, source: per node}
+  nvlink_bandwidth: {value: 450GB/s, source: eighteen NVLink 4 of 25 GB/s per GPU}
+  nics: {value: 8, source: one ConnectX-7 per GPU}
+  nic_bandwidth: {value: 400Gb/s, source: NDR InfiniBand}
+  nic_latency: {value: 700ns, source: an estimate}
+  switch_latency: {value: 250ns, source: an estimate}
+
+host:
+  name: gpu
+  model: H100
+  flops: {value: 67e12, source: the maker's FP32 peak}
+levels:
+  - name: node
+    size: gpus
+    topology: switch
+    bandwidth: nvlink_bandwidth
+    latency: {value: 100ns, source: an estimate}
+    reduction: {value: true, source: NVLink SHARP}
+  - name: fabric
+    size: 1
+    topology: rail
+    nodes_per_leaf: {value: 32, source: half the ports of a 64-port switch}
+    oversubscription: {value: 1, source: the reference design doesn't block}
+    routing: spread
+    nics: nics
+    bandwidth: nic_bandwidth
+    latency: nic_latency
+    trunk_latency: switch_latency
+
+nccl:
+  generation: hopper
+  gpus_per_thread: {value: 8, source: one thread drove all GPUs of a node in the two-node runs}
+  launch_overhead: {value: 4us, range: [0.5us, 30us], source: an estimate}
+  p2p_launch_overhead: {value: 6us, range: [0.5us, 60us], source: an estimate}
+  nvlink_efficiency: {value: 0.815, datasheet: 0.8, range: [0.4, 1], source: chosen on the H100 runs}
+  network_efficiency: {value: 0.98, datasheet: 0.96, range: [0.4, 1], source: chosen on the H100 runs}
+  tree_efficiency: {value: 0.92, range: [0.5, 1], source: an estimate}
+  ll_overhead: {value: 6.6us, range: [2us, 40us], source: NCCL's tuner}
+  ll_hop_latency: {value: 0.6us, range: [0.2us, 5us], source: NCCL's tuner}
+  ll_channel_bandwidth: {value: 5.9GB/s, range: [1GB/s, 30GB/s], source: NCCL's tuner}
+  ll_efficiency: {value: 1, range: [0.3, 1], source: an estimate}
+  ll_network_latency: {value: 2.7us, range: [0.3us, 30us], source: NCCL's tuner}
+  ll_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
+  ll_proxy_bandwidth: {value: 4GB/s, range: [0.2GB/s, 30GB/s], source: an estimate}
+  ll128_overhead: {value: 14us, range: [2us, 50us], source: NCCL's tuner}
+  ll128_ramp: {value: 2us, range: [0.1us, 30us], source: an estimate}
+  ll128_hop_latency: {value: 1.25us, range: [0.3us, 8us], source: NCCL's tuner}
+  ll128_channel_bandwidth: {value: 36.7GB/s, range: [4GB/s, 80GB/s], source: NCCL's tuner}
+  ll128_efficiency: {value: 1, range: [0.5, 1], source: an estimate}
+  ll128_network_latency: {value: 6us, range: [1us, 60us], source: an estimate}
+  ll128_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
+  simple_overhead: {value: 8.4us, range: [2us, 50us], source: NCCL's tuner}
+  simple_ramp: {value: 5us, range: [0.1us, 40us], source: an estimate}
+  simple_hop_latency: {value: 3.4us, range: [0.5us, 12us], source: NCCL's tuner}
+  simple_channel_bandwidth: {value: 36.7GB/s, range: [8GB/s, 100GB/s], source: an estimate}
+  simple_network_latency: {value: 12us, range: [2us, 100us], source: an estimate}
+  simple_gap: {value: 1us, range: [0.1us, 40us], source: an estimate}
+  nvls_overhead: {value: 25us, range: [5us, 400us], source: NCCL's tuner}
+  nvls_efficiency: {value: 0.69, datasheet: 0.69, range: [0.3, 1], source: chosen on the H100 runs}
+  nvls_tree_efficiency: {value: 0.64, datasheet: 0.69, range: [0.3, 1], source: chosen on the H100 runs}
+  p2p_overhead: {value: 10us, range: [2us, 80us], source: an estimate}
+  p2p_nvlink_efficiency: {value: 0.785, datasheet: 0.8, range: [0.3, 1], source: chosen on the H100 runs}
+  p2p_network_efficiency: {value: 0.95, datasheet: 0.96, range: [0.2, 1], source: chosen on the H100 runs}
+  p2p_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
+  peer_bandwidth: {value: 42GB/s, datasheet: 44GB/s, range: [2GB/s, 200GB/s], source: chosen on the H100 runs}

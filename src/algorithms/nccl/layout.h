@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+namespace ringside {
+
+/// The members of a group that reach each other without the network. NCCL calls this a node, even where it is a rack.
+struct NcclNode {
+  std::vector<int> members;
+  std::vector<int> gateways;  // places in `members`: one GPU for each NIC in use
+};
+
+/// What NCCL's algorithms need to know of where their members are.
+struct NcclLayout {
+  std::vector<NcclNode> nodes;
+  int members = 0;
+  bool direct_links = false;  // a node's GPUs are wired in pairs, without a switch
+  int routes = 1;             // that the search found; a channel follows the route of its number modulo this
+
+  int node_count() const { return static_cast<int>(nodes.size()); }
+  /// The most GPUs in any node.
+  int gpus_per_node() const;
+  /// The fewest NICs that any node uses.
+  int gateways_per_node() const;
+  /// The routes that differ; further ones repeat them.
+  int distinct_routes() const;
+};
+
+/// The order in which a route visits the members of a node. Across nodes it begins and ends at a gateway.
+/// All routes together load the node's direct links, and its NICs, evenly.
+std::vector<int> visiting_order(const NcclLayout& layout, int node, int route);
+
+}  // namespace ringside

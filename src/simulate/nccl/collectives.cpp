@@ -1,0 +1,67 @@
+#include "simulate/nccl/collectives.h"
+
+#include <algorithm>
+
+namespace ringside {
+namespace {
+
+std::vector<Job> jobs_with(std::vector<Job> jobs, const std::vector<Pipeline>& pipelines, const Slicing& slicing,
+                           int lanes) {
+  for (std::size_t group = 0; group < jobs.size(); ++group) {
+    jobs[group].schedule = pipelines[group].schedule(slicing);
+    jobs[group].lanes = lanes;
+  }
+  return jobs;
+}
+
+}  // namespace
+
+void NcclCollectives::lay_out(NcclAlgorithm algorithm, Laid& laid) const {
+  const EndpointId first_switch = communicator_.machine.shape.levels.front().first_reducer;
+  for (std::size_t group = 0; group < communicator_.groups.size(); ++group) {
+    const NcclLayout& layout = communicator_.layouts[group];
+    const std::vector<EndpointId>& hosts = communicator_.groups[group];
+    const Pipeline& pipeline =
+        laid.pipelines.emplace_back(algorithm == NcclAlgorithm::ring   ? nccl_ring(layout, collective_)
+                                    : algorithm == NcclAlgorithm::tree ? nccl_tree(layout)
+                                                                       : nccl_nvls(layout));
+    Job& job = laid.jobs.emplace_back(Job{.call = {.collective = collective_, .members = layout.members}});
+    for (const int place : pipeline.places) {
+      const bool is_gpu = place < layout.members;
+      const EndpointId host = hosts[is_gpu ? place : layout.nodes[place - layout.members].members.front()];
+      job.endpoints.push_back(is_gpu ? host : first_switch + host / communicator_.gpus_per_domain);
+    }
+  }
+}
+
+NcclTiming NcclCollectives::time(NcclChoice choice, const NcclCut& cut, NcclMethod method) const {
+  Laid& laid = by_algorithm_[static_cast<std::size_t>(choice.algorithm)];
+  std::call_once(laid.once, [&] { lay_out(choice.algorithm, laid); });
+  Folded& folded = laid.by_lanes[cut.lanes - 1];
+  std::call_once(folded.once, [&] {
+    const std::vector<Job> jobs = jobs_with(laid.jobs, laid.pipelines, {}, cut.lanes);
+    const std::vector<LaneConnections> lanes = connections_of(jobs);
+    const LinkShares& shares = folded.shares.emplace(communicator_, jobs, lanes);
+    Route route;
+    folded.pipelines.emplace(jobs, lanes, [&](const Message& message) { return shares.likeness_of(message, route); });
+  });
+
+  const std::vector<Job> jobs = jobs_with(laid.jobs, laid.pipelines, cut.slicing, cut.lanes);
+  PipelineCostModel costs(communicator_, folded.shares.value(), {choice, cut});
+  FoldedPipelines::Timing timing = folded.pipelines.value().time(jobs, costs);
+  if (method != NcclMethod::folded) {
+    check_exact_is_feasible(timing.messages);
+    PipelineCostModel exact(communicator_, folded.shares.value(), {choice, cut, method == NcclMethod::exact});
+    timing.seconds = simulate_exact(without_mpi(communicator_.machine), jobs, {.cost_model = &exact}).seconds;
+  }
+
+  const NcclLibrary& library = communicator_.library;
+  const ProtocolCosts& protocol = library.costs(choice.protocol);
+  const bool in_switch = choice.algorithm == NcclAlgorithm::nvls || choice.algorithm == NcclAlgorithm::nvls_tree;
+  const double seconds =
+      timing.seconds + (in_switch ? library.nvls_overhead_seconds
+                                  : protocol.overhead_seconds + protocol.ramp_seconds * cut.threads_in_use);
+  return {seconds, timing.slowest_seconds > seconds / 2 ? costs.limit_on(timing.slowest) : "latency"};
+}
+
+}  // namespace ringside

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "algorithms/nccl/layout.h"
+#include "simulate/nccl/search.h"
+#include "simulate/predict/library.h"
+
+namespace ringside {
+
+constexpr int most_nccl_channels = 64;
+
+/// What NCCL works out when groups are set up on a machine, before any collective.
+struct NcclCommunicator {
+  /// Throws an InputError if NCCL can't run on these groups.
+  explicit NcclCommunicator(const Question& question);
+
+  enum class Wire : std::uint8_t { nvlink, nic, fabric };
+
+  const Machine& machine;
+  const NcclLibrary& library;
+  const Groups& groups;
+  std::vector<NcclLayout> layouts;  // by group; the first decides the channels, the algorithm and the protocol
+  NodeRates rates;
+  RouteSearch search;
+  int channels = 0;
+  bool forced_channels = false;
+  EndpointId gpus_per_domain = 1;  // that NVLink joins
+  std::vector<Wire> wires;         // by link
+  double launches = 1;             // what one thread of the slowest host does per call, in launches on a healthy one
+
+  const NcclLayout& layout() const { return layouts.front(); }
+  /// Either may be a node's switch.
+  bool crosses_network(EndpointId from, EndpointId to) const {
+    return std::max(from, to) < machine.hosts.size() && from / gpus_per_domain != to / gpus_per_domain;
+  }
+  /// Of the slower of the two.
+  double slowdown(EndpointId from, EndpointId to) const;
+  /// Appends a route's hops with each link once, and its share divided by the efficiency of its kind of wire.
+  void charge(const Route& route, double nvlink_efficiency, double network_efficiency, std::vector<Hop>& hops) const;
+  /// "NVLink", "NICs", "leaf uplinks"; or the link's own name if it is faulty.
+  std::string words_for(LinkId link) const;
+};
+
+constexpr std::string_view launch_bottleneck = "launching on the host";
+
+/// One call, as predicted.
+struct NcclTiming {
+  double seconds = 0;
+  std::string bottleneck;
+};
+
+/// Throws an InputError if the exact driver would need too long, with each message costing `effort` times the usual.
+void check_exact_is_feasible(double messages, double effort = 1);
+/// The machine as the exact driver must see it: no MPI overheads, and senders that don't wait for their receivers.
+Machine without_mpi(const Machine& machine);
+
+}  // namespace ringside

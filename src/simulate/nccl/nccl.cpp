@@ -1,0 +1,191 @@
+#include "simulate/nccl/nccl.h"
+
+#include <algorithm>
+
+#include "algorithms/nccl/exchange.h"
+#include "core/text.h"
+#include "simulate/nccl/collectives.h"
+#include "simulate/nccl/exchanges.h"
+#include "simulate/nccl/notes.h"
+
+namespace ringside {
+namespace {
+
+constexpr std::array<std::string_view, 4> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree"};
+
+/// What NCCL's two kinds of collective have in common.
+class NcclBase : public Library {
+ public:
+  explicit NcclBase(const Question& question) : communicator(question), request(question.request) {}
+
+  std::string resolve(const std::string& typed) const override {
+    const auto letters_of = [](std::string name) {
+      std::erase_if(name, [](char c) { return c == '-' || c == '_' || c == ' '; });
+      return lower(name);
+    };
+    std::vector<std::string> known;
+    for (const Offer& offer : offers()) {
+      if (letters_of(offer.algorithm) == letters_of(typed)) return offer.algorithm;
+      known.push_back(offer.algorithm);
+    }
+    throw InputError(text("NCCL has no algorithm {} for {}; {}", in_quotes(typed), name_of(request.collective),
+                          suggestion(typed, known)));
+  }
+
+  Row time(const std::string& algorithm, std::uint64_t total_bytes) const override {
+    return row_by(algorithm, total_bytes, request.method == "exact");
+  }
+
+  std::vector<std::string> notes(const Prediction& prediction) const override {
+    const std::string algorithm =
+        request.algorithm.empty() || request.algorithm == "all" ? "" : resolve(request.algorithm);
+    return explain_nccl(communicator, prediction, [&](std::uint64_t bytes) { return row_by(algorithm, bytes, false); });
+  }
+
+ protected:
+  virtual Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact) const = 0;
+
+  bool moves_nothing(std::uint64_t total_bytes) const { return total_bytes == 0 || communicator.layout().members == 1; }
+
+  /// The host launches one call while the GPUs work on the one before, and the slower of the two sets the time.
+  Row row_of(NcclTiming timing, double launch_seconds, std::uint64_t total_bytes, bool exact) const {
+    const double launching = launch_seconds * communicator.launches;
+    if (launching >= timing.seconds) timing = {launching, std::string(launch_bottleneck)};
+    Row row = make_row(request.collective, communicator.layout().members, total_bytes, timing.seconds);
+    row.bottleneck = timing.bottleneck;
+    row.method = exact ? "exact" : "folded";
+    return row;
+  }
+
+  NcclCommunicator communicator;
+  const PredictRequest& request;
+};
+
+class NcclPipelineLibrary final : public NcclBase {
+ public:
+  explicit NcclPipelineLibrary(const Question& question)
+      : NcclBase(question), collectives_(communicator, request.collective) {
+    if (!request.protocol.empty()) protocol_ = parse_protocol(request.protocol);
+  }
+
+  std::vector<Offer> offers() const override {
+    std::vector<Offer> offers;
+    for (std::size_t at = 0; at < algorithm_count(); ++at) {
+      offers.push_back({std::string(nccl_algorithm_names[at]), why_unavailable(static_cast<NcclAlgorithm>(at))});
+    }
+    return offers;
+  }
+
+ private:
+  std::size_t algorithm_count() const {
+    return request.collective == Collective::allreduce ? nccl_algorithm_names.size() : 1;
+  }
+
+  std::string why_unavailable(NcclAlgorithm algorithm) const {
+    if (algorithm == NcclAlgorithm::ring || algorithm == NcclAlgorithm::tree) return {};
+    if (communicator.machine.shape.levels.front().first_reducer == 0 || communicator.gpus_per_domain == 1) {
+      return "it needs an NVLink switch that can reduce, as from Hopper on";
+    }
+    if (protocol_.value_or(Protocol::simple) != Protocol::simple) return "it works only with the Simple protocol";
+    for (const NcclLayout& layout : communicator.layouts) {
+      const bool alone = layout.node_count() == 1;
+      if (alone && algorithm == NcclAlgorithm::nvls_tree)
+        return "it joins several NVLink domains; within one, use nvls";
+      if (!alone && algorithm == NcclAlgorithm::nvls)
+        return "it stays within one NVLink domain; across several, use nvls-tree";
+      if (layout.gpus_per_node() < 2) return "it needs at least two GPUs per node";
+    }
+    return {};
+  }
+
+  std::vector<NcclChoice> candidates(const std::string& forced) const {
+    std::vector<NcclChoice> choices;
+    for (std::size_t at = 0; at < algorithm_count(); ++at) {
+      const auto algorithm = static_cast<NcclAlgorithm>(at);
+      const bool in_switch = algorithm >= NcclAlgorithm::nvls;
+      const bool by_default = !in_switch || (communicator.library.nvls && communicator.layout().gpus_per_node() > 2 &&
+                                             why_unavailable(algorithm).empty());
+      if (forced.empty() ? !by_default : forced != nccl_algorithm_names[at]) continue;
+      for (const Protocol protocol : all_protocols) {
+        const bool permitted =
+            protocol_ ? protocol == *protocol_ : protocol != Protocol::ll128 || communicator.library.ll128;
+        if (in_switch ? protocol == Protocol::simple : permitted) choices.push_back({algorithm, protocol});
+      }
+    }
+    return choices;
+  }
+
+  Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact) const override {
+    const auto bytes = static_cast<double>(total_bytes);
+    const std::vector<NcclChoice> choices = candidates(algorithm);
+    const bool idle = moves_nothing(total_bytes);
+    const NcclChoice choice = idle ? choices.front() : tune(communicator, request.collective, choices, bytes);
+    const NcclCut cut = idle ? NcclCut{} : cut_call(communicator, request.collective, choice, bytes);
+    const NcclTiming timing =
+        idle ? NcclTiming{} : collectives_.time(choice, cut, exact ? NcclMethod::exact : NcclMethod::folded);
+    Row row = row_of(timing, communicator.library.launch_seconds, total_bytes, exact);
+    row.algorithm = nccl_algorithm_names[static_cast<std::size_t>(choice.algorithm)];
+    row.protocol = name_of(choice.protocol);
+    row.channels = cut.channels;
+    return row;
+  }
+
+  NcclCollectives collectives_;
+  std::optional<Protocol> protocol_;
+};
+
+class NcclExchangeLibrary final : public NcclBase {
+ public:
+  explicit NcclExchangeLibrary(const Question& question)
+      : NcclBase(question),
+        direct_(communicator, request.collective, false),
+        pxn_(communicator, request.collective, true) {
+    if (request.protocol.empty()) return;
+    throw InputError(
+        text("NCCL runs {} as sends and receives, whose protocol follows from their size; leave out --protocol",
+             name_of(request.collective)));
+  }
+
+  std::vector<Offer> offers() const override {
+    return {{"pxn", pxn_applies() ? "" : "it needs several nodes, with several GPUs in each"}, {"direct", ""}};
+  }
+
+ private:
+  bool pxn_applies() const {
+    return communicator.layout().node_count() > 1 && communicator.layout().gpus_per_node() > 1;
+  }
+
+  Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact) const override {
+    const bool pxn = algorithm.empty() ? communicator.library.pxn && pxn_applies() : algorithm == "pxn";
+    const std::uint64_t blocks = size_is_sum_of_blocks(request.collective) ? communicator.layout().members : 1;
+    const std::uint64_t message_bytes = total_bytes / blocks + (total_bytes % blocks > 0 ? 1 : 0);
+    const NcclTiming timing =
+        moves_nothing(total_bytes) ? NcclTiming{} : (pxn ? pxn_ : direct_).time(message_bytes, exact);
+    Row row = row_of(timing, communicator.library.p2p_launch_seconds, total_bytes, exact);
+    row.algorithm = pxn ? "pxn" : "direct";
+    row.protocol = name_of(exchange_protocol(static_cast<double>(message_bytes)));
+    row.channels = communicator.channels;
+    return row;
+  }
+
+  NcclExchanges direct_;
+  NcclExchanges pxn_;
+};
+
+}  // namespace
+
+std::unique_ptr<Library> nccl_library(const Question& question) {
+  using enum Collective;
+  const Collective collective = question.request.collective;
+  if (is_nccl_exchange(collective)) return std::make_unique<NcclExchangeLibrary>(question);
+  constexpr std::array pipelined{allreduce, allgather, reduce_scatter, broadcast, reduce};
+  if (std::find(pipelined.begin(), pipelined.end(), collective) == pipelined.end()) {
+    throw InputError(
+        text("{} runs NCCL, which has no {}; expected allreduce, allgather, reduce_scatter, broadcast, reduce, "
+             "alltoall, sendrecv, gather or scatter",
+             question.machine.name, name_of(collective)));
+  }
+  return std::make_unique<NcclPipelineLibrary>(question);
+}
+
+}  // namespace ringside

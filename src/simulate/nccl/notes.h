@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "simulate/nccl/communicator.h"
+
+namespace ringside {
+
+/// Paragraphs on what most often puzzles the readers of NCCL's figures. `row_at` predicts one more size of the first
+/// run.
+std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, const Prediction& prediction,
+                                      const std::function<Row(std::uint64_t)>& row_at);
+
+}  // namespace ringside

@@ -1,0 +1,119 @@
+#include "simulate/nccl/pipeline_costs.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace ringside {
+
+LinkShares::LinkShares(const NcclCommunicator& communicator, const std::vector<Job>& jobs,
+                       const std::vector<LaneConnections>& lanes)
+    : communicator_(communicator), loads_(communicator.machine.links.size()) {
+  const Machine& machine = communicator.machine;
+  Route route;
+  for (const LaneConnections& lane : lanes) {
+    for (const LaneConnections::Connection& connection : lane.connections) {
+      const Message message = message_on(jobs, lane, connection);
+      route.clear();
+      machine.topology->route(machine, message.source, message.destination, message.lane, route);
+      for (const Hop& hop : route.hops) {
+        loads_[hop.link].weight += static_cast<float>(hop.share * message.bytes);
+        loads_[hop.link].connections += static_cast<float>(hop.share);
+      }
+    }
+  }
+}
+
+LinkShares::Crowd LinkShares::crowd_on(const Route& route) const {
+  using enum NcclCommunicator::Wire;
+  Crowd crowd;
+  for (const Hop& hop : route.hops) {
+    const NcclCommunicator::Wire wire = communicator_.wires[hop.link];
+    const double seconds = loads_[hop.link].weight / communicator_.machine.links[hop.link].bytes_per_second;
+    Crowd::Fullest& fullest = wire == nvlink ? crowd.nvlink : crowd.network;
+    // A fabric that just keeps up with the NICs is not to blame.
+    if (seconds > fullest.seconds_per_byte * (1 + 1e-6)) fullest = {seconds, hop.link};
+    if (wire == nic) crowd.nic_connections = std::max<double>(crowd.nic_connections, loads_[hop.link].connections);
+  }
+  return crowd;
+}
+
+Likeness LinkShares::likeness_of(const Message& message, Route& route) const {
+  const Machine& machine = communicator_.machine;
+  route.clear();
+  machine.topology->route(machine, message.source, message.destination, message.lane, route);
+  const Crowd crowd = crowd_on(route);
+  return Likeness()
+      .add_number(message.bytes)
+      .add_number(route.latency_seconds)
+      .add_number(crowd.nvlink.seconds_per_byte)
+      .add_number(crowd.network.seconds_per_byte)
+      .add_number(crowd.nic_connections)
+      .add_number(communicator_.slowdown(message.source, message.destination));
+}
+
+PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, const LinkShares& shares,
+                                     const Options& options)
+    : communicator_(communicator), shares_(shares), options_(options) {
+  using enum NcclAlgorithm;
+  const NcclLibrary& library = communicator.library;
+  const auto [algorithm, protocol] = options.choice;
+  nvlink_efficiency_ = algorithm == nvls ? library.nvls_efficiency
+                       : algorithm == nvls_tree
+                           ? library.nvls_tree_efficiency
+                           : library.nvlink_efficiency * library.costs(protocol).efficiency * payload_share(protocol);
+  const bool nics_have_several_peers = algorithm != ring && communicator.layout().node_count() > 2;
+  network_efficiency_ =
+      library.network_efficiency * payload_share(protocol) * (nics_have_several_peers ? library.tree_efficiency : 1);
+}
+
+void PipelineCostModel::describe(const Message& message, Flow& flow) {
+  const Machine& machine = communicator_.machine;
+  const NcclLibrary& library = communicator_.library;
+  const Protocol protocol = options_.choice.protocol;
+  const ProtocolCosts& costs = library.costs(protocol);
+  const NcclCut& cut = options_.cut;
+  route_.clear();
+  hops_.clear();
+  machine.topology->route(machine, message.source, message.destination, message.lane, route_);
+  communicator_.charge(route_, nvlink_efficiency_, network_efficiency_, hops_);
+
+  const LinkShares::Crowd crowd = shares_.crowd_on(route_);
+  const double on_nvlink = crowd.nvlink.seconds_per_byte / nvlink_efficiency_;
+  const double on_network = crowd.network.seconds_per_byte / network_efficiency_;
+  fullest_ = on_nvlink > on_network ? crowd.nvlink.link : crowd.network.link;
+  link_rate_ = message.bytes / cut.slicing.slice_bytes / std::max(on_nvlink, on_network);
+  const double slowdown = communicator_.slowdown(message.source, message.destination);
+  channel_rate_ = costs.channel_bytes_per_second * cut.channel_share / slowdown;
+
+  flow = {.hops = hops_, .bytes = message.bytes, .weight = message.bytes / cut.slicing.slice_bytes};
+  flow.delivery_seconds = route_.latency_seconds;
+  if (communicator_.crosses_network(message.source, message.destination)) {
+    // The CPU's proxy works beside the GPU, so these delay the message but not the sender.
+    const double handover_bytes = message.bytes * cut.messages_per_handover / std::max(1.0, cut.channel_share);
+    flow.delivery_seconds += costs.network_seconds * slowdown;
+    if (protocol == Protocol::ll) flow.delivery_seconds += handover_bytes / library.ll_proxy_bytes_per_second;
+    if (handover_bytes / payload_share(protocol) >= library.eager_bytes)
+      flow.delivery_seconds += library.rendezvous_seconds;
+    flow.interval_seconds = costs.gap_seconds * crowd.nic_connections / cut.messages_per_handover;
+  } else {
+    flow.latency_seconds = costs.hop_seconds * slowdown / cut.messages_per_handover;
+    flow.delivery_seconds += costs.hop_seconds * slowdown - flow.latency_seconds;
+  }
+  const double window_rate = buffer_bytes(protocol) * std::max(1.0, cut.channel_share) / (2 * route_.latency_seconds);
+  channel_rate_ = std::min(channel_rate_, window_rate);
+  flow.most_bytes_per_second = options_.reserve_shares ? std::min(channel_rate_, link_rate_) : channel_rate_;
+}
+
+std::string PipelineCostModel::limit_on(const Message& message) {
+  Flow flow;
+  describe(message, flow);
+  const double moving = flow.bytes / flow.most_bytes_per_second;
+  if (flow.interval_seconds > flow.latency_seconds + moving) return "the NICs' message rate";
+  if (flow.latency_seconds > moving) return "latency";
+  if (link_rate_ <= channel_rate_) return communicator_.words_for(fullest_);
+  if (communicator_.slowdown(message.source, message.destination) > 1) return "a slow GPU";
+  return text("the speed of {}", counted(options_.cut.channels, "channel"));
+}
+
+}  // namespace ringside
