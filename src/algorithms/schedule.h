@@ -38,7 +38,9 @@ struct Blocks {
   std::int64_t operator[](std::int64_t index) const { return first + index / run * stride + index % run; }
 };
 
-enum class Direction : std::uint8_t { send, blocking_send, receive };
+/// A small send completes at once, as in MPI. An awaited one completes on arrival, whatever its size, and so a
+/// sender's later messages queue behind it instead of sharing its links.
+enum class Direction : std::uint8_t { send, blocking_send, awaited_send, receive };
 
 /// Sends and receives between two members on one lane match in the order of their posting.
 struct Transfer {

@@ -25,7 +25,8 @@ bool ScheduleRunner::post_step(Simulation& simulation, Task& task) {
     send_paid_ = false;
     const Message message{task.endpoint, part_.endpoints[transfer.peer], static_cast<std::uint32_t>(part_.lane),
                           transfer.bytes};
-    posted_.push_back(simulation.send(task, {part_.context, part_.member, transfer.peer, part_.lane}, message));
+    posted_.push_back(simulation.send(task, {part_.context, part_.member, transfer.peer, part_.lane}, message,
+                                      transfer.direction == Direction::awaited_send));
   }
   return true;
 }

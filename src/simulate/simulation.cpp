@@ -83,12 +83,12 @@ void Simulation::pay_send_overhead(Task& task, double bytes, bool blocking) {
   }
 }
 
-Request Simulation::send(Task& task, const Envelope& envelope, const Message& message) {
+Request Simulation::send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival) {
   std::uint32_t id = messages_.add({.line = task.line});
   const std::uint32_t receive = matcher_.match_send(envelope, id);
   if (receive != no_index) messages_.release(std::exchange(id, receive));
   InTransit& transit = messages_[id];
-  const bool detached = message.bytes < machine_.messaging.detached_below_bytes;
+  const bool detached = !until_arrival && message.bytes < machine_.messaging.detached_below_bytes;
   transit.sender = {.task = task.id_, .finished = detached};
   transit.bytes = message.bytes;
   transit.destination = message.destination;

@@ -61,7 +61,7 @@ class Simulation {
   void run(const std::function<void()>& on_progress = {});
 
   // Posting takes no time and never blocks.
-  Request send(Task& task, const Envelope& envelope, const Message& message);
+  Request send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival = false);
   Request receive(Task& task, const Envelope& envelope, bool add = false);
   bool is_complete(Request request) const;
   bool has_send(const Envelope& envelope) { return matcher_.has_send(envelope); }

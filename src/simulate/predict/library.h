@@ -17,6 +17,7 @@ struct Question {
   const Machine& machine;
   const PredictRequest& request;
   const Groups& groups;
+  bool all_ranks = true;  // the groups together are the whole world
 
   int members() const { return static_cast<int>(groups.front().size()); }
 };

@@ -1,0 +1,46 @@
+#include "report/predict.h"
+
+#include "report/json.h"
+#include "report/runs.h"
+
+namespace ringside {
+namespace {
+
+std::vector<Run> runs_of_variants(const std::vector<PredictedVariant>& variants) {
+  std::vector<Run> runs;
+  for (const PredictedVariant& variant : variants) {
+    runs.insert(runs.end(), variant.prediction.runs.begin(), variant.prediction.runs.end());
+  }
+  return runs;
+}
+
+std::string predictions_json(const std::vector<PredictedVariant>& variants) {
+  Json runs = Json::array();
+  Json unavailable = Json::array();
+  for (const PredictedVariant& variant : variants) {
+    const std::optional<Ceiling>& ceiling = variant.prediction.ceiling;
+    for (Json& run : runs_json(variant.prediction.runs)) {
+      run["machine"] = variant.machine;
+      run["ceiling"] = ceiling ? Json{{"busbw_gbs", ceiling->busbw_gbs},
+                                      {"boundary", ceiling->boundary},
+                                      {"arithmetic", ceiling->arithmetic}}
+                               : Json(nullptr);
+      run["notes"] = variant.prediction.notes;
+      runs.push_back(std::move(run));
+    }
+    for (const Unavailable& one : variant.prediction.unavailable) {
+      unavailable.push_back({{"algorithm", one.algorithm}, {"reason", one.reason}, {"labels", variant.labels}});
+    }
+  }
+  return json_text({{"runs", runs}, {"unavailable", unavailable}});
+}
+
+}  // namespace
+
+Report predict_report(const std::vector<PredictedVariant>& variants) {
+  return {.document = [&variants] { return predict_document(variants); },
+          .json = [&variants] { return predictions_json(variants); },
+          .csv = [&variants] { return runs_csv(runs_of_variants(variants)); }};
+}
+
+}  // namespace ringside

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "report/report.h"
+#include "simulate/predict/predict.h"
+
+namespace ringside {
+
+/// One point of a sweep, or the only prediction. Its runs carry the labels too.
+struct PredictedVariant {
+  std::string machine;
+  std::map<std::string, std::string> labels;
+  Prediction prediction;
+};
+
+Report predict_report(const std::vector<PredictedVariant>& variants);
+
+Document predict_document(const std::vector<PredictedVariant>& variants);
+
+}  // namespace ringside

@@ -1,0 +1,201 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "report/predict.h"
+
+namespace ringside {
+namespace {
+
+const Row& largest_row_of(const std::vector<Row>& rows) {
+  return *std::max_element(rows.begin(), rows.end(),
+                           [](const Row& a, const Row& b) { return a.total_bytes < b.total_bytes; });
+}
+
+std::string gbs_cell(const std::optional<double>& gbs) { return gbs ? format_number(*gbs) : "-"; }
+
+/// "ring", or "ring LL128 x16" with NCCL's protocol and channels.
+std::string choice_of(const Row& row) {
+  return row.algorithm + (row.protocol.empty() ? "" : " " + row.protocol) +
+         (row.channels > 0 ? text(" x{}", row.channels) : "");
+}
+
+std::string labels_in_words(const std::map<std::string, std::string>& labels) {
+  std::vector<std::string> words;
+  words.reserve(labels.size());
+  for (const auto& [key, value] : labels)
+    words.push_back(key == "algorithm" || key == "machine" ? value : text("{}={}", key, value));
+  return join(words, ", ");
+}
+
+std::string subject_of(const PredictedVariant& variant) {
+  const Run& run = variant.prediction.runs.front();
+  const std::string who = counted(*run.ranks, "rank");
+  return text("{} on {}, {} on {}", name_of(*run.collective), variant.machine,
+              run.group == "world" ? who : text("every {} of {} at once,", run.group, who),
+              counted(*run.nodes, "node"));
+}
+
+std::string result_of(const Row& row) {
+  if (row.total_bytes == 0 || !row.busbw_gbs || *row.busbw_gbs == 0) return format_seconds(row.seconds);
+  return text("{} at {} ({} busbw)", format_seconds(row.seconds), format_bytes(static_cast<double>(row.total_bytes)),
+              format_bandwidth(*row.busbw_gbs * 1e9));
+}
+
+/// nccl-tests' columns, after `leading` ones.
+Table timing_table(std::vector<Column> leading) {
+  leading.insert(leading.end(), {{"size", true},
+                                 {"time (us)", true},
+                                 {"algbw (GB/s)", true},
+                                 {"busbw (GB/s)", true},
+                                 {"algorithm"},
+                                 {"method"},
+                                 {"bottleneck"}});
+  return {std::move(leading), {}};
+}
+
+void add_timing(Table& table, std::vector<std::string> cells, const Row& row) {
+  cells.insert(cells.end(),
+               {format_bytes(static_cast<double>(row.total_bytes)), format_number(row.seconds * 1e6),
+                gbs_cell(row.algbw_gbs), gbs_cell(row.busbw_gbs), choice_of(row), row.method, row.bottleneck});
+  table.rows.push_back(std::move(cells));
+}
+
+/// Against size, or against the swept number if there is only one size.
+void add_prediction_charts(Document& document, const std::vector<Run>& runs, const std::optional<Ceiling>& ceiling) {
+  if (runs.front().rows.size() == 1) {
+    if (runs.size() == 1) return;
+    BarChart chart{.title = "Time", .value = {"time", Axis::Unit::seconds}, .series = {{"predicted", {}}}};
+    for (const Run& run : runs) {
+      chart.labels.push_back(labels_in_words(run.labels));
+      chart.series.front().values.push_back(run.rows.front().seconds);
+    }
+    document.blocks.emplace_back(std::move(chart));
+    return;
+  }
+  const Axis size{"size", Axis::Unit::bytes, true};
+  LineChart bandwidth{"Bus bandwidth", size, {"busbw (GB/s)"}, {}};
+  LineChart time{"Time", size, {"time", Axis::Unit::seconds, true}, {}};
+  for (const Run& run : runs) {
+    const std::string name = run.labels.empty() ? "predicted" : labels_in_words(run.labels);
+    auto& rates = bandwidth.series.emplace_back(LineChart::Series{name, {}}).points;
+    auto& times = time.series.emplace_back(LineChart::Series{name, {}}).points;
+    std::string before;
+    for (const Row& row : run.rows) {
+      const std::string now = row.algorithm + (row.protocol.empty() ? "" : " " + row.protocol);
+      const std::string mark = runs.size() == 1 && now != before ? now : "";
+      before = now;
+      rates.push_back({static_cast<double>(row.total_bytes), row.busbw_gbs.value_or(0), mark});
+      times.push_back({static_cast<double>(row.total_bytes), row.seconds, mark});
+    }
+  }
+  if (ceiling) {
+    auto& rates = bandwidth.series.emplace_back(LineChart::Series{"ceiling", {}}).points;
+    auto& times = time.series.emplace_back(LineChart::Series{"ceiling", {}}).points;
+    for (const Row& row : runs.front().rows) {
+      rates.push_back({static_cast<double>(row.total_bytes), ceiling->busbw_gbs});
+      times.push_back({static_cast<double>(row.total_bytes), *row.ceiling_seconds});
+    }
+  }
+  document.blocks.insert(document.blocks.end(), {std::move(bandwidth), std::move(time)});
+}
+
+void add_explanation(Document& document, const Prediction& prediction) {
+  if (prediction.ceiling) document.blocks.emplace_back(Paragraph{"Ceiling: " + prediction.ceiling->arithmetic});
+  for (const std::string& note : prediction.notes) document.blocks.emplace_back(Paragraph{note});
+}
+
+void add_ranking(Document& document, const Prediction& prediction) {
+  const std::vector<Run>& runs = prediction.runs;
+  if (runs.front().rows.size() > 1) {
+    Table by_size{
+        {{"size", true}, {"fastest"}, {"time (us)", true}, {"default"}, {"time (us)", true}, {"slower by", true}}, {}};
+    for (std::size_t i = 0; i < prediction.default_rows.size(); ++i) {
+      const Row& usual = prediction.default_rows[i];
+      const Row* best = &usual;
+      for (const Run& run : runs) best = run.rows[i].seconds < best->seconds * (1 - 1e-6) ? &run.rows[i] : best;
+      by_size.rows.push_back({format_bytes(static_cast<double>(usual.total_bytes)), choice_of(*best),
+                              format_number(best->seconds * 1e6), choice_of(usual), format_number(usual.seconds * 1e6),
+                              best == &usual ? "" : text("{:.1f}%", 100 * (usual.seconds / best->seconds - 1))});
+    }
+    document.blocks.insert(document.blocks.end(), {Heading{"The fastest at each size"}, std::move(by_size)});
+  }
+  Table ranking = timing_table({{"", true}});
+  for (const Run& run : runs) add_timing(ranking, {text("{}.", ranking.rows.size() + 1)}, largest_row_of(run.rows));
+  document.blocks.insert(document.blocks.end(), {Heading{"All algorithms, fastest first"}, std::move(ranking)});
+  if (prediction.unavailable.empty()) return;
+  Table reasons{{{"algorithm"}, {"why"}}, {}};
+  for (const Unavailable& one : prediction.unavailable) reasons.rows.push_back({one.algorithm, one.reason});
+  document.blocks.insert(document.blocks.end(), {Heading{"Unavailable"}, std::move(reasons)});
+}
+
+Document one_prediction(const PredictedVariant& variant) {
+  const Prediction& prediction = variant.prediction;
+  const Row& top = largest_row_of(prediction.runs.front().rows);
+  Document document{.title = subject_of(variant)};
+  if (prediction.default_rows.empty()) {
+    document.verdict = text("{}: {} with {}.", document.title, result_of(top), top.algorithm);
+    Table table = timing_table({});
+    for (const Row& row : prediction.runs.front().rows) add_timing(table, {}, row);
+    document.blocks.emplace_back(std::move(table));
+  } else {
+    document.verdict = text("{}: {} is fastest, {}. The default is {}.", document.title, top.algorithm, result_of(top),
+                            largest_row_of(prediction.default_rows).algorithm);
+    add_ranking(document, prediction);
+  }
+  add_explanation(document, prediction);
+  add_prediction_charts(document, prediction.runs, prediction.ceiling);
+  return document;
+}
+
+Document swept_predictions(const std::vector<PredictedVariant>& variants) {
+  std::vector<Column> keys;
+  for (const auto& label : variants.front().labels) {
+    if (label.first != "algorithm") keys.push_back({label.first});
+  }
+  Table table = timing_table(keys);
+  Table ceilings{keys, {}};
+  ceilings.columns.insert(ceilings.columns.end(), {{"busbw (GB/s)", true}, {"set by the links of one"}});
+  std::vector<Run> runs;
+  std::vector<std::string> unavailable;
+  for (const PredictedVariant& variant : variants) {
+    std::vector<std::string> values;
+    values.reserve(keys.size() + 2);
+    for (const Column& key : keys) values.push_back(variant.labels.at(key.title));
+    for (const Run& run : variant.prediction.runs) {
+      for (const Row& row : run.rows) add_timing(table, values, row);
+      runs.push_back(run);
+    }
+    for (const Unavailable& one : variant.prediction.unavailable) {
+      unavailable.push_back(
+          text("With {}, {} is unavailable: {}.", labels_in_words(variant.labels), one.algorithm, one.reason));
+    }
+    if (const std::optional<Ceiling>& ceiling = variant.prediction.ceiling) {
+      values.insert(values.end(), {format_number(ceiling->busbw_gbs), ceiling->boundary});
+      if (ceilings.rows.empty() || ceilings.rows.back() != values) ceilings.rows.push_back(std::move(values));
+    }
+  }
+  const auto [fastest, slowest] = std::minmax_element(runs.begin(), runs.end(), [](const Run& a, const Run& b) {
+    return largest_row_of(a.rows).seconds < largest_row_of(b.rows).seconds;
+  });
+  const std::string_view collective = name_of(*runs.front().collective);
+  Document document{.title = variants.front().labels.contains("machine")
+                                 ? std::string(collective)
+                                 : text("{} on {}", collective, variants.front().machine)};
+  document.verdict = text("{}: fastest with {}, {}; slowest with {}, {}.", document.title,
+                          labels_in_words(fastest->labels), result_of(largest_row_of(fastest->rows)),
+                          labels_in_words(slowest->labels), format_seconds(largest_row_of(slowest->rows).seconds));
+  document.blocks.emplace_back(std::move(table));
+  if (!ceilings.rows.empty()) document.blocks.insert(document.blocks.end(), {Heading{"Ceilings"}, std::move(ceilings)});
+  if (!unavailable.empty()) document.blocks.emplace_back(Paragraph{join(unavailable, "\n")});
+  add_prediction_charts(document, runs, std::nullopt);
+  return document;
+}
+
+}  // namespace
+
+Document predict_document(const std::vector<PredictedVariant>& variants) {
+  return variants.size() == 1 ? one_prediction(variants.front()) : swept_predictions(variants);
+}
+
+}  // namespace ringside

@@ -1,0 +1,77 @@
+#include "simulate/predict/bottleneck.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+
+namespace ringside {
+namespace {
+
+/// A link that is busy for this share of the time is the limit, whatever else happens meanwhile.
+constexpr double saturated_share = 0.7;
+/// With less of the time than this accounted for, the rest is spent waiting for somebody.
+constexpr double accounted_share = 0.6;
+
+struct TimeSink {
+  double seconds = 0;
+  std::string words;
+};
+
+std::string words_for_link(const Machine& machine, LinkId link) {
+  const LinkClass* links = class_of(machine, link);
+  if (links == nullptr) return "link " + machine.topology->link_name(link);
+  const bool slow = std::binary_search(machine.faulty_links.begin(), machine.faulty_links.end(), link);
+  return slow ? "slow link " + machine.topology->link_name(link) : links->words;
+}
+
+TimeSink busiest_link_of(const Machine& machine, const Outcome& outcome) {
+  double seconds = 0;
+  LinkId busiest = 0;
+  for (LinkId link = 0; link < outcome.links.size(); ++link) {
+    const Link& capacity = machine.links[link];
+    // The margin keeps rounding from choosing among equals.
+    if (capacity.fatpipe || outcome.links[link].bytes <= seconds * capacity.bytes_per_second * (1 + 1e-6)) continue;
+    seconds = outcome.links[link].bytes / capacity.bytes_per_second;
+    busiest = link;
+  }
+  if (seconds == 0) return {};
+  return {seconds,
+          text("{}, busy {:.0f}% of the time", words_for_link(machine, busiest), 100 * seconds / outcome.seconds)};
+}
+
+std::string slow_host_words(const Machine& machine) {
+  const std::string first = machine.topology->endpoint_name(machine.slow_hosts.front());
+  const auto others = static_cast<std::int64_t>(machine.slow_hosts.size()) - 1;
+  return others == 0 ? "slow " + first : text("slow {} and {}", first, counted(others, "other"));
+}
+
+}  // namespace
+
+std::string describe_bottleneck(const Machine& machine, const Outcome& outcome, const Chain& chain) {
+  if (outcome.seconds <= 0) return "nothing to send";
+  const TimeSink link = busiest_link_of(machine, outcome);
+  if (link.seconds >= saturated_share * outcome.seconds) return link.words;
+
+  // A pipeline's chain passes each stage once, but every segment pays a latency of its own.
+  const std::int64_t steps = std::max(chain.messages, outcome.steps);
+  const double stretch = chain.messages > 0 ? static_cast<double>(steps) / static_cast<double>(chain.messages) : 1;
+  const std::optional<LinkId> slowest = chain.longest.slowest_link;
+  const std::string over = slowest ? words_for_link(machine, *slowest) : "one message's top rate";
+  const std::array<TimeSink, 5> sinks = {{
+      {chain.latency_seconds * stretch, text("latency of {}", counted(steps, "step"))},
+      {std::max(chain.overhead_seconds, outcome.overhead_seconds), "software overhead"},
+      {std::max(chain.add_seconds, outcome.add_seconds), "adding"},
+      {chain.moving_seconds * stretch, steps > 1 ? text("{}, {} in series", over, counted(steps, "step")) : over},
+      link,
+  }};
+  const TimeSink& largest = *std::max_element(
+      sinks.begin(), sinks.end(), [](const TimeSink& a, const TimeSink& b) { return a.seconds < b.seconds; });
+  if (machine.slow_hosts.empty()) return largest.words;
+  const bool on_processor = &largest == &sinks[1] || &largest == &sinks[2];
+  if (on_processor) return text("{}, with {}", largest.words, slow_host_words(machine));
+  const bool accounted = std::max(chain.seconds() * stretch, link.seconds) >= accounted_share * outcome.seconds;
+  return accounted ? largest.words : "waiting for " + slow_host_words(machine);
+}
+
+}  // namespace ringside

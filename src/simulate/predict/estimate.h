@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "simulate/exact.h"
+
+namespace ringside {
+
+// Lower bounds on the time of jobs that cost far less than simulating them. They hold for schedules whose sends are
+// awaited, and received at the step number at which they were sent.
+
+/// A message that has the network to itself.
+struct LoneMessage {
+  double latency_seconds = 0;
+  double moving_seconds = 0;
+  std::optional<LinkId> slowest_link;  // none if the limit on one message's rate is lower than any link's
+};
+LoneMessage lone_message(const Machine& machine, const Message& message, CostModel& costs);
+
+/// Messages of which each can start only when the one before has arrived, and what their time goes to.
+struct Chain {
+  std::int64_t messages = 0;
+  double latency_seconds = 0;
+  double moving_seconds = 0;
+  double overhead_seconds = 0;
+  double add_seconds = 0;
+  LoneMessage longest;  // by its moving time
+
+  double seconds() const { return latency_seconds + moving_seconds + overhead_seconds + add_seconds; }
+};
+/// Follows the data from one member, at each step along that member's slowest send.
+Chain follow_chain(const Machine& machine, const Job& job, CostModel& costs);
+
+/// The time that the busiest link needs for the traffic of the first node alone. Stops early once past
+/// `enough_seconds`.
+double first_node_seconds(const Machine& machine, const std::vector<Job>& jobs, CostModel& costs,
+                          double enough_seconds);
+
+}  // namespace ringside

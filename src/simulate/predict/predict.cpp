@@ -1,0 +1,101 @@
+#include "simulate/predict/predict.h"
+
+#include <algorithm>
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "simulate/predict/groups.h"
+
+namespace ringside {
+namespace {
+
+std::unique_ptr<Library> library_for(const Question& question) { return mpi_library(question); }
+
+Run run_without_rows(const Question& question) {
+  return {.source = Source::predicted,
+          .tool = "ringside",
+          .collective = question.request.collective,
+          .ranks = question.members(),
+          .nodes = question.machine.shape.nodes,
+          .group = lower(trim(question.request.grouping.group))};
+}
+
+std::vector<Row> time_each_size(const Library& library, const std::string& algorithm,
+                                const std::vector<std::uint64_t>& sizes) {
+  std::vector<Row> rows(sizes.size());
+  parallel_for(sizes.size(), [&](std::size_t i) { rows[i] = library.time(algorithm, sizes[i]); });
+  return rows;
+}
+
+std::string available_algorithm(const Library& library, const Question& question) {
+  if (question.request.algorithm.empty()) return "";
+  std::string name = library.resolve(question.request.algorithm);
+  std::string reason;
+  std::vector<std::string> others;
+  for (const Offer& offer : library.offers()) {
+    if (offer.algorithm == name) reason = offer.why_unavailable;
+    if (offer.why_unavailable.empty()) others.push_back(offer.algorithm);
+  }
+  if (reason.empty()) return name;
+  throw InputError(text("{} can't run here: {}. Available: {}", name, reason, join(others, ", ")));
+}
+
+void rank_all_algorithms(const Library& library, const Question& question, Prediction& prediction) {
+  const std::vector<std::uint64_t>& sizes = question.request.sizes;
+  prediction.default_rows = time_each_size(library, "", sizes);
+  std::vector<Offer> offers = library.offers();
+  std::vector<Run> runs(offers.size(), run_without_rows(question));
+  parallel_for(offers.size(), [&](std::size_t i) {
+    if (!offers[i].why_unavailable.empty()) return;
+    try {
+      runs[i].rows = time_each_size(library, offers[i].algorithm, sizes);
+      runs[i].labels["algorithm"] = offers[i].algorithm;
+    } catch (const InputError& error) {
+      offers[i].why_unavailable = error.what();
+    }
+  });
+  for (std::size_t i = 0; i < offers.size(); ++i) {
+    if (offers[i].why_unavailable.empty()) {
+      prediction.runs.push_back(std::move(runs[i]));
+    } else {
+      prediction.unavailable.push_back({offers[i].algorithm, offers[i].why_unavailable});
+    }
+  }
+  if (sizes.empty()) return;
+  const auto largest = std::max_element(sizes.begin(), sizes.end()) - sizes.begin();
+  std::stable_sort(prediction.runs.begin(), prediction.runs.end(),
+                   [&](const Run& a, const Run& b) { return a.rows[largest].seconds < b.rows[largest].seconds; });
+}
+
+}  // namespace
+
+Prediction predict(const Machine& machine, const PredictRequest& request) {
+  if (!request.method.empty() && request.method != "exact" && request.method != "folded") {
+    throw InputError(
+        text("unknown method {}; {}", in_quotes(request.method), suggestion(request.method, {"exact", "folded"})));
+  }
+  const Groups groups = make_groups(machine, request.grouping);
+  const Question question{machine, request, groups};
+  const std::unique_ptr<Library> library = library_for(question);
+
+  Prediction prediction;
+  if (equal_ignoring_case(request.algorithm, "all")) {
+    rank_all_algorithms(*library, question, prediction);
+  } else {
+    prediction.runs.push_back(run_without_rows(question));
+    prediction.runs.back().rows = time_each_size(*library, available_algorithm(*library, question), request.sizes);
+  }
+  if (!request.explain) return prediction;
+
+  prediction.ceiling = find_ceiling(machine, request.collective, request.grouping);
+  for (Run& run : prediction.runs) {
+    for (Row& row : run.rows) {
+      if (prediction.ceiling)
+        row.ceiling_seconds = prediction.ceiling->seconds_per_byte * static_cast<double>(row.total_bytes);
+    }
+  }
+  prediction.notes = library->notes(prediction);
+  return prediction;
+}
+
+}  // namespace ringside
