@@ -4,12 +4,15 @@
 
 #include "core/parallel.h"
 #include "core/text.h"
+#include "simulate/nccl/nccl.h"
 #include "simulate/predict/groups.h"
 
 namespace ringside {
 namespace {
 
-std::unique_ptr<Library> library_for(const Question& question) { return mpi_library(question); }
+std::unique_ptr<Library> library_for(const Question& question) {
+  return question.machine.nccl ? nccl_library(question) : mpi_library(question);
+}
 
 Run run_without_rows(const Question& question) {
   return {.source = Source::predicted,
