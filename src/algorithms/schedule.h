@@ -56,6 +56,8 @@ struct Step {
   std::vector<Transfer> transfers;
   /// The step is done this many times in a row, and stands for that many step numbers.
   std::int64_t repeat = 1;
+  /// Each transfer is waited for only after the one before it, which matters where receiving has an overhead.
+  bool in_order = false;
 
   void send(int peer, double bytes, Blocks blocks = {}) {
     transfers.push_back({Direction::send, peer, bytes, false, blocks});
@@ -70,6 +72,7 @@ struct Step {
   void clear() {
     transfers.clear();
     repeat = 1;
+    in_order = false;
   }
 };
 

@@ -97,6 +97,7 @@ std::int64_t reduce_scatter_default(const Call& call, int rank, std::int64_t num
 
 std::int64_t scan_at_once(const Call& call, int rank, std::int64_t number, Step& step) {
   if (number != 0) return 1;
+  step.in_order = true;
   for (int peer = 0; peer < rank; ++peer) step.receive_and_add(peer);
   for (int peer = rank + 1; peer < call.members; ++peer) step.send(peer, call.bytes());
   return 1;

@@ -13,6 +13,7 @@
 #include "formats/simgrid/hostfile.h"
 #include "formats/trace/trace_files.h"
 #include "report/replay_report.h"
+#include "report/timeline.h"
 
 namespace ringside {
 namespace {
@@ -25,6 +26,8 @@ struct ReplayArguments {
   std::optional<int> ranks;
   std::optional<std::string> dialect;
   std::vector<std::string> cfg;
+  std::vector<std::string> algorithms;
+  std::optional<std::string> timeline;
   bool exact = false;
   std::optional<double> tolerance;
   Output output;
@@ -39,6 +42,18 @@ double replay_tolerance(const ReplayArguments& arguments) {
         text("--tolerance is {}; expected a fraction from 0 to {}, such as 0.01 for 1%", tolerance, loosest));
   }
   return std::max(tolerance, exact_tolerance);
+}
+
+std::map<Collective, std::string> named_replay_algorithms(const std::vector<std::string>& choices) {
+  std::map<Collective, std::string> algorithms;
+  for (const std::string& choice : choices) {
+    const std::vector<std::string_view> parts = split(choice, '=');
+    if (parts.size() != 2 || parts[1].empty()) {
+      throw InputError(text("--algorithm is {}; expected COLLECTIVE=NAME, such as allreduce=ring", in_quotes(choice)));
+    }
+    algorithms[parse_collective(parts[0])] = parts[1];
+  }
+  return algorithms;
 }
 
 std::vector<Application> applications_to_replay(const ReplayArguments& arguments) {
@@ -90,17 +105,26 @@ int run_replay(const ReplayArguments& arguments) {
   arguments.output.format();
   const double tolerance = replay_tolerance(arguments);
   const std::vector<MachineVariant> variants = arguments.machine.variants();
+  ReplayOptions common{.tolerance = tolerance, .algorithms = named_replay_algorithms(arguments.algorithms)};
+  std::optional<Timeline> timeline;
+  if (arguments.timeline) {
+    if (variants.size() > 1) throw InputError("--timeline shows one replay, so it doesn't go with --sweep");
+    timeline.emplace(*arguments.timeline);
+    common.on_span = [&](const Span& span) { timeline->add(span); };
+  }
   const std::vector<Application> applications = applications_to_replay(arguments);
   std::vector<ReplayResult> results(variants.size());
   {
     ProgressBar bar("Replaying", variants.size());
     parallel_for(variants.size(), [&](std::size_t i) {
-      const auto show = [&](double fraction) { bar.show(fraction, i); };
-      results[i] = replay_on(with_simgrid_options(variants[i], arguments.cfg), applications, arguments.hostfile,
-                             {.tolerance = tolerance, .on_progress = show});
-      show(1);
+      ReplayOptions options = common;
+      options.on_progress = [&](double fraction) { bar.show(fraction, i); };
+      results[i] =
+          replay_on(with_simgrid_options(variants[i], arguments.cfg), applications, arguments.hostfile, options);
+      options.on_progress(1);
     });
   }
+  if (timeline) timeline->finish(results[0]);
   arguments.output.write(arguments.machine.sweeps.empty() ? replay_report(results[0]) : replay_sweep_report(results));
   return std::all_of(results.begin(), results.end(), is_valid_run) ? 0 : 1;
 }
@@ -122,6 +146,10 @@ Command replay_command() {
               {"--ranks", &given->ranks, "N", "The number of ranks (default: from the trace)"},
               {"--dialect", &given->dialect, "NAME", "current, 2014b or 2014a (default: recognised from the trace)"},
               {"--cfg", &given->cfg, "KEY:VALUE", "An option of SimGrid's, such as network/model:CM02"},
+              {"--algorithm", &given->algorithms, "COLLECTIVE=NAME",
+               "Use one of predict's algorithms, such as allreduce=ring"},
+              {"--timeline", &given->timeline, "FILE",
+               "Write each rank's operations as Chrome trace JSON, for Perfetto"},
               {"--exact", &given->exact, "", "Full precision, which gives SimGrid's digits"},
               {"--tolerance", &given->tolerance, "T", "The relative error allowed in a link's load (default: 0.001)"},
           },

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,18 +17,25 @@ constexpr int no_peer = -666;
 
 enum class Verb : std::uint8_t {
   init,
-  compute,      // amount: flops
-  sleep,        // amount: seconds
-  send,         // destination, tag, count, element_bytes
-  isend,        // likewise
-  recv,         // source, tag
-  probe_recv,   // likewise, but polls until the message is there
-  irecv,        // source, tag
+  compute,  // amount: flops
+  sleep,    // amount: seconds
+  send,     // destination, tag, count, element_bytes
+  isend,    // likewise
+  ssend,    // likewise, but completes only when the message has been received
+  issend,
+  bsend,  // likewise, but completes at once
+  ibsend,
+  recv,        // source, tag
+  probe_recv,  // likewise, but polls until the message is there
+  irecv,       // source, tag
+  probe_irecv,
+  probe,        // source, tag: blocks until such a message has been sent
   wait,         // source, destination, tag
   test,         // likewise
   wait_latest,  // the old dialects' wait and test, which apply to the newest pending request
   test_latest,
   waitall,
+  wait_collective,
   sendrecv,    // destination, source, count, element_bytes
   collective,  // collective, root, count or counts, element_bytes, amount: flops computed afterwards
 };
@@ -44,6 +52,10 @@ struct Action {
   std::uint64_t count = 0;  // elements in the message, or in this rank's block
   std::uint32_t element_bytes = 0;
   double amount = 0;
+  std::uint32_t communicator = 0;     // 0 is the world, and 1 the first of Trace::communicators
+  int member = 0;                     // the rank's place in it, unless it is the world
+  std::uint32_t skip = 0;             // a wait passes over this many older requests that would fit
+  bool in_background = false;         // a non-blocking collective
   std::vector<std::uint64_t> counts;  // elements per rank: alltoallv, scatterv and reduce_scatter
 };
 
@@ -53,35 +65,50 @@ class Program {
   /// Reads a program from its start. The program must outlive it.
   class Reader {
    public:
-    explicit Reader(const Program& program);
+    explicit Reader(const Program& program) : program_(&program) {}
     /// Overwrites `action` with the next one; false at the end.
     bool next(Action& action);
-    std::size_t bytes_read() const { return at_ - begin_; }
+    std::size_t bytes_read() const { return bytes_to_end_ - (end_ - at_); }
 
    private:
-    std::uint64_t take();
-
-    const std::uint8_t* begin_;
-    const std::uint8_t* at_;
-    const std::uint8_t* end_;
+    const Program* program_;
+    std::size_t next_block_ = 0;
+    const std::uint8_t* at_ = nullptr;
+    const std::uint8_t* end_ = nullptr;  // of the current block
+    std::size_t bytes_to_end_ = 0;
     std::int64_t line_ = 0;
   };
 
   void append(const Action& action);
-  std::size_t packed_bytes() const { return bytes_.size(); }
+  std::size_t packed_bytes() const { return packed_bytes_; }
 
   std::uint32_t file = 0;  // an index into Trace::files
 
  private:
-  void put(std::uint64_t number);
+  /// Blocks are never moved, so a long program doesn't need twice its size while it grows.
+  struct Block {
+    std::unique_ptr<std::uint8_t[]> bytes;
+    std::size_t size = 0;
+    std::size_t capacity = 0;
+  };
 
-  std::vector<std::uint8_t> bytes_;
+  std::uint8_t* room_for(std::size_t bytes);
+
+  std::vector<Block> blocks_;
+  std::size_t packed_bytes_ = 0;
   std::int64_t line_ = 0;
+};
+
+struct TraceCommunicator {
+  std::string name;
+  std::vector<int> ranks;  // by member
 };
 
 struct Trace {
   std::vector<std::string> files;
   std::vector<Program> ranks;
+  std::vector<TraceCommunicator> communicators;
+  bool cpu_time = false;  // its flops are recorded nanoseconds
 };
 
 /// A trace that runs on a machine, perhaps beside others.

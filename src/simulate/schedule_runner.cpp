@@ -44,7 +44,11 @@ bool ScheduleRunner::advance(Simulation& simulation, Task& task) {
       repeats_left_ = step_.repeat;
     }
     if (!post_step(simulation, task)) break;
-    for (const Request request : posted_) simulation.await(task, request);
+    while (awaited_ < posted_.size()) {
+      if (step_.in_order && task.blocked()) return false;
+      simulation.await(task, posted_[awaited_++]);
+    }
+    awaited_ = 0;
     posted_.clear();
     --repeats_left_;
     ++busy_steps_;

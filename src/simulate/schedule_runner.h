@@ -37,6 +37,7 @@ class ScheduleRunner {
   std::int64_t repeats_left_ = 0;
   std::int64_t busy_steps_ = 0;
   std::vector<Request> posted_;
+  std::size_t awaited_ = 0;  // of those
   bool call_paid_ = false;
   bool send_paid_ = false;
 };

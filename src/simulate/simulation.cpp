@@ -130,6 +130,12 @@ void Simulation::note_under_way(const Side& side) {
   if (task.awaited_under_way_++ == 0) task.under_way_since_ = now();
 }
 
+void Simulation::abandon(Request send) {
+  if (send.message == no_index) return;
+  messages_[send.message].sender.finished = true;
+  release_if_finished(send.message);
+}
+
 bool Simulation::is_complete(Request request) const {
   return request.message == no_index || messages_[request.message].arrived;
 }

@@ -63,6 +63,8 @@ class Simulation {
   // Posting takes no time and never blocks.
   Request send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival = false);
   Request receive(Task& task, const Envelope& envelope, bool add = false);
+  /// In place of awaiting a send: its message goes on by itself.
+  void abandon(Request send);
   bool is_complete(Request request) const;
   bool has_send(const Envelope& envelope) { return matcher_.has_send(envelope); }
 

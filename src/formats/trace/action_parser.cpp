@@ -38,12 +38,13 @@ double trace_number(std::string_view word) {
 /// Reads one line's arguments in turn.
 class ActionFields {
  public:
-  ActionFields(const TraceLine& line, const TraceShape& shape) : line_(line), shape_(shape) {}
+  ActionFields(const TraceLine& line, const TraceShape& shape, int members)
+      : line_(line), shape_(shape), members_(members) {}
 
   void read_into(Action& action) {
     const ActionSyntax& syntax = *line_.syntax;
     const std::size_t arrays = per_rank_fields(syntax);
-    if (line_.arguments.size() < syntax.required + arrays * (shape_.ranks - 1)) refuse_length(arrays);
+    if (line_.arguments.size() < syntax.required + arrays * (members_ - 1)) refuse_length(arrays);
     for (const TraceField field : syntax.fields) {
       if (field == TraceField::none || next_ == line_.arguments.size()) return;
       field_ = field;
@@ -53,7 +54,6 @@ class ActionFields {
 
  private:
   void read_field(Action& action) {
-    const bool sends = action.verb == Verb::send || action.verb == Verb::isend;
     switch (field_) {
       case TraceField::destination:
         action.destination = peer();
@@ -63,10 +63,12 @@ class ActionFields {
         break;
       case TraceField::root:
         action.root = peer();
+        if (action.root >= members_) refuse(text("a member from 0 to {}", members_ - 1));
         break;
       case TraceField::tag:
         action.tag = integer("a whole number");
-        if (action.tag < 0 && (sends || action.tag != any_tag)) refuse("0 or more, or -444 to receive any tag");
+        if (action.tag < 0 && (line_.syntax->fields[0] == TraceField::destination || action.tag != any_tag))
+          refuse("0 or more, or -444 to receive any tag");
         break;
       case TraceField::flops:
       case TraceField::seconds:
@@ -77,7 +79,7 @@ class ActionFields {
         action.count = count();
         break;
       case TraceField::counts:
-        action.counts.resize(shape_.ranks);
+        action.counts.resize(members_);
         for (std::uint64_t& one : action.counts) one = count();
         break;
       case TraceField::type:
@@ -87,10 +89,12 @@ class ActionFields {
         type_bytes();
         break;
       case TraceField::receive_counts:
-        for (int i = 0; i < shape_.ranks; ++i) unused_count();
+        for (int i = 0; i < members_; ++i) unused_count();
         break;
       default:
-        if (unused_count() <= -1 && action.verb == Verb::recv) action.verb = Verb::probe_recv;
+        if (unused_count() > -1) break;
+        if (action.verb == Verb::recv) action.verb = Verb::probe_recv;
+        if (action.verb == Verb::irecv) action.verb = Verb::probe_irecv;
     }
   }
 
@@ -145,33 +149,43 @@ class ActionFields {
 
   [[noreturn]] void refuse_length(std::size_t arrays) const {
     throw InputError(text("expected '{}'{}, but found {}{}", usage_of(*line_.syntax),
-                          arrays > 0 ? text(" with a count for each of {}", counted(shape_.ranks, "rank")) : "",
+                          arrays > 0 ? text(" with a count for each of {}", counted(members_, "rank")) : "",
                           counted(line_.arguments.size(), "argument"),
                           dialect_signs(line_).old_arguments ? "; for a trace of an old SimGrid, give --dialect" : ""));
   }
 
   const TraceLine& line_;
   const TraceShape& shape_;
+  int members_;  // of the line's communicator
   std::size_t next_ = 0;
   TraceField field_ = TraceField::none;
 };
 
 }  // namespace
 
-bool parse_action(TraceLine& line, const TraceShape& shape, Action& action) {
+bool parse_action(TraceLine& line, const TraceShape& shape, CommunicatorNames& names, Action& action) {
   const ActionSyntax& syntax = *line.syntax;
-  if (!syntax.verb) return false;
-  normalise_arguments(line, shape.dialect, shape.ranks);
+  if (!syntax.verb) {
+    if (syntax.extension) names.declare(line, shape.ranks);
+    return false;
+  }
+  action.verb = *syntax.verb;
+  action.collective = syntax.collective;
+  action.in_background = line.in_background;
+  action.source = action.destination = action.tag = action.root = action.member = 0;
+  action.count = action.communicator = action.skip = 0;
+  action.amount = 0;
   action.counts.clear();
-  action = {.verb = *syntax.verb, .collective = syntax.collective, .counts = std::move(action.counts)};
+  const int members = line.extended ? names.take_named_arguments(line, shape.ranks, action) : shape.ranks;
+  normalise_arguments(line, shape.dialect, members);
+  const bool has_data = syntax.fields[0] == TraceField::destination || action.verb == Verb::sendrecv ||
+                        (action.verb == Verb::collective && action.collective != Collective::barrier);
+  action.element_bytes = has_data ? shape.default_type_bytes : 0;
   if (shape.dialect != Dialect::current && is_wait_or_test(syntax)) {
     action.verb = action.verb == Verb::wait ? Verb::wait_latest : Verb::test_latest;
-    return true;
+  } else {
+    ActionFields(line, shape, members).read_into(action);
   }
-  const bool has_data = action.verb == Verb::send || action.verb == Verb::isend || action.verb == Verb::sendrecv ||
-                        (action.verb == Verb::collective && action.collective != Collective::barrier);
-  if (has_data) action.element_bytes = shape.default_type_bytes;
-  ActionFields(line, shape).read_into(action);
   return true;
 }
 

@@ -9,6 +9,6 @@ constexpr double most_trace_count = 1e15;
 
 /// Fills `action`, but for its line number, from a line whose arguments are split, and leaves those normalised.
 /// False if the line has no effect. Throws an InputError that says what was expected.
-bool parse_action(TraceLine& line, const TraceShape& shape, Action& action);
+bool parse_action(TraceLine& line, const TraceShape& shape, CommunicatorNames& names, Action& action);
 
 }  // namespace ringside

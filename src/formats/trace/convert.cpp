@@ -28,6 +28,7 @@ class OldRequests {
       case Verb::recv:
       case Verb::probe_recv:
       case Verb::irecv:
+      case Verb::probe_irecv:
         has_wildcards |= action.source == any_source;
         post(rank, {action.source, rank, false}, action);
         break;
@@ -57,7 +58,7 @@ class OldRequests {
 
   void post(int rank, const Direction& direction, Action& action) {
     if (number_messages_) action.tag = static_cast<int>(messages_[direction]++ % INT32_MAX);
-    if (action.verb != Verb::isend && action.verb != Verb::irecv) return;
+    if (action.verb != Verb::isend && action.verb != Verb::irecv && action.verb != Verb::probe_irecv) return;
     const Key key{std::get<0>(direction), std::get<1>(direction), action.tag};
     pending_[rank].push_back(key);
     ++pending_counts_[{rank, key.source, key.destination}];
@@ -114,11 +115,13 @@ std::string converted_line(TraceLine& line, const Action& action, const TraceSha
 
 template <typename Visit>
 void for_each_converted_line(const TraceSources& sources, const TraceShape& shape, OldRequests& old, Visit&& visit) {
+  CommunicatorNames names;
   Action action;
   for_each_trace_line(sources, [&](TraceLine& line, std::uint32_t file, std::int64_t) {
     if (!is_replayed(sources, file, line.rank, shape.ranks)) return true;
+    if (uses_extension(line)) throw InputError("this line uses Ringside's extension, which SimGrid can't replay");
     line.split_arguments();
-    const bool has_effect = parse_action(line, shape, action);
+    const bool has_effect = parse_action(line, shape, names, action);
     if (!has_effect || shape.dialect == Dialect::current || old.translate(line.rank, action)) visit(line, action);
     return true;
   });

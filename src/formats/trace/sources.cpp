@@ -90,10 +90,17 @@ TraceSources trace_list_sources(const TraceFile& list) {
 }  // namespace
 
 std::optional<std::string> resolve_listed_path(const std::string& listed, const std::string& listing_file) {
-  const std::string beside = std::filesystem::path(listing_file).parent_path() / listed;
-  for (const std::string& path : {listed, beside, listed + ".gz", beside + ".gz"}) {
+  const auto exists = [](const std::string& path) {
     const std::filesystem::file_type type = trace_file_type(path);
-    if (type != std::filesystem::file_type::not_found && type != std::filesystem::file_type::none) return path;
+    return type != std::filesystem::file_type::not_found && type != std::filesystem::file_type::none;
+  };
+  if (exists(listed)) return listed;
+  const std::filesystem::path folder = std::filesystem::path(listing_file).parent_path();
+  const std::filesystem::path given = listed;
+  const std::string beside = folder / given;
+  const std::string moved = folder / given.parent_path().filename() / given.filename();
+  for (const std::string& path : {beside, listed + ".gz", beside + ".gz", moved, moved + ".gz"}) {
+    if (exists(path)) return path;
   }
   return std::nullopt;
 }

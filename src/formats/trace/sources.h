@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "formats/line_reader.h"
-#include "formats/trace/syntax.h"
+#include "formats/trace/extension.h"
 #include "formats/trace/trace_files.h"
 
 namespace ringside {
@@ -27,14 +27,18 @@ struct TraceSources {
 /// `path` is a list file, a merged trace or a folder.
 TraceSources find_trace_sources(const std::string& path, const TraceOptions& options);
 
-/// A path that a file gives: relative to the working directory, else beside that file; perhaps gzipped since.
+/// A path that a file gives: relative to the working directory, else beside that file. Since then it may have been
+/// gzipped, or moved along with that file and its own folder.
 std::optional<std::string> resolve_listed_path(const std::string& listed, const std::string& listing_file);
 
-/// Gives the next line that is neither blank nor a comment, without its leading blanks.
-inline bool next_content_line(LineReader& reader, std::string_view& words) {
+/// Gives the next line that is neither blank nor a comment, without its leading blanks. A comment that is the
+/// extension's header is noted in `trace_line`.
+inline bool next_content_line(LineReader& reader, std::string_view& words, TraceLine* trace_line = nullptr) {
   while (reader.next(words)) {
     while (!words.empty() && (words.front() == ' ' || words.front() == '\t')) words.remove_prefix(1);
-    if (!words.empty() && words.front() != '#') return true;
+    if (words.empty()) continue;
+    if (words.front() != '#') return true;
+    if (trace_line != nullptr) read_extension_header(words, *trace_line);
   }
   return false;
 }
@@ -46,8 +50,9 @@ bool for_each_trace_line(const TraceSources& sources, Visit&& visit) {
   TraceLine line;
   for (std::uint32_t file = 0; file < sources.files.size(); ++file) {
     LineReader reader(sources.files[file].path);
+    line.extended = line.cpu_time = false;
     try {
-      for (std::string_view words; next_content_line(reader, words);) {
+      for (std::string_view words; next_content_line(reader, words, &line);) {
         line.split_head(words);
         if (!visit(line, file, reader.line_number())) return false;
       }

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/trace/extension.h"
 
 namespace ringside {
 namespace {
@@ -45,6 +46,13 @@ constexpr auto action_syntaxes = [] {
       {"comm_split"},
       {"comm_dup"},
       {"location"},
+      {"ssend", "", Verb::ssend, {destination, tag, count, type}, 3, barrier, true},
+      {"issend", "", Verb::issend, {destination, tag, count, type}, 3, barrier, true},
+      {"bsend", "", Verb::bsend, {destination, tag, count, type}, 3, barrier, true},
+      {"ibsend", "", Verb::ibsend, {destination, tag, count, type}, 3, barrier, true},
+      {"probe", "", Verb::probe, {source, tag}, 2, barrier, true},
+      {"wait_collective", "", Verb::wait_collective, {}, 0, barrier, true},
+      {.name = "comm", .extension = true},
   });
 }();
 
@@ -62,19 +70,33 @@ std::string_view take_trace_word(std::string_view& words) {
   return word;
 }
 
-}  // namespace
+/// In any letter case; null for an unknown name.
+const ActionSyntax* find_action_syntax(std::string_view name) {
+  for (const ActionSyntax& syntax : action_syntaxes) {
+    if (syntax.name.size() == name.size() && syntax.name[0] == name[0] && syntax.name == name) return &syntax;
+  }
+  for (const ActionSyntax& syntax : action_syntaxes) {
+    if (equal_ignoring_case(syntax.name, name)) return &syntax;
+  }
+  return nullptr;
+}
 
-const ActionSyntax& find_action_syntax(std::string_view name) {
-  for (const ActionSyntax& syntax : action_syntaxes) {
-    if (syntax.name.size() == name.size() && syntax.name[0] == name[0] && syntax.name == name) return syntax;
-  }
-  for (const ActionSyntax& syntax : action_syntaxes) {
-    if (equal_ignoring_case(syntax.name, name)) return syntax;
-  }
+/// The collective of a name such as iallreduce. Throws an InputError for any other name.
+const ActionSyntax& background_syntax(std::string_view name) {
+  const ActionSyntax* blocking = name[0] == 'i' || name[0] == 'I' ? find_action_syntax(name.substr(1)) : nullptr;
+  if (blocking != nullptr && blocking->verb == Verb::collective) return *blocking;
   std::vector<std::string> names;
   names.reserve(action_syntaxes.size());
   for (const ActionSyntax& syntax : action_syntaxes) names.emplace_back(syntax.name);
   throw InputError(text("unknown action {}; {}", in_quotes(name), suggestion(name, names)));
+}
+
+}  // namespace
+
+const ActionSyntax& collective_syntax(Collective collective) {
+  return *std::find_if(action_syntaxes.begin(), action_syntaxes.end(), [&](const ActionSyntax& syntax) {
+    return syntax.verb == Verb::collective && syntax.collective == collective;
+  });
 }
 
 std::string_view name_of(TraceField field) {
@@ -112,7 +134,13 @@ void TraceLine::split_head(std::string_view words) {
   }
   name = take_trace_word(rest);
   if (name.empty()) throw InputError(text("expected an action after rank {}", rank));
-  syntax = &find_action_syntax(name);
+  syntax = find_action_syntax(name);
+  in_background = syntax == nullptr;
+  if (in_background) syntax = &background_syntax(name);
+  if ((in_background || syntax->extension) && !extended) {
+    throw InputError(text("SimGrid's traces have no action {}; 'ringside record' writes it, below a line '{}'",
+                          in_quotes(name), extension_header(false)));
+  }
 }
 
 void TraceLine::split_arguments() {

@@ -38,10 +38,10 @@ struct ActionSyntax {
   std::array<TraceField, 6> fields{};
   std::size_t required = 0;  // the first fields, which can't be left out
   Collective collective = Collective::barrier;
+  bool extension = false;  // Ringside's own
 };
 
-/// In any letter case. Throws an InputError for an unknown name.
-const ActionSyntax& find_action_syntax(std::string_view name);
+const ActionSyntax& collective_syntax(Collective collective);
 
 std::string_view name_of(TraceField field);
 /// "send DESTINATION TAG COUNT [TYPE]".
@@ -53,7 +53,9 @@ constexpr bool is_per_rank(TraceField field) {
 /// The number of fields that have one argument per rank.
 int per_rank_fields(const ActionSyntax& syntax);
 
-constexpr bool is_send_or_receive(const ActionSyntax& syntax) { return syntax.fields[1] == TraceField::tag; }
+constexpr bool is_send_or_receive(const ActionSyntax& syntax) {
+  return syntax.fields[1] == TraceField::tag && !syntax.extension;
+}
 constexpr bool is_wait_or_test(const ActionSyntax& syntax) { return syntax.fields[2] == TraceField::tag; }
 
 /// A line that is neither blank nor a comment. Its views point into the text that was split.
@@ -61,8 +63,12 @@ struct TraceLine {
   int rank = 0;
   std::string_view name;  // as it was spelled
   const ActionSyntax* syntax = nullptr;
+  bool in_background = false;  // the name is a collective's, after an i
   std::string_view rest;
   std::vector<std::string_view> arguments;
+  // What a header above it in its file has declared.
+  bool extended = false;
+  bool cpu_time = false;
 
   /// Reads the rank and the action's name from a line that starts with no blank.
   void split_head(std::string_view words);

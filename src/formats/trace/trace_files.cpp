@@ -37,20 +37,22 @@ class PlainTraceReader {
     const int ranks = static_cast<int>(trace_.ranks.size());
     if (ranks < 2 || present_ != ranks || ranks != ranks_.value_or(ranks) || highest_peer_ >= ranks)
       return std::nullopt;
+    trace_.communicators = std::move(names_.communicators);
     return std::move(trace_);
   }
 
  private:
   bool add(TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources_, file, line.rank, shape_.ranks)) return false;
-    if (!ranks_ && per_rank_fields(*line.syntax) > 0) return false;
+    if (!ranks_ && (line.syntax->extension || per_rank_fields(*line.syntax) > 0)) return false;
+    trace_.cpu_time |= line.cpu_time;
     line.split_arguments();
     if (!options_.dialect && dialect_signs(line).old_name) return false;
     if (line.syntax->verb == Verb::init) {
       if (present_ > 0 && shape_.default_type_bytes != default_type_bytes_of(line)) return false;
       shape_.default_type_bytes = default_type_bytes_of(line);
     }
-    if (!parse_action(line, shape_, action_)) return true;
+    if (!parse_action(line, shape_, names_, action_)) return true;
     action_.line = number;
     highest_peer_ = std::max({highest_peer_, action_.source, action_.destination, action_.root});
     if (static_cast<std::size_t>(line.rank) >= trace_.ranks.size()) {
@@ -74,6 +76,7 @@ class PlainTraceReader {
   Trace trace_;
   std::optional<int> ranks_;
   TraceShape shape_;
+  CommunicatorNames names_;
   Action action_;
   int present_ = 0;
   int highest_peer_ = 0;
@@ -82,18 +85,21 @@ class PlainTraceReader {
 Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) {
   Trace trace = trace_without_ranks(sources);
   trace.ranks.resize(shape.ranks);
+  CommunicatorNames names;
   Action action;
   for_each_trace_line(sources, [&](TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources, file, line.rank, shape.ranks)) return true;
     Program& program = trace.ranks[line.rank];
     program.file = file;
+    trace.cpu_time |= line.cpu_time;
     line.split_arguments();
-    if (parse_action(line, shape, action)) {
+    if (parse_action(line, shape, names, action)) {
       action.line = number;
       program.append(action);
     }
     return true;
   });
+  trace.communicators = std::move(names.communicators);
   return trace;
 }
 

@@ -29,29 +29,38 @@ Place CollectiveLog::place_of(int member, std::int64_t line) const {
   return {trace_.files[trace_.ranks[ranks_[member]].file], line};
 }
 
-void CollectiveLog::note(int member, const Action& action) {
-  const FirstCall call{action.collective, action.root, agreed_bytes(action), member, action.line, 0};
-  const std::uint64_t at = calls_made_[member]++ - closed_;
-  if (at == open_.size()) open_.push_back(call);
-  FirstCall& first = open_[at];
-  if (first.collective != call.collective || first.root != call.root) {
+CollectiveLog::Turn CollectiveLog::note(int member, const Action& action, std::uint32_t& calls_begun) {
+  const FirstCall call{action.collective, action.root, agreed_bytes(action), member,
+                       action.line,       0,           action.in_background, calls_begun};
+  const std::uint64_t at = calls_made_[member]++ - forgotten_;
+  if (at == calls_.size()) {
+    calls_.push_back(call);
+    ++calls_begun;
+  }
+  FirstCall& first = calls_[at];
+  if (first.collective != call.collective || first.root != call.root || first.in_background != call.in_background) {
     report(first, call, Severity::error);
   } else if (first.bytes != call.bytes) {
     report(first, call, Severity::warning);
   }
-  if (++first.callers == ranks_.size()) {
-    open_.pop_front();
-    ++closed_;
+  Turn turn{first.number, first.callers == 0};
+  if (first.bytes != call.bytes) turn.first_bytes = first.bytes;
+  if (++first.callers == ranks_.size() && ++closed_ - forgotten_ > calls_.size() / 2) {
+    calls_.erase(calls_.begin(), calls_.begin() + static_cast<std::ptrdiff_t>(closed_ - forgotten_));
+    forgotten_ = closed_;
   }
+  return turn;
 }
 
 void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Severity severity) {
   if (std::any_of(findings_.begin(), findings_.end(), [&](const Finding& old) { return old.severity >= severity; }))
     return;
   const auto describe = [&](const FirstCall& call) {
-    std::string words = text("rank {} calls {}", ranks_[call.member], name_of(call.collective));
+    std::string words = text("rank {} calls {}{}", ranks_[call.member], call.in_background ? "non-blocking " : "",
+                             name_of(call.collective));
     if (severity == Severity::warning) return words + text(" with {:.0f} bytes", call.bytes);
-    return first.collective == other.collective ? words + text(" with root {}", call.root) : words;
+    return first.collective == other.collective && first.root != other.root ? words + text(" with root {}", call.root)
+                                                                            : words;
   };
   findings_.push_back(
       {.code = "collective-mismatch",
@@ -59,7 +68,7 @@ void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Sever
        .message = text("Collective number {} doesn't match across ranks: {}, but {}.", calls_made_[other.member],
                        describe(first), describe(other)),
        .next_step = severity == Severity::warning
-                        ? "Each rank was replayed with its own size. Check the counts and datatypes."
+                        ? "Check the counts and datatypes: the time may be wrong."
                         : "Check these lines. SimGrid's recorder writes a collective on a sub-communicator "
                           "as if it were on the world; `ringside record` keeps the communicator.",
        .evidence = {place_of(first.member, first.line), place_of(other.member, other.line)}});
@@ -68,16 +77,16 @@ void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Sever
 std::vector<Finding> CollectiveLog::findings(const std::vector<bool>& ended) const {
   std::vector<Finding> result = findings_;
   if (!result.empty() && result.back().severity == Severity::error) return result;
-  std::uint64_t missed = closed_ + open_.size();
+  std::uint64_t missed = forgotten_ + calls_.size();
   for (std::size_t member = 0; member < ranks_.size(); ++member) {
-    if (ended[member]) missed = std::min(missed, calls_made_[member]);
+    if (ended[ranks_[member]]) missed = std::min(missed, calls_made_[member]);
   }
-  if (missed == closed_ + open_.size()) return result;
+  if (missed == forgotten_ + calls_.size()) return result;
   std::vector<int> absent;
   for (std::size_t member = 0; member < ranks_.size(); ++member) {
-    if (ended[member] && calls_made_[member] == missed) absent.push_back(ranks_[member]);
+    if (ended[ranks_[member]] && calls_made_[member] == missed) absent.push_back(ranks_[member]);
   }
-  const FirstCall& call = open_[missed - closed_];
+  const FirstCall& call = calls_[missed - forgotten_];
   result.push_back(
       {.code = "collective-mismatch",
        .severity = Severity::error,

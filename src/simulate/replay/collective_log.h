@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <optional>
 #include <vector>
 
 #include "core/finding.h"
@@ -16,8 +16,15 @@ class CollectiveLog {
   /// `ranks` gives each member's rank in `trace`, which must outlive the log.
   CollectiveLog(const Trace& trace, std::vector<int> ranks);
 
-  void note(int member, const Action& action);
-  /// The first mismatch of each kind, as later ones mostly follow from it. `ended` says which members have reached
+  struct Turn {
+    std::uint32_t call;  // the same for all members
+    bool is_first;
+    std::optional<double> first_bytes;  // if the first caller's size is not this one's
+  };
+  /// A call that no other member has made yet takes `calls_begun` as its number, and increases it.
+  Turn note(int member, const Action& action, std::uint32_t& calls_begun);
+  int rank_of(int member) const { return ranks_[member]; }
+  /// The first mismatch of each kind, as later ones mostly follow from it. `ended` says which ranks have reached
   /// the end of their trace.
   std::vector<Finding> findings(const std::vector<bool>& ended) const;
 
@@ -29,6 +36,8 @@ class CollectiveLog {
     int member;
     std::int64_t line;
     std::size_t callers;
+    bool in_background;
+    std::uint32_t number;
   };
 
   Place place_of(int member, std::int64_t line) const;
@@ -37,8 +46,9 @@ class CollectiveLog {
   const Trace& trace_;
   std::vector<int> ranks_;
   std::vector<std::uint64_t> calls_made_;
-  std::deque<FirstCall> open_;
-  std::uint64_t closed_ = 0;
+  std::vector<FirstCall> calls_;  // from number `forgotten_` on
+  std::uint64_t forgotten_ = 0;
+  std::uint64_t closed_ = 0;  // the calls that all members have made
   std::vector<Finding> findings_;
 };
 

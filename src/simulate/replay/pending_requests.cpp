@@ -19,17 +19,21 @@ PendingRequests::Entry PendingRequests::take(std::size_t at) {
   return entry;
 }
 
-std::optional<PendingRequests::Entry> PendingRequests::take_oldest(const Envelope& envelope) {
+std::optional<PendingRequests::Entry> PendingRequests::take_oldest(const Envelope& envelope, std::size_t skip) {
   constexpr std::size_t longest_search = 64;
   if (entries_.size() <= longest_search) {
     for (std::size_t at = 0; at < entries_.size(); ++at) {
-      if (!entries_[at].taken && entries_[at].envelope == envelope) return take(at);
+      if (!entries_[at].taken && entries_[at].envelope == envelope && skip-- == 0) return take(at);
     }
     return std::nullopt;
   }
   for (; indexed_ < entries_.size(); ++indexed_) places_.emplace(entries_[indexed_].envelope, indexed_);
   for (auto place = places_.lower_bound(envelope); place != places_.end() && place->first == envelope;) {
     const std::size_t at = place->second;
+    if (!entries_[at].taken && skip-- > 0) {
+      ++place;
+      continue;
+    }
     place = places_.erase(place);
     if (!entries_[at].taken) return take(at);
   }

@@ -20,7 +20,8 @@ class PendingRequests {
   };
 
   void add(const Entry& entry) { entries_.push_back(entry); }
-  std::optional<Entry> take_oldest(const Envelope& envelope);
+  /// The oldest with that envelope, but for `skip` of them.
+  std::optional<Entry> take_oldest(const Envelope& envelope, std::size_t skip = 0);
   std::optional<Entry> take_newest();
 
   template <typename Visit>

@@ -1,23 +1,26 @@
 #include "simulate/replay/rank_task.h"
 
-#include <algorithm>
-
 namespace ringside {
 namespace {
 
-constexpr std::size_t operation_of(Verb verb) { return static_cast<std::size_t>(verb); }
-
-std::size_t operation_of(const Action& action) {
+std::size_t operation_of_action(const Action& action) {
   return action.verb == Verb::collective ? verb_count + static_cast<std::size_t>(action.collective)
                                          : operation_of(action.verb);
+}
+
+constexpr bool leaves_request(Verb verb) {
+  return verb == Verb::isend || verb == Verb::irecv || verb == Verb::issend || verb == Verb::ibsend ||
+         verb == Verb::probe_irecv;
 }
 
 }  // namespace
 
 std::string_view operation_name(std::size_t operation) {
-  constexpr std::array<std::string_view, verb_count> verbs = {"init", "compute",        "sleep",   "send",    "isend",
-                                                              "recv", "probe and recv", "irecv",   "wait",    "test",
-                                                              "wait", "test",           "waitall", "sendrecv"};
+  constexpr auto verbs = std::to_array<std::string_view>(
+      {"init",  "compute", "sleep", "send",           "isend",   "ssend",           "issend",
+       "bsend", "ibsend",  "recv",  "probe and recv", "irecv",   "probe and irecv", "probe",
+       "wait",  "test",    "wait",  "test",           "waitall", "wait_collective", "sendrecv"});
+  static_assert(verbs.size() == verb_count);
   return operation < verb_count ? verbs.at(operation) : name_of(static_cast<Collective>(operation - verb_count));
 }
 
@@ -28,6 +31,7 @@ RankTask::RankTask(ReplayState& state, World& world, int rank)
       rank_(rank),
       reader_(world.application.trace.ranks[rank]) {
   endpoint = world.hosts[rank];
+  owner = this;
 }
 
 void RankTask::resume() {
@@ -47,8 +51,14 @@ void RankTask::resume() {
       case Stage::check_test:
         check_test();
         break;
-      case Stage::check_probe:
-        check_probe();
+      case Stage::check_poll:
+        check_poll();
+        break;
+      case Stage::await_send:
+        await_send();
+        break;
+      case Stage::end_collective:
+        end_collective();
         break;
       case Stage::collective:
         continue_collective();
@@ -65,22 +75,28 @@ void RankTask::resume() {
 }
 
 void RankTask::begin_operation(std::size_t operation) {
-  const double seconds = simulation_.now() - std::exchange(operation_start_, simulation_.now());
+  const double began = std::exchange(operation_start_, simulation_.now());
+  const double seconds = simulation_.now() - began;
   state_.operations[operation_].seconds += seconds;
   if (operation_ == operation_of(Verb::compute) || operation_ == operation_of(Verb::sleep)) compute_seconds += seconds;
+  if (seconds > 0 && state_.options.on_span) {
+    state_.options.on_span(
+        {world_.number, rank_, operation_name(operation_), operation_line_, began, simulation_.now()});
+  }
   operation_ = operation;
+  operation_line_ = line;
 }
 
 void RankTask::begin_action() {
   line = action_.line;
-  begin_operation(operation_of(action_));
+  begin_operation(operation_of_action(action_));
   ++state_.operations[operation_].calls;
   switch (action_.verb) {
     case Verb::init:
       init_seconds = simulation_.now();
       return;
     case Verb::compute:
-      return simulation_.compute(*this, action_.amount);
+      return compute(action_.amount);
     case Verb::sleep:
       return simulation_.sleep(*this, action_.amount);
     case Verb::sendrecv:
@@ -88,17 +104,23 @@ void RankTask::begin_action() {
       [[fallthrough]];
     case Verb::send:
     case Verb::isend:
+    case Verb::ssend:
+    case Verb::issend:
+    case Verb::bsend:
+    case Verb::ibsend:
       stage_ = Stage::post_send;
-      if (action_.destination != no_peer)
-        simulation_.pay_send_overhead(*this, message_bytes(), action_.verb == Verb::send);
-      return;
+      if (action_.destination == no_peer) return;
+      return simulation_.pay_send_overhead(*this, message_bytes(), action_.verb == Verb::send);
     case Verb::recv:
     case Verb::irecv:
       return post_receive();
     case Verb::probe_recv:
-      return action_.source == no_peer ? void() : begin_probe();
+    case Verb::probe_irecv:
+      return action_.source == no_peer ? post_receive() : begin_polling();
+    case Verb::probe:
+      return action_.source == no_peer ? void() : await_send();
     case Verb::wait:
-      return await(pending_.take_oldest(envelope(action_.source, action_.destination)));
+      return await(pending_.take_oldest(envelope(action_.source, action_.destination), action_.skip));
     case Verb::wait_latest:
       return await(pending_.take_newest());
     case Verb::test:
@@ -107,14 +129,25 @@ void RankTask::begin_action() {
       return begin_test(pending_.take_newest());
     case Verb::waitall:
       return await_all();
+    case Verb::wait_collective:
+      return await_collective(action_.skip);
     case Verb::collective:
       return begin_collective();
   }
 }
 
-/// Called once to wait for the requests that are left, and again when that is over.
+void RankTask::compute(double flops) {
+  const Machine& machine = simulation_.machine();
+  // Recorded time stays as it was measured, except where SimGrid would read the trace otherwise.
+  if (world_.application.trace.cpu_time && !is_from_simgrid(machine))
+    flops *= machine.hosts[endpoint].flops_per_second / 1e9;
+  simulation_.compute(*this, flops);
+}
+
+/// Called to wait for each collective that is left, once for the other requests, and again when that is over.
 void RankTask::end_trace() {
   begin_operation(operation_of(Verb::waitall));
+  if (!pending_collectives_.empty()) return await_collective(0);
   if (std::exchange(past_last_line_, true)) {
     end_seconds = simulation_.now();
     stage_ = Stage::ended;
@@ -128,9 +161,12 @@ void RankTask::post_send() {
   const Envelope outgoing = envelope(rank_, action_.destination);
   Request request;
   if (action_.destination != no_peer) {
-    request = simulation_.send(*this, outgoing, {endpoint, world_.hosts[action_.destination], 0, message_bytes()});
+    request = simulation_.send(*this, outgoing, {endpoint, world_.hosts[action_.destination], 0, message_bytes()},
+                               action_.verb == Verb::ssend || action_.verb == Verb::issend);
+    if (action_.verb == Verb::bsend || action_.verb == Verb::ibsend) simulation_.abandon(std::exchange(request, {}));
+    if (!world_.probing.empty()) wake_prober(action_.destination);
   }
-  if (action_.verb == Verb::isend) {
+  if (leaves_request(action_.verb)) {
     pending_.add({outgoing, request});
     return;
   }
@@ -141,7 +177,7 @@ void RankTask::post_send() {
 void RankTask::post_receive() {
   const Envelope incoming = envelope(action_.source, rank_);
   const Request request = action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming);
-  if (action_.verb == Verb::irecv) {
+  if (leaves_request(action_.verb)) {
     pending_.add({incoming, request});
   } else {
     simulation_.await(*this, request);
@@ -154,65 +190,6 @@ void RankTask::await(const std::optional<PendingRequests::Entry>& entry) {
 
 void RankTask::await_all() {
   pending_.take_all([&](const PendingRequests::Entry& entry) { simulation_.await(*this, entry.request); });
-}
-
-void RankTask::begin_test(const std::optional<PendingRequests::Entry>& entry) {
-  if (!entry || entry->tested_complete) return;
-  tested_ = *entry;
-  stage_ = Stage::check_test;
-  simulation_.sleep(*this, state_.test_delay * simulation_.machine().messaging.test_seconds);
-}
-
-void RankTask::check_test() {
-  tested_.tested_complete = simulation_.is_complete(tested_.request);
-  state_.test_delay = tested_.tested_complete ? 1 : state_.test_delay + 1;
-  if (tested_.tested_complete) simulation_.await(*this, std::exchange(tested_.request, {}));
-  pending_.add(tested_);
-}
-
-void RankTask::begin_probe() {
-  const double seconds = state_.probe_delay * simulation_.machine().messaging.probe_seconds;
-  // Where polling costs nothing, probing and then receiving is the same as receiving.
-  if (seconds <= 0) return post_receive();
-  stage_ = Stage::check_probe;
-  state_.probes.insert(envelope(action_.source, rank_));
-  simulation_.compute(*this, seconds * simulation_.machine().hosts[endpoint].flops_per_second);
-}
-
-void RankTask::check_probe() {
-  const bool found = simulation_.has_send(envelope(action_.source, rank_));
-  state_.probe_delay = found ? 1 : state_.probe_delay + 1;
-  state_.probes.erase(envelope(action_.source, rank_));
-  // Polls would go on for ever in a deadlock. An ordinary receive blocks instead, and is diagnosed as usual.
-  found || polling_is_hopeless() ? post_receive() : begin_probe();
-}
-
-/// Whether nothing is going on but the polls of other ranks, all of which will fail.
-bool RankTask::polling_is_hopeless() {
-  return simulation_.activities() == state_.probes.size() &&
-         std::none_of(state_.probes.begin(), state_.probes.end(),
-                      [&](const Envelope& probe) { return simulation_.has_send(probe); });
-}
-
-void RankTask::begin_collective() {
-  world_.collectives.note(rank_, action_);
-  const auto kind = static_cast<std::uint32_t>(action_.collective);
-  runner_.begin({.schedule = &state_.schedules.at(kind),
-                 .call = {action_.collective, static_cast<int>(world_.hosts.size()), action_.root, action_.count,
-                          action_.element_bytes, action_.counts},
-                 .endpoints = world_.hosts,
-                 .context = world_.first_context + 1 + kind,
-                 .member = rank_});
-  continue_collective();
-}
-
-void RankTask::continue_collective() {
-  if (!runner_.advance(simulation_, *this)) {
-    stage_ = Stage::collective;
-  } else if (action_.amount > 0) {
-    begin_operation(operation_of(Verb::compute));
-    simulation_.compute(*this, action_.amount);
-  }
 }
 
 }  // namespace ringside

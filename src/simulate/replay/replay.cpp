@@ -4,7 +4,6 @@
 #include <deque>
 #include <numeric>
 
-#include "algorithms/simgrid_algorithms.h"
 #include "core/text.h"
 #include "simulate/mpi_cost_model.h"
 #include "simulate/replay/lost_messages.h"
@@ -13,29 +12,28 @@
 namespace ringside {
 namespace {
 
-std::array<Schedule, collective_count> replay_schedules(const Messaging& messaging) {
-  std::array<Schedule, collective_count> schedules;
-  for (int kind = 0; kind < collective_count; ++kind) {
-    schedules.at(kind) = simgrid_schedule(static_cast<Collective>(kind), messaging.algorithms);
-  }
-  for (const auto& [collective, name] : messaging.algorithms) {
-    if (schedules.at(static_cast<std::size_t>(collective))) continue;
-    throw InputError(text("the {} algorithm {} is not supported; {}", name_of(collective), in_quotes(name),
-                          suggestion(name, simgrid_algorithm_names(collective))));
-  }
-  return schedules;
+void add_communicator(World& world, const TraceCommunicator& declared, std::uint32_t& contexts) {
+  std::vector<EndpointId> hosts;
+  hosts.reserve(declared.ranks.size());
+  for (const int rank : declared.ranks) hosts.push_back(world.hosts[rank]);
+  world.communicators.push_back(
+      {contexts, declared.name, std::move(hosts), CollectiveLog(world.application.trace, declared.ranks)});
+  contexts += contexts_per_communicator;
 }
 
 std::deque<World> place_applications(std::span<const Application> applications, const std::vector<EndpointId>& hosts) {
   std::deque<World> worlds;
   std::size_t placed = 0;
+  std::uint32_t contexts = 0;
   for (const Application& application : applications) {
-    std::vector<int> ranks(application.trace.ranks.size());
-    std::iota(ranks.begin(), ranks.end(), 0);
-    std::vector<EndpointId> own_hosts(ranks.size());
+    TraceCommunicator everyone{"", std::vector<int>(application.trace.ranks.size())};
+    std::iota(everyone.ranks.begin(), everyone.ranks.end(), 0);
+    std::vector<EndpointId> own_hosts(everyone.ranks.size());
     for (EndpointId& host : own_hosts) host = hosts[placed++ % hosts.size()];
-    worlds.push_back({application, static_cast<std::uint32_t>(worlds.size()) * contexts_per_application,
-                      std::move(own_hosts), CollectiveLog(application.trace, std::move(ranks))});
+    worlds.push_back({application, static_cast<int>(worlds.size()), contexts, std::move(own_hosts)});
+    add_communicator(worlds.back(), everyone, contexts);
+    for (const TraceCommunicator& declared : application.trace.communicators)
+      add_communicator(worlds.back(), declared, contexts);
   }
   return worlds;
 }
@@ -106,7 +104,12 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
     if (worlds.size() == 1 && world.application.delay_flops == 0) application.seconds -= init_seconds;
     result.seconds = std::max(result.seconds, application.seconds);
     result.applications.push_back(application);
-    for (Finding& finding : world.collectives.findings(ended)) result.findings.push_back(std::move(finding));
+    for (const Communicator& communicator : world.communicators) {
+      for (Finding& finding : communicator.calls.findings(ended)) {
+        if (!communicator.name.empty()) finding.message += " The communicator is " + in_quotes(communicator.name) + ".";
+        result.findings.push_back(std::move(finding));
+      }
+    }
   }
   for (Finding& finding : lost_message_findings(simulation, tasks)) result.findings.push_back(std::move(finding));
   return result;
@@ -123,7 +126,7 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
   if (options.hosts.empty()) throw InputError("the machine has no host to run on");
   MpiCostModel cost_model(machine);
   Simulation simulation(machine, cost_model, options.tolerance);
-  ReplayState state{simulation, replay_schedules(machine.messaging)};
+  ReplayState state{simulation, options, CollectiveChoice(machine, options.algorithms), Background(simulation)};
   std::deque<World> worlds = place_applications(applications, options.hosts);
   std::deque<RankTask> tasks;
   double trace_bytes = 1;
@@ -142,6 +145,9 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
     const double ended = std::max(0.0, 1 - static_cast<double>(simulation.activities()) / started);
     options.on_progress(static_cast<double>(state.trace_bytes_done) / trace_bytes * ended);
   });
+  for (RankTask& task : tasks) {
+    if (!task.ended()) task.give_up();
+  }
   ReplayResult result = summarise(state, worlds, tasks);
   result.tolerance = options.tolerance;
   return result;

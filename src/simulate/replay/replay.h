@@ -16,11 +16,25 @@ namespace ringside {
 /// Irregular all-to-all is several times faster at this tolerance than at full precision.
 constexpr double default_replay_tolerance = 0.001;
 
+/// A stretch of one rank's time in one operation.
+struct Span {
+  int application = 0;
+  int rank = 0;
+  std::string_view operation;
+  std::int64_t line = 0;
+  double begin_seconds = 0;
+  double end_seconds = 0;
+};
+
 struct ReplayOptions {
   /// Ranks are dealt out to these hosts in turn, going on from one application to the next.
   std::vector<EndpointId> hosts;
   double tolerance = default_replay_tolerance;
+  /// Algorithms of the catalogue, by name, in place of the machine's own choice.
+  std::map<Collective, std::string> algorithms;
   std::function<void(double fraction_done)> on_progress;
+  /// Called as each operation ends, if it took any time.
+  std::function<void(const Span&)> on_span;
 };
 
 /// Compute, transfer and waiting add up to the rank's time.

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "formats/output_file.h"
+#include "simulate/replay/replay.h"
+
+namespace ringside {
+
+/// Streams a replay as Chrome trace JSON, which Perfetto opens: a process per application and a thread per rank.
+class Timeline {
+ public:
+  explicit Timeline(const std::string& path);
+
+  void add(const Span& span);
+  /// Names the applications and ranks, and puts the file in place.
+  void finish(const ReplayResult& result);
+
+ private:
+  OutputFile file_;
+};
+
+}  // namespace ringside

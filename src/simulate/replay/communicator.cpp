@@ -1,0 +1,63 @@
+#include "simulate/replay/communicator.h"
+
+#include <algorithm>
+
+#include "algorithms/catalogue.h"
+#include "algorithms/simgrid_algorithms.h"
+#include "core/text.h"
+#include "simulate/predict/group_algorithms.h"
+
+namespace ringside {
+namespace {
+
+bool has_equal_blocks(const Call& call) {
+  return std::adjacent_find(call.counts.begin(), call.counts.end(), std::not_equal_to{}) == call.counts.end();
+}
+
+}  // namespace
+
+CollectiveChoice::CollectiveChoice(const Machine& machine, std::map<Collective, std::string> named)
+    : machine_(machine), named_(std::move(named)) {
+  for (int kind = 0; kind < collective_count; ++kind) {
+    simgrid_schedules_.at(kind) = simgrid_schedule(static_cast<Collective>(kind), machine.messaging.algorithms);
+  }
+  for (const auto& [collective, name] : machine.messaging.algorithms) {
+    if (simgrid_schedules_.at(static_cast<std::size_t>(collective))) continue;
+    throw InputError(text("the {} algorithm {} is not supported; {}", name_of(collective), in_quotes(name),
+                          suggestion(name, simgrid_algorithm_names(collective))));
+  }
+  for (const auto& [collective, name] : named_) algorithm_for(collective, name);
+}
+
+/// Where blocks differ in size, and in scans, libraries exchange the blocks directly, as SimGrid does.
+bool CollectiveChoice::has_fastest(const Call& call) const {
+  using enum Collective;
+  if (is_from_simgrid(machine_)) return false;
+  constexpr std::array direct = {allgatherv, alltoallv, gatherv, scatterv, scan, exscan};
+  return std::find(direct.begin(), direct.end(), call.collective) == direct.end() && has_equal_blocks(call);
+}
+
+CollectivePlan CollectiveChoice::plan(Communicator& communicator, Call& call, const CollectiveLog::Turn& turn) const {
+  const auto name = named_.find(call.collective);
+  if (call.members == 1 || (name == named_.end() && !has_fastest(call))) {
+    return {&simgrid_schedules_[static_cast<std::size_t>(call.collective)], 1, communicator.hosts};
+  }
+  if (call.collective == Collective::reduce_scatter && has_equal_blocks(call)) {
+    call.count = call.counts[0];
+    call.counts = {};
+  }
+  // The steps of these algorithms depend on the size, so a rank with a size of its own would lose the others.
+  if (turn.first_bytes && call.counts.empty()) {
+    call.element_bytes = std::max(call.element_bytes, 1U);
+    call.count = static_cast<std::uint64_t>(*turn.first_bytes) / call.element_bytes;
+    if (call.collective == Collective::reduce_scatter) call.count /= call.members;
+  }
+  if (!communicator.algorithms) {
+    communicator.algorithms =
+        std::make_shared<GroupAlgorithms>(machine_, communicator.hosts, communicator.name.empty());
+  }
+  const Job& job = communicator.algorithms->job_for(call, name == named_.end() ? "" : name->second);
+  return {&job.schedule, job.lanes, job.endpoints};
+}
+
+}  // namespace ringside
