@@ -61,7 +61,7 @@ void add_timing(Table& table, std::vector<std::string> cells, const Row& row) {
   table.rows.push_back(std::move(cells));
 }
 
-/// Against size, or against the swept number if there is only one size.
+/// Lines against size, or one bar per run if there is only one size.
 void add_prediction_charts(Document& document, const std::vector<Run>& runs, const std::optional<Ceiling>& ceiling) {
   if (runs.front().rows.size() == 1) {
     if (runs.size() == 1) return;
@@ -133,6 +133,7 @@ Document one_prediction(const PredictedVariant& variant) {
   const Prediction& prediction = variant.prediction;
   const Row& top = largest_row_of(prediction.runs.front().rows);
   Document document{.title = subject_of(variant)};
+  add_prediction_charts(document, prediction.runs, prediction.ceiling);
   if (prediction.default_rows.empty()) {
     document.verdict = text("{}: {} with {}.", document.title, result_of(top), top.algorithm);
     Table table = timing_table({});
@@ -144,7 +145,7 @@ Document one_prediction(const PredictedVariant& variant) {
     add_ranking(document, prediction);
   }
   add_explanation(document, prediction);
-  add_prediction_charts(document, prediction.runs, prediction.ceiling);
+
   return document;
 }
 
@@ -155,7 +156,7 @@ Document swept_predictions(const std::vector<PredictedVariant>& variants) {
   }
   Table table = timing_table(keys);
   Table ceilings{keys, {}};
-  ceilings.columns.insert(ceilings.columns.end(), {{"busbw (GB/s)", true}, {"set by the links of one"}});
+  ceilings.columns.insert(ceilings.columns.end(), {{"busbw (GB/s)", true}, {"set by"}});
   std::vector<Run> runs;
   std::vector<std::string> unavailable;
   for (const PredictedVariant& variant : variants) {
@@ -185,10 +186,11 @@ Document swept_predictions(const std::vector<PredictedVariant>& variants) {
   document.verdict = text("{}: fastest with {}, {}; slowest with {}, {}.", document.title,
                           labels_in_words(fastest->labels), result_of(largest_row_of(fastest->rows)),
                           labels_in_words(slowest->labels), format_seconds(largest_row_of(slowest->rows).seconds));
+  add_prediction_charts(document, runs, std::nullopt);
   document.blocks.emplace_back(std::move(table));
   if (!ceilings.rows.empty()) document.blocks.insert(document.blocks.end(), {Heading{"Ceilings"}, std::move(ceilings)});
   if (!unavailable.empty()) document.blocks.emplace_back(Paragraph{join(unavailable, "\n")});
-  add_prediction_charts(document, runs, std::nullopt);
+
   return document;
 }
 

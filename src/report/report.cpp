@@ -12,7 +12,7 @@ std::string render(const Report& report, Format format) {
     case Format::md:
       return render_markdown(report.document());
     case Format::html:
-      throw InputError("HTML is not available");
+      return render_html(report.document());
     default:
       return render_text(report.document());
   }
