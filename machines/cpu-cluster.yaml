@@ -45,3 +45,8 @@ software:
   eager_limit: eager_limit
   eager_efficiency: eager_efficiency
   rendezvous_latency: rendezvous_latency
+  library:
+    value: ["allreduce:hierarchical", "broadcast:hierarchical", "reduce:hierarchical", "barrier:hierarchical",
+            "allgather:recursive-doubling", "allgather:bruck", "allgather:ring", "alltoall:bruck", "alltoall:pairwise",
+            "reduce_scatter:halving-doubling", "reduce_scatter:pairwise", "gather:binomial-tree", "scatter:binomial-tree"]
+    source: MPICH's usual algorithms; it reduces and broadcasts through one leader on each node

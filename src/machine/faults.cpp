@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "machine/link_names.h"
 
 namespace ringside {
 namespace {
@@ -43,31 +44,19 @@ int parse_index(std::string_view word, std::string_view noun, std::int64_t count
   return static_cast<int>(index);
 }
 
-std::string reversed_link_name(const std::string& name) {
-  const std::size_t arrow = name.find("->");
-  if (arrow == std::string::npos) return name;
-  const std::size_t end = std::min(name.find('#'), name.size());
-  return text("{}->{}{}", name.substr(arrow + 2, end - arrow - 2), name.substr(0, arrow), name.substr(end));
-}
-
-/// Whether `wanted` is this link, its cable or its bundle of cables.
-bool names_link(const std::string& wanted, const std::string& name) {
-  if (name == wanted) return true;
-  for (const std::string& cable : {cable_name(name), cable_name(reversed_link_name(name))}) {
-    if (cable == wanted || cable.substr(0, cable.find('#')) == wanted) return true;
-  }
-  return false;
-}
-
 class FaultMaker {
  public:
   explicit FaultMaker(Machine& machine) : machine_(machine) {}
 
   void slow_link(std::string_view fault) {
     const Slowed slowed = parse_slowed(fault);
-    change_links(lower(slowed.what), slowed.speed);
+    link_names_.push_back(between_hosts(lower(slowed.what)));
+    link_speeds_.push_back(slowed.speed);
   }
-  void dead_link(std::string_view fault) { change_links(cable_name(lower(fault)), 0); }
+  void dead_link(std::string_view fault) {
+    link_names_.push_back(between_hosts(cable_name(lower(fault))));
+    link_speeds_.push_back(0);
+  }
 
   void dead_nic(std::string_view fault) {
     const Shape& shape = machine_.shape;
@@ -97,7 +86,19 @@ class FaultMaker {
     }
   }
 
-  void finish() {
+  void finish(const Section& faults) {
+    const std::vector<std::vector<NamedLink>> found = find_links(machine_, link_names_);
+    for (std::size_t fault = 0; fault < found.size(); ++fault) {
+      if (found[fault].empty()) {
+        faults.refuse(link_speeds_[fault] == 0 ? "dead_link" : "slow_link",
+                      text("there is no link {}; links here have names such as {}", in_quotes(link_names_[fault]),
+                           example_link_names(machine_)));
+      }
+      for (const auto& [link, cable] : found[fault]) {
+        (cable ? speeds_[link].cables.try_emplace(*cable, 1).first->second : speeds_[link].whole) *=
+            link_speeds_[fault];
+      }
+    }
     for (const auto& [link, speed] : speeds_) {
       double lost_cables = 0;
       for (const auto& [cable, share] : speed.cables) lost_cables += 1 - share;
@@ -130,54 +131,14 @@ class FaultMaker {
     return route.hops.empty() ? wanted : cable_name(lower(machine_.topology->link_name(route.hops[0].link)));
   }
 
-  void change_links(const std::string& typed, double speed) {
-    const std::string wanted = between_hosts(typed);
-    // One cable of a pool, such as leaf0.uplink3 of leaf0.uplinks.
-    const std::size_t digits = wanted.find_last_not_of("0123456789") + 1;
-    const std::string pool = wanted.substr(0, digits) + "s";
-    const std::int64_t cable = to_integer(wanted.substr(digits)).value_or(-1);
-    bool found = false;
-    for (LinkId link = 0; link < machine_.links.size(); ++link) {
-      const std::string name = lower(machine_.topology->link_name(link));
-      if (name.empty()) continue;
-      const LinkClass* links = class_of(machine_, link);
-      if (names_link(wanted, name)) {
-        speeds_[link].whole *= speed;
-        found = true;
-      } else if (links != nullptr && cable >= 0 && cable < links->cables && names_link(pool, name)) {
-        speeds_[link].cables.try_emplace(cable, 1).first->second *= speed;
-        found = true;
-      }
-    }
-    if (!found) throw InputError(text("there is no such link; links here have names such as {}", example_names()));
-  }
-
-  std::string example_names() const {
-    constexpr std::size_t most_examples = 8;
-    std::vector<std::string> names;
-    const auto add = [&](LinkId link) {
-      if (names.size() < most_examples) names.push_back(cable_name(machine_.topology->link_name(link)));
-    };
-    for (const LinkClass& links : machine_.link_classes) add(links.first);
-    if (names.empty() && !machine_.links.empty()) add(0);
-    return join(names, ", ");
-  }
-
   Machine& machine_;
+  std::vector<std::string> link_names_;  // to be looked up together
+  std::vector<double> link_speeds_;
   std::map<LinkId, Speed> speeds_;
   std::set<EndpointId> slow_hosts_;
 };
 
 }  // namespace
-
-std::string cable_name(std::string_view link_name) {
-  for (const std::string_view way : {".out", ".in"}) {
-    if (link_name.ends_with(way)) link_name.remove_suffix(way.size());
-  }
-  std::string name(link_name);
-  if (const std::size_t arrow = name.find("->"); arrow != std::string::npos) name.erase(arrow + 1, 1);
-  return name;
-}
 
 void apply_faults(const Section& faults, Machine& machine) {
   using Make = void (FaultMaker::*)(std::string_view);
@@ -196,7 +157,7 @@ void apply_faults(const Section& faults, Machine& machine) {
       }
     }
   }
-  maker.finish();
+  maker.finish(faults);
 }
 
 }  // namespace ringside

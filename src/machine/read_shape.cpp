@@ -20,7 +20,7 @@ std::vector<int> read_dimensions(const Section& keys) {
   const std::string size = lower(keys.word("size"));
   std::vector<int> dimensions;
   std::int64_t members = 1;
-  for (const std::string_view word : split(size, size.find(',') != std::string::npos ? ',' : 'x')) {
+  for (const std::string_view word : split(size, 'x')) {
     const std::int64_t extent = to_integer(word).value_or(0);
     if (extent < 1 || extent > most_ranks || (members *= extent) > most_ranks || dimensions.size() == most_dimensions) {
       keys.refuse("size", text("{} is not a size; expected a count such as 8 or a shape such as 4x4, of 1 to {} in all",

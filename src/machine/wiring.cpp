@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/text.h"
-#include "machine/faults.h"
+#include "machine/link_names.h"
 
 namespace ringside {
 namespace {

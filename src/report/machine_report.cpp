@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "machine/faults.h"
+#include "machine/link_names.h"
 #include "machine/read_shape.h"
 #include "machine/wiring.h"
 #include "report/json.h"

@@ -43,27 +43,27 @@ std::string list_item_text(const Yaml& item) {
   return join(words, " ");
 }
 
-std::string setting_value_text(const Yaml& node, bool may_be_list) {
+std::string setting_value_text(const Yaml& node, const Key* key) {
+  const bool may_be_list = key == nullptr || key->kind == ValueKind::list || key->kind == ValueKind::shape;
   if (!may_be_list || node.kind == Yaml::Kind::scalar) return std::string(trim(node.scalar()));
   std::vector<std::string> items;
   for (const Yaml& item : node.children) {
     items.push_back(node.kind == Yaml::Kind::map ? text("{}={}", item.key, item.scalar()) : list_item_text(item));
   }
-  return join(items, ", ");
+  return join(items, key != nullptr && key->kind == ValueKind::shape ? "x" : ", ");
 }
 
 Setting read_setting(const Yaml& node, const std::string& path) {
   const Key* key = key_at(path);
-  const bool may_be_list = key == nullptr || key->kind == ValueKind::list || key->kind == ValueKind::shape;
   Setting setting{.path = path, .place = node.place};
   const bool is_pairs =
       key != nullptr && key->kind == ValueKind::list && node.kind == Yaml::Kind::map && node.find("value") == nullptr;
   if (node.kind != Yaml::Kind::map || is_pairs) {
-    setting.value = setting_value_text(node, may_be_list);
+    setting.value = setting_value_text(node, key);
     return setting;
   }
   node.expect_keys({"value", "source", "datasheet", "range"});
-  setting.value = setting_value_text(node.at("value"), may_be_list);
+  setting.value = setting_value_text(node.at("value"), key);
   setting.place = node.at("value").place;
   if (const Yaml* source = node.find("source")) setting.source = trim(source->scalar());
   if (const Yaml* datasheet = node.find("datasheet")) setting.datasheet = datasheet->scalar();
