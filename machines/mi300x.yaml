@@ -38,8 +38,8 @@ nccl:
   pxn: {value: false, source: an assumption about RCCL's default}
   launch_overhead: {value: 4us, range: [0.5us, 30us], source: an estimate}
   p2p_launch_overhead: {value: 6us, range: [0.5us, 60us], source: an estimate}
-  nvlink_efficiency: {value: 0.715, datasheet: 0.8, range: [0.4, 1], source: chosen on the MI325X cluster}
-  network_efficiency: {value: 0.88, datasheet: 0.96, range: [0.4, 1], source: chosen on the MI325X cluster}
+  nvlink_efficiency: {value: 0.74, datasheet: 0.8, range: [0.4, 1], source: chosen on the MI325X cluster}
+  network_efficiency: {value: 0.875, datasheet: 0.96, range: [0.4, 1], source: chosen on the MI325X cluster}
   tree_efficiency: {value: 0.92, range: [0.5, 1], source: an estimate}
   ll_overhead: {value: 6.6us, range: [2us, 40us], source: an estimate}
   ll_hop_latency: {value: 0.6us, range: [0.2us, 5us], source: an estimate}
@@ -65,4 +65,5 @@ nccl:
   p2p_nvlink_efficiency: {value: 0.8, range: [0.3, 1], source: an estimate}
   p2p_network_efficiency: {value: 0.96, range: [0.2, 1], source: an estimate}
   p2p_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
+  p2p_channel_bandwidth: {value: 20GB/s, range: [4GB/s, 80GB/s], source: an estimate}
   peer_bandwidth: {value: 44GB/s, range: [2GB/s, 200GB/s], source: an estimate}

@@ -52,6 +52,7 @@ std::vector<NcclKey> nccl_keys(NcclLibrary& library) {
       {"p2p_gap", seconds, &library.p2p_gap_seconds},
       {"p2p_nvlink_efficiency", fraction, &library.p2p_nvlink_efficiency},
       {"p2p_network_efficiency", fraction, &library.p2p_network_efficiency},
+      {"p2p_channel_bandwidth", bandwidth, &library.p2p_channel_bytes_per_second},
       {"peer_bandwidth", bandwidth, &library.peer_bytes_per_second},
   };
   for (const Protocol protocol : all_protocols) {

@@ -65,6 +65,7 @@ struct NcclLibrary {
   double p2p_gap_seconds = 1e-6;
   double p2p_nvlink_efficiency = 0.79;
   double p2p_network_efficiency = 0.95;
+  double p2p_channel_bytes_per_second = 20e9;
   double peer_bytes_per_second = 44e9;  // the most between two GPUs over the network
 
   const ProtocolCosts& costs(Protocol protocol) const { return protocols[static_cast<std::size_t>(protocol)]; }

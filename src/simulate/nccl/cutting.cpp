@@ -77,8 +77,8 @@ NcclCut cut_call(const NcclCommunicator& communicator, Collective collective, Nc
   const double share = bytes / channels;
   NcclCut cut{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / least)};
   if (is_tree) {
-    cut.slicing = equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), tree_messages_per_chunk);
-    cut.messages_per_handover = tree_messages_per_chunk;
+    cut.messages_per_handover = choice.protocol == Protocol::ll ? stream_messages_per_chunk : tree_messages_per_chunk;
+    cut.slicing = equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), cut.messages_per_handover);
     cut.channel_share = 0.5;  // half of the threads work on the way up, and half on the way down
   } else if (collective == Collective::broadcast || collective == Collective::reduce) {
     cut.slicing = equal_chunks(share, slot_bytes(choice.protocol), stream_messages_per_chunk);

@@ -1,6 +1,8 @@
 #include "simulate/nccl/exchanges.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "algorithms/nccl/exchange.h"
 #include "core/text.h"
@@ -35,7 +37,7 @@ class ExchangeCostModel : public CostModel {
 
     const ProtocolCosts& costs = library.costs(exchange_protocol(message.bytes));
     const double slowdown = communicator_.slowdown(message.source, message.destination);
-    double rate = communicator_.channels * library.costs(Protocol::simple).channel_bytes_per_second;
+    double rate = channels_per_peer(communicator_, message.bytes) * library.p2p_channel_bytes_per_second;
     if (remote) rate = std::min(rate, library.peer_bytes_per_second);
     flow = {.hops = hops_,
             .bytes = message.bytes,
@@ -80,6 +82,18 @@ std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, c
 Protocol exchange_protocol(double message_bytes) {
   constexpr double most_ll_bytes = 16 * 1024;
   return message_bytes <= most_ll_bytes ? Protocol::ll : Protocol::simple;
+}
+
+int channels_per_peer(const NcclCommunicator& communicator, double message_bytes) {
+  constexpr double least_part_bytes = 64 * 1024;
+  constexpr double most_part_bytes = 16 * 1024 * 1024;
+  const auto all = static_cast<int>(std::bit_ceil(static_cast<unsigned>(communicator.channels)));
+  const int wanted = static_cast<int>(std::clamp<double>(std::ceil(message_bytes / least_part_bytes), 1, all));
+  if (communicator.layout().node_count() > 1) return wanted;
+  const auto peers = static_cast<int>(std::bit_ceil(static_cast<unsigned>(communicator.layout().members)));
+  int channels = std::clamp(all / peers, 1, wanted);
+  while (message_bytes / channels > most_part_bytes && channels <= all / 2) channels *= 2;
+  return channels;
 }
 
 std::vector<Job> NcclExchanges::jobs_of(std::uint64_t message_bytes) const {

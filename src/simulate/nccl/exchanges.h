@@ -12,6 +12,9 @@ namespace ringside {
 /// LL carries small messages between peers, and Simple the others; the tuner has no say.
 Protocol exchange_protocol(double message_bytes);
 
+/// Within a node the peers divide the channels among them, and only a very long message gets more.
+int channels_per_peer(const NcclCommunicator& communicator, double message_bytes);
+
 /// Times the collectives that are one group of sends and receives. It is safe to use from several threads.
 class NcclExchanges {
  public:

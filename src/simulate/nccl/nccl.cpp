@@ -164,7 +164,7 @@ class NcclExchangeLibrary final : public NcclBase {
     Row row = row_of(timing, communicator.library.p2p_launch_seconds, total_bytes, exact);
     row.algorithm = pxn ? "pxn" : "direct";
     row.protocol = name_of(exchange_protocol(static_cast<double>(message_bytes)));
-    row.channels = communicator.channels;
+    row.channels = channels_per_peer(communicator, static_cast<double>(message_bytes));
     return row;
   }
 

@@ -54,14 +54,17 @@ Likeness LinkShares::likeness_of(const Message& message, Route& route) const {
 
 PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, const LinkShares& shares,
                                      const Options& options)
-    : communicator_(communicator), shares_(shares), options_(options) {
+    : communicator_(communicator),
+      shares_(shares),
+      options_(options),
+      costs_(communicator.library.costs(options.choice.protocol)) {
   using enum NcclAlgorithm;
   const NcclLibrary& library = communicator.library;
   const auto [algorithm, protocol] = options.choice;
   nvlink_efficiency_ = algorithm == nvls ? library.nvls_efficiency
                        : algorithm == nvls_tree
                            ? library.nvls_tree_efficiency
-                           : library.nvlink_efficiency * library.costs(protocol).efficiency * payload_share(protocol);
+                           : library.nvlink_efficiency * costs_.efficiency * payload_share(protocol);
   const bool nics_have_several_peers = algorithm != ring && communicator.layout().node_count() > 2;
   network_efficiency_ =
       library.network_efficiency * payload_share(protocol) * (nics_have_several_peers ? library.tree_efficiency : 1);
@@ -69,9 +72,6 @@ PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, const
 
 void PipelineCostModel::describe(const Message& message, Flow& flow) {
   const Machine& machine = communicator_.machine;
-  const NcclLibrary& library = communicator_.library;
-  const Protocol protocol = options_.choice.protocol;
-  const ProtocolCosts& costs = library.costs(protocol);
   const NcclCut& cut = options_.cut;
   route_.clear();
   hops_.clear();
@@ -81,28 +81,50 @@ void PipelineCostModel::describe(const Message& message, Flow& flow) {
   const LinkShares::Crowd crowd = shares_.crowd_on(route_);
   const double on_nvlink = crowd.nvlink.seconds_per_byte / nvlink_efficiency_;
   const double on_network = crowd.network.seconds_per_byte / network_efficiency_;
-  fullest_ = on_nvlink > on_network ? crowd.nvlink.link : crowd.network.link;
-  link_rate_ = message.bytes / cut.slicing.slice_bytes / std::max(on_nvlink, on_network);
+  const double weight = message.bytes / cut.slicing.slice_bytes;
   const double slowdown = communicator_.slowdown(message.source, message.destination);
-  channel_rate_ = costs.channel_bytes_per_second * cut.channel_share / slowdown;
+  fullest_ = on_nvlink > on_network ? crowd.nvlink.link : crowd.network.link;
+  link_rate_ = weight / std::max(on_nvlink, on_network);
+  channel_rate_ = costs_.channel_bytes_per_second * cut.channel_share / slowdown;
+  window_rate_ = buffer_bytes(options_.choice.protocol) * cut.channels / cut.lanes / (2 * route_.latency_seconds);
+  const double own_rate = std::min(channel_rate_, window_rate_);
 
-  flow = {.hops = hops_, .bytes = message.bytes, .weight = message.bytes / cut.slicing.slice_bytes};
-  flow.delivery_seconds = route_.latency_seconds;
+  flow = {.hops = hops_,
+          .bytes = message.bytes,
+          .most_bytes_per_second = options_.reserve_shares ? std::min(own_rate, link_rate_) : own_rate,
+          .weight = weight,
+          .delivery_seconds = route_.latency_seconds};
   if (communicator_.crosses_network(message.source, message.destination)) {
-    // The CPU's proxy works beside the GPU, so these delay the message but not the sender.
-    const double handover_bytes = message.bytes * cut.messages_per_handover / std::max(1.0, cut.channel_share);
-    flow.delivery_seconds += costs.network_seconds * slowdown;
-    if (protocol == Protocol::ll) flow.delivery_seconds += handover_bytes / library.ll_proxy_bytes_per_second;
-    if (handover_bytes / payload_share(protocol) >= library.eager_bytes)
-      flow.delivery_seconds += library.rendezvous_seconds;
-    flow.interval_seconds = costs.gap_seconds * crowd.nic_connections / cut.messages_per_handover;
+    add_proxy_costs(flow, slowdown, crowd.nic_connections);
   } else {
-    flow.latency_seconds = costs.hop_seconds * slowdown / cut.messages_per_handover;
-    flow.delivery_seconds += costs.hop_seconds * slowdown - flow.latency_seconds;
+    add_handover_costs(flow, slowdown);
   }
-  const double window_rate = buffer_bytes(protocol) * std::max(1.0, cut.channel_share) / (2 * route_.latency_seconds);
-  channel_rate_ = std::min(channel_rate_, window_rate);
-  flow.most_bytes_per_second = options_.reserve_shares ? std::min(channel_rate_, link_rate_) : channel_rate_;
+}
+
+/// The channels of a ring move in step, and so the links idle while they hand over. In a chain other channels use them
+/// meanwhile, and the handover holds back only a channel that has no time to spare.
+void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
+  const int messages = options_.cut.messages_per_handover;
+  const double handover = costs_.hop_seconds * slowdown;
+  const double spare = messages == 1 ? 0 : std::max(0.0, flow.bytes / link_rate_ - flow.bytes / channel_rate_);
+  flow.latency_seconds = std::max(0.0, handover / messages - spare);
+  flow.delivery_seconds += handover - flow.latency_seconds;
+}
+
+/// The CPU's proxy works beside the GPU, so its costs delay the message but not the sender.
+void PipelineCostModel::add_proxy_costs(Flow& flow, double slowdown, double nic_connections) const {
+  const NcclLibrary& library = communicator_.library;
+  const Protocol protocol = options_.choice.protocol;
+  const NcclCut& cut = options_.cut;
+  const double chunk_bytes = flow.bytes * cut.messages_per_handover * cut.lanes / cut.channels;
+  flow.delivery_seconds += costs_.network_seconds * slowdown;
+  if (protocol == Protocol::ll) flow.delivery_seconds += chunk_bytes / library.ll_proxy_bytes_per_second;
+  if (chunk_bytes / payload_share(protocol) >= library.eager_bytes) flow.delivery_seconds += library.rendezvous_seconds;
+  // The NIC sees whole chunks, and there is no gap before the first.
+  const auto chunks = static_cast<double>(cut.slicing.chunks);
+  const double gaps_per_message =
+      cut.messages_per_handover == 1 ? 1 : (chunks - 1) / (chunks * cut.messages_per_handover - 1);
+  flow.interval_seconds = costs_.gap_seconds * nic_connections * gaps_per_message;
 }
 
 std::string PipelineCostModel::limit_on(const Message& message) {
@@ -111,6 +133,8 @@ std::string PipelineCostModel::limit_on(const Message& message) {
   const double moving = flow.bytes / flow.most_bytes_per_second;
   if (flow.interval_seconds > flow.latency_seconds + moving) return "the NICs' message rate";
   if (flow.latency_seconds > moving) return "latency";
+  if (window_rate_ < std::min(link_rate_, channel_rate_))
+    return "the buffers, which cover too little of the round trip";
   if (link_rate_ <= channel_rate_) return communicator_.words_for(fullest_);
   if (communicator_.slowdown(message.source, message.destination) > 1) return "a slow GPU";
   return text("the speed of {}", counted(options_.cut.channels, "channel"));

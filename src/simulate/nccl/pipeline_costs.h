@@ -55,9 +55,13 @@ class PipelineCostModel : public CostModel {
   std::string limit_on(const Message& message);
 
  private:
+  void add_handover_costs(Flow& flow, double slowdown) const;
+  void add_proxy_costs(Flow& flow, double slowdown, double nic_connections) const;
+
   const NcclCommunicator& communicator_;
   const LinkShares& shares_;
   Options options_;
+  const ProtocolCosts& costs_;
   double nvlink_efficiency_;
   double network_efficiency_;
 
@@ -67,6 +71,7 @@ class PipelineCostModel : public CostModel {
   LinkId fullest_ = 0;
   double link_rate_ = 0;
   double channel_rate_ = 0;
+  double window_rate_ = 0;
 };
 
 }  // namespace ringside

@@ -61,7 +61,9 @@ class Tuner {
                                                    figures_.tree_cap[scale]);
     const double ll128 =
         std::min(total * (nodes_ == 1 ? 7.0 / 9 : 15.0 / 16), search_.routes * figures_.tree_ll128_cap[scale]);
-    const double one_gpu_sends_all = ranks_ == nodes_ ? 0.85 : 1;
+    // From Hopper on, the search prefers trees in which a node's first GPU has all of a route's network traffic.
+    const bool after_ampere = communicator_.library.generation >= GpuGeneration::hopper;
+    const double one_gpu_sends_all = nodes_ > 1 && (after_ampere || ranks_ == nodes_) ? 0.85 : 1;
     const TunerLatencies& hop = tree_latencies[index()];
     return {hop.base + 2 * ((ranks_ / nodes_ - 1) * hop.nvlink + levels() * hop.network),
             by_protocol(std::min(total / 3.8, ll_cap()), ll128, total) / 2 * one_gpu_sends_all * tree_correction()};
