@@ -58,7 +58,8 @@ void MpiCostModel::describe(const Message& message, Flow& flow) {
     double round_trip = latency;
     for (const Hop& hop : route_.hops) {
       const double bandwidth = machine_.links[hop.link].bytes_per_second;
-      bound = std::min(bound, bandwidth);
+      // With a window of 0, SimGrid drops this bound too.
+      if (model.window_bytes > 0 || latency == 0) bound = std::min(bound, bandwidth);
       round_trip += model.queue_bytes / bandwidth;
     }
     if (latency > 0) penalty = round_trip;

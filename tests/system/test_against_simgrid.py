@@ -37,7 +37,8 @@ def simgrid_seconds(folder, trace, ranks, options=()):
         cwd=folder, capture_output=True, text=True, errors="replace", timeout=120)
     (folder / "simgrid.log").write_text(done.stderr)
     found = re.search(r"^(\S+) Simulation time", done.stderr, re.MULTILINE)
-    assert found or done.returncode != 0, done.stderr
+    # With eager sends it lets a small message overtake a large one, and then deadlocks.
+    assert found or done.returncode != 0 or "async-small-thresh" in done.stderr, done.stderr
     return float(found[1]) if found else None
 
 

@@ -1,5 +1,7 @@
 #include "machine/simgrid/graph.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/text.h"
 
@@ -36,6 +38,7 @@ void GraphZone::declare(DeclaredRoute route) {
                           in_quotes(member_names_[route.from]), in_quotes(member_names_[route.to])));
   }
   if (routing_ != Routing::full) graph_.add_edge(route.from, route.to, route.links.size());
+  joins_zones_ |= route.gateways.source.zone != route.gateways.destination.zone;
   const std::uint64_t key = member_pair(route.from, route.to);
   routes_.emplace(key, std::move(route));
 }
@@ -66,6 +69,18 @@ Gateways GraphZone::chain(const Predecessors& before, std::uint32_t from, std::u
   return gateways;
 }
 
+/// SimGrid's Dijkstra starts at the destination, and puts each link before all that the route has so far.
+void GraphZone::chain_backwards(const Predecessors& before, std::uint32_t from, std::uint32_t to,
+                                const Walk& walk) const {
+  std::vector<Hop>& hops = walk.route.hops;
+  const std::size_t start = hops.size();
+  for (; to != from; to = before[to]) {
+    for (const LinkId link : find(before[to], to)->links) walk.cross(link);
+  }
+  std::reverse(hops.begin() + start, hops.end());
+  std::rotate(hops.begin() + walk.first_hop, hops.begin() + start, hops.end());
+}
+
 Gateways GraphZone::route(std::uint32_t from, std::uint32_t to, const Walk& walk) const {
   if (routing_ == Routing::none) throw InputError(text("zone {} has routing None", in_quotes(id_)));
   if (routing_ == Routing::full || from == to) {
@@ -78,7 +93,9 @@ Gateways GraphZone::route(std::uint32_t from, std::uint32_t to, const Walk& walk
       return {};
     }
   } else if (const Predecessors& before = predecessors(from); before[to] != unreachable) {
-    return chain(before, from, to, walk);
+    if (routing_ == Routing::floyd || joins_zones_) return chain(before, from, to, walk);
+    chain_backwards(before, from, to, walk);
+    return {};
   }
   throw InputError(text("zone {} has none from {} to {}", in_quotes(id_), in_quotes(member_names_[from]),
                         in_quotes(member_names_[to])));

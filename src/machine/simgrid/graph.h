@@ -32,11 +32,14 @@ class GraphZone : public Zone {
   const Predecessors& predecessors(std::uint32_t from) const;
   Gateways chain(const Predecessors& before, std::uint32_t from, std::uint32_t to, const Walk& walk) const;
 
+  void chain_backwards(const Predecessors& before, std::uint32_t from, std::uint32_t to, const Walk& walk) const;
+
   std::string id_;
   Routing routing_;
   std::vector<std::string> member_names_;
   LinkId loopback_;
   std::unordered_map<std::uint64_t, DeclaredRoute> routes_;
+  bool joins_zones_ = false;
   Graph graph_;
   // Paths are found when they are first needed: for all sources at once by Floyd, for one at a time by Dijkstra.
   mutable std::vector<std::once_flag> found_;

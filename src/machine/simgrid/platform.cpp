@@ -15,7 +15,7 @@ void Platform::route(const Machine& machine, EndpointId source, EndpointId desti
                                           in_quotes(endpoint_name(destination)), cause));
   };
   try {
-    connect(hosts_[source], hosts_[destination], {*this, machine.links.data(), route});
+    connect(hosts_[source], hosts_[destination], {*this, machine.links.data(), route, before});
   } catch (const InputError& error) {
     refuse(error.what());
   }
@@ -35,13 +35,17 @@ void Platform::connect(Point from, Point to, const Walk& walk) const {
     Point& deeper = zones_[above_from.zone].depth >= zones_[above_to.zone].depth ? above_from : above_to;
     deeper = zones_[deeper.zone].in_parent;
   }
-  // The middle part names the gateways, so it is found first and then moved into place.
+  // The middle part names the gateways, so it is found first and set aside.
+  thread_local std::vector<Hop> aside;
   std::vector<Hop>& hops = walk.route.hops;
-  const std::size_t start = hops.size();
-  const Gateways gateways = zones_[above_from.zone].zone->route(above_from.member, above_to.member, walk);
-  const std::size_t middle_end = hops.size();
+  const Walk middle{*this, walk.links, walk.route, hops.size()};
+  const Gateways gateways = zones_[above_from.zone].zone->route(above_from.member, above_to.member, middle);
+  const std::size_t aside_before = aside.size();
+  aside.insert(aside.end(), hops.begin() + middle.first_hop, hops.end());
+  hops.resize(middle.first_hop);
   if (from != gateways.source) connect(from, gateways.source, walk);
-  std::rotate(hops.begin() + start, hops.begin() + middle_end, hops.end());
+  hops.insert(hops.end(), aside.begin() + aside_before, aside.end());
+  aside.resize(aside_before);
   if (gateways.destination != to) connect(gateways.destination, to, walk);
 }
 

@@ -29,11 +29,13 @@ struct Gateways {
 
 class Platform;
 
-/// A route in the making.
+/// A route in the making. Links are listed, and latencies added, in SimGrid's order: where flows share a FATPIPE link,
+/// the rounding of those sums decides their rates.
 struct Walk {
   const Platform& platform;
   const Link* links;
   Route& route;
+  std::size_t first_hop = 0;  // of this route, or of the part of it that is being found by itself
 
   void cross(LinkId link) const {
     route.hops.push_back({link});
