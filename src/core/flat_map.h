@@ -34,6 +34,8 @@ class FlatMap {
     return {&slot, true};
   }
 
+  void prefetch(const Key& key) const { __builtin_prefetch(&slots_[home(key)]); }
+
   void erase(Slot* slot) {
     std::size_t hole = slot - slots_.data();
     for (std::size_t at = (hole + 1) & mask_; !(slots_[at].key == Key{}); at = (at + 1) & mask_) {

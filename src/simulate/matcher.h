@@ -36,6 +36,7 @@ class Matcher {
   std::uint32_t match_receive(const Envelope& envelope, std::uint32_t posting);
   /// Whether a receive would match now.
   bool has_send(const Envelope& envelope);
+  void prefetch(const Envelope& envelope) const { queues_.prefetch(envelope); }
 
   struct Unmatched {
     Envelope envelope;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -29,17 +30,25 @@ class ScheduleRunner {
   std::int64_t busy_steps() const { return busy_steps_; }
 
  private:
-  bool post_step(Simulation& simulation, Task& task);
+  /// A step that is being posted.
+  struct Posting {
+    Step step;
+    std::int64_t repeats_left = 0;
+    std::vector<Request> requests;
+    std::size_t awaited = 0;  // of those
+    bool send_paid = false;
+  };
+
+  bool run_steps(Simulation& simulation, Task& task, Posting& posting);
+  bool post_step(Simulation& simulation, Task& task, Posting& posting) const;
+  Envelope envelope_of(const Transfer& transfer) const;
 
   Part part_;
-  Step step_;
   std::int64_t next_number_ = 0;
-  std::int64_t repeats_left_ = 0;
   std::int64_t busy_steps_ = 0;
-  std::vector<Request> posted_;
-  std::size_t awaited_ = 0;  // of those
+  /// Only for a task that has been blocked in the middle of a step. All others share one, which stays in the cache.
+  std::unique_ptr<Posting> own_posting_;
   bool call_paid_ = false;
-  bool send_paid_ = false;
 };
 
 }  // namespace ringside

@@ -1,14 +1,26 @@
 #include "simulate/simulation.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ringside {
+namespace {
+
+bool delivery_is_free(const Machine& machine) {
+  const BySize& overhead = machine.messaging.receive_overhead_seconds;
+  return overhead.pieces.empty() && overhead.lowest == 0 && overhead.lowest_per_byte == 0 &&
+         std::all_of(machine.hosts.begin(), machine.hosts.end(),
+                     [](const Host& host) { return std::isinf(host.add_bytes_per_second); });
+}
+
+}  // namespace
 
 Simulation::Simulation(const Machine& machine, CostModel& cost_model, double tolerance)
     : machine_(machine),
       cost_model_(cost_model),
       network_(machine.links, {tolerance, machine.messaging.event_window_seconds}),
-      processors_(machine.hosts.size()) {}
+      processors_(machine.hosts.size()),
+      delivery_is_free_(delivery_is_free(machine)) {}
 
 void Simulation::add(Task& task) {
   task.id_ = static_cast<std::uint32_t>(tasks_.size());
@@ -20,19 +32,48 @@ void Simulation::add(Task& task) {
 void Simulation::run(const std::function<void()>& on_progress) {
   constexpr int rounds_per_report = 256;
   for (std::uint64_t round = 1;; ++round) {
-    while (resumed_ < ready_.size()) ready_[resumed_++]->resume();
-    ready_.clear();
-    resumed_ = 0;
+    resume_ready_tasks();
     const std::span<const Token> ended = network_.advance();
     if (ended.empty()) return;
-    for (const Token token : ended) {
-      if ((token & 1) != 0) {
-        arrive(static_cast<std::uint32_t>(token >> 1));
-      } else {
-        wake(*tasks_[token >> 1]);
+    handle(ended);
+    if (round % rounds_per_report == 0 && on_progress) on_progress();
+  }
+}
+
+// With thousands of ranks, the time of these two loops goes on cache misses, and so they fetch ahead.
+
+void Simulation::resume_ready_tasks() {
+  constexpr std::size_t look_ahead = 2;
+  constexpr std::size_t task_bytes = 448;
+  while (resumed_ < ready_.size()) {
+    if (resumed_ + look_ahead < ready_.size()) {
+      const char* task = reinterpret_cast<const char*>(ready_[resumed_ + look_ahead]);
+      for (std::size_t at = 0; at < task_bytes; at += 64) __builtin_prefetch(task + at);
+    }
+    ready_[resumed_++]->resume();
+  }
+  ready_.clear();
+  resumed_ = 0;
+}
+
+void Simulation::handle(std::span<const Token> ended) {
+  constexpr std::size_t look_ahead = 6;
+  const auto is_message = [](Token token) { return (token & 1) != 0; };
+  for (std::size_t at = 0; at < ended.size(); ++at) {
+    if (at + 2 * look_ahead < ended.size() && is_message(ended[at + 2 * look_ahead])) {
+      __builtin_prefetch(&messages_[ended[at + 2 * look_ahead] >> 1]);
+    }
+    if (at + look_ahead < ended.size() && is_message(ended[at + look_ahead])) {
+      const InTransit& coming = messages_[ended[at + look_ahead] >> 1];
+      for (const Side& side : {coming.sender, coming.receiver}) {
+        if (side.awaited) __builtin_prefetch(&tasks_[side.task]->awaited_);
       }
     }
-    if (round % rounds_per_report == 0 && on_progress) on_progress();
+    if (is_message(ended[at])) {
+      arrive(static_cast<std::uint32_t>(ended[at] >> 1));
+    } else {
+      wake(*tasks_[ended[at] >> 1]);
+    }
   }
 }
 
@@ -178,7 +219,7 @@ void Simulation::end_wait(InTransit& message, Side& side) {
 
 /// A task handles its messages one after the other, while the rest are still arriving.
 void Simulation::take_delivery(Task& task, const InTransit& message) {
-  if (task.endpoint >= machine_.hosts.size()) return;
+  if (task.endpoint >= machine_.hosts.size() || delivery_is_free_) return;
   const Messaging& model = machine_.messaging;
   const Host& host = machine_.hosts[task.endpoint];
   const double overhead =

@@ -65,6 +65,8 @@ class Simulation {
   Request receive(Task& task, const Envelope& envelope, bool add = false);
   /// In place of awaiting a send: its message goes on by itself.
   void abandon(Request send);
+  /// A hint that a send or receive with this envelope will soon be posted.
+  void prefetch(const Envelope& envelope) const { matcher_.prefetch(envelope); }
   bool is_complete(Request request) const;
   bool has_send(const Envelope& envelope) { return matcher_.has_send(envelope); }
 
@@ -114,6 +116,8 @@ class Simulation {
     LinkId cores = no_index;  // made only where tasks outnumber cores
   };
 
+  void resume_ready_tasks();
+  void handle(std::span<const Token> ended);
   double slowdown(const Task& task) const;
   void start_transfer(std::uint32_t message);
   void note_under_way(const Side& side);
@@ -132,6 +136,7 @@ class Simulation {
   std::vector<Task*> ready_;
   std::size_t resumed_ = 0;  // of those
   std::vector<Processor> processors_;
+  bool delivery_is_free_;
 };
 
 }  // namespace ringside
