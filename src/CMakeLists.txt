@@ -14,8 +14,9 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
-# Measured: it pays only in the engine.
-target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O3>)
+foreach(hot engine simulate)
+  target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
+endforeach()
 
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/append.h"
 #include "core/collective.h"
 
 namespace ringside {
@@ -60,15 +61,13 @@ struct Step {
   bool in_order = false;
 
   void send(int peer, double bytes, Blocks blocks = {}) {
-    transfers.push_back({Direction::send, peer, bytes, false, blocks});
+    append(transfers, {Direction::send, peer, bytes, false, blocks});
   }
   void blocking_send(int peer, double bytes, Blocks blocks = {}) {
-    transfers.push_back({Direction::blocking_send, peer, bytes, false, blocks});
+    append(transfers, {Direction::blocking_send, peer, bytes, false, blocks});
   }
-  void receive(int peer, Blocks blocks = {}) { transfers.push_back({Direction::receive, peer, 0, false, blocks}); }
-  void receive_and_add(int peer, Blocks blocks = {}) {
-    transfers.push_back({Direction::receive, peer, 0, true, blocks});
-  }
+  void receive(int peer, Blocks blocks = {}) { append(transfers, {Direction::receive, peer, 0, false, blocks}); }
+  void receive_and_add(int peer, Blocks blocks = {}) { append(transfers, {Direction::receive, peer, 0, true, blocks}); }
   void clear() {
     transfers.clear();
     repeat = 1;

@@ -14,13 +14,16 @@ constexpr std::uint32_t no_index = UINT32_MAX;
 template <typename Record>
 class Pool {
  public:
-  std::uint32_t add(const Record& record) {
+  /// Inlined for the same reason as append().
+  [[gnu::always_inline]] std::uint32_t add(Record record) {
+    std::uint32_t index = 0;
     if (free_.empty()) {
-      records_.push_back(record);
-      return static_cast<std::uint32_t>(records_.size() - 1);
+      index = extent();
+      records_.emplace_back();
+    } else {
+      index = free_.back();
+      free_.pop_back();
     }
-    const std::uint32_t index = free_.back();
-    free_.pop_back();
     records_[index] = record;
     return index;
   }

@@ -68,6 +68,7 @@ class Program {
     explicit Reader(const Program& program) : program_(&program) {}
     /// Overwrites `action` with the next one; false at the end.
     bool next(Action& action);
+    void prefetch() const { __builtin_prefetch(at_); }
     std::size_t bytes_read() const { return bytes_to_end_ - (end_ - at_); }
 
    private:

@@ -137,7 +137,7 @@ inline std::uint32_t Shares::new_bundle(BundleKey key, std::uint32_t previous) {
       bundles_.add({key.group, static_cast<std::uint32_t>(outgoing.size()), no_index, previous, next, indexed});
   if (indexed) bundles_[previous].next = bundle;
   if (next != no_index) bundles_[next].previous = bundle;
-  outgoing.push_back({0, key.limit, bundle});
+  append(outgoing, {0, key.limit, bundle});
   return bundle;
 }
 

@@ -25,7 +25,7 @@ class IndexedHeap {
   void set(Item item, Positions& positions) {
     if (positions[item.id] == no_index) {
       positions[item.id] = static_cast<std::uint32_t>(items_.size());
-      items_.push_back(item);
+      items_.emplace_back();
     }
     sift(positions[item.id], item, positions);
   }

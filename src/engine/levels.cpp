@@ -14,8 +14,9 @@ void Shares::settle() {
   // Rounding could keep tied levels moving for ever. Far beyond any honest number of solves, the tolerance widens.
   const std::size_t patience = 1000 + 100 * gauges_.size();
   for (std::size_t solves = 1; !queue_.empty(); ++solves) {
-    const LimitId limit = queue_.top().limit;
-    queue_.pop();
+    const LimitId limit = queue_.front().limit;
+    std::pop_heap(queue_.begin(), queue_.end());
+    queue_.pop_back();
     if (limits_[limit].kind == Kind::shared) {
       solve_shared(limit);
     } else {
@@ -35,7 +36,12 @@ void Shares::settle() {
   if (std::exchange(limits_[limit].queued, true)) return;
   gauge.least_load = -infinity;
   gauge.most_load = infinity;
-  queue_.push({gauge.level < infinity ? gauge.level : gauge.highest_visitor, limit});
+  const Queued entry{gauge.level < infinity ? gauge.level : gauge.highest_visitor, limit};
+  // std::push_heap would read the entry back just after it was written; see append().
+  std::size_t at = queue_.size();
+  queue_.emplace_back();
+  for (; at > 0 && queue_[(at - 1) / 2] < entry; at = (at - 1) / 2) queue_[at] = queue_[(at - 1) / 2];
+  queue_[at] = entry;
 }
 
 /// Sets the loads at which the limit must be solved again.
@@ -80,7 +86,7 @@ double Shares::find_visitors(LimitId limit, double above) {
     const LimitId group = flows_[crossing.flow].group;
     const double level = group == limit ? 0 : gauges_[group].level;
     if (level > above) {
-      visitors_.push_back({level, crossing.demand, no_index, crossing.flow});
+      append(visitors_, {level, crossing.demand, no_index, crossing.flow});
     } else {
       highest = std::max(highest, level);
     }
@@ -89,7 +95,7 @@ double Shares::find_visitors(LimitId limit, double above) {
     const Bundle& bundle = bundles_[at];
     const double level = gauges_[bundle.group].level;
     if (level > above) {
-      visitors_.push_back({level, limits_[bundle.group].outgoing[bundle.outgoing_at].demand, at, no_index});
+      append(visitors_, {level, limits_[bundle.group].outgoing[bundle.outgoing_at].demand, at, no_index});
     } else {
       highest = std::max(highest, level);
     }

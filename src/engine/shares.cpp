@@ -88,7 +88,9 @@ void Shares::admit_starting_flows() {
     if (flows_[flow].on_fatpipe) list_as_filler(flow);
     join(flow, guess_group(flow));
   }
+  for (const LimitId limit : guessed_) check_guess(limit);
   for (const LimitId limit : entered_) gauges_[limit].for_starters = 0;
+  guessed_.clear();
   entered_.clear();
   starting_.clear();
 }
@@ -103,10 +105,22 @@ LimitId Shares::guess_group(FlowId flow) {
   }
   if (gauges_[group].level == infinity) {
     gauges_[group].level = lowest;
-    limits_[group].guessed = true;
-    enqueue(group);
+    guessed_.push_back(group);
   }
   return group;
+}
+
+/// A right guess, which is the rule where traffic is light or regular, needs no solving.
+void Shares::check_guess(LimitId limit) {
+  Gauge& gauge = gauges_[limit];
+  Limit& link = limits_[limit];
+  const double least_load = gauge.capacity * (1 - tolerance_);
+  if (link.queued || gauge.load < least_load || gauge.highest_visitor > gauge.level * (1 + tolerance_)) {
+    link.guessed = true;
+    enqueue(limit);
+  } else {
+    gauge.least_load = least_load;
+  }
 }
 
 void Shares::list_as_filler(FlowId flow) {

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <limits>
-#include <queue>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "core/append.h"
 #include "core/big_vector.h"
 #include "core/flat_map.h"
 #include "core/pool.h"
@@ -150,6 +150,7 @@ class Shares {
   std::span<Crossing> crossings_of(FlowId flow);
   void admit_starting_flows();
   LimitId guess_group(FlowId flow);
+  void check_guess(LimitId limit);
   void list_as_filler(FlowId flow);
   void unlist_as_filler(FlowId flow);
 
@@ -196,12 +197,13 @@ class Shares {
   Pool<Bundle> bundles_;
   FlatMap<BundleKey, std::uint32_t> bundle_index_;
 
-  std::priority_queue<Queued> queue_;
+  std::vector<Queued> queue_;  // a heap
   std::vector<FlowId> starting_;
   std::vector<LimitId> changed_;
   std::vector<FlowId> moved_;
   // Scratch space.
   std::vector<LimitId> entered_;
+  std::vector<LimitId> guessed_;
   std::vector<Visitor> visitors_;
   std::vector<FlowId> gathered_;
 };

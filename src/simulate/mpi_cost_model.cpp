@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/append.h"
+
 namespace ringside {
 
 void MpiCostModel::add_hops(const Route& route, double share) {
@@ -16,7 +18,7 @@ void MpiCostModel::add_hops(const Route& route, double share) {
       total = link.fatpipe ? std::max(total, hop.share * share) : total + hop.share * share;
     } else {
       place = static_cast<std::uint32_t>(hops_.size());
-      hops_.push_back({hop.link, hop.share * share});
+      append(hops_, {hop.link, hop.share * share});
     }
   }
 }

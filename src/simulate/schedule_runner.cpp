@@ -1,5 +1,7 @@
 #include "simulate/schedule_runner.h"
 
+#include "core/append.h"
+
 namespace ringside {
 
 void ScheduleRunner::begin(const Part& part) {
@@ -21,7 +23,7 @@ inline bool ScheduleRunner::post_step(Simulation& simulation, Task& task, Postin
     if (at + look_ahead < transfers.size()) simulation.prefetch(envelope_of(transfers[at + look_ahead]));
     const Transfer& transfer = transfers[at];
     if (transfer.direction == Direction::receive) {
-      posting.requests.push_back(simulation.receive(task, envelope_of(transfer), transfer.add));
+      append(posting.requests, simulation.receive(task, envelope_of(transfer), transfer.add));
       continue;
     }
     if (!std::exchange(posting.send_paid, true)) {
@@ -32,8 +34,8 @@ inline bool ScheduleRunner::post_step(Simulation& simulation, Task& task, Postin
     posting.send_paid = false;
     const Message message{task.endpoint, part_.endpoints[transfer.peer], static_cast<std::uint32_t>(part_.lane),
                           transfer.bytes};
-    posting.requests.push_back(
-        simulation.send(task, envelope_of(transfer), message, transfer.direction == Direction::awaited_send));
+    append(posting.requests,
+           simulation.send(task, envelope_of(transfer), message, transfer.direction == Direction::awaited_send));
   }
   return true;
 }

@@ -43,13 +43,14 @@ void Simulation::run(const std::function<void()>& on_progress) {
 // With thousands of ranks, the time of these two loops goes on cache misses, and so they fetch ahead.
 
 void Simulation::resume_ready_tasks() {
-  constexpr std::size_t look_ahead = 2;
+  constexpr std::size_t look_ahead = 4;
   constexpr std::size_t task_bytes = 448;
   while (resumed_ < ready_.size()) {
     if (resumed_ + look_ahead < ready_.size()) {
       const char* task = reinterpret_cast<const char*>(ready_[resumed_ + look_ahead]);
       for (std::size_t at = 0; at < task_bytes; at += 64) __builtin_prefetch(task + at);
     }
+    if (resumed_ + look_ahead / 2 < ready_.size()) ready_[resumed_ + look_ahead / 2]->prefetch();
     ready_[resumed_++]->resume();
   }
   ready_.clear();

@@ -19,6 +19,9 @@ class Task {
   /// Runs until the task is blocked or done. It is called again once all that it waits for has ended.
   virtual void resume() = 0;
 
+  /// A hint that resume() will soon be called.
+  virtual void prefetch() const {}
+
   bool blocked() const { return awaited_ > 0; }
 
   EndpointId endpoint = 0;

@@ -38,7 +38,7 @@ struct Walk {
   std::size_t first_hop = 0;  // of this route, or of the part of it that is being found by itself
 
   void cross(LinkId link) const {
-    route.hops.push_back({link});
+    route.hops.emplace_back().link = link;
     route.latency_seconds += links[link].latency_seconds;
   }
 };

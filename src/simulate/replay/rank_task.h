@@ -57,6 +57,7 @@ class RankTask final : public ReplayTask {
   RankTask(ReplayState& state, World& world, int rank);
 
   void resume() override;
+  void prefetch() const override { reader_.prefetch(); }
 
   const World& world() const { return world_; }
   int rank() const { return rank_; }
