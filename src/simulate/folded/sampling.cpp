@@ -4,7 +4,7 @@
 
 namespace ringside {
 
-bool loads_vary_smoothly(const Machine& machine, const std::vector<std::vector<EndpointId>>& groups) {
+bool loads_vary_smoothly(const Machine& machine) {
   using enum LevelKind;
   const std::vector<Level>& levels = machine.shape.levels;
   const auto is_smooth = [&](const Level& level) {
@@ -12,11 +12,7 @@ bool loads_vary_smoothly(const Machine& machine, const std::vector<std::vector<E
     const bool has_many_paths = level.kind == fat_tree || level.kind == rail || level.kind == dragonfly;
     return level.kind == one_switch || (has_many_paths && level.routing == Routing::spread);
   };
-  const auto is_in_order = [](const std::vector<EndpointId>& hosts) {
-    return std::is_sorted(hosts.begin(), hosts.end());
-  };
-  return !levels.empty() && std::all_of(levels.begin(), levels.end(), is_smooth) &&
-         std::all_of(groups.begin(), groups.end(), is_in_order);
+  return !levels.empty() && std::all_of(levels.begin(), levels.end(), is_smooth);
 }
 
 std::vector<RoundSample> sample_rounds(std::int64_t count, std::int64_t near) {
@@ -32,6 +28,8 @@ std::vector<RoundSample> sample_rounds(std::int64_t count, std::int64_t near) {
     from += width;
   }
   if (count % 2 == 1) samples.push_back({from, 1});
+  std::sort(samples.begin(), samples.end(),
+            [](const RoundSample& a, const RoundSample& b) { return a.number < b.number; });
   return samples;
 }
 

@@ -13,9 +13,8 @@ struct RoundSample {
   double rounds = 1;
 };
 
-/// Whether rounds at similar distances load the links alike: traffic is spread over a switched fabric, and each group's
-/// hosts are in order.
-bool loads_vary_smoothly(const Machine& machine, const std::vector<std::vector<EndpointId>>& groups);
+/// Whether rounds at similar distances between hosts load the links alike, as where traffic is spread over switches.
+bool loads_vary_smoothly(const Machine& machine);
 
 /// Samples of rounds 0 to count - 1, in each of which every member sends to the one at a distance that grows with the
 /// round. On a regular machine the load changes quickly only at short distances, and so the `near` rounds at either end

@@ -64,7 +64,11 @@ std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, c
   constexpr int most_near_lanes = 8;
   constexpr int few_lanes = 64;
   const double messages = static_cast<double>(communicator.groups.size()) * job.call.members * job.lanes;
-  if (loads_vary_smoothly(communicator.machine, communicator.groups) && job.lanes > few_lanes)
+  const auto is_in_order = [](const std::vector<EndpointId>& hosts) {
+    return std::is_sorted(hosts.begin(), hosts.end());
+  };
+  const bool in_order = std::all_of(communicator.groups.begin(), communicator.groups.end(), is_in_order);
+  if (in_order && loads_vary_smoothly(communicator.machine) && job.lanes > few_lanes)
     return sample_rounds(job.lanes, most_near_lanes);
   constexpr double most_messages = 1 << 24;
   if (messages > most_messages) {

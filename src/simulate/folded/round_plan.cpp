@@ -1,0 +1,72 @@
+#include "simulate/folded/round_plan.h"
+
+#include <algorithm>
+
+#include "simulate/folded/sampling.h"
+
+namespace ringside {
+namespace {
+
+/// Finds the sweeps among a member's steps.
+class SweepFinder {
+ public:
+  SweepFinder(int members, bool distance_may_change) : members_(members), distance_may_change_(distance_may_change) {}
+
+  /// `peer` is -1 for a step that can't be part of a sweep.
+  void add(std::int64_t number, int peer, std::vector<Sweep>& sweeps) {
+    const int stride = (peer - peer_ + members_) % members_;
+    if (peer >= 0 && peer_ >= 0 && (sweep_.count == 1 || stride == stride_) && (distance_may_change_ || stride == 0)) {
+      ++sweep_.count;
+    } else {
+      if (sweep_.count >= least_to_sample) sweeps.push_back(sweep_);
+      sweep_ = {number, 1};
+    }
+    peer_ = peer;
+    stride_ = stride;
+  }
+
+ private:
+  int members_;
+  bool distance_may_change_;
+  Sweep sweep_;
+  int peer_ = -1;
+  int stride_ = 0;
+};
+
+}  // namespace
+
+RoundPlan plan_rounds(const Machine& machine, const std::vector<Job>& jobs) {
+  constexpr double work_of_skipping = 0.1;
+  const auto is_in_order = [](const Job& job) { return std::is_sorted(job.endpoints.begin(), job.endpoints.end()); };
+  const bool smooth = loads_vary_smoothly(machine) && std::all_of(jobs.begin(), jobs.end(), is_in_order);
+  const auto followed_of = [](std::int64_t count) {
+    return static_cast<double>(sample_rounds(count, ends_followed).size());
+  };
+  const auto is_send = [](const Transfer& transfer) { return transfer.direction != Direction::receive; };
+
+  const Job& job = jobs.front();
+  RoundPlan plan;
+  SweepFinder finder(job.call.members, smooth);
+  Turn turn{.member = job.call.members - 1};
+  for (Step step; job.schedule(job.call, turn, step); turn.number += step.repeat, step.clear()) {
+    const std::int64_t sends = std::count_if(step.transfers.begin(), step.transfers.end(), is_send);
+    const bool sampled = smooth && sends >= least_to_sample;
+    const double followed = sampled ? followed_of(sends) : static_cast<double>(sends);
+    plan.samples_sends = plan.samples_sends || sampled;
+    plan.messages += followed + work_of_skipping * static_cast<double>(sends);
+    plan.most_in_round = std::max(plan.most_in_round, followed);
+    const bool single = sends == 1 && step.repeat == 1;
+    finder.add(turn.number, single ? std::find_if(step.transfers.begin(), step.transfers.end(), is_send)->peer : -1,
+               plan.sweeps);
+  }
+  finder.add(turn.number, -1, plan.sweeps);
+  for (const Sweep& sweep : plan.sweeps) {
+    plan.messages -= (static_cast<double>(sweep.count) - followed_of(sweep.count)) * (1 + work_of_skipping);
+  }
+  const double tasks = static_cast<double>(jobs.size()) * job.call.members * job.lanes;
+  plan.messages *= tasks;
+  plan.most_in_round *= tasks;
+  return plan;
+}
+
+}  // namespace ringside

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "simulate/exact.h"
+
+namespace ringside {
+
+/// Consecutive rounds in which a member's one message changes its distance or its length at a steady rate.
+struct Sweep {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
+/// What the folded driver can leave out of some jobs, judged from the last member of the first.
+struct RoundPlan {
+  std::vector<Sweep> sweeps;   // to be sampled, ascending
+  bool samples_sends = false;  // of a step that sends to very many members
+  double messages = 0;         // that remain to be followed, roughly; reading a skipped one counts for a little
+  double most_in_round = 0;
+};
+
+/// Fewer rounds or sends than this are all followed.
+constexpr std::int64_t least_to_sample = 200;
+/// Of these, so many at either end are followed anyway.
+constexpr std::int64_t ends_followed = 8;
+
+RoundPlan plan_rounds(const Machine& machine, const std::vector<Job>& jobs);
+
+}  // namespace ringside
