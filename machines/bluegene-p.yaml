@@ -17,4 +17,10 @@ host: {name: node, cores: 4, flops: 3.4e9, memory_bandwidth: memory_bandwidth, a
 levels:
   - {name: torus, size: shape, topology: torus, bandwidth: link_bandwidth, efficiency: link_efficiency, latency: link_latency}
 tree_network: {bandwidth: tree_bandwidth, latency: tree_latency}
-software: {send_overhead: message_overhead, receive_overhead: message_overhead}
+software:
+  send_overhead: message_overhead
+  receive_overhead: message_overhead
+  library:
+    value: [in-network-tree, "allgather:direct", "alltoall:direct", "allreduce:binomial-tree", "allreduce:torus",
+            "broadcast:binomial-tree", "broadcast:torus", "reduce:binomial-tree", "barrier:bruck"]
+    source: allgather's two are those that the published run used; the others are estimates

@@ -11,6 +11,9 @@
 namespace ringside {
 namespace {
 
+constexpr const char* usual_sizes = "8:128M:8";
+constexpr const char* usual_gpu_sizes = "8:8G:8";
+
 struct PredictOptions {
   std::string collective;
   std::optional<std::string> sizes;
@@ -22,8 +25,9 @@ struct PredictOptions {
 
 std::vector<std::uint64_t> sizes_to_predict(const PredictOptions& options, Collective collective,
                                             const Machine& machine) {
-  if (collective == Collective::barrier) return {0};
-  return parse_sizes(options.sizes.value_or(machine.nccl ? "8:8G:8" : "8:128M:8"));
+  const std::vector<std::uint64_t> sizes =
+      parse_sizes(options.sizes.value_or(machine.nccl ? usual_gpu_sizes : usual_sizes));
+  return collective == Collective::barrier ? std::vector<std::uint64_t>{0} : sizes;
 }
 
 int channel_count(const std::string& typed) {
@@ -56,7 +60,20 @@ int run_predict(const PredictOptions& options) {
   const std::vector<MachineVariant> variants =
       options.machine.variants({"algorithm", "protocol", "channels", "grid", "group", "placement"});
   std::vector<PredictedVariant> results(variants.size());
-  parallel_for(variants.size(), [&](std::size_t i) { results[i] = predict_variant(options, variants[i]); });
+  const auto predict_one = [&](std::size_t i) {
+    try {
+      results[i] = predict_variant(options, variants[i]);
+    } catch (const InputError& error) {
+      if (variants.size() == 1 || error.has_place()) throw;
+      throw InputError(text("with {}: {}", labels_in_words(variants[i].labels), error.what()));
+    }
+  };
+  // The cores go to the variants or to the sizes within each, whichever are more.
+  if (variants.size() >= parse_sizes(options.sizes.value_or(usual_sizes)).size()) {
+    parallel_for(variants.size(), predict_one);
+  } else {
+    for (std::size_t i = 0; i < variants.size(); ++i) predict_one(i);
+  }
   options.output.write(predict_report(results));
   return 0;
 }

@@ -20,4 +20,7 @@ Report predict_report(const std::vector<PredictedVariant>& variants);
 
 Document predict_document(const std::vector<PredictedVariant>& variants);
 
+/// "nodes=4, ring".
+std::string labels_in_words(const std::map<std::string, std::string>& labels);
+
 }  // namespace ringside

@@ -20,14 +20,6 @@ std::string choice_of(const Row& row) {
          (row.channels > 0 ? text(" x{}", row.channels) : "");
 }
 
-std::string labels_in_words(const std::map<std::string, std::string>& labels) {
-  std::vector<std::string> words;
-  words.reserve(labels.size());
-  for (const auto& [key, value] : labels)
-    words.push_back(key == "algorithm" || key == "machine" ? value : text("{}={}", key, value));
-  return join(words, ", ");
-}
-
 std::string subject_of(const PredictedVariant& variant) {
   const Run& run = variant.prediction.runs.front();
   const std::string who = counted(*run.ranks, "rank");
@@ -195,6 +187,14 @@ Document swept_predictions(const std::vector<PredictedVariant>& variants) {
 }
 
 }  // namespace
+
+std::string labels_in_words(const std::map<std::string, std::string>& labels) {
+  std::vector<std::string> words;
+  words.reserve(labels.size());
+  for (const auto& [key, value] : labels)
+    words.push_back(key == "algorithm" || key == "machine" ? value : text("{}={}", key, value));
+  return join(words, ", ");
+}
 
 Document predict_document(const std::vector<PredictedVariant>& variants) {
   return variants.size() == 1 ? one_prediction(variants.front()) : swept_predictions(variants);

@@ -132,7 +132,7 @@ function lineChart({x, y, series: given}) {
   }));
   const label = ({dataset, raw}) => `${dataset.label}: ${inUnit(raw.y, y.unit)}` + (raw.mark ? ` (${raw.mark})` : "");
   const tooltip = {callbacks: {label, title: ([{raw}]) => inUnit(raw.x, x.unit)}};
-  const legend = {position: "bottom", labels: {usePointStyle: true}};
+  const legend = {position: "bottom", labels: {usePointStyle: true, boxHeight: 8}};
   return {
     type: "line",
     data: {datasets},

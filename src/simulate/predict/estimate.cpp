@@ -82,7 +82,7 @@ LoneMessage lone_message(const Machine& machine, const Message& message, CostMod
   return result;
 }
 
-Chain follow_chain(const Machine& machine, const Job& job, CostModel& costs) {
+Chain follow_chain(const Machine& machine, const Job& job, CostModel& costs, std::optional<int> start) {
   const Messaging& model = machine.messaging;
   const auto host_of = [&](int member) {
     return member < job.call.members ? &machine.hosts[job.endpoints[member]] : nullptr;
@@ -90,7 +90,7 @@ Chain follow_chain(const Machine& machine, const Job& job, CostModel& costs) {
   Chain chain{.overhead_seconds = model.call_overhead_seconds};
   Step step;
   Step scratch;
-  for (Turn turn{.member = chain_start(job.call)}; job.schedule(job.call, turn, step); step.clear()) {
+  for (Turn turn{.member = start.value_or(chain_start(job.call))}; job.schedule(job.call, turn, step); step.clear()) {
     const Host* sender = host_of(turn.member);
     const Transfer* slowest = nullptr;
     LoneMessage way;

@@ -30,8 +30,8 @@ struct Chain {
 
   double seconds() const { return latency_seconds + moving_seconds + overhead_seconds + add_seconds; }
 };
-/// Follows the data from one member, at each step along that member's slowest send.
-Chain follow_chain(const Machine& machine, const Job& job, CostModel& costs);
+/// Follows the data along the slowest send of each step, by default from the member that promises the longest chain.
+Chain follow_chain(const Machine& machine, const Job& job, CostModel& costs, std::optional<int> start = {});
 
 /// The time that the busiest link needs for the traffic of the first node alone. Stops early once past
 /// `enough_seconds`.

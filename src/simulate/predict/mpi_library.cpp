@@ -171,7 +171,11 @@ class MpiLibrary final : public Library {
     Row row = make_row(request_.collective, members(), total_bytes, seconds);
     row.algorithm = winner.algorithm->name;
     row.method = best.method;
-    if (request_.explain) row.bottleneck = describe_bottleneck(machine_, best.outcome, winner.chain);
+    if (request_.explain) {
+      const Chain from_first = follow_chain(machine_, winner.jobs.front(), costs, 0);
+      row.bottleneck = describe_bottleneck(machine_, best.outcome,
+                                           from_first.seconds() > winner.chain.seconds() ? from_first : winner.chain);
+    }
     if (too_large && too_large->least_seconds < best.outcome.seconds) {
       row.bottleneck += text(" ({} might be faster, but is too large to simulate)", too_large->algorithm->name);
     }

@@ -1,0 +1,102 @@
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "support/support.h"
+
+namespace ringside {
+namespace {
+
+Ended run_predict_line(const std::string& line) {
+  std::vector<std::string> words = {"predict"};
+  for (const std::string_view word : split_blanks(line)) words.emplace_back(word);
+  return run_ringside(words);
+}
+
+nlohmann::json predicted_runs(const std::string& line) {
+  const Ended ended = run_predict_line(line + " --format json");
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  return nlohmann::json::parse(ended.out).at("runs");
+}
+
+TEST(PredictCommand, ReproducesKernBenchOnAllThreeTopologies) {
+  SKIP_WITHOUT_REFERENCE_DATA();
+  const std::string options = " --algorithm intercube_allreduce --sizes 16,64,128,256,1K,2K,4K,8K,16K,32K,64K,96K";
+  const nlohmann::json swept =
+      predicted_runs("allreduce --machine chiplet-ring --sweep topology=mesh,ring,torus" + options);
+  const std::string table = contents_of(data_path("chiplet/allreduce-latency.csv"));
+  const std::vector<std::string_view> lines = split_blanks(table);
+  std::size_t line = 1;
+  for (const nlohmann::json& run : swept) {
+    const std::string topology = run["labels"]["topology"];
+    EXPECT_EQ(run["ranks"], 96);
+    EXPECT_EQ(run["rows"], predicted_runs("allreduce --machine chiplet-" + topology + options)[0]["rows"]);
+    for (const nlohmann::json& row : run["rows"]) {
+      const std::vector<std::string_view> cells = split(lines.at(line++), ',');
+      EXPECT_TRUE(cells[1].starts_with(topology));
+      EXPECT_EQ(row["total_bytes"], *to_integer(cells[4]));
+      EXPECT_NEAR(row["seconds"].get<double>() * 1e9 / *to_number(cells[6]), 1, 0.01) << lines[line - 1];
+    }
+  }
+  EXPECT_EQ(line, 37);
+}
+
+TEST(PredictCommand, ShowsAlgorithmBottleneckAndCeiling) {
+  const Ended ended = run_predict_line("all_reduce --machine chiplet-torus --algorithm centre-root --sizes 16");
+  for (const char* words : {"96 ranks on 6 nodes", "busbw (GB/s)", "centre-root", "latency of 11 steps", "Ceiling: "}) {
+    EXPECT_THAT(ended.out, HasSubstr(words));
+  }
+}
+
+TEST(PredictCommand, RanksAllAlgorithmsAndSaysWhichAreUnavailable) {
+  const std::string line =
+      "allgather --machine bluegene-p --set shape=2x2x2 --grid 8x4 --group column --algorithm all --sizes 1K,64K";
+  EXPECT_THAT(run_predict_line(line).out, HasSubstr("the tree network serves only the world"));
+  double before = 0;
+  for (const nlohmann::json& run : predicted_runs(line)) {
+    EXPECT_EQ(run["group"], "column");
+    EXPECT_EQ(run["ranks"], 8);
+    EXPECT_EQ(run["labels"]["algorithm"], run["rows"][1]["algorithm"]);
+    EXPECT_GE(run["rows"][1]["seconds"], before);
+    before = run["rows"][1]["seconds"];
+  }
+  EXPECT_GT(before, 0);
+}
+
+TEST(PredictCommand, SweepsGiveOneTidyTable) {
+  const Ended ended = run_predict_line(
+      "alltoall --machine cpu-cluster --ranks-per-node 2 --sizes 1K,1M --sweep nodes=2,3 "
+      "--sweep algorithm=bruck,direct --sweep nic_bandwidth=50Gb/s,100Gb/s --format csv");
+  const std::vector<std::string_view> lines = split(trim(ended.out), '\n');
+  ASSERT_EQ(lines.size(), 1 + 16) << ended.err;
+  EXPECT_THAT(std::string(lines[0]), HasSubstr("nic_bandwidth"));
+}
+
+TEST(PredictCommand, OneRankAndSizeZeroAreValid) {
+  for (const std::string collective : {"allreduce", "alltoall", "broadcast", "sendrecv"}) {
+    EXPECT_FALSE(
+        predicted_runs(collective + " --machine cpu-cluster --nodes 1 --ranks-per-node 1 --sizes 0,1K --algorithm all")
+            .empty());
+  }
+  EXPECT_GT(predicted_runs("allgather --machine cpu-cluster --ranks-per-node 2 --sizes 0")[0]["rows"][0]["seconds"], 0);
+}
+
+TEST(PredictCommand, RefusesWhatCannotRun) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"allreduc --machine cpu-cluster", "allreduce"},
+      {"allreduce --machine cpu-cluster --algorithm torus", "spans no ring, mesh or torus"},
+      {"allreduce --machine cpu-cluster --protocol LL", "not a GPU machine"},
+      {"allreduce --machine cpu-cluster --grid 3x3 --group row", "holds 9 ranks"},
+      {"allreduce --machine cpu-cluster --set software.library=rnig", "'ring'"},
+      {"allreduce --machine cpu-cluster --dead-nic 1:0 --dead-nic 1:1", "cut in two"},
+      {"allreduce --machine cpu-cluster --nodes 1 --sweep algorithm=bruck,via-world --sizes 8", "with via-world: "},
+      {"alltoall --machine cpu-cluster --nodes 1024 --algorithm ring --method exact", "too large to simulate"}};
+  for (const auto& [line, words] : cases) {
+    const Ended ended = run_predict_line(line);
+    EXPECT_EQ(ended.status, 2) << line;
+    EXPECT_THAT(ended.err, HasSubstr(words)) << line;
+  }
+}
+
+}  // namespace
+}  // namespace ringside
