@@ -15,7 +15,7 @@ constants:
   add_bandwidth: {value: 8GB/s, range: [500MB/s, 40GB/s], source: an estimate for one core}
   message_overhead: {value: 100ns, range: [10ns, 3us], source: an estimate}
   call_overhead: {value: 100ns, range: [10ns, 5us], source: an estimate}
-  eager_limit: {value: 32K, source: an estimate}
+  eager_limit: {value: 32K, datasheet: 8K, range: [2K, 256K], source: an estimate}
   eager_efficiency: {value: 0.5, range: [0.1, 1], source: an eager message is copied twice}
   rendezvous_latency: {value: 2us, range: [100ns, 50us], source: an estimate}
 

@@ -22,7 +22,8 @@ std::vector<int> read_dimensions(const Section& keys) {
   std::int64_t members = 1;
   for (const std::string_view word : split(size, 'x')) {
     const std::int64_t extent = to_integer(word).value_or(0);
-    if (extent < 1 || extent > most_ranks || (members *= extent) > most_ranks || dimensions.size() == most_dimensions) {
+    members *= std::clamp<std::int64_t>(extent, 0, most_ranks + 1);
+    if (members < 1 || members > most_ranks || dimensions.size() == most_dimensions) {
       keys.refuse("size", text("{} is not a size; expected a count such as 8 or a shape such as 4x4, of 1 to {} in all",
                                in_quotes(size), with_commas(most_ranks)));
     }
@@ -65,7 +66,7 @@ std::vector<int> reshaped(const std::vector<int>& old, int members) {
   std::sort(sizes.begin(), sizes.end());
   std::vector<std::size_t> order(old.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return old[a] < old[b]; });
+  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return std::pair(old[a], a) < std::pair(old[b], b); });
   std::vector<int> dimensions(old.size());
   for (std::size_t rank = 0; rank < order.size(); ++rank) dimensions[order[rank]] = sizes[rank];
   return dimensions;

@@ -70,6 +70,7 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   if (std::string path = nic_path(spec, name); !path.empty()) return path;
 
   std::vector<std::string> present;
+  present.reserve(spec.settings.size());
   for (const Setting& setting : spec.settings) present.push_back(setting.path);
   std::vector<std::string> found = paths_ending_in(present, name);
   if (found.empty()) found = paths_ending_in(possible, name);
@@ -80,6 +81,7 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   if (!found.empty()) throw InputError(text("{} is ambiguous; expected one of: {}", in_quotes(key), join(found, ", ")));
 
   std::vector<std::string> known;
+  known.reserve(present.size() + 3 * possible.size());
   for (const std::string& path : present) known.push_back(path.starts_with("constants.") ? path.substr(10) : path);
   for (const std::string& path : possible) {
     known.insert(known.end(), {path, path.substr(path.find('.') + 1), path.substr(path.rfind('.') + 1)});

@@ -10,7 +10,7 @@ std::vector<int> distances_to(const Crossing& crossing, const Graph& graph, int 
   std::vector<int> queue = {to};
   std::vector<Graph::Edge> edges;
   distances[to] = 0;
-  for (std::size_t next = 0; next < queue.size() && !(live && distances[from] >= 0); ++next) {
+  for (std::size_t next = 0; next < queue.size() && (!live || distances[from] < 0); ++next) {
     edges.clear();
     graph.edges_of(queue[next], edges);
     for (const Graph::Edge& edge : edges) {

@@ -1,0 +1,214 @@
+#include "analysis/fit/cases.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/statistics.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "machine/keys.h"
+#include "machine/read_shape.h"
+
+namespace ringside {
+namespace {
+
+std::string forced_choice(const std::string& word) {
+  const std::string plain = lower(word);
+  return plain == "auto" || plain == "default" ? "" : word;
+}
+
+std::string label_or_nothing(const Run& run, const std::string& name) {
+  for (const auto& [label, value] : run.labels) {
+    if (equal_ignoring_case(label, name)) return value;
+  }
+  return "";
+}
+
+bool label_is_machine_key(const MachineSpec& spec, const std::string& label) {
+  try {
+    const std::string path = path_of(spec, label);
+    // These say how the run was made or what it is called, not what the machine is like.
+    return path.find('.') != std::string::npos && !path.ends_with(".size") && !path.ends_with(".name") &&
+           !path.ends_with(".library") && !path.ends_with(".model") && !path.ends_with(".seed") &&
+           (path.starts_with("constants.") ||
+            (!equal_ignoring_case(label, "latency") && !equal_ignoring_case(label, "bandwidth")));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::vector<Override> overrides_of_run(const Run& run, const MachineSpec& spec,
+                                       const std::map<std::string, std::string>& columns) {
+  std::map<std::string, std::string> values;
+  for (const auto& [label, value] : run.labels) {
+    if (!value.empty() && label_is_machine_key(spec, label)) values[label] = value;
+  }
+  for (const auto& [key, column] : columns) {
+    if (const std::string value = label_or_nothing(run, column); !value.empty()) values[key] = value;
+  }
+  std::vector<Override> overrides;
+  overrides.reserve(values.size());
+  for (const auto& [key, value] : values) overrides.push_back({key, value});
+  return overrides;
+}
+
+/// Nothing, with the reason in `why_not`, if the run doesn't say enough to be simulated.
+std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
+  if (!run.collective) {
+    why_not = "its collective is unknown; give --collective";
+    return std::nullopt;
+  }
+  FitCase one{.ranks = run.ranks.value_or(0), .nodes = run.nodes.value_or(0)};
+  one.request.collective = *run.collective;
+  one.request.explain = false;
+  if (run.group != "world") {
+    one.request.grouping = {.grid = label_or_nothing(run, "grid"), .group = run.group};
+    std::int64_t ranks = 1;
+    for (const std::string_view size : split(one.request.grouping.grid, 'x')) {
+      ranks = std::min<std::int64_t>(most_ranks + 1,
+                                     ranks * std::clamp<std::int64_t>(to_integer(size).value_or(0), 0, most_ranks));
+    }
+    if (ranks == 0) {
+      why_not = text("the grid of its group {} is unknown", in_quotes(run.group));
+      return std::nullopt;
+    }
+    one.ranks = static_cast<int>(ranks);
+  }
+  return one;
+}
+
+}  // namespace
+
+std::string column_value(const Run& run, const Row& row, const std::string& column) {
+  const std::pair<std::string_view, std::string> own[] = {{"collective", collective_name(run)},
+                                                          {"ranks", run.ranks ? std::to_string(*run.ranks) : ""},
+                                                          {"nodes", run.nodes ? std::to_string(*run.nodes) : ""},
+                                                          {"group", run.group},
+                                                          {"algorithm", row.algorithm},
+                                                          {"protocol", row.protocol},
+                                                          {"channels", std::to_string(row.channels)}};
+  for (const auto& [name, value] : own) {
+    if (equal_ignoring_case(name, column) && !value.empty()) return value;
+  }
+  return label_or_nothing(run, column);
+}
+
+FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
+                      const std::map<std::string, std::string>& columns, std::vector<Finding>& warnings) {
+  FitCases cases;
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::map<std::uint64_t, std::pair<Place, std::vector<double>>>> samples;
+  std::vector<Place> failed;
+  for (const Run& run : runs) {
+    std::string why_not;
+    std::optional<FitCase> one = case_of_run(run, why_not);
+    if (!one) {
+      warnings.push_back({"run-left-out", Severity::warning, "A run is left out: " + why_not + ".", "", {run.place}});
+      continue;
+    }
+    if (run.status == RunStatus::failed && !run.rows.empty()) failed.push_back(run.place);
+    one->overrides = overrides_of_run(run, spec, columns);
+    for (const Row& row : run.rows) {
+      // Benchmarks skip the work, or most of it, for a size of zero.
+      if (!(row.seconds > 0) || (row.total_bytes == 0 && run.collective != Collective::barrier)) continue;
+      one->request.algorithm = forced_choice(row.algorithm);
+      one->request.protocol = forced_choice(row.protocol);
+      one->request.channels = row.channels;
+      const auto [entry, is_new] = numbers.emplace(lower(describe(*one)), cases.size());
+      if (is_new) {
+        cases.push_back(*one);
+        samples.emplace_back();
+      }
+      auto& [place, times] = samples[entry->second][row.total_bytes];
+      if (times.empty()) place = {run.place.file, row.line};
+      times.push_back(row.seconds);
+    }
+  }
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    for (const auto& [bytes, found] : samples[index])
+      cases[index].points.push_back({bytes, median(found.second), found.first});
+  }
+  if (!failed.empty()) {
+    warnings.push_back({"failed-run-used", Severity::warning,
+                        text("{} failed validation or ended in an error; the timings are used all the same.",
+                             counted(static_cast<std::int64_t>(failed.size()), "run")),
+                        "See 'ringside check', and leave a log out if its timings can't be trusted.", failed});
+  }
+  return cases;
+}
+
+FitCases leave_some_out(FitCases& cases) {
+  constexpr int one_in = 5;
+  FitCases left_out;
+  int seen = 2;
+  for (FitCase& one : cases) {
+    FitCase other = one;
+    other.points.clear();
+    std::vector<FitPoint> kept;
+    for (std::size_t index = 0; index < one.points.size(); ++index) {
+      const bool inner = index > 0 && index + 1 < one.points.size();
+      (inner && ++seen % one_in == 0 ? other.points : kept).push_back(one.points[index]);
+    }
+    one.points = std::move(kept);
+    if (!other.points.empty()) left_out.push_back(std::move(other));
+  }
+  return left_out;
+}
+
+std::size_t point_count(const FitCases& cases) {
+  std::size_t count = 0;
+  for (const FitCase& one : cases) count += one.points.size();
+  return count;
+}
+
+std::string describe(const FitCase& one) {
+  const PredictRequest& request = one.request;
+  std::string words(name_of(request.collective));
+  if (one.ranks > 0) words += " on " + counted(one.ranks, "rank");
+  if (one.nodes > 0) words += ", " + counted(one.nodes, "node");
+  if (request.grouping.group != "world") words += text(", {} of {}", request.grouping.group, request.grouping.grid);
+  for (const std::string& choice : {request.algorithm, request.protocol}) {
+    if (!choice.empty()) words += ", " + choice;
+  }
+  if (request.channels > 0) words += ", " + counted(request.channels, "channel");
+  for (const Override& change : one.overrides) words += text(", {}={}", change.key, change.value);
+  return words;
+}
+
+Machine machine_for(const MachineSpec& spec, const FitCase& one) {
+  MachineSpec changed = spec;
+  for (const Override& change : one.overrides) apply(changed, change);
+  int nodes = one.nodes;
+  if (one.ranks > 0) {
+    if (nodes == 0) nodes = (one.ranks - 1) / read_shape(changed).ranks_per_node + 1;
+    nodes = std::min(nodes, one.ranks);
+    if (one.ranks % nodes != 0) {
+      throw InputError(text("{} don't divide evenly among {}", counted(one.ranks, "rank"), counted(nodes, "node")));
+    }
+    apply(changed, {"ranks_per_node", std::to_string(one.ranks / nodes)});
+  }
+  if (nodes > 0) apply(changed, {"nodes", std::to_string(nodes)});
+  return build_machine(changed);
+}
+
+std::vector<Row> simulate_case(const MachineSpec& spec, const FitCase& one,
+                               const std::vector<std::string>& algorithms) {
+  const Machine machine = machine_for(spec, one);
+  // NCCL's tuner chooses by formula, which costs nothing.
+  const bool chosen = !algorithms.empty() && !machine.nccl && one.request.algorithm.empty();
+  std::map<std::string, std::vector<std::size_t>> by_algorithm;
+  for (std::size_t point = 0; point < one.points.size(); ++point) {
+    by_algorithm[chosen ? algorithms[point] : one.request.algorithm].push_back(point);
+  }
+  std::vector<Row> rows(one.points.size());
+  for (const auto& [algorithm, points] : by_algorithm) {
+    PredictRequest request = one.request;
+    request.algorithm = algorithm;
+    for (const std::size_t point : points) request.sizes.push_back(one.points[point].bytes);
+    std::vector<Row> predicted = predict(machine, request).runs.at(0).rows;
+    for (std::size_t index = 0; index < points.size(); ++index) rows[points[index]] = std::move(predicted.at(index));
+  }
+  return rows;
+}
+
+}  // namespace ringside

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/run.h"
+#include "machine/spec.h"
+#include "simulate/predict/predict.h"
+
+namespace ringside {
+
+/// One size of a case. Repeated measurements of it count once, by their median.
+struct FitPoint {
+  std::uint64_t bytes = 0;
+  double seconds = 0;
+  Place place;
+};
+
+/// What one call of predict() has to reproduce.
+struct FitCase {
+  PredictRequest request;           // without sizes
+  int ranks = 0;                    // of the whole job; 0 for all that the machine has
+  int nodes = 0;                    // 0 if unknown
+  std::vector<Override> overrides;  // from the columns that set machine values
+  std::vector<FitPoint> points;     // ascending
+};
+using FitCases = std::vector<FitCase>;
+
+/// Gathers the rows that can be fitted. `columns` maps a machine's key to the label that sets it; a label named like
+/// one of the machine's keys sets that key unasked. What is left out, or looks wrong, is said in `warnings`.
+FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
+                      const std::map<std::string, std::string>& columns, std::vector<Finding>& warnings);
+
+/// A row's collective, ranks, nodes, group, algorithm, protocol or channels, or a label of its run; empty if unknown.
+std::string column_value(const Run& run, const Row& row, const std::string& column);
+
+/// Moves about every fifth point to the result, but never the smallest or largest size of a case.
+FitCases leave_some_out(FitCases& cases);
+
+std::size_t point_count(const FitCases& cases);
+/// "allreduce on 8 ranks, 2 nodes, ring, LL".
+std::string describe(const FitCase& one);
+
+/// The machine that the case ran on.
+Machine machine_for(const MachineSpec& spec, const FitCase& one);
+
+/// One row for each point. `algorithms`, if not empty, has one for each point, and saves the search for the fastest.
+std::vector<Row> simulate_case(const MachineSpec& spec, const FitCase& one,
+                               const std::vector<std::string>& algorithms = {});
+
+}  // namespace ringside

@@ -1,0 +1,175 @@
+#include "analysis/fit/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/fit/determinacy.h"
+#include "analysis/fit/errors.h"
+#include "analysis/fit/model.h"
+#include "analysis/fit/search.h"
+#include "core/text.h"
+
+namespace ringside {
+namespace {
+
+constexpr double outlier_weight = 0.2;
+constexpr double outlier_ratio = 1.25;  // however small the scatter, nearer points aren't worth a mention
+constexpr double poor_median_error = 0.25;
+
+/// Drops, with a warning, the cases that this machine can't run. If none is left, the first reason is an error.
+FitCases runnable_cases(const MachineSpec& spec, const FitCases& cases, std::vector<Finding>& findings) {
+  FitCases kept;
+  std::optional<InputError> first_error;
+  for (const FitCase& one : cases) {
+    FitCase probe = one;
+    probe.points.resize(1);
+    try {
+      simulate_case(spec, probe);
+      kept.push_back(one);
+    } catch (const InputError& error) {
+      const std::string message = text("{} can't be simulated: {}", describe(one), error.what());
+      if (!first_error) first_error.emplace(one.points[0].place, message);
+      findings.push_back({"run-left-out", Severity::warning, message + ". It is left out.", "", {one.points[0].place}});
+    }
+  }
+  if (kept.empty() && first_error) throw InputError(*first_error);
+  return kept;
+}
+
+void refuse_absent_columns(const MachineSpec& spec, const std::vector<Run>& runs, const FitOptions& options) {
+  std::set<std::string> labels;
+  for (const Run& run : runs) {
+    for (const auto& label : run.labels) labels.insert(lower(label.first));
+  }
+  for (const auto& [key, column] : options.columns) {
+    path_of(spec, key);
+    if (labels.contains(lower(column))) continue;
+    throw InputError(text("no run has the column {}{}", in_quotes(column),
+                          labels.empty() ? "" : "; " + suggestion(column, {labels.begin(), labels.end()})));
+  }
+}
+
+void add_fitted_points(const MachineSpec& unfitted, const MachineSpec& fitted, const FitCases& cases, bool left_out,
+                       Fit& fit) {
+  const auto before = simulate_cases(unfitted, cases);
+  const auto after = simulate_cases(fitted, cases);
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const FitCase& one = cases[index];
+    const Shape shape = machine_for(fitted, one).shape;
+    for (std::size_t at = 0; at < one.points.size(); ++at) {
+      fit.points.push_back({.what = describe(one),
+                            .collective = one.request.collective,
+                            .ranks = shape.nodes * shape.ranks_per_node,
+                            .nodes = shape.nodes,
+                            .algorithm = after[index][at].algorithm,
+                            .total_bytes = one.points[at].bytes,
+                            .place = one.points[at].place,
+                            .left_out = left_out,
+                            .measured_seconds = one.points[at].seconds,
+                            .fitted_seconds = after[index][at].seconds,
+                            .unfitted_seconds = before[index][at].seconds});
+    }
+  }
+}
+
+void note_misfits(Fit& fit) {
+  Numbers residuals;
+  for (const FittedPoint& point : fit.points) {
+    if (!point.left_out) residuals.push_back(std::log(point.fitted_seconds / point.measured_seconds));
+  }
+  const double scatter = typical_residual(residuals);
+  std::vector<Place> places;
+  for (std::size_t index = 0; index < residuals.size(); ++index) {
+    fit.points[index].outlier = robust_weight(residuals[index], scatter) < outlier_weight &&
+                                std::abs(residuals[index]) > std::log(outlier_ratio);
+    if (fit.points[index].outlier) places.push_back(fit.points[index].place);
+  }
+  if (!places.empty()) {
+    fit.findings.push_back({"outliers", Severity::info,
+                            text("{} far from the fitted curves counted for little.",
+                                 counted(static_cast<std::int64_t>(places.size()), "point")),
+                            "Measure them again: if they stay, the machine does something there that the model lacks.",
+                            places});
+  }
+  if (const double error = fit_errors(fit, false, &FittedPoint::fitted_seconds)->median; error > poor_median_error) {
+    fit.findings.push_back(
+        {"poor-fit", Severity::warning,
+         text("The fit is poor: the median error is {:.0f}% on the points that it saw.", 100 * error),
+         "Check that the machine has this hardware's levels, NICs and link rates, and that the runs were healthy."});
+  }
+}
+
+/// Writes the constants that the data has a say in to the machine, each with where it now comes from.
+void record_constants(const FitCases& cases, Fit& fit) {
+  constexpr std::size_t most_files_named = 12;
+  std::set<std::string> files;
+  for (const FitCase& one : cases) {
+    for (const FitPoint& point : one.points) files.insert(point.place.file.substr(point.place.file.rfind('/') + 1));
+  }
+  std::vector<std::string> names(files.begin(), files.end());
+  if (names.size() > most_files_named) {
+    names.resize(most_files_named);
+    names.push_back(text("{} more", files.size() - most_files_named));
+  }
+  const std::string data =
+      text("{} of {}", counted(static_cast<std::int64_t>(point_count(cases)), "point"), join(names, ", "));
+  const auto setting_at = [&](const std::string& path) -> Setting& {
+    Setting* found = fit.machine.find(path);
+    return found != nullptr ? *found
+                            : fit.machine.settings.emplace_back(Setting{.path = path, .place = {fit.machine.file}});
+  };
+  for (FittedConstant& constant : fit.constants) {
+    const FitParameter& parameter = constant.parameter;
+    if (constant.untouched() && fit.machine.find(parameter.path) != nullptr) continue;
+    Setting& setting = setting_at(parameter.path);
+    if (setting.datasheet.empty()) setting.datasheet = value_text(parameter.kind, parameter.start, 6);
+    setting.value = value_text(parameter.kind, constant.value, 5);
+    setting.least = value_text(parameter.kind, parameter.least, 6);
+    setting.most = value_text(parameter.kind, parameter.most, 6);
+    setting.source = text("fitted to {}{}", data, constant.determined() ? "" : ", which leave it undetermined");
+  }
+  Setting& description = setting_at("description");
+  const std::string about = description.value.substr(0, description.value.find("; fitted to "));
+  description.value = text("{}; fitted to {}", about.empty() ? fit.machine.file : about, data);
+}
+
+}  // namespace
+
+Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const FitOptions& options) {
+  build_machine(spec);  // so that its own errors aren't blamed on a run
+  Fit fit{.machine = spec};
+  const std::vector<FitParameter> parameters = choose_parameters(spec, options.parameters);
+  refuse_absent_columns(spec, runs, options);
+  const FitCases all = runnable_cases(spec, fit_cases_of(runs, spec, options.columns, fit.findings), fit.findings);
+  if (all.empty()) {
+    throw InputError(fit.findings.empty() ? "there is nothing to fit: no row has a size and a time above zero"
+                                          : "there is nothing to fit. " + fit.findings[0].message);
+  }
+  FitCases seen = all;
+  const FitCases unseen =
+      options.test_runs.empty()
+          ? leave_some_out(seen)
+          : runnable_cases(spec, fit_cases_of(options.test_runs, spec, options.columns, fit.findings), fit.findings);
+  fit.refitted = options.test_runs.empty() && !unseen.empty();
+
+  Search search = search_constants(spec, parameters, seen, options.progress);
+  const MachineSpec fitted = with_parameters(spec, parameters, search.solution.unknowns);
+  add_fitted_points(spec, fitted, seen, false, fit);
+  add_fitted_points(spec, fitted, unseen, true, fit);
+  fit_baseline_lines(fit.points);
+  note_misfits(fit);
+  if (fit.refitted) search.solution = refine_constants(spec, parameters, all, search.solution.unknowns);
+
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    FittedConstant& constant =
+        fit.constants.emplace_back(FittedConstant{parameters[index], std::exp(search.solution.unknowns[index])});
+    if (parameters[index].stepped() && !search.felt[index]) constant.status = FittedConstant::Status::no_effect;
+  }
+  judge_constants(spec, all, search.solution, fit.constants);
+  for (Finding& finding : constant_findings(fit.constants)) fit.findings.push_back(std::move(finding));
+  record_constants(all, fit);
+  return fit;
+}
+
+}  // namespace ringside

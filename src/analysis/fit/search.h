@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "analysis/fit/model.h"
+
+namespace ringside {
+
+struct Search {
+  Solution solution;
+  std::vector<bool> felt;  // for each stepped parameter: whether any time changed with it
+};
+
+/// The constants that fit the cases best. `progress` may be empty.
+Search search_constants(const MachineSpec& spec, const std::vector<FitParameter>& parameters, const FitCases& cases,
+                        const std::function<void(double fraction_done)>& progress);
+
+/// A few more steps from a solution, for slightly different cases.
+Solution refine_constants(const MachineSpec& spec, const std::vector<FitParameter>& parameters, const FitCases& cases,
+                          const Numbers& unknowns);
+
+}  // namespace ringside
