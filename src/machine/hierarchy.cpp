@@ -58,15 +58,34 @@ void Hierarchy::connect(const Trip& trip, HostNic source, HostNic destination) c
          destination.host / shape.levels[level].hosts_per_unit()) {
     ++level;
   }
+  if (level == 0 && !trip.machine.faulty_links.empty() && bypass_by_nics(trip, source.host, destination.host)) return;
   const bool uses_nics =
       std::any_of(layers.begin(), layers.begin() + level + 1, [](auto& one) { return one.nics > 0; });
   if (uses_nics && (source.nic == any_nic || destination.nic == any_nic)) {
     return connect_by_nics(trip, level, source, destination);
   }
+  cross_level(trip, level, source, destination);
+}
+
+void Hierarchy::cross_level(const Trip& trip, int level, HostNic source, HostNic destination) const {
   attach(trip, level, source, true);
   layers[level].wiring->route(crossing_of(trip, level, source.host), port_of(level, source),
                               port_of(level, destination));
   attach(trip, level, destination, false);
+}
+
+bool Hierarchy::bypass_by_nics(const Trip& trip, EndpointId source, EndpointId destination) const {
+  if (layers.size() < 2 || !layers[0].switched || layers[0].nics > 0 || layers[1].nics == 0) return false;
+  const auto linked = [&](EndpointId host) {
+    return trip.machine.links[*layers[0].ports + 2 * host].bytes_per_second > 0;
+  };
+  const auto own_nic = [&](EndpointId host) { return static_cast<int>(host) % shape.hosts_per_node % layers[1].nics; };
+  const auto has_nic = [&](EndpointId host) {
+    return nic_is_alive(trip.machine, static_cast<int>(host) / shape.hosts_per_node, own_nic(host));
+  };
+  if ((linked(source) && linked(destination)) || !has_nic(source) || !has_nic(destination)) return false;
+  cross_level(trip, 1, {source, own_nic(source)}, {destination, own_nic(destination)});
+  return true;
 }
 
 /// The host's own NICs, of which it has several where the node has more NICs than hosts; else another host's.

@@ -55,6 +55,10 @@ class Hierarchy : public Topology {
   struct Trip;
 
   void connect(const Trip& trip, HostNic source, HostNic destination) const;
+  void cross_level(const Trip& trip, int level, HostNic source, HostNic destination) const;
+  /// Where a host's link to its node's switch is dead, goes out by one NIC and in by another. False if it isn't, or
+  /// can't.
+  bool bypass_by_nics(const Trip& trip, EndpointId source, EndpointId destination) const;
   void connect_by_nics(const Trip& trip, int level, HostNic source, HostNic destination) const;
   void reach_switch(const Trip& trip, HostNic host, EndpointId reducer, bool outwards) const;
   /// Between a host and the far side of its port on a level.

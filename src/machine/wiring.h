@@ -59,7 +59,7 @@ class Wiring {
  public:
   virtual ~Wiring() = default;
 
-  /// Between two different stations.
+  /// The stations may be the same, and then the ports are a NIC apart.
   virtual void route(const Crossing& crossing, Port from, Port to) const = 0;
   /// Between a port and the top of the level's switches, where the level above attaches.
   virtual void climb(const Crossing& /*crossing*/, Port /*port*/, bool /*upwards*/) const {}

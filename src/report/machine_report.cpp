@@ -30,6 +30,7 @@ Table machine_level_table(const Shape& shape) {
   for (std::size_t index = 0; index < shape.levels.size(); ++index) {
     const Level& level = shape.levels[index];
     std::vector<std::string> sizes;
+    sizes.reserve(level.dimensions.size());
     for (const int size : level.dimensions) sizes.push_back(with_commas(size));
     std::vector<std::string> also;
     if (level.nics > 0) also.push_back(counted(shape.nics_per_node, "NIC") + " per " + node_noun_of(shape));

@@ -181,6 +181,13 @@ TEST(Routes, GpusUseTheirOwnNicsOrReachAnotherThroughItsOwner) {
               testing::StartsWith("node0.gpu1.link.out node0.gpu2.link.in node0.nic2.out"));
 }
 
+TEST(Routes, AGpuWithoutItsLinkToTheSwitchFallsBackOnItsNic) {
+  const Machine machine = machine_from_yaml(gpu_sample_yaml, {{"dead_link", "node0.gpu1.link"}});
+  EXPECT_EQ(way_words(machine, 2, 1), "node0.nic2.out leaf2.uplinks.out leaf1.uplinks.in node0.nic1.in");
+  const Machine alone = machine_from_yaml(gpu_sample_yaml, {{"dead_link", "node0.gpu1.link"}, {"dead_nic", "0:1"}});
+  EXPECT_THAT(error_of([&] { route_between(alone, 1, 4); }), HasSubstr("dead link node0.gpu1.link"));
+}
+
 TEST(Routes, SwitchesThatReduceAndTheTreeNetworkAreEndpoints) {
   const Machine machine = machine_from_yaml(
       gpu_sample_yaml,

@@ -47,6 +47,7 @@ std::string setting_value_text(const Yaml& node, const Key* key) {
   const bool may_be_list = key == nullptr || key->kind == ValueKind::list || key->kind == ValueKind::shape;
   if (!may_be_list || node.kind == Yaml::Kind::scalar) return std::string(trim(node.scalar()));
   std::vector<std::string> items;
+  items.reserve(node.children.size());
   for (const Yaml& item : node.children) {
     items.push_back(node.kind == Yaml::Kind::map ? text("{}={}", item.key, item.scalar()) : list_item_text(item));
   }

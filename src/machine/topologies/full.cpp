@@ -20,6 +20,7 @@ class FullWiring : public Wiring {
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {
+    if (from.station == to.station) return;
     const LinkId direct = between(crossing, from.station, to.station);
     if (crossing.alive(direct)) return crossing.cross(direct);
     const auto edges_of = [&](int vertex, std::vector<Graph::Edge>& edges) {
