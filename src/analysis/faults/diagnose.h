@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/run.h"
+
+namespace ringside {
+
+struct MachineSpec;
+
+/// A kind of fault, at the strength that reproduces the measurements best.
+struct Suspect {
+  std::string fault;            // "nics-missing"
+  std::string words;            // "4 of 8 NICs in use"
+  double error_percent = 0;     // typical, between its simulated curve and the measured one
+  bool leading = false;         // first, or tied for first
+  std::vector<Place> evidence;  // lines of the log that show it
+  std::string test;             // the run that tells it from the others
+};
+
+struct Diagnosis {
+  double healthy_error_percent = 0;
+  /// Best first, and only those that beat the healthy machine. None leads if none reproduces the curve.
+  std::vector<Suspect> suspects;
+};
+
+/// Simulates faults on the healthy machine `spec`, at the run's own ranks and nodes, and ranks them by how well they
+/// reproduce its times. `algorithm`, if not empty, is the one that the run is known to have used. A run that the
+/// machine can't simulate, or not within a second or two, has no suspects.
+Diagnosis diagnose(const MachineSpec& spec, const Run& run, const std::string& algorithm = "");
+
+/// Likewise for the ratio of two runs' times, in which the machine's own errors largely cancel. Rows of one size count
+/// by their median, so the rows and facts of several processes may be joined in one run.
+Diagnosis diagnose_change(const MachineSpec& spec, const Run& base, const Run& changed);
+
+/// One finding of severity info, "simulated-cause" or "no-simulated-cause"; none if there are no suspects.
+std::vector<Finding> findings_of(const Diagnosis& diagnosis, const Run& run);
+
+}  // namespace ringside
