@@ -15,6 +15,7 @@ struct Statistics {
   double median_seconds = 0;
   double p95_seconds = 0;
   double min_seconds = 0;
+  double max_seconds = 0;
   std::optional<double> cv_percent;  // population standard deviation over mean; unknown for one sample
   std::optional<double> median_busbw_gbs;
 };
