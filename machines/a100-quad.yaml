@@ -57,11 +57,11 @@ nccl:
   ll128_efficiency: {value: 1, range: [0.5, 1], source: an estimate}
   ll128_network_latency: {value: 6us, range: [1us, 60us], source: an estimate}
   ll128_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
-  simple_overhead: {value: 50us, datasheet: 8.4us, range: [2us, 50us], source: chosen on Polaris}
+  simple_overhead: {value: 8.4us, range: [2us, 50us], source: NCCL's tuner}
   simple_ramp: {value: 5us, range: [0.1us, 40us], source: an estimate}
   simple_hop_latency: {value: 3.4us, range: [0.5us, 12us], source: NCCL's tuner}
   simple_channel_bandwidth: {value: 20GB/s, range: [8GB/s, 100GB/s], source: an estimate}
-  simple_network_latency: {value: 66.4us, datasheet: 12us, range: [2us, 100us], source: chosen on Polaris}
+  simple_network_latency: {value: 45us, datasheet: 12us, range: [2us, 100us], source: chosen on Polaris}
   simple_gap: {value: 11.4us, datasheet: 1us, range: [0.1us, 40us], source: chosen on Polaris}
   network_rendezvous_latency: {value: 4.52us, datasheet: 3us, range: [0.3us, 40us], source: chosen on Polaris}
   p2p_overhead: {value: 14.5us, datasheet: 10us, range: [2us, 80us], source: chosen on Polaris}

@@ -39,7 +39,7 @@ nccl:
   p2p_launch_overhead: {value: 6.33us, datasheet: 6us, range: [0.5us, 60us], source: chosen on one 8-GPU A100 node}
   nvlink_efficiency: {value: 0.782, datasheet: 0.8, range: [0.4, 1], source: chosen on one 8-GPU A100 node}
   network_efficiency: {value: 0.96, range: [0.4, 1], source: NCCL's tuner}
-  tree_efficiency: {value: 0.92, range: [0.5, 1], source: an estimate}
+  tree_efficiency: {value: 0.85, datasheet: 0.92, range: [0.5, 1], source: as on Alps and Polaris}
   ll_overhead: {value: 7.38us, datasheet: 6.6us, range: [2us, 40us], source: chosen on one 8-GPU A100 node}
   ll_hop_latency: {value: 0.43us, datasheet: 0.6us, range: [0.2us, 5us], source: chosen on one 8-GPU A100 node}
   ll_channel_bandwidth: {value: 2.92GB/s, datasheet: 3.65GB/s, range: [1GB/s, 30GB/s], source: chosen on one 8-GPU A100 node}
@@ -57,7 +57,7 @@ nccl:
   simple_overhead: {value: 31.8us, datasheet: 8.4us, range: [2us, 50us], source: chosen on one 8-GPU A100 node}
   simple_ramp: {value: 5.17us, datasheet: 5us, range: [0.1us, 40us], source: chosen on one 8-GPU A100 node}
   simple_hop_latency: {value: 1.58us, datasheet: 3.4us, range: [0.5us, 12us], source: chosen on one 8-GPU A100 node}
-  simple_channel_bandwidth: {value: 11.7GB/s, datasheet: 20GB/s, range: [8GB/s, 100GB/s], source: chosen on one 8-GPU A100 node}
+  simple_channel_bandwidth: {value: 13.5GB/s, datasheet: 20GB/s, range: [8GB/s, 100GB/s], source: chosen on one 8-GPU A100 node}
   simple_network_latency: {value: 12us, range: [2us, 100us], source: an estimate}
   simple_gap: {value: 1us, range: [0.1us, 40us], source: an estimate}
   p2p_overhead: {value: 16.2us, datasheet: 10us, range: [2us, 80us], source: chosen on one 8-GPU A100 node}

@@ -36,11 +36,11 @@ levels:
 nccl:
   generation: blackwell
   gpus_per_thread: {value: 1, source: one process per GPU}
-  launch_overhead: {value: 6.31us, datasheet: 4us, range: [0.5us, 30us], source: chosen on one B200 node}
+  launch_overhead: {value: 4.06us, datasheet: 4us, range: [0.5us, 30us], source: chosen on the H100 runs}
   p2p_launch_overhead: {value: 4.74us, datasheet: 6us, range: [0.5us, 60us], source: chosen on one B200 node}
   nvlink_efficiency: {value: 0.763, datasheet: 0.8, range: [0.4, 1], source: chosen on one B200 node}
-  network_efficiency: {value: 0.969, datasheet: 0.96, range: [0.4, 1], source: chosen on the H100 runs}
-  tree_efficiency: {value: 0.92, range: [0.5, 1], source: an estimate}
+  network_efficiency: {value: 0.975, datasheet: 0.96, range: [0.4, 1], source: chosen on the H100 runs}
+  tree_efficiency: {value: 0.85, datasheet: 0.92, range: [0.5, 1], source: as on Alps and Polaris}
   ll_overhead: {value: 7.02us, datasheet: 6.6us, range: [2us, 40us], source: chosen on the H100 runs}
   ll_hop_latency: {value: 0.6us, range: [0.2us, 5us], source: NCCL's tuner}
   ll_channel_bandwidth: {value: 8.8GB/s, range: [1GB/s, 30GB/s], source: NCCL's tuner}
@@ -48,25 +48,25 @@ nccl:
   ll_network_latency: {value: 1.89us, datasheet: 2.7us, range: [0.3us, 30us], source: chosen on the H100 runs}
   ll_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
   ll_proxy_bandwidth: {value: 5.27GB/s, datasheet: 4GB/s, range: [0.2GB/s, 30GB/s], source: chosen on the H100 runs}
-  ll128_overhead: {value: 24.6us, datasheet: 14us, range: [2us, 50us], source: chosen on one B200 node}
+  ll128_overhead: {value: 14us, range: [2us, 50us], source: NCCL's tuner}
   ll128_ramp: {value: 2us, range: [0.1us, 30us], source: an estimate}
-  ll128_hop_latency: {value: 5.02us, datasheet: 1.25us, range: [0.3us, 8us], source: chosen on one B200 node}
+  ll128_hop_latency: {value: 1.25us, range: [0.3us, 8us], source: NCCL's tuner}
   ll128_channel_bandwidth: {value: 40GB/s, range: [4GB/s, 80GB/s], source: NCCL's tuner}
-  ll128_efficiency: {value: 0.555, datasheet: 1, range: [0.5, 1], source: chosen on one B200 node}
+  ll128_efficiency: {value: 1, range: [0.5, 1], source: an estimate}
   ll128_network_latency: {value: 6us, range: [1us, 60us], source: an estimate}
-  ll128_gap: {value: 2.14us, datasheet: 1us, range: [0.1us, 30us], source: chosen on the H100 runs}
+  ll128_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
   simple_overhead: {value: 12us, datasheet: 8.4us, range: [2us, 50us], source: chosen on the H100 runs}
   simple_ramp: {value: 6.04us, datasheet: 5us, range: [0.1us, 40us], source: chosen on the H100 runs}
   simple_hop_latency: {value: 2us, datasheet: 3.4us, range: [0.5us, 12us], source: chosen on one B200 node}
   simple_channel_bandwidth: {value: 45GB/s, range: [8GB/s, 100GB/s], source: an estimate}
-  simple_network_latency: {value: 40.2us, datasheet: 12us, range: [2us, 100us], source: chosen on the H100 runs}
+  simple_network_latency: {value: 20us, datasheet: 12us, range: [2us, 100us], source: chosen on the H100 runs}
   simple_gap: {value: 1us, range: [0.1us, 40us], source: an estimate}
-  nvls_overhead: {value: 400us, datasheet: 25us, range: [5us, 400us], source: chosen on GB200 racks}
+  nvls_overhead: {value: 28us, datasheet: 25us, range: [5us, 400us], source: chosen on the H100 runs}
   nvls_efficiency: {value: 0.495, datasheet: 0.69, range: [0.3, 1], source: chosen on GB200 racks}
   nvls_tree_efficiency: {value: 0.466, datasheet: 0.69, range: [0.3, 1], source: chosen on GB200 racks}
   p2p_overhead: {value: 15us, datasheet: 10us, range: [2us, 80us], source: chosen on one B200 node}
   p2p_nvlink_efficiency: {value: 0.786, datasheet: 0.8, range: [0.3, 1], source: chosen on one B200 node}
-  p2p_network_efficiency: {value: 0.917, datasheet: 0.96, range: [0.2, 1], source: chosen on the H100 runs}
+  p2p_network_efficiency: {value: 0.94, datasheet: 0.96, range: [0.2, 1], source: chosen on the H100 runs}
   p2p_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}
   p2p_channel_bandwidth: {value: 20.9GB/s, datasheet: 20GB/s, range: [4GB/s, 80GB/s], source: chosen on one B200 node}
-  peer_bandwidth: {value: 38.9GB/s, datasheet: 44GB/s, range: [2GB/s, 200GB/s], source: chosen on the H100 runs}
+  peer_bandwidth: {value: 40GB/s, datasheet: 44GB/s, range: [2GB/s, 200GB/s], source: chosen on the H100 runs}

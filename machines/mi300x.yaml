@@ -40,7 +40,7 @@ nccl:
   p2p_launch_overhead: {value: 6us, range: [0.5us, 60us], source: an estimate}
   nvlink_efficiency: {value: 0.74, datasheet: 0.8, range: [0.4, 1], source: chosen on the MI325X cluster}
   network_efficiency: {value: 0.875, datasheet: 0.96, range: [0.4, 1], source: chosen on the MI325X cluster}
-  tree_efficiency: {value: 0.92, range: [0.5, 1], source: an estimate}
+  tree_efficiency: {value: 0.85, datasheet: 0.92, range: [0.5, 1], source: as on Alps and Polaris}
   ll_overhead: {value: 6.6us, range: [2us, 40us], source: an estimate}
   ll_hop_latency: {value: 0.6us, range: [0.2us, 5us], source: an estimate}
   ll_channel_bandwidth: {value: 5.9GB/s, range: [1GB/s, 30GB/s], source: an estimate}

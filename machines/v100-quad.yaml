@@ -37,7 +37,7 @@ nccl:
   p2p_launch_overhead: {value: 6us, range: [0.5us, 60us], source: an estimate}
   nvlink_efficiency: {value: 0.829, datasheet: 0.8, range: [0.4, 1], source: chosen on the V100 study}
   network_efficiency: {value: 0.96, range: [0.4, 1], source: NCCL's tuner}
-  tree_efficiency: {value: 0.92, range: [0.5, 1], source: an estimate}
+  tree_efficiency: {value: 0.85, datasheet: 0.92, range: [0.5, 1], source: as on Alps and Polaris}
   ll_overhead: {value: 4.93us, datasheet: 6.6us, range: [2us, 40us], source: chosen on the V100 study}
   ll_hop_latency: {value: 0.6us, range: [0.2us, 5us], source: NCCL's tuner}
   ll_channel_bandwidth: {value: 8.44GB/s, datasheet: 3.25GB/s, range: [1GB/s, 30GB/s], source: chosen on the V100 study}
@@ -48,7 +48,7 @@ nccl:
   ll128_overhead: {value: 18.4us, datasheet: 14us, range: [2us, 50us], source: chosen on the V100 study}
   ll128_ramp: {value: 9.63us, datasheet: 2us, range: [0.1us, 30us], source: chosen on the V100 study}
   ll128_hop_latency: {value: 0.434us, datasheet: 1.25us, range: [0.3us, 8us], source: chosen on the V100 study}
-  ll128_channel_bandwidth: {value: 47.9GB/s, datasheet: 20GB/s, range: [4GB/s, 80GB/s], source: chosen on the V100 study}
+  ll128_channel_bandwidth: {value: 20GB/s, range: [4GB/s, 80GB/s], source: NCCL's tuner}
   ll128_efficiency: {value: 0.792, datasheet: 1, range: [0.5, 1], source: chosen on the V100 study}
   ll128_network_latency: {value: 6us, range: [1us, 60us], source: an estimate}
   ll128_gap: {value: 1us, range: [0.1us, 30us], source: an estimate}

@@ -84,6 +84,18 @@ NcclCommunicator::NcclCommunicator(const Question& question)
       slowest * std::min<double>(library.gpus_per_thread, std::min(shape.ranks_per_node, layout().gpus_per_node()));
 }
 
+std::optional<EndpointId> NcclCommunicator::gpu_without_nvlink() const {
+  for (const LinkId link : machine.faulty_links) {
+    const LinkClass& part = *class_of(machine, link);
+    if (part.level != 0 || part.role != LinkClass::Role::access || machine.links[link].bytes_per_second > 0) continue;
+    const EndpointId gpu = (link - part.first) / 2;
+    for (const std::vector<EndpointId>& hosts : groups) {
+      if (std::find(hosts.begin(), hosts.end(), gpu) != hosts.end()) return gpu;
+    }
+  }
+  return std::nullopt;
+}
+
 double NcclCommunicator::slowdown(EndpointId from, EndpointId to) const {
   if (machine.slow_hosts.empty()) return 1;
   const auto of = [&](EndpointId endpoint) {

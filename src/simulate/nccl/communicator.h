@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct NcclCommunicator {
   bool crosses_network(EndpointId from, EndpointId to) const {
     return std::max(from, to) < machine.hosts.size() && from / gpus_per_domain != to / gpus_per_domain;
   }
+  /// A member whose link to its node's switch is dead, if there is one. Only where that level is a switch.
+  std::optional<EndpointId> gpu_without_nvlink() const;
   /// Of the slower of the two.
   double slowdown(EndpointId from, EndpointId to) const;
   /// Appends a route's hops with each link once, and its share divided by the efficiency of its kind of wire.

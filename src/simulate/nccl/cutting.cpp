@@ -13,6 +13,7 @@ constexpr int buffer_slots = 8;
 
 // Chosen on the V100 trees, and on the A100 broadcasts and H100 NVLS runs.
 constexpr int tree_messages_per_chunk = 3;
+constexpr int nvls_messages_per_chunk = 4;
 constexpr int stream_messages_per_chunk = 8;
 
 double slot_bytes(Protocol protocol) {
@@ -52,11 +53,11 @@ NcclCut nvls_cut(const NcclCommunicator& communicator, double bytes) {
   const int usual = communicator.library.generation != GpuGeneration::blackwell ? 16 : alone ? 24 : 32;
   const int channels = communicator.forced_channels ? communicator.channels : usual;
   const int lanes = alone ? 1 : std::min(2, channels);
-  const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * nvls_heads(layout) * channels / lanes;
+  const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * layout.gpus_per_node() * channels / lanes;
   return {.channels = channels,
           .lanes = lanes,
-          .slicing = equal_chunks(bytes / lanes, chunk, stream_messages_per_chunk),
-          .messages_per_handover = stream_messages_per_chunk,
+          .slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk),
+          .messages_per_handover = nvls_messages_per_chunk,
           .channel_share = static_cast<double>(channels) / lanes};
 }
 

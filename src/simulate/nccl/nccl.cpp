@@ -87,6 +87,9 @@ class NcclPipelineLibrary final : public NcclBase {
       return "it needs an NVLink switch that can reduce, as from Hopper on";
     }
     if (protocol_.value_or(Protocol::simple) != Protocol::simple) return "it works only with the Simple protocol";
+    if (const std::optional<EndpointId> gpu = communicator.gpu_without_nvlink()) {
+      return text("{} has no NVLink left to reach the switch", communicator.machine.topology->endpoint_name(*gpu));
+    }
     for (const NcclLayout& layout : communicator.layouts) {
       const bool alone = layout.node_count() == 1;
       if (alone && algorithm == NcclAlgorithm::nvls_tree)

@@ -68,9 +68,8 @@ std::string host_bound(const NcclCommunicator& communicator, const Run& run) {
   if (communicator.launches <= 1 || communicator.library.gpus_per_thread <= 1 ||
       std::none_of(run.rows.begin(), run.rows.end(), is_host_bound))
     return {};
-  return "Small sizes assume that one thread launches on all GPUs of a node, as with nccl-tests' -g. For one process "
-         "per "
-         "GPU, add --set gpus_per_thread=1.";
+  return "Small sizes assume that one thread launches on all GPUs of a node, as with nccl-tests' -g. For one "
+         "process per GPU, add --set gpus_per_thread=1.";
 }
 
 }  // namespace
