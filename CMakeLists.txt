@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(ringside VERSION 0.1.0 LANGUAGES CXX)
 
 option(RINGSIDE_TESTS "Build the tests" OFF)
+option(RINGSIDE_FUZZ "Build the fuzzer, which needs clang" OFF)
 option(RINGSIDE_STATIC "Link the ringside program statically" ON)
 option(RINGSIDE_MPI "Build ringside-bench and the recorder, where MPI is found" ON)
 
@@ -19,11 +20,16 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 # g++ 12 gives false alarms of these kinds inside the standard library.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(RINGSIDE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(RINGSIDE_TESTS OR RINGSIDE_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -1,7 +1,8 @@
 # One object library per folder: a folder is the unit of unity builds and of lint.
-set(folders core machine algorithms engine simulate formats analysis launch report)
+set(folders core machine algorithms engine simulate formats analysis launch report api)
 add_library(ringside_library STATIC)
-target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(ringside_library PROPERTIES OUTPUT_NAME ringside)
 target_link_libraries(ringside_library PUBLIC ringside_dependencies)
 
 foreach(folder IN LISTS folders)
@@ -13,6 +14,8 @@ foreach(folder IN LISTS folders)
     target_sources(ringside_library PRIVATE $<TARGET_OBJECTS:${folder}>)
   endif()
 endforeach()
+
+target_include_directories(api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 foreach(hot engine simulate)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)

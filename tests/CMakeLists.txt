@@ -11,7 +11,7 @@ target_link_libraries(test_support PUBLIC ringside_library GTest::gmock GTest::g
 target_compile_definitions(test_support PRIVATE
   RINGSIDE_PROJECT_FOLDER="${PROJECT_SOURCE_DIR}" RINGSIDE_PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-foreach(folder core machine algorithms engine simulate formats analysis launch report cli)
+foreach(folder core machine algorithms engine simulate formats analysis launch report api cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(test_${folder} ${sources})

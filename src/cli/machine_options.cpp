@@ -43,10 +43,7 @@ std::string underscored_key(std::string key) {
 
 }  // namespace
 
-bool MachineVariant::sets(const std::string& key) const {
-  return std::any_of(overrides.begin(), overrides.end(),
-                     [&](const Override& one) { return equal_ignoring_case(one.key, key); });
-}
+bool MachineVariant::sets(const std::string& key) const { return overrides_key(overrides, key); }
 
 Machine MachineVariant::build() const { return load_machine(name, overrides); }
 

@@ -8,7 +8,6 @@
 #include "cli/progress.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "engine/flow.h"
 #include "formats/machine/load.h"
 #include "formats/simgrid/hostfile.h"
 #include "formats/trace/trace_files.h"
@@ -34,14 +33,8 @@ struct ReplayArguments {
 };
 
 double replay_tolerance(const ReplayArguments& arguments) {
-  constexpr double loosest = 0.25;
   if (arguments.exact && arguments.tolerance) throw InputError("give either --exact or --tolerance, not both");
-  const double tolerance = arguments.exact ? 0 : arguments.tolerance.value_or(default_replay_tolerance);
-  if (tolerance < 0 || tolerance > loosest) {
-    throw InputError(
-        text("--tolerance is {}; expected a fraction from 0 to {}, such as 0.01 for 1%", tolerance, loosest));
-  }
-  return std::max(tolerance, exact_tolerance);
+  return checked_tolerance(arguments.exact ? 0 : arguments.tolerance.value_or(default_replay_tolerance));
 }
 
 std::map<Collective, std::string> named_replay_algorithms(const std::vector<std::string>& choices) {
@@ -91,7 +84,7 @@ ReplayResult replay_on(const MachineVariant& variant, const std::vector<Applicat
   const Machine machine = hostfile ? variant.build() : variant.build_for(ranks);
   if (hostfile) {
     options.hosts = read_hostfile(*hostfile, machine);
-  } else if (is_simgrid_platform(variant.name) && !variant.sets("nodes") && !variant.sets("ranks_per_node")) {
+  } else if (hosts_go_by_name(variant.name, variant.overrides)) {
     options.hosts = hosts_by_name(machine);
   } else {
     options.hosts = place_ranks(machine, ranks);

@@ -104,4 +104,13 @@ Machine load_machine(const std::string& name, const std::vector<Override>& overr
   return is_simgrid_platform(name) ? load_platform(name, overrides) : build_machine(load_machine_spec(name, overrides));
 }
 
+bool overrides_key(const std::vector<Override>& overrides, std::string_view key) {
+  return std::any_of(overrides.begin(), overrides.end(),
+                     [&](const Override& one) { return equal_ignoring_case(one.key, key); });
+}
+
+bool hosts_go_by_name(const std::string& name, const std::vector<Override>& overrides) {
+  return is_simgrid_platform(name) && !overrides_key(overrides, "nodes") && !overrides_key(overrides, "ranks_per_node");
+}
+
 }  // namespace ringside

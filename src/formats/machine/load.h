@@ -20,4 +20,10 @@ MachineSpec load_machine_spec(const std::string& name, const std::vector<Overrid
 /// `slow_node` work on every machine; a platform takes the others as SimGrid's options.
 Machine load_machine(const std::string& name, const std::vector<Override>& overrides = {});
 
+/// Whether the user gave this key, such as "nodes".
+bool overrides_key(const std::vector<Override>& overrides, std::string_view key);
+
+/// Whether ranks take hosts as in SimGrid: on a platform whose nodes and ranks per node the user left alone.
+bool hosts_go_by_name(const std::string& name, const std::vector<Override>& overrides);
+
 }  // namespace ringside

@@ -117,6 +117,13 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
 
 }  // namespace
 
+double checked_tolerance(double tolerance) {
+  constexpr double loosest = 0.25;
+  if (tolerance >= 0 && tolerance <= loosest) return std::max(tolerance, exact_tolerance);
+  throw InputError(
+      text("--tolerance is {}; expected a fraction from 0 to {}, such as 0.01 for 1%", tolerance, loosest));
+}
+
 bool is_valid_run(const ReplayResult& result) {
   return std::none_of(result.findings.begin(), result.findings.end(),
                       [](const Finding& finding) { return finding.severity == Severity::error; });

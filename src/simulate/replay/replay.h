@@ -16,6 +16,9 @@ namespace ringside {
 /// Irregular all-to-all is several times faster at this tolerance than at full precision.
 constexpr double default_replay_tolerance = 0.001;
 
+/// What a user asked for, where 0 is full precision, as ReplayOptions takes it. Throws an InputError if out of range.
+double checked_tolerance(double tolerance);
+
 /// A stretch of one rank's time in one operation.
 struct Span {
   int application = 0;

@@ -1,0 +1,9 @@
+# What libringside.a links to, for the build and for the installed CMake package. Static archives come first, so that
+# `ringside` can be copied onto a cluster as one file.
+find_package(Threads REQUIRED)
+find_library(RINGSIDE_YAML NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+find_library(RINGSIDE_XML NAMES libpugixml.a pugixml REQUIRED)
+find_library(RINGSIDE_ZLIB NAMES libz.a z REQUIRED)
+find_library(RINGSIDE_BOOST_FILESYSTEM NAMES libboost_filesystem.a boost_filesystem REQUIRED)
+set(RINGSIDE_LINK_LIBRARIES
+  ${RINGSIDE_YAML} ${RINGSIDE_XML} ${RINGSIDE_ZLIB} ${RINGSIDE_BOOST_FILESYSTEM} Threads::Threads)

@@ -1,0 +1,9 @@
+if(RINGSIDE_FUZZ)
+  add_executable(ringside-fuzz parsers.cpp)
+  target_link_libraries(ringside-fuzz PRIVATE core machine algorithms formats ringside_dependencies -fsanitize=fuzzer)
+else()
+  # Only compiled, so that it is linted and keeps up with the parsers.
+  add_library(ringside-fuzz OBJECT parsers.cpp)
+  target_link_libraries(ringside-fuzz PRIVATE ringside_dependencies)
+endif()
+target_include_directories(ringside-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src)
