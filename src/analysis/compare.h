@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +22,7 @@ struct CompareOptions {
 };
 
 /// In rising order of precedence.
-enum class Change : std::uint8_t { same, faster, unstable, slower };
+enum class Change : std::uint8_t { same, unstable, faster, slower };
 std::string_view name_of(Change change);
 
 struct SizeComparison {
@@ -40,31 +39,41 @@ struct Comparison {
   std::string variant;
   std::string reference;
   Change verdict = Change::same;
-  std::string shape;  // of the change: "fixed-latency", "bandwidth", "step", "tail-noise" or empty
+  bool invalid = false;  // a run failed or gave wrong data
+  std::string shape;     // of the change: "fixed-latency", "bandwidth", "step", "tail-noise" or empty
+  std::string summary;   // the verdict, where it holds, and the shape: "slower at 1 KiB: ..."
   std::vector<SizeComparison> sizes;
-  std::vector<std::string> codes;  // of its findings
+  std::vector<std::string> codes;  // of the findings about layers that changed
 };
 
 struct Unmatched {
   Run run;  // without rows and facts
   bool in_base = false;
   std::string reason;
+  std::string variant;  // in whose comparison it found no partner
 };
 
 struct Comparisons {
   Change verdict = Change::same;
-  bool invalid = false;  // a run failed or gave wrong data; that outranks the verdict
+  bool invalid = false;  // a run, paired or not, failed or gave wrong data
   std::vector<Finding> findings;
   std::vector<Comparison> comparisons;
   std::vector<Unmatched> unmatched;
 };
+
+/// The verdict's name, or "invalid". Only a slowdown between valid runs outranks that.
+std::string_view verdict_name(const Comparisons& result);
+
+/// "one_channel against baseline: allreduce on 8 ranks, 1 node, type=half".
+std::string describe(const Comparison& comparison);
 
 /// Each Run is taken for one process: its rows of one size are samples that aren't independent.
 /// Throws an InputError if no run has a partner.
 Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions& options = {});
 
 /// Splits runs and evidence by the label `by`, and compares each variant with `reference`. Where that is empty, each
-/// is compared with the variant that its label "reference" names, and one without that label with none.
+/// is compared with the variant that its label "reference" names, and one without that label with none. Evidence
+/// that lacks the label `by` belongs to the variant that its file is named after, or to the only one compared.
 Comparisons compare_variants(const Logs& logs, const std::string& by, const std::string& reference,
                              const CompareOptions& options = {});
 

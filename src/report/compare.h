@@ -10,6 +10,7 @@
 namespace ringside {
 
 Report compare_report(const Comparisons& result);
+Document compare_document(const Comparisons& result);
 
 /// The list of COMPARISONs.
 nlohmann::ordered_json comparisons_json(const std::vector<Comparison>& comparisons);

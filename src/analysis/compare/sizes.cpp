@@ -1,0 +1,116 @@
+#include "analysis/compare/sizes.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+constexpr int fewest_samples_for_tail = 5;
+constexpr double tail_growth = 1.25;  // of P95 over the median
+
+// For lone samples.
+constexpr double neighbour_size_factor = 8;  // sizes further apart can't vouch for each other
+constexpr double lone_size_change = 1.2;     // the least ratio that a size without neighbours must show
+constexpr std::size_t noise_window = 5;      // sizes on either side of a stretch that show its noise
+constexpr std::size_t fewest_noise_steps = 5;
+constexpr double noise_multiple = 3.5;    // standard errors; high, because a sweep offers many stretches
+constexpr double step_to_sigma = 1.0484;  // of normal noise: its deviation over the median distance of two draws
+
+std::map<std::uint64_t, std::vector<double>> busbw_by_size(const Run& run) {
+  std::map<std::uint64_t, std::vector<double>> rates;
+  for (const Row& row : run.rows) {
+    if (row.busbw_gbs) rates[row.total_bytes].push_back(*row.busbw_gbs);
+  }
+  return rates;
+}
+
+Change verdict_of_size(const SizeComparison& size, const CompareOptions& options) {
+  if (std::max(size.base.cv_percent.value_or(0), size.changed.cv_percent.value_or(0)) > options.unstable_cv_percent)
+    return Change::unstable;
+  if (std::abs(size.change_percent) < options.same_within_percent || size.change_percent == 0) return Change::same;
+
+  // Two or three processes give a very wide interval, so a clear gap between all the samples is proof as well.
+  const double margin = options.same_within_percent / 100;
+  const bool apart = size.changed.min_seconds >= size.base.max_seconds * (1 + margin) ||
+                     size.changed.max_seconds <= size.base.min_seconds * (1 - margin);
+  if (!apart && size.interval && size.interval->low < 0 && size.interval->high > 0) return Change::unstable;
+  return size.change_percent > 0 ? Change::slower : Change::faster;
+}
+
+double log_change(const SizeComparison& size) { return std::log1p(size.change_percent / 100); }
+
+/// How much the change wavers from size to size around the sizes [first, last); 0 if there are too few to tell.
+double noise_around(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last) {
+  std::vector<double> steps;
+  const std::size_t end = std::min(sizes.size(), last + noise_window);
+  for (std::size_t i = first - std::min(first, noise_window); i + 1 < end; ++i)
+    steps.push_back(std::abs(log_change(sizes[i + 1]) - log_change(sizes[i])));
+  return steps.size() < fewest_noise_steps ? 0 : step_to_sigma * median(steps);
+}
+
+/// Whether the sizes [first, last), which all changed one way, are more than noise.
+bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last) {
+  double sum = 0;
+  for (std::size_t i = first; i < last; ++i) {
+    if (!has_lone_sample(sizes[i])) return true;
+    sum += std::abs(log_change(sizes[i]));
+  }
+  if (last - first > 1)
+    return sum > noise_multiple * noise_around(sizes, first, last) * std::sqrt(static_cast<double>(last - first));
+
+  // A run of one size, or of a few far apart, has only its largest to go by.
+  const bool has_neighbour = first > 0 && static_cast<double>(sizes[first].total_bytes) <=
+                                              neighbour_size_factor * static_cast<double>(sizes[first - 1].total_bytes);
+  return last == sizes.size() && !has_neighbour && sum >= std::log(lone_size_change);
+}
+
+/// Where sizes have no repeats, their neighbours stand in for them.
+void doubt_lone_samples(std::vector<SizeComparison>& sizes) {
+  for (std::size_t first = 0, last = 0; first < sizes.size(); first = last) {
+    const Change verdict = sizes[first].verdict;
+    while (last < sizes.size() && sizes[last].verdict == verdict) ++last;
+    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last)) continue;
+    for (std::size_t i = first; i < last; ++i) sizes[i].verdict = Change::unstable;
+  }
+}
+
+}  // namespace
+
+std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOptions& options) {
+  const auto base_rates = busbw_by_size(pair.base.run);
+  const auto new_rates = busbw_by_size(pair.changed.run);
+  std::vector<SizeComparison> sizes;
+  for (const auto& [bytes, before] : pair.base.samples) {
+    if (!pair.changed.samples.contains(bytes)) continue;
+    const Samples& after = pair.changed.samples.at(bytes);
+    SizeComparison size{bytes, statistics_of(before), statistics_of(after)};
+    if (base_rates.contains(bytes)) size.base.median_busbw_gbs = median(base_rates.at(bytes));
+    if (new_rates.contains(bytes)) size.changed.median_busbw_gbs = median(new_rates.at(bytes));
+    size.change_percent = 100 * (size.changed.median_seconds / size.base.median_seconds - 1);
+    size.interval = change_interval(before, after);
+    size.verdict = verdict_of_size(size, options);
+    sizes.push_back(size);
+  }
+  // A prediction has no noise.
+  if (pair.base.run.source == Source::measured || pair.changed.run.source == Source::measured)
+    doubt_lone_samples(sizes);
+  return sizes;
+}
+
+bool has_lone_sample(const SizeComparison& size) { return size.base.samples == 1 || size.changed.samples == 1; }
+
+bool tail_grew(const SizeComparison& size) {
+  const auto tail = [](const Statistics& side) { return side.p95_seconds / side.median_seconds; };
+  return size.verdict == Change::unstable && size.changed.samples >= fewest_samples_for_tail && size.base.samples > 1 &&
+         tail(size.changed) > tail_growth * tail(size.base) &&
+         size.changed.p95_seconds > tail_growth * size.base.p95_seconds;
+}
+
+Change verdict_of_sizes(const std::vector<SizeComparison>& sizes) {
+  Change verdict = Change::same;
+  for (const SizeComparison& size : sizes) verdict = std::max(verdict, size.verdict);
+  return verdict;
+}
+
+}  // namespace ringside

@@ -1,0 +1,119 @@
+#include "report/compare.h"
+
+#include <set>
+
+#include "core/text.h"
+#include "report/json.h"
+
+namespace ringside {
+namespace {
+
+Json compared_run_json(const Run& run, const std::string& variant) {
+  return {{"collective", or_null(collective_name(run))},
+          {"ranks", or_null(run.ranks)},
+          {"nodes", or_null(run.nodes)},
+          {"group", run.group},
+          {"variant", or_null(variant)},
+          {"labels", run.labels}};
+}
+
+Json statistics_json(const Statistics& side) {
+  return {{"samples", side.samples},
+          {"processes", side.processes},
+          {"median_seconds", side.median_seconds},
+          {"p95_seconds", side.p95_seconds},
+          {"min_seconds", side.min_seconds},
+          {"max_seconds", side.max_seconds},
+          {"cv_percent", or_null(side.cv_percent)},
+          {"median_busbw_gbs", or_null(side.median_busbw_gbs)}};
+}
+
+Json compared_size_json(const SizeComparison& size) {
+  return {{"total_bytes", size.total_bytes},
+          {"verdict", name_of(size.verdict)},
+          {"change_percent", size.change_percent},
+          {"change_low_percent", size.interval ? Json(size.interval->low) : Json()},
+          {"change_high_percent", size.interval ? Json(size.interval->high) : Json()},
+          {"base", statistics_json(size.base)},
+          {"new", statistics_json(size.changed)}};
+}
+
+std::string compare_json_text(const Comparisons& result) {
+  Json unmatched = Json::array();
+  for (const Unmatched& one : result.unmatched) {
+    Json object = compared_run_json(one.run, one.variant);
+    object.update({{"side", one.in_base ? "base" : "new"},
+                   {"file", one.run.place.file},
+                   {"line", one.run.place.line},
+                   {"reason", one.reason}});
+    unmatched.push_back(std::move(object));
+  }
+  return json_text({{"verdict", verdict_name(result)},
+                    {"findings", findings_json(result.findings)},
+                    {"comparisons", comparisons_json(result.comparisons)},
+                    {"unmatched", unmatched}});
+}
+
+/// One line of the CSV: the JSON's keys, with those of a side prefixed by its name.
+Json flat_compared_size(const Comparison& comparison, const SizeComparison& size, const std::set<std::string>& labels) {
+  Json line = compared_run_json(comparison.subject, comparison.variant);
+  line.erase("labels");
+  line["reference"] = comparison.reference;
+  const Json nested = compared_size_json(size);
+  for (const auto& [key, value] : nested.items()) {
+    if (!value.is_object()) line[key] = value;
+  }
+  for (const std::string side : {"base", "new"}) {
+    for (const auto& [key, value] : nested[side].items()) line[text("{}_{}", side, key)] = value;
+  }
+  for (const std::string& key : labels) {
+    const auto label = comparison.subject.labels.find(key);
+    line[line.contains(key) ? "label_" + key : key] = label == comparison.subject.labels.end() ? "" : label->second;
+  }
+  return line;
+}
+
+Table compare_csv(const Comparisons& result) {
+  std::set<std::string> labels;
+  for (const Comparison& comparison : result.comparisons) {
+    for (const auto& label : comparison.subject.labels) labels.insert(label.first);
+  }
+  Table table;
+  const Json titles = flat_compared_size({}, {}, labels);
+  for (const auto& item : titles.items()) table.columns.push_back({item.key()});
+  for (const Comparison& comparison : result.comparisons) {
+    for (const SizeComparison& size : comparison.sizes) {
+      std::vector<std::string>& row = table.rows.emplace_back();
+      for (const Json& cell : flat_compared_size(comparison, size, labels))
+        row.push_back(cell.is_string() ? cell.get<std::string>() : (cell.is_null() ? "" : cell.dump()));
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+Json comparisons_json(const std::vector<Comparison>& comparisons) {
+  Json list = Json::array();
+  for (const Comparison& comparison : comparisons) {
+    Json sizes = Json::array();
+    for (const SizeComparison& size : comparison.sizes) sizes.push_back(compared_size_json(size));
+    Json object = compared_run_json(comparison.subject, comparison.variant);
+    object.update({{"reference", or_null(comparison.reference)},
+                   {"verdict", name_of(comparison.verdict)},
+                   {"valid", !comparison.invalid},
+                   {"shape", or_null(comparison.shape)},
+                   {"summary", comparison.summary},
+                   {"changed", comparison.codes},
+                   {"sizes", sizes}});
+    list.push_back(std::move(object));
+  }
+  return list;
+}
+
+Report compare_report(const Comparisons& result) {
+  return {[&] { return compare_document(result); }, [&] { return compare_json_text(result); },
+          [&] { return compare_csv(result); }};
+}
+
+}  // namespace ringside

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <set>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "report/compare.h"
+
+namespace ringside {
+namespace {
+
+std::string signed_percent(double percent) {
+  constexpr double whole_from = 100;
+  return std::abs(percent) < whole_from ? text("{:+.1f}%", percent) : text("{:+.0f}%", percent);
+}
+
+std::string compared_bytes(const SizeComparison& size) { return format_bytes(static_cast<double>(size.total_bytes)); }
+
+/// The size that changed most among those that decided the verdict.
+const SizeComparison& telling_size(const Comparison& comparison) {
+  const auto weight = [&](const SizeComparison& size) {
+    return std::pair(size.verdict == comparison.verdict, std::abs(size.change_percent));
+  };
+  return *std::max_element(comparison.sizes.begin(), comparison.sizes.end(),
+                           [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
+}
+
+Table compared_sizes_table(const Comparison& comparison) {
+  const auto any = [&](auto test) { return std::any_of(comparison.sizes.begin(), comparison.sizes.end(), test); };
+  const bool repeats = any([](const SizeComparison& size) { return size.base.samples + size.changed.samples > 2; });
+  const bool rates = !repeats && any([](const SizeComparison& size) { return size.base.median_busbw_gbs.has_value(); });
+  const auto rate = [](const Statistics& side) {
+    return side.median_busbw_gbs ? format_number(*side.median_busbw_gbs) : "";
+  };
+  const auto cv = [](const Statistics& side) { return side.cv_percent ? text("{:.1f}%", *side.cv_percent) : "-"; };
+
+  Table table;
+  for (const SizeComparison& size : comparison.sizes) {
+    std::vector<std::string>& row = table.rows.emplace_back();
+    const auto add = [&](const char* title, std::string cell, bool numeric = true) {
+      if (table.rows.size() == 1) table.columns.push_back({title, numeric});
+      row.push_back(std::move(cell));
+    };
+    add("size", compared_bytes(size));
+    add("verdict", std::string(name_of(size.verdict)), false);
+    add("change", signed_percent(size.change_percent));
+    if (repeats) {
+      add("95% interval",
+          size.interval ? text("{} to {}", signed_percent(size.interval->low), signed_percent(size.interval->high))
+                        : "");
+    }
+    add("base", format_seconds(size.base.median_seconds));
+    add("new", format_seconds(size.changed.median_seconds));
+    if (repeats) {
+      add("base P95", format_seconds(size.base.p95_seconds));
+      add("new P95", format_seconds(size.changed.p95_seconds));
+      add("base CV", cv(size.base));
+      add("new CV", cv(size.changed));
+    }
+    if (rates) {
+      add("base busbw GB/s", rate(size.base));
+      add("new busbw GB/s", rate(size.changed));
+    }
+  }
+  return table;
+}
+
+std::string samples_in_words(const Statistics& side) {
+  if (side.samples == 1) return "1 sample";
+  return text("{} samples from {} {}", side.samples, side.processes, side.processes == 1 ? "process" : "processes");
+}
+
+LineChart before_and_after(const Comparison& comparison) {
+  LineChart chart{"Before and after: the median time, with bars from the fastest sample to P95",
+                  {"size", Axis::Unit::bytes, true},
+                  {"time", Axis::Unit::seconds, true},
+                  {{comparison.reference.empty() ? "base" : comparison.reference},
+                   {comparison.variant.empty() ? "new" : comparison.variant}}};
+  for (const SizeComparison& size : comparison.sizes) {
+    const auto point = [&](const Statistics& side) -> LineChart::Point {
+      return {static_cast<double>(size.total_bytes), side.median_seconds, "", side.min_seconds, side.p95_seconds};
+    };
+    chart.series[0].points.push_back(point(size.base));
+    chart.series[1].points.push_back(point(size.changed));
+    if (comparison.verdict != Change::same && &size == &telling_size(comparison))
+      chart.series[1].points.back().mark = text("{} {}", name_of(size.verdict), signed_percent(size.change_percent));
+  }
+  return chart;
+}
+
+/// A logarithmic axis of times hides a change of ten percent; this one shows it.
+LineChart change_by_size(const Comparison& comparison) {
+  LineChart chart{"The new time as a multiple of the base's, with its 95% interval where there are repeats",
+                  {"size", Axis::Unit::bytes, true},
+                  {"new time / base time"},
+                  {{"base"}, {"new"}}};
+  for (const SizeComparison& size : comparison.sizes) {
+    const auto x = static_cast<double>(size.total_bytes);
+    const Interval interval = size.interval.value_or(Interval{});
+    chart.series[1].points.push_back(
+        {x, 1 + size.change_percent / 100, "", 1 + interval.low / 100, 1 + interval.high / 100});
+    chart.series[0].points.push_back({x, 1});
+  }
+  return chart;
+}
+
+Table comparisons_overview(const std::vector<Comparison>& comparisons) {
+  std::set<std::string> subjects;
+  for (const Comparison& one : comparisons) subjects.insert(describe(Comparison{.subject = one.subject}));
+  Table table{{{"comparison"}, {"verdict"}, {"change", true}, {"at", true}, {"shape"}, {"what changed"}}};
+  for (const Comparison& one : comparisons) {
+    const SizeComparison& size = telling_size(one);
+    // No figure is quoted for times that are unstable.
+    const bool quoted = one.verdict != Change::unstable;
+    table.rows.push_back({subjects.size() == 1 ? one.variant + " against " + one.reference : describe(one),
+                          text("{}{}", name_of(one.verdict), one.invalid ? " (invalid)" : ""),
+                          quoted ? signed_percent(size.change_percent) : "", quoted ? compared_bytes(size) : "",
+                          one.shape, join(one.codes, ", ")});
+  }
+  return table;
+}
+
+void add_comparison_details(const Comparison& comparison, std::vector<Block>& blocks) {
+  const SizeComparison& size = comparison.sizes.back();
+  blocks.emplace_back(Heading{describe(comparison)});
+  blocks.emplace_back(compared_sizes_table(comparison));
+  if (size.base.samples + size.changed.samples > 2) {
+    blocks.emplace_back(Paragraph{
+        text("Medians of {} (base) and {} (new).", samples_in_words(size.base), samples_in_words(size.changed))});
+  }
+  if (size.total_bytes == 0) return;  // a logarithmic axis has no place for it
+  blocks.emplace_back(before_and_after(comparison));
+  if (comparison.sizes.size() > 1) blocks.emplace_back(change_by_size(comparison));
+}
+
+Table unmatched_table(const std::vector<Unmatched>& unmatched) {
+  Table table{{{"side"}, {"run"}, {"why"}, {"at"}}};
+  for (const Unmatched& one : unmatched) {
+    table.rows.push_back({one.in_base ? "base" : "new",
+                          (one.variant.empty() ? "" : one.variant + ": ") + describe(Comparison{.subject = one.run}),
+                          one.reason, to_string(one.run.place)});
+  }
+  return table;
+}
+
+std::string compare_headline(const Comparisons& result) {
+  std::string line = text("{}: ", verdict_name(result));
+  line[0] = static_cast<char>(std::toupper(line[0]));
+  std::vector<std::string> sentences;
+  if (result.invalid) sentences.emplace_back("a run failed or gave wrong data.");
+  if (result.comparisons.size() == 1) {
+    const Comparison& only = result.comparisons.front();
+    const SizeComparison& size = telling_size(only);
+    const bool moved = only.verdict == Change::slower || only.verdict == Change::faster;
+    sentences.push_back(
+        moved
+            ? text("{} takes {} instead of {} at {} ({}).", describe(only), format_seconds(size.changed.median_seconds),
+                   format_seconds(size.base.median_seconds), compared_bytes(size), signed_percent(size.change_percent))
+            : text("{} is {}", describe(only), only.summary));
+    if (!only.codes.empty()) sentences.push_back(text("What changed: {}.", join(only.codes, ", ")));
+  } else if (!result.comparisons.empty()) {
+    std::vector<std::string> counts;
+    for (const Change verdict : {Change::slower, Change::faster, Change::unstable, Change::same}) {
+      const auto count = std::count_if(result.comparisons.begin(), result.comparisons.end(),
+                                       [&](const Comparison& one) { return one.verdict == verdict; });
+      if (count > 0) counts.push_back(text("{} {}", count, name_of(verdict)));
+    }
+    sentences.push_back(text("{} comparisons: {}.", result.comparisons.size(), join(counts, ", ")));
+  }
+  if (!result.unmatched.empty())
+    sentences.push_back(text("{} had no partner.", counted(std::ssize(result.unmatched), "run")));
+  return line + join(sentences, " ");
+}
+
+}  // namespace
+
+std::vector<Block> comparison_blocks(const std::vector<Comparison>& comparisons) {
+  std::vector<Block> blocks;
+  if (comparisons.size() > 1) blocks.emplace_back(comparisons_overview(comparisons));
+  for (const Comparison& comparison : comparisons) add_comparison_details(comparison, blocks);
+  return blocks;
+}
+
+Document compare_document(const Comparisons& result) {
+  Document document{"Comparison", compare_headline(result), comparison_blocks(result.comparisons)};
+  const std::ptrdiff_t after_overview = result.comparisons.size() > 1 ? 1 : 0;
+  document.blocks.insert(document.blocks.begin() + after_overview, result.findings.begin(), result.findings.end());
+  if (!result.unmatched.empty()) {
+    document.blocks.emplace_back(Heading{"Runs without a partner"});
+    document.blocks.emplace_back(unmatched_table(result.unmatched));
+  }
+  return document;
+}
+
+}  // namespace ringside
