@@ -122,6 +122,11 @@ Json runs_json(const std::vector<Run>& runs) {
 
 std::string runs_json_text(const std::vector<Run>& runs) { return json_text({{"runs", runs_json(runs)}}); }
 
+std::string logs_json_text(const std::vector<Run>& runs, const std::vector<Run>& evidence,
+                           const std::vector<Finding>& notes) {
+  return json_text({{"runs", runs_json(runs)}, {"evidence", runs_json(evidence)}, {"findings", findings_json(notes)}});
+}
+
 Table runs_csv(const std::vector<Run>& runs) {
   const std::vector<std::string> run_keys = keys_in(run_keys_json({}));
   const std::vector<std::string> row_keys = row_keys_in(runs);

@@ -14,6 +14,9 @@ namespace ringside {
 nlohmann::ordered_json runs_json(const std::vector<Run>& runs);
 /// The text of {"schema": 1, "runs": [...]}.
 std::string runs_json_text(const std::vector<Run>& runs);
+/// Likewise, with the further keys "evidence", for runs that are only facts, and "findings".
+std::string logs_json_text(const std::vector<Run>& runs, const std::vector<Run>& evidence,
+                           const std::vector<Finding>& notes);
 
 /// One line per row, with the run's keys and labels as further columns. Optional columns that no row has are left out.
 Table runs_csv(const std::vector<Run>& runs);

@@ -17,7 +17,9 @@ class FactSet {
   /// Further distinct facts of a topic, and further hosts, are ignored.
   static constexpr int most_facts_per_topic = 1024;
   static constexpr std::size_t most_sightings = 1'000'000;
+  static constexpr std::size_t most_hosts = 100'000;
   static constexpr std::size_t longest_value = 1000;
+  static constexpr std::size_t longest_host = 100;
 
   void add(Topic topic, std::string_view subject, std::string_view value, const Place& place,
            std::string_view host = "");

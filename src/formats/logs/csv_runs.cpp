@@ -1,0 +1,241 @@
+// Makes runs and rows of a table's cells.
+
+#include <cmath>
+#include <map>
+
+#include "core/units.h"
+#include "formats/logs/csv_table.h"
+#include "formats/logs/scan.h"
+
+namespace ringside {
+namespace {
+
+/// Whether digits are grouped in threes by `mark`, as in "1,048,576.5".
+bool is_grouped_by(std::string_view cell, char mark) {
+  const std::string_view first = scan::leading_digits(cell);
+  if (first.empty() || first.size() > 3 || first.front() == '0') return false;
+  std::string_view rest = cell.substr(first.size());
+  if (!rest.starts_with(mark)) return false;
+  for (; scan::skip(rest, {&mark, 1}); rest.remove_prefix(3)) {
+    if (scan::leading_digits(rest).size() != 3) return false;
+  }
+  return true;
+}
+
+/// Reads the cells of one record. Throws InputErrors without a place.
+class CsvCells {
+ public:
+  CsvCells(const CsvTable& table, const CsvTable::Record& record, bool decimal_comma)
+      : columns_(table.columns), cells_(record.cells), decimal_comma_(decimal_comma) {}
+
+  std::string words(CsvRole role) const {
+    const int at = csv_column_of(columns_, role);
+    return at < 0 ? "" : cells_[at];
+  }
+
+  /// Nothing where the cell is absent or says so.
+  std::optional<double> number_at(int at, double (*with_unit)(std::string_view) = nullptr) const {
+    if (at < 0) return std::nullopt;
+    const std::string cell = plain_number(cells_[at]);
+    for (const std::string_view absent : {"", "-", "N/A", "NA", "null", "nan"}) {
+      if (equal_ignoring_case(cell, absent)) return std::nullopt;
+    }
+    const CsvColumn& column = columns_[at];
+    const std::optional<double> number = to_number(cell);
+    if (!number && with_unit != nullptr && is_digit(cell.front())) return with_unit(cell);
+    if (!number || *number < 0)
+      throw InputError(text("{} is {}; expected a number of 0 or more", column.name, in_quotes(cells_[at])));
+    // Dividing gives the same double as a log's own digits do.
+    if (column.unit > 0 && column.unit <= 1e-3) return *number / std::round(1 / column.unit);
+    return *number * (column.unit > 0 ? column.unit : 1);
+  }
+
+  std::optional<int> count(CsvRole role, int least) const {
+    const int at = csv_column_of(columns_, role);
+    const std::optional<double> number = number_at(at);
+    if (number && (*number < least || *number > most_ranks || *number != std::floor(*number))) {
+      throw InputError(text("{} is {}; expected a whole number from {} to {}", columns_[at].name, in_quotes(cells_[at]),
+                            least, with_commas(most_ranks)));
+    }
+    return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> size(CsvRole role) const {
+    const int at = csv_column_of(columns_, role);
+    const auto bytes = number_at(at, [](std::string_view cell) { return static_cast<double>(parse_size(cell)); });
+    if (!bytes) return std::nullopt;
+    if (*bytes > 0x1p60 || (columns_[at].unit <= 1 && *bytes != std::floor(*bytes)))
+      throw InputError(text("{} is {}; expected a whole number of bytes", columns_[at].name, in_quotes(cells_[at])));
+    return static_cast<std::uint64_t>(std::llround(*bytes));
+  }
+
+  std::optional<double> seconds(CsvRole role) const {
+    const int at = csv_column_of(columns_, role);
+    if (at >= 0 && columns_[at].unit == 0 && to_number(plain_number(cells_[at]))) return std::nullopt;
+    return number_at(at, parse_seconds);
+  }
+
+  std::optional<double> gbs(CsvRole role) const {
+    const int at = csv_column_of(columns_, role);
+    if (at >= 0 && columns_[at].unit < 0) return std::nullopt;
+    return number_at(at, [](std::string_view cell) { return parse_bandwidth(cell) / 1e9; });
+  }
+
+  std::optional<std::int64_t> wrong_values() const {
+    std::optional<std::int64_t> sum;
+    for (int at = 0; at < std::ssize(columns_); ++at) {
+      if (columns_[at].role != CsvRole::wrong_values) continue;
+      if (const std::optional<double> wrong = number_at(at))
+        sum = sum.value_or(0) + std::llround(std::min(*wrong, 1e15));
+    }
+    return sum;
+  }
+
+  std::string plain_number(std::string cell) const {
+    for (const char mark : {decimal_comma_ ? '.' : ',', ' '}) {
+      if (is_grouped_by(cell, mark)) std::erase(cell, mark);
+    }
+    if (decimal_comma_) std::replace(cell.begin(), cell.end(), ',', '.');
+    return cell;
+  }
+
+ private:
+  const std::vector<CsvColumn>& columns_;
+  const std::vector<std::string>& cells_;
+  bool decimal_comma_;
+};
+
+/// "12,5" proves it. "12,500" is a decimal only between semicolons, and only if no cell has a decimal point.
+bool has_decimal_commas(const CsvTable& table) {
+  bool likely = false;
+  bool points = false;
+  for (const CsvTable::Record& record : table.records) {
+    for (std::size_t i = 0; i < record.cells.size(); ++i) {
+      const CsvRole role = table.columns[i].role;
+      const std::string& cell = record.cells[i];
+      if (role < CsvRole::time || role > CsvRole::ceiling_time || cell.empty() || !is_digit(cell.front())) continue;
+      if (scan::has(cell, ",") && !is_grouped_by(cell, ',')) return true;
+      likely = likely || scan::has(cell, ",");
+      points = points || scan::has(cell, ".");
+    }
+  }
+  return likely && !points && table.separator == ';';
+}
+
+/// A column of times without a unit gets it from the algorithm bandwidth, as in rccl-tests' CSV.
+void settle_time_unit(CsvTable& table, bool decimal_comma) {
+  const int at = csv_column_of(table.columns, CsvRole::time);
+  if (at < 0 || table.columns[at].unit != 0) return;
+  bool lacks_unit = false;
+  for (const CsvTable::Record& record : table.records) {
+    const CsvCells cells(table, record, decimal_comma);
+    const auto number = [&](CsvRole role) { return to_number(cells.plain_number(cells.words(role))).value_or(0); };
+    lacks_unit = lacks_unit || number(CsvRole::time) > 0;
+    if (number(CsvRole::time) <= 0 || number(CsvRole::algbw) < 0.1) continue;
+    const double implied = number(CsvRole::bytes) / number(CsvRole::algbw) / 1e9 / number(CsvRole::time);
+    for (const double unit : {1.0, 1e-3, 1e-6, 1e-9}) {
+      if (std::abs(implied / unit - 1) < 0.1) table.columns[at].unit = unit;
+    }
+    if (table.columns[at].unit != 0) return;
+  }
+  if (!lacks_unit) return;
+  const std::string& name = table.columns[at].name;
+  throw InputError(table.place,
+                   text("the column {} has no unit; expected one in its name, or give it as in --column {}",
+                        in_quotes(name), in_quotes("time_us=" + name)));
+}
+
+void read_csv_collective(const std::string& name, Run& run) {
+  if (name.empty()) return;
+  run.nonblocking = !find_collective(name) && lower(name).starts_with('i') && find_collective(name.substr(1));
+  run.collective = parse_collective(name.substr(run.nonblocking ? 1 : 0));
+}
+
+Run csv_run(const CsvTable& table, const CsvCells& cells, const LogFile& file) {
+  const std::string tool = cells.words(CsvRole::tool);
+  Run run = file.new_run(tool.empty() ? "csv" : tool);
+  read_csv_collective(cells.words(CsvRole::collective), run);
+  if (const std::optional<int> ranks = cells.count(CsvRole::ranks, 1)) run.ranks = ranks;
+  if (const std::optional<int> nodes = cells.count(CsvRole::nodes, 1)) run.nodes = nodes;
+  if (!cells.words(CsvRole::group).empty()) run.group = cells.words(CsvRole::group);
+  for (const CsvRole role : {CsvRole::source, CsvRole::status}) {
+    const std::string cell = lower(cells.words(role));
+    if (cell == "predicted") {
+      run.source = Source::predicted;
+    } else if (cell == "failed" || cell == "fail" || cell == "error") {
+      run.status = RunStatus::failed;
+    } else if (cell == "truncated") {
+      run.status = RunStatus::truncated;
+    } else if (!cell.empty() && cell != "measured" && cell != "ok") {
+      run.labels[table.columns[csv_column_of(table.columns, role)].name] = cells.words(role);
+    }
+  }
+  return run;
+}
+
+Row csv_row(const CsvCells& cells, const Run& run) {
+  const std::optional<std::uint64_t> total = cells.size(CsvRole::total_bytes);
+  const std::optional<std::uint64_t> bytes = cells.size(CsvRole::bytes);
+  if (!total && !bytes && run.collective != Collective::barrier) throw InputError("expected a size");
+  Row row{.bytes = bytes.value_or(total.value_or(0)), .total_bytes = total.value_or(bytes.value_or(0))};
+  row.algbw_gbs = cells.gbs(CsvRole::algbw);
+  row.busbw_gbs = cells.gbs(CsvRole::busbw);
+  const double factor = run.collective && run.ranks ? bus_factor(*run.collective, *run.ranks) : -1;
+  if (!row.algbw_gbs && row.busbw_gbs && factor > 0) row.algbw_gbs = *row.busbw_gbs / factor;
+
+  const double gigabytes = static_cast<double>(row.total_bytes) / 1e9;
+  const std::optional<double> seconds = cells.seconds(CsvRole::time);
+  if (!seconds && row.algbw_gbs.value_or(0) == 0)
+    throw InputError(row.busbw_gbs > 0 ? "busbw gives a time only with --collective and --ranks" : "expected a time");
+  row.seconds = seconds ? *seconds : gigabytes / row.algbw_gbs.value_or(1);
+  if (!row.algbw_gbs && row.seconds > 0) row.algbw_gbs = gigabytes / row.seconds;
+  if (!row.busbw_gbs && row.algbw_gbs && factor >= 0) row.busbw_gbs = *row.algbw_gbs * factor;
+
+  row.in_place_seconds = cells.seconds(CsvRole::in_place_time);
+  row.min_seconds = cells.seconds(CsvRole::min_time);
+  row.max_seconds = cells.seconds(CsvRole::max_time);
+  row.first_call_seconds = cells.seconds(CsvRole::first_call_time);
+  row.ceiling_seconds = cells.seconds(CsvRole::ceiling_time);
+  row.slowest_rank = cells.count(CsvRole::slowest_rank, 0);
+  row.wrong_values = cells.wrong_values();
+  const auto choice = [&](CsvRole role) { return lower(cells.words(role)) == "auto" ? "" : cells.words(role); };
+  const std::string algorithm = choice(CsvRole::algorithm);
+  row.algorithm = run.source == Source::predicted ? algorithm : lower(algorithm);
+  row.protocol = nccl_protocol_name(choice(CsvRole::protocol));
+  row.channels = static_cast<int>(std::clamp(to_number(choice(CsvRole::channels)).value_or(0), 0.0, 1024.0));
+  row.bottleneck = cells.words(CsvRole::bottleneck);
+  row.method = cells.words(CsvRole::method);
+  return row;
+}
+
+}  // namespace
+
+void add_csv_runs(CsvTable table, LogFile& file) {
+  const bool decimal_comma = has_decimal_commas(table);
+  settle_time_unit(table, decimal_comma);
+  const std::vector<bool> run_columns = csv_run_columns(table);
+  std::map<std::string, std::size_t> run_numbers;
+  for (const CsvTable::Record& record : table.records) {
+    const CsvCells cells(table, record, decimal_comma);
+    try {
+      Run run = csv_run(table, cells, file);
+      Row row = csv_row(cells, run);
+      row.line = run.place.line = record.line;
+      std::string key = text("{} {} {}", describe(run), name_of(run.status), run.tool);
+      for (std::size_t i = 0; i < run_columns.size(); ++i) {
+        const CsvColumn& column = table.columns[i];
+        if (!run_columns[i] || record.cells[i].empty()) continue;
+        if (column.role >= CsvRole::label) run.labels[column.name] = record.cells[i];
+        if (column.role == CsvRole::source) key += lower(record.cells[i]);
+      }
+      for (const auto& [label, value] : run.labels) key += text("\n{}={}", label, value);
+      const auto [number, fresh] = run_numbers.try_emplace(key, file.logs.runs.size());
+      if (fresh) file.logs.runs.push_back(std::move(run));
+      add_checked_row(file.logs.runs[number->second], std::move(row));
+    } catch (const InputError& error) {
+      file.unreadable_row(join(record.cells, {&table.separator, 1}), error.what(), record.line);
+    }
+  }
+}
+
+}  // namespace ringside

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/logs/csv_columns.h"
+#include "formats/logs/table_reader.h"
+
+namespace ringside {
+
+/// A heading and the selected records under it.
+struct CsvTable {
+  struct Record {
+    std::vector<std::string> cells;  // one per column
+    std::int64_t line = 0;
+  };
+  std::vector<CsvColumn> columns;
+  std::vector<Record> records;
+  Place place;  // of the heading
+  char separator = ',';
+};
+
+/// Per column, whether it tells runs apart. A column that follows the size, or a measurement, doesn't.
+std::vector<bool> csv_run_columns(const CsvTable& table);
+
+/// Adds one run for each combination of keys and labels, and reports the records that can't be read.
+void add_csv_runs(CsvTable table, LogFile& file);
+
+}  // namespace ringside

@@ -1,0 +1,64 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/logs/table_reader.h"
+
+namespace ringside {
+
+void add_checked_row(Run& run, Row row) {
+  if (row.wrong_values > 0 && facts_about(run.facts, Topic::wrong_data).empty()) {
+    run.status = RunStatus::failed;
+    run.facts.push_back(
+        {Topic::wrong_data,
+         "",
+         text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes)),
+         {run.place.file, row.line}});
+  }
+  run.rows.push_back(std::move(row));
+}
+
+Run LogFile::new_run(std::string tool) const {
+  return {.tool = std::move(tool),
+          .collective = options.collective,
+          .ranks = options.ranks,
+          .nodes = options.nodes,
+          .place = place};
+}
+
+void LogFile::end_run(Run run) {
+  if (facts.has(Topic::failure) || facts.has(Topic::wrong_data)) run.status = RunStatus::failed;
+  debug.complete(run, facts);
+  run_is_complete = false;
+  logs.runs.push_back(std::move(run));
+}
+
+void LogFile::unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number) {
+  constexpr int most_listed = 20;
+  const Place where{place.file, line_number > 0 ? line_number : place.line};
+  if (++unreadable_rows <= most_listed) {
+    std::vector<std::string> cells;
+    for (const std::string_view cell : split_blanks(line.substr(0, FactSet::longest_value))) cells.emplace_back(cell);
+    note("unreadable-row", Severity::warning, text("Left out the row {}: {}.", in_quotes(join(cells, " ")), reason),
+         "Repair the line, or run that size again.", where);
+    return;
+  }
+  if (unreadable_rows == most_listed + 1) {
+    more_unreadable_rows = logs.notes.size();
+    note("unreadable-row", Severity::warning, "", "Check that the file is whole.", where);
+  }
+  logs.notes[more_unreadable_rows].message =
+      text("Left out {} from here on.", counted(unreadable_rows - most_listed, "more unreadable row"));
+}
+
+void LogFile::note(std::string code, Severity severity, std::string message, std::string next_step,
+                   const Place& where) {
+  // A file of many like runs gets one note.
+  constexpr std::size_t look_back = 16;
+  for (std::size_t i = logs.notes.size() - std::min(logs.notes.size(), look_back); i < logs.notes.size(); ++i) {
+    if (logs.notes[i].message == message) return logs.notes[i].evidence.push_back(where);
+  }
+  logs.notes.push_back({std::move(code), severity, std::move(message), std::move(next_step), {where}});
+}
+
+}  // namespace ringside

@@ -1,0 +1,56 @@
+#include "formats/logs/nccl_ranks.h"
+
+#include <set>
+
+#include "core/units.h"
+#include "formats/logs/scan.h"
+
+namespace ringside {
+
+void NcclRanks::read(std::string_view line, LogFile& file) {
+  const std::string_view gpu = trim(scan::after(line, "]"));
+  std::string_view rest = scan::before(line, "[");
+  scan::take_word(rest);
+  const std::int64_t rank = to_integer(scan::take_word(rest)).value_or(-1);
+  std::int64_t group = 0;
+  std::string_view host;
+  for (std::string_view word = scan::take_word(rest); !word.empty(); word = scan::take_word(rest)) {
+    if (word == "Group") group = to_integer(scan::take_word(rest)).value_or(0);
+    if (word == "on") host = scan::take_word(rest);
+  }
+  if (rank < 0 || rank >= most_ranks) return;
+  add(static_cast<int>(rank), static_cast<int>(group), host);
+  if (!host.empty()) file.debug.add_host(host);
+  if (!gpu.empty()) file.facts.add(Topic::gpu, "", gpu, file.place, host);
+}
+
+void NcclRanks::add(int rank, int group, std::string_view host) {
+  ranks_[rank] = {group, std::string(host.substr(0, FactSet::longest_host))};
+}
+
+void NcclRanks::describe(Run& run, LogFile& file) const {
+  if (ranks_.empty()) return;
+  run.ranks = ranks_.rbegin()->first + 1;
+  if (run.ranks != std::ssize(ranks_)) return;
+
+  // Under NCCL_TESTS_SPLIT the table is that of rank 0's group.
+  const int first_group = ranks_.begin()->second.group;
+  std::set<int> groups;
+  std::set<std::string_view> hosts;
+  std::set<std::string_view> group_hosts;
+  int members = 0;
+  for (const auto& [rank, member] : ranks_) {
+    groups.insert(member.group);
+    if (hosts.insert(member.host).second && !member.host.empty()) run.hosts.push_back(member.host);
+    if (member.group != first_group) continue;
+    ++members;
+    group_hosts.insert(member.host);
+  }
+  run.ranks = members;
+  run.nodes = static_cast<int>(group_hosts.size());
+  if (groups.size() == 1) return;
+  run.group = "split";
+  file.facts.add(Topic::setting, "groups", std::to_string(groups.size()), run.place);
+}
+
+}  // namespace ringside

@@ -1,0 +1,156 @@
+// The OSU Micro-Benchmarks' latency tests: collectives, blocking or not, and osu_latency.
+
+#include <set>
+
+#include "core/units.h"
+#include "formats/logs/scan.h"
+#include "formats/logs/table_reader.h"
+
+namespace ringside {
+namespace {
+
+class OsuReader final : public TableReader {
+ public:
+  explicit OsuReader(LogFile& file) : file_(file) {}
+
+  bool take(std::string_view line) override {
+    if (line.starts_with("MPI startup():")) read_intel_startup(scan::after(line, ":"));
+    if (line.starts_with('#')) return take_remark(trim(line.substr(1, FactSet::longest_value)));
+    if (!open_ || !open_->has_heading || !is_digit(line.front())) return false;
+    return take_row(*open_, line.substr(0, FactSet::longest_value));
+  }
+
+  void finish() override {
+    if (!open_) return;
+    Run run = std::move(open_->run);
+    const bool usable = open_->usable;
+    open_.reset();
+    if (!usable) return;
+    if (run.rows.empty()) run.status = RunStatus::truncated;
+    if (!run.collective) {
+      file_.note("collective-unknown", Severity::warning, "The log doesn't name its collective.",
+                 "Give it with --collective.", run.place);
+    }
+    file_.end_run(std::move(run));
+  }
+
+ private:
+  struct Open {
+    Run run;
+    bool usable = true;
+    bool has_heading = false;
+    bool sized = true;
+    std::size_t values = 1;  // after the size
+    std::size_t min_at = 0;  // 0 where there is none
+    std::size_t max_at = 0;
+  };
+
+  /// With I_MPI_DEBUG, Intel MPI lists "RANK PID HOST CPUS" before the title.
+  void read_intel_startup(std::string_view rest) {
+    const std::optional<std::int64_t> rank = to_integer(scan::take_word(rest));
+    if (!rank || *rank < 0 || *rank >= most_ranks || !scan::all_digits(scan::take_word(rest))) return;
+    if (*rank == 0) hosts_.clear();
+    if (*rank == std::ssize(hosts_)) hosts_.emplace_back(scan::take_word(rest).substr(0, FactSet::longest_host));
+  }
+
+  Open& begin() {
+    finish();
+    Run& run = open_.emplace(Open{file_.new_run("osu")}).run;
+    std::set<std::string_view> seen;
+    for (const std::string& host : hosts_) {
+      if (seen.insert(host).second) run.hosts.push_back(host);
+    }
+    if (!hosts_.empty()) run.ranks = static_cast<int>(hosts_.size());
+    if (!hosts_.empty()) run.nodes = static_cast<int>(run.hosts.size());
+    hosts_.clear();
+    return *open_;
+  }
+
+  /// "OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4".
+  void read_title(std::string_view title) {
+    Open& open = begin();
+    const std::vector<std::string_view> words = split_blanks(title);
+    std::optional<Collective> named;
+    for (const std::string_view word : words) named = named ? named : find_collective(word);
+    if (words.size() > 3 && words[2] == "Latency") {
+      named = Collective::pingpong;
+      open.run.ranks = 2;
+    }
+    if (named) open.run.collective = named;
+    open.run.nonblocking = scan::has(lower(title), "non-blocking");
+    open.usable = named && scan::has(title, "Latency") && !scan::has(title, "Neighbor");
+    if (!open.usable) {
+      return file_.note(
+          "benchmark-skipped", Severity::warning,
+          text("Left out {}: of OSU's tests, only collectives and osu_latency are read.", in_quotes(title)), "",
+          file_.place);
+    }
+    if (words.back().starts_with('v')) file_.facts.add(Topic::tool_version, "", words.back().substr(1), file_.place);
+    file_.facts.add(Topic::setting, "library", words[1], file_.place);
+  }
+
+  /// A column's name ends with its unit in brackets.
+  void read_heading(std::string_view heading) {
+    Open& open = open_ && (open_->run.rows.empty() || open_->run.collective) ? *open_ : begin();
+    open.has_heading = true;
+    open.sized = heading.starts_with("Size");
+    const std::vector<std::string_view> names = split(heading, ')');
+    open.values = names.size() - 1;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names[i].starts_with("Min Latency")) open.min_at = i;
+      if (names[i].starts_with("Max Latency")) open.max_at = i;
+    }
+  }
+
+  bool take_remark(std::string_view remark) {
+    if (remark.starts_with("OSU ") && scan::has(remark, " Test")) {
+      read_title(remark);
+    } else if ((remark.starts_with("Size") || remark.starts_with("Avg Latency") || remark.starts_with("Overall(")) &&
+               (scan::has(remark, "Latency") || scan::has(remark, "Overall")) && scan::has(remark, "(us)")) {
+      read_heading(remark);
+    } else if (open_ && open_->usable && scan::skip(remark, "Datatype: ")) {
+      file_.facts.add(Topic::setting, "type", scan::before(remark, "."), file_.place);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool take_row(Open& open, std::string_view line) {
+    std::string_view rest = line;
+    const std::optional<std::int64_t> bytes = open.sized ? to_integer(scan::take_word(rest)) : 0;
+    if (!bytes) return false;
+    if (!open.usable) return true;
+    std::vector<double> values;
+    for (const std::string_view cell : split_blanks(rest)) {
+      const double value = to_number(cell).value_or(-1);
+      if (value < 0) break;
+      values.push_back(value);
+    }
+    // Only a row of nccl-tests has a word for its third cell and numbers after it.
+    if (values.size() == 1 && split_blanks(rest).size() > 4) return false;
+    if (values.size() < open.values || *bytes > most_share_bytes) {
+      file_.unreadable_row(line, text("expected a size and {}", counted(static_cast<int>(open.values), "number")));
+      return true;
+    }
+    Row row = make_row_from_share(open.run, *bytes, values.front() / 1e6);
+    if (open.min_at > 0 && open.min_at < values.size()) row.min_seconds = values[open.min_at] / 1e6;
+    if (open.max_at > 0 && open.max_at < values.size()) row.max_seconds = values[open.max_at] / 1e6;
+    if (scan::has(rest, "Pass")) row.wrong_values = 0;
+    if (scan::has(rest, "Fail"))
+      file_.facts.add(Topic::wrong_data, "", text("validation failed at {}", format_bytes(*bytes)), file_.place);
+    row.line = file_.place.line;
+    open.run.rows.push_back(std::move(row));
+    return true;
+  }
+
+  LogFile& file_;
+  std::optional<Open> open_;
+  std::vector<std::string> hosts_;  // by rank, for the next run
+};
+
+}  // namespace
+
+std::unique_ptr<TableReader> osu_reader(LogFile& file) { return std::make_unique<OsuReader>(file); }
+
+}  // namespace ringside
