@@ -137,6 +137,11 @@ LineChart read_chart(const std::vector<Run>& runs) {
   return chart;
 }
 
+std::string read_subject(const Run& run) {
+  if (run.collective || !run.rows.empty()) return describe(run);
+  return run.ranks ? counted(*run.ranks, "rank") : "no rows";
+}
+
 void add_read_runs(Document& document, const std::vector<Run>& runs) {
   if (runs.size() > 1) document.blocks.emplace_back(read_summary_table(runs));
   if (runs.size() > most_runs_in_full) {
@@ -146,7 +151,7 @@ void add_read_runs(Document& document, const std::vector<Run>& runs) {
   }
   if (LineChart chart = read_chart(runs); !chart.series.empty()) document.blocks.emplace_back(std::move(chart));
   for (const Run& run : runs) {
-    document.blocks.emplace_back(Heading{text("{}: {}, {}{}", to_string(run.place), run.tool, describe(run),
+    document.blocks.emplace_back(Heading{text("{}: {}, {}{}", to_string(run.place), run.tool, read_subject(run),
                                               run.labels.empty() ? "" : ", " + labels_in_words(run.labels))});
     if (!run.rows.empty()) document.blocks.emplace_back(read_rows_table(run));
     if (Table evidence = read_evidence_table(run); !evidence.rows.empty())

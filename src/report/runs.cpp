@@ -124,7 +124,19 @@ std::string runs_json_text(const std::vector<Run>& runs) { return json_text({{"r
 
 std::string logs_json_text(const std::vector<Run>& runs, const std::vector<Run>& evidence,
                            const std::vector<Finding>& notes) {
-  return json_text({{"runs", runs_json(runs)}, {"evidence", runs_json(evidence)}, {"findings", findings_json(notes)}});
+  // Run by run, because a tree of JSON values takes ten times the memory of its text.
+  std::string whole = json_text({{"evidence", runs_json(evidence)}, {"findings", findings_json(notes)}});
+  std::string list = "\"runs\": [";
+  for (const Run& run : runs) {
+    list += &run == runs.data() ? "\n    " : ",\n    ";
+    for (const char c : run_json(run).dump(2, ' ', false, Json::error_handler_t::replace)) {
+      list += c;
+      if (c == '\n') list += "    ";
+    }
+  }
+  list += runs.empty() ? "],\n  " : "\n  ],\n  ";
+  const std::size_t at = whole.find("\"evidence\"");
+  return std::move(list.insert(0, whole, 0, at).append(whole, at));
 }
 
 Table runs_csv(const std::vector<Run>& runs) {

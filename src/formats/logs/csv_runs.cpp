@@ -145,16 +145,10 @@ void settle_time_unit(CsvTable& table, bool decimal_comma) {
                         in_quotes(name), in_quotes("time_us=" + name)));
 }
 
-void read_csv_collective(const std::string& name, Run& run) {
-  if (name.empty()) return;
-  run.nonblocking = !find_collective(name) && lower(name).starts_with('i') && find_collective(name.substr(1));
-  run.collective = parse_collective(name.substr(run.nonblocking ? 1 : 0));
-}
-
 Run csv_run(const CsvTable& table, const CsvCells& cells, const LogFile& file) {
   const std::string tool = cells.words(CsvRole::tool);
   Run run = file.new_run(tool.empty() ? "csv" : tool);
-  read_csv_collective(cells.words(CsvRole::collective), run);
+  set_collective(run, cells.words(CsvRole::collective));
   if (const std::optional<int> ranks = cells.count(CsvRole::ranks, 1)) run.ranks = ranks;
   if (const std::optional<int> nodes = cells.count(CsvRole::nodes, 1)) run.nodes = nodes;
   if (!cells.words(CsvRole::group).empty()) run.group = cells.words(CsvRole::group);
@@ -225,6 +219,7 @@ void add_csv_runs(CsvTable table, LogFile& file) {
       for (std::size_t i = 0; i < run_columns.size(); ++i) {
         const CsvColumn& column = table.columns[i];
         if (!run_columns[i] || record.cells[i].empty()) continue;
+        if (column.role > CsvRole::label && column.role < CsvRole::bytes && lower(record.cells[i]) == "auto") continue;
         if (column.role >= CsvRole::label) run.labels[column.name] = record.cells[i];
         if (column.role == CsvRole::source) key += lower(record.cells[i]);
       }

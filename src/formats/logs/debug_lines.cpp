@@ -1,6 +1,7 @@
 #include "formats/logs/debug_lines.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/units.h"
@@ -69,6 +70,14 @@ std::optional<int> largest_count(const std::vector<Fact>& facts, Topic topic) {
   return largest;
 }
 
+std::vector<std::string> hosts_in_facts(const std::vector<Fact>& facts) {
+  std::set<std::string> hosts;
+  for (const Fact& fact : facts) {
+    for (const Sighting& seen : fact.hosts) hosts.insert(seen.host);
+  }
+  return {hosts.begin(), hosts.end()};
+}
+
 void add_choices_to_rows(Run& run, bool by_share) {
   if (!run.collective) return;
   const std::string collective = std::string(name_of(*run.collective)) + " ";
@@ -99,7 +108,7 @@ void DebugLines::add_host(std::string_view host) {
 
 std::string_view DebugLines::host_at_end_of(std::string_view words) const {
   const std::string_view word = scan::last_word(words);
-  if (word.size() == words.size() || words.find_first_of("0123456789") >= words.size() - word.size()) return word;
+  if (std::none_of(words.begin(), words.end() - word.size(), [](char c) { return is_digit(c); })) return word;
   for (std::size_t at = word.size() - std::min(word.size(), FactSet::longest_host); at < word.size(); ++at) {
     if (hosts_.contains(word.substr(at))) return word.substr(at);
   }
@@ -165,6 +174,7 @@ void DebugLines::complete(Run& run, FactSet& facts) {
   run.facts = facts.take();
   if (!run.ranks) run.ranks = largest_count(run.facts, Topic::ranks);
   if (!run.nodes) run.nodes = largest_count(run.facts, Topic::nodes);
+  if (run.tool == "nccl-debug") run.hosts = hosts_in_facts(run.facts);
   add_choices_to_rows(run, tunes_by_share_);
 }
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "core/run.h"
 #include "formats/logs/fact_set.h"
@@ -24,6 +24,9 @@ class DebugLines {
   void complete(Run& run, FactSet& facts);
 
  private:
+  struct HostHash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard library's name
+  };
   struct Start {
     int rank = 0;
     Place place;
@@ -33,7 +36,7 @@ class DebugLines {
   void follow_init(std::string_view process, std::string_view message, const Place& place);
   void add_unfinished_init(FactSet& facts) const;
 
-  std::set<std::string, std::less<>> hosts_;
+  std::unordered_set<std::string, HostHash, std::equal_to<>> hosts_;
   std::string last_host_;
   std::map<std::string, Start> starting_;  // by process and communicator
   bool tunes_by_share_ = false;            // from 2.24, tuning lines give one rank's share of the size

@@ -1,6 +1,7 @@
 // The messages of NCCL 2.3 to 2.30 that are evidence. A new one is a function and a row in the table at the end.
 
 #include <array>
+#include <utility>
 
 #include "core/units.h"
 #include "formats/logs/debug_lines.h"
@@ -100,17 +101,34 @@ void read_graph(const NcclMessage& message) {
               text("{} x {:g}/{:g} GB/s {}", field("nChannels "), *inside, *between, field(" type ")));
 }
 
+/// A training job prints a tuning line for each call, so the commonest names are spared find_collective's work.
+std::optional<Collective> tuned_collective(std::string_view name) {
+  using enum Collective;
+  constexpr auto names = std::to_array<std::pair<std::string_view, Collective>>({{"AllReduce", allreduce},
+                                                                                 {"AllGather", allgather},
+                                                                                 {"ReduceScatter", reduce_scatter},
+                                                                                 {"Broadcast", broadcast},
+                                                                                 {"Reduce", reduce}});
+  for (const auto& [known, collective] : names) {
+    if (name == known) return collective;
+  }
+  return find_collective(name);
+}
+
 void read_tuning(const NcclMessage& message) {
-  const std::string_view front = scan::before(message.words, " Bytes -> ");
+  const std::string_view front = trim(scan::before(message.words, "Bytes -> "));
   const std::string_view bytes = scan::last_word(front);
   if (!scan::all_digits(bytes)) return;
-  const std::optional<Collective> collective = find_collective(scan::before(scan::first_word(front), ":"));
-  if (!collective && front != bytes) return;
-  const std::string subject = collective ? text("{} {}", name_of(*collective), bytes) : std::string(bytes);
-  if (message.has("-> Algo ")) {
-    message.add(
-        Topic::tuning, subject,
-        nccl_algorithm_name(message.word_after("Algo ")) + " " + nccl_protocol_name(message.word_after("proto ")));
+  std::string subject(bytes);
+  if (front != bytes) {
+    const std::optional<Collective> collective = tuned_collective(scan::before(scan::first_word(front), ":"));
+    if (!collective) return;
+    subject = std::string(name_of(*collective)).append(" ").append(bytes);
+  }
+  if (std::string_view rest = message.after("Bytes -> "); scan::take_word(rest) == "Algo") {
+    std::string choice = nccl_algorithm_name(scan::take_word(rest));
+    scan::take_word(rest);
+    message.add(Topic::tuning, subject, choice.append(" ").append(nccl_protocol_name(scan::take_word(rest))));
   } else if (message.has("[Symmetric]")) {
     message.add(Topic::tuning, subject, text("symmetric {}", message.word_after("Kernel ")));
   } else if (message.has("[Copy Engine]") || message.has("[Hierarchical CE]")) {
@@ -128,7 +146,7 @@ void read_override(const NcclMessage& message) {
 }
 
 void read_communicator(const NcclMessage& message) {
-  if (message.has(" nNodes ")) {
+  if (message.has("nNodes ")) {
     message.add(Topic::ranks, "", message.word_after(" nRanks "));
     message.add(Topic::nodes, "", message.word_after(" nNodes "));
   } else if (message.has(" - Init ")) {
@@ -143,8 +161,8 @@ void read_library_version(const NcclMessage& message) {
 }
 
 void read_numbered(const NcclMessage& message) {
-  if (message.has(" Bytes -> ")) read_tuning(message);
-  if (message.has(" coll channels")) read_channel_counts(message);
+  if (message.has("Bytes -> ")) return read_tuning(message);
+  if (message.has("coll channels")) read_channel_counts(message);
 }
 
 using Message = const NcclMessage&;
@@ -192,7 +210,8 @@ std::string nccl_algorithm_name(std::string_view word) {
 std::string nccl_protocol_name(std::string_view word) {
   constexpr std::array<std::string_view, 3> ids = {"LL", "LL128", "Simple"};
   for (std::size_t id = 0; id < ids.size(); ++id) {
-    if (equal_ignoring_case(word, ids.at(id)) || word == std::to_string(id)) return std::string(ids.at(id));
+    if (equal_ignoring_case(word, ids.at(id)) || (word.size() == 1 && word[0] == "012"[id]))
+      return std::string(ids.at(id));
   }
   return std::string(word);
 }

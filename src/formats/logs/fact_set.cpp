@@ -8,19 +8,36 @@ void FactSet::add(Topic topic, std::string_view subject, std::string_view value,
                   std::string_view host) {
   subject = subject.substr(0, longest_value);
   value = value.substr(0, longest_value);
-  key_.assign(1, static_cast<char>(topic)).append(subject).append(1, '\n').append(value);
-  auto found = fact_numbers_.find(key_);
-  if (found != fact_numbers_.end()) {
-    ++facts_[found->second].count;
+  std::vector<std::size_t>& known = by_topic_.at(static_cast<std::size_t>(topic));
+  std::optional<std::size_t> number = find(topic, subject, value);
+  if (number) {
+    ++facts_[*number].count;
   } else {
-    int& count = per_topic_.at(static_cast<std::size_t>(topic));
-    if (count == most_facts_per_topic) return;
-    ++count;
-    found = fact_numbers_.emplace(key_, facts_.size()).first;
+    if (std::ssize(known) == most_facts_per_topic) return;
+    number = facts_.size();
+    known.push_back(*number);
+    fact_numbers_.emplace(key_of(topic, subject, value), *number);
     facts_.push_back({.topic = topic, .subject = std::string(subject), .value = std::string(value), .place = place});
     seen_on_.emplace_back();
   }
-  if (!host.empty()) add_sighting(found->second, host.substr(0, longest_host), place.line);
+  if (!host.empty()) add_sighting(*number, host.substr(0, longest_host), place.line);
+}
+
+const std::string& FactSet::key_of(Topic topic, std::string_view subject, std::string_view value) {
+  return key_.assign(1, static_cast<char>(topic)).append(subject).append(1, '\n').append(value);
+}
+
+std::optional<std::size_t> FactSet::find(Topic topic, std::string_view subject, std::string_view value) {
+  // The topics that fill a log have few facts, and comparing is quicker than hashing.
+  constexpr std::size_t few = 8;
+  if (const std::vector<std::size_t>& known = by_topic_.at(static_cast<std::size_t>(topic)); known.size() <= few) {
+    for (const std::size_t number : known) {
+      if (facts_[number].value == value && facts_[number].subject == subject) return number;
+    }
+    return std::nullopt;
+  }
+  const auto found = fact_numbers_.find(key_of(topic, subject, value));
+  return found == fact_numbers_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void FactSet::add_sighting(std::size_t fact, std::string_view host, std::int64_t line) {

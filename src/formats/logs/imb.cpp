@@ -44,10 +44,7 @@ class ImbReader final : public TableReader {
     open_.reset();
     if (!usable_) return;
     if (!version_.empty()) file_.facts.add(Topic::tool_version, "", version_, version_place_);
-    if (!run.collective) {
-      file_.note("collective-unknown", Severity::warning, "The log doesn't name its collective.",
-                 "Give it with --collective.", run.place);
-    }
+    file_.ask_for_collective(run);
     file_.end_run(std::move(run));
   }
 

@@ -6,16 +6,28 @@
 
 namespace ringside {
 
+void set_collective(Run& run, const std::string& name) {
+  if (name.empty()) return;
+  run.nonblocking = !find_collective(name) && lower(name).starts_with('i') && find_collective(name.substr(1));
+  run.collective = parse_collective(name.substr(run.nonblocking ? 1 : 0));
+}
+
+std::string wrong_values_text(const Row& row) {
+  return text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes));
+}
+
 void add_checked_row(Run& run, Row row) {
   if (row.wrong_values > 0 && facts_about(run.facts, Topic::wrong_data).empty()) {
     run.status = RunStatus::failed;
-    run.facts.push_back(
-        {Topic::wrong_data,
-         "",
-         text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes)),
-         {run.place.file, row.line}});
+    run.facts.push_back({Topic::wrong_data, "", wrong_values_text(row), {run.place.file, row.line}});
   }
   run.rows.push_back(std::move(row));
+}
+
+void LogFile::ask_for_collective(const Run& run) {
+  if (run.collective || run.rows.empty()) return;
+  note("collective-unknown", Severity::warning, "The log doesn't name its collective.", "Give it with --collective.",
+       run.place);
 }
 
 Run LogFile::new_run(std::string tool) const {
@@ -27,6 +39,9 @@ Run LogFile::new_run(std::string tool) const {
 }
 
 void LogFile::end_run(Run run) {
+  constexpr std::size_t most_runs = 200'000;
+  if (logs.runs.size() == most_runs)
+    throw InputError(place, text("the file has more than the limit of {} runs", with_commas(most_runs)));
   if (facts.has(Topic::failure) || facts.has(Topic::wrong_data)) run.status = RunStatus::failed;
   debug.complete(run, facts);
   run_is_complete = false;
@@ -39,7 +54,8 @@ void LogFile::unreadable_row(std::string_view line, std::string_view reason, std
   if (++unreadable_rows <= most_listed) {
     std::vector<std::string> cells;
     for (const std::string_view cell : split_blanks(line.substr(0, FactSet::longest_value))) cells.emplace_back(cell);
-    note("unreadable-row", Severity::warning, text("Left out the row {}: {}.", in_quotes(join(cells, " ")), reason),
+    note("unreadable-row", Severity::warning,
+         text("Left out {}: {}.", cells.empty() ? "a row" : "the row " + in_quotes(join(cells, " ")), reason),
          "Repair the line, or run that size again.", where);
     return;
   }

@@ -25,11 +25,13 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
   LogSource source(path);
   const std::vector<std::string>& head = source.head();
   LogFile file{.options = options, .place = {source.name()}};
-  if (is_csv_log(source, options)) {
+  if (!is_json_log(source) && is_csv_log(source, options)) {
     read_csv_log(source, file);
     return std::move(file.logs);
   }
-  if (head.empty() || !scan::has(head.front().substr(0, 16), std::string_view("\0", 1))) {
+  if (is_json_log(source)) {
+    read_json_log(source, file);
+  } else if (head.empty() || !scan::has(head.front().substr(0, 16), std::string_view("\0", 1))) {
     read_text_log(source, file);
   }
   if (file.logs.runs.empty() && file.logs.evidence.empty()) {
@@ -37,7 +39,7 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
         "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, or results as CSV or "
         "JSON";
     const bool blank = std::all_of(head.begin(), head.end(), [](const auto& line) { return trim(line).empty(); });
-    const std::string lack = why_not_csv(source, options);
+    const std::string lack = is_json_log(source) ? "" : why_not_csv(source, options);
     if (!lack.empty()) throw NotALog({source.name(), 1}, lack);
     throw NotALog({source.name(), 1},
                   text("{}; {}", blank ? "the file is empty" : "this is no benchmark log", expected));

@@ -202,11 +202,8 @@ void NcclRows::add_row(const OpenRow& open, LogFile& file) {
     if (const std::optional<double> wrong = cell_number(open.cells[cell]))
       row.wrong_values = row.wrong_values.value_or(0) + static_cast<std::int64_t>(std::clamp(*wrong, 0.0, 1e18));
   }
-  if (row.wrong_values > 0 && !file.facts.has(Topic::wrong_data)) {
-    file.facts.add(Topic::wrong_data, "",
-                   text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes)),
-                   place);
-  }
+  if (row.wrong_values > 0 && !file.facts.has(Topic::wrong_data))
+    file.facts.add(Topic::wrong_data, "", wrong_values_text(row), place);
   if (layout_.width == 8 && open.cells.size() >= 8) {
     if (const std::optional<double> least = to_number(open.cells[4])) row.min_seconds = *least / 1e6;
     if (const std::optional<double> most = to_number(open.cells[5])) row.max_seconds = *most / 1e6;

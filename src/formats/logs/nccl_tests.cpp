@@ -125,7 +125,10 @@ class NcclTestsReader final : public TableReader {
       enter(NcclPart::devices);
     } else if ((scan::skip(rest, "Rank ") && scan::has(rest, " device ") && scan::has(rest, " on ")) ||
                (scan::skip(rest, "Device ") && scan::has(rest, " -> ") && scan::has(rest, "[0x"))) {
-      enter(NcclPart::ranks).ranks.read(remark, file_);
+      OpenRun& open = enter(NcclPart::ranks);
+      open.ranks.read(remark, file_);
+      // NCCL 1's test programs may print no footer.
+      if (remark.starts_with("Device ")) open.has_preamble = false;
     } else if (open_ && scan::skip(rest, "Reducing maxBytes to ")) {
       add(Topic::note, "memory", scan::first_word(rest));
     } else {

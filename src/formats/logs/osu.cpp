@@ -1,7 +1,5 @@
 // The OSU Micro-Benchmarks' latency tests: collectives, blocking or not, and osu_latency.
 
-#include <set>
-
 #include "core/units.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/table_reader.h"
@@ -14,9 +12,8 @@ class OsuReader final : public TableReader {
   explicit OsuReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
-    if (line.starts_with("MPI startup():")) read_intel_startup(scan::after(line, ":"));
     if (line.starts_with('#')) return take_remark(trim(line.substr(1, FactSet::longest_value)));
-    if (!open_ || !open_->has_heading || !is_digit(line.front())) return false;
+    if (!open_ || (open_->usable && !open_->has_heading) || !is_digit(line.front())) return false;
     return take_row(*open_, line.substr(0, FactSet::longest_value));
   }
 
@@ -27,10 +24,7 @@ class OsuReader final : public TableReader {
     open_.reset();
     if (!usable) return;
     if (run.rows.empty()) run.status = RunStatus::truncated;
-    if (!run.collective) {
-      file_.note("collective-unknown", Severity::warning, "The log doesn't name its collective.",
-                 "Give it with --collective.", run.place);
-    }
+    file_.ask_for_collective(run);
     file_.end_run(std::move(run));
   }
 
@@ -45,25 +39,9 @@ class OsuReader final : public TableReader {
     std::size_t max_at = 0;
   };
 
-  /// With I_MPI_DEBUG, Intel MPI lists "RANK PID HOST CPUS" before the title.
-  void read_intel_startup(std::string_view rest) {
-    const std::optional<std::int64_t> rank = to_integer(scan::take_word(rest));
-    if (!rank || *rank < 0 || *rank >= most_ranks || !scan::all_digits(scan::take_word(rest))) return;
-    if (*rank == 0) hosts_.clear();
-    if (*rank == std::ssize(hosts_)) hosts_.emplace_back(scan::take_word(rest).substr(0, FactSet::longest_host));
-  }
-
   Open& begin() {
     finish();
-    Run& run = open_.emplace(Open{file_.new_run("osu")}).run;
-    std::set<std::string_view> seen;
-    for (const std::string& host : hosts_) {
-      if (seen.insert(host).second) run.hosts.push_back(host);
-    }
-    if (!hosts_.empty()) run.ranks = static_cast<int>(hosts_.size());
-    if (!hosts_.empty()) run.nodes = static_cast<int>(run.hosts.size());
-    hosts_.clear();
-    return *open_;
+    return open_.emplace(Open{file_.new_run("osu")});
   }
 
   /// "OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4".
@@ -146,7 +124,6 @@ class OsuReader final : public TableReader {
 
   LogFile& file_;
   std::optional<Open> open_;
-  std::vector<std::string> hosts_;  // by rank, for the next run
 };
 
 }  // namespace

@@ -71,6 +71,8 @@ bool drop_prefix(BareLine& line) {
       } else if (!next.starts_with('#') && !to_number(next)) {
         return false;
       }
+    } else if (scan::first_word(rest) == "|") {
+      scan::take_word(rest);
     } else if (word != ">" && !is_time_stamp(word)) {
       return false;
     }

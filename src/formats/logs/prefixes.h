@@ -12,7 +12,8 @@ struct BareLine {
 };
 
 /// Removes colours, and what launchers and log collectors put in front: "[1,0]<stdout>:", which may also stand inside
-/// the line, srun's "12: ", MPICH's "[12] ", pdsh's "host: " and time stamps. The result may point into `scratch`.
+/// the line, srun's "12: ", MPICH's "[12] ", pdsh's "host: ", Docker's "name | " and time stamps. The result may point
+/// into `scratch`.
 BareLine without_prefixes(std::string_view line, std::string& scratch);
 
 }  // namespace ringside

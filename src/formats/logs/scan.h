@@ -29,16 +29,21 @@ inline bool skip(std::string_view& words, std::string_view start) {
 }
 
 inline std::string_view leading_digits(std::string_view words) {
-  return words.substr(0, std::find_if_not(words.begin(), words.end(), is_digit) - words.begin());
+  std::size_t end = 0;
+  while (end < words.size() && is_digit(words[end])) ++end;
+  return words.substr(0, end);
 }
 
 inline bool all_digits(std::string_view word) { return !word.empty() && leading_digits(word).size() == word.size(); }
 
 /// Removes and gives the next run of non-blank characters.
 inline std::string_view take_word(std::string_view& words) {
-  words.remove_prefix(std::find_if_not(words.begin(), words.end(), is_blank) - words.begin());
-  const std::string_view word = words.substr(0, std::find_if(words.begin(), words.end(), is_blank) - words.begin());
-  words.remove_prefix(word.size());
+  std::size_t begin = 0;
+  while (begin < words.size() && is_blank(words[begin])) ++begin;
+  std::size_t end = begin;
+  while (end < words.size() && !is_blank(words[end])) ++end;
+  const std::string_view word = words.substr(begin, end - begin);
+  words.remove_prefix(end);
   return word;
 }
 
@@ -46,7 +51,9 @@ inline std::string_view first_word(std::string_view words) { return take_word(wo
 
 inline std::string_view last_word(std::string_view words) {
   words = trim(words);
-  return words.substr(words.find_last_of(" \t") + 1);
+  std::size_t begin = words.size();
+  while (begin > 0 && !is_blank(words[begin - 1])) --begin;
+  return words.substr(begin);
 }
 
 inline std::string_view word_after(std::string_view words, std::string_view mark) {

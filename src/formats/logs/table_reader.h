@@ -16,6 +16,12 @@ namespace ringside {
 /// The largest size of one rank's share: times the most ranks, it still fits in 64 bits.
 constexpr std::int64_t most_share_bytes = std::int64_t{1} << 40;
 
+/// Reads "allreduce" or "iallreduce" in any spelling; an empty name changes nothing. Throws an InputError.
+void set_collective(Run& run, const std::string& name);
+
+/// "3 wrong values at 1 MiB".
+std::string wrong_values_text(const Row& row);
+
 /// Adds a row to a run outside a text log; wrong values make the run a failed one.
 void add_checked_row(Run& run, Row row);
 
@@ -36,6 +42,8 @@ struct LogFile {
   Run new_run(std::string tool) const;
   /// Adds a run, which takes the facts gathered so far. Facts of failure or of wrong data make its status `failed`.
   void end_run(Run run);
+  /// Notes that a run lacks its collective, if it does.
+  void ask_for_collective(const Run& run);
   /// Reports a line that should have been a row.
   void unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number = 0);
   void note(std::string code, Severity severity, std::string message, std::string next_step, const Place& where);

@@ -8,6 +8,8 @@
 namespace ringside {
 namespace {
 
+constexpr std::int64_t most_table_lines = 5'000'000;
+
 constexpr std::array table_readers = {
     nccl_tests_reader,
     osu_reader,
@@ -47,7 +49,8 @@ void read_crash(std::string_view line, LogFile& file) {
 void read_export(std::string_view line, LogFile& file) {
   while (scan::skip(line, "+")) line = trim(line);
   if (!scan::skip(line, "export ")) return;
-  std::string setting(line.substr(0, FactSet::longest_value));
+  // Further words may be other variables, or a comment.
+  std::string setting(scan::first_word(line).substr(0, FactSet::longest_value));
   std::erase_if(setting, [](char c) { return c == '\'' || c == '"'; });
   const std::string_view name = scan::before(setting, "=");
   if (name.size() < setting.size() && is_tuning_variable(name) && file.exports.size() < FactSet::most_facts_per_topic)
@@ -67,6 +70,7 @@ void add_as_evidence(LogFile& file) {
 
 bool is_tuning_variable(std::string_view name) {
   constexpr auto families = std::to_array<std::string_view>({"NCCL_", "RCCL_", "OFI_NCCL_", "FI_", "UCX_"});
+  if (scan::has(name, "SECRET") || scan::has(name, "TOKEN") || scan::has(name, "PASSWORD")) return false;
   return std::any_of(families.begin(), families.end(), [&](auto family) { return name.starts_with(family); }) &&
          !name.starts_with("NCCL_DEBUG") && !name.starts_with("FI_LOG");
 }
@@ -88,13 +92,19 @@ void read_text_log(LogSource& source, LogFile& file) {
 
   bool has_debug_output = false;
   bool has_failed_test = false;
+  std::int64_t table_lines = 0;
   std::string scratch;
   for (std::string_view line; source.next(line);) {
     file.place.line = source.line_number();
     BareLine bare = without_prefixes(line, scratch);
     file.launcher_rank = bare.rank;
     if (file.debug.take(bare.words, file.place, file.facts)) has_debug_output = true;
-    if (bare.words.empty() || offer(bare.words)) continue;
+    if (bare.words.empty()) continue;
+    if (offer(bare.words)) {
+      if (++table_lines <= most_table_lines) continue;
+      throw InputError(file.place,
+                       text("the file's tables have more than the limit of {} lines", with_commas(most_table_lines)));
+    }
     if (read_test_failure(bare.words, file)) {
       has_failed_test = true;
     } else {

@@ -1,0 +1,163 @@
+// The JSON of nccl-tests (-J) and of rccl-tests.
+
+#include <array>
+
+#include "core/units.h"
+#include "formats/logs/json_values.h"
+#include "formats/logs/nccl_ranks.h"
+#include "formats/logs/nccl_rows.h"
+#include "formats/logs/scan.h"
+#include "formats/logs/sources.h"
+
+namespace ringside {
+namespace {
+
+std::optional<double> json_microseconds(const JsonView& value) {
+  const std::optional<double> number = value.number();
+  return number ? std::optional(*number / 1e6) : std::nullopt;
+}
+
+/// With -C 1 there is only the host's time, and the bandwidth gives the real one.
+std::optional<double> json_placement_seconds(const JsonView& placement, std::uint64_t bytes) {
+  if (const std::optional<double> seconds = json_microseconds(placement["time"])) return seconds;
+  const double algbw = placement["alg_bw"].number().value_or(0);
+  return algbw > 0 ? std::optional(static_cast<double>(bytes) / algbw / 1e9) : std::nullopt;
+}
+
+void add_json_wrong(Row& row, const JsonView& wrong) {
+  if (const std::optional<double> count = wrong.number())
+    row.wrong_values = row.wrong_values.value_or(0) + static_cast<std::int64_t>(std::min(*count, 1e15));
+}
+
+Row nccl_json_row(const JsonView& result) {
+  const auto bytes = static_cast<std::uint64_t>(result["size"].integer().value_or(0));
+  const JsonView timed = result["out_of_place"].exists() ? result["out_of_place"] : result["in_place"];
+  const std::optional<double> seconds = json_placement_seconds(timed, bytes);
+  if (!result["size"].exists() || !seconds) throw InputError("expected a size and a time");
+  Row row{.bytes = bytes,
+          .total_bytes = bytes,
+          .seconds = *seconds,
+          .algbw_gbs = timed["alg_bw"].number(),
+          .busbw_gbs = timed["bus_bw"].number(),
+          .in_place_seconds = json_placement_seconds(result["in_place"], bytes),
+          .min_seconds = json_microseconds(result["out_of_place_per_iter"]["min_us"]),
+          .max_seconds = json_microseconds(result["out_of_place_per_iter"]["max_us"])};
+  add_json_wrong(row, result["out_of_place"]["nwrong"]);
+  add_json_wrong(row, result["in_place"]["nwrong"]);
+  return row;
+}
+
+/// The settings get the names that the text has for them.
+void read_nccl_json_config(const JsonView& config, Run& run, LogFile& file) {
+  constexpr auto settings =
+      std::to_array<std::pair<const char*, std::string_view>>({{"nthreads", "nThread"},
+                                                               {"ngpus", "nGpus"},
+                                                               {"minimum_bytes", "minBytes"},
+                                                               {"maximum_bytes", "maxBytes"},
+                                                               {"warmup_iters", "warmup iters"},
+                                                               {"iterations", "iters"},
+                                                               {"aggregated_iterations", "agg iters"},
+                                                               {"validation", "validation"},
+                                                               {"graph", "graph"}});
+  for (const auto& [key, name] : settings) {
+    if (config[key].exists()) file.facts.add(Topic::setting, name, config[key].words(), file.place);
+  }
+  // There is one device for each process, not for each GPU.
+  const std::vector<JsonView> devices = config["devices"].list();
+  const std::int64_t each = std::int64_t{config["nthreads"].count().value_or(1)} * config["ngpus"].count().value_or(1);
+  if (each > most_ranks || each * std::ssize(devices) > most_ranks)
+    throw InputError(text("the run has more than the limit of {} ranks", with_commas(most_ranks)));
+  NcclRanks processes;
+  int number = 0;
+  for (const JsonView& device : devices) {
+    const std::string host = device["hostname"].words();
+    processes.add(number++, static_cast<int>(device["group"].integer(0, most_ranks).value_or(0)), host);
+    if (const std::string gpu = device["device_info"].words(); !trim(gpu).empty())
+      file.facts.add(Topic::gpu, "", trim(gpu), file.place, host);
+  }
+  processes.describe(run, file);
+  if (!processes.empty()) run.ranks = run.ranks.value_or(1) * static_cast<int>(each);
+}
+
+void read_nccl_json_ending(const JsonView& whole, Run& run, LogFile& file) {
+  const auto failed = [](const JsonView& verdict) { return verdict["okay"].words() == "false"; };
+  if (!whole["out_of_bounds"].exists()) run.status = RunStatus::truncated;
+  if (failed(whole["out_of_bounds"])) file.facts.add(Topic::wrong_data, "", "out_of_bounds is not okay", file.place);
+  // Before 2.17.9 the key is misspelt.
+  if (failed(whole["average_bus_bandwidth"]) || failed(whole["average_bus_bandwidith"]))
+    file.facts.add(Topic::failure, "", "the average bus bandwidth is below NCCL_TESTS_MIN_BW", file.place);
+  for (const JsonView& error : whole["errors"].list()) {
+    if (const std::string words = error.words(); !trim(words).empty())
+      file.facts.add(Topic::failure, "", trim(words), file.place);
+  }
+}
+
+}  // namespace
+
+void read_nccl_tests_json(const JsonView& whole, LogFile& file) {
+  if (!whole["nccl_version"].exists() && !whole["config"]["devices"].exists() && !whole["start_time"].exists()) return;
+  Run run = file.new_run("nccl-tests");
+  if (const std::vector<JsonView> words = whole["args"].list(); !words.empty()) {
+    const std::string program = words.front().words();
+    if (const auto collective = find_collective(program.substr(program.rfind('/') + 1))) run.collective = collective;
+  }
+  if (const std::string version = nccl_version_text(whole["nccl_version"].integer().value_or(0)); !version.empty())
+    file.facts.add(Topic::library_version, "", version, file.place);
+  for (const JsonView& entry : whole["env"].list()) {
+    const std::string setting = entry.words();
+    if (const std::string_view name = scan::before(setting, "="); is_tuning_variable(name))
+      file.facts.add(Topic::environment, name, scan::after(setting, "="), file.place);
+  }
+  read_nccl_json_config(whole["config"], run, file);
+  int number = 0;
+  for (const JsonView& result : whole["results"].list()) {
+    ++number;
+    try {
+      Row row = nccl_json_row(result);
+      if (row.wrong_values > 0 && !file.facts.has(Topic::wrong_data))
+        file.facts.add(Topic::wrong_data, "", wrong_values_text(row), file.place);
+      run.rows.push_back(std::move(row));
+      if (result["type"].exists()) file.facts.add(Topic::setting, "type", result["type"].words(), file.place);
+    } catch (const InputError& error) {
+      file.unreadable_row(text("result {}", number), error.what());
+    }
+  }
+  read_nccl_json_ending(whole, run, file);
+  file.ask_for_collective(run);
+  file.end_run(std::move(run));
+}
+
+void read_rccl_record(const JsonView& record, LogFile& file) {
+  try {
+    Run run = file.new_run("rccl-tests");
+    set_collective(run, record["name"].words());
+    // Its ranks are processes.
+    if (const std::optional<int> processes = record["ranks"].count())
+      run.ranks = *processes * static_cast<int>(record["gpusPerRank"].integer(1, most_ranks / *processes).value_or(1));
+    if (const std::optional<int> nodes = record["nodes"].count()) run.nodes = nodes;
+    const std::optional<std::int64_t> size = record["size"].integer();
+    const std::optional<double> seconds = json_microseconds(record["time"]);
+    if (!size || !seconds) throw InputError("expected a size and a time");
+    const auto bytes = static_cast<std::uint64_t>(*size);
+    Row row{bytes, bytes, *seconds, record["algBw"].number(), record["busBw"].number()};
+    row.line = file.place.line;
+    const bool in_place = record["inPlace"].integer() == 1;
+
+    std::vector<Run>& runs = file.logs.runs;
+    add_json_wrong(row, record["wrong"]);
+    if (runs.empty() || runs.back().tool != run.tool || describe(runs.back()) != describe(run))
+      runs.push_back(std::move(run));
+    std::vector<Row>& rows = runs.back().rows;
+    if (in_place && !rows.empty() && rows.back().bytes == bytes && !rows.back().in_place_seconds) {
+      row = std::move(rows.back());
+      add_json_wrong(row, record["wrong"]);
+      rows.pop_back();
+    }
+    if (in_place) row.in_place_seconds = seconds;
+    add_checked_row(runs.back(), std::move(row));
+  } catch (const InputError& error) {
+    file.unreadable_row("", error.what());
+  }
+}
+
+}  // namespace ringside
