@@ -17,7 +17,7 @@ struct MachineSpec;
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
   const MachineSpec* machine = nullptr;  // without one, a guess from the log can warn but not fail
-  double min_share = 0.75;               // of the predicted plateau
+  double min_share = 0.75;               // of the predicted plateau; less fails
   std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
 };
 
@@ -34,7 +34,8 @@ struct Judgement {
   std::optional<double> expected_busbw_gbs;
   std::optional<double> ceiling_busbw_gbs;
   std::optional<Run> predicted;
-  std::string machine;  // the name of the given or guessed one
+  std::string machine;             // the name of the given or guessed one
+  std::vector<std::string> codes;  // of its errors and warnings
 };
 
 /// The plateaus of one collective on nodes alone (the diagonal) or on pairs of nodes.
@@ -44,8 +45,9 @@ struct NodeMatrix {
     std::size_t second = 0;
     std::optional<double> busbw_gbs;  // unknown if the run didn't finish
     Place place;
+    bool slow = false;
   };
-  std::string title;
+  std::string title;               // "alltoall on 16 ranks, 2 nodes"
   std::vector<std::string> hosts;  // nodes of one group are adjacent
   std::vector<Cell> cells;
 };
@@ -57,6 +59,7 @@ struct Check {
   std::vector<NodeMatrix> matrices;
 };
 
+/// One-size runs that follow each other in a file are judged as one sweep.
 Check check(const Logs& logs, const CheckOptions& options = {});
 
 }  // namespace ringside

@@ -1,0 +1,69 @@
+#include "analysis/check.h"
+
+#include <algorithm>
+
+#include "analysis/check/gather.h"
+#include "analysis/check/matrix.h"
+#include "analysis/check/merge.h"
+#include "analysis/check/plateau.h"
+#include "analysis/check/rules.h"
+
+namespace ringside {
+namespace {
+
+Judgement judge(Run run, const CheckOptions& options, SimulatedJobs& jobs, std::vector<FindingOfRun>& all) {
+  Judgement judged{.run = std::move(run)};
+  Subject subject{.run = judged.run, .options = options, .curve = curve_of(judged.run)};
+  subject.plateau_gbs = plateau_of(subject.curve);
+  subject.expectation = expect(judged.run, subject.curve, options, jobs);
+  Findings findings;
+  judged.verdict = judge_run(subject, findings);
+  judged.peak_busbw_gbs = peak_of(subject.curve);
+  judged.plateau_busbw_gbs = subject.plateau_gbs;
+  if (const Simulated* simulated = subject.simulated()) {
+    judged.machine = simulated->machine;
+    judged.predicted = simulated->predicted;
+    judged.expected_busbw_gbs = simulated->plateau_gbs;
+    if (simulated->ceiling) judged.ceiling_busbw_gbs = simulated->ceiling->busbw_gbs;
+  }
+  for (Finding& finding : findings) {
+    if (finding.severity != Severity::info && std::count(judged.codes.begin(), judged.codes.end(), finding.code) == 0)
+      judged.codes.push_back(finding.code);
+    all.push_back(
+        {std::move(finding), describe(judged.run), subject.share().value_or(subject.plateau_gbs.value_or(0))});
+  }
+  return judged;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  if (verdict == Verdict::pass) return "pass";
+  return verdict == Verdict::fail ? "fail" : "invalid";
+}
+
+Check check(const Logs& logs, const CheckOptions& options) {
+  Check result;
+  SimulatedJobs jobs;
+  std::vector<FindingOfRun> of_runs;
+  for (Run& run : runs_to_judge(logs)) result.runs.push_back(judge(std::move(run), options, jobs, of_runs));
+
+  Findings joint;
+  result.matrices = node_matrices(result.runs);
+  for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
+  judge_together(result.runs, joint);
+
+  // What many runs show together says more than what each shows alone.
+  std::vector<FindingOfRun> all;
+  for (Finding& finding : joint) {
+    const bool foldable = finding.severity == Severity::info;
+    all.push_back({std::move(finding), foldable ? "all" : ""});
+  }
+  all.insert(all.end(), of_runs.begin(), of_runs.end());
+  for (const Finding& note : logs.notes) all.push_back({note, note.severity == Severity::info ? "all" : ""});
+  result.findings = merge_findings(std::move(all));
+  for (const Judgement& judged : result.runs) result.verdict = std::max(result.verdict, judged.verdict);
+  return result;
+}
+
+}  // namespace ringside

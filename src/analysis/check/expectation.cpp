@@ -1,0 +1,120 @@
+#include "analysis/check/expectation.h"
+
+#include <algorithm>
+
+#include "analysis/check/facts.h"
+#include "analysis/check/job.h"
+#include "analysis/check/plateau.h"
+#include "core/text.h"
+
+namespace ringside {
+namespace {
+
+constexpr std::uint64_t saturating_bytes = std::uint64_t{16} << 30;
+
+/// Every size of a doubling sweep, and a few of a linear one.
+std::vector<std::uint64_t> sizes_worth_predicting(const std::vector<Row>& curve) {
+  constexpr double least_step = 1.3;
+  std::vector<std::uint64_t> sizes;
+  for (auto row = curve.rbegin(); row != curve.rend(); ++row) {
+    if (sizes.empty() || static_cast<double>(row->total_bytes) * least_step < static_cast<double>(sizes.back()))
+      sizes.push_back(row->total_bytes);
+  }
+  std::reverse(sizes.begin(), sizes.end());
+  return sizes;
+}
+
+/// NCCL also takes lists, exclusions and choices per collective, which still leave it a choice.
+std::string single_choice(const Run& run, std::string_view variable) {
+  const std::string value = value_of(run.facts, Topic::environment, variable);
+  return value.find_first_of(",;:^") == std::string::npos ? value : "";
+}
+
+std::string forced_algorithm(const Run& run) {
+  if (const auto label = run.labels.find("algorithm"); label != run.labels.end()) return label->second;
+  const std::string name = lower(single_choice(run, "NCCL_ALGO"));
+  return name == "nvlstree" ? "nvls_tree" : name;
+}
+
+Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
+  const Machine machine = machine_for(spec, job);
+  Prediction prediction = predict(machine, job.request);
+  Simulated result{.machine = machine.name,
+                   .shape = machine.shape,
+                   .gpus = machine.nccl.has_value(),
+                   .predicted = std::move(prediction.runs.at(0)),
+                   .ceiling = std::move(prediction.ceiling)};
+  result.plateau_gbs = plateau_of(result.predicted.rows);
+  if (!result.gpus) return result;
+
+  PredictRequest other = job.request;
+  other.explain = false;
+  other.sizes = {std::max(saturating_bytes, job.request.sizes.back())};
+  result.saturated_gbs = predict(machine, other).runs.at(0).rows.at(0).busbw_gbs;
+  if (other.algorithm.empty() && other.protocol.empty()) return result;
+  other.sizes = {job.request.sizes.back()};
+  other.algorithm = other.protocol = "";
+  result.unforced = predict(machine, other).runs.at(0).rows.at(0);
+  return result;
+}
+
+/// Gives the reason if the job can't be simulated.
+std::string simulate_once(const MachineSpec& spec, const FitCase& job, SimulatedJobs& jobs, Expectation& expectation) {
+  std::string key = describe(job) + (expectation.guess ? expectation.guess->options : "");
+  for (const std::uint64_t size : job.request.sizes) key += text(" {}", size);
+  try {
+    if (!jobs.contains(key)) jobs.emplace(key, simulate_job(spec, job));
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  expectation.simulated = jobs.at(key);
+  expectation.algorithm = job.request.algorithm;
+  return "";
+}
+
+std::string why_no_guess(const Run& run) {
+  const std::string gpu = value_of(run.facts, Topic::gpu);
+  if (gpu.empty()) return "no machine was given, and the log names no GPU to guess one from";
+  return text("no machine was given, and no built-in one is like this node of {}", in_quotes(gpu));
+}
+
+}  // namespace
+
+Ports ports_of(const Simulated& simulated) {
+  const Shape& shape = simulated.shape;
+  for (const Level& level : shape.levels) {
+    if (level.nics == 0 || level.members < 2) continue;
+    const int per_host = (shape.nics_per_node + shape.hosts_per_node - 1) / shape.hosts_per_node;
+    return {std::min(shape.nics_per_node, per_host * shape.ranks_per_node),
+            level.bytes_per_second / level.efficiency * 8 / 1e9};
+  }
+  return {};
+}
+
+Expectation expect(const Run& run, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+  Expectation expectation;
+  if (curve.empty()) return {.why_not = "it has no timings"};
+  if (options.machine == nullptr) {
+    expectation.guess = guess_machine(run);
+    if (!expectation.guess) return {.why_not = why_no_guess(run)};
+  }
+  const MachineSpec& spec = expectation.guess ? expectation.guess->spec : *options.machine;
+  std::optional<FitCase> job = job_of_run(run, expectation.why_not);
+  if (!job) return expectation;
+
+  job->request.explain = true;
+  job->request.sizes = sizes_worth_predicting(curve);
+  job->request.algorithm = options.algorithm.empty() ? forced_algorithm(run) : options.algorithm;
+  job->request.protocol = single_choice(run, "NCCL_PROTO");
+  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
+  if (expectation.simulated || (job->request.algorithm + job->request.protocol).empty()) return expectation;
+
+  // An override that doesn't apply to this collective leaves NCCL its own choice.
+  job->request.algorithm = job->request.protocol = "";
+  const std::string with_override = expectation.why_not;
+  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
+  if (expectation.simulated && !options.algorithm.empty()) expectation.why_not = with_override;
+  return expectation;
+}
+
+}  // namespace ringside

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/run.h"
+
+namespace ringside {
+
+/// One row for each size that has a time, ascending. Of several samples it is the one with the median time.
+std::vector<Row> curve_of(const Run& run);
+
+/// The bus bandwidth that a curve settles at. Nothing if it has no bandwidth, as for a barrier or a single rank.
+std::optional<double> plateau_of(const std::vector<Row>& curve);
+std::optional<double> peak_of(const std::vector<Row>& curve);
+
+}  // namespace ringside

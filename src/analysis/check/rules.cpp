@@ -1,0 +1,77 @@
+#include "analysis/check/rules.h"
+
+#include <algorithm>
+
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+using RunRule = void (*)(const Subject&, Findings&);
+using JointRule = void (*)(const std::vector<Judgement>&, Findings&);
+
+/// Any finding of these makes the run invalid.
+constexpr RunRule validity_rules[] = {find_wrong_data, find_lone_ranks, find_unfinished_run};
+
+/// For valid runs alone: the speed of any other means nothing.
+constexpr RunRule speed_rules[] = {
+    state_machine, weigh_threshold, weigh_expectation, find_small_sizes, find_dip, explain_high_figure,
+};
+
+constexpr RunRule cause_rules[] = {
+    find_socket_fallback,  //
+    find_gdr_off,         find_p2p_off,  find_unused_nics,      find_slow_nic,        find_bond_on_one_port,
+    find_fewer_channels,  find_nvls_off, find_slower_algorithm, find_differing_hosts, find_stuck_ranks,
+    explain_warnings,     explain_hang,  list_overrides,
+};
+
+constexpr JointRule joint_rules[] = {
+    find_rank_count_step,
+    find_limit_inside_node,
+};
+
+}  // namespace
+
+std::optional<double> Subject::share() const {
+  if (!plateau_gbs || simulated() == nullptr || !simulated()->plateau_gbs) return std::nullopt;
+  return *plateau_gbs / *simulated()->plateau_gbs;
+}
+
+bool Subject::at_full_speed() const { return share() >= 0.9; }
+
+Place Subject::plateau_place() const {
+  return curve.empty() || curve.back().line == 0 ? run.place : Place{run.place.file, curve.back().line};
+}
+
+const Finding* find_code(const Findings& findings, std::string_view code) {
+  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.code == code; });
+  return found == findings.end() ? nullptr : &*found;
+}
+
+bool found_slow(const Findings& findings) {
+  return find_code(findings, "below-expected") != nullptr || find_code(findings, "below-threshold") != nullptr;
+}
+
+std::string format_gbs(double gbs) { return format_bandwidth(gbs * 1e9); }
+
+Verdict judge_run(const Subject& subject, Findings& findings) {
+  for (const RunRule rule : validity_rules) rule(subject, findings);
+  const bool valid = findings.empty();
+  if (valid) {
+    for (const RunRule rule : speed_rules) rule(subject, findings);
+  }
+  const auto before_causes = static_cast<std::ptrdiff_t>(findings.size());
+  for (const RunRule rule : cause_rules) rule(subject, findings);
+  const auto alarms = [](const Finding& finding) { return finding.severity != Severity::info; };
+  if (std::none_of(findings.begin() + before_causes, findings.end(), alarms)) rank_suspects(subject, findings);
+
+  if (!valid) return Verdict::invalid;
+  const auto fails = [](const Finding& finding) { return finding.severity == Severity::error; };
+  return std::any_of(findings.begin(), findings.end(), fails) ? Verdict::fail : Verdict::pass;
+}
+
+void judge_together(const std::vector<Judgement>& runs, Findings& findings) {
+  for (const JointRule rule : joint_rules) rule(runs, findings);
+}
+
+}  // namespace ringside

@@ -1,0 +1,91 @@
+// What runs of one collective at different scales say together.
+#include <map>
+#include <tuple>
+
+#include "analysis/check/facts.h"
+#include "analysis/check/plateau.h"
+#include "analysis/check/rules.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+/// Valid runs that differ in scale alone, by their ranks and nodes. The first of each scale stands for it.
+using Scales = std::map<std::pair<int, int>, const Judgement*>;
+
+std::vector<Scales> series_of_scales(const std::vector<Judgement>& runs) {
+  std::map<std::tuple<std::string, std::string, std::map<std::string, std::string>>, Scales> series;
+  for (const Judgement& judged : runs) {
+    const Run& run = judged.run;
+    if (judged.verdict == Verdict::invalid || !run.collective || !(run.ranks > 1)) continue;
+    series[{run.tool + collective_name(run) + run.group, value_of(run.facts, Topic::gpu), run.labels}].emplace(
+        std::pair{*run.ranks, run.nodes.value_or(0)}, &judged);
+  }
+  std::vector<Scales> result;
+  result.reserve(series.size());
+  for (auto& [key, scales] : series) result.push_back(std::move(scales));
+  return result;
+}
+
+void compare_rank_counts(const Run& fewer, const Run& more, Findings& findings) {
+  // No algorithm's time grows faster than the square of the ranks, which is 1.6 times for a quarter more.
+  constexpr double least_step = 3;
+  if (*more.ranks > 1.25 * *fewer.ranks || more.ranks == fewer.ranks || more.nodes != fewer.nodes) return;
+  std::map<std::uint64_t, Row> before;
+  for (const Row& row : curve_of(fewer)) before.emplace(row.bytes, row);
+  std::vector<std::pair<Row, Row>> steps;
+  int shared_sizes = 0;
+  for (const Row& row : curve_of(more)) {
+    const auto old = before.find(row.bytes);
+    if (old == before.end()) continue;
+    ++shared_sizes;
+    if (row.seconds > least_step * old->second.seconds) steps.emplace_back(old->second, row);
+  }
+  // One size of a whole sweep may be noise.
+  if (steps.empty() || (steps.size() == 1 && shared_sizes > 3)) return;
+  const auto& [old, now] = steps.front();
+  findings.push_back({"rank-count-step",
+                      Severity::warning,
+                      text("{} of {} takes {} on {} ranks, but {} on {}. Such a step usually means that the library "
+                           "changes its algorithm there.",
+                           collective_name(more), format_bytes(static_cast<double>(now.bytes)),
+                           format_seconds(old.seconds), *fewer.ranks, format_seconds(now.seconds), *more.ranks),
+                      "Force each algorithm in turn at that rank count, and try a later version of the library.",
+                      {{more.place.file, now.line}, {fewer.place.file, old.line}}});
+}
+
+}  // namespace
+
+void find_rank_count_step(const std::vector<Judgement>& runs, Findings& findings) {
+  for (const Scales& scales : series_of_scales(runs)) {
+    const Run* before = nullptr;
+    for (const auto& [scale, judged] : scales) {
+      if (before != nullptr) compare_rank_counts(*before, judged->run, findings);
+      before = &judged->run;
+    }
+  }
+}
+
+void find_limit_inside_node(const std::vector<Judgement>& runs, Findings& findings) {
+  for (const Scales& scales : series_of_scales(runs)) {
+    for (const auto& [scale, across] : scales) {
+      const auto [ranks, nodes] = scale;
+      const auto alone = nodes > 1 ? scales.find({ranks / nodes, 1}) : scales.end();
+      if (alone == scales.end() || !across->plateau_busbw_gbs || !used_gpus(across->run)) continue;
+      const std::optional<double> inside = alone->second->plateau_busbw_gbs;
+      if (!inside || *across->plateau_busbw_gbs < 0.8 * *inside || *across->plateau_busbw_gbs > 1.05 * *inside)
+        continue;
+      findings.push_back({"limit-inside-node",
+                          Severity::info,
+                          text("{} gives {}, and one such node alone only {}. So the limit is inside the node, and a "
+                               "faster network would gain little.",
+                               describe(across->run), format_gbs(*across->plateau_busbw_gbs), format_gbs(*inside)),
+                          "",
+                          {across->run.place, alone->second->run.place}});
+      break;
+    }
+  }
+}
+
+}  // namespace ringside

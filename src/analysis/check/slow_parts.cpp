@@ -1,0 +1,226 @@
+// Which nodes, paths or groups of nodes account for the slow cells of a matrix.
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "analysis/check/facts.h"
+#include "analysis/check/matrix.h"
+#include "analysis/check/rules.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+using MatrixCells = std::vector<const NodeMatrix::Cell*>;
+/// For each host, the partners that it finished a run with.
+using Partners = std::vector<std::map<std::size_t, const NodeMatrix::Cell*>>;
+
+template <typename Wanted>
+MatrixCells cells_where(const MatrixCells& cells, Wanted wanted) {
+  MatrixCells found;
+  std::copy_if(cells.begin(), cells.end(), std::back_inserter(found), [&](const auto* cell) { return wanted(*cell); });
+  return found;
+}
+
+std::vector<Place> places_of_cells(const MatrixCells& cells) {
+  std::vector<Place> places;
+  for (const NodeMatrix::Cell* cell : cells) places.push_back(cell->place);
+  return places;
+}
+
+/// "5.1 to 7.4 GB/s".
+std::string range_of_cells(const MatrixCells& cells) {
+  const auto [low, high] = std::minmax_element(
+      cells.begin(), cells.end(), [](const auto* a, const auto* b) { return a->busbw_gbs < b->busbw_gbs; });
+  const std::string least = format_number(*(*low)->busbw_gbs);
+  const std::string most = format_number(*(*high)->busbw_gbs);
+  return (least == most ? least : least + " to " + most) + " GB/s";
+}
+
+class MatrixReading {
+ public:
+  MatrixReading(const NodeMatrix& matrix, Findings& findings)
+      : matrix_(matrix), findings_(findings), partners_(matrix.hosts.size()) {
+    for (const NodeMatrix::Cell& cell : matrix.cells) {
+      if (!cell.busbw_gbs) {
+        unfinished_.push_back(&cell);
+        continue;
+      }
+      (cell.slow ? unexplained_ : fast_).push_back(&cell);
+      partners_[cell.first][cell.second] = partners_[cell.second][cell.first] = &cell;
+    }
+  }
+
+  /// Gives each host's group, named by its first host; all 0 if there are no groups.
+  std::vector<std::size_t> explain() {
+    list_unfinished();
+    std::vector<std::size_t> groups(matrix_.hosts.size());
+    if (unexplained_.empty() && fast_.size() > 1) {
+      add("nodes-alike", Severity::info, text("all {} results lie within {}.", fast_.size(), range_of_cells(fast_)), "",
+          {});
+    }
+    if (unexplained_.empty()) return groups;
+    blame_nodes();
+    if (const std::vector<std::size_t> found = fast_groups(); blame_groups(found)) groups = found;
+    blame_paths();
+    return groups;
+  }
+
+ private:
+  void add(const char* code, Severity severity, const std::string& words, const char* next_step,
+           const MatrixCells& cells) {
+    findings_.push_back({code, severity, matrix_.title + ": " + words, next_step, places_of_cells(cells)});
+  }
+
+  std::string names_of(const MatrixCells& cells) const {
+    std::vector<std::string> names;
+    for (const NodeMatrix::Cell* cell : cells)
+      names.push_back(matrix_.hosts[cell->first] + " with " + matrix_.hosts[cell->second]);
+    return listed(names, 12);
+  }
+
+  bool is_fast_with_some(std::size_t host) const {
+    return std::any_of(partners_[host].begin(), partners_[host].end(),
+                       [](const auto& one) { return !one.second->slow; });
+  }
+
+  void mark_explained(const MatrixCells& cells) {
+    std::erase_if(unexplained_, [&](const auto* cell) { return std::binary_search(cells.begin(), cells.end(), cell); });
+  }
+
+  /// Names the few nodes that all the unfinished pairs have between them, if there are such.
+  void list_unfinished() {
+    if (unfinished_.empty() || unfinished_.front()->first == unfinished_.front()->second) return;
+    std::vector<std::string> common;
+    for (MatrixCells left = unfinished_; !left.empty() && common.size() < 4;) {
+      std::vector<int> counts(matrix_.hosts.size());
+      for (const NodeMatrix::Cell* cell : left) {
+        ++counts[cell->first];
+        ++counts[cell->second];
+      }
+      const auto host = static_cast<std::size_t>(std::max_element(counts.begin(), counts.end()) - counts.begin());
+      common.push_back(matrix_.hosts[host]);
+      std::erase_if(left, [&](const auto* cell) { return cell->first == host || cell->second == host; });
+    }
+    const bool telling = common.size() < 4 && 2 * common.size() <= unfinished_.size();
+    add("unfinished-pairs", Severity::warning,
+        text("{} gave no valid result: {}.{}", counted(std::ssize(unfinished_), "pair"), names_of(unfinished_),
+             telling ? text(" Each includes {}.", join(common, " or ")) : ""),
+        "Rerun them with NCCL_DEBUG=WARN, and read the port error counters of the nodes that they share.", unfinished_);
+  }
+
+  void blame_nodes() {
+    const MatrixCells slow = unexplained_;
+    for (std::size_t host = 0; host < matrix_.hosts.size(); ++host) {
+      if (is_fast_with_some(host)) continue;
+      const MatrixCells own =
+          cells_where(slow, [&](const auto& cell) { return cell.first == host || cell.second == host; });
+      const bool alone = partners_[host].contains(host);
+      const bool partner_is_sound = std::any_of(partners_[host].begin(), partners_[host].end(),
+                                                [&](const auto& one) { return is_fast_with_some(one.first); });
+      if (!alone && (own.size() < 2 || !partner_is_sound)) continue;
+      add("slow-node", Severity::error,
+          text("{} gives {} {}, where the others give {}.", matrix_.hosts[host], range_of_cells(own),
+               alone ? "alone" : text("with each of its {} partners", own.size()), range_of_cells(fast_)),
+          alone ? "Drain it. Check its NVLinks, clocks and PCIe link widths, and look for other processes."
+                : "Drain it. Run it alone, then with each NIC in turn; check its link rates, ACS and GPUDirect.",
+          own);
+      mark_explained(own);
+    }
+  }
+
+  /// Whether two hosts mostly agree about third ones, as those of one group do. One lucky pair then joins no groups.
+  bool agree(std::size_t a, std::size_t b) const {
+    int balance = 0;
+    for (const auto& [third, cell] : partners_[a]) {
+      if (const auto other = partners_[b].find(third); other != partners_[b].end())
+        balance += cell->slow == other->second->slow ? 1 : -1;
+    }
+    return balance >= -1;
+  }
+
+  std::vector<std::size_t> fast_groups() const {
+    std::vector<std::size_t> groups(matrix_.hosts.size());
+    std::iota(groups.begin(), groups.end(), 0);
+    for (const NodeMatrix::Cell* cell : fast_) {
+      const auto [kept, gone] = std::minmax({groups[cell->first], groups[cell->second]});
+      if (kept != gone && agree(cell->first, cell->second)) std::replace(groups.begin(), groups.end(), gone, kept);
+    }
+    return groups;
+  }
+
+  bool blame_groups(const std::vector<std::size_t>& groups) {
+    std::map<std::size_t, std::vector<std::string>> members;
+    for (std::size_t host = 0; host < groups.size(); ++host) members[groups[host]].push_back(matrix_.hosts[host]);
+    std::erase_if(members, [](const auto& group) { return group.second.size() < 2; });
+    const auto crosses = [&](const NodeMatrix::Cell& cell) {
+      return groups[cell.first] != groups[cell.second] && members.contains(groups[cell.first]) &&
+             members.contains(groups[cell.second]);
+    };
+    const MatrixCells between = cells_where(unexplained_, crosses);
+    if (between.size() < 3 || between.size() < 4 * cells_where(fast_, crosses).size()) return false;
+    std::string lists;
+    int number = 0;
+    for (const auto& [group, hosts] : members) lists += text(" Group {}: {}.", ++number, listed(hosts, 32));
+    add("slow-groups", Severity::error,
+        text("the nodes form {} groups, with {} inside a group and {} between groups. That points to the fabric, not "
+             "to a node.{}",
+             members.size(), range_of_cells(fast_), range_of_cells(between), lists),
+        "Find the switches that the groups hang on, and check the links between them: their number, rate, errors and "
+        "routing. Until then, keep each job inside one group.",
+        between);
+    mark_explained(between);
+    return true;
+  }
+
+  void blame_paths() {
+    const MatrixCells paths = cells_where(unexplained_, [&](const auto& cell) {
+      return is_fast_with_some(cell.first) && is_fast_with_some(cell.second);
+    });
+    if (!paths.empty()) {
+      add("slow-path", Severity::error,
+          text("{} {} {}, where the others give {}. Each of these nodes is fast with another partner, so the path "
+               "between "
+               "them is slow.",
+               names_of(paths), paths.size() == 1 ? "gives" : "give", range_of_cells(paths), range_of_cells(fast_)),
+          "Repeat it on a quiet fabric. If it stays slow, trace the route (ibtracert), and check its links and "
+          "adaptive routing.",
+          paths);
+    }
+    mark_explained(paths);
+    if (unexplained_.empty()) return;
+    add("slow-pair", Severity::error,
+        text("{} {} {}, where the others give {}. These runs can't tell a slow node from a slow path.",
+             names_of(unexplained_), unexplained_.size() == 1 ? "gives" : "give", range_of_cells(unexplained_),
+             range_of_cells(fast_)),
+        "Run each of these nodes with a node of a fast pair, and check all the logs together.", unexplained_);
+  }
+
+  const NodeMatrix& matrix_;
+  Findings& findings_;
+  Partners partners_;
+  // These keep the order of the matrix's cells.
+  MatrixCells fast_;
+  MatrixCells unexplained_;
+  MatrixCells unfinished_;
+};
+
+}  // namespace
+
+void explain_matrix(NodeMatrix& matrix, Findings& findings) {
+  const std::vector<std::size_t> groups = MatrixReading(matrix, findings).explain();
+  std::vector<std::size_t> order(groups.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return groups[a] < groups[b]; });
+  const std::vector<std::string> hosts = matrix.hosts;
+  std::vector<std::size_t> moved_to(order.size());
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    moved_to[order[at]] = at;
+    matrix.hosts[at] = hosts[order[at]];
+  }
+  for (NodeMatrix::Cell& cell : matrix.cells)
+    std::tie(cell.first, cell.second) = std::minmax(moved_to[cell.first], moved_to[cell.second]);
+}
+
+}  // namespace ringside

@@ -1,0 +1,181 @@
+// The plateau against the user's threshold and against the prediction.
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/check/facts.h"
+#include "analysis/check/rules.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+/// These ride on single connections, whose rate depends on how many channels a site gives each peer.
+bool rides_single_connections(const Run& run) {
+  using enum Collective;
+  return run.collective == sendrecv || run.collective == gather || run.collective == scatter ||
+         run.collective == hypercube;
+}
+
+/// Latencies differ between healthy sites by far more than bandwidths do.
+bool is_latency_bound(const Simulated& simulated) {
+  if (simulated.saturated_gbs) return simulated.plateau_gbs < 0.5 * *simulated.saturated_gbs;
+  const std::vector<Row>& rows = simulated.predicted.rows;
+  return rows.back().total_bytes < (std::uint64_t{1} << 20);
+}
+
+/// The share of the prediction below which a run is slow beyond doubt. It is less where the model knows less.
+double least_share(const Subject& subject) {
+  const Simulated& simulated = *subject.simulated();
+  const std::optional<Guess>& guess = subject.expectation.guess;
+  double share = subject.options.min_share;
+  // An MPI's choice of algorithm and a server's PCIe tree are unknown too.
+  if (rides_single_connections(subject.run) || !simulated.gpus || (guess && guess->pcie_only)) share *= 2.0 / 3;
+  return is_latency_bound(simulated) ? share / 2 : share;
+}
+
+/// Between the two shares, a run on a given machine is slower than the model's error explains, but passes.
+double doubtful_share(const Subject& subject) {
+  constexpr double band = 0.85 / 0.75;
+  const double least = least_share(subject);
+  return subject.expectation.guess ? least : std::max(least, std::min(0.85, least * band));
+}
+
+std::string limit_in_words(const Simulated& simulated) {
+  const std::string& bottleneck = simulated.predicted.rows.back().bottleneck;
+  const Ports ports = ports_of(simulated);
+  if (ports.count > 0 && mentions(bottleneck, "NIC"))
+    return text("; the limit is {} x {:.4g} Gb/s of NICs per node", ports.count, ports.gigabits);
+  return bottleneck.empty() ? "" : "; the limit is " + bottleneck;
+}
+
+/// The usual reasons for worrying about a healthy run.
+std::string reassurance(const Subject& subject) {
+  if (subject.run.collective == Collective::alltoall && ports_of(*subject.simulated()).count > 0)
+    return " Across nodes, alltoall is far below allreduce by nature: each rank has only its own share of the NICs.";
+  double sum = 0;
+  for (const Row& row : subject.curve) sum += row.busbw_gbs.value_or(0);
+  if (!mentions(subject.run.tool, "ccl-tests") ||
+      sum / static_cast<double>(subject.curve.size()) > 0.9 * *subject.plateau_gbs)
+    return "";
+  return " The footer's average is lower only because it counts the small sizes too.";
+}
+
+void weigh_gpu_model(const Subject& subject, Findings& findings) {
+  const FactList gpus = facts_about(subject.run.facts, Topic::gpu);
+  const Simulated& simulated = *subject.simulated();
+  const std::string& model = simulated.shape.host_model;
+  if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
+  findings.push_back({"machine-differs",
+                      subject.at_full_speed() ? Severity::info : Severity::warning,
+                      text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
+                           simulated.gpus ? model : "none"),
+                      "Unless their links are the same, give another --machine, or leave it out for a guess.",
+                      {gpus.front()->place}});
+}
+
+std::string machine_in_words(const Subject& subject) {
+  return subject.expectation.guess ? "the guessed machine" : subject.simulated()->machine;
+}
+
+}  // namespace
+
+void state_machine(const Subject& subject, Findings& findings) {
+  const Expectation& expectation = subject.expectation;
+  if (subject.curve.empty()) {
+    findings.push_back({"no-timings",
+                        Severity::info,
+                        "This log has no timings, so only its evidence is judged.",
+                        "Run a benchmark such as all_reduce_perf -b 8 -e 8G -f 2 with the same settings.",
+                        {subject.run.place}});
+  } else if (!expectation.simulated) {
+    const bool given = subject.options.machine != nullptr;
+    findings.push_back({"not-predicted",
+                        given ? Severity::warning : Severity::info,
+                        text("The speed is not compared with a prediction: {}.", expectation.why_not),
+                        given ? "Compare the job with 'ringside machines M', and adjust the machine with --set."
+                              : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
+                        {subject.run.place}});
+  } else if (!expectation.why_not.empty()) {
+    findings.push_back({"algorithm-ignored",
+                        Severity::warning,
+                        text("The prediction uses the library's own choice, because {}.", expectation.why_not),
+                        "Correct --algorithm, or check this collective without it.",
+                        {subject.run.place}});
+  }
+  if (!expectation.simulated) return;
+  if (!expectation.guess) return weigh_gpu_model(subject, findings);
+  const Guess& guess = *expectation.guess;
+  findings.push_back({"machine-guessed", Severity::info,
+                      text("The machine is a guess, which can warn but not fail: {}.", join(guess.assumptions, "; ")),
+                      text("To confirm it, give {}; correct it with --set.", guess.options), guess.evidence});
+}
+
+void weigh_threshold(const Subject& subject, Findings& findings) {
+  if (!subject.options.min_busbw_bytes_per_second) return;
+  const double threshold = *subject.options.min_busbw_bytes_per_second / 1e9;
+  const Run& run = subject.run;
+  if (!subject.plateau_gbs) {
+    // A gate must not open merely because its figure is missing.
+    const bool has_none = run.collective == Collective::barrier || run.ranks == 1;
+    findings.push_back({"threshold-not-checked",
+                        has_none ? Severity::warning : Severity::error,
+                        text("{} has no bus bandwidth to hold against {}.", describe(run), format_gbs(threshold)),
+                        "A bus bandwidth needs timings, data to move, and two ranks or more. Give --collective and "
+                        "--ranks where the log lacks them.",
+                        {run.place}});
+    return;
+  }
+  const std::string figures =
+      text("{}: the plateau of {} busbw is {:.0f}% of the threshold of {}.", describe(run),
+           format_gbs(*subject.plateau_gbs), std::floor(100 * *subject.plateau_gbs / threshold), format_gbs(threshold));
+  if (*subject.plateau_gbs >= threshold) {
+    findings.push_back({"meets-threshold", Severity::info, figures, "", {subject.plateau_place()}});
+    return;
+  }
+  const Simulated* simulated = subject.simulated();
+  std::string next_step = "See the other findings for the cause.";
+  if (simulated == nullptr) {
+    next_step = "Give --machine to learn whether this hardware can reach the threshold.";
+  } else if (simulated->plateau_gbs && simulated->plateau_gbs < threshold) {
+    next_step = text("Question the threshold: at these sizes {} should give {}.", machine_in_words(subject),
+                     format_gbs(*simulated->plateau_gbs));
+  }
+  if (simulated != nullptr && simulated->ceiling && threshold > simulated->ceiling->busbw_gbs) {
+    findings.push_back({"impossible-threshold",
+                        subject.expectation.guess ? Severity::warning : Severity::error,
+                        text("{} can't reach {} on {}. {}", describe(run), format_gbs(threshold),
+                             machine_in_words(subject), simulated->ceiling->arithmetic),
+                        text("Check the threshold's unit (Gb/s or GB/s) and column (busbw or algbw). A fair one is "
+                             "{}, 90% of the prediction.",
+                             format_gbs(0.9 * simulated->plateau_gbs.value_or(0))),
+                        {run.place}});
+  }
+  findings.push_back({"below-threshold", Severity::error, figures, next_step, {subject.plateau_place()}});
+}
+
+void weigh_expectation(const Subject& subject, Findings& findings) {
+  const std::optional<double> share = subject.share();
+  if (!share) return;
+  const Simulated& simulated = *subject.simulated();
+  const std::string figures = text("{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run),
+                                   format_gbs(*subject.plateau_gbs), 100 * *share, format_gbs(*simulated.plateau_gbs),
+                                   machine_in_words(subject), limit_in_words(simulated));
+  if (*share >= doubtful_share(subject)) {
+    const std::string judgement =
+        subject.at_full_speed()
+            ? " Nothing is wrong with this speed." + reassurance(subject)
+            : text(" Healthy machines differ that much; an alarm comes below {:.0f}%.", 100 * doubtful_share(subject));
+    findings.push_back({"as-expected", Severity::info, figures + judgement, "", {subject.plateau_place()}});
+    return;
+  }
+  const bool fails = !subject.expectation.guess && *share < least_share(subject);
+  const bool blind = simulated.gpus && !shows_transports(subject.run);
+  findings.push_back({"below-expected",
+                      fails ? Severity::error : Severity::warning,
+                      figures,
+                      blind ? debug_run_advice : "See the other findings for the cause.",
+                      {subject.plateau_place()}});
+}
+
+}  // namespace ringside

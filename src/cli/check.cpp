@@ -1,0 +1,71 @@
+#include "report/check.h"
+
+#include <memory>
+
+#include "cli/log_options.h"
+#include "cli/machine_options.h"
+#include "cli/output.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/machine/load.h"
+
+namespace ringside {
+namespace {
+
+struct CheckArguments {
+  std::vector<std::string> paths;
+  std::optional<std::string> min_busbw;
+  std::optional<double> min_percent;
+  std::string algorithm;
+  MachineOptions machine;
+  LogArguments logs;
+  Output output;
+};
+
+std::optional<MachineSpec> machine_to_check_against(const MachineOptions& options) {
+  if (options.name.empty()) {
+    if (!options.sets.empty()) throw InputError("--set changes a machine; name one with --machine");
+    return std::nullopt;
+  }
+  MachineSpec spec = load_machine_spec(options.name);
+  for (const Override& change : options.variant().overrides) apply(spec, change);
+  // A bad value is the user's to correct, not a finding about each run.
+  build_machine(spec);
+  return spec;
+}
+
+int run_check(const CheckArguments& arguments) {
+  arguments.output.format();
+  const std::optional<MachineSpec> machine = machine_to_check_against(arguments.machine);
+  CheckOptions options{.machine = machine ? &*machine : nullptr, .algorithm = arguments.algorithm};
+  if (arguments.min_busbw) options.min_busbw_bytes_per_second = parse_bandwidth(*arguments.min_busbw);
+  if (options.min_busbw_bytes_per_second == 0) throw InputError("--min-busbw is zero; expected a rate such as 400GB/s");
+  if (arguments.min_percent) {
+    if (!(*arguments.min_percent > 1 && *arguments.min_percent <= 100))
+      throw InputError(text("--min-percent is {}; expected a percentage above 1, up to 100", *arguments.min_percent));
+    options.min_share = *arguments.min_percent / 100;
+  }
+  const Check result = check(read_logs(arguments.paths, arguments.logs.options()), options);
+  arguments.output.write(check_report(result));
+  return result.verdict == Verdict::pass ? 0 : 1;
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto options = std::make_shared<CheckArguments>();
+  std::vector<Argument> arguments = {
+      {"LOG", &options->paths, "", "Logs, folders of logs, or - for standard input", true},
+      {"--min-busbw", &options->min_busbw, "RATE", "Fail a run whose plateau is below this, such as 400GB/s"},
+      {"--min-percent", &options->min_percent, "N",
+       "Fail a run below this share of --machine's prediction (default: 75)"},
+      {"--algorithm", &options->algorithm, "NAME",
+       "The algorithm that the runs were forced to use, if the logs don't say"}};
+  const MachineOptions::Offer offer{.required = false, .scale = false, .faults = false, .sweep = false};
+  return {"check", "Judge benchmark logs: valid, fast enough, and if not, why",
+          "ringside check examples/logs/allreduce-h100.log --machine dgx-h100",
+          options->output.after(options->logs.after(options->machine.after(std::move(arguments), offer))),
+          [options] { return run_check(*options); }};
+}
+
+}  // namespace ringside
