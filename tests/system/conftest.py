@@ -1,5 +1,6 @@
 """Fixtures for the tests that start real programs."""
 import contextlib
+import functools
 import os
 import subprocess
 
@@ -34,6 +35,20 @@ def mpich():
 def mpi(request):
     """Runs a test once with each library."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    """compiled(mpi, "patterns") builds programs/patterns.c for a library, once."""
+    @functools.cache
+    def build(family, prefix, name, options):
+        commands.require(f"mpicc.{family}")
+        output = tmp_path_factory.mktemp(name) / name
+        # Versions 4 and 5 of Open MPI have one binary interface, so the search path chooses between them.
+        commands.run([f"mpicc.{family}", "-w", commands.PROJECT / f"tests/system/programs/{name}.c", "-o", output,
+                      f"-Wl,-rpath,{prefix}/lib", *options])
+        return output
+    return lambda mpi, name, *options: build(mpi.family, mpi.mpirun.parents[1], name, options)
 
 
 @pytest.fixture

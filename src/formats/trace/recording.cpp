@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/error.h"
 #include "core/text.h"
 #include "formats/output_file.h"
 #include "formats/trace/extension.h"
@@ -187,6 +188,18 @@ void survey_journal(int rank, JournalReader reader, RecordedCommunicators& commu
 
 }  // namespace
 
+bool recording_is_complete(const std::string& journal_folder) {
+  try {
+    for (int rank = 0, ranks = 1; rank < ranks; ++rank) {
+      JournalReader reader(journal_folder, rank);
+      while (reader.next()) ranks = reader.ranks;
+    }
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 Recording write_recording(const RecordingOptions& options) {
   Recording recording{.ranks = JournalReader(options.journal_folder, 0).ranks};
   RecordedCommunicators communicators;
@@ -195,15 +208,19 @@ Recording write_recording(const RecordingOptions& options) {
   }
   communicators.merge_copies_of_world();
 
+  // The files are moved into place only once all are whole, so that a full disk leaves an earlier trace as it was.
+  const auto draft_path = [&](int rank) { return text("{}/rank-{}.txt", options.journal_folder, rank); };
   const auto rank_path = [&](int rank) { return text("{}/rank-{}.txt", options.rank_folder, rank); };
   OutputFile list(options.list_path);
   for (int rank = 0; rank < recording.ranks; ++rank) {
-    OutputFile output(rank_path(rank));
+    OutputFile output(draft_path(rank));
     RecordedRank(rank, options, communicators, recording, output).write();
     output.commit();
     list.write(rank_path(rank) + "\n");
   }
+  std::filesystem::create_directory(options.rank_folder);
   list.commit();
+  for (int rank = 0; rank < recording.ranks; ++rank) std::filesystem::rename(draft_path(rank), rank_path(rank));
   // An earlier recording here may have had more ranks.
   int stale = recording.ranks;
   while (std::filesystem::remove(rank_path(stale))) ++stale;

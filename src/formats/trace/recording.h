@@ -27,6 +27,9 @@ struct Recording {
   std::map<std::string, std::int64_t> unrecorded;  // calls, by function
 };
 
+/// Whether every rank has left a journal that reaches MPI_Finalize.
+bool recording_is_complete(const std::string& journal_folder);
+
 /// Turns the ranks' journals into a trace. All are checked before anything is written.
 Recording write_recording(const RecordingOptions& options);
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "formats/trace/recording.h"
+#include "report/report.h"
+
+namespace ringside {
+
+Report record_report(const Recording& recording, const std::string& trace);
+
+}  // namespace ringside
