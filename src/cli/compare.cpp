@@ -1,0 +1,112 @@
+#include "report/compare.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/log_options.h"
+#include "cli/machine_options.h"
+#include "cli/output.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+struct CompareArguments {
+  std::vector<std::string> paths;
+  std::vector<std::string> base;
+  std::vector<std::string> changed;
+  std::vector<std::string> base_evidence;
+  std::vector<std::string> new_evidence;
+  std::optional<std::string> by;
+  std::string reference;
+  std::string same_within = "5";
+  std::string unstable_above = "5";
+  LogArguments logs;
+  MachineOptions machine;
+  Output output;
+};
+
+double typed_percent(std::string_view option, std::string_view typed) {
+  const std::optional<double> number = to_number(trim(typed.substr(0, typed.size() - (typed.ends_with('%') ? 1 : 0))));
+  if (!number || *number < 0)
+    throw InputError(text("{} is {}; expected a percentage, such as 5", option, in_quotes(typed)));
+  return *number;
+}
+
+/// --where selects timings; a debug log has no such columns.
+Logs read_debug_logs(const std::vector<std::string>& paths, LogOptions options) {
+  options.where.clear();
+  Logs logs;
+  append_as_evidence(logs, read_logs(paths, options));
+  return logs;
+}
+
+Logs read_compared_side(const std::vector<std::string>& paths, const std::vector<std::string>& evidence,
+                        const LogOptions& options) {
+  Logs logs = read_logs(paths, options);
+  if (logs.runs.empty()) {
+    throw InputError({paths.front()},
+                     "no timings here; expected a benchmark's table (debug output alone goes after "
+                     "--base-evidence or --new-evidence)");
+  }
+  append(logs, read_debug_logs(evidence, options));
+  return logs;
+}
+
+Comparisons compare_one_table(const CompareArguments& given, const CompareOptions& options) {
+  const std::string by = given.by.value_or("variant");
+  Logs logs = read_compared_side(given.paths, given.new_evidence, given.logs.options());
+  Logs of_reference = read_debug_logs(given.base_evidence, given.logs.options());
+  if (!of_reference.evidence.empty() && given.reference.empty()) throw InputError("--base-evidence needs --reference");
+  for (Run& run : of_reference.evidence) run.labels[by] = given.reference;
+  append(logs, std::move(of_reference));
+  return compare_variants(logs, by, given.reference, options);
+}
+
+Comparisons compare_as_asked(const CompareArguments& given, const CompareOptions& options) {
+  const bool lists = !given.base.empty() || !given.changed.empty();
+  const bool variants = given.by || !given.reference.empty() || given.paths.size() == 1;
+  if (!lists && variants && !given.paths.empty()) return compare_one_table(given, options);
+  const bool complete =
+      lists ? !given.base.empty() && !given.changed.empty() && given.paths.empty() : given.paths.size() == 2;
+  if (variants || !complete)
+    throw InputError("expected BASE NEW, or --base FILE... --new FILE..., or FILE... --by LABEL --reference NAME");
+  const std::vector<std::string> base = lists ? given.base : std::vector{given.paths[0]};
+  const std::vector<std::string> changed = lists ? given.changed : std::vector{given.paths[1]};
+  if (std::count(base.begin(), base.end(), "-") + std::count(changed.begin(), changed.end(), "-") > 1)
+    throw InputError("only one log can come from standard input");
+  const Logs before = read_compared_side(base, given.base_evidence, given.logs.options());
+  return compare(before, read_compared_side(changed, given.new_evidence, given.logs.options()), options);
+}
+
+int run_compare(const CompareArguments& given) {
+  given.output.format();
+  CompareOptions options{typed_percent("--same-within", given.same_within),
+                         typed_percent("--unstable-above", given.unstable_above)};
+  const Comparisons result = compare_as_asked(given, options);
+  given.output.write(compare_report(result));
+  return result.invalid || result.verdict == Change::slower ? 1 : 0;
+}
+
+}  // namespace
+
+Command compare_command() {
+  const auto given = std::make_shared<CompareArguments>();
+  std::vector<Argument> arguments = {
+      {"LOG", &given->paths, "", "BASE and NEW, each a file or a folder; or one table or run folder with variants"},
+      {"--base", &given->base, "LOG", "The logs from before; several are repeats", false, true},
+      {"--new", &given->changed, "LOG", "The logs from after", false, true},
+      {"--base-evidence", &given->base_evidence, "LOG", "The base's debug logs, whose timings aren't samples", false,
+       true},
+      {"--new-evidence", &given->new_evidence, "LOG", "The new side's debug logs", false, true},
+      {"--by", &given->by, "LABEL", "The column or label that names the variants (default: variant)"},
+      {"--reference", &given->reference, "NAME", "The variant to compare the others with"},
+      {"--same-within", &given->same_within, "PERCENT", "A smaller change counts as the same (default: 5)"},
+      {"--unstable-above", &given->unstable_above, "PERCENT", "A size with a higher CV is unstable (default: 5)"}};
+  return {"compare", "Tell whether it got slower, and which layer is to blame",
+          "ringside compare examples/regression/before examples/regression/fixed",
+          given->output.after(given->logs.after(std::move(arguments))), [given] { return run_compare(*given); }};
+}
+
+}  // namespace ringside
