@@ -12,14 +12,6 @@ namespace {
 
 constexpr std::size_t most_sweep_points = 10000;
 
-Override split_assignment(std::string_view flag, std::string_view words, std::string_view expected) {
-  const std::size_t sign = words.find('=');
-  if (sign == std::string_view::npos || trim(words.substr(0, sign)).empty() || trim(words.substr(sign + 1)).empty()) {
-    throw InputError(text("{} is {}; expected {}", flag, in_quotes(words), expected));
-  }
-  return {std::string(trim(words.substr(0, sign))), std::string(trim(words.substr(sign + 1)))};
-}
-
 /// "A,B,C", or FIRST:LAST:FACTOR of whole numbers.
 std::vector<std::string> swept_values(const Override& sweep) {
   std::vector<std::string> values;
@@ -42,6 +34,14 @@ std::string underscored_key(std::string key) {
 }
 
 }  // namespace
+
+Override split_assignment(std::string_view flag, std::string_view words, std::string_view expected) {
+  const std::size_t sign = words.find('=');
+  if (sign == std::string_view::npos || trim(words.substr(0, sign)).empty() || trim(words.substr(sign + 1)).empty()) {
+    throw InputError(text("{} is {}; expected {}", flag, in_quotes(words), expected));
+  }
+  return {std::string(trim(words.substr(0, sign))), std::string(trim(words.substr(sign + 1)))};
+}
 
 bool MachineVariant::sets(const std::string& key) const { return overrides_key(overrides, key); }
 

@@ -11,6 +11,9 @@
 
 namespace ringside {
 
+/// The two sides of KEY=VALUE. `flag` and `expected` are for the error.
+Override split_assignment(std::string_view flag, std::string_view words, std::string_view expected);
+
 /// One point of a sweep.
 struct MachineVariant {
   std::string name;

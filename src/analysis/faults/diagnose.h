@@ -22,8 +22,11 @@ struct Suspect {
 
 struct Diagnosis {
   double healthy_error_percent = 0;
-  /// Best first, and only those that beat the healthy machine. None leads if none reproduces the curve.
+  /// Best first, with those that the log shows before all others. Only those that beat the healthy machine are listed,
+  /// and none leads if none reproduces the curve.
   std::vector<Suspect> suspects;
+  /// For a tie: a run on the same nodes whose simulated time differs among the leaders, in a sentence; or empty.
+  std::string separating_run;
 };
 
 /// Simulates faults on the healthy machine `spec`, at the run's own ranks and nodes, and ranks them by how well they

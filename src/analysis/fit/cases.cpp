@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "algorithms/catalogue.h"
+#include "algorithms/nccl/exchange.h"
 #include "analysis/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -22,6 +24,19 @@ std::string label_or_nothing(const Run& run, const std::string& name) {
     if (equal_ignoring_case(label, name)) return value;
   }
   return "";
+}
+
+/// ringside-bench states what the library chose, under the library's own name for it, which may mean nothing here.
+std::string algorithm_of_row(const Run& run, const Row& row) {
+  if (!run.collective || label_or_nothing(run, "algorithm") != "default") return forced_choice(row.algorithm);
+  const Algorithm* known = find_algorithm(row.algorithm);
+  return known != nullptr && known->does(*run.collective) ? row.algorithm : "";
+}
+
+/// NCCL also takes lists, exclusions and choices per collective, which still leave it a choice.
+std::string only_choice_in(const Run& run, std::string_view variable) {
+  const std::string value = value_of(run.facts, Topic::environment, variable);
+  return value.find_first_of(",;:^") == std::string::npos ? value : "";
 }
 
 bool label_is_machine_key(const MachineSpec& spec, const std::string& label) {
@@ -52,15 +67,23 @@ std::vector<Override> overrides_of_run(const Run& run, const MachineSpec& spec,
   return overrides;
 }
 
-/// Nothing, with the reason in `why_not`, if the run doesn't say enough to be simulated.
+}  // namespace
+
 std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   if (!run.collective) {
     why_not = "its collective is unknown; give --collective";
     return std::nullopt;
   }
+  if (run.labels.contains("emulation")) {
+    why_not = "it times an emulation of the collective";
+    return std::nullopt;
+  }
   FitCase one{.ranks = run.ranks.value_or(0), .nodes = run.nodes.value_or(0)};
   one.request.collective = *run.collective;
   one.request.explain = false;
+  // NCCL has a choice of algorithms only for allreduce; for the others it mostly ignores the variable.
+  if (run.collective == Collective::allreduce) one.request.algorithm = lower(only_choice_in(run, "NCCL_ALGO"));
+  if (!is_nccl_exchange(*run.collective)) one.request.protocol = only_choice_in(run, "NCCL_PROTO");
   if (run.group != "world") {
     one.request.grouping = {.grid = label_or_nothing(run, "grid"), .group = run.group};
     std::int64_t ranks = 1;
@@ -76,8 +99,6 @@ std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   }
   return one;
 }
-
-}  // namespace
 
 std::string column_value(const Run& run, const Row& row, const std::string& column) {
   const std::pair<std::string_view, std::string> own[] = {{"collective", collective_name(run)},
@@ -108,11 +129,12 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
     }
     if (run.status == RunStatus::failed && !run.rows.empty()) failed.push_back(run.place);
     one->overrides = overrides_of_run(run, spec, columns);
+    const PredictRequest forced = one->request;
     for (const Row& row : run.rows) {
       // Benchmarks skip the work, or most of it, for a size of zero.
       if (!(row.seconds > 0) || (row.total_bytes == 0 && run.collective != Collective::barrier)) continue;
-      one->request.algorithm = forced_choice(row.algorithm);
-      one->request.protocol = forced_choice(row.protocol);
+      one->request.algorithm = row.algorithm.empty() ? forced.algorithm : algorithm_of_row(run, row);
+      one->request.protocol = row.protocol.empty() ? forced.protocol : forced_choice(row.protocol);
       one->request.channels = row.channels;
       const auto [entry, is_new] = numbers.emplace(lower(describe(*one)), cases.size());
       if (is_new) {
@@ -135,24 +157,6 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
                         "See 'ringside check', and leave a log out if its timings can't be trusted.", failed});
   }
   return cases;
-}
-
-FitCases leave_some_out(FitCases& cases) {
-  constexpr int one_in = 5;
-  FitCases left_out;
-  int seen = 2;
-  for (FitCase& one : cases) {
-    FitCase other = one;
-    other.points.clear();
-    std::vector<FitPoint> kept;
-    for (std::size_t index = 0; index < one.points.size(); ++index) {
-      const bool inner = index > 0 && index + 1 < one.points.size();
-      (inner && ++seen % one_in == 0 ? other.points : kept).push_back(one.points[index]);
-    }
-    one.points = std::move(kept);
-    if (!other.points.empty()) left_out.push_back(std::move(other));
-  }
-  return left_out;
 }
 
 std::size_t point_count(const FitCases& cases) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct FitCase {
 };
 using FitCases = std::vector<FitCase>;
 
+/// Without points. Nothing, with the reason in `why_not`, if the run doesn't say enough to be simulated.
+std::optional<FitCase> case_of_run(const Run& run, std::string& why_not);
+
 /// Gathers the rows that can be fitted. `columns` maps a machine's key to the label that sets it; a label named like
 /// one of the machine's keys sets that key unasked. What is left out, or looks wrong, is said in `warnings`.
 FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
@@ -36,9 +40,6 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
 
 /// A row's collective, ranks, nodes, group, algorithm, protocol or channels, or a label of its run; empty if unknown.
 std::string column_value(const Run& run, const Row& row, const std::string& column);
-
-/// Moves about every fifth point to the result, but never the smallest or largest size of a case.
-FitCases leave_some_out(FitCases& cases);
 
 std::size_t point_count(const FitCases& cases);
 /// "allreduce on 8 ranks, 2 nodes, ring, LL".

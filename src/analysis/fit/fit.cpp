@@ -6,6 +6,7 @@
 
 #include "analysis/fit/determinacy.h"
 #include "analysis/fit/errors.h"
+#include "analysis/fit/hold_out.h"
 #include "analysis/fit/model.h"
 #include "analysis/fit/search.h"
 #include "core/text.h"
@@ -141,16 +142,19 @@ Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const Fit
   Fit fit{.machine = spec};
   const std::vector<FitParameter> parameters = choose_parameters(spec, options.parameters);
   refuse_absent_columns(spec, runs, options);
-  const FitCases all = runnable_cases(spec, fit_cases_of(runs, spec, options.columns, fit.findings), fit.findings);
+  const auto cases_of = [&](const std::vector<Run>& some) {
+    return runnable_cases(spec, fit_cases_of(some, spec, options.columns, fit.findings), fit.findings);
+  };
+  FitCases all = cases_of(runs);
+  FitCases unseen = cases_of(options.test_runs);
+  drop_points_of(unseen, all);  // as when a folder is fitted, and one of its logs is the test
   if (all.empty()) {
-    throw InputError(fit.findings.empty() ? "there is nothing to fit: no row has a size and a time above zero"
-                                          : "there is nothing to fit. " + fit.findings[0].message);
+    throw InputError(!unseen.empty()        ? "there is nothing to fit: every row is a test row"
+                     : fit.findings.empty() ? "there is nothing to fit: no row has a size and a time above zero"
+                                            : "there is nothing to fit. " + fit.findings[0].message);
   }
   FitCases seen = all;
-  const FitCases unseen =
-      options.test_runs.empty()
-          ? leave_some_out(seen)
-          : runnable_cases(spec, fit_cases_of(options.test_runs, spec, options.columns, fit.findings), fit.findings);
+  if (options.test_runs.empty()) unseen = leave_some_out(seen);
   fit.refitted = options.test_runs.empty() && !unseen.empty();
 
   Search search = search_constants(spec, parameters, seen, options.progress);
