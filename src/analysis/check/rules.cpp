@@ -28,6 +28,7 @@ constexpr RunRule cause_rules[] = {
 constexpr JointRule joint_rules[] = {
     find_rank_count_step,
     find_limit_inside_node,
+    find_faster_ways,
 };
 
 }  // namespace

@@ -91,6 +91,9 @@ void explain_warnings(const Subject& subject, Findings& findings);
 void explain_hang(const Subject& subject, Findings& findings);
 void rank_suspects(const Subject& subject, Findings& findings);
 
+// rivals.cpp
+void find_faster_ways(const std::vector<Judgement>& runs, Findings& findings);
+
 // scales.cpp
 void find_rank_count_step(const std::vector<Judgement>& runs, Findings& findings);
 void find_limit_inside_node(const std::vector<Judgement>& runs, Findings& findings);

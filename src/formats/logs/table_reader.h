@@ -64,5 +64,6 @@ class TableReader {
 std::unique_ptr<TableReader> nccl_tests_reader(LogFile& file);
 std::unique_ptr<TableReader> osu_reader(LogFile& file);
 std::unique_ptr<TableReader> imb_reader(LogFile& file);
+std::unique_ptr<TableReader> ringside_bench_reader(LogFile& file);
 
 }  // namespace ringside

@@ -14,6 +14,7 @@ constexpr std::array table_readers = {
     nccl_tests_reader,
     osu_reader,
     imb_reader,
+    ringside_bench_reader,
 };
 
 /// What launchers, shells and MPI print when a process dies. A job that was cancelled is only cut off.

@@ -18,12 +18,6 @@ std::vector<std::string> algorithms_for(Collective collective);
 Group make_forced_group(const std::string& name, const Options& options, Collective collective,
                         const std::string& algorithm);
 
-/// MPI's own name for the call that ringside-bench makes, in lower case.
-inline std::string call_name(Collective collective) {
-  if (collective == Collective::reduce_scatter) return "reduce_scatter_block";
-  return collective == Collective::broadcast ? "bcast" : std::string(name_of(collective));
-}
-
 /// Forces and watches the calls between begin() and end().
 class Forcing {
  public:

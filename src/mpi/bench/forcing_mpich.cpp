@@ -1,20 +1,16 @@
 // MPICH doesn't say which algorithm ran. So everything that could replace the forced one is switched off and read back:
 // the device's own collectives, and the silent fallback, which becomes an error.
 #include <algorithm>
-#include <cctype>
 
 #include "core/error.h"
+#include "core/mpi_call.h"
 #include "core/text.h"
 #include "mpi/bench/forcing.h"
 
 namespace ringside::bench {
 namespace {
 
-Variable algorithm_variable(Collective collective) {
-  std::string call = call_name(collective);
-  for (char& letter : call) letter = static_cast<char>(std::toupper(letter));
-  return find_variable(text("MPIR_CVAR_{}_INTRA_ALGORITHM", call));
-}
+Variable algorithm_variable(Collective collective) { return find_variable(mpich_algorithm_variable(collective)); }
 
 /// A description lists the values in order, as lines of "name - meaning", but MPICH 4.0 drops the line breaks. So a
 /// name may be glued to the last word of the line before.

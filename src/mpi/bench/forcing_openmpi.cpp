@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/mpi_call.h"
 #include "core/text.h"
 #include "mpi/bench/forcing.h"
 #include "mpi/bench/witness_openmpi.h"
@@ -11,7 +12,7 @@ namespace ringside::bench {
 namespace {
 
 Variable algorithm_variable(Collective collective) {
-  Variable variable = find_variable(text("coll_tuned_{}_algorithm", call_name(collective)));
+  Variable variable = find_variable(open_mpi_algorithm_variable(collective));
   // One of allgatherv's algorithms is called "default" without being it.
   for (std::string& name : variable.value_names) {
     if (name == "default") name = "gatherv_bcast";
@@ -50,7 +51,7 @@ Forcing::Forcing(Collective collective, std::string algorithm)
 
 void Forcing::begin() { forget_entered_algorithms(); }
 
-void Forcing::end() { seen_ = entered_algorithms(call_name(collective_)); }
+void Forcing::end() { seen_ = entered_algorithms(mpi_call_name(collective_)); }
 
 std::string Forcing::doubt() const {
   if (algorithm_ == "default" || (!seen_.empty() && seen_.front() == algorithm_)) return "";
