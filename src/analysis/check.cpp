@@ -7,6 +7,7 @@
 #include "analysis/check/merge.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
+#include "analysis/check/simulated_causes.h"
 
 namespace ringside {
 namespace {
@@ -52,6 +53,7 @@ Check check(const Logs& logs, const CheckOptions& options) {
   result.matrices = node_matrices(result.runs);
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
   judge_together(result.runs, joint);
+  simulate_causes(result.runs, options, joint);
 
   // What many runs show together says more than what each shows alone.
   std::vector<FindingOfRun> all;

@@ -9,6 +9,7 @@
 #include "analysis/compare/caveats.h"
 #include "analysis/compare/explain.h"
 #include "analysis/compare/layers.h"
+#include "analysis/compare/slowdowns.h"
 #include "analysis/compare/variants.h"
 #include "core/text.h"
 
@@ -93,6 +94,7 @@ class FindingMerger {
 Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOptions& options) {
   Comparisons result;
   FindingMerger merger;
+  std::vector<Slowdown> worst;
   for (const Contest& contest : contests) {
     RunPairing pairing = pair_runs(contest.base, contest.changed);
     for (const RunPair& pair : pairing.pairs) {
@@ -102,6 +104,7 @@ Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOpt
       merger.add(contest.variant, run_and_its_labels(comparison.subject), findings);
       result.verdict = std::max(result.verdict, comparison.verdict);
       result.invalid = result.invalid || comparison.invalid;
+      keep_if_among_worst(pair, comparison, worst);
       result.comparisons.push_back(std::move(comparison));
     }
     for (const Run* run : pairing.unmatched_new_runs) {
@@ -116,6 +119,8 @@ Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOpt
     }
   }
   if (result.comparisons.empty() && !result.invalid) refuse_unpaired(result.unmatched);
+  for (const Slowdown& one : worst)
+    merger.add(one.variant, run_and_its_labels(one.subject), simulated_causes_of(one, options));
   result.findings = merger.findings();
   return result;
 }

@@ -10,6 +10,9 @@ namespace ringside {
 
 struct MachineSpec;
 
+/// In one command, which has to stay interactive.
+constexpr std::size_t most_diagnosed_runs = 3;
+
 /// A kind of fault, at the strength that reproduces the measurements best.
 struct Suspect {
   std::string fault;            // "nics-missing"
@@ -39,6 +42,6 @@ Diagnosis diagnose(const MachineSpec& spec, const Run& run, const std::string& a
 Diagnosis diagnose_change(const MachineSpec& spec, const Run& base, const Run& changed);
 
 /// One finding of severity info, "simulated-cause" or "no-simulated-cause"; none if there are no suspects.
-std::vector<Finding> findings_of(const Diagnosis& diagnosis, const Run& run);
+std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& subject, const Place& place);
 
 }  // namespace ringside

@@ -22,7 +22,7 @@ std::string also_rans(const Diagnosis& diagnosis, std::size_t leaders) {
 
 }  // namespace
 
-std::vector<Finding> findings_of(const Diagnosis& diagnosis, const Run& run) {
+std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& subject, const Place& place) {
   const std::vector<Suspect>& suspects = diagnosis.suspects;
   if (suspects.empty()) return {};
   const auto leaders = static_cast<std::size_t>(
@@ -31,11 +31,11 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const Run& run) {
   if (leaders == 0) {
     return {{"no-simulated-cause",
              Severity::info,
-             text("No single simulated fault reproduces {}. Nearest: {}. {}", describe(run), also_rans(diagnosis, 0),
+             text("No single simulated fault reproduces {}. Nearest: {}. {}", subject, also_rans(diagnosis, 0),
                   healthy),
              "There may be several faults, or the machine may not describe this hardware. Measure one node and then "
              "two, from the smallest size to the largest.",
-             {run.place}}};
+             {place}}};
   }
 
   Finding finding{.code = "simulated-cause"};
@@ -50,14 +50,14 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const Run& run) {
   const std::string_view grounds = finding.evidence.empty() ? "Simulation points" : "The log and simulation point";
   finding.message =
       text("{} to {}{} for {}: {}. {}", grounds, leaders > 1 ? "a tie of " : "",
-           counted(static_cast<std::int64_t>(leaders), "cause"), describe(run), join(causes, "; "), healthy);
+           counted(static_cast<std::int64_t>(leaders), "cause"), subject, join(causes, "; "), healthy);
   if (leaders < suspects.size()) finding.message += text(" Less likely: {}.", also_rans(diagnosis, leaders));
   finding.next_step = text("{}{}: {}.", diagnosis.separating_run,
                            leaders == 1                       ? "To confirm it"
                            : diagnosis.separating_run.empty() ? "To tell them apart"
                                                               : " Or test each",
                            join(tests, "; "));
-  if (finding.evidence.empty()) finding.evidence = {run.place};
+  if (finding.evidence.empty()) finding.evidence = {place};
   return {finding};
 }
 

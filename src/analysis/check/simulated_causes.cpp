@@ -1,0 +1,34 @@
+#include "analysis/check/simulated_causes.h"
+
+#include <algorithm>
+
+#include "analysis/check/guess.h"
+#include "analysis/faults/diagnose.h"
+
+namespace ringside {
+
+void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& options, std::vector<Finding>& findings) {
+  std::vector<const Judgement*> slow;
+  for (const Judgement& judged : runs) {
+    if (std::count(judged.codes.begin(), judged.codes.end(), "below-expected") > 0) slow.push_back(&judged);
+  }
+  const auto share = [](const Judgement* judged) {
+    return judged->plateau_busbw_gbs.value_or(0) / judged->expected_busbw_gbs.value_or(1);
+  };
+  std::stable_sort(slow.begin(), slow.end(), [&](const auto* a, const auto* b) { return share(a) < share(b); });
+
+  std::vector<std::string> jobs;
+  for (const Judgement* judged : slow) {
+    if (jobs.size() == most_diagnosed_runs) break;
+    // The same job on other nodes mostly has the same cause, and its slowest run stands for all.
+    const Run& run = judged->run;
+    if (std::count(jobs.begin(), jobs.end(), describe(run)) > 0) continue;
+    jobs.push_back(describe(run));
+    const std::optional<Guess> guess = options.machine == nullptr ? guess_machine(run) : std::nullopt;
+    if (options.machine == nullptr && !guess) continue;
+    const Diagnosis diagnosis = diagnose(guess ? guess->spec : *options.machine, run, options.algorithm);
+    for (Finding& finding : findings_of(diagnosis, describe(run), run.place)) findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace ringside
