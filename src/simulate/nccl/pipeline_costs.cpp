@@ -106,7 +106,11 @@ void PipelineCostModel::describe(const Message& message, Flow& flow) {
 void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
   const int messages = options_.cut.messages_per_handover;
   const double handover = costs_.hop_seconds * slowdown;
-  const double spare = messages == 1 ? 0 : std::max(0.0, flow.bytes / link_rate_ - flow.bytes / channel_rate_);
+  // A ring's chunk may go in two slices. The sender fences each, but copies the second while the first one's flag is in
+  // flight. That flight takes as long as a hop of LL, which has no fence.
+  const double flight = std::min(handover, communicator_.library.costs(Protocol::ll).hop_seconds);
+  const double spare = messages == 1 ? flight * (1 - 1.0 / options_.cut.slicing.slices)
+                                     : std::max(0.0, flow.bytes / link_rate_ - flow.bytes / channel_rate_);
   flow.latency_seconds = std::max(0.0, handover / messages - spare);
   flow.delivery_seconds += handover - flow.latency_seconds;
 }
