@@ -7,7 +7,6 @@
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "formats/machine/load.h"
 
 namespace ringside {
 namespace {
@@ -22,21 +21,9 @@ struct CheckArguments {
   Output output;
 };
 
-std::optional<MachineSpec> machine_to_check_against(const MachineOptions& options) {
-  if (options.name.empty()) {
-    if (!options.sets.empty()) throw InputError("--set changes a machine; name one with --machine");
-    return std::nullopt;
-  }
-  MachineSpec spec = load_machine_spec(options.name);
-  for (const Override& change : options.variant().overrides) apply(spec, change);
-  // A bad value is the user's to correct, not a finding about each run.
-  build_machine(spec);
-  return spec;
-}
-
 int run_check(const CheckArguments& arguments) {
   arguments.output.format();
-  const std::optional<MachineSpec> machine = machine_to_check_against(arguments.machine);
+  const std::optional<MachineSpec> machine = arguments.machine.spec_if_given();
   CheckOptions options{.machine = machine ? &*machine : nullptr, .algorithm = arguments.algorithm};
   if (arguments.min_busbw) options.min_busbw_bytes_per_second = parse_bandwidth(*arguments.min_busbw);
   if (options.min_busbw_bytes_per_second == 0) throw InputError("--min-busbw is zero; expected a rate such as 400GB/s");

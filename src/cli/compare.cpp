@@ -84,6 +84,8 @@ int run_compare(const CompareArguments& given) {
   given.output.format();
   CompareOptions options{typed_percent("--same-within", given.same_within),
                          typed_percent("--unstable-above", given.unstable_above)};
+  const std::optional<MachineSpec> machine = given.machine.spec_if_given();
+  if (machine) options.machine = &*machine;
   const Comparisons result = compare_as_asked(given, options);
   given.output.write(compare_report(result));
   return result.invalid || result.verdict == Change::slower ? 1 : 0;
@@ -104,9 +106,11 @@ Command compare_command() {
       {"--reference", &given->reference, "NAME", "The variant to compare the others with"},
       {"--same-within", &given->same_within, "PERCENT", "A smaller change counts as the same (default: 5)"},
       {"--unstable-above", &given->unstable_above, "PERCENT", "A size with a higher CV is unstable (default: 5)"}};
+  const MachineOptions::Offer offer{.required = false, .scale = false, .faults = false, .sweep = false};
   return {"compare", "Tell whether it got slower, and which layer is to blame",
           "ringside compare examples/regression/before examples/regression/fixed",
-          given->output.after(given->logs.after(std::move(arguments))), [given] { return run_compare(*given); }};
+          given->output.after(given->logs.after(given->machine.after(std::move(arguments), offer))),
+          [given] { return run_compare(*given); }};
 }
 
 }  // namespace ringside

@@ -99,6 +99,18 @@ MachineVariant MachineOptions::variant() const {
   return result;
 }
 
+std::optional<MachineSpec> MachineOptions::spec_if_given() const {
+  if (name.empty()) {
+    if (!sets.empty()) throw InputError("--set changes a machine; name one with --machine");
+    return std::nullopt;
+  }
+  MachineSpec spec = load_machine_spec(name);
+  for (const Override& change : variant().overrides) apply(spec, change);
+  // A bad value is the user's to correct, not a finding about each run.
+  build_machine(spec);
+  return spec;
+}
+
 std::vector<MachineVariant> MachineOptions::variants(const std::vector<std::string>& own_keys) const {
   std::vector<MachineVariant> points = {variant()};
   for (const std::string& words : sweeps) {

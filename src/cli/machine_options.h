@@ -52,6 +52,8 @@ struct MachineOptions {
   std::vector<Argument> after(std::vector<Argument> arguments, const Offer& offer);
   /// Without the sweeps.
   MachineVariant variant() const;
+  /// With --set applied, and checked. Nothing without --machine.
+  std::optional<MachineSpec> spec_if_given() const;
   /// Every combination of the swept values, the last --sweep varying fastest. `--sweep machine=A,B` works too, and
   /// then --machine isn't needed. Keys in `own_keys` only become labels, for the command to act on.
   std::vector<MachineVariant> variants(const std::vector<std::string>& own_keys = {}) const;

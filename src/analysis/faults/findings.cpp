@@ -29,13 +29,13 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& 
       std::count_if(suspects.begin(), suspects.end(), [](const Suspect& one) { return one.leading; }));
   const std::string healthy = text("The healthy machine is {:.0f}% off.", diagnosis.healthy_error_percent);
   if (leaders == 0) {
-    return {{"no-simulated-cause",
-             Severity::info,
-             text("No single simulated fault reproduces {}. Nearest: {}. {}", subject, also_rans(diagnosis, 0),
-                  healthy),
-             "There may be several faults, or the machine may not describe this hardware. Measure one node and then "
-             "two, from the smallest size to the largest.",
-             {place}}};
+    return {
+        {"no-simulated-cause",
+         Severity::info,
+         text("No single simulated fault reproduces {}. Nearest: {}. {}", subject, also_rans(diagnosis, 0), healthy),
+         "There may be several faults, or the machine may not describe this hardware. Measure one node and then "
+         "two, from the smallest size to the largest.",
+         {place}}};
   }
 
   Finding finding{.code = "simulated-cause"};
@@ -48,9 +48,8 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& 
     finding.evidence.insert(finding.evidence.end(), suspects[at].evidence.begin(), suspects[at].evidence.end());
   }
   const std::string_view grounds = finding.evidence.empty() ? "Simulation points" : "The log and simulation point";
-  finding.message =
-      text("{} to {}{} for {}: {}. {}", grounds, leaders > 1 ? "a tie of " : "",
-           counted(static_cast<std::int64_t>(leaders), "cause"), subject, join(causes, "; "), healthy);
+  finding.message = text("{} to {}{} for {}: {}. {}", grounds, leaders > 1 ? "a tie of " : "",
+                         counted(static_cast<std::int64_t>(leaders), "cause"), subject, join(causes, "; "), healthy);
   if (leaders < suspects.size()) finding.message += text(" Less likely: {}.", also_rans(diagnosis, leaders));
   finding.next_step = text("{}{}: {}.", diagnosis.separating_run,
                            leaders == 1                       ? "To confirm it"
