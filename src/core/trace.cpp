@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned packed_verbs = static_cast<unsigned>(Verb::collective);
 constexpr unsigned packed_background = 0x80;
 constexpr std::size_t most_packed_number_bytes = 10;
-constexpr std::size_t smallest_block_bytes = 1 << 10;
+constexpr std::size_t smallest_block_bytes = 1 << 9;
 constexpr std::size_t largest_block_bytes = 1 << 20;
 
 std::uint64_t zigzag(std::int64_t number) {
@@ -73,7 +73,7 @@ void Program::append(const Action& action) {
   unsigned mask = 0;
 #pragma GCC unroll 12
   for (std::size_t i = 0; i < fields.size(); ++i) mask |= unsigned{fields[i] != 0} << i;
-  std::size_t most_bytes = (1 + std::popcount(mask)) * most_packed_number_bytes;
+  std::size_t most_bytes = (1 + std::bit_width(mask)) * most_packed_number_bytes;
   for (const std::uint64_t count : action.counts) most_bytes += std::bit_width(count) / 7 + 1;
 
   std::uint8_t* const start = room_for(most_bytes);

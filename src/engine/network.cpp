@@ -51,7 +51,11 @@ void Network::follow_shares() {
     group_positions_.resize(shares_.limit_count(), no_index);
   }
   for (const LimitId limit : shares_.changed_limits()) touch(limit);
-  for (const FlowId id : shares_.moved_flows()) {
+  constexpr std::size_t look_ahead = 6;
+  const std::span<const FlowId> moved = shares_.moved_flows();
+  for (std::size_t at = 0; at < moved.size(); ++at) {
+    if (at + look_ahead < moved.size()) __builtin_prefetch(&groups_[shares_.group_of(moved[at + look_ahead])].touched);
+    const FlowId id = moved[at];
     InFlight& flow = flows_[id];
     if (flow.group == shares_.group_of(id)) continue;
     double work = shares_.work_of(id);
@@ -84,6 +88,7 @@ void Network::end_flows(LimitId limit, double horizon) {
   while (!group.flows.empty() && group.flows.top().key <= reached) {
     const FlowId id = group.flows.top().id;
     group.flows.remove(id, flow_positions_);
+    if (!group.flows.empty()) shares_.prefetch(group.flows.top().id);
     shares_.remove(id);
     ended_.push_back(flows_[id].token);
   }

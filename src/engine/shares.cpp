@@ -43,18 +43,19 @@ FlowId Shares::add(const Flow& flow) {
   } else {
     first = free_crossings_[count].back();
     free_crossings_[count].pop_back();
+    if (!free_crossings_[count].empty()) prefetch_crossings(free_crossings_[count].back(), count);
   }
   const FlowId id =
       flows_.add({.work = flow.bytes / flow.weight, .first_crossing = first, .crossings = count, .capped = capped});
   Crossing* crossing = &crossings_[first];
   for (const Hop& hop : flow.hops) {
     UsedLink& used = used_links_[hop.link];
-    const bool fatpipe = hop.link < links_.size() && links_[hop.link].fatpipe;
     if (used.limit == no_index) {
-      used.limit = new_limit(fatpipe ? Kind::fatpipe : Kind::shared, links_[hop.link].bytes_per_second);
+      used.fatpipe = links_[hop.link].fatpipe;
+      used.limit = new_limit(used.fatpipe ? Kind::fatpipe : Kind::shared, links_[hop.link].bytes_per_second);
     }
-    if (fatpipe) flows_[id].on_fatpipe = true;
-    const double share = fatpipe ? hop.share : hop.share * flow.copies;
+    if (used.fatpipe) flows_[id].on_fatpipe = true;
+    const double share = used.fatpipe ? hop.share : hop.share * flow.copies;
     used.bytes += flow.bytes * share;
     crossing->demand = share * flow.weight;
     crossing->limit = used.limit;
@@ -66,8 +67,11 @@ FlowId Shares::add(const Flow& flow) {
 
 /// All new flows are counted before any chooses its group, so that most of them guess right the first time.
 void Shares::admit_starting_flows() {
-  for (const FlowId flow : starting_) {
-    for (const Crossing& crossing : crossings_of(flow)) {
+  constexpr double crowd = 8;  // in capacities of the link
+  constexpr std::size_t look_ahead = 4;
+  for (std::size_t at = 0; at < starting_.size(); ++at) {
+    if (at + look_ahead < starting_.size()) prefetch(starting_[at + look_ahead]);
+    for (const Crossing& crossing : crossings_of(starting_[at])) {
       double& demand = gauges_[crossing.limit].for_starters;
       if (demand == 0) entered_.push_back(crossing.limit);
       demand += crossing.demand;
@@ -76,7 +80,11 @@ void Shares::admit_starting_flows() {
   for (const LimitId limit : entered_) {
     Gauge& gauge = gauges_[limit];
     const double demand = std::exchange(gauge.for_starters, gauge.level);
-    if (gauge.level < infinity || (has_fatpipes_ && limits_[limit].kind == Kind::fatpipe)) continue;
+    if (has_fatpipes_ && limits_[limit].kind == Kind::fatpipe) continue;
+    if (gauge.level < infinity) {
+      if (demand * gauge.level > crowd * gauge.capacity) make_room(limit, demand);
+      continue;
+    }
     // Newcomers get the room that is left, or else an equal share with the flows that are there.
     const double capacity = gauge.capacity;
     gauge.for_starters = (capacity - gauge.load) / demand;
@@ -84,7 +92,9 @@ void Shares::admit_starting_flows() {
       gauge.for_starters = capacity / (demand + std::max(0.0, gauge.load) / gauge.highest_visitor);
     }
   }
-  for (const FlowId flow : starting_) {
+  for (std::size_t at = 0; at < starting_.size(); ++at) {
+    if (at + look_ahead < starting_.size()) prefetch(starting_[at + look_ahead]);
+    const FlowId flow = starting_[at];
     if (flows_[flow].on_fatpipe) list_as_filler(flow);
     join(flow, guess_group(flow));
   }
@@ -93,6 +103,15 @@ void Shares::admit_starting_flows() {
   guessed_.clear();
   entered_.clear();
   starting_.clear();
+}
+
+/// Lowers a full link's level ahead of a crowd, which would otherwise join other groups only to be captured.
+void Shares::make_room(LimitId limit, double demand) {
+  Gauge& gauge = gauges_[limit];
+  gauge.for_starters = gauge.capacity / (demand + gauge.capacity / gauge.level);
+  limits_[limit].guessed = true;
+  enqueue(limit);
+  set_level(limit, gauge.for_starters);
 }
 
 LimitId Shares::guess_group(FlowId flow) {

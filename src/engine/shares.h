@@ -42,6 +42,9 @@ class Shares {
   /// The flow must have been activated and settled.
   void remove(FlowId flow);
 
+  /// A hint that the flow will soon be admitted or removed.
+  void prefetch(FlowId flow) const { prefetch_crossings(flows_[flow].first_crossing, flows_[flow].crossings); }
+
   /// Brings all shares up to date.
   void settle();
   /// What the last settle() did: limits whose level it set, and flows that it gave a group. Both may repeat.
@@ -101,6 +104,7 @@ class Shares {
   struct UsedLink {
     double bytes = 0;
     LimitId limit = no_index;  // until its first use
+    bool fatpipe = false;
   };
   struct BundleKey {
     LimitId group = no_index;
@@ -148,7 +152,9 @@ class Shares {
   LimitId new_limit(Kind kind, double capacity);
   LimitId limit_of_cap(double level);
   std::span<Crossing> crossings_of(FlowId flow);
+  void prefetch_crossings(std::uint32_t first, std::uint32_t count) const;
   void admit_starting_flows();
+  void make_room(LimitId limit, double demand);
   LimitId guess_group(FlowId flow);
   void check_guess(LimitId limit);
   void list_as_filler(FlowId flow);
@@ -212,6 +218,10 @@ inline void Shares::add_load(LimitId limit, double load) {
   Gauge& gauge = gauges_[limit];
   gauge.load += load;
   if (gauge.load < gauge.least_load || gauge.load > gauge.most_load) enqueue(limit);
+}
+
+inline void Shares::prefetch_crossings(std::uint32_t first, std::uint32_t count) const {
+  for (std::uint32_t at = 0; at < count; at += 2) __builtin_prefetch(crossings_.data() + first + at);
 }
 
 inline std::span<Shares::Crossing> Shares::crossings_of(FlowId flow) {

@@ -120,10 +120,10 @@ void add_replay_links(Document& document, const ReplayResult& result) {
       .title = "Load of the busiest links", .value = {"% of capacity over the whole run"}, .series = {{"busy"}}};
   for (const LinkLoad& link : result.links) {
     if (chart.labels.size() == replay_chart_bars) break;
-    chart.labels.push_back(link.name);
+    chart.labels.push_back(result.link_name(link));
     chart.series[0].values.push_back(100 * link.utilisation);
     if (table.rows.size() == replay_table_rows) continue;
-    table.rows.push_back({link.name, format_bandwidth(link.bytes_per_second), format_bytes(link.bytes),
+    table.rows.push_back({result.link_name(link), format_bandwidth(link.bytes_per_second), format_bytes(link.bytes),
                           percent_of(link.utilisation, 1)});
   }
   if (!table.rows.empty()) document.blocks.insert(document.blocks.end(), {Heading{"Busiest links"}, table, chart});
@@ -149,7 +149,7 @@ Document replay_sweep_document(const std::vector<ReplayResult>& results) {
     row.insert(row.end(),
                {result.deadlocked ? "deadlock" : simulated_time(result), percent_of(mean.compute_seconds, mean.seconds),
                 percent_of(mean.transfer_seconds, mean.seconds), percent_of(mean.waiting_seconds, mean.seconds),
-                result.links.empty() ? "" : result.links[0].name});
+                result.links.empty() ? "" : result.link_name(result.links[0])});
   }
   // What is wrong with a trace is mostly wrong on every machine.
   const auto invalid = std::find_if_not(results.begin(), results.end(), is_valid_run);

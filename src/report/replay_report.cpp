@@ -38,7 +38,7 @@ Json replay_json(const ReplayResult& result) {
   Json& links = json["links"] = Json::array();
   for (const LinkLoad& link : result.links) {
     Json& entry = links.emplace_back();
-    entry["name"] = link.name;
+    entry["name"] = result.link_name(link);
     entry["bytes"] = link.bytes;
     entry["bandwidth_gbs"] = link.bytes_per_second / 1e9;
     entry["utilisation"] = link.utilisation;

@@ -44,7 +44,7 @@ void Simulation::run(const std::function<void()>& on_progress) {
 
 void Simulation::resume_ready_tasks() {
   constexpr std::size_t look_ahead = 4;
-  constexpr std::size_t task_bytes = 448;
+  constexpr std::size_t task_bytes = 512;
   while (resumed_ < ready_.size()) {
     if (resumed_ + look_ahead < ready_.size()) {
       const char* task = reinterpret_cast<const char*>(ready_[resumed_ + look_ahead]);
@@ -67,7 +67,9 @@ void Simulation::handle(std::span<const Token> ended) {
     if (at + look_ahead < ended.size() && is_message(ended[at + look_ahead])) {
       const InTransit& coming = messages_[ended[at + look_ahead] >> 1];
       for (const Side& side : {coming.sender, coming.receiver}) {
-        if (side.awaited) __builtin_prefetch(&tasks_[side.task]->awaited_);
+        if (!side.awaited) continue;
+        __builtin_prefetch(&tasks_[side.task]->transfer_seconds);
+        __builtin_prefetch(&tasks_[side.task]->under_way_since_);
       }
     }
     if (is_message(ended[at])) {
@@ -136,7 +138,7 @@ Request Simulation::send(Task& task, const Envelope& envelope, const Message& me
   transit.destination = message.destination;
   transit.lane = message.lane;
   if (receive != no_index || message.bytes < machine_.messaging.eager_below_bytes) start_transfer(id);
-  return {detached ? no_index : id, true};
+  return {detached ? no_index : id, 1};
 }
 
 Request Simulation::receive(Task& task, const Envelope& envelope, bool add) {
@@ -147,15 +149,14 @@ Request Simulation::receive(Task& task, const Envelope& envelope, bool add) {
   transit.receiver = {.task = task.id_};
   transit.add = add;
   if (send != no_index && !transit.started) start_transfer(id);
-  return {id, false};
+  return {id, 0};
 }
 
 void Simulation::start_transfer(std::uint32_t message) {
   InTransit& transit = messages_[message];
   transit.started = true;
   ++message_count_;
-  note_under_way(transit.sender);
-  note_under_way(transit.receiver);
+  if (transit.receiver.awaited) __builtin_prefetch(&tasks_[transit.receiver.task]->awaited_under_way_);
   Flow flow;
   cost_model_.describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes}, flow);
   transit.delivery_seconds = flow.delivery_seconds;
@@ -164,6 +165,8 @@ void Simulation::start_transfer(std::uint32_t message) {
     next = std::max(next, now() + flow.interval_seconds);
   }
   network_.start(flow, Token{message} << 1 | 1);
+  note_under_way(transit.sender);
+  note_under_way(transit.receiver);
 }
 
 void Simulation::note_under_way(const Side& side) {
@@ -185,9 +188,9 @@ bool Simulation::is_complete(Request request) const {
 void Simulation::await(Task& task, Request request) {
   if (request.message == no_index) return;
   InTransit& transit = messages_[request.message];
-  Side& side = request.is_send ? transit.sender : transit.receiver;
+  Side& side = request.is_send != 0 ? transit.sender : transit.receiver;
   if (transit.arrived) {
-    if (!request.is_send) take_delivery(task, transit);
+    if (request.is_send == 0) take_delivery(task, transit);
     side.finished = true;
     release_if_finished(request.message);
   } else {

@@ -43,7 +43,7 @@ class Task {
 /// One side of a message. It must be awaited exactly once.
 struct Request {
   std::uint32_t message = no_index;  // no_index: there is nothing to wait for
-  bool is_send = false;
+  std::uint32_t is_send = 0;         // as a bool, it would leave padding, and copies would stall
 };
 
 /// Tasks, the messages between them and the processors that they compute on.

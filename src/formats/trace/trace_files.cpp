@@ -1,6 +1,7 @@
 #include "formats/trace/trace_files.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -42,34 +43,52 @@ class PlainTraceReader {
   }
 
  private:
+  struct Parsed {
+    std::string words;  // after the rank
+    Action action;
+  };
+
   bool add(TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources_, file, line.rank, shape_.ranks)) return false;
     if (!ranks_ && (line.syntax->extension || per_rank_fields(*line.syntax) > 0)) return false;
     trace_.cpu_time |= line.cpu_time;
+    // Most lines repeat a recent one, but for their rank. Those of the extension also depend on the rank.
+    const std::string_view words(line.name.data(), line.rest.empty() ? line.name.end() : line.rest.end());
+    const bool repeatable = words.size() <= longest_repeated_line && !line.extended && line.syntax->verb != Verb::init;
+    Parsed& parsed = repeatable ? recent_[std::hash<std::string_view>()(words) % recent_.size()] : unrepeatable_;
+    if (repeatable && parsed.words == words) return append(parsed.action, line.rank, file, number);
+    parsed.words.clear();
     line.split_arguments();
     if (!options_.dialect && dialect_signs(line).old_name) return false;
     if (line.syntax->verb == Verb::init) {
       if (present_ > 0 && shape_.default_type_bytes != default_type_bytes_of(line)) return false;
       shape_.default_type_bytes = default_type_bytes_of(line);
     }
-    if (!parse_action(line, shape_, names_, action_)) return true;
-    action_.line = number;
-    highest_peer_ = std::max({highest_peer_, action_.source, action_.destination, action_.root});
-    if (static_cast<std::size_t>(line.rank) >= trace_.ranks.size()) {
-      if (line.rank > most_unsurveyed_ranks) return false;
-      trace_.ranks.resize(line.rank + 1);
+    Action& action = parsed.action;
+    if (!parse_action(line, shape_, names_, action)) return true;
+    if (repeatable) parsed.words = words;
+    highest_peer_ = std::max({highest_peer_, action.source, action.destination, action.root});
+    return append(action, line.rank, file, number);
+  }
+
+  bool append(Action& action, int rank, std::uint32_t file, std::int64_t number) {
+    action.line = number;
+    if (static_cast<std::size_t>(rank) >= trace_.ranks.size()) {
+      if (rank > most_unsurveyed_ranks) return false;
+      trace_.ranks.resize(rank + 1);
     }
-    Program& program = trace_.ranks[line.rank];
+    Program& program = trace_.ranks[rank];
     if (program.packed_bytes() == 0) {
       ++present_;
       program.file = file;
     }
-    program.append(action_);
+    program.append(action);
     return program.file == file;
   }
 
   // One mistyped rank should not take much memory.
   static constexpr int most_unsurveyed_ranks = 1 << 18;
+  static constexpr std::size_t longest_repeated_line = 64;
 
   const TraceSources& sources_;
   const TraceOptions& options_;
@@ -77,7 +96,8 @@ class PlainTraceReader {
   std::optional<int> ranks_;
   TraceShape shape_;
   CommunicatorNames names_;
-  Action action_;
+  std::array<Parsed, 256> recent_;
+  Parsed unrepeatable_;
   int present_ = 0;
   int highest_peer_ = 0;
 };

@@ -131,13 +131,14 @@ class RankTask final : public ReplayTask {
   Action action_;
   Stage stage_ = Stage::start_delay;
   bool past_last_line_ = false;
-  PendingRequests pending_;
-  PendingRequests::Entry tested_;
-  std::list<PendingCollective> pending_collectives_;
   ScheduleRunner runner_;
   std::size_t operation_ = 0;
   std::int64_t operation_line_ = 0;
   double operation_start_ = 0;
+  // Last, since only the start of a task is fetched ahead.
+  PendingRequests pending_;
+  PendingRequests::Entry tested_;
+  std::list<PendingCollective> pending_collectives_;
 };
 
 }  // namespace ringside

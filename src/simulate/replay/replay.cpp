@@ -8,6 +8,7 @@
 #include "simulate/mpi_cost_model.h"
 #include "simulate/replay/lost_messages.h"
 #include "simulate/replay/rank_task.h"
+#include "simulate/replay/remembered_flows.h"
 
 namespace ringside {
 namespace {
@@ -60,7 +61,7 @@ std::vector<LinkLoad> link_loads(const Machine& machine, const Simulation& simul
   std::vector<LinkLoad> loads;
   loads.reserve(order.size());
   for (const auto& [negative_seconds, link] : order) {
-    loads.push_back({machine.topology->link_name(link), use[link].bytes, machine.links[link].bytes_per_second,
+    loads.push_back({link, use[link].bytes, machine.links[link].bytes_per_second,
                      simulation.now() > 0 ? -negative_seconds / simulation.now() : 0});
   }
   return loads;
@@ -86,7 +87,8 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
   ReplayResult result{.machine = simulation.machine().name,
                       .messages = simulation.message_count(),
                       .operations = operation_times(state),
-                      .links = link_loads(simulation.machine(), simulation)};
+                      .links = link_loads(simulation.machine(), simulation),
+ .topology = simulation.machine().topology};
   auto task = tasks.begin();
   for (const World& world : worlds) {
     ApplicationTime application{world.application.name, static_cast<int>(world.hosts.size())};
@@ -131,7 +133,8 @@ bool is_valid_run(const ReplayResult& result) {
 
 ReplayResult replay(const Machine& machine, std::span<const Application> applications, const ReplayOptions& options) {
   if (options.hosts.empty()) throw InputError("the machine has no host to run on");
-  MpiCostModel cost_model(machine);
+  MpiCostModel mpi(machine);
+  RememberedFlows cost_model(mpi);
   Simulation simulation(machine, cost_model, options.tolerance);
   ReplayState state{simulation, options, CollectiveChoice(machine, options.algorithms), Background(simulation)};
   std::deque<World> worlds = place_applications(applications, options.hosts);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -58,7 +59,7 @@ struct OperationTime {
 };
 
 struct LinkLoad {
-  std::string name;
+  LinkId link = 0;
   double bytes = 0;  // as charged to the link
   double bytes_per_second = 0;
   double utilisation = 0;  // over the whole run; it can exceed 1 on a fat pipe
@@ -81,7 +82,11 @@ struct ReplayResult {
   std::vector<RankTimes> ranks;
   std::vector<OperationTime> operations;  // the longest first
   std::vector<LinkLoad> links;            // those that were used, the busiest first
+  std::shared_ptr<const Topology> topology;
   std::vector<Finding> findings;
+
+  /// On demand, since naming every link can take as long as reading the trace.
+  std::string link_name(const LinkLoad& load) const { return topology->link_name(load.link); }
 };
 
 /// False after a deadlock, or collectives that can't belong together.
