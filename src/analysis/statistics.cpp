@@ -1,5 +1,7 @@
 #include "analysis/statistics.h"
 
+// With long doubles, Boost.Math throws at start-up under Valgrind.
+#define BOOST_MATH_PROMOTE_DOUBLE_POLICY false
 #include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
