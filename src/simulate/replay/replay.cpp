@@ -88,7 +88,7 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
                       .messages = simulation.message_count(),
                       .operations = operation_times(state),
                       .links = link_loads(simulation.machine(), simulation),
- .topology = simulation.machine().topology};
+                      .topology = simulation.machine().topology};
   auto task = tasks.begin();
   for (const World& world : worlds) {
     ApplicationTime application{world.application.name, static_cast<int>(world.hosts.size())};

@@ -1,0 +1,81 @@
+"""Opens each kind of report in Chromium. With RINGSIDE_SCREENSHOTS=FOLDER it saves pictures of them."""
+import base64
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from browser import Browser
+from test_against_simgrid import RINGSIDE
+
+PROJECT = Path(__file__).resolve().parents[2]
+STENCIL = "examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml"
+REPORTS = {
+    "predict": "predict allreduce --machine dgx-h100 --nodes 8",
+    "algorithms": "predict allreduce --machine cpu-cluster --algorithm all",
+    "sweep": "predict allreduce --machine chiplet-ring --sizes 64:4M:4 --sweep topology=ring,mesh,torus",
+    "replay": f"replay {STENCIL}",
+}
+# Of each canvas, the share of its pixels that were drawn on.
+INK = """[...document.querySelectorAll("canvas")].map((canvas) => {
+  const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.filter((value, at) => at % 4 === 3 && value > 0).length / (data.length / 4);
+})"""
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    opened = Browser(shutil.which("chromium"), tmp_path_factory.mktemp("profile"))
+    yield opened
+    opened.close()
+
+
+def ringside(*arguments):
+    done = subprocess.run([RINGSIDE, *arguments], cwd=PROJECT, capture_output=True, text=True)
+    assert done.returncode in (0, 1), done.stderr
+    return done.stdout
+
+
+def assert_sound(browser, page, width):
+    browser.open(page, width)
+    assert browser.seen("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded") == []
+    requests = [event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")]
+    assert [url for url in requests if not url.startswith("data:")] == [page.as_uri()]
+    assert browser.evaluate("document.documentElement.scrollWidth") <= width
+    if folder := os.environ.get("RINGSIDE_SCREENSHOTS"):
+        clip = dict(x=0, y=0, width=width, height=browser.evaluate("document.body.scrollHeight"), scale=1)
+        picture = browser.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]
+        Path(folder, f"{page.stem}-{width}.png").write_bytes(base64.b64decode(picture))
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_report_draws_its_charts_offline(name, browser, tmp_path):
+    page = tmp_path / f"{name}.html"
+    ringside(*REPORTS[name].split(), "-o", page)
+    for width in 1100, 375:
+        assert_sound(browser, page, width)
+        ink = browser.evaluate(INK)
+        assert ink and min(ink) > 0.02
+
+
+def test_a_host_name_stays_text(browser, tmp_path):
+    name = "<script>console.error(1)</script>"
+    platform = (PROJECT / "examples/stencil/fat-tree.xml").read_text()
+    (tmp_path / "p.xml").write_text(platform.replace('prefix="', 'prefix="' + name.replace("<", "&lt;")))
+    ringside("replay", "examples/stencil/trace.txt", "--machine", tmp_path / "p.xml", "-o", tmp_path / "names.html")
+    assert_sound(browser, tmp_path / "names.html", 1100)
+    assert name in browser.evaluate("document.body.innerText")
+
+
+def test_the_timeline_tiles_each_ranks_time(tmp_path):
+    result = json.loads(ringside("replay", *STENCIL.split(), "--timeline", tmp_path / "t.json", "--format", "json"))
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    for rank in result["ranks"]:
+        thread = rank["rank"] + 1
+        microseconds = sum(event["dur"] for event in events if event["ph"] == "X" and event["tid"] == thread)
+        assert microseconds == pytest.approx(rank["seconds"] * 1e6, rel=1e-4)
