@@ -159,7 +159,8 @@ def test_lammps(openmpi4, ranks, tmp_path):
 def test_hpcc(openmpi4, ranks, tmp_path):
     require("hpcc", HPCC_INPUT)
     grid = re.sub(r"\d+(\s+Ps)", rf"{ranks // 2}\1", HPCC_INPUT.read_text())
-    (tmp_path / "hpccinf.txt").write_text(grid)
+    # A smaller matrix makes the same calls in less time.
+    (tmp_path / "hpccinf.txt").write_text(re.sub(r"\d+(\s+Ns)", r"256\1", grid))
     assert summary(openmpi4, tmp_path, ranks, "hpcc")["findings"] == []
     assert "Success=1" in (tmp_path / "hpccoutf.txt").read_text()
     assert replay(tmp_path)["messages"] > 1000

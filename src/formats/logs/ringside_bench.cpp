@@ -136,6 +136,11 @@ class RingsideBenchReader final : public TableReader {
 
   void read_run(std::string_view settings) {
     if (open_ && !file_.run_is_complete) open_->status = RunStatus::truncated;
+    // A line that was cut must not cost the runs before it.
+    if (bench_setting(settings, "algorithm").empty() && bench_setting(settings, "emulation").empty()) {
+      begin_run().status = RunStatus::truncated;
+      return;
+    }
     Run& run = begin_run();
     run.collective = at_place(file_.place, [&] { return parse_collective(bench_setting(settings, "collective")); });
     run.ranks = count_in(settings, "ranks");
