@@ -8,11 +8,16 @@
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/simulated_causes.h"
+#include "core/units.h"
+#include "formats/plans/case_logs.h"
 
 namespace ringside {
 namespace {
 
-Judgement judge(Run run, const CheckOptions& options, SimulatedJobs& jobs, std::vector<FindingOfRun>& all) {
+Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<FindingOfRun>& all) {
+  const std::optional<double> planned_gbs = to_number(value_of(run.facts, Topic::note, threshold_note));
+  options.threshold_of_plan = planned_gbs > 0 && !options.min_busbw_bytes_per_second;
+  if (options.threshold_of_plan) options.min_busbw_bytes_per_second = planned_gbs.value_or(0) * 1e9;
   Judgement judged{.run = std::move(run)};
   Subject subject{.run = judged.run, .options = options, .curve = curve_of(judged.run)};
   subject.plateau_gbs = plateau_of(subject.curve);

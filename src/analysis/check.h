@@ -18,6 +18,7 @@ struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
   const MachineSpec* machine = nullptr;  // without one, a guess from the log can warn but not fail
   double min_share = 0.75;               // of the predicted plateau; less fails
+  bool threshold_of_plan = false;        // min_busbw is for the peak, and a prediction can only warn
   std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
 };
 

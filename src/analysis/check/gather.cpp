@@ -23,6 +23,9 @@ std::vector<std::string> hosts_in(const Run& run) {
 bool same_or_unknown(std::optional<int> a, std::optional<int> b) { return !a || !b || a == b; }
 
 bool may_explain(const Run& evidence, const std::vector<std::string>& its_hosts, const Run& run) {
+  for (const auto& [key, value] : evidence.labels) {
+    if (run.labels.contains(key) && run.labels.at(key) != value) return false;
+  }
   if (shows_transports(run) || !same_or_unknown(evidence.ranks, run.ranks) ||
       !same_or_unknown(evidence.nodes, run.nodes))
     return false;

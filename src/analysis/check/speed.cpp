@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/check/facts.h"
+#include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -126,10 +127,12 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
                         {run.place}});
     return;
   }
+  const bool peak = subject.options.threshold_of_plan;
+  const double gbs = peak ? peak_of(subject.curve).value_or(0) : *subject.plateau_gbs;
   const std::string figures =
-      text("{}: the plateau of {} busbw is {:.0f}% of the threshold of {}.", describe(run),
-           format_gbs(*subject.plateau_gbs), std::floor(100 * *subject.plateau_gbs / threshold), format_gbs(threshold));
-  if (*subject.plateau_gbs >= threshold) {
+      text("{}: the {} of {} busbw is {:.0f}% of the threshold of {}.", describe(run), peak ? "peak" : "plateau",
+           format_gbs(gbs), std::floor(100 * gbs / threshold), format_gbs(threshold));
+  if (gbs >= threshold) {
     findings.push_back({"meets-threshold", Severity::info, figures, "", {subject.plateau_place()}});
     return;
   }
@@ -169,7 +172,7 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
     findings.push_back({"as-expected", Severity::info, figures + judgement, "", {subject.plateau_place()}});
     return;
   }
-  const bool fails = !subject.expectation.guess && *share < least_share(subject);
+  const bool fails = !subject.expectation.guess && !subject.options.threshold_of_plan && *share < least_share(subject);
   const bool blind = simulated.gpus && !shows_transports(subject.run);
   findings.push_back({"below-expected",
                       fails ? Severity::error : Severity::warning,

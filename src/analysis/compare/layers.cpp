@@ -67,9 +67,10 @@ std::vector<Finding> changed_layers(const RunPair& pair) {
   using namespace layers;
   Found found;
   // From the wire upwards.
-  for (const auto rule : {compare_transports, compare_gpudirect, compare_nics, compare_nic_speeds, compare_channels,
-                          compare_nvls, compare_graphs, compare_choices, compare_overrides, compare_stated_values,
-                          compare_settings, compare_hosts, compare_labels, compare_warnings})
+  for (const auto rule :
+       {compare_transports, compare_mpi_transports, compare_gpudirect, compare_nics, compare_nic_speeds,
+        compare_channels, compare_nvls, compare_graphs, compare_choices, compare_overrides, compare_stated_values,
+        compare_settings, compare_hosts, compare_labels, compare_warnings})
     rule(pair, found);
   return found;
 }

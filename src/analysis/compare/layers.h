@@ -41,6 +41,7 @@ using Found = std::vector<Finding>;
 
 // transport_layers.cpp
 void compare_transports(const RunPair& pair, Found& found);
+void compare_mpi_transports(const RunPair& pair, Found& found);
 void compare_gpudirect(const RunPair& pair, Found& found);
 void compare_nics(const RunPair& pair, Found& found);
 void compare_nic_speeds(const RunPair& pair, Found& found);

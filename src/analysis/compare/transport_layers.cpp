@@ -4,6 +4,7 @@
 #include "analysis/compare/layers.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/plans/mpi_transports.h"
 
 namespace ringside::layers {
 namespace {
@@ -94,6 +95,17 @@ void compare_transports(const RunPair& pair, Found& found) {
     found.push_back({"transport-changed", Severity::warning, text("Transports went {}.", changed.words()),
                      "Look for the reason in the lines before the first connection.", changed.places()});
   }
+}
+
+void compare_mpi_transports(const RunPair& pair, Found& found) {
+  const Difference transports(pair, Topic::note, mpi_transport_note);
+  if (!transports.shown()) return;
+  const bool to_tcp = states(transports.after, "TCP") && !states(transports.before, "TCP");
+  found.push_back({"transport-changed", Severity::warning,
+                   text("MPI's transport went {}.{}", transports.words(),
+                        to_tcp ? " Every message now passes through the kernel's network stack." : ""),
+                   "Compare Open MPI's pml and btl parameters, in the environment and in mca-params.conf.",
+                   transports.places()});
 }
 
 void compare_gpudirect(const RunPair& pair, Found& found) {

@@ -7,6 +7,8 @@
 #include "formats/logs/scan.h"
 #include "formats/logs/selection.h"
 #include "formats/logs/sources.h"
+#include "formats/plans/case_logs.h"
+#include "formats/plans/manifest_file.h"
 
 namespace ringside {
 namespace {
@@ -58,6 +60,9 @@ std::vector<std::string> files_in_log_folder(const std::string& folder) {
       at.disable_recursion_pending();
     } else if (at->is_regular_file(ignored)) {
       files.push_back(at->path().string());
+    } else if (is_run_folder(at->path())) {
+      files.push_back(at->path().string());
+      at.disable_recursion_pending();
     }
   }
   if (error) throw InputError({folder}, text("cannot be listed: {}", error.message()));
@@ -66,6 +71,7 @@ std::vector<std::string> files_in_log_folder(const std::string& folder) {
 }
 
 Logs read_log_folder(const std::string& folder, const LogOptions& options) {
+  if (is_run_folder(folder)) return read_run_folder(folder, options);
   Logs logs;
   Finding skipped{.code = "file-skipped"};
   std::vector<std::string> names;
@@ -75,7 +81,7 @@ Logs read_log_folder(const std::string& folder, const LogOptions& options) {
     try {
       // A table in a README or a report is a quotation, not a further sample.
       if (path.ends_with(".md") || path.ends_with(".html")) throw NotALog({path}, "this is a document");
-      append(logs, read_log_file(path, options));
+      append(logs, is_run_folder(path) ? read_run_folder(path, options) : read_log_file(path, options));
       any = true;
     } catch (const NotALog& error) {
       constexpr std::size_t most_named = 5;

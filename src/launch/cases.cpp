@@ -1,0 +1,180 @@
+#include "launch/cases.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/text.h"
+#include "launch/commands.h"
+
+namespace ringside {
+namespace {
+
+/// In the largest binary unit that divides it, as nccl-tests reads sizes.
+std::string size_argument(std::uint64_t bytes) {
+  std::size_t unit = 0;
+  for (; bytes != 0 && bytes % 1024 == 0 && unit < 3; ++unit) bytes /= 1024;
+  return std::to_string(bytes) + (unit == 0 ? "" : std::string(1, "KMG"[unit - 1]));
+}
+
+std::vector<std::string> benchmark_arguments(const Plan& plan, Collective collective) {
+  std::vector<std::string> words;
+  const auto add = [&](const char* flag, const std::string& value) { words.insert(words.end(), {flag, value}); };
+  const bool osu = plan.benchmark == Benchmark::osu;
+  if (plan.benchmark == Benchmark::ringside_bench) words.emplace_back(name_of(collective));
+  if (plan.sizes && osu && collective != Collective::barrier)
+    add("-m", text("{}:{}", plan.sizes->first, plan.sizes->last));
+  if (plan.sizes && !osu) {
+    add("-b", size_argument(plan.sizes->first));
+    add("-e", size_argument(plan.sizes->last));
+    add("-f", std::to_string(plan.sizes->factor));
+  }
+  const bool own_gpu_count = has_option(plan.arguments, "g") || has_option(plan.arguments, "ngpus");
+  if (uses_gpus(plan.benchmark) && !own_gpu_count) add("-g", std::to_string(plan.gpus_per_rank));
+  if (plan.warmup) add(osu ? "-x" : "-w", std::to_string(*plan.warmup));
+  if (plan.iterations) add(osu ? "-i" : "-n", std::to_string(*plan.iterations));
+  words.insert(words.end(), plan.arguments.begin(), plan.arguments.end());
+  return words;
+}
+
+Case basic_case(const Plan& plan, const Site& site, const PlanTopology& topology, const PlanTest& test) {
+  Case one{.label = text("{}, {}", topology.label, name_of(test.collective)),
+           .topology = topology.label,
+           .collective = test.collective,
+           .nodes = topology.nodes,
+           .ranks_per_node = topology.ranks_per_node,
+           .gpus_per_rank = plan.gpus_per_rank,
+           .environment = overlaid(plan.environment, topology.environment),
+           .program = test.program.empty() ? site.own_benchmark : test.program,
+           .arguments = benchmark_arguments(plan, test.collective)};
+  one.id = text("{}x{}_{}", one.nodes, one.ranks() / one.nodes, name_of(test.collective));
+  if (!plan.hosts.empty()) one.hosts.assign(plan.hosts.begin(), plan.hosts.begin() + topology.nodes);
+  const auto& special = topology.collective_environment;
+  if (special.contains(test.collective)) one.environment = overlaid(one.environment, special.at(test.collective));
+  if (topology.thresholds.contains(test.collective)) one.threshold = topology.thresholds.at(test.collective);
+  return one;
+}
+
+void add_commands(Case& one, const Plan& plan, const Site& site) {
+  one.environment = with_library_path(one.environment, plan, site);
+  one.command = at_place({plan.file}, [&] { return launch_command(one, plan, site); });
+  one.busy_commands = busy_commands(one, plan, site);
+  one.command_text = to_string(one.command);
+  for (const CommandLine& busy : one.busy_commands) one.busy_command_texts.push_back(to_string(busy));
+}
+
+Case variant_case(Case one, const PlanVariant& variant, const std::string& suffix, bool only_subject) {
+  one.variant = variant;
+  one.id = (only_subject ? "" : one.id + "_") + file_name_part(variant.name);
+  one.label = text("{}{}, {}", only_subject ? "" : one.label + ", ", variant.name, suffix);
+  one.environment = overlaid(one.environment, variant.environment);
+  one.arguments.insert(one.arguments.end(), variant.arguments.begin(), variant.arguments.end());
+  return one;
+}
+
+/// What makes the library say which transport and algorithm it chose.
+Environment debug_variables(const Plan& plan, const Site& site) {
+  if (uses_gpus(plan.benchmark)) return {{"NCCL_DEBUG", "INFO"}, {"NCCL_DEBUG_SUBSYS", "INIT,ENV,GRAPH,TUNING,NET"}};
+  if (site.launcher == Launcher::mpich) return {{"MPIR_CVAR_DEBUG_SUMMARY", "1"}};
+  return {{"OMPI_MCA_pml_base_verbose", "10"}, {"OMPI_MCA_btl_base_verbose", "30"}};
+}
+
+Case debug_case(Case one, const Plan& plan, const Site& site) {
+  one.debug = true;
+  one.id += "_debug";
+  one.threshold = {};
+  one.environment = overlaid(overlaid(one.environment, debug_variables(plan, site)), plan.debug.environment);
+  // The last of a repeated flag counts. The log needs each size only once.
+  const bool osu = plan.benchmark == Benchmark::osu;
+  one.arguments.insert(one.arguments.end(), {osu ? "-x" : "-w", "0", osu ? "-i" : "-n", "1"});
+  one.arguments.insert(one.arguments.end(), plan.debug.arguments.begin(), plan.debug.arguments.end());
+  return one;
+}
+
+/// Every other pass runs backwards, so that a drift over time weighs on all variants alike.
+std::vector<Case> experiment_cases(const std::vector<Case>& subjects, const Plan& plan, const Site& site) {
+  std::vector<Case> cases;
+  for (const Case& subject : subjects) {
+    for (int replicate = 1; replicate <= plan.replicates; ++replicate) {
+      for (const PlanVariant& variant : plan.variants) {
+        Case& one =
+            cases.emplace_back(variant_case(subject, variant, text("replicate {}", replicate), subjects.size() == 1));
+        one.replicate = replicate;
+        one.id += text("_r{}", replicate);
+      }
+      if (replicate % 2 == 0) std::reverse(cases.end() - std::ssize(plan.variants), cases.end());
+    }
+  }
+  if (!plan.debug.enabled) return cases;
+  for (const Case& subject : subjects) {
+    for (const PlanVariant& variant : plan.variants) {
+      cases.push_back(debug_case(variant_case(subject, variant, "debug run", subjects.size() == 1), plan, site));
+    }
+  }
+  return cases;
+}
+
+/// Each host alone, then a round-robin tournament. One seat stays put; with an odd count it is empty.
+std::vector<Case> first_scan_cases(const Plan& plan, const Site& site) {
+  const std::size_t hosts = plan.hosts.size();
+  const std::size_t turning = hosts - 1 + hosts % 2;
+  std::vector<Case> cases;
+  cases.reserve(hosts);
+  for (std::size_t host = 0; host < hosts; ++host) cases.push_back(scan_case(plan, site, {host}, 1));
+  for (std::size_t turn = 0; turn < std::min<std::size_t>(turning, plan.scan.rounds); ++turn) {
+    for (std::size_t seat = 0; seat <= turning / 2; ++seat) {
+      const std::size_t first = (turn + seat) % turning;
+      const std::size_t second = seat == 0 ? turning : (turn + turning - seat) % turning;
+      if (second == hosts) continue;
+      cases.push_back(
+          scan_case(plan, site, {std::min(first, second), std::max(first, second)}, static_cast<int>(turn) + 2));
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::string file_name_part(std::string_view words) {
+  std::string part(words.substr(0, 48));
+  std::replace_if(part.begin(), part.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  if (part.starts_with('-')) part.front() = '_';
+  return part;
+}
+
+Case scan_case(const Plan& plan, const Site& site, const std::vector<std::size_t>& hosts, int round) {
+  Case one = basic_case(plan, site, plan.topologies.front(), plan.tests.front());
+  one.hosts.clear();
+  one.id = text("round{:02}", round);
+  std::vector<std::string> names;
+  for (const std::size_t host : hosts) {
+    one.hosts.push_back(plan.hosts[host]);
+    names.push_back(plan.hosts[host].name);
+    one.id += text("_{}-{}", host + 1, file_name_part(names.back()));
+  }
+  one.nodes = static_cast<int>(hosts.size());
+  one.round = round;
+  one.topology = one.nodes == 1 ? "nodes alone" : "pairs";
+  one.label = text("{}{}, round {}", join(names, " + "), one.nodes == 1 ? " alone" : "", round);
+  // A typed threshold is for pairs. A share of the prediction suits either.
+  if (one.nodes == 1) one.threshold.busbw_gbs.reset();
+  add_commands(one, plan, site);
+  return one;
+}
+
+std::vector<Case> planned_cases(const Plan& plan, const Site& site) {
+  if (!plan.enabled) return {};
+  if (plan.kind == Plan::Kind::scan) return first_scan_cases(plan, site);
+  std::vector<Case> cases;
+  for (const PlanTopology& topology : plan.topologies) {
+    for (const PlanTest& test : plan.tests) cases.push_back(basic_case(plan, site, topology, test));
+  }
+  if (plan.kind == Plan::Kind::experiment) cases = experiment_cases(cases, plan, site);
+  const std::size_t digits = std::max<std::size_t>(2, std::to_string(cases.size()).size());
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    cases[i].id = text("{:0{}}_{}", i + 1, digits, cases[i].id);
+    add_commands(cases[i], plan, site);
+  }
+  return cases;
+}
+
+}  // namespace ringside

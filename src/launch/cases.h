@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "core/case.h"
+#include "launch/site.h"
+
+namespace ringside {
+
+/// The cases that are known before any has run, in their order, with their commands. A scan adds retests later.
+std::vector<Case> planned_cases(const Plan& plan, const Site& site);
+
+/// A scan's case on one or two of the plan's hosts.
+Case scan_case(const Plan& plan, const Site& site, const std::vector<std::size_t>& hosts, int round);
+
+/// `words` as part of a file's name.
+std::string file_name_part(std::string_view words);
+
+}  // namespace ringside

@@ -1,0 +1,188 @@
+// Each launcher's own way to say where ranks run and with which variables. An option that the plan gives replaces
+// ours, since Open MPI refuses many options the second time.
+#include "launch/commands.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace ringside {
+namespace {
+
+class LaunchLine {
+ public:
+  LaunchLine(const Case& one, const Plan& plan, const Site& site)
+      : case_(one), plan_(plan), site_(site), options_(plan.launcher_options) {
+    options_.insert(options_.end(), one.variant.launcher_options.begin(), one.variant.launcher_options.end());
+  }
+
+  CommandLine build() {
+    if (site_.launcher == Launcher::local) {
+      local();
+    } else {
+      add({site_.launcher_program});
+      if (site_.launcher == Launcher::srun) {
+        srun();
+      } else if (site_.launcher == Launcher::mpich) {
+        hydra();
+      } else {
+        open_mpi();
+      }
+    }
+    add(options_);
+    if (!case_.variant.cpus.empty()) add({"taskset", "-c", case_.variant.cpus});
+    add({case_.program});
+    add(case_.arguments);
+    return line_;
+  }
+
+ private:
+  void add(const std::vector<std::string>& words) { line_.words.insert(line_.words.end(), words.begin(), words.end()); }
+  void add_unless(std::string_view option, const std::vector<std::string>& words) {
+    if (!has_option(options_, option)) add(words);
+  }
+
+  /// NCCL moves each thread next to its GPU, and taskset its process, only within the CPUs that the launcher left.
+  bool unbound() const { return uses_gpus(plan_.benchmark) || !case_.variant.cpus.empty(); }
+
+  std::string host_list(bool with_slots) const {
+    std::vector<std::string> entries;
+    for (const PlanHost& host : case_.hosts) {
+      const int slots =
+          site_.launcher == Launcher::mpich ? case_.ranks_per_node : host.slots.value_or(case_.ranks_per_node);
+      entries.push_back(with_slots ? text("{}:{}", host.address, slots) : host.address);
+    }
+    return join(entries, ",");
+  }
+
+  std::string ssh_arguments() const {
+    std::vector<std::string> words = plan_.ssh.options;
+    if (!plan_.ssh.user.empty()) words.insert(words.end(), {"-l", plan_.ssh.user});
+    return join(words, " ");
+  }
+
+  void local() {
+    if (case_.processes() > 1 || !options_.empty() || (!case_.hosts.empty() && !is_this_machine(case_.hosts[0]))) {
+      throw InputError(
+          text("the launcher 'local' starts one process on this machine and takes no options, which {} "
+               "needs more than; expected openmpi, mpich or srun",
+               in_quotes(case_.label)));
+    }
+    line_.environment = case_.environment;
+  }
+
+  void open_mpi_parameter(const std::string& flag, const std::string& name, const std::string& value) {
+    if (!variable_in(case_.environment, "OMPI_MCA_" + name)) add_unless(name, {flag, name, value});
+  }
+
+  void open_mpi() {
+    const bool five = site_.launcher == Launcher::openmpi5;
+    const std::string runtime_flag = five ? "--prtemca" : "--mca";
+    if (!plan_.library_path.empty()) line_.environment = with_library_path({}, plan_, site_);
+    if (site_.root) add_unless("allow-run-as-root", {"--allow-run-as-root"});
+    add({"-np", std::to_string(case_.processes())});
+    if (!case_.hosts.empty()) add({"-H", host_list(true)});
+    add_unless("map-by", {"--map-by", text("ppr:{}:node", case_.ranks_per_node)});
+    if (plan_.oversubscribe) add_unless("oversubscribe", {"--oversubscribe"});
+    if (unbound()) add_unless("bind-to", {"--bind-to", "none"});
+    if (const std::string ssh = ssh_arguments(); !ssh.empty()) {
+      open_mpi_parameter(runtime_flag, five ? "plm_ssh_args" : "plm_rsh_args", ssh);
+    }
+    if (!plan_.interface.empty()) {
+      // Open MPI 5's runtime refuses the loopback interface.
+      if (!five || plan_.interface != "lo") open_mpi_parameter(runtime_flag, "oob_tcp_if_include", plan_.interface);
+      open_mpi_parameter("--mca", "btl_tcp_if_include", plan_.interface);
+    }
+    for (const auto& [name, value] : case_.environment) add({"-x", text("{}={}", name, value)});
+    // Local ranks inherit these and remote ones wouldn't, and NCCL may hang when its ranks disagree.
+    for (const std::string& name : site_.inherited_settings) {
+      if (uses_gpus(plan_.benchmark) && !variable_in(case_.environment, name)) add({"-x", name});
+    }
+  }
+
+  void hydra() {
+    if (!plan_.library_path.empty()) line_.environment = with_library_path({}, plan_, site_);
+    if (const std::string ssh = ssh_arguments(); !ssh.empty()) {
+      line_.environment.emplace_back("HYDRA_LAUNCHER_EXTRA_ARGS", ssh);
+    }
+    add({"-n", std::to_string(case_.processes())});
+    if (!case_.hosts.empty()) add({"-hosts", host_list(true)});
+    add_unless("ppn", {"-ppn", std::to_string(case_.ranks_per_node)});
+    if (!plan_.interface.empty()) add_unless("iface", {"-iface", plan_.interface});
+    for (const auto& [name, value] : case_.environment) add({"-genv", name, value});
+  }
+
+  void srun() {
+    // --export would cut a value at its first comma.
+    line_.environment = case_.environment;
+    if (!plan_.interface.empty()) {
+      line_.environment = overlaid({{"OMPI_MCA_btl_tcp_if_include", plan_.interface}}, line_.environment);
+    }
+    add({text("--nodes={}", case_.nodes), text("--ntasks={}", case_.processes()),
+         text("--ntasks-per-node={}", case_.ranks_per_node)});
+    if (!case_.hosts.empty()) add({"--nodelist=" + host_list(false)});
+    add_unless("mpi", {case_.program.ends_with("mpich") ? "--mpi=pmi2" : "--mpi=pmix"});
+    add_unless("export", {"--export=ALL"});
+    add_unless("kill-on-bad-exit", {"--kill-on-bad-exit=1"});
+    if (plan_.oversubscribe) add_unless("overcommit", {"--overcommit"});
+    if (unbound()) add_unless("cpu-bind", {"--cpu-bind=none"});
+  }
+
+  const Case& case_;
+  const Plan& plan_;
+  const Site& site_;
+  std::vector<std::string> options_;
+  CommandLine line_;
+};
+
+}  // namespace
+
+bool has_option(const std::vector<std::string>& options, std::string_view name) {
+  return std::any_of(options.begin(), options.end(), [&](std::string_view word) {
+    word.remove_prefix(std::min(word.find_first_not_of('-'), word.size()));
+    const std::vector<std::string_view> sides = split(word, '=');
+    return std::find(sides.begin(), sides.end(), name) != sides.end();
+  });
+}
+
+Environment with_library_path(Environment environment, const Plan& plan, const Site& site) {
+  if (plan.library_path.empty()) return environment;
+  const std::string rest = variable_in(environment, "LD_LIBRARY_PATH").value_or(site.library_path);
+  const std::string path = join(plan.library_path, ":") + (rest.empty() ? "" : ":" + rest);
+  return overlaid(std::move(environment), {{"LD_LIBRARY_PATH", path}});
+}
+
+CommandLine launch_command(const Case& one, const Plan& plan, const Site& site) {
+  return LaunchLine(one, plan, site).build();
+}
+
+CommandLine ssh_command(const Plan& plan, const PlanHost& host, const std::string& script,
+                        const std::vector<std::string>& options) {
+  // ssh keeps the first value that it is given for an option.
+  std::vector<std::string> words = {"ssh", "-n", "-o", "BatchMode=yes"};
+  words.insert(words.end(), options.begin(), options.end());
+  words.insert(words.end(), plan.ssh.options.begin(), plan.ssh.options.end());
+  words.insert(words.end(), {"-o", "ConnectTimeout=10"});
+  if (!plan.ssh.user.empty()) words.insert(words.end(), {"-l", plan.ssh.user});
+  words.insert(words.end(), {host.address, script});
+  return {.words = words};
+}
+
+std::vector<CommandLine> busy_commands(const Case& one, const Plan& plan, const Site& site) {
+  if (!one.variant.busy_cpu) return {};
+  const CommandLine spin{
+      .words = {"taskset", "-c", std::to_string(*one.variant.busy_cpu), "sh", "-c", "echo busy; while :; do :; done"}};
+  if (one.hosts.empty() && (site.launcher == Launcher::srun || one.nodes > 1)) {
+    throw InputError(one.variant.place, "a busy process needs to know where the ranks run; expected a list of 'hosts'");
+  }
+  if (one.hosts.empty()) return {spin};
+  std::vector<CommandLine> commands;
+  commands.reserve(one.hosts.size());
+  // With a terminal, the remote process is hung up when the connection ends, however that happens.
+  for (const PlanHost& host : one.hosts) {
+    commands.push_back(is_this_machine(host) ? spin : ssh_command(plan, host, "exec " + to_string(spin), {"-tt"}));
+  }
+  return commands;
+}
+
+}  // namespace ringside

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "launch/site.h"
+
+namespace ringside {
+
+/// The launcher's command line for a case. Throws an InputError if this launcher can't run it.
+CommandLine launch_command(const Case& one, const Plan& plan, const Site& site);
+
+/// For each host of a case whose variant has a busy CPU, a process that prints a line and then spins there.
+std::vector<CommandLine> busy_commands(const Case& one, const Plan& plan, const Site& site);
+
+/// Runs `script` in the host's login shell, without asking for a password. The caller quotes what it puts in.
+CommandLine ssh_command(const Plan& plan, const PlanHost& host, const std::string& script,
+                        const std::vector<std::string>& options = {});
+
+/// `environment`, with the plan's folders first in LD_LIBRARY_PATH.
+Environment with_library_path(Environment environment, const Plan& plan, const Site& site);
+
+/// Whether a word is `name`, with any hyphens before it, or has it on either side of an equals sign.
+bool has_option(const std::vector<std::string>& options, std::string_view name);
+
+}  // namespace ringside

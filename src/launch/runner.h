@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/manifest.h"
+#include "launch/site.h"
+
+namespace ringside {
+
+/// Runs the manifest's planned cases, and a scan's retests, until all have ended or interrupted() is true. Saves the
+/// manifest as cases start and end, and gives `tell` a line of progress for each. A failure to write throws a
+/// WriteError, after the processes have been ended.
+void run_cases(Manifest& manifest, const Plan& plan, const Site& site,
+               const std::function<void(const std::string&)>& tell);
+
+/// Makes each case that didn't finish a planned one again, with its command taken from the plan. Their logs stay
+/// where they are until the case starts.
+void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site);
+
+}  // namespace ringside

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "launch/process.h"
+#include "launch/run_folder.h"
+
+namespace ringside {
+
+/// One launch from its start to its end: first the busy processes, then the benchmark. Destroying it ends them all,
+/// and leaves an unfinished case marked as interrupted.
+class RunningCase {
+ public:
+  RunningCase(Case& one, const std::string& log_path, double timeout_seconds);
+
+  /// Copies new output to the log, without waiting. True once the case has its final state.
+  bool advance();
+  /// Asks the launcher to end its ranks. The case then ends in this state.
+  void stop(CaseState state, const std::string& reason);
+
+  const Case& subject() const { return case_; }
+  std::vector<const Process*> processes() const;
+
+ private:
+  struct Busy {
+    explicit Busy(const CommandLine& command) : process(command) {}
+    Process process;
+    std::string output;
+  };
+
+  /// Whether all busy processes spin. Stops the case if one has ended.
+  bool watch_busy_processes();
+  void end();
+
+  Case& case_;
+  RawLog log_;
+  double timeout_seconds_;
+  double start_ = steady_seconds();
+  std::optional<CaseState> stopped_as_;
+  std::string first_output_;
+  std::list<Busy> busy_;
+  std::optional<Process> benchmark_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,76 @@
+#include "report/plan.h"
+
+#include "report/compare.h"
+#include "report/json.h"
+
+namespace ringside {
+namespace {
+
+Json plan_case_json(const Manifest& manifest, const Case& one, const CaseOutcome& outcome) {
+  std::vector<std::string> hosts;
+  hosts.reserve(one.hosts.size());
+  for (const PlanHost& host : one.hosts) hosts.push_back(host.name);
+  return {{"label", one.label},
+          {"command", one.command_text},
+          {"peak_busbw_gbs", or_null(outcome.peak_busbw_gbs)},
+          {"threshold_gbs", or_null(one.threshold.busbw_gbs)},
+          {"verdict", name_of(outcome.verdict)},
+          {"id", one.id},
+          {"topology", one.topology},
+          {"collective", name_of(one.collective)},
+          {"ranks", one.ranks()},
+          {"nodes", one.nodes},
+          {"hosts", hosts},
+          {"variant", or_null(one.variant.name)},
+          {"replicate", one.replicate > 0 ? Json(one.replicate) : Json()},
+          {"debug", one.debug},
+          {"busy_commands", one.busy_command_texts},
+          {"state", name_of(one.state)},
+          {"reason", or_null(one.reason)},
+          {"log", one.has_log() ? Json(manifest.path_of(one.log_name())) : Json()}};
+}
+
+Json plan_cases_json(const PlanResult& result) {
+  Json list = Json::array();
+  for (std::size_t i = 0; i < result.manifest.cases.size(); ++i)
+    list.push_back(plan_case_json(result.manifest, result.manifest.cases[i], result.outcome.cases[i]));
+  return list;
+}
+
+std::string plan_csv_cell(const Json& value) {
+  if (!value.is_array()) return value.is_string() ? value.get<std::string>() : (value.is_null() ? "" : value.dump());
+  std::string words;
+  for (const Json& item : value) words += (words.empty() ? "" : " & ") + item.get<std::string>();
+  return words;
+}
+
+Table plan_csv(const PlanResult& result) {
+  Table table;
+  const Json titles = plan_case_json({}, {}, {});
+  for (const auto& item : titles.items()) table.columns.push_back({item.key()});
+  for (const Json& one : plan_cases_json(result)) {
+    std::vector<std::string>& row = table.rows.emplace_back();
+    for (const Json& value : one) row.push_back(plan_csv_cell(value));
+  }
+  return table;
+}
+
+std::string plan_json_text(const PlanResult& result) {
+  return json_text({{"verdict", name_of(result.outcome.verdict)},
+                    {"name", result.manifest.name},
+                    {"kind", name_of(result.manifest.kind)},
+                    {"description", or_null(result.plan.description)},
+                    {"folder", or_null(result.manifest.folder)},
+                    {"findings", findings_json(result.outcome.findings)},
+                    {"comparisons", comparisons_json(result.outcome.comparisons)},
+                    {"cases", plan_cases_json(result)}});
+}
+
+}  // namespace
+
+Report plan_report(const PlanResult& result) {
+  return {[result] { return plan_document(result); }, [result] { return plan_json_text(result); },
+          [result] { return plan_csv(result); }};
+}
+
+}  // namespace ringside

@@ -1,0 +1,168 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "report/check.h"
+#include "report/compare.h"
+#include "report/plan.h"
+
+namespace ringside {
+namespace {
+
+std::size_t position_or_append(std::vector<std::string>& names, const std::string& name) {
+  const std::size_t position = std::find(names.begin(), names.end(), name) - names.begin();
+  if (position == names.size()) names.push_back(name);
+  return position;
+}
+
+std::string plan_error_codes(const Outcome& outcome) {
+  std::vector<std::string> codes;
+  for (const Finding& finding : outcome.findings) {
+    if (finding.severity == Severity::error) position_or_append(codes, finding.code);
+  }
+  return join(codes, ", ");
+}
+
+std::string variants_in_words(const std::vector<Comparison>& comparisons) {
+  std::vector<std::string> counts;
+  for (const Change change : {Change::slower, Change::faster, Change::unstable, Change::same}) {
+    const auto count =
+        std::count_if(comparisons.begin(), comparisons.end(), [&](auto& one) { return one.verdict == change; });
+    if (count > 0) counts.push_back(text("{} {}", count, name_of(change)));
+  }
+  if (comparisons.size() != 1)
+    return text("Of {}: {}.", counted(std::ssize(comparisons), "comparison"), join(counts, ", "));
+  return text("{} is {}", describe(comparisons.front()), comparisons.front().summary);
+}
+
+std::string plan_verdict_line(const PlanResult& result) {
+  const Outcome& outcome = result.outcome;
+  const std::string errors = plan_error_codes(outcome);
+  const auto count = [&](PlanVerdict verdict) {
+    return std::count_if(outcome.cases.begin(), outcome.cases.end(), [&](auto& one) { return one.verdict == verdict; });
+  };
+  const std::string cases = counted(std::ssize(outcome.cases), "case");
+  if (outcome.verdict == PlanVerdict::planned) {
+    return text("PLANNED{}: {}; nothing was run.", errors.empty() ? "" : ", but it cannot pass (" + errors + ")",
+                cases);
+  }
+  std::string line =
+      outcome.verdict == PlanVerdict::pass ? "PASS:" : (outcome.verdict == PlanVerdict::fail ? "FAIL:" : "INVALID:");
+  if (!errors.empty()) line += " " + errors + ".";
+  if (!outcome.comparisons.empty()) line += " " + variants_in_words(outcome.comparisons);
+  if (!outcome.comparisons.empty() && count(PlanVerdict::pass) == std::ssize(outcome.cases)) return line;
+  return line + text(" Of {}: {} passed, {} failed, {} without a valid result.", cases, count(PlanVerdict::pass),
+                     count(PlanVerdict::fail), count(PlanVerdict::invalid));
+}
+
+/// How a case ended says more than that it is invalid.
+std::string case_in_a_word(const Case& one, const CaseOutcome& outcome) {
+  if (outcome.verdict != PlanVerdict::invalid || one.state == CaseState::finished || one.state == CaseState::failed)
+    return std::string(name_of(outcome.verdict));
+  return one.state == CaseState::planned ? "not run" : std::string(name_of(one.state));
+}
+
+std::string acceptance_cell(const Case& one, const CaseOutcome& outcome) {
+  const std::string threshold = one.threshold.busbw_gbs ? text("{:.5g}", *one.threshold.busbw_gbs) : "";
+  if (outcome.verdict == PlanVerdict::planned) return threshold.empty() ? "any" : threshold;
+  if (!outcome.peak_busbw_gbs || outcome.verdict == PlanVerdict::invalid) return case_in_a_word(one, outcome);
+  return text("{} {:.5g}{}", case_in_a_word(one, outcome), *outcome.peak_busbw_gbs,
+              threshold.empty() ? "" : " / " + threshold);
+}
+
+void add_acceptance_matrix(const PlanResult& result, std::vector<Block>& blocks) {
+  std::vector<std::string> topologies;
+  std::vector<std::string> titles = {"topology"};
+  for (const Case& one : result.manifest.cases) position_or_append(titles, std::string(name_of(one.collective)));
+  HeatMap map;
+  for (const std::string& title : titles) map.table.columns.push_back({title});
+  for (std::size_t i = 0; i < result.manifest.cases.size(); ++i) {
+    const Case& one = result.manifest.cases[i];
+    const CaseOutcome& outcome = result.outcome.cases[i];
+    const std::size_t row = position_or_append(topologies, one.topology);
+    const std::size_t column = position_or_append(titles, std::string(name_of(one.collective)));
+    map.table.rows.resize(topologies.size(), std::vector<std::string>(titles.size()));
+    map.badness.resize(topologies.size(), std::vector<double>(titles.size()));
+    map.table.rows[row].front() = one.topology;
+    map.table.rows[row][column] = acceptance_cell(one, outcome);
+    map.badness[row][column] = outcome.verdict > PlanVerdict::pass ? 1 : 0;
+  }
+  const bool planned = result.outcome.verdict == PlanVerdict::planned;
+  blocks.emplace_back(
+      Heading{planned ? "Thresholds for the peak bus bandwidth, in GB/s" : "Peak bus bandwidth / threshold, in GB/s"});
+  blocks.emplace_back(std::move(map));
+}
+
+/// A terminal gets only the cases that didn't finish, and not all of those.
+void add_case_table(const PlanResult& result, std::vector<Block>& blocks) {
+  constexpr std::size_t most_brief = 12;
+  Table table{{{"case"}, {"verdict"}, {"peak GB/s", true}, {"seconds", true}, {"log or reason"}}};
+  for (std::size_t i = 0; i < result.manifest.cases.size(); ++i) {
+    const Case& one = result.manifest.cases[i];
+    const CaseOutcome& outcome = result.outcome.cases[i];
+    if (result.brief && (one.state == CaseState::finished || table.rows.size() == most_brief)) continue;
+    table.rows.push_back(
+        {one.label, case_in_a_word(one, outcome), outcome.peak_busbw_gbs ? format_number(*outcome.peak_busbw_gbs) : "-",
+         one.has_log() ? text("{:.1f}", one.seconds) : "-", one.has_log() ? one.log_name() : one.reason});
+  }
+  if (table.rows.empty()) return;
+  const std::string first = table.rows.size() == most_brief ? "The first cases" : "Cases";
+  blocks.emplace_back(Heading{result.brief ? first + " that did not finish" : "Cases"});
+  blocks.emplace_back(std::move(table));
+}
+
+/// A script. A busy process runs in the background for as long as its case.
+void add_case_commands(const PlanResult& result, std::vector<Block>& blocks) {
+  std::vector<std::string> scripts;
+  for (const Case& one : result.manifest.cases) {
+    if (result.outcome.verdict == PlanVerdict::planned && one.state == CaseState::finished) continue;
+    std::string script = text("# {}\n", one.label);
+    std::string stop;
+    for (std::size_t i = 0; i < one.busy_command_texts.size(); ++i) {
+      script += text("{} & busy{}=$!\n", one.busy_command_texts[i], i + 1);
+      stop += text(" $busy{}", i + 1);
+    }
+    scripts.push_back(script + one.command_text + "\n" + (stop.empty() ? "" : "kill" + stop + "\n"));
+  }
+  if (scripts.empty()) return;
+  blocks.emplace_back(Heading{"Commands"});
+  blocks.emplace_back(Verbatim{join(scripts, "\n")});
+}
+
+void add_run_record(const Manifest& manifest, std::vector<Block>& blocks) {
+  Table table{{{"item"}, {"value"}},
+              {{"started", manifest.started}, {"ended", manifest.updated}, {"launched from", manifest.launched_from}}};
+  if (!manifest.machine.empty())
+    table.rows.push_back({"machine", manifest.machine + " " + join(manifest.machine_settings, " ")});
+  for (const auto& [name, version] : manifest.versions) table.rows.push_back({name, version});
+  blocks.emplace_back(Heading{"Times and versions"});
+  blocks.emplace_back(std::move(table));
+}
+
+}  // namespace
+
+Document plan_document(const PlanResult& result) {
+  const Outcome& outcome = result.outcome;
+  const Plan::Kind kind = result.manifest.kind;
+  Document document{.title = "Plan " + result.manifest.name, .verdict = plan_verdict_line(result)};
+  std::vector<Block>& blocks = document.blocks;
+  const auto add = [&](const std::vector<Block>& more) { blocks.insert(blocks.end(), more.begin(), more.end()); };
+  if (!result.plan.description.empty()) blocks.emplace_back(Paragraph{result.plan.description});
+  if (kind == Plan::Kind::acceptance && !outcome.cases.empty()) add_acceptance_matrix(result, blocks);
+  if (kind == Plan::Kind::scan) add(check_pictures({.matrices = outcome.checked.matrices}));
+  if (!outcome.findings.empty() && blocks.size() > 1) blocks.emplace_back(Heading{"Findings"});
+  blocks.insert(blocks.end(), outcome.findings.begin(), outcome.findings.end());
+  if (outcome.verdict == PlanVerdict::planned) {
+    add_case_commands(result, blocks);
+    return document;
+  }
+  add(comparison_blocks(outcome.comparisons));
+  if (kind == Plan::Kind::acceptance && !result.brief) add(check_pictures(outcome.checked));
+  add_case_table(result, blocks);
+  if (result.brief) return document;
+  add_case_commands(result, blocks);
+  add_run_record(result.manifest, blocks);
+  return document;
+}
+
+}  // namespace ringside
