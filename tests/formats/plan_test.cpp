@@ -40,8 +40,9 @@ TEST(PlanFile, ReadsUnitsListsAndPaths) {
 }
 
 TEST(PlanFile, AVariantIsComparedWithTheFirstUnlessItSaysOtherwise) {
-  const Plan plan = plan_from(small_plan + "variants: [{name: a}, {name: b}, {name: c, reference: c, cpus: [0, 2-3]},"
-                                           " {name: d, reference: c}]\n");
+  const Plan plan = plan_from(small_plan +
+                              "variants: [{name: a}, {name: b}, {name: c, reference: c, cpus: [0, 2-3]},"
+                              " {name: d, reference: c}]\n");
   std::vector<std::string> references;
   for (const PlanVariant& variant : plan.variants) references.push_back(variant.reference);
   EXPECT_THAT(references, ::testing::ElementsAre("", "a", "", "c"));
@@ -135,7 +136,8 @@ TEST(ManifestFile, ReadsBackWhatItWrote) {
 TEST(ManifestFile, RefusesDamageALaterFormatAndALogOutsideItsFolder) {
   const std::string written = manifest_text(manifest_with_one_case());
   const auto error_with = [&](const std::string& before, const std::string& after) {
-    return error_of([&] { parse_manifest(std::string(written).replace(written.find(before), before.size(), after), "run"); });
+    return error_of(
+        [&] { parse_manifest(std::string(written).replace(written.find(before), before.size(), after), "run"); });
   };
   EXPECT_THAT(error_with("\"n\"", "n\""), ::testing::StartsWith("run/manifest.json:3: the manifest is damaged"));
   EXPECT_THAT(error_with("manifest\": 1", "manifest\": 2"), HasSubstr("reads manifests of format 1"));

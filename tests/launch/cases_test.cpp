@@ -10,7 +10,8 @@ namespace ringside {
 namespace {
 
 std::vector<Case> cases_of(const std::string& source, Launcher launcher = Launcher::openmpi4) {
-  return planned_cases(parse_plan("format: 1\n" + source, "p.yaml", "/base"), {.launcher = launcher, .launcher_program = "L"});
+  return planned_cases(parse_plan("format: 1\n" + source, "p.yaml", "/base"),
+                       {.launcher = launcher, .launcher_program = "L"});
 }
 
 const std::string two_node_plan =
@@ -25,14 +26,17 @@ TEST(LaunchCommands, SpeakEachLaunchersDialect) {
   const auto command = [](Launcher launcher) { return cases_of(two_node_plan, launcher).at(0).command_text; };
   EXPECT_EQ(command(Launcher::openmpi4),
             open_mpi + "--mca plm_rsh_args '-p 2222 -l me' --mca oob_tcp_if_include eth0" + exports + benchmark);
-  EXPECT_EQ(command(Launcher::openmpi5),
-            open_mpi + "--prtemca plm_ssh_args '-p 2222 -l me' --prtemca oob_tcp_if_include eth0" + exports + benchmark);
+  EXPECT_EQ(
+      command(Launcher::openmpi5),
+      open_mpi + "--prtemca plm_ssh_args '-p 2222 -l me' --prtemca oob_tcp_if_include eth0" + exports + benchmark);
   EXPECT_EQ(command(Launcher::mpich),
             "LD_LIBRARY_PATH=/lib1 HYDRA_LAUNCHER_EXTRA_ARGS='-p 2222 -l me' L -n 4 -hosts a:2,b:2 -ppn 2 -iface eth0 "
-            "-genv A 'x y' -genv B 3,4 -genv LD_LIBRARY_PATH /lib1" + benchmark);
+            "-genv A 'x y' -genv B 3,4 -genv LD_LIBRARY_PATH /lib1" +
+                benchmark);
   EXPECT_EQ(command(Launcher::srun),
             "OMPI_MCA_btl_tcp_if_include=eth0 A='x y' B=3,4 LD_LIBRARY_PATH=/lib1 L --nodes=2 --ntasks=4 "
-            "--ntasks-per-node=2 --nodelist=a,b --mpi=pmix --export=ALL --kill-on-bad-exit=1 --cpu-bind=none" + benchmark);
+            "--ntasks-per-node=2 --nodelist=a,b --mpi=pmix --export=ALL --kill-on-bad-exit=1 --cpu-bind=none" +
+                benchmark);
   EXPECT_THAT(error_of([&] { command(Launcher::local); }), HasSubstr("starts one process"));
 }
 
@@ -45,15 +49,21 @@ TEST(LaunchCommands, ThePlansOptionReplacesOurs) {
 TEST(LaunchCommands, SpeakEachBenchmarksDialect) {
   const auto command = [](const std::string& tool, const std::string& topology = "") {
     return cases_of(text("benchmark: {{tool: {}, collectives: bcast, sizes: 1K:1M, warmup: 0, iterations: 7}}\n"
-                         "topologies: {{ranks_per_node: 1, {}}}\n", tool, topology), Launcher::local).at(0).command_text;
+                         "topologies: {{ranks_per_node: 1, {}}}\n",
+                         tool, topology),
+                    Launcher::local)
+        .at(0)
+        .command_text;
   };
   EXPECT_EQ(command("osu"), "osu_bcast -m 1024:1048576 -x 0 -i 7");
   EXPECT_EQ(command("ringside-bench"), "ringside-bench broadcast -b 1K -e 1M -f 2 -w 0 -n 7");
-  EXPECT_EQ(command("rccl-tests", "devices: 3"), "HIP_VISIBLE_DEVICES=3 broadcast_perf -b 1K -e 1M -f 2 -g 1 -w 0 -n 7");
+  EXPECT_EQ(command("rccl-tests", "devices: 3"),
+            "HIP_VISIBLE_DEVICES=3 broadcast_perf -b 1K -e 1M -f 2 -g 1 -w 0 -n 7");
 }
 
 TEST(LaunchCommands, AShellReadsThemBackWordForWord) {
-  const std::vector<std::string> words = {"", "a b", "'", "\"$HOME\"", "`id`;*", "\\", "~", "#", "{a,b}", "=x", "!!", "é"};
+  const std::vector<std::string> words = {"",  "a b", "'",     "\"$HOME\"", "`id`;*", "\\",
+                                          "~", "#",   "{a,b}", "=x",        "!!",     "é"};
   CommandLine command{{{"V", "$(id) 'x'"}}, {"sh", "-c", R"(printf '%s\n' "$V" "$@")", "sh"}};
   command.words.insert(command.words.end(), words.begin(), words.end());
   for (const char* shell : {"sh", "bash"})
@@ -61,7 +71,8 @@ TEST(LaunchCommands, AShellReadsThemBackWordForWord) {
 }
 
 TEST(PlannedCases, ReplicatesAlternateAndOnlyDebugRunsLog) {
-  const std::vector<Case> cases = cases_of(two_node_plan + "replicates: 3\nvariants: [{name: p}, {name: q, busy_cpu: 5}]\n");
+  const std::vector<Case> cases =
+      cases_of(two_node_plan + "replicates: 3\nvariants: [{name: p}, {name: q, busy_cpu: 5}]\n");
   std::string order;
   for (const Case& one : cases) {
     order += one.variant.name;
@@ -76,7 +87,8 @@ TEST(PlannedCases, ReplicatesAlternateAndOnlyDebugRunsLog) {
 
 TEST(PlannedCases, AFullScanTriesEveryNodeAndPairOnceInRoundsThatShareNoNode) {
   for (const std::size_t count : {3, 4, 7, 10}) {
-    std::string source = "benchmark: {tool: osu, collectives: alltoall}\ntopologies: {ranks_per_node: 2}\nscan: {rounds: all}\nhosts:\n";
+    std::string source =
+        "benchmark: {tool: osu, collectives: alltoall}\ntopologies: {ranks_per_node: 2}\nscan: {rounds: all}\nhosts:\n";
     for (std::size_t i = 0; i < count; ++i) source += text("- h{}\n", i);
     std::set<std::string> seen;
     std::set<std::pair<int, std::string>> busy;

@@ -45,7 +45,8 @@ TEST(Scan, BlamesNoNodeForSmallDifferences) {
 TEST(Scan, NamesExactlyTheSlowNodesWhereverTheyAre) {
   for (const std::size_t nodes : {4, 5, 8}) {
     for (std::size_t slow = 0; slow < nodes; ++slow) {
-      const std::string found = findings_of_scan(nodes, [&](auto a, auto b) { return a != b && (a == slow || b == slow) ? 40 : 100; });
+      const std::string found =
+          findings_of_scan(nodes, [&](auto a, auto b) { return a != b && (a == slow || b == slow) ? 40 : 100; });
       EXPECT_THAT(found, ::testing::MatchesRegex(text("slow-node: n{} is slow with every partner[^\n]*\n", slow)));
     }
   }
@@ -59,8 +60,9 @@ TEST(Scan, ClearsAGoodNodeBetweenTwoSlowOnes) {
 
 TEST(Scan, TellsAPathFromANode) {
   for (std::size_t first = 0; first < 5; ++first) {
-    EXPECT_THAT(findings_of_scan(6, [&](auto a, auto b) { return a == first && b == first + 1 ? 40 : 100; }),
-                ::testing::MatchesRegex(text("slow-path: The path is slow between n{} and n{} [^\n]*\n", first, first + 1)));
+    EXPECT_THAT(
+        findings_of_scan(6, [&](auto a, auto b) { return a == first && b == first + 1 ? 40 : 100; }),
+        ::testing::MatchesRegex(text("slow-path: The path is slow between n{} and n{} [^\n]*\n", first, first + 1)));
   }
 }
 

@@ -13,7 +13,8 @@ Case case_with_hca(const std::string& list, Threshold threshold = {}) {
 TEST(PlanThresholds, CountOneNicForEachEntry) {
   EXPECT_EQ(nics_of_case(case_with_hca("mlx5_0,mlx5_1:1,mlx5_0")), 2);
   EXPECT_EQ(nics_of_case(case_with_hca("=ibp12s0")), 1);
-  for (const char* all : {"", "mlx5", "^mlx5_2", "=^mlx5_2", "ibp"}) EXPECT_EQ(nics_of_case(case_with_hca(all)), std::nullopt);
+  for (const char* all : {"", "mlx5", "^mlx5_2", "=^mlx5_2", "ibp"})
+    EXPECT_EQ(nics_of_case(case_with_hca(all)), std::nullopt);
 }
 
 TEST(PlanThresholds, AreImpossibleOnlyAboveTheCeilingOfTheListedNics) {
@@ -31,7 +32,8 @@ TEST(PlanThresholds, AreImpossibleOnlyAboveTheCeilingOfTheListedNics) {
 
 TEST(PlanThresholds, AShareFollowsThePredictionAndNeedsAMachine) {
   const Plan plan{.sizes = Plan::Sizes{1 << 30, 1 << 30}};
-  std::vector<Case> cases = {case_with_hca("", {.share = 0.8}), case_with_hca("", {.share = 0.4}), case_with_hca("=a1", {.share = 0.8})};
+  std::vector<Case> cases = {case_with_hca("", {.share = 0.8}), case_with_hca("", {.share = 0.4}),
+                             case_with_hca("=a1", {.share = 0.8})};
   cases[1].topology = "other";
   EXPECT_THAT(error_of([&] { settle_thresholds(cases, plan, std::nullopt); }), HasSubstr("needs a machine"));
   settle_thresholds(cases, plan, load_machine_spec("dgx-h100"));
