@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
+#include "formats/logs/logs.h"
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
 #include "formats/simgrid/hostfile.h"
@@ -35,7 +37,16 @@ void route_between_a_few(const Machine& machine) {
   }
 }
 
+void ignoring_refusal(const std::function<void()>& parse) {
+  try {
+    parse();
+  } catch (const InputError&) {
+    return;
+  }
+}
+
 void fuzz_trace(const std::string& path) {
+  ignoring_refusal([&] { read_applications(path, quiet); });
   read_trace(path, quiet);
   OutputFile nowhere("/dev/null");
   convert_trace(path, quiet, nowhere);
@@ -52,9 +63,32 @@ void fuzz_machine(const std::string& path) {
   }
 }
 
-void fuzz_hostfile(const std::string& path) {
+/// SimGrid's platforms and hostfiles.
+void fuzz_simgrid(const std::string& path) {
   static const Machine machine = load_machine("cpu-cluster");
-  read_hostfile(path, machine);
+  ignoring_refusal([&] { read_hostfile(path, machine); });
+  route_between_a_few(read_simgrid_platform(path, {}));
+}
+
+/// The analyses rely on these.
+void check_numbers(const Logs& logs) {
+  const auto usable = [](std::optional<double> number) { return !number || (std::isfinite(*number) && *number >= 0); };
+  for (const Run& run : logs.runs) {
+    if (run.ranks.value_or(1) < 1 || run.ranks > most_ranks || run.nodes.value_or(1) < 1)
+      throw std::logic_error("a run has an impossible scale");
+    for (const Row& row : run.rows) {
+      if (!usable(row.seconds) || !usable(row.algbw_gbs) || !usable(row.busbw_gbs) || !usable(row.in_place_seconds) ||
+          !usable(row.min_seconds) || !usable(row.max_seconds))
+        throw std::logic_error("a row has a negative or infinite number");
+    }
+  }
+}
+
+/// A file's contents choose its reader, so the targets for text, CSV and JSON differ only in their seeds.
+void fuzz_log(const std::string& path) {
+  const LogOptions supplied{Collective::allgather, 8, 2, {{"bytes", "bytes_per_pe"}}, {{"ranks", "8"}}};
+  ignoring_refusal([&] { check_numbers(read_logs({path}, supplied)); });
+  check_numbers(read_logs({path}));
 }
 
 /// What people type on the command line: the first word chooses the parser.
@@ -74,11 +108,12 @@ void fuzz_words(const std::string& path) {
 
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
     {"trace", fuzz_trace},
-    {"applications", [](const std::string& path) { read_applications(path, quiet); }},
-    {"platform", [](const std::string& path) { route_between_a_few(read_simgrid_platform(path, {})); }},
-    {"hostfile", fuzz_hostfile},
+    {"simgrid", fuzz_simgrid},
     {"machine", fuzz_machine},
     {"words", fuzz_words},
+    {"log", fuzz_log},
+    {"csv", fuzz_log},
+    {"json", fuzz_log},
 };
 
 }  // namespace
@@ -90,10 +125,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static std::FILE* const file = std::tmpfile();
   const int descriptor = fileno(file);
   if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, data, size, 0) < 0) std::abort();
-  try {
-    parse(ringside::text("/proc/self/fd/{}", descriptor));
-  } catch (const ringside::InputError&) {
-    return 0;
-  }
+  ringside::ignoring_refusal([&] { parse(ringside::text("/proc/self/fd/{}", descriptor)); });
   return 0;
 }
