@@ -1,11 +1,11 @@
 // A libFuzzer target for each parser; RINGSIDE_PARSER names the one to run. Any input may be refused with an
 // InputError. Another exception, a crash, a hang or a sanitizer's report is a defect.
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <map>
@@ -107,13 +107,8 @@ void fuzz_words(const std::string& path) {
 }
 
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
-    {"trace", fuzz_trace},
-    {"simgrid", fuzz_simgrid},
-    {"machine", fuzz_machine},
-    {"words", fuzz_words},
-    {"log", fuzz_log},
-    {"csv", fuzz_log},
-    {"json", fuzz_log},
+    {"trace", fuzz_trace}, {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine}, {"words", fuzz_words},
+    {"log", fuzz_log},     {"csv", fuzz_log},         {"json", fuzz_log},
 };
 
 }  // namespace
@@ -122,8 +117,7 @@ const std::map<std::string, std::function<void(const std::string&)>> parsers = {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const char* const name = std::getenv("RINGSIDE_PARSER");
   static const auto& parse = ringside::parsers.at(name != nullptr ? name : "");
-  static std::FILE* const file = std::tmpfile();
-  const int descriptor = fileno(file);
+  static const int descriptor = memfd_create("input", 0);
   if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, data, size, 0) < 0) std::abort();
   ringside::ignoring_refusal([&] { parse(ringside::text("/proc/self/fd/{}", descriptor)); });
   return 0;

@@ -12,7 +12,7 @@ for parser in "$@"; do
   cp -RL "$project/fuzz/seeds/$parser/." "$work/folder"
   cd "$work/folder"
   if RINGSIDE_PARSER=$parser "$project/build/fuzz/bin/ringside-fuzz" ../corpus . -artifact_prefix=../ -max_len=8192 \
-    -max_total_time="${FUZZ_SECONDS:-600}" -timeout=25 -rss_limit_mb=3000 </dev/null >../log 2>&1; then
+    -max_total_time="${FUZZ_SECONDS:-600}" -timeout=25 -rss_limit_mb=3000 -print_funcs=0 </dev/null >../log 2>&1; then
     echo "$parser: $(tail -n 1 ../log)"
   else
     echo "$parser: FAILED; see $work/log"

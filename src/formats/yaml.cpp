@@ -1,9 +1,11 @@
 #include "formats/yaml.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 #include <utility>
 
 #include "core/text.h"
@@ -79,6 +81,40 @@ class YamlExpander {
   std::string file_;
   std::size_t values_ = 0;
   std::size_t bytes_ = 0;
+};
+
+/// Sees the text before yaml-cpp builds its tree. That takes hundreds of bytes for each value, and a stray comma makes
+/// yaml-cpp 0.7 find empty documents without end.
+class YamlCensus final : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "expected a key or a value");
+  }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override { count(mark); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override { count(mark); }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                const std::string& /*value*/) override {
+    count(mark);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {
+    count(mark);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {
+    count(mark);
+  }
+  void OnDocumentEnd() override {}
+  void OnSequenceEnd() override {}
+  void OnMapEnd() override {}
+
+ private:
+  void count(const YAML::Mark& mark) {
+    if (++values_ > most_yaml_values) throw YAML::ParserException(mark, "more than the limit of a million values");
+  }
+
+  int start_ = -1;
+  std::size_t values_ = 0;
 };
 
 /// YAML forbids tabs as indentation, and yaml-cpp may read such a line at the wrong level rather than refuse it.
@@ -164,6 +200,11 @@ bool Yaml::boolean() const {
 Yaml parse_yaml(const std::string& source, const std::string& file) {
   refuse_tab_indentation(source, file);
   try {
+    std::istringstream stream(source);
+    YAML::Parser parser(stream);
+    YamlCensus census;
+    while (parser.HandleNextDocument(census)) {
+    }
     std::vector<YAML::Node> documents;
     for (const YAML::Node& document : YAML::LoadAll(source)) {
       if (!document.IsNull()) documents.push_back(document);

@@ -73,6 +73,8 @@ TEST(Yaml, RefusesWhatWouldBeMisreadOrExplode) {
   EXPECT_THAT(refusal("a:\n\tb: 1\n"), HasSubstr("f:2: the line is indented with a tab"));
   EXPECT_THAT(refusal("a: 1\n---\nb: 1\n"), HasSubstr("second YAML document"));
   EXPECT_THAT(refusal("a: [1\n"), HasSubstr("not valid YAML"));
+  EXPECT_THAT(refusal(",\n"), HasSubstr("f:1: not valid YAML"));
+  EXPECT_THAT(refusal("{a: 1}\n, b\n"), HasSubstr("f:2: not valid YAML"));
   EXPECT_THAT(refusal("a: &a [*a]\n"), HasSubstr("nested deeper than the limit"));
   std::string bomb = "k0: &k0 " + std::string(10000, 'x') + "\n";
   for (int i = 1; i < 30; ++i) bomb += text("k{0}: &k{0} [*k{1}, *k{1}]\n", i, i - 1);

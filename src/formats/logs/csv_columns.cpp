@@ -27,7 +27,7 @@ constexpr auto csv_units = std::to_array<CsvUnit>({
     {"gbps,mbps", CsvMeasure::rate, -1},
     {"s,sec,secs,seconds", CsvMeasure::time, 1},
     {"ms,msec,milliseconds", CsvMeasure::time, 1e-3},
-    {"us,usec,usecs,microseconds,\xC2\xB5s,\xCE\xBCs", CsvMeasure::time, 1e-6},
+    {"us,usec,usecs,microseconds,\xC2\xB5s,\xCE\xBCs,\xB5s", CsvMeasure::time, 1e-6},
     {"ns,nsec,nanoseconds", CsvMeasure::time, 1e-9},
     {"ps", CsvMeasure::time, 1e-12},
     {"b,byte,bytes", CsvMeasure::size, 1},
@@ -58,7 +58,7 @@ constexpr auto csv_meanings = std::to_array<CsvMeaning>({
     {CsvRole::first_call_time, CsvMeasure::time, "firstcall"},
     {CsvRole::ceiling_time, CsvMeasure::time, "ceiling"},
     {CsvRole::collective, CsvMeasure::none, "collective,coll"},
-    {CsvRole::ranks, CsvMeasure::none, "ranks,nranks,numranks,worldsize,processes,nprocs"},
+    {CsvRole::ranks, CsvMeasure::none, "ranks,nranks,numranks,worldsize,processes,nprocs,numprocs,procs,np"},
     {CsvRole::nodes, CsvMeasure::none, "nodes,nnodes,numnodes"},
     {CsvRole::group, CsvMeasure::none, "group"},
     {CsvRole::source, CsvMeasure::none, "source"},
@@ -163,6 +163,8 @@ std::vector<CsvColumn> csv_columns(const std::vector<std::string>& names,
   return columns;
 }
 
+double csv_unit(const std::string& name) { return understand_csv_name(name).column.unit; }
+
 int csv_column_of(const std::vector<CsvColumn>& columns, CsvRole role) {
   const auto found = std::find_if(columns.begin(), columns.end(), [&](auto& column) { return column.role == role; });
   return found == columns.end() ? -1 : static_cast<int>(found - columns.begin());
@@ -188,6 +190,9 @@ bool split_csv(std::string_view record, char separator, std::vector<std::string>
     } else if (record.substr(i, 2) == "\xC2\xA0") {
       cells.back() += ' ';
       ++i;
+    } else if (record.substr(i, 3) == "\xE2\x80\xAF") {
+      cells.back() += ' ';  // the narrow space between thousands
+      i += 2;
     } else {
       cells.back() += c;
     }

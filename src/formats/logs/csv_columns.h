@@ -53,6 +53,9 @@ struct CsvColumn {
 std::vector<CsvColumn> csv_columns(const std::vector<std::string>& names,
                                    const std::map<std::string, std::string>& mapping);
 
+/// The unit that a name ends with, as in CsvColumn.
+double csv_unit(const std::string& name);
+
 /// The column's number; -1 if no column has the role.
 int csv_column_of(const std::vector<CsvColumn>& columns, CsvRole role);
 int csv_column_named(const std::vector<CsvColumn>& columns, std::string_view name);

@@ -102,6 +102,18 @@ bool next_csv_record(LogSource& source, char separator, std::string& record, Csv
   return true;
 }
 
+/// Joins a row of units such as "(B),,(us)" to the heading above it; false for any other row.
+bool take_csv_units(CsvTable& table, const std::vector<std::string>& cells) {
+  const auto is_unit = [](const std::string& cell) {
+    return cell.empty() || cell == "#" || cell.ends_with(')') || cell.ends_with(']') || csv_unit(cell) != 0;
+  };
+  if (!table.records.empty() || !std::all_of(cells.begin(), cells.end(), is_unit)) return false;
+  for (std::size_t i = 0; i < std::min(table.columns.size(), cells.size()); ++i) {
+    if (table.columns[i].unit == 0) table.columns[i].unit = csv_unit(cells[i]);
+  }
+  return true;
+}
+
 void take_csv_record(CsvTable& table, CsvTable::Record record, std::string_view line, LogFile& file) {
   std::vector<std::string>& cells = record.cells;
   while (cells.size() > table.columns.size() && cells.back().empty()) cells.pop_back();
@@ -144,6 +156,7 @@ void read_csv_log(LogSource& source, LogFile& file) {
     const auto none = [&](auto test) { return std::none_of(record.cells.begin(), record.cells.end(), test); };
     if (line == heading || none([](const std::string& cell) { return !cell.empty(); })) continue;
     const bool wordy = none([](const std::string& cell) { return !cell.empty() && is_digit(cell.front()); });
+    if (wordy && take_csv_units(table, record.cells)) continue;
     if (std::optional<CsvTable> next = wordy ? csv_table_under(line, file.options) : std::nullopt) {
       add_csv_runs(std::exchange(table, std::move(*next)), file);
       table.place = {source.name(), record.line};

@@ -10,18 +10,6 @@
 namespace ringside {
 namespace {
 
-/// Whether digits are grouped in threes by `mark`, as in "1,048,576.5".
-bool is_grouped_by(std::string_view cell, char mark) {
-  const std::string_view first = scan::leading_digits(cell);
-  if (first.empty() || first.size() > 3 || first.front() == '0') return false;
-  std::string_view rest = cell.substr(first.size());
-  if (!rest.starts_with(mark)) return false;
-  for (; scan::skip(rest, {&mark, 1}); rest.remove_prefix(3)) {
-    if (scan::leading_digits(rest).size() != 3) return false;
-  }
-  return true;
-}
-
 /// Reads the cells of one record. Throws InputErrors without a place.
 class CsvCells {
  public:
@@ -36,7 +24,7 @@ class CsvCells {
   /// Nothing where the cell is absent or says so.
   std::optional<double> number_at(int at, double (*with_unit)(std::string_view) = nullptr) const {
     if (at < 0) return std::nullopt;
-    const std::string cell = plain_number(cells_[at]);
+    const std::string cell = plain_csv_number(cells_[at], decimal_comma_);
     for (const std::string_view absent : {"", "-", "N/A", "NA", "null", "nan"}) {
       if (equal_ignoring_case(cell, absent)) return std::nullopt;
     }
@@ -71,7 +59,8 @@ class CsvCells {
 
   std::optional<double> seconds(CsvRole role) const {
     const int at = csv_column_of(columns_, role);
-    if (at >= 0 && columns_[at].unit == 0 && to_number(plain_number(cells_[at]))) return std::nullopt;
+    if (at >= 0 && columns_[at].unit == 0 && to_number(plain_csv_number(cells_[at], decimal_comma_)))
+      return std::nullopt;
     return number_at(at, parse_seconds);
   }
 
@@ -91,36 +80,11 @@ class CsvCells {
     return sum;
   }
 
-  std::string plain_number(std::string cell) const {
-    for (const char mark : {decimal_comma_ ? '.' : ',', ' '}) {
-      if (is_grouped_by(cell, mark)) std::erase(cell, mark);
-    }
-    if (decimal_comma_) std::replace(cell.begin(), cell.end(), ',', '.');
-    return cell;
-  }
-
  private:
   const std::vector<CsvColumn>& columns_;
   const std::vector<std::string>& cells_;
   bool decimal_comma_;
 };
-
-/// "12,5" proves it. "12,500" is a decimal only between semicolons, and only if no cell has a decimal point.
-bool has_decimal_commas(const CsvTable& table) {
-  bool likely = false;
-  bool points = false;
-  for (const CsvTable::Record& record : table.records) {
-    for (std::size_t i = 0; i < record.cells.size(); ++i) {
-      const CsvRole role = table.columns[i].role;
-      const std::string& cell = record.cells[i];
-      if (role < CsvRole::time || role > CsvRole::ceiling_time || cell.empty() || !is_digit(cell.front())) continue;
-      if (scan::has(cell, ",") && !is_grouped_by(cell, ',')) return true;
-      likely = likely || scan::has(cell, ",");
-      points = points || scan::has(cell, ".");
-    }
-  }
-  return likely && !points && table.separator == ';';
-}
 
 /// A column of times without a unit gets it from the algorithm bandwidth, as in rccl-tests' CSV.
 void settle_time_unit(CsvTable& table, bool decimal_comma) {
@@ -129,7 +93,9 @@ void settle_time_unit(CsvTable& table, bool decimal_comma) {
   bool lacks_unit = false;
   for (const CsvTable::Record& record : table.records) {
     const CsvCells cells(table, record, decimal_comma);
-    const auto number = [&](CsvRole role) { return to_number(cells.plain_number(cells.words(role))).value_or(0); };
+    const auto number = [&](CsvRole role) {
+      return to_number(plain_csv_number(cells.words(role), decimal_comma)).value_or(0);
+    };
     lacks_unit = lacks_unit || number(CsvRole::time) > 0;
     if (number(CsvRole::time) <= 0 || number(CsvRole::algbw) < 0.1) continue;
     const double implied = number(CsvRole::bytes) / number(CsvRole::algbw) / 1e9 / number(CsvRole::time);
@@ -143,6 +109,18 @@ void settle_time_unit(CsvTable& table, bool decimal_comma) {
   throw InputError(table.place,
                    text("the column {} has no unit; expected one in its name, or give it as in --column {}",
                         in_quotes(name), in_quotes("time_us=" + name)));
+}
+
+/// Tables call it "op", "test", "benchmark" and more, so it is known by its cells.
+void find_collective_column(CsvTable& table) {
+  if (csv_column_of(table.columns, CsvRole::collective) >= 0) return;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const auto names_one = [&](const CsvTable::Record& record) { return find_collective(record.cells[i]).has_value(); };
+    if (table.columns[i].role != CsvRole::label || !std::all_of(table.records.begin(), table.records.end(), names_one))
+      continue;
+    table.columns[i].role = CsvRole::collective;
+    return;
+  }
 }
 
 Run csv_run(const CsvTable& table, const CsvCells& cells, const LogFile& file) {
@@ -205,7 +183,9 @@ Row csv_row(const CsvCells& cells, const Run& run) {
 }  // namespace
 
 void add_csv_runs(CsvTable table, LogFile& file) {
-  const bool decimal_comma = has_decimal_commas(table);
+  const bool decimal_comma = has_decimal_commas(table, file);
+  warn_of_rounded_sizes(table, file);
+  find_collective_column(table);
   settle_time_unit(table, decimal_comma);
   const std::vector<bool> run_columns = csv_run_columns(table);
   std::map<std::string, std::size_t> run_numbers;
@@ -231,6 +211,7 @@ void add_csv_runs(CsvTable table, LogFile& file) {
       file.unreadable_row(join(record.cells, {&table.separator, 1}), error.what(), record.line);
     }
   }
+  if (!run_numbers.empty()) file.ask_for_collective(file.logs.runs.back());
 }
 
 }  // namespace ringside

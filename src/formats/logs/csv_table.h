@@ -23,6 +23,13 @@ struct CsvTable {
 /// Per column, whether it tells runs apart. A column that follows the size, or a measurement, doesn't.
 std::vector<bool> csv_run_columns(const CsvTable& table);
 
+/// Whether the table's numbers are like "1.234,5". Warns where they leave that open.
+bool has_decimal_commas(const CsvTable& table, LogFile& file);
+/// With a decimal point, and without separators of thousands.
+std::string plain_csv_number(std::string cell, bool decimal_comma);
+/// Spreadsheets save what they show, such as 1.07E+09.
+void warn_of_rounded_sizes(const CsvTable& table, LogFile& file);
+
 /// Adds one run for each combination of keys and labels, and reports the records that can't be read.
 void add_csv_runs(CsvTable table, LogFile& file);
 

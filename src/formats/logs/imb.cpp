@@ -12,16 +12,16 @@ class ImbReader final : public TableReader {
   explicit ImbReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
-    if (!line.starts_with('#') && (!open_ || columns_.empty())) return false;
+    if (!line.starts_with('#') && !line.starts_with("Group") && (!open_ || columns_.empty())) return false;
     line = line.substr(0, FactSet::longest_value);
-    if (is_digit(line.front())) return take_row(*open_, line);
     if (scan::has(line, "#repetitions")) {
       if (!open_ || !open_->rows.empty()) begin();
       columns_.clear();
       for (const std::string_view name : split_blanks(line)) columns_.emplace_back(name);
       return true;
     }
-    return line.starts_with('#') && take_remark(trim(line.substr(1)));
+    if (line.starts_with('#')) return take_remark(trim(line.substr(1)));
+    return open_ && !columns_.empty() && take_row(*open_, line);
   }
 
   void finish() override {
@@ -90,7 +90,8 @@ class ImbReader final : public TableReader {
 
   bool take_row(Run& run, std::string_view line) {
     const std::vector<std::string_view> cells = split_blanks(line);
-    if (!scan::all_digits(cells.front())) return false;
+    const bool damaged = cells.size() == columns_.size() && scan::is_numbers(scan::after(line, cells.front()));
+    if (!scan::all_digits(cells.front()) && !damaged) return false;
     if (!usable_) return true;
     if (scan::has(line, "out-of-mem") || scan::has(line, "time-out") || scan::has(line, "int-overflow")) {
       file_.note("sizes-skipped", Severity::info, text("IMB skipped sizes: {}", scan::before(cells.at(1), ";")), "",
@@ -104,12 +105,12 @@ class ImbReader final : public TableReader {
     std::optional<double> time;
     for (const std::string_view name : {"t_avg[usec]", "t[usec]", "t_ovrl[usec]", "t_pure[usec]"})
       time = time ? time : value(name);
-    const double bytes = value("#bytes").value_or(0);
+    const double bytes = value("#bytes").value_or(scan::is_one_of("#bytes", columns_) ? -1 : 0);
     if (cells.size() != columns_.size() || time.value_or(-1) < 0 || bytes < 0 || bytes > most_share_bytes) {
       file_.unreadable_row(line, text("expected {}", counted(std::ssize(columns_), "number")));
       return true;
     }
-    Row row = make_row_from_share(run, static_cast<std::uint64_t>(bytes), time.value_or(0) / 1e6);
+    Row row = mpi_benchmark_row(run, static_cast<std::uint64_t>(bytes), time.value_or(0) / 1e6);
     if (const std::optional<double> least = value("t_min[usec]")) row.min_seconds = *least / 1e6;
     if (const std::optional<double> most = value("t_max[usec]")) row.max_seconds = *most / 1e6;
     if (value("defects") > 0)

@@ -134,6 +134,8 @@ void read_rccl_record(const JsonView& record, LogFile& file) {
     // Its ranks are processes.
     if (const std::optional<int> processes = record["ranks"].count())
       run.ranks = *processes * static_cast<int>(record["gpusPerRank"].integer(1, most_ranks / *processes).value_or(1));
+    // A build without MPI has this instead.
+    if (const std::optional<int> gpus = record["gpus"].count()) run.ranks = gpus;
     if (const std::optional<int> nodes = record["nodes"].count()) run.nodes = nodes;
     const std::optional<std::int64_t> size = record["size"].integer();
     const std::optional<double> seconds = json_microseconds(record["time"]);

@@ -78,7 +78,7 @@ Run run_in_json(const JsonView& object, const LogFile& file) {
   const bool shares = supplied && (run.tool == "osu" || run.tool == "imb");
   for (const JsonView& item : object["rows"].list()) {
     Row row = row_in_json(item);
-    if (shares && row.bytes <= most_share_bytes) row.total_bytes = make_row_from_share(run, row.bytes, 0).total_bytes;
+    if (shares && row.bytes <= most_share_bytes) row.total_bytes = mpi_benchmark_row(run, row.bytes, 0).total_bytes;
     if (run.collective && run.ranks && !row.busbw_gbs) {
       const Row full = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
       row.algbw_gbs = full.algbw_gbs;

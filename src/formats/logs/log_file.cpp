@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -10,6 +11,19 @@ void set_collective(Run& run, const std::string& name) {
   if (name.empty()) return;
   run.nonblocking = !find_collective(name) && lower(name).starts_with('i') && find_collective(name.substr(1));
   run.collective = parse_collective(name.substr(run.nonblocking ? 1 : 0));
+}
+
+bool prints_shares(const Run& run) {
+  return run.collective && size_is_sum_of_blocks(*run.collective) &&
+         !(run.tool == "osu" && run.collective == Collective::reduce_scatter);
+}
+
+Row mpi_benchmark_row(const Run& run, std::uint64_t bytes, double seconds) {
+  if (run.collective != Collective::reduce_scatter || prints_shares(run))
+    return make_row_from_share(run, bytes, seconds);
+  Row row = make_row(Collective::reduce_scatter, run.ranks.value_or(1), bytes, seconds);
+  if (!run.ranks) row.busbw_gbs.reset();
+  return row;
 }
 
 std::string wrong_values_text(const Row& row) {
@@ -46,6 +60,23 @@ void LogFile::end_run(Run run) {
   debug.complete(run, facts);
   run_is_complete = false;
   logs.runs.push_back(std::move(run));
+}
+
+void LogFile::drop_impossible_rows() {
+  // In seconds or GB/s. Products and squares of such numbers stay finite.
+  const auto possible = [](std::optional<double> number) {
+    return number.value_or(0) == 0 || (number >= 1e-18 && number <= 1e18);
+  };
+  for (Run& run : logs.runs) {
+    std::erase_if(run.rows, [&](const Row& row) {
+      const std::array<std::optional<double>, 8> numbers = {
+          row.seconds,     row.algbw_gbs,   row.busbw_gbs,          row.in_place_seconds,
+          row.min_seconds, row.max_seconds, row.first_call_seconds, row.ceiling_seconds};
+      if (std::all_of(numbers.begin(), numbers.end(), possible)) return false;
+      unreadable_row("", "a time or a bandwidth is negative or out of range", row.line);
+      return true;
+    });
+  }
 }
 
 void LogFile::unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number) {

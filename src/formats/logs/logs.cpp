@@ -29,6 +29,7 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
   LogFile file{.options = options, .place = {source.name()}};
   if (!is_json_log(source) && is_csv_log(source, options)) {
     read_csv_log(source, file);
+    file.drop_impossible_rows();
     return std::move(file.logs);
   }
   if (is_json_log(source)) {
@@ -37,6 +38,9 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
     read_text_log(source, file);
   }
   if (file.logs.runs.empty() && file.logs.evidence.empty()) {
+    for (const Finding& note : file.logs.notes) {
+      if (note.code == "benchmark-skipped") throw NotALog(note.evidence.front(), "no run can be read. " + note.message);
+    }
     constexpr std::string_view expected =
         "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, or results as CSV or "
         "JSON";
@@ -46,6 +50,7 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
     throw NotALog({source.name(), 1},
                   text("{}; {}", blank ? "the file is empty" : "this is no benchmark log", expected));
   }
+  file.drop_impossible_rows();
   select_runs(file.logs.runs, options);
   return std::move(file.logs);
 }

@@ -121,7 +121,10 @@ void NcclRows::begin_row(std::string_view line, LogFile& file) {
   }
   if (!layout_.known) {
     layout_.width = cells >= 16 ? 8 : 4;
-    clues.counts_wrong = clues.counts_wrong || open.root == -1 || open.reduction == "none";
+    // A count is a whole number; the deviation that older layouts have there is always like "0e+00".
+    const std::vector<std::string_view> results = split_blanks(rest);
+    clues.counts_wrong = clues.counts_wrong || open.root == -1 || open.reduction == "none" ||
+                         (results.size() > 3 && scan::all_digits(results[3]));
   }
   open_ = std::move(open);
   add_cells(rest);

@@ -53,7 +53,7 @@ class NcclTestsReader final : public TableReader {
       const std::string remark = bare ? remark_in(text("# {}", line)) : remark_in(line);
       if (take_preamble(remark) || take_footer(remark)) return true;
     }
-    if (open_ && open_->part == NcclPart::rows && is_damaged_row(line))
+    if (open_ && (open_->part == NcclPart::heading || open_->part == NcclPart::rows) && is_damaged_row(line))
       file_.unreadable_row(line, "expected a size, a count and a type at its start");
     if (const std::optional<Collective> program = program_in(line)) announced_ = program;
     return false;
@@ -77,10 +77,11 @@ class NcclTestsReader final : public TableReader {
   };
 
   static bool is_damaged_row(std::string_view line) {
-    if (line.empty() || !is_digit(line.front())) return false;
+    if (line.empty() || line.starts_with('#')) return false;
     const std::vector<std::string_view> cells = split_blanks(line.substr(0, FactSet::longest_value));
     const auto numbers = std::count_if(cells.begin(), cells.end(), [](auto cell) { return to_number(cell); });
-    return numbers >= 4 || numbers == std::ssize(cells);
+    const bool typed = std::any_of(cells.begin(), cells.end(), nccl_type_bytes);
+    return numbers == std::ssize(cells) || (numbers >= 4 && (typed || is_digit(line.front())));
   }
 
   OpenRun& enter(NcclPart part) {
@@ -113,7 +114,7 @@ class NcclTestsReader final : public TableReader {
       const std::optional<Collective> collective = find_collective(program.substr(program.rfind('/') + 1));
       open.named = collective.has_value();
       if (collective) open.run.collective = collective;
-    } else if (remark.starts_with("nThread ")) {
+    } else if (remark.starts_with("nThread")) {
       enter(NcclPart::settings);
       read_settings(remark);
       if (file_.launcher_rank > 0)
@@ -166,6 +167,9 @@ class NcclTestsReader final : public TableReader {
         continue;
       }
       if (word.ends_with(':')) word.remove_suffix(1);
+      // Some versions of rccl-tests spell these differently.
+      if (word == "nThreads") word = "nThread";
+      if (word == "warmupIters") word = "warmup iters";
       name.append(name.empty() ? "" : " ").append(word);
     }
   }

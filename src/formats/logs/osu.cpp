@@ -1,6 +1,7 @@
 // The OSU Micro-Benchmarks' latency tests: collectives, blocking or not, and osu_latency.
 
 #include "core/units.h"
+#include "formats/logs/nccl_rows.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/table_reader.h"
 
@@ -13,7 +14,7 @@ class OsuReader final : public TableReader {
 
   bool take(std::string_view line) override {
     if (line.starts_with('#')) return take_remark(trim(line.substr(1, FactSet::longest_value)));
-    if (!open_ || (open_->usable && !open_->has_heading) || !is_digit(line.front())) return false;
+    if (!open_ || (open_->usable && !open_->has_heading) || NcclRows::begins_row(line)) return false;
     return take_row(*open_, line.substr(0, FactSet::longest_value));
   }
 
@@ -25,6 +26,13 @@ class OsuReader final : public TableReader {
     if (!usable) return;
     if (run.rows.empty()) run.status = RunStatus::truncated;
     file_.ask_for_collective(run);
+    if (run.collective && !run.ranks && run.collective != Collective::barrier &&
+        (size_is_sum_of_blocks(*run.collective) || run.collective == Collective::allreduce)) {
+      file_.note("ranks-unknown", Severity::warning,
+                 text("OSU doesn't print its ranks, without which the bus bandwidth{} unknown.",
+                      prints_shares(run) ? " and the total sizes are" : " is"),
+                 "Give them with --ranks.", run.place);
+    }
     file_.end_run(std::move(run));
   }
 
@@ -50,7 +58,9 @@ class OsuReader final : public TableReader {
     const std::vector<std::string_view> words = split_blanks(title);
     std::optional<Collective> named;
     for (const std::string_view word : words) named = named ? named : find_collective(word);
-    if (words.size() > 3 && words[2] == "Latency") {
+    if (named == Collective::reduce && scan::has(lower(title), "reduce scatter")) named = Collective::reduce_scatter;
+    // "OSU MPI_Put Latency Test" is one-sided.
+    if (words.size() > 3 && words[2] == "Latency" && !scan::has(words[1], "_")) {
       named = Collective::pingpong;
       open.run.ranks = 2;
     }
@@ -97,21 +107,26 @@ class OsuReader final : public TableReader {
   bool take_row(Open& open, std::string_view line) {
     std::string_view rest = line;
     const std::optional<std::int64_t> bytes = open.sized ? to_integer(scan::take_word(rest)) : 0;
-    if (!bytes) return false;
-    if (!open.usable) return true;
+    if (!open.usable) return bytes.has_value();
+    // A time always has decimals, so one without them was cut off or is other output.
+    const bool timed = scan::has(scan::first_word(rest), ".") && to_number(scan::first_word(rest));
+    if (!timed && !(open.sized && bytes)) return false;
+    if (!bytes && (!scan::is_numbers(rest) || line.find_first_of("0123456789") > 1)) return false;
     std::vector<double> values;
     for (const std::string_view cell : split_blanks(rest)) {
+      if (cell == "Pass" || cell == "Fail") continue;
       const double value = to_number(cell).value_or(-1);
       if (value < 0) break;
       values.push_back(value);
     }
-    // Only a row of nccl-tests has a word for its third cell and numbers after it.
-    if (values.size() == 1 && split_blanks(rest).size() > 4) return false;
-    if (values.size() < open.values || *bytes > most_share_bytes) {
-      file_.unreadable_row(line, text("expected a size and {}", counted(static_cast<int>(open.values), "number")));
+    if (!bytes || !timed || values.size() < open.values || *bytes < 0 || *bytes > most_share_bytes) {
+      file_.unreadable_row(
+          line, text("expected a size and {} with decimals", counted(static_cast<int>(open.values), "number")));
       return true;
     }
-    Row row = make_row_from_share(open.run, *bytes, values.front() / 1e6);
+    // A table without sizes has one row.
+    open.has_heading = open.sized;
+    Row row = mpi_benchmark_row(open.run, *bytes, values.front() / 1e6);
     if (open.min_at > 0 && open.min_at < values.size()) row.min_seconds = values[open.min_at] / 1e6;
     if (open.max_at > 0 && open.max_at < values.size()) row.max_seconds = values[open.max_at] / 1e6;
     if (scan::has(rest, "Pass")) row.wrong_values = 0;

@@ -1,6 +1,7 @@
 #include "formats/logs/prefixes.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/units.h"
 #include "formats/logs/scan.h"
@@ -21,6 +22,8 @@ void copy_plain(std::string_view line, std::string& plain) {
     if (scan::skip(line, "\x1b[")) {
       const std::size_t letter = line.find_first_not_of("0123456789;?");
       line.remove_prefix(letter == std::string_view::npos ? line.size() : letter + 1);
+    } else if (scan::skip(line, "\x1b(B")) {
+      continue;  // part of `tput sgr0`
     } else if (scan::skip(line, "\xC2\xA0")) {
       plain += ' ';
     } else {
@@ -81,7 +84,46 @@ bool drop_prefix(BareLine& line) {
   return true;
 }
 
+void drop_prefixes(BareLine& line) {
+  constexpr int most_prefixes = 6;
+  for (int i = 0; i < most_prefixes && drop_prefix(line);) ++i;
+  line.words = trim(line.words);
+}
+
+/// What precedes a benchmark's title; empty for any other line. nccl-tests' rows are known whatever precedes them.
+std::string_view before_title(std::string_view line) {
+  const std::size_t mark = line.substr(0, longest_prefix).find('#');
+  if (mark == std::string_view::npos) return {};
+  const std::string_view title = trim(line.substr(mark + 1));
+  constexpr auto titles = std::to_array<std::string_view>({"OSU ", "Intel", "Benchmarking ", "ringside-bench"});
+  const bool known = std::any_of(titles.begin(), titles.end(), [&](auto start) { return title.starts_with(start); });
+  return known ? line.substr(0, mark) : std::string_view();
+}
+
 }  // namespace
+
+BareLine UnknownPrefix::without(BareLine line) {
+  if (line.words.starts_with('#')) {
+    words_ = 0;
+  } else if (const std::string_view prefix = before_title(line.words); !prefix.empty()) {
+    const std::vector<std::string_view> words = split_blanks(prefix);
+    words_ = words.size();
+    last_mark_ = words.back().back();
+    touches_ = !is_blank(prefix.back());
+    numeric_ = is_digit(prefix.front());
+  }
+  if (words_ == 0 || line.words.empty() || is_digit(line.words.front()) != numeric_) return line;
+  std::string_view rest = line.words;
+  for (std::size_t i = touches_ ? 1 : 0; i < words_; ++i) scan::take_word(rest);
+  if (touches_) {
+    const std::size_t end = scan::first_word(rest).rfind(last_mark_);
+    if (end == std::string_view::npos) return line;
+    rest = trim(rest).substr(end + 1);
+  }
+  line.words = rest;
+  drop_prefixes(line);
+  return line;
+}
 
 BareLine without_prefixes(std::string_view line, std::string& scratch) {
   if (line.find('\x1b') != std::string_view::npos || line.find('\xC2') != std::string_view::npos) {
@@ -101,9 +143,7 @@ BareLine without_prefixes(std::string_view line, std::string& scratch) {
       bare.words = scratch;
     }
   }
-  constexpr int most_prefixes = 6;
-  for (int i = 0; i < most_prefixes && drop_prefix(bare);) ++i;
-  bare.words = trim(bare.words);
+  drop_prefixes(bare);
   return bare;
 }
 

@@ -16,4 +16,17 @@ struct BareLine {
 /// into `scratch`.
 BareLine without_prefixes(std::string_view line, std::string& scratch);
 
+/// Learns any other prefix from what stands before a benchmark's title, and removes as many words from the lines that
+/// follow. A line that begins with '#' shows that there is none.
+class UnknownPrefix {
+ public:
+  BareLine without(BareLine line);
+
+ private:
+  std::size_t words_ = 0;
+  bool numeric_ = false;  // it begins with a digit
+  bool touches_ = false;  // no space follows it, so that it ends at `last_mark_`
+  char last_mark_ = 0;
+};
+
 }  // namespace ringside

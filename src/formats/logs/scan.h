@@ -65,6 +65,11 @@ inline std::string_view leading_version(std::string_view word) {
   return word.substr(0, word.find_first_not_of("0123456789."));
 }
 
+/// Whether there is nothing but unsigned numbers and blanks.
+inline bool is_numbers(std::string_view words) {
+  return words.find_first_not_of("0123456789. \t") == std::string_view::npos;
+}
+
 template <typename Words>
 bool is_one_of(std::string_view word, const Words& words) {
   return std::find(std::begin(words), std::end(words), word) != std::end(words);

@@ -19,6 +19,11 @@ constexpr std::int64_t most_share_bytes = std::int64_t{1} << 40;
 /// Reads "allreduce" or "iallreduce" in any spelling; an empty name changes nothing. Throws an InputError.
 void set_collective(Run& run, const std::string& name);
 
+/// Whether OSU's or IMB's size is one rank's share of the total. OSU's reduce_scatter divides its size among the ranks.
+bool prints_shares(const Run& run);
+/// The row for a size as OSU or IMB prints it.
+Row mpi_benchmark_row(const Run& run, std::uint64_t bytes, double seconds);
+
 /// "3 wrong values at 1 MiB".
 std::string wrong_values_text(const Row& row);
 
@@ -44,6 +49,8 @@ struct LogFile {
   void end_run(Run run);
   /// Notes that a run lacks its collective, if it does.
   void ask_for_collective(const Run& run);
+  /// Leaves out and reports the rows with a number that no benchmark could have measured.
+  void drop_impossible_rows();
   /// Reports a line that should have been a row.
   void unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number = 0);
   void note(std::string code, Severity severity, std::string message, std::string next_step, const Place& where);

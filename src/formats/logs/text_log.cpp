@@ -95,13 +95,15 @@ void read_text_log(LogSource& source, LogFile& file) {
   bool has_failed_test = false;
   std::int64_t table_lines = 0;
   std::string scratch;
+  UnknownPrefix unknown_prefix;
   for (std::string_view line; source.next(line);) {
     file.place.line = source.line_number();
     BareLine bare = without_prefixes(line, scratch);
-    file.launcher_rank = bare.rank;
     if (file.debug.take(bare.words, file.place, file.facts)) has_debug_output = true;
     if (bare.words.empty()) continue;
-    if (offer(bare.words)) {
+    const BareLine own = unknown_prefix.without(bare);
+    file.launcher_rank = own.rank;
+    if (!own.words.empty() && offer(own.words)) {
       if (++table_lines <= most_table_lines) continue;
       throw InputError(file.place,
                        text("the file's tables have more than the limit of {} lines", with_commas(most_table_lines)));

@@ -28,14 +28,17 @@ std::vector<ExpectedLog> expected_logs() {
 }
 
 /// Where a log doesn't name its collective, the reader may leave it open, but must not guess wrongly.
-void expect_collectives_of(const ExpectedLog& expected, const std::vector<Run>& runs) {
+void expect_collectives_of(const ExpectedLog& expected, const Logs& logs) {
+  const std::vector<Run>& runs = logs.runs;
   const std::string& known = expected.at(expected.at("collective").empty() ? "collective_known" : "collective");
   const std::vector<std::string_view> names = split(known, ';');
   for (std::size_t i = 0; i < runs.size(); ++i) {
     Run wanted;
     set_collective(wanted, std::string(names.at(names.size() == 1 ? 0 : i)));
-    if (runs[i].collective || !runs[i].rows.empty()) {
+    if (runs[i].collective) {
       EXPECT_EQ(collective_name(runs[i]), collective_name(wanted));
+    } else if (!runs[i].rows.empty()) {
+      EXPECT_THAT(logs.notes.at(0).message, HasSubstr("which may be " + collective_name(wanted)));
     }
   }
 }
@@ -63,7 +66,7 @@ void expect_rows_of(const ExpectedLog& expected, const std::vector<Run>& runs) {
 void expect_log(const ExpectedLog& expected) {
   const Logs logs = read_logs({data_path("logs/" + expected.at("file"))});
   EXPECT_EQ(std::to_string(logs.runs.size()), expected.at("runs"));
-  expect_collectives_of(expected, logs.runs);
+  expect_collectives_of(expected, logs);
   expect_rows_of(expected, logs.runs);
   RunStatus status = RunStatus::ok;
   std::optional<int> ranks;
@@ -108,7 +111,8 @@ void expect_consistent(const Run& run) {
   const Row& row = run.rows.back();
   if (run.collective == Collective::hypercube) return;
   const Row implied = make_row(run.collective.value(), run.ranks.value(), row.total_bytes, row.seconds);
-  EXPECT_NEAR(row.busbw_gbs.value_or(-1), implied.busbw_gbs.value_or(0), 0.006 + (0.001 * implied.busbw_gbs.value_or(0)));
+  EXPECT_NEAR(row.busbw_gbs.value_or(-1), implied.busbw_gbs.value_or(0),
+              0.006 + (0.001 * implied.busbw_gbs.value_or(0)));
 }
 
 /// Files are named like all_reduce_n008.log, n2_g4.log or all_reduce_r0072.log.

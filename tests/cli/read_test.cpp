@@ -1,0 +1,100 @@
+#include <nlohmann/json.hpp>
+
+#include "support/support.h"
+
+namespace ringside {
+namespace {
+
+Ended run_read_on(std::vector<std::string> words, const std::string& input = "") {
+  words.insert(words.begin(), "read");
+  return run_ringside(words, project_path("examples/logs"), input);
+}
+
+nlohmann::json runs_read_from(std::vector<std::string> words, const std::string& input = "") {
+  words.insert(words.end(), {"--format", "json"});
+  const Ended ended = run_read_on(words, input);
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  return nlohmann::json::parse(ended.out).at("runs");
+}
+
+/// What survives a trip through CSV.
+nlohmann::json without_origins(nlohmann::json runs) {
+  for (nlohmann::json& run : runs) {
+    for (const char* key : {"file", "line", "hosts", "facts", "library_version"}) run.erase(key);
+    run["labels"].erase("run");
+    for (nlohmann::json& row : run["rows"]) row.erase("line");
+  }
+  return runs;
+}
+
+TEST(ReadCommand, ShowsRowsAndEvidence) {
+  const Ended ended = run_read_on({"sockets.log"});
+  EXPECT_EQ(ended.status, 0);
+  for (const char* part : {"allreduce on 16 ranks, 2 nodes", "busbw GB/s", "NET/Socket", "No device found"})
+    EXPECT_THAT(ended.out, HasSubstr(part));
+}
+
+TEST(ReadCommand, ReadsBackWhatItAndPredictWrite) {
+  const nlohmann::json runs = runs_read_from({".", "--ranks", "8"});
+  EXPECT_EQ(runs_read_from({"-"}, run_read_on({".", "--ranks", "8", "--format", "json"}).out), runs);
+  for (const std::string log : {"pairs", "variants.csv", "healthy.log"}) {
+    EXPECT_EQ(without_origins(runs_read_from({"-"}, run_read_on({log, "--format", "csv"}).out)),
+              without_origins(runs_read_from({log})));
+  }
+  const auto predict = [](const std::string& format) {
+    return run_ringside({"predict", "allgather", "--machine", "dgx-h100", "--set", "nodes=2", "--sweep", "nics=4,8",
+                         "--sizes", "1K,1G", "--format", format})
+        .out;
+  };
+  for (const std::string format : {"csv", "json"})
+    EXPECT_EQ(without_origins(runs_read_from({"-"}, predict(format))),
+              nlohmann::json::parse(predict("json")).at("runs"));
+}
+
+TEST(ReadCommand, TakesWhatALogLacksFromItsOptions) {
+  EXPECT_THAT(run_read_on({"osu-allgather.log"}).err, HasSubstr("--ranks"));
+  const nlohmann::json row = runs_read_from({"osu-allgather.log", "--ranks", "8"})[0]["rows"][0];
+  EXPECT_EQ(row["total_bytes"], row["bytes"].get<int>() * 8);
+  EXPECT_EQ(runs_read_from({"healthy.log", "--ranks", "8"})[0]["ranks"], 16);
+  const nlohmann::json runs =
+      runs_read_from({"-", "--column", "bytes=Share", "--where", "net=b", "--collective", "bcast"},
+                     "net,share,latency_ns\na,8,100\nb,8,200\n");
+  EXPECT_EQ(runs.size(), 1);
+  EXPECT_EQ(runs[0]["collective"], "broadcast");
+  EXPECT_EQ(runs[0]["rows"][0]["seconds"], 200e-9);
+}
+
+TEST(ReadCommand, ListsWhatItSkipsInAFolderAndUnpacksTheRest) {
+  const Scratch scratch;
+  ASSERT_EQ(
+      run_program({"gzip", scratch.write("deep/a.log", contents_of(project_path("examples/logs/healthy.log")))}).status,
+      0);
+  scratch.write("job.sh", "#!/bin/sh\nsrun all_reduce_perf\n");
+  scratch.write("bad.csv", "bytes,time\n8,1\n");
+  const Ended ended = run_read_on({scratch.path()});
+  EXPECT_THAT(ended.out, HasSubstr("One run of allreduce"));
+  EXPECT_THAT(ended.err, HasSubstr("job.sh"));
+  EXPECT_THAT(ended.err, HasSubstr("bad.csv:1: the column 'time' has no unit"));
+}
+
+TEST(ReadCommand, RefusesBadInputWithItsCause) {
+  const Scratch scratch;
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
+      {{scratch.write("empty.log", "")}, "empty.log:1: the file is empty"},
+      {{scratch.write("words.log", "hello\n")}, "words.log:1: this is no benchmark log"},
+      {{scratch.path()}, "the folder holds no benchmark log"},
+      {{"absent.log"}, "absent.log: cannot be opened"},
+      {{"healthy.log", "--collective", "alreduce"}, "did you mean 'allreduce'?"},
+      {{"healthy.log", "--ranks", "0"}, "--ranks"},
+      {{"variants.csv", "--where", "variant"}, "expected COLUMN=VALUE"},
+  };
+  for (const auto& [words, cause] : cases) {
+    const Ended ended = run_read_on(words);
+    EXPECT_EQ(ended.status, 2) << cause;
+    EXPECT_THAT(ended.err, HasSubstr(cause));
+    EXPECT_EQ(ended.out, "");
+  }
+}
+
+}  // namespace
+}  // namespace ringside

@@ -1,0 +1,80 @@
+#include "formats/logs/samples.h"
+
+namespace ringside {
+
+TEST(CsvLog, ReadsATableHoweverItWasSaved) {
+  for (const std::string table : {
+           "size_bytes,time_us\n1024,12.5\n1048576,1250.25\n",
+           "\xEF\xBB\xBFResults, second try\r\n,\r\nSize (B),Time [\xC2\xB5s],\r\n1024,12.5,\r\n,,\r\n1048576,1250.25,",
+           "sep=;\nbytes;Latency (\xB5s)\n1.024;12,5\n1.048.576;1.250,25\n",
+           "bytes;time_us\n1\xE2\x80\xAF"
+           "024;12,50\n1\xC2\xA0"
+           "048\xC2\xA0"
+           "576;1 250,25\n",
+           "bytes;time_us\n1'024;12.5\n1'048'576;1'250.25\n",
+           "bytes\ttime_us\n1.024\t12,500\n1.048.576\t1250,250\n",
+           "\"bytes\",\"time_us\"\n\"1,024\",\"12.5\"\n\"1,048,576\",\"1,250.25\"\n",
+           "bytes,time_us\n1024,\"12,5\"\n1048576,\"1250,25\"\n",
+           "size_KiB,latency_ns\n1,12500\n1024,1.25025E+06\n",
+           "size,time\n1K,12.5 us\n1 MiB,1.25025ms\n",
+           "size,count,time\n(B),(elements),(us)\n1024,256,12.5\n1048576,262144,1250.25\n",
+           ",size,time,algbw\n0,1024,12.5,0.08\n1,1048576,1250.25,0.84\n",
+           "# a comment\nbytes,time_ms\n1024,0.0125\nbytes,time_ms\n# another\n1048576,1.25025\n",
+       }) {
+    const Logs logs = logs_in(table, {Collective::allreduce, 4});
+    EXPECT_THAT(outlines(logs), ElementsAre("allreduce on 4 ranks, ok: 1024 B 12.5 us, 1048576 B 1250.25 us")) << table;
+    EXPECT_THAT(warnings_in(logs), IsEmpty()) << table;
+  }
+}
+
+TEST(CsvLog, WarnsOfNumbersThatCanBeReadInTwoWays) {
+  const LogOptions options{Collective::broadcast};
+  for (const std::string table :
+       {"bytes\ttime_us\n8\t12,500\n", "bytes;time_us\n8;12,500\n", "bytes,time_us\n1.07E+09,5\n"})
+    EXPECT_THAT(warnings_in(logs_in(table, options)), ElementsAre("ambiguous-number:2")) << table;
+  EXPECT_THAT(outlines(logs_in("bytes;time_us\n8;12,500\n", options)), ElementsAre("broadcast, ok: 8 B 12.5 us"));
+}
+
+TEST(CsvLog, MakesLabelsOfTheColumnsThatTellRunsApart) {
+  const std::string table =
+      "op,np,setup,iterations,bytes,time_us,cv_percent\n"
+      "all_reduce,4,\"a, \"\"b\"\"\",1000,8,1,0.5\nall_reduce,4,\"a, \"\"b\"\"\",100,16,2,0.6\n"
+      "all_reduce,4,c,1000,8,3,0.7\nall_reduce,4,c,100,16,4,0.8\nBcast,2,c,1000,8,5,0.9\n";
+  EXPECT_THAT(outlines(logs_in(table)), ElementsAre("allreduce on 4 ranks, setup=a, \"b\", ok: 8 B 1 us, 16 B 2 us",
+                                                    "allreduce on 4 ranks, setup=c, ok: 8 B 3 us, 16 B 4 us",
+                                                    "broadcast on 2 ranks, setup=c, ok: 8 B 5 us"));
+  EXPECT_THAT(outlines(logs_in(table, {.where = {{"setup", "C"}, {"collective", "bcast"}}})),
+              ElementsAre("broadcast on 2 ranks, setup=c, ok: 8 B 5 us"));
+  EXPECT_THAT(refusal_of(table, {.where = {{"setpu", "c"}}}), HasSubstr("did you mean 'setup'?"));
+  EXPECT_THAT(refusal_of(table, {.where = {{"setup", "d"}}}), HasSubstr("matches --where setup=d"));
+}
+
+TEST(CsvLog, MapsColumnsThatItCannotUnderstand) {
+  const std::string table = "bytes_per_pe,wall\n16,2500\n";
+  EXPECT_THAT(refusal_of(table, {.columns = {{"time_ns", "wall"}}}), HasSubstr("with --column bytes=NAME"));
+  EXPECT_THAT(refusal_of("bytes,time\n16,2500\n"), HasSubstr(":1: the column 'time' has no unit"));
+  const Logs logs = logs_in(table, {.columns = {{"bytes", "bytes_per_pe"}, {"time_ns", "wall"}}});
+  EXPECT_THAT(outlines(logs), ElementsAre("an unnamed collective, ok: 16 B 2.5 us"));
+  EXPECT_THAT(warnings_in(logs), ElementsAre("collective-unknown:2"));
+}
+
+TEST(CsvLog, GetsTimesFromBandwidths) {
+  const LogOptions options{Collective::allreduce, 4};
+  for (const std::string table :
+       {"bytes,busbw_GBs\n4000000,30\n", "bytes,busbw (Gb/s)\n4000000,240\n", "bytes,algbw MB/s\n4000000,20000\n"})
+    EXPECT_THAT(outlines(logs_in(table, options)), ElementsAre(HasSubstr("4000000 B 200 us"))) << table;
+  EXPECT_THAT(refusal_of("bytes,busbw\n4000000,30\n"), HasSubstr("only with --collective and --ranks"));
+}
+
+TEST(CsvLog, ReportsRowsThatItCannotRead) {
+  const Logs logs = logs_in("bytes,time_us,wrong\n8,1,0\n16,fast,0\n32,-1,0\n64\nmean,2,0\n128,1e-310,0\n256,3,7\n",
+                            {Collective::reduce});
+  EXPECT_THAT(outlines(logs), ElementsAre("reduce, failed: 8 B 1 us, 256 B 3 us"));
+  EXPECT_THAT(warnings_in(logs),
+              ::testing::UnorderedElementsAre("unreadable-row:3", "unreadable-row:4", "unreadable-row:5",
+                                              "unreadable-row:6", "unreadable-row:7"));
+  EXPECT_THAT(refusal_of("bytes,time_us\n"), HasSubstr("no rows"));
+  EXPECT_THAT(refusal_of("bytes,time_us\n8,\"1\n16,2\n"), HasSubstr(":2: a quote opens here"));
+}
+
+}  // namespace ringside
