@@ -28,6 +28,7 @@ Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<
   judged.plateau_busbw_gbs = subject.plateau_gbs;
   if (const Simulated* simulated = subject.simulated()) {
     judged.machine = simulated->machine;
+    if (const auto& guess = subject.expectation.guess) judged.guessed = std::make_shared<MachineSpec>(guess->spec);
     judged.predicted = simulated->predicted;
     judged.expected_busbw_gbs = simulated->plateau_gbs;
     if (simulated->ceiling) judged.ceiling_busbw_gbs = simulated->ceiling->busbw_gbs;
@@ -35,10 +36,28 @@ Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<
   for (Finding& finding : findings) {
     if (finding.severity != Severity::info && std::count(judged.codes.begin(), judged.codes.end(), finding.code) == 0)
       judged.codes.push_back(finding.code);
-    all.push_back(
-        {std::move(finding), describe(judged.run), subject.share().value_or(subject.plateau_gbs.value_or(0))});
+    all.push_back({std::move(finding), describe(judged.run), subject.share().value_or(subject.plateau_gbs.value_or(0)),
+                   judged.run.place});
   }
   return judged;
+}
+
+/// The matrices say more about their slow runs than a list of suspects does.
+void credit_matrices(const Findings& of_matrices, std::vector<Judgement>& runs, std::vector<FindingOfRun>& of_runs) {
+  std::map<std::string, std::string> codes;
+  for (const Finding& finding : of_matrices) {
+    if (finding.severity != Severity::error) continue;
+    for (const Place& place : finding.evidence) codes.emplace(to_string(place), finding.code);
+  }
+  for (Judgement& judged : runs) {
+    const auto code = codes.find(to_string(judged.run.place));
+    if (code == codes.end()) continue;
+    std::erase(judged.codes, "suspects");
+    judged.codes.insert(judged.codes.begin(), code->second);
+  }
+  std::erase_if(of_runs, [&](const FindingOfRun& one) {
+    return one.finding.code == "suspects" && codes.contains(to_string(one.run));
+  });
 }
 
 }  // namespace
@@ -57,6 +76,7 @@ Check check(const Logs& logs, const CheckOptions& options) {
   Findings joint;
   result.matrices = node_matrices(result.runs);
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
+  credit_matrices(joint, result.runs, of_runs);
   judge_together(result.runs, joint);
   simulate_causes(result.runs, options, joint);
 
@@ -67,7 +87,8 @@ Check check(const Logs& logs, const CheckOptions& options) {
     all.push_back({std::move(finding), foldable ? "all" : ""});
   }
   all.insert(all.end(), of_runs.begin(), of_runs.end());
-  for (const Finding& note : logs.notes) all.push_back({note, note.severity == Severity::info ? "all" : ""});
+  for (const Finding& note : logs.notes)
+    all.push_back({note, note.severity == Severity::info || note.code == "unreadable-row" ? "all" : ""});
   result.findings = merge_findings(std::move(all));
   for (const Judgement& judged : result.runs) result.verdict = std::max(result.verdict, judged.verdict);
   return result;

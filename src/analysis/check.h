@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,7 +18,7 @@ struct MachineSpec;
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
   const MachineSpec* machine = nullptr;  // without one, a guess from the log can warn but not fail
-  double min_share = 0.75;               // of the predicted plateau; less fails
+  std::optional<double> min_share;       // of the predicted plateau; less fails. By default it suits the run
   bool threshold_of_plan = false;        // min_busbw is for the peak, and a prediction can only warn
   std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
 };
@@ -36,6 +37,7 @@ struct Judgement {
   std::optional<double> ceiling_busbw_gbs;
   std::optional<Run> predicted;
   std::string machine;             // the name of the given or guessed one
+  std::shared_ptr<const MachineSpec> guessed;  // null where it was given, or nothing was predicted
   std::vector<std::string> codes;  // of its errors and warnings
 };
 

@@ -1,5 +1,6 @@
 #include "report/check.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/log_options.h"
@@ -21,6 +22,17 @@ struct CheckArguments {
   Output output;
 };
 
+/// Among several collectives an algorithm may suit only some, but one that suits none is a mistake.
+void refuse_useless_algorithm(const Check& result) {
+  const auto took_it = [](const Judgement& judged) {
+    return judged.predicted && std::count(judged.codes.begin(), judged.codes.end(), "algorithm-ignored") == 0;
+  };
+  if (std::any_of(result.runs.begin(), result.runs.end(), took_it)) return;
+  for (const Finding& finding : result.findings) {
+    if (finding.code == "algorithm-ignored") throw InputError(finding.message);
+  }
+}
+
 int run_check(const CheckArguments& arguments) {
   arguments.output.format();
   const std::optional<MachineSpec> machine = arguments.machine.spec_if_given();
@@ -33,6 +45,7 @@ int run_check(const CheckArguments& arguments) {
     options.min_share = *arguments.min_percent / 100;
   }
   const Check result = check(read_logs(arguments.paths, arguments.logs.options()), options);
+  refuse_useless_algorithm(result);
   arguments.output.write(check_report(result));
   return result.verdict == Verdict::pass ? 0 : 1;
 }
@@ -45,12 +58,12 @@ Command check_command() {
       {"LOG", &options->paths, "", "Logs, folders of logs, or - for standard input", true},
       {"--min-busbw", &options->min_busbw, "RATE", "Fail a run whose plateau is below this, such as 400GB/s"},
       {"--min-percent", &options->min_percent, "N",
-       "Fail a run below this share of --machine's prediction (default: 75)"},
+       "Fail a run below this share of --machine's prediction (default: 75 for most NCCL runs)"},
       {"--algorithm", &options->algorithm, "NAME",
        "The algorithm that the runs were forced to use, if the logs don't say"}};
   const MachineOptions::Offer offer{.required = false, .scale = false, .faults = false, .sweep = false};
   return {"check", "Judge benchmark logs: valid, fast enough, and if not, why",
-          "ringside check examples/logs/allreduce-h100.log --machine dgx-h100",
+          "ringside check examples/logs/healthy.log --machine dgx-h100",
           options->output.after(options->logs.after(options->machine.after(std::move(arguments), offer))),
           [options] { return run_check(*options); }};
 }

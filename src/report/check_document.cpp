@@ -16,11 +16,13 @@ std::string codes_with_severity(const Check& check, Severity severity) {
   return join(codes, ", ");
 }
 
+bool has_code(const Check& check, std::string_view code) {
+  return std::any_of(check.findings.begin(), check.findings.end(),
+                     [&](const Finding& one) { return one.code == code; });
+}
+
 std::string reason_for_pass(const Check& check) {
-  const auto has = [&](std::string_view code) {
-    return std::any_of(check.findings.begin(), check.findings.end(),
-                       [&](const Finding& one) { return one.code == code; });
-  };
+  const auto has = [&](std::string_view code) { return has_code(check, code); };
   if (has("no-timings") && !has("as-expected")) return "the log shows no fault, but it has no timings to judge";
   if (has("meets-threshold")) return "nothing is wrong; the results are valid and meet the threshold";
   if (has("as-expected") && !has("not-predicted"))
@@ -31,7 +33,10 @@ std::string reason_for_pass(const Check& check) {
 std::string check_verdict_line(const Check& check) {
   if (check.verdict == Verdict::pass) {
     const std::string warnings = codes_with_severity(check, Severity::warning);
-    return warnings.empty() ? text("PASS: {}.", reason_for_pass(check)) : text("PASS, with warnings: {}.", warnings);
+    if (warnings.empty()) return text("PASS: {}.", reason_for_pass(check));
+    const bool spared = has_code(check, "below-expected") && has_code(check, "machine-guessed");
+    return text("PASS, with warnings: {}.{}", warnings,
+                spared ? " Only --machine or --min-busbw can fail a slow run." : "");
   }
   const auto count = [&](Verdict verdict) {
     return std::count_if(check.runs.begin(), check.runs.end(),
@@ -42,6 +47,14 @@ std::string check_verdict_line(const Check& check) {
   if (check.runs.size() == 1) return line;
   return line + text(" Of {}: {} invalid, {} failed, {} passed.", counted(std::ssize(check.runs), "run"),
                      count(Verdict::invalid), count(Verdict::fail), count(Verdict::pass));
+}
+
+std::string telling_labels(const Run& run) {
+  std::string words;
+  for (const char* label : {"variant", "algorithm", "emulation"}) {
+    if (run.labels.contains(label) && run.labels.at(label) != "default") words += ", " + run.labels.at(label);
+  }
+  return words;
 }
 
 void add_table_of_runs(Document& document, const Check& check) {
@@ -70,7 +83,8 @@ void add_table_of_runs(Document& document, const Check& check) {
     const std::optional<double> share = share_of(*judged);
     const std::string& file = run.place.file;
     table.rows.push_back({std::string(name_of(judged->verdict)),
-                          (run.collective ? collective_name(run) : "-") + (run.group == "world" ? "" : " " + run.group),
+                          (run.collective ? collective_name(run) : "-") +
+                              (run.group == "world" ? "" : " " + run.group) + telling_labels(run),
                           count(run.ranks), count(run.nodes), cell(judged->plateau_busbw_gbs),
                           cell(judged->expected_busbw_gbs), share ? text("{:.0f}%", 100 * *share) : "-",
                           cell(judged->ceiling_busbw_gbs),

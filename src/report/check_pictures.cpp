@@ -62,15 +62,14 @@ HeatMap list_map(const NodeMatrix& matrix, std::size_t most) {
   return map;
 }
 
-/// Every matrix with a fault, and up to two in all of the others.
+/// Every matrix with a fault; the others only if there are two at most in all.
 void add_matrices(std::vector<Block>& blocks, const std::vector<NodeMatrix>& matrices) {
   constexpr std::size_t most_hosts = 48;
   const auto has_fault = [](const NodeMatrix& one) {
     return std::any_of(one.cells.begin(), one.cells.end(), is_troubled);
   };
-  auto room = 2 - std::count_if(matrices.begin(), matrices.end(), has_fault);
   for (const NodeMatrix& matrix : matrices) {
-    if (!has_fault(matrix) && room-- <= 0) continue;
+    if (!has_fault(matrix) && matrices.size() > 2) continue;
     const bool alone = matrix.cells.front().first == matrix.cells.front().second;
     blocks.emplace_back(Heading{text("{}: busbw in GB/s by {}{}", matrix.title, alone ? "node" : "pair",
                                      has_fault(matrix) ? " (* slow, x no valid result)" : "")});

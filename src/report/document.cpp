@@ -14,10 +14,13 @@ std::vector<std::string> titles_of(const Table& table) {
 std::string evidence_summary(const Finding& finding) {
   constexpr std::size_t most_shown = 4;
   std::vector<std::string> places;
+  const Place* before = nullptr;
   for (const Place& place : finding.evidence) {
     if (places.size() == most_shown)
       return text("{} and {} more", join(places, ", "), finding.evidence.size() - most_shown);
-    places.push_back(to_string(place));
+    const bool same_file = before != nullptr && before->file == place.file && before->line > 0 && place.line > 0;
+    places.push_back(same_file ? std::to_string(place.line) : to_string(place));
+    before = &place;
   }
   return join(places, ", ");
 }

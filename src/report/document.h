@@ -34,7 +34,7 @@ struct Table {
 
 std::vector<std::string> titles_of(const Table& table);
 
-/// A finding's places for a person: "a.log:3, a.log:9 and 4 more".
+/// A finding's places for a person: "a.log:3, 9, b.log:7 and 4 more".
 std::string evidence_summary(const Finding& finding);
 
 // Pictures appear in HTML alone, and so must add no fact that the text lacks.

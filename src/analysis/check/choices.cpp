@@ -27,10 +27,7 @@ int channels_expected(const Subject& subject, const Findings& findings) {
   const std::optional<Guess>& guess = subject.expectation.guess;
   if (find_code(findings, "below-expected") == nullptr) return 0;
   if (guess && (guess->pcie_only || spans_nodes(subject.run))) return 0;
-  // These leave NCCL less bandwidth to fill, so fewer channels only follow from them.
-  for (const char* cause : {"socket-fallback", "gdr-off", "p2p-off", "unused-nics", "slow-link-rate"}) {
-    if (find_code(findings, cause) != nullptr) return 0;
-  }
+  if (found_slow_way(findings)) return 0;
   return subject.simulated()->predicted.rows.back().channels;
 }
 
@@ -132,8 +129,8 @@ void find_slower_algorithm(const Subject& subject, Findings& findings) {
   weigh_forced_choice(subject, findings);
   const Row& used = subject.curve.back();
   const Row& usual = subject.simulated()->predicted.rows.back();
-  if (used.algorithm.empty() || !(subject.share().value_or(1) < 0.87) || find_code(findings, "nvls-off") != nullptr)
-    return;
+  if (used.algorithm.empty() || subject.share().value_or(1) >= 0.87) return;
+  if (found_slow_way(findings) || find_code(findings, "nvls-off") != nullptr) return;
   // LL halves the bandwidth, while LL128 and Simple are close.
   if (equal_ignoring_case(used.algorithm, usual.algorithm) && (used.protocol != "LL" || usual.protocol == "LL")) return;
   findings.push_back(

@@ -6,6 +6,7 @@
 #include "analysis/check/job.h"
 #include "analysis/check/plateau.h"
 #include "core/text.h"
+#include "core/units.h"
 
 namespace ringside {
 namespace {
@@ -24,18 +25,6 @@ std::vector<std::uint64_t> sizes_worth_predicting(const std::vector<Row>& curve)
   return sizes;
 }
 
-/// NCCL also takes lists, exclusions and choices per collective, which still leave it a choice.
-std::string single_choice(const Run& run, std::string_view variable) {
-  const std::string value = value_of(run.facts, Topic::environment, variable);
-  return value.find_first_of(",;:^") == std::string::npos ? value : "";
-}
-
-std::string forced_algorithm(const Run& run) {
-  if (const auto label = run.labels.find("algorithm"); label != run.labels.end()) return label->second;
-  const std::string name = lower(single_choice(run, "NCCL_ALGO"));
-  return name == "nvlstree" ? "nvls_tree" : name;
-}
-
 Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   const Machine machine = machine_for(spec, job);
   Prediction prediction = predict(machine, job.request);
@@ -51,10 +40,15 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   other.explain = false;
   other.sizes = {std::max(saturating_bytes, job.request.sizes.back())};
   result.saturated_gbs = predict(machine, other).runs.at(0).rows.at(0).busbw_gbs;
-  if (other.algorithm.empty() && other.protocol.empty()) return result;
   other.sizes = {job.request.sizes.back()};
-  other.algorithm = other.protocol = "";
-  result.unforced = predict(machine, other).runs.at(0).rows.at(0);
+  if (!other.algorithm.empty() || !other.protocol.empty()) {
+    other.algorithm = other.protocol = "";
+    result.unforced = predict(machine, other).runs.at(0).rows.at(0);
+  } else if (other.collective == Collective::allreduce && machine.shape.nodes == 2 &&
+             result.predicted.rows.back().algorithm != "ring") {
+    other.algorithm = "ring";
+    result.ring_gbs = predict(machine, other).runs.at(0).rows.at(0).busbw_gbs;
+  }
   return result;
 }
 
@@ -78,6 +72,38 @@ std::string why_no_guess(const Run& run) {
   return text("no machine was given, and no built-in one is like this node of {}", in_quotes(gpu));
 }
 
+Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const Run& run,
+                      const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+  Expectation expectation{.guess = std::move(guess)};
+  std::optional<FitCase> job = job_of_run(run, expectation.why_not);
+  if (!job) return expectation;
+
+  job->request.explain = true;
+  job->request.sizes = sizes_worth_predicting(curve);
+  if (const auto label = run.labels.find("algorithm"); label != run.labels.end() && label->second != "default")
+    job->request.algorithm = label->second;
+  if (!options.algorithm.empty()) job->request.algorithm = options.algorithm;
+  // A thread launches for its GPUs in turn, which sets the time of small sizes.
+  const std::string per_thread = value_of(run.facts, Topic::setting, "nGpus");
+  if (to_integer(per_thread) > 0 && spec.find("nccl.gpus_per_thread") != nullptr)
+    job->overrides.push_back({"nccl.gpus_per_thread", per_thread});
+  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
+  if (expectation.simulated || (job->request.algorithm + job->request.protocol).empty()) return expectation;
+
+  // An override that doesn't apply to this collective leaves NCCL its own choice.
+  job->request.algorithm = job->request.protocol = "";
+  const std::string with_override = expectation.why_not;
+  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
+  if (expectation.simulated && !options.algorithm.empty()) expectation.why_not = with_override;
+  return expectation;
+}
+
+/// Across nodes a better result may come from the NICs, and so says little about the inside of a node.
+bool could_give(const Simulated& simulated, std::optional<double> plateau_gbs) {
+  if (simulated.shape.nodes == 1 && simulated.plateau_gbs) return plateau_gbs <= 1.25 * *simulated.plateau_gbs;
+  return !simulated.ceiling || plateau_gbs <= simulated.ceiling->busbw_gbs;
+}
+
 }  // namespace
 
 Ports ports_of(const Simulated& simulated) {
@@ -92,29 +118,15 @@ Ports ports_of(const Simulated& simulated) {
 }
 
 Expectation expect(const Run& run, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
-  Expectation expectation;
   if (curve.empty()) return {.why_not = "it has no timings"};
-  if (options.machine == nullptr) {
-    expectation.guess = guess_machine(run);
-    if (!expectation.guess) return {.why_not = why_no_guess(run)};
+  if (options.machine != nullptr) return expect_on(*options.machine, std::nullopt, run, curve, options, jobs);
+  Expectation best{.why_not = why_no_guess(run)};
+  for (const Guess& guess : guess_machines(run)) {
+    Expectation next = expect_on(guess.spec, guess, run, curve, options, jobs);
+    if (next.simulated || !best.simulated) best = std::move(next);
+    if (best.simulated && could_give(*best.simulated, plateau_of(curve))) break;
   }
-  const MachineSpec& spec = expectation.guess ? expectation.guess->spec : *options.machine;
-  std::optional<FitCase> job = job_of_run(run, expectation.why_not);
-  if (!job) return expectation;
-
-  job->request.explain = true;
-  job->request.sizes = sizes_worth_predicting(curve);
-  job->request.algorithm = options.algorithm.empty() ? forced_algorithm(run) : options.algorithm;
-  job->request.protocol = single_choice(run, "NCCL_PROTO");
-  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
-  if (expectation.simulated || (job->request.algorithm + job->request.protocol).empty()) return expectation;
-
-  // An override that doesn't apply to this collective leaves NCCL its own choice.
-  job->request.algorithm = job->request.protocol = "";
-  const std::string with_override = expectation.why_not;
-  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
-  if (expectation.simulated && !options.algorithm.empty()) expectation.why_not = with_override;
-  return expectation;
+  return best;
 }
 
 }  // namespace ringside

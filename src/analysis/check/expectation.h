@@ -19,6 +19,7 @@ struct Simulated {
   std::optional<Ceiling> ceiling;
   std::optional<double> plateau_gbs;
   std::optional<double> saturated_gbs;  // at a size so large that latency is lost in it
+  std::optional<double> ring_gbs;       // of a two-node allreduce for which the library would choose otherwise
   std::optional<Row> unforced;          // the library's own choice at the largest size, where another was forced
 };
 
@@ -39,6 +40,7 @@ struct Expectation {
 /// Many logs repeat one job on other nodes, which is then simulated once.
 using SimulatedJobs = std::map<std::string, Simulated>;
 
+/// Without a given machine, it takes the most modest guess that could give the result.
 Expectation expect(const Run& run, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs);
 
 }  // namespace ringside

@@ -43,18 +43,33 @@ bool are_of_one_job(const Run& a, const Run& b) {
 
 void add_facts(Run& run, const Run& from) { run.facts.insert(run.facts.end(), from.facts.begin(), from.facts.end()); }
 
+/// Nobody repeats a sweep of one rank on purpose. A launcher does, when the benchmark lacks MPI.
+bool repeats_lone_rank(const Run& before, const Run& run) {
+  const auto same_size = [](const Row& a, const Row& b) { return a.bytes == b.bytes; };
+  return run.ranks == 1 && run.source == Source::measured && !run.hosts.empty() && run.group == "world" &&
+         mentions(run.tool, "ccl-tests") && before.place.file == run.place.file && describe(before) == describe(run) &&
+         std::equal(run.rows.begin(), run.rows.end(), before.rows.begin(), before.rows.end(), same_size);
+}
+
+std::vector<Run> whole_runs(const std::vector<Run>& pieces) {
+  std::vector<Run> runs;
+  for (const Run& run : pieces) {
+    if (!runs.empty() && continues_sweep(runs.back(), run)) {
+      runs.back().rows.push_back(run.rows.front());
+      add_facts(runs.back(), run);
+    } else if (!runs.empty() && repeats_lone_rank(runs.back(), run)) {
+      runs.back().facts.push_back({.topic = Topic::ran_alone, .value = "another job of one rank", .place = run.place});
+    } else {
+      runs.push_back(run);
+    }
+  }
+  return runs;
+}
+
 }  // namespace
 
 std::vector<Run> runs_to_judge(const Logs& logs) {
-  std::vector<Run> bare;
-  for (const Run& run : logs.runs) {
-    if (bare.empty() || !continues_sweep(bare.back(), run)) {
-      bare.push_back(run);
-      continue;
-    }
-    bare.back().rows.push_back(run.rows.front());
-    add_facts(bare.back(), run);
-  }
+  std::vector<Run> bare = whole_runs(logs.runs);
   if (logs.evidence.empty()) return bare;
 
   std::vector<Run> runs = bare;
@@ -74,6 +89,7 @@ std::vector<Run> runs_to_judge(const Logs& logs) {
     }
     if (hosts.size() == 1) open_job = runs.size();
     runs.push_back(evidence);
+    runs.back().tool = "nccl-debug";
     runs.back().rows.clear();
   }
   return runs;

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "analysis/check/facts.h"
-#include "analysis/check/job.h"
-#include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/load.h"
@@ -18,15 +16,23 @@ struct GpuSystem {
   std::string_view machine;
   std::string_view inside;  // how the GPUs of a node are joined
   int most_gpus = 8;        // per node
-  std::string_view link{};  // in place of the machine's NVLink, for cards
+  std::string_view link{};  // in place of the machine's NVLink
   bool pcie_only = false;
+  bool keeps_nics = false;  // of the machine, though its link differs; servers of cards get a single slow one
 };
 
 // The first row that matches names the GPU; its later rows are less modest. PCIe rates are those of 16 lanes.
 constexpr GpuSystem gpu_systems[] = {
     {"gb200", "gb200-nvl72", "NVLink across racks of 72", 4},
+    {"gb300", "gb200-nvl72", "NVLink across racks of 72", 4},
     {"gh200", "gh200-quad", "direct NVLinks", 4},
     {"b200", "dgx-b200", "NVSwitch"},
+    {"b300", "dgx-b200", "NVSwitch"},
+    {"h800 pcie", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
+    {"h800", "dgx-h100", "NVSwitch", 8, "200GB/s", false, true},
+    {"h20", "dgx-h100", "NVSwitch"},
+    {"a800 pcie", "dgx-a100", "PCIe 4", 16, "31.5GB/s", true},
+    {"a800 sxm", "dgx-a100", "NVSwitch", 8, "200GB/s", false, true},
     {"h100 pcie", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
     {"h100 pcie", "dgx-a100", "an NVLink bridge", 2, "300GB/s"},
     {"h100 nvl", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
@@ -47,6 +53,8 @@ constexpr GpuSystem gpu_systems[] = {
     {"v100 sxm3", "dgx-a100", "NVSwitch", 16, "150GB/s"},
     {"mi300x", "mi300x", "a full xGMI mesh"},
     {"mi325x", "mi300x", "a full xGMI mesh"},
+    {"mi350x", "mi300x", "a full xGMI mesh"},
+    {"mi355x", "mi300x", "a full xGMI mesh"},
 };
 
 bool names_gpu(const std::string& name, std::string_view words) {
@@ -106,12 +114,13 @@ std::string_view guess_nic_rate(const Run& run, const GpuSystem& system, Guess& 
 }
 
 void guess_nics(const Run& run, const GpuSystem& system, Guess& guess) {
-  if (!system.link.empty()) {
+  if (!system.link.empty() && !system.keeps_nics) {
     set_in_guess(guess, "nics", "1");
     set_in_guess(guess, "nic_bandwidth", "100Gb/s");
   }
   const std::string_view count_source = guess_nic_count(run, guess);
   const std::string_view rate_source = guess_nic_rate(run, system, guess);
+  guess.nics_assumed = count_source == "assumed" || rate_source == "assumed";
   const std::int64_t nics = to_integer(guess.spec.find("constants.nics")->value).value_or(0);
   guess.assumptions.push_back(text("{} per node ({})", counted(nics, "NIC"), count_source));
   guess.assumptions.push_back(text("{} per NIC ({})", guess.spec.find("constants.nic_bandwidth")->value, rate_source));
@@ -125,41 +134,28 @@ Guess guess_system(const Run& run, const GpuSystem& system, const Fact& gpu) {
               .evidence = {gpu.place},
               .pcie_only = system.pcie_only};
   const int gpus = ranks_per_node(run).value_or(0);
-  if (gpus > read_shape(guess.spec).hosts_per_node || (gpus > 1 && !system.link.empty()))
+  if (gpus > read_shape(guess.spec).hosts_per_node || (gpus > 1 && !system.link.empty() && !system.keeps_nics))
     set_in_guess(guess, "gpus", std::to_string(gpus));
   if (!system.link.empty()) set_in_guess(guess, "nvlink_bandwidth", std::string(system.link));
   if (node_count(run) != 1) guess_nics(run, system, guess);
   return guess;
 }
 
-bool result_is_possible(const Run& run, const MachineSpec& spec) {
-  std::string why_not;
-  const std::optional<FitCase> job = job_of_run(run, why_not);
-  if (!job) return true;
-  try {
-    const auto ceiling = find_ceiling(machine_for(spec, *job), job->request.collective, job->request.grouping);
-    return !ceiling || plateau_of(curve_of(run)) <= ceiling->busbw_gbs;
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
 }  // namespace
 
-std::optional<Guess> guess_machine(const Run& run) {
+std::vector<Guess> guess_machines(const Run& run) {
   const FactList gpus = facts_about(run.facts, Topic::gpu);
-  if (gpus.empty()) return std::nullopt;
+  if (gpus.empty()) return {};
   const int per_node = ranks_per_node(run).value_or(1);
   const bool shows_nvlink = !facts_mentioning(run, Topic::graph, "NVL/").empty();
   std::string_view name;
-  std::optional<Guess> guess;
+  std::vector<Guess> guesses;
   for (const GpuSystem& system : gpu_systems) {
     if (name.empty() && names_gpu(gpus.front()->value, system.gpu)) name = system.gpu;
-    if (system.gpu != name || per_node > system.most_gpus) continue;
-    guess = guess_system(run, system, *gpus.front());
-    if (!(system.pcie_only && shows_nvlink) && result_is_possible(run, guess->spec)) break;
+    if (system.gpu == name && per_node <= system.most_gpus) guesses.push_back(guess_system(run, system, *gpus.front()));
   }
-  return guess;
+  if (shows_nvlink && guesses.size() > 1 && guesses.front().pcie_only) guesses.erase(guesses.begin());
+  return guesses;
 }
 
 bool has_nvlink(const Run& run) {

@@ -38,28 +38,38 @@ FindingOfRun with_all_evidence(const std::vector<FindingOfRun>& group) {
   return first;
 }
 
+/// Without numbers, and without the units that change with them.
+std::string without_figures(std::string_view message) {
+  std::string words;
+  for (const std::string_view word : split_blanks(message)) {
+    if (std::none_of(word.begin(), word.end(), is_digit) && word.find("iB") != 1 && word.find("B/s") != 1)
+      words += word;
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<Finding> merge_findings(std::vector<FindingOfRun> findings) {
-  constexpr std::size_t most_apart = 3;
   std::vector<FindingOfRun> distinct;
   for (const auto& same :
        grouped_findings(std::move(findings), [](const FindingOfRun& one) { return one.finding.message; }))
     distinct.push_back(with_all_evidence(same));
 
-  const auto job_of = [](const FindingOfRun& one) {
+  // Information is folded across jobs too, once there is much of one kind.
+  constexpr int most_apart = 3;
+  std::map<std::string, int> infos;
+  for (const FindingOfRun& one : distinct) infos[one.finding.code] += one.finding.severity == Severity::info ? 1 : 0;
+  const auto likeness = [&](const FindingOfRun& one) -> std::string {
     if (one.job.empty()) return one.finding.message;
-    return one.finding.severity == Severity::info ? "" : one.job;
+    const bool many = one.finding.severity == Severity::info && infos.at(one.finding.code) > most_apart;
+    return many && one.finding.code != "hosts-differ" ? "" : one.job + without_figures(one.finding.message);
   };
   std::vector<Finding> merged;
-  for (std::vector<FindingOfRun>& group : grouped_findings(std::move(distinct), job_of)) {
-    if (group.size() <= most_apart) {
-      for (FindingOfRun& one : group) merged.push_back(std::move(one.finding));
-      continue;
-    }
+  for (std::vector<FindingOfRun>& group : grouped_findings(std::move(distinct), likeness)) {
     std::stable_sort(group.begin(), group.end(), [](const auto& a, const auto& b) { return a.speed < b.speed; });
     merged.push_back(with_all_evidence(group).finding);
-    merged.back().message += " Other runs are alike; the evidence lists them all.";
+    if (group.size() > 1) merged.back().message += text(" The evidence includes {} more like this.", group.size() - 1);
   }
   std::stable_sort(merged.begin(), merged.end(),
                    [](const Finding& a, const Finding& b) { return a.severity > b.severity; });

@@ -33,8 +33,9 @@ std::optional<double> plateau_of(const std::vector<Row>& curve) {
     if (part > 0.24) wide.push_back(*row.busbw_gbs);
   }
   if (top.empty()) return std::nullopt;
-  // The wider window keeps one bad sample at the largest size from deciding.
-  return top.size() < 3 && wide.size() >= 3 ? std::max(median(top), median(wide)) : median(top);
+  // The wider window keeps one bad sample at the largest size from deciding, unless in-place repeats it.
+  const bool confirmed = top.size() >= 3 || curve.back().in_place_seconds > 0.8 * curve.back().seconds;
+  return confirmed || wide.size() < 3 ? median(top) : std::max(median(top), median(wide));
 }
 
 std::optional<double> peak_of(const std::vector<Row>& curve) {

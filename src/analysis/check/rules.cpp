@@ -11,18 +11,19 @@ using RunRule = void (*)(const Subject&, Findings&);
 using JointRule = void (*)(const std::vector<Judgement>&, Findings&);
 
 /// Any finding of these makes the run invalid.
-constexpr RunRule validity_rules[] = {find_wrong_data, find_lone_ranks, find_unfinished_run};
+constexpr RunRule validity_rules[] = {find_wrong_data, find_lone_ranks, find_unfinished_run, find_empty_table};
 
 /// For valid runs alone: the speed of any other means nothing.
 constexpr RunRule speed_rules[] = {
-    state_machine, weigh_threshold, weigh_expectation, find_small_sizes, find_dip, explain_high_figure,
+    weigh_threshold, weigh_expectation, state_machine,       find_small_sizes,
+    find_dip,        find_stalls,       explain_high_figure, find_high_latency,
 };
 
 constexpr RunRule cause_rules[] = {
     find_socket_fallback,  //
-    find_gdr_off,         find_p2p_off,  find_unused_nics,      find_slow_nic,        find_bond_on_one_port,
-    find_fewer_channels,  find_nvls_off, find_slower_algorithm, find_differing_hosts, find_stuck_ranks,
-    explain_warnings,     explain_hang,  list_overrides,
+    find_gdr_off,         find_p2p_off,          find_mnnvl_off,      find_unaligned_blocks, find_unused_nics,
+    find_slow_nic,        find_bond_on_one_port, find_fewer_channels, find_nvls_off,         find_slower_algorithm,
+    find_differing_hosts, find_stuck_ranks,      explain_warnings,    explain_hang,          list_overrides,
 };
 
 constexpr JointRule joint_rules[] = {
@@ -40,6 +41,21 @@ std::optional<double> Subject::share() const {
 
 bool Subject::at_full_speed() const { return share() >= 0.9; }
 
+bool Subject::reaches_ring_speed() const {
+  return share() && simulated()->ring_gbs && curve.back().algorithm.empty() &&
+         plateau_gbs > 0.87 * *simulated()->ring_gbs;
+}
+
+double Subject::line_gbs() const {
+  const Ports ports = simulated() != nullptr ? ports_of(*simulated()) : Ports{};
+  return ports.count * ports.gigabits / 8;
+}
+
+bool Subject::above_link_rate() const {
+  return run.collective == Collective::allreduce && line_gbs() > 0 && simulated()->shape.nodes == 2 &&
+         plateau_gbs > line_gbs();
+}
+
 Place Subject::plateau_place() const {
   return curve.empty() || curve.back().line == 0 ? run.place : Place{run.place.file, curve.back().line};
 }
@@ -53,7 +69,17 @@ bool found_slow(const Findings& findings) {
   return find_code(findings, "below-expected") != nullptr || find_code(findings, "below-threshold") != nullptr;
 }
 
+bool found_slow_way(const Findings& findings) {
+  const auto causes = {"socket-fallback", "gdr-off", "p2p-off", "mnnvl-off", "unused-nics", "slow-link-rate"};
+  return std::any_of(causes.begin(), causes.end(), [&](const char* code) {
+    const Finding* found = find_code(findings, code);
+    return found != nullptr && found->severity != Severity::info;
+  });
+}
+
 std::string format_gbs(double gbs) { return format_bandwidth(gbs * 1e9); }
+
+std::string size_of_row(const Row& row) { return format_bytes(static_cast<double>(row.total_bytes)); }
 
 Verdict judge_run(const Subject& subject, Findings& findings) {
   for (const RunRule rule : validity_rules) rule(subject, findings);

@@ -26,6 +26,12 @@ struct Subject {
   std::optional<double> share() const;
   /// Whether the plateau is known to be within the model's error of the prediction, or above it.
   bool at_full_speed() const;
+  /// Whether a two-node allreduce of unknown algorithm is as fast as a ring, where a tree should be faster.
+  bool reaches_ring_speed() const;
+  /// The line rate of the NICs that the job can use on a node; zero if it needs none, or nothing was predicted.
+  double line_gbs() const;
+  /// Whether a two-node allreduce exceeds that, as only a tree can.
+  bool above_link_rate() const;
   /// Of something that usually costs speed: it raises no alarm if the run shows that it didn't.
   Severity severity_of_cause() const { return at_full_speed() ? Severity::info : Severity::warning; }
   /// Of the row of the largest size, or else of the run.
@@ -36,8 +42,12 @@ struct Subject {
 const Finding* find_code(const Findings& findings, std::string_view code);
 /// Whether the run fell short of its threshold or its prediction.
 bool found_slow(const Findings& findings);
+/// Whether a fault in the way that the data takes was found, from which channels and algorithm then follow.
+bool found_slow_way(const Findings& findings);
 /// "321 GB/s".
 std::string format_gbs(double gbs);
+/// "256 MiB".
+std::string size_of_row(const Row& row);
 /// The command that makes NCCL say how it connects the ranks.
 constexpr const char* debug_run_advice =
     "Make a debug run with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,NET,GRAPH,TUNING, and check its log.";
@@ -52,6 +62,7 @@ void judge_together(const std::vector<Judgement>& runs, Findings& findings);
 // validity.cpp
 void find_wrong_data(const Subject& subject, Findings& findings);
 void find_unfinished_run(const Subject& subject, Findings& findings);
+void find_empty_table(const Subject& subject, Findings& findings);
 void find_lone_ranks(const Subject& subject, Findings& findings);
 
 // speed.cpp
@@ -61,13 +72,19 @@ void weigh_expectation(const Subject& subject, Findings& findings);
 
 // shape.cpp
 void find_small_sizes(const Subject& subject, Findings& findings);
-void find_dip(const Subject& subject, Findings& findings);
 void explain_high_figure(const Subject& subject, Findings& findings);
+void find_high_latency(const Subject& subject, Findings& findings);
+
+// dips.cpp
+void find_unaligned_blocks(const Subject& subject, Findings& findings);
+void find_dip(const Subject& subject, Findings& findings);
+void find_stalls(const Subject& subject, Findings& findings);
 
 // transports.cpp
 void find_socket_fallback(const Subject& subject, Findings& findings);
 void find_gdr_off(const Subject& subject, Findings& findings);
 void find_p2p_off(const Subject& subject, Findings& findings);
+void find_mnnvl_off(const Subject& subject, Findings& findings);
 
 // nics.cpp
 void find_unused_nics(const Subject& subject, Findings& findings);

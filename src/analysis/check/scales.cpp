@@ -76,6 +76,8 @@ void find_limit_inside_node(const std::vector<Judgement>& runs, Findings& findin
       const std::optional<double> inside = alone->second->plateau_busbw_gbs;
       if (!inside || *across->plateau_busbw_gbs < 0.8 * *inside || *across->plateau_busbw_gbs > 1.05 * *inside)
         continue;
+      // Several nodes can outrun one, since a ring then leaves NVLink for part of its way.
+      if (across->expected_busbw_gbs > 1.02 * *inside) continue;
       findings.push_back({"limit-inside-node",
                           Severity::info,
                           text("{} gives {}, and one such node alone only {}. So the limit is inside the node, and a "

@@ -1,4 +1,5 @@
 // What the shape and the height of a curve mean.
+#include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -6,12 +7,12 @@
 namespace ringside {
 namespace {
 
-std::string size_of_row(const Row& row) { return format_bytes(static_cast<double>(row.total_bytes)); }
-
 /// The largest size's bandwidth over that of the size nearest below half of it.
 std::optional<double> last_gain(const std::vector<Row>& curve) {
   for (auto row = curve.rbegin(); row != curve.rend(); ++row) {
     if (row->total_bytes > curve.back().total_bytes / 2 + 1024 || row == curve.rbegin()) continue;
+    // Across a wide gap, any curve rises.
+    if (row->total_bytes < curve.back().total_bytes / 9) break;
     if (row->busbw_gbs > 0 && curve.back().busbw_gbs) return *curve.back().busbw_gbs / *row->busbw_gbs;
   }
   return std::nullopt;
@@ -38,7 +39,8 @@ void find_small_sizes(const Subject& subject, Findings& findings) {
     reason = "latency sets the time of such sizes";
   }
   if (reason.empty()) return;
-  const bool matters = far || find_code(findings, "below-threshold") != nullptr;
+  // MPI benchmarks often measure latency on purpose.
+  const bool matters = (far && used_gpus(subject.run)) || find_code(findings, "below-threshold") != nullptr;
   findings.push_back({"sizes-too-small",
                       matters ? Severity::warning : Severity::info,
                       text("{} ends at {}, short of the plateau: {}.", describe(subject.run),
@@ -48,39 +50,11 @@ void find_small_sizes(const Subject& subject, Findings& findings) {
                       {subject.plateau_place()}});
 }
 
-void find_dip(const Subject& subject, Findings& findings) {
-  // Below this size a change of protocol makes steps on healthy machines too.
-  constexpr std::uint64_t least_bytes = std::uint64_t{16} << 20;
-  const Row* best = nullptr;
-  const Row* before = nullptr;
-  const Row* worst = nullptr;
-  double lowest = 0.6;
-  for (const Row& row : subject.curve) {
-    if (!(row.busbw_gbs > 0)) continue;
-    if (best == nullptr || row.busbw_gbs > best->busbw_gbs) best = &row;
-    // Caches make small sizes faster than large ones on CPUs; and a dip that in-place doesn't share is noise.
-    const bool repeated = row.in_place_seconds > 0.75 * row.seconds;
-    if (row.total_bytes < least_bytes || !repeated || *row.busbw_gbs / *best->busbw_gbs >= lowest) continue;
-    lowest = *row.busbw_gbs / *best->busbw_gbs;
-    worst = &row;
-    before = best;
-  }
-  if (worst == nullptr) return;
-  const std::string& file = subject.run.place.file;
-  findings.push_back({"bandwidth-dip",
-                      Severity::warning,
-                      text("{} gives {} at {}, but only {} at {}. Either the library switches to a worse algorithm or "
-                           "protocol there, or other traffic got in the way.",
-                           describe(subject.run), format_gbs(*before->busbw_gbs), size_of_row(*before),
-                           format_gbs(*worst->busbw_gbs), size_of_row(*worst)),
-                      "Repeat the run. If the dip stays at that size, force NCCL_ALGO=Ring, then Tree, then "
-                      "NCCL_PROTO=Simple.",
-                      {{file, worst->line}, {file, before->line}}});
-}
-
 void explain_high_figure(const Subject& subject, Findings& findings) {
   const Simulated* simulated = subject.simulated();
   if (simulated == nullptr || !simulated->ceiling || !subject.plateau_gbs) return;
+  // On CPUs, data that fits the caches moves faster than the model's memory allows.
+  if (!simulated->gpus && !mentions(simulated->predicted.rows.back().bottleneck, "NIC")) return;
   const std::string figure = text("{}: {} busbw", describe(subject.run), format_gbs(*subject.plateau_gbs));
   if (*subject.plateau_gbs > 1.02 * simulated->ceiling->busbw_gbs) {
     std::erase_if(findings, [](const Finding& finding) { return finding.code == "as-expected"; });
@@ -95,17 +69,38 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
          {subject.plateau_place()}});
     return;
   }
-  if (subject.run.collective != Collective::allreduce || simulated->shape.nodes != 2) return;
-  const Ports ports = ports_of(*simulated);
-  const double line_gbs = ports.count * ports.gigabits / 8;
-  if (ports.count == 0 || *subject.plateau_gbs <= line_gbs) return;
+  if (!subject.above_link_rate()) return;
   findings.push_back({"above-link-rate",
                       Severity::info,
                       text("{} is above the {} of the NICs in use, and is valid. busbw assumes a ring; between two "
                            "nodes a tree sends less over the wire.",
-                           figure, format_gbs(line_gbs)),
+                           figure, format_gbs(subject.line_gbs())),
                       "To measure the network on two nodes, set NCCL_ALGO=Ring.",
                       {subject.plateau_place()}});
+}
+
+void find_high_latency(const Subject& subject, Findings& findings) {
+  // Healthy sites differ by two or three times.
+  constexpr double least_ratio = 5;
+  constexpr std::uint64_t most_bytes = std::uint64_t{1} << 20;
+  const Simulated* simulated = subject.simulated();
+  if (simulated == nullptr || !simulated->gpus || found_slow(findings)) return;
+  const Row* quickest = nullptr;
+  for (const Row& row : subject.curve) {
+    if (row.total_bytes <= most_bytes && (quickest == nullptr || row.seconds < quickest->seconds)) quickest = &row;
+  }
+  if (quickest == nullptr) return;
+  const std::vector<Row>& rows = simulated->predicted.rows;
+  const auto due =
+      std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.total_bytes >= quickest->total_bytes; });
+  if (due == rows.end() || quickest->seconds < least_ratio * due->seconds) return;
+  findings.push_back(
+      {"high-latency",
+       Severity::info,
+       text("{} takes at least {}, at {}, where about {} is expected. Large sizes hide that.", describe(subject.run),
+            format_seconds(quickest->seconds), size_of_row(*quickest), format_seconds(due->seconds)),
+       "If small messages matter, check the CPU binding and frequency, GDRCopy, and NCCL_PROTO.",
+       {{subject.run.place.file, quickest->line}}});
 }
 
 }  // namespace ringside

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/check/guess.h"
 #include "analysis/faults/diagnose.h"
 
 namespace ringside {
@@ -24,9 +23,7 @@ void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& opt
     const Run& run = judged->run;
     if (std::count(jobs.begin(), jobs.end(), describe(run)) > 0) continue;
     jobs.push_back(describe(run));
-    const std::optional<Guess> guess = options.machine == nullptr ? guess_machine(run) : std::nullopt;
-    if (options.machine == nullptr && !guess) continue;
-    const Diagnosis diagnosis = diagnose(guess ? guess->spec : *options.machine, run, options.algorithm);
+    const Diagnosis diagnosis = diagnose(judged->guessed ? *judged->guessed : *options.machine, run, options.algorithm);
     for (Finding& finding : findings_of(diagnosis, describe(run), run.place)) findings.push_back(std::move(finding));
   }
 }

@@ -25,21 +25,27 @@ bool is_latency_bound(const Simulated& simulated) {
   return rows.back().total_bytes < (std::uint64_t{1} << 20);
 }
 
-/// The share of the prediction below which a run is slow beyond doubt. It is less where the model knows less.
-double least_share(const Subject& subject) {
+/// The shares of the prediction below which a run fails, and below which it gets a warning.
+struct Bars {
+  double fail = 0;
+  double warn = 0;
+};
+
+/// They are lower where the model knows less.
+Bars bars_for(const Subject& subject) {
+  if (const std::optional<double> given = subject.options.min_share) return {*given, *given};
   const Simulated& simulated = *subject.simulated();
   const std::optional<Guess>& guess = subject.expectation.guess;
-  double share = subject.options.min_share;
-  // An MPI's choice of algorithm and a server's PCIe tree are unknown too.
-  if (rides_single_connections(subject.run) || !simulated.gpus || (guess && guess->pcie_only)) share *= 2.0 / 3;
-  return is_latency_bound(simulated) ? share / 2 : share;
-}
-
-/// Between the two shares, a run on a given machine is slower than the model's error explains, but passes.
-double doubtful_share(const Subject& subject) {
-  constexpr double band = 0.85 / 0.75;
-  const double least = least_share(subject);
-  return subject.expectation.guess ? least : std::max(least, std::min(0.85, least * band));
+  Bars bars{0.75, 0.85};
+  if (!simulated.gpus || subject.run.tool == "osu" || subject.run.tool == "imb") {
+    bars = {0.15, 0.4};  // the model takes the best algorithm and copies at the memory's full rate; no MPI does
+  } else if (guess && guess->pcie_only && simulated.shape.ranks_per_node > 2) {
+    bars = {0.3, 0.3};  // so many cards usually span CPU sockets
+  } else if (rides_single_connections(subject.run) || (guess && guess->pcie_only)) {
+    bars = {0.5, 0.55};
+  }
+  if (guess) bars.warn = bars.fail;
+  return is_latency_bound(simulated) ? Bars{bars.fail / 2, bars.warn / 2} : bars;
 }
 
 std::string limit_in_words(const Simulated& simulated) {
@@ -79,6 +85,20 @@ std::string machine_in_words(const Subject& subject) {
   return subject.expectation.guess ? "the guessed machine" : subject.simulated()->machine;
 }
 
+/// Empty if the speed calls for an alarm.
+std::string why_speed_passes(const Subject& subject, double share) {
+  if (share > 1.25) return " That is well above it, so the real machine is probably a better one.";
+  const double least = bars_for(subject).warn;
+  if (share >= least && subject.at_full_speed()) return " Nothing is wrong with this speed." + reassurance(subject);
+  if (share >= least) return text(" Healthy machines differ that much; an alarm comes below {:.0f}%.", 100 * least);
+  if (subject.options.min_share) return "";
+  if (subject.above_link_rate()) return " That is more than a ring could give, and trees differ much between sites.";
+  if (!subject.expectation.guess || !subject.reaches_ring_speed()) return "";
+  return text(
+      " A ring, as with NCCL_ALGO=Ring or an older NCCL, gives {}. If NCCL had its own choice, some NICs may idle.",
+      format_gbs(*subject.simulated()->ring_gbs));
+}
+
 }  // namespace
 
 void state_machine(const Subject& subject, Findings& findings) {
@@ -91,18 +111,27 @@ void state_machine(const Subject& subject, Findings& findings) {
                         {subject.run.place}});
   } else if (!expectation.simulated) {
     const bool given = subject.options.machine != nullptr;
-    findings.push_back({"not-predicted",
-                        given ? Severity::warning : Severity::info,
-                        text("The speed is not compared with a prediction: {}.", expectation.why_not),
-                        given ? "Compare the job with 'ringside machines M', and adjust the machine with --set."
-                              : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
-                        {subject.run.place}});
+    findings.push_back(
+        {"not-predicted",
+         given ? Severity::warning : Severity::info,
+         text("The speed is not compared with a prediction: {}.", expectation.why_not),
+         given ? "Supply what the log lacks, or adjust the machine with --set; 'ringside machines M' lists its keys."
+               : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
+         {subject.run.place}});
   } else if (!expectation.why_not.empty()) {
     findings.push_back({"algorithm-ignored",
                         Severity::warning,
-                        text("The prediction uses the library's own choice, because {}.", expectation.why_not),
-                        "Correct --algorithm, or check this collective without it.",
+                        text("--algorithm doesn't apply: {}.", expectation.why_not),
+                        "This run is held against the library's own choice instead.",
                         {subject.run.place}});
+  }
+  if (subject.run.ranks == 1 && !subject.curve.empty()) {
+    findings.push_back(
+        {"one-rank",
+         Severity::info,
+         "A single rank sends nothing, so this run says nothing about the links.",
+         "If more were launched, the benchmark was built without MPI, or with another MPI than mpirun's.",
+         {subject.run.place}});
   }
   if (!expectation.simulated) return;
   if (!expectation.guess) return weigh_gpu_model(subject, findings);
@@ -161,19 +190,19 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
   const std::optional<double> share = subject.share();
   if (!share) return;
   const Simulated& simulated = *subject.simulated();
-  const std::string figures = text("{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run),
-                                   format_gbs(*subject.plateau_gbs), 100 * *share, format_gbs(*simulated.plateau_gbs),
-                                   machine_in_words(subject), limit_in_words(simulated));
-  if (*share >= doubtful_share(subject)) {
-    const std::string judgement =
-        subject.at_full_speed()
-            ? " Nothing is wrong with this speed." + reassurance(subject)
-            : text(" Healthy machines differ that much; an alarm comes below {:.0f}%.", 100 * doubtful_share(subject));
-    findings.push_back({"as-expected", Severity::info, figures + judgement, "", {subject.plateau_place()}});
+  const std::string nodes = subject.run.nodes || simulated.shape.nodes == 0
+                                ? ""
+                                : text(" ({} assumed)", counted(simulated.shape.nodes, "node"));
+  const std::string figures =
+      text("{}{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run), nodes,
+           format_gbs(*subject.plateau_gbs), 100 * *share, format_gbs(*simulated.plateau_gbs),
+           machine_in_words(subject), limit_in_words(simulated));
+  if (const std::string reason = why_speed_passes(subject, *share); !reason.empty()) {
+    findings.push_back({"as-expected", Severity::info, figures + reason, "", {subject.plateau_place()}});
     return;
   }
-  const bool fails = !subject.expectation.guess && !subject.options.threshold_of_plan && *share < least_share(subject);
-  const bool blind = simulated.gpus && !shows_transports(subject.run);
+  const bool fails = !subject.expectation.guess && !subject.options.threshold_of_plan && *share < bars_for(subject).fail;
+  const bool blind = mentions(subject.run.tool, "ccl") && !shows_transports(subject.run);
   findings.push_back({"below-expected",
                       fails ? Severity::error : Severity::warning,
                       figures,

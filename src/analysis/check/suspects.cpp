@@ -43,7 +43,11 @@ Lineup suspects_across_nodes(const Subject& subject, double share, bool blind) {
   const bool roce = !facts_mentioning(subject.run, Topic::nics, "/RoCE").empty();
   const bool collapsed = subject.plateau_gbs < 1 && (roce || blind);
   // A socket carries a few GB/s, and staging in host memory leaves about a third.
-  suspect(blind && share < 0.3, "TCP sockets in place of RDMA");
+  const bool sockets = blind && share < 0.4 && subject.plateau_gbs < 15;
+  const bool guessed = subject.expectation.guess && subject.expectation.guess->nics_assumed;
+  suspect(subject.reaches_ring_speed(), "a ring in place of a tree (if that was forced, give --algorithm ring)");
+  suspect(sockets, "TCP sockets in place of RDMA");
+  suspect(guessed, "fewer or slower NICs than were guessed");
   suspect(collapsed, "packet loss on RoCE without flow control (read the drop and pause counters)");
   suspect(blind && share < 0.6, "GPUDirect RDMA off");
   suspect(share < 0.7, "idle NICs");
@@ -80,12 +84,10 @@ void rank_suspects(const Subject& subject, Findings& findings) {
   const double share =
       subject.share() ? *subject.share() : *subject.plateau_gbs * 1e9 / *subject.options.min_busbw_bytes_per_second;
   const bool across_nodes = simulated != nullptr ? simulated->shape.nodes > 1 : node_count(run) != 1;
-  const bool gpus = used_gpus(run) || (simulated != nullptr && simulated->gpus);
+  const bool gpus = used_gpus(run) || (simulated != nullptr && simulated->gpus && run.tool != "osu");
   const bool blind = gpus && !shows_transports(run);
   Lineup lineup = suspects_of_mpi(across_nodes);
   if (gpus) lineup = across_nodes ? suspects_across_nodes(subject, share, blind) : suspects_inside_node(share, blind);
-  if (subject.expectation.guess && across_nodes)
-    lineup.suspects.insert(lineup.suspects.begin(), "fewer or slower NICs than were guessed");
   for (std::size_t i = 0; i < lineup.suspects.size(); ++i) lineup.suspects[i].insert(0, text("({}) ", i + 1));
   findings.push_back(
       {"suspects",

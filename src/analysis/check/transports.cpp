@@ -25,11 +25,23 @@ std::vector<std::string> hosts_only_in(const FactList& facts, const FactList& ot
   return hosts;
 }
 
-FactList signs_of_sockets(const Run& run) {
+FactList reasons_for_no_rdma(const Run& run) {
+  return joined(facts_about(run.facts, Topic::no_rdma), facts_mentioning(run, Topic::warning, "libibverbs"));
+}
+
+const Fact* override_for_sockets(const Run& run) {
+  return first_of({find_override(run, "NCCL_IB_DISABLE", {"1"}), find_override(run, "NCCL_NET", {"Socket"})});
+}
+
+/// A pasted piece of debug output may show neither the job's nodes nor its connections.
+bool may_span_nodes(const Run& run) { return spans_nodes(run) || (!node_count(run) && !shows_transports(run)); }
+
+FactList signs_of_sockets(const Run& run, bool slow) {
   FactList signs = facts_mentioning(run, Topic::transport, "NET/Socket");
   // Inside one node NCCL names a network too, but never uses it.
-  if (!signs.empty() || !spans_nodes(run)) return signs;
-  for (const Fact* provider : facts_about(run.facts, Topic::provider)) {
+  if (!signs.empty() || !may_span_nodes(run)) return signs;
+  const FactList providers = facts_about(run.facts, Topic::provider);
+  for (const Fact* provider : providers) {
     if (provider->value.starts_with("tcp") || provider->value == "sockets") signs.push_back(provider);
   }
   const bool shows_network = !facts_mentioning(run, Topic::transport, "NET/").empty() ||
@@ -37,7 +49,12 @@ FactList signs_of_sockets(const Run& run) {
   if (shows_network) return signs;
   if (const Fact* network = find_value(run.facts, Topic::network, "Socket")) signs.push_back(network);
   if (const Fact* setting = find_override(run, "NCCL_NET", {"Socket"})) signs.push_back(setting);
-  return signs;
+  if (!signs.empty() || !providers.empty() || !facts_about(run.facts, Topic::network).empty()) return signs;
+  if (fullest_nic_list(run) == nullptr) signs = facts_about(run.facts, Topic::nics, "Socket");
+  // A plugin needs no verbs, so their absence tells only if the run is slow.
+  if (!signs.empty() || !slow || !spans_nodes(run)) return signs;
+  const Fact* setting = override_for_sockets(run);
+  return setting != nullptr ? FactList{setting} : reasons_for_no_rdma(run);
 }
 
 /// What shows that GPUDirect is off where the log lacks the connections' lines.
@@ -53,24 +70,26 @@ std::string gpudirect_advice(const Run& run, const Fact* setting) {
     return "NCCL finds the NIC too far from the GPU. Use a NIC on the GPU's PCIe switch, or try "
            "NCCL_NET_GDR_LEVEL=SYS.";
   }
-  return "Load the peer-memory module there (modprobe nvidia-peermem), or use a driver with DMA-BUF. "
-         "NCCL_DEBUG_SUBSYS=NET,GRAPH gives NCCL's reason.";
+  if (!facts_mentioning(run, Topic::nics, "hfi1").empty())
+    return "These are Omni-Path ports, whose verbs driver usually lacks it. Try a NCCL plugin for PSM2 or libfabric.";
+  return text(
+      "Load the peer-memory module there (modprobe nvidia-peermem), or use a driver with DMA-BUF.{}",
+      facts_about(run.facts, Topic::gdr_disabled).empty() ? " NCCL_DEBUG_SUBSYS=NET,GRAPH gives NCCL's reason." : "");
 }
 
 }  // namespace
 
 void find_socket_fallback(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
-  FactList evidence = signs_of_sockets(run);
+  FactList evidence = signs_of_sockets(run, found_slow(findings));
   if (evidence.empty()) return;
-  std::string message = text("Data between nodes goes through TCP sockets{}, not RDMA.", on_hosts(evidence));
+  std::string message = text("{} goes through TCP sockets{}, not RDMA.",
+                             spans_nodes(run) ? "Data between nodes" : "Any data for the network", on_hosts(evidence));
   std::string next_step =
       "Check that ibv_devinfo lists active ports inside the job or container, and that libibverbs or the fabric's "
       "NCCL plugin is installed. If the nodes have no RDMA NICs, sockets are all there is.";
-  const Fact* setting =
-      first_of({find_override(run, "NCCL_IB_DISABLE", {"1"}), find_override(run, "NCCL_NET", {"Socket"})});
-  const FactList reasons =
-      joined(facts_about(run.facts, Topic::no_rdma), facts_mentioning(run, Topic::warning, "libibverbs"));
+  const Fact* setting = override_for_sockets(run);
+  const FactList reasons = reasons_for_no_rdma(run);
   if (setting != nullptr) {
     message += text(" {} asks for that.", as_typed(*setting));
     next_step = text("Remove {}.", as_typed(*setting));
@@ -156,6 +175,22 @@ void find_p2p_off(const Subject& subject, Findings& findings) {
                       "GPUs of a node exchange data through host memory. That is normal for PCIe cards on different "
                       "CPU sockets, and for those without peer-to-peer support.",
                       "If nvidia-smi topo -p2p r shows that they support it, try NCCL_P2P_LEVEL=SYS.",
+                      places_of(evidence)});
+}
+
+void find_mnnvl_off(const Subject& subject, Findings& findings) {
+  const Run& run = subject.run;
+  const std::string gpu = value_of(run.facts, Topic::gpu);
+  if (!(mentions(gpu, "GB200") || mentions(gpu, "GB300")) || !spans_nodes(run) || subject.at_full_speed()) return;
+  if (find_value(run.facts, Topic::transport, "MNNVL") != nullptr) return;
+  const Fact* setting = find_override(run, "NCCL_MNNVL_ENABLE", {"0"});
+  const FactList evidence = setting != nullptr ? FactList{setting} : facts_mentioning(run, Topic::transport, "NET/");
+  if (evidence.empty()) return;
+  findings.push_back({"mnnvl-off", Severity::warning,
+                      "No connection between nodes uses NVLink, though the nodes of one rack share it.",
+                      setting != nullptr ? "Remove NCCL_MNNVL_ENABLE=0."
+                                         : "Check that the nodes are in one NVLink domain, that nvidia-imex runs, and "
+                                           "that the job can open /dev/nvidia-caps-imex-channels.",
                       places_of(evidence)});
 }
 

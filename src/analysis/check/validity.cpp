@@ -77,4 +77,14 @@ void find_unfinished_run(const Subject& subject, Findings& findings) {
        failures.empty() ? std::vector{subject.plateau_place()} : places_of(failures)});
 }
 
+void find_empty_table(const Subject& subject, Findings& findings) {
+  const Run& run = subject.run;
+  if (!findings.empty() || !run.rows.empty() || run.tool == "nccl-debug") return;
+  findings.push_back({"no-timings",
+                      Severity::error,
+                      text("{} has no row that could be read, so it shows nothing.", run_and_its_hosts(run)),
+                      "Check the file, and the sizes that the benchmark was given.",
+                      {run.place}});
+}
+
 }  // namespace ringside

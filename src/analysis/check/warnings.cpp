@@ -23,6 +23,14 @@ constexpr KnownWarning known_warnings[] = {
     {"libibverbs|Failed to find nccl|Only EFA provider is supported|No plugin found|dlvsym failed|"
      "aws-ofi-nccl initialization failed|client reregistration",
      "harmless-warning", Severity::info, "It is about something optional, and does no harm by itself.", ""},
+    {"uncorrectable ECC|uncorrectable NVLink|unspecified launch failure|illegal memory access", "gpu-error",
+     Severity::warning, "A GPU failed while it ran.",
+     "Look for Xid lines in that host's dmesg, and run dcgmi diag there."},
+    {"invalid device ordinal|no CUDA-capable device|driver version is insufficient|no kernel image|busy or unavailable|"
+     "system not yet initialized|unsupported display driver",
+     "gpu-unavailable", Severity::warning, "A rank could not use its GPU.",
+     "Check that nvidia-smi shows a GPU for each rank inside the job, that the fabric manager runs, and that the build "
+     "suits the driver and the GPU."},
     {"nvls.cc|NVLink SHARP", "nvls-failed", Severity::warning,
      "NVLS could not be set up. Usually the fabric manager was restarted without a reset of the GPUs.",
      "If NCCL_NVLS_ENABLE=0 passes, stop the fabric manager, reset the GPUs, and start it again."},

@@ -26,8 +26,8 @@ TEST(FieldCase, SocketsOnABondInPlaceOfRdma) {
 }
 
 TEST(FieldCase, PeerMemoryModuleAbsentOnOneNode) {
-  const Check check = check_job({.gpu = sample_a100, .busbw_gbs = 30, .debug = rdma_on("a", 4, 4) + rdma_on("b", 4, 4, "")},
-                                on_a100_with(4));
+  const Check check = check_job(
+      {.gpu = sample_a100, .busbw_gbs = 30, .debug = rdma_on("a", 4, 4) + rdma_on("b", 4, 4, "")}, on_a100_with(4));
   EXPECT_EQ(check.verdict, Verdict::fail);
   EXPECT_EQ(alarms_of(check), "below-expected gdr-off");
   EXPECT_THAT(said_as(check, "gdr-off"), AllOf(HasSubstr("off on b, though it works on a"), HasSubstr("peermem")));
@@ -42,13 +42,13 @@ TEST(FieldCase, HalfTheRateWithoutATraceGivesRankedSuspects) {
 }
 
 TEST(FieldCase, PeerToPeerOffWhileNoNvlsIsNormalOnA100) {
-  const Check check = check_job(
-      {.gpu = sample_a100,
-       .hosts = {"a"},
-       .busbw_gbs = 6,
-       .debug = info_on("a", "NCCL_P2P_LEVEL set by environment to LOC") +
-                info_on("a", "Channel 00 : 0[0] -> 1[1] via SHM/direct/direct") +
-                info_on("a", "2 coll channels, 0 nvls channels, 2 p2p channels, 2 p2p channels per peer")});
+  const Check check =
+      check_job({.gpu = sample_a100,
+                 .hosts = {"a"},
+                 .busbw_gbs = 6,
+                 .debug = info_on("a", "NCCL_P2P_LEVEL set by environment to LOC") +
+                          info_on("a", "Channel 00 : 0[0] -> 1[1] via SHM/direct/direct") +
+                          info_on("a", "2 coll channels, 0 nvls channels, 2 p2p channels, 2 p2p channels per peer")});
   EXPECT_EQ(alarms_of(check), "below-expected p2p-off");
 }
 
@@ -58,7 +58,8 @@ TEST(FieldCase, NvlsOffMattersOnOneOrTwoNodesButNotOnFour) {
     const Check check = check_job({.hosts = hosts, .busbw_gbs = 330, .debug = off}, on_h100);
     EXPECT_THAT(said_as(check, "nvls-off"), HasSubstr("warning: NVLS is off by NCCL_NVLS_ENABLE=0"));
   }
-  EXPECT_EQ(said_as(check_job({.hosts = {"a", "b", "c", "d"}, .busbw_gbs = 320, .debug = off}, on_h100), "nvls-off"), "");
+  EXPECT_EQ(said_as(check_job({.hosts = {"a", "b", "c", "d"}, .busbw_gbs = 320, .debug = off}, on_h100), "nvls-off"),
+            "");
   EXPECT_THAT(said_as(check_job({.hosts = {"a"}, .busbw_gbs = 365}), "nvls-off"), HasSubstr("probably"));
 }
 
@@ -113,12 +114,13 @@ TEST(FieldCase, MpiRanksBoundFarFromTheNic) {
 }
 
 TEST(FieldCase, ANewVersionFindsNoPathAndUsesOnePort) {
-  const Check check = check_job(
-      {.gpu = sample_a100,
-       .gpus = 4,
-       .busbw_gbs = 12,
-       .debug = warning_on("a b", "graph/search.cc", "Could not find a path for pattern 1, falling back to simple order") +
-                rdma_on("a b", 4, 1)});
+  const Check check =
+      check_job({.gpu = sample_a100,
+                 .gpus = 4,
+                 .busbw_gbs = 12,
+                 .debug = warning_on("a b", "graph/search.cc",
+                                     "Could not find a path for pattern 1, falling back to simple order") +
+                          rdma_on("a b", 4, 1)});
   EXPECT_EQ(alarms_of(check), "below-expected no-path-found unused-nics");
   EXPECT_THAT(said_as(check, "unused-nics"), HasSubstr("NCCL_PXN_DISABLE=1"));
 }
@@ -147,8 +149,10 @@ TEST(FieldCase, ADevelopmentBuildIsFlatAndSlow) {
 
 TEST(FieldCase, LatencyStepsUpAtOneRankCount) {
   const auto imb = [](int ranks, double us) {
-    return text("# Benchmarking Bcast\n# #processes = {}\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n"
-                "4 1000 {} {} {}\n# All processes entering MPI_Finalize\n", ranks, us, us, us);
+    return text(
+        "# Benchmarking Bcast\n# #processes = {}\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n"
+        "4 1000 {} {} {}\n# All processes entering MPI_Finalize\n",
+        ranks, us, us, us);
   };
   EXPECT_THAT(said_as(check_texts({imb(127, 3), imb(128, 30)}), "rank-count-step"), HasSubstr("on 127 ranks, but 30"));
   EXPECT_EQ(said_as(check_texts({imb(127, 3), imb(128, 4)}), "rank-count-step"), "");
@@ -159,7 +163,8 @@ TEST(FieldCase, AcsAbortsTheRun) {
   EXPECT_EQ(check.verdict, Verdict::invalid);
   EXPECT_EQ(alarms_of(check), "peer-lost run-failed");
   EXPECT_THAT(said_as(check, "peer-lost"), AllOf(HasSubstr("NCCL_NET_GDR_LEVEL=0"), HasSubstr("ACS")));
-  const std::string refused = "NET/IB : Got completion from peer 192.0.2.2<1> with error 4, opcode 0, len 0, vendor err 81";
+  const std::string refused =
+      "NET/IB : Got completion from peer 192.0.2.2<1> with error 4, opcode 0, len 0, vendor err 81";
   EXPECT_THAT(said_as(check_job(failing_job(warning_on("a", "transport/net_ib.cc", refused))), "rdma-completion-error"),
               HasSubstr("ACS"));
 }
@@ -183,11 +188,12 @@ TEST(FieldCase, TheFabricManagerIsInABadState) {
 }
 
 TEST(FieldCase, AWrongGidIndexInEachVersionsWords) {
-  for (const char* status : {"with error 12, opcode 0, len 0, vendor err 129", "with status=12 opcode=129 vendor err 129",
-                             "with status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0) vendor_err=129 hca mlx5_3"}) {
-    const Check check = check_job(
-        failing_job(warning_on("a", "transport/net_ib.cc", text("NET/IB: Got completion from peer 192.0.2.2<1> {}", status)) +
-                    warning_on("b", "transport/net_ib.cc", "NET/IB : Got completion with error 5, opcode 0")));
+  for (const char* status :
+       {"with error 12, opcode 0, len 0, vendor err 129", "with status=12 opcode=129 vendor err 129",
+        "with status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0) vendor_err=129 hca mlx5_3"}) {
+    const Check check = check_job(failing_job(
+        warning_on("a", "transport/net_ib.cc", text("NET/IB: Got completion from peer 192.0.2.2<1> {}", status)) +
+        warning_on("b", "transport/net_ib.cc", "NET/IB : Got completion with error 5, opcode 0")));
     EXPECT_EQ(alarms_of(check), "rdma-completion-error run-failed");
     EXPECT_THAT(said_as(check, "rdma-completion-error"),
                 AllOf(HasSubstr("on a with status 12"), HasSubstr("NCCL_IB_GID_INDEX"), Not(HasSubstr("flushed"))));
@@ -214,7 +220,8 @@ TEST(FieldCase, ABuildWithoutMpiPrintsBelievableNumbers) {
 TEST(FieldCase, ABuildWithoutMpiPrintsZeros) {
   const auto alone = [](const char* host) { return log_of({.hosts = {host}, .gpus = 1}); };
   // mpirun may interleave the processes' output, or pass each one's on in one piece.
-  for (const std::string& log : {interleaved(alone("a"), alone("b")), alone("a") + alone("a") + alone("b") + alone("b")}) {
+  for (const std::string& log :
+       {interleaved(alone("a"), alone("b")), alone("a") + alone("a") + alone("b") + alone("b")}) {
     const Check check = check_texts({log});
     EXPECT_EQ(check.verdict, Verdict::invalid);
     EXPECT_EQ(alarms_of(check), "ranks-ran-alone");
@@ -222,7 +229,7 @@ TEST(FieldCase, ABuildWithoutMpiPrintsZeros) {
 }
 
 TEST(FieldCase, ATwoNodeTreeIsAboveTheLinkRate) {
-  const Check check = check_job({.gpu = sample_a100, .busbw_gbs = 18},
+  const Check check = check_job({.gpu = sample_a100, .busbw_gbs = 15.6},
                                 {.machine = "dgx-a100", .sets = {{"nics", "1"}, {"nic_bandwidth", "100Gb/s"}}});
   EXPECT_EQ(alarms_of(check), "");
   EXPECT_THAT(said_as(check, "above-link-rate"), AllOf(HasSubstr("is valid"), HasSubstr("NCCL_ALGO=Ring")));
@@ -243,8 +250,8 @@ TEST(FieldCase, TheSweepEndsTooEarlyAndTheColumnIsWrong) {
 }
 
 TEST(FieldCase, FourNicsGive96AndTheFooterLess) {
-  const Check check = check_job(
-      {.gpu = sample_a100, .hosts = {"a", "b", "c"}, .busbw_gbs = 96, .first_bytes = 1 << 18}, on_a100_with(4));
+  const Check check = check_job({.gpu = sample_a100, .hosts = {"a", "b", "c"}, .busbw_gbs = 96, .first_bytes = 1 << 18},
+                                on_a100_with(4));
   EXPECT_EQ(alarms_of(check), "");
   EXPECT_THAT(said_as(check, "as-expected"),
               AllOf(HasSubstr("4 x 200 Gb/s"), HasSubstr("Nothing is wrong"), HasSubstr("footer's average")));

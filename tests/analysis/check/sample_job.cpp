@@ -58,7 +58,8 @@ std::string rdma_on(const std::string& hosts, int found, int used, const std::st
 }
 
 Check check_paths(const std::vector<std::string>& paths, const SampleOptions& options) {
-  const MachineSpec machine = options.machine.empty() ? MachineSpec{} : load_machine_spec(options.machine, options.sets);
+  const MachineSpec machine =
+      options.machine.empty() ? MachineSpec{} : load_machine_spec(options.machine, options.sets);
   CheckOptions given{.machine = options.machine.empty() ? nullptr : &machine, .algorithm = options.algorithm};
   if (options.min_gbs) given.min_busbw_bytes_per_second = *options.min_gbs * 1e9;
   return check(read_logs(paths, options.logs), given);
@@ -85,7 +86,8 @@ std::string alarms_of(const Check& check) {
 std::string said_as(const Check& check, const std::string& code) {
   std::string words;
   for (const Finding& finding : check.findings) {
-    if (finding.code == code) words += text("{}: {} {}\n", name_of(finding.severity), finding.message, finding.next_step);
+    if (finding.code == code)
+      words += text("{}: {} {}\n", name_of(finding.severity), finding.message, finding.next_step);
   }
   return words;
 }
