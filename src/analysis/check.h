@@ -36,9 +36,9 @@ struct Judgement {
   std::optional<double> expected_busbw_gbs;
   std::optional<double> ceiling_busbw_gbs;
   std::optional<Run> predicted;
-  std::string machine;             // the name of the given or guessed one
+  std::string machine;                         // the name of the given or guessed one
   std::shared_ptr<const MachineSpec> guessed;  // null where it was given, or nothing was predicted
-  std::vector<std::string> codes;  // of its errors and warnings
+  std::vector<std::string> codes;              // of its errors and warnings
 };
 
 /// The plateaus of one collective on nodes alone (the diagonal) or on pairs of nodes.

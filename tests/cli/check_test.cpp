@@ -80,7 +80,8 @@ TEST(CheckCommand, JudgesTheJsonOfReadLikeItsLog) {
 }
 
 TEST(CheckCommand, WritesEachFormat) {
-  EXPECT_EQ(nlohmann::json::parse(run_check_line("pairs --format json").out).at("matrices").at(0).at("cells").size(), 6);
+  EXPECT_EQ(nlohmann::json::parse(run_check_line("pairs --format json").out).at("matrices").at(0).at("cells").size(),
+            6);
   EXPECT_THAT(run_check_line("pairs --format csv").out,
               testing::AllOf(testing::StartsWith("file,line,collective,ranks,nodes,group,hosts,verdict,codes,"),
                              HasSubstr("node01 node03,fail,slow-node")));
@@ -89,7 +90,8 @@ TEST(CheckCommand, WritesEachFormat) {
   const Scratch scratch;
   EXPECT_EQ(run_check_line("pairs -o " + scratch.path("page.html")).status, 1);
   const std::string page = contents_of(scratch.path("page.html"));
-  for (const char* part : {"slow-node", "measured", "predicted", "ceiling", "<canvas"}) EXPECT_THAT(page, HasSubstr(part));
+  for (const char* part : {"slow-node", "measured", "predicted", "ceiling", "<canvas"})
+    EXPECT_THAT(page, HasSubstr(part));
 }
 
 TEST(CheckCommand, AHostsNameStaysText) {

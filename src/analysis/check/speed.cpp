@@ -201,7 +201,8 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
     findings.push_back({"as-expected", Severity::info, figures + reason, "", {subject.plateau_place()}});
     return;
   }
-  const bool fails = !subject.expectation.guess && !subject.options.threshold_of_plan && *share < bars_for(subject).fail;
+  const bool fails =
+      !subject.expectation.guess && !subject.options.threshold_of_plan && *share < bars_for(subject).fail;
   const bool blind = mentions(subject.run.tool, "ccl") && !shows_transports(subject.run);
   findings.push_back({"below-expected",
                       fails ? Severity::error : Severity::warning,

@@ -121,8 +121,9 @@ TEST(CheckSpeed, PredictsAllTheGroupsOfASplitAtOnce) {
   }
   log += row_of(group, group.last_bytes) + group.ending;
   EXPECT_NEAR(check_texts({log}, given_h100).runs.at(0).expected_busbw_gbs.value_or(0), 48, 3);
-  EXPECT_NEAR(check_texts({log}, {.machine = "dgx-h100", .sets = {{"nics", "4"}}}).runs.at(0).expected_busbw_gbs.value_or(0),
-              24, 2);
+  EXPECT_NEAR(
+      check_texts({log}, {.machine = "dgx-h100", .sets = {{"nics", "4"}}}).runs.at(0).expected_busbw_gbs.value_or(0),
+      24, 2);
 }
 
 TEST(CheckSpeed, AsksForWhatAnMpiLogLacks) {
@@ -170,25 +171,25 @@ TEST(CheckCauses, StorageNicsAndDistantOnesRaiseNoAlarm) {
 }
 
 TEST(CheckCauses, NamesTheCapOnChannels) {
-  const Check check = check_job(with_debug(with_speed(one_node, 70),
-                                           info_on("a", "NCCL_MAX_NCHANNELS set by environment to 2.") +
+  const Check check = check_job(
+      with_debug(with_speed(one_node, 70), info_on("a", "NCCL_MAX_NCHANNELS set by environment to 2.") +
                                                info_on("a", "2 coll channels, 2 nvls channels, 2 p2p channels")));
   EXPECT_THAT(said_as(check, "fewer-channels"), HasSubstr("Rerun without NCCL_MAX_NCHANNELS"));
   EXPECT_THAT(said_as(check, "overrides"), HasSubstr("NCCL_MAX_NCHANNELS=2"));
 }
 
 TEST(CheckCauses, AForcedProtocolIsPredictedAndThenBlamed) {
-  const Check check = check_job(
-      with_debug(with_speed(one_node, 135), info_on("a", "NCCL_PROTO set by environment to LL")), given_h100);
+  const Check check =
+      check_job(with_debug(with_speed(one_node, 135), info_on("a", "NCCL_PROTO set by environment to LL")), given_h100);
   EXPECT_THAT(said_as(check, "slower-algorithm"), AllOf(HasSubstr("warning"), HasSubstr("forces"), HasSubstr("LL")));
 }
 
 TEST(CheckCauses, NamesTheOddHost) {
-  const Check check = check_job({.hosts = {"a", "b", "c"},
-                                 .busbw_gbs = 200,
-                                 .debug = info_on("a b", "NCCL version 2.22.3+cuda12.4") +
-                                          info_on("c", "NCCL version 2.19.3+cuda12.4") + rdma_on("a c", 8, 0) +
-                                          rdma_on("b", 7, 0)});
+  const Check check =
+      check_job({.hosts = {"a", "b", "c"},
+                 .busbw_gbs = 200,
+                 .debug = info_on("a b", "NCCL version 2.22.3+cuda12.4") +
+                          info_on("c", "NCCL version 2.19.3+cuda12.4") + rdma_on("a c", 8, 0) + rdma_on("b", 7, 0)});
   EXPECT_THAT(said_as(check, "hosts-differ"), AllOf(HasSubstr("2.19.3 on c"), HasSubstr("ports: 7 on b")));
 }
 
@@ -237,7 +238,9 @@ Check check_all_pairs(double (*speed)(char, char)) {
 }
 
 TEST(CheckMatrix, FindsGroupsAndOrdersTheNodesByThem) {
-  const Check check = check_all_pairs([](char a, char b) { return a + b == 'a' + 'b' ? 0. : (a - b) % 2 == 0 ? 450. : 100.; });
+  const Check check = check_all_pairs([](char a, char b) {
+    return a + b == 'a' + 'b' ? 0. : (a - b) % 2 == 0 ? 450. : 100.;
+  });
   EXPECT_EQ(alarms_of(check), "below-expected run-truncated slow-groups unfinished-pairs");
   EXPECT_THAT(said_as(check, "slow-groups"), HasSubstr("Group 1: a, c and e. Group 2: b, d and f."));
   EXPECT_EQ(join(check.matrices.at(0).hosts, ""), "acebdf");
@@ -252,8 +255,8 @@ TEST(CheckMatrix, HealthyPairsGiveFewFindings) {
 }
 
 TEST(CheckMatrix, FindsANodeThatIsSlowAlone) {
-  const Check check = check_texts({log_of(one_node), log_of({.hosts = {"b"}, .busbw_gbs = 390}),
-                                   log_of({.hosts = {"c"}, .busbw_gbs = 478})});
+  const Check check = check_texts(
+      {log_of(one_node), log_of({.hosts = {"b"}, .busbw_gbs = 390}), log_of({.hosts = {"c"}, .busbw_gbs = 478})});
   EXPECT_EQ(check.verdict, Verdict::fail);
   EXPECT_THAT(said_as(check, "slow-node"), AllOf(HasSubstr(": b gives"), HasSubstr("alone")));
 }
