@@ -33,8 +33,9 @@ std::string run_and_its_labels(const Run& run) {
 /// Merges what is said of several comparisons in the same words, and names them where there is a choice.
 class FindingMerger {
  public:
-  void add(const std::string& variant, const std::string& subject, const std::vector<Finding>& findings) {
-    subjects_.insert(subject);
+  void add(const std::string& variant, const Run& run, const std::vector<Finding>& findings) {
+    const std::string subject = run_and_its_labels(run);
+    scales_.insert(describe(run));
     subjects_of_variant_[variant].insert(subject);
     for (const Finding& finding : findings) {
       const auto [number, fresh] =
@@ -52,7 +53,8 @@ class FindingMerger {
       std::vector<std::string> names;
       if (!entry.variant.empty()) names.push_back(entry.variant);
       const std::size_t count = entry.subjects.size();
-      if (subjects_.size() > 1 && (count == 1 || count < subjects_of_variant_.at(entry.variant).size()))
+      const std::size_t of_variant = subjects_of_variant_.at(entry.variant).size();
+      if (count < of_variant || (count == 1 && scales_.size() > 1))
         names.push_back(entry.subjects.front() + (count > 1 ? text(" and {} more", count - 1) : ""));
       Finding& finding = all.emplace_back(entry.finding);
       if (!names.empty()) finding.message.insert(0, join(names, ", ") + ": ");
@@ -73,7 +75,7 @@ class FindingMerger {
   };
   std::vector<Entry> entries_;
   std::map<std::tuple<std::string, std::string, Severity, std::string>, std::size_t> numbers_;
-  std::set<std::string> subjects_;
+  std::set<std::string> scales_;
   std::map<std::string, std::set<std::string>> subjects_of_variant_;
 };
 
@@ -101,7 +103,7 @@ Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOpt
       auto [comparison, findings] = explain_pair(pair, options);
       comparison.variant = contest.variant;
       comparison.reference = contest.reference;
-      merger.add(contest.variant, run_and_its_labels(comparison.subject), findings);
+      merger.add(contest.variant, comparison.subject, findings);
       result.verdict = std::max(result.verdict, comparison.verdict);
       result.invalid = result.invalid || comparison.invalid;
       keep_if_among_worst(pair, comparison, worst);
@@ -110,7 +112,7 @@ Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOpt
     for (const Run* run : pairing.unmatched_new_runs) {
       const std::vector<Finding> faults = validity_of_unmatched(*run);
       if (faults.empty()) continue;
-      merger.add(contest.variant, describe(*run), faults);
+      merger.add(contest.variant, *run, faults);
       result.invalid = result.invalid || faults.front().severity == Severity::error;
     }
     for (Unmatched& one : pairing.unmatched) {
@@ -126,7 +128,15 @@ Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOpt
 }
 
 void add_reading_notes(Comparisons& result, const Logs& logs) {
-  result.findings.insert(result.findings.end(), logs.notes.begin(), logs.notes.end());
+  for (const Finding& note : logs.notes) {
+    const auto known = std::find_if(result.findings.begin(), result.findings.end(),
+                                    [&](const Finding& other) { return other.message == note.message; });
+    if (known == result.findings.end()) {
+      result.findings.push_back(note);
+    } else {
+      known->evidence.insert(known->evidence.end(), note.evidence.begin(), note.evidence.end());
+    }
+  }
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ struct SizeComparison {
   double change_percent = 0;         // of the median time
   std::optional<Interval> interval;  // 95%, around change_percent; unknown with one sample on each side
   Change verdict = Change::same;
+  bool lone_sample = false;  // a measured side has one sample only, so that its noise can't be seen
 };
 
 struct Comparison {
@@ -43,6 +44,7 @@ struct Comparison {
   std::string shape;     // of the change: "fixed-latency", "bandwidth", "step", "tail-noise" or empty
   std::string summary;   // the verdict, where it holds, and the shape: "slower at 1 KiB: ..."
   std::vector<SizeComparison> sizes;
+  std::size_t quoted = 0;  // the index of the size that stands for the change
   std::vector<std::string> codes;  // of the findings about layers that changed
 };
 
@@ -60,6 +62,9 @@ struct Comparisons {
   std::vector<Comparison> comparisons;
   std::vector<Unmatched> unmatched;
 };
+
+/// "+4.2%", "-12.0%", "+413%".
+std::string signed_percent(double percent);
 
 /// The verdict's name, or "invalid". Only a slowdown between valid runs outranks that.
 std::string_view verdict_name(const Comparisons& result);

@@ -10,25 +10,17 @@
 namespace ringside {
 namespace {
 
-std::string signed_percent(double percent) {
-  constexpr double whole_from = 100;
-  return std::abs(percent) < whole_from ? text("{:+.1f}%", percent) : text("{:+.0f}%", percent);
-}
+constexpr std::size_t most_compared_rows = 40;
 
 std::string compared_bytes(const SizeComparison& size) { return format_bytes(static_cast<double>(size.total_bytes)); }
 
-/// The size that changed most among those that decided the verdict.
-const SizeComparison& telling_size(const Comparison& comparison) {
-  const auto weight = [&](const SizeComparison& size) {
-    return std::pair(size.verdict == comparison.verdict, std::abs(size.change_percent));
-  };
-  return *std::max_element(comparison.sizes.begin(), comparison.sizes.end(),
-                           [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
-}
+const SizeComparison& telling_size(const Comparison& comparison) { return comparison.sizes[comparison.quoted]; }
+
+bool has_repeats(const SizeComparison& size) { return size.base.samples + size.changed.samples > 2; }
 
 Table compared_sizes_table(const Comparison& comparison) {
   const auto any = [&](auto test) { return std::any_of(comparison.sizes.begin(), comparison.sizes.end(), test); };
-  const bool repeats = any([](const SizeComparison& size) { return size.base.samples + size.changed.samples > 2; });
+  const bool repeats = has_repeats(comparison.sizes.back());
   const bool rates = !repeats && any([](const SizeComparison& size) { return size.base.median_busbw_gbs.has_value(); });
   const auto rate = [](const Statistics& side) {
     return side.median_busbw_gbs ? format_number(*side.median_busbw_gbs) : "";
@@ -36,7 +28,10 @@ Table compared_sizes_table(const Comparison& comparison) {
   const auto cv = [](const Statistics& side) { return side.cv_percent ? text("{:.1f}%", *side.cv_percent) : "-"; };
 
   Table table;
-  for (const SizeComparison& size : comparison.sizes) {
+  const std::size_t stride = (comparison.sizes.size() + most_compared_rows - 1) / most_compared_rows;
+  for (std::size_t i = 0; i < comparison.sizes.size(); ++i) {
+    if (i % stride != 0 && i != comparison.quoted && i + 1 != comparison.sizes.size()) continue;
+    const SizeComparison& size = comparison.sizes[i];
     std::vector<std::string>& row = table.rows.emplace_back();
     const auto add = [&](const char* title, std::string cell, bool numeric = true) {
       if (table.rows.size() == 1) table.columns.push_back({title, numeric});
@@ -72,7 +67,9 @@ std::string samples_in_words(const Statistics& side) {
 }
 
 LineChart before_and_after(const Comparison& comparison) {
-  LineChart chart{"Before and after: the median time, with bars from the fastest sample to P95",
+  LineChart chart{has_repeats(comparison.sizes.back())
+                      ? "Before and after: the median time, with bars from the fastest sample to P95"
+                      : "Before and after: the time",
                   {"size", Axis::Unit::bytes, true},
                   {"time", Axis::Unit::seconds, true},
                   {{comparison.reference.empty() ? "base" : comparison.reference},
@@ -106,14 +103,19 @@ LineChart change_by_size(const Comparison& comparison) {
 }
 
 Table comparisons_overview(const std::vector<Comparison>& comparisons) {
-  std::set<std::string> subjects;
-  for (const Comparison& one : comparisons) subjects.insert(describe(Comparison{.subject = one.subject}));
+  std::set<std::string> scales;
+  std::set<std::string> variants;
+  for (const Comparison& one : comparisons) {
+    scales.insert(describe(one.subject));
+    variants.insert(one.variant);
+  }
+  const bool names_suffice = scales.size() == 1 && variants.size() == comparisons.size();
   Table table{{{"comparison"}, {"verdict"}, {"change", true}, {"at", true}, {"shape"}, {"what changed"}}};
   for (const Comparison& one : comparisons) {
     const SizeComparison& size = telling_size(one);
     // No figure is quoted for times that are unstable.
     const bool quoted = one.verdict != Change::unstable;
-    table.rows.push_back({subjects.size() == 1 ? one.variant + " against " + one.reference : describe(one),
+    table.rows.push_back({names_suffice ? one.variant + " against " + one.reference : describe(one),
                           text("{}{}", name_of(one.verdict), one.invalid ? " (invalid)" : ""),
                           quoted ? signed_percent(size.change_percent) : "", quoted ? compared_bytes(size) : "",
                           one.shape, join(one.codes, ", ")});
@@ -124,14 +126,22 @@ Table comparisons_overview(const std::vector<Comparison>& comparisons) {
 void add_comparison_details(const Comparison& comparison, std::vector<Block>& blocks) {
   const SizeComparison& size = comparison.sizes.back();
   blocks.emplace_back(Heading{describe(comparison)});
-  blocks.emplace_back(compared_sizes_table(comparison));
-  if (size.base.samples + size.changed.samples > 2) {
-    blocks.emplace_back(Paragraph{
-        text("Medians of {} (base) and {} (new).", samples_in_words(size.base), samples_in_words(size.changed))});
+  if (size.total_bytes > 0) {  // a logarithmic axis has no place for zero
+    blocks.emplace_back(before_and_after(comparison));
+    if (comparison.sizes.size() > 1) blocks.emplace_back(change_by_size(comparison));
   }
-  if (size.total_bytes == 0) return;  // a logarithmic axis has no place for it
-  blocks.emplace_back(before_and_after(comparison));
-  if (comparison.sizes.size() > 1) blocks.emplace_back(change_by_size(comparison));
+  const Table table = compared_sizes_table(comparison);
+  blocks.emplace_back(table);
+  std::vector<std::string> notes;
+  if (has_repeats(size)) {
+    notes.push_back(
+        text("Medians of {} (base) and {} (new).", samples_in_words(size.base), samples_in_words(size.changed)));
+    if (size.base.processes + size.changed.processes == 2)
+      notes.emplace_back("A second process on each side would show how much runs differ.");
+  }
+  if (table.rows.size() < comparison.sizes.size())
+    notes.push_back(text("{} of {} sizes are shown; --format csv has all.", table.rows.size(), comparison.sizes.size()));
+  if (!notes.empty()) blocks.emplace_back(Paragraph{join(notes, " ")});
 }
 
 Table unmatched_table(const std::vector<Unmatched>& unmatched) {
@@ -148,7 +158,8 @@ std::string compare_headline(const Comparisons& result) {
   std::string line = text("{}: ", verdict_name(result));
   line[0] = static_cast<char>(std::toupper(line[0]));
   std::vector<std::string> sentences;
-  if (result.invalid) sentences.emplace_back("a run failed or gave wrong data.");
+  const bool only_invalid = verdict_name(result) == "invalid";
+  if (only_invalid) sentences.emplace_back("a run failed, ended early or gave wrong data.");
   if (result.comparisons.size() == 1) {
     const Comparison& only = result.comparisons.front();
     const SizeComparison& size = telling_size(only);
@@ -168,6 +179,7 @@ std::string compare_headline(const Comparisons& result) {
     }
     sentences.push_back(text("{} comparisons: {}.", result.comparisons.size(), join(counts, ", ")));
   }
+  if (result.invalid && !only_invalid) sentences.emplace_back("A run failed, ended early or gave wrong data.");
   if (!result.unmatched.empty())
     sentences.push_back(text("{} had no partner.", counted(std::ssize(result.unmatched), "run")));
   return line + join(sentences, " ");

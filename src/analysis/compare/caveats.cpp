@@ -79,10 +79,7 @@ std::vector<Finding> validity_of_unmatched(const Run& run) {
 std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& comparison) {
   std::vector<Finding> found;
   const std::vector<Place> both = {pair.changed.run.place, pair.base.run.place};
-  const auto lone = [&](const SizeComparison& size) {
-    return (size.base.samples == 1 && pair.base.run.source == Source::measured) ||
-           (size.changed.samples == 1 && pair.changed.run.source == Source::measured);
-  };
+  const auto lone = [](const SizeComparison& size) { return size.lone_sample; };
   if (std::any_of(comparison.sizes.begin(), comparison.sizes.end(), lone)) {
     found.push_back({"one-sample", Severity::warning,
                      "A side has one sample per size, so its noise is unknown. A change counts only where neighbouring "

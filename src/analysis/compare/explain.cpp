@@ -39,7 +39,7 @@ std::string advice_for_shape(const std::string& shape) {
 void add_slowdown(const RunPair& pair, const Comparison& comparison, bool layer_found, std::vector<Finding>& found) {
   found.push_back({"slower", Severity::error, "The new side is " + comparison.summary,
                    layer_found ? "" : advice_for_shape(comparison.shape),
-                   rows_of_size(pair, sizes_judged(comparison, Change::slower).back())});
+                   rows_of_size(pair, comparison.sizes[comparison.quoted].total_bytes)});
 }
 
 void add_lack_of_evidence(const RunPair& pair, std::vector<Finding>& found) {
@@ -63,10 +63,9 @@ void add_noise(const RunPair& pair, const Comparison& comparison, std::vector<Fi
   if (worst != nullptr) {
     found.push_back(
         {"tail-noise", Severity::warning,
-         text("Some samples are much slower than the rest: at {}, P95 went from {} to {} while the median moved "
-              "{:+.1f}%.",
+         text("Some samples are much slower than the rest: at {}, P95 went from {} to {} while the median moved {}.",
               format_bytes(static_cast<double>(worst->total_bytes)), format_seconds(worst->base.p95_seconds),
-              format_seconds(worst->changed.p95_seconds), worst->change_percent),
+              format_seconds(worst->changed.p95_seconds), signed_percent(worst->change_percent)),
          "Look for another process on the ranks' cores, a CPU quota, or other traffic on the network.",
          rows_of_size(pair, worst->total_bytes)});
   } else if (comparison.verdict == Change::unstable) {

@@ -21,8 +21,12 @@ double time_difference(const SizeComparison& size) {
   return std::abs(size.changed.median_seconds - size.base.median_seconds);
 }
 
-/// Whether `size` changed by more than any loss of bandwidth could explain that leaves the size before it the same.
-bool begins_abruptly(const SizeComparison& before, const SizeComparison& size) {
+/// Whether a size changed by more than any loss of bandwidth could explain that leaves the sizes before it the same.
+bool begins_abruptly(const std::vector<SizeComparison>& sizes, std::size_t index) {
+  const SizeComparison& size = sizes[index];
+  const SizeComparison& before = sizes[index - 1];
+  // One unchanged sample may be an outlier of the base.
+  if (before.lone_sample && (index < 2 || sizes[index - 2].verdict != Change::same)) return false;
   const double hidden = std::max(time_difference(before), hidden_share * before.base.median_seconds);
   return before.verdict == Change::same && before.total_bytes > 0 &&
          time_difference(size) / size_as_number(size) > abrupt_factor * hidden / size_as_number(before);
@@ -33,7 +37,38 @@ struct ChangeShape {
   std::string words;
 };
 
-/// `changed` holds the indexes of the sizes that have the comparison's verdict.
+/// The indexes of the neighbouring sizes that have the comparison's verdict; of several such stretches, the one that
+/// changed most in all. An unstable size doesn't end a stretch.
+std::vector<std::size_t> main_stretch(const Comparison& comparison) {
+  std::vector<std::size_t> best;
+  double best_weight = -1;
+  for (std::size_t i = 0; i < comparison.sizes.size(); ++i) {
+    std::vector<std::size_t> stretch;
+    double weight = 0;
+    for (; i < comparison.sizes.size(); ++i) {
+      const SizeComparison& size = comparison.sizes[i];
+      if (size.verdict == Change::unstable) continue;
+      if (size.verdict != comparison.verdict) break;
+      stretch.push_back(i);
+      weight += std::abs(log_change(size));
+    }
+    if (stretch.empty() || weight <= best_weight) continue;
+    best = std::move(stretch);
+    best_weight = weight;
+  }
+  return best;
+}
+
+/// The index of the size that changed most among those that decided the verdict.
+std::size_t most_changed_size(const Comparison& comparison) {
+  const auto weight = [&](const SizeComparison& size) {
+    return std::pair(size.verdict == comparison.verdict, std::abs(log_change(size)));
+  };
+  return std::max_element(comparison.sizes.begin(), comparison.sizes.end(),
+                          [&](const auto& a, const auto& b) { return weight(a) < weight(b); }) -
+         comparison.sizes.begin();
+}
+
 ChangeShape shape_of_change(const Comparison& comparison, const std::vector<std::size_t>& changed) {
   const std::vector<SizeComparison>& sizes = comparison.sizes;
   if (sizes.size() < 2) return {};
@@ -53,10 +88,10 @@ ChangeShape shape_of_change(const Comparison& comparison, const std::vector<std:
   const bool fades = sizes.back().base.median_seconds > constant_within * first.base.median_seconds ||
                      size_as_number(last) > 16 * size_as_number(first);
   if (from_smallest && constant && fades) {
-    return {"fixed-latency", text("The change is a fixed latency: about {} {} per call, whatever the size.",
+    return {"fixed-latency", text("The change is a fixed latency: about {} {} per call.",
                                   format_seconds(typical), slower ? "more" : "less")};
   }
-  if (!to_largest || (!from_smallest && begins_abruptly(sizes[changed.front() - 1], first))) {
+  if (!to_largest || (!from_smallest && begins_abruptly(sizes, changed.front()))) {
     const std::string where = to_largest      ? "at " + format_bytes(size_as_number(first))
                               : from_smallest ? "after " + format_bytes(size_as_number(last))
                                               : text("at {} and back after {}", format_bytes(size_as_number(first)),
@@ -72,16 +107,19 @@ ChangeShape shape_of_change(const Comparison& comparison, const std::vector<std:
 }
 
 void describe_stable_change(Comparison& comparison) {
-  std::vector<std::size_t> changed;
-  for (std::size_t i = 0; i < comparison.sizes.size(); ++i) {
-    if (comparison.sizes[i].verdict == comparison.verdict) changed.push_back(i);
-  }
-  const ChangeShape shape = shape_of_change(comparison, changed);
-  const SizeComparison& quoted = comparison.sizes[shape.name == "fixed-latency" ? changed.front() : changed.back()];
+  const std::vector<std::size_t> stretch = main_stretch(comparison);
+  const ChangeShape shape = shape_of_change(comparison, stretch);
   comparison.shape = shape.name;
-  comparison.summary = text("{} {}: {:+.1f}% in time{}.", name_of(comparison.verdict),
-                            at_sizes(sizes_judged(comparison, comparison.verdict)), quoted.change_percent,
-                            changed.size() > 1 ? " at " + format_bytes(size_as_number(quoted)) : "");
+  // The greatest change of a long sweep is partly noise, so the size that the shape points to is preferred.
+  const std::size_t typical = shape.name == "fixed-latency" ? stretch.front() : stretch.back();
+  const auto weight = [&](std::size_t i) { return std::abs(log_change(comparison.sizes[i])); };
+  if (shape.name != "step" && 2 * weight(typical) >= weight(comparison.quoted)) comparison.quoted = typical;
+
+  const SizeComparison& quoted = comparison.sizes[comparison.quoted];
+  const std::vector<std::uint64_t> changed = sizes_judged(comparison, comparison.verdict);
+  comparison.summary =
+      text("{} {}: {} in time{}.", name_of(comparison.verdict), at_sizes(changed),
+           signed_percent(quoted.change_percent), changed.size() > 1 ? " at " + format_bytes(size_as_number(quoted)) : "");
   if (!shape.words.empty()) comparison.summary += " " + shape.words;
   const std::vector<std::uint64_t> faster = sizes_judged(comparison, Change::faster);
   if (comparison.verdict == Change::slower && !faster.empty())
@@ -92,16 +130,25 @@ void describe_stable_change(Comparison& comparison) {
 
 void describe_change(Comparison& comparison) {
   const std::vector<SizeComparison>& sizes = comparison.sizes;
+  comparison.quoted = most_changed_size(comparison);
   if (comparison.verdict == Change::same) {
     comparison.summary = text("the same {}.", at_sizes(sizes_judged(comparison, Change::same)));
   } else if (comparison.verdict == Change::unstable) {
     const std::vector<std::uint64_t> unstable = sizes_judged(comparison, Change::unstable);
     comparison.summary =
         text("unstable {}{}.", at_sizes(unstable), unstable.size() < sizes.size() ? ", and otherwise the same" : "");
-    if (std::any_of(sizes.begin(), sizes.end(), tail_grew)) comparison.shape = "tail-noise";
+    if (std::any_of(sizes.begin(), sizes.end(), tail_grew)) {
+      comparison.shape = "tail-noise";
+      comparison.summary += " Its slowest samples got much slower.";
+    }
   } else {
     describe_stable_change(comparison);
   }
+}
+
+std::string signed_percent(double percent) {
+  if (std::abs(percent) < 0.05) return "0.0%";
+  return std::abs(percent) < 100 ? text("{:+.1f}%", percent) : text("{:+.0f}%", percent);
 }
 
 std::string at_sizes(const std::vector<std::uint64_t>& sizes) {

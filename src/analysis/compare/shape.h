@@ -8,7 +8,7 @@
 
 namespace ringside {
 
-/// Sets the comparison's shape and summary from its sizes and verdict.
+/// Sets the comparison's shape, summary and quoted size from its sizes and verdict.
 void describe_change(Comparison& comparison);
 
 /// "at 1 KiB", "at 1 KiB and 4 KiB", or "at 9 sizes from 1 KiB to 8 GiB", for ascending sizes.

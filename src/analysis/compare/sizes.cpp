@@ -34,11 +34,11 @@ Change verdict_of_size(const SizeComparison& size, const CompareOptions& options
   const double margin = options.same_within_percent / 100;
   const bool apart = size.changed.min_seconds >= size.base.max_seconds * (1 + margin) ||
                      size.changed.max_seconds <= size.base.min_seconds * (1 - margin);
-  if (!apart && size.interval && size.interval->low < 0 && size.interval->high > 0) return Change::unstable;
+  // One process a side hides how processes differ, so some room is left for that.
+  const double room = size.base.processes + size.changed.processes > 2 ? 0 : options.same_within_percent / 2;
+  if (!apart && size.interval && size.interval->low < room && size.interval->high > -room) return Change::unstable;
   return size.change_percent > 0 ? Change::slower : Change::faster;
 }
-
-double log_change(const SizeComparison& size) { return std::log1p(size.change_percent / 100); }
 
 /// How much the change wavers from size to size around the sizes [first, last); 0 if there are too few to tell.
 double noise_around(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last) {
@@ -53,7 +53,9 @@ double noise_around(const std::vector<SizeComparison>& sizes, std::size_t first,
 bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last) {
   double sum = 0;
   for (std::size_t i = first; i < last; ++i) {
-    if (!has_lone_sample(sizes[i])) return true;
+    // nccl-tests prints every size too small to divide as 0: those calls move nothing, and they aren't repeats.
+    const bool empty_call = sizes[i].total_bytes == 0 && sizes.size() > 1;
+    if (!sizes[i].lone_sample && !empty_call) return true;
     sum += std::abs(log_change(sizes[i]));
   }
   if (last - first > 1)
@@ -90,15 +92,16 @@ std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOpti
     size.change_percent = 100 * (size.changed.median_seconds / size.base.median_seconds - 1);
     size.interval = change_interval(before, after);
     size.verdict = verdict_of_size(size, options);
+    // A prediction has no noise.
+    size.lone_sample = (size.base.samples == 1 && pair.base.run.source == Source::measured) ||
+                       (size.changed.samples == 1 && pair.changed.run.source == Source::measured);
     sizes.push_back(size);
   }
-  // A prediction has no noise.
-  if (pair.base.run.source == Source::measured || pair.changed.run.source == Source::measured)
-    doubt_lone_samples(sizes);
+  doubt_lone_samples(sizes);
   return sizes;
 }
 
-bool has_lone_sample(const SizeComparison& size) { return size.base.samples == 1 || size.changed.samples == 1; }
+double log_change(const SizeComparison& size) { return std::log1p(size.change_percent / 100); }
 
 bool tail_grew(const SizeComparison& size) {
   const auto tail = [](const Statistics& side) { return side.p95_seconds / side.median_seconds; };

@@ -10,8 +10,8 @@ namespace ringside {
 /// The sizes that both sides have, ascending, each with its verdict.
 std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOptions& options);
 
-/// Whether a side has one sample only, so that its noise can't be seen at this size.
-bool has_lone_sample(const SizeComparison& size);
+/// The logarithm of the new time over the base's.
+double log_change(const SizeComparison& size);
 
 /// Whether the slowest samples grew much more than the median.
 bool tail_grew(const SizeComparison& size);

@@ -1,0 +1,250 @@
+// Verdicts, shapes and pairing, on made-up timings.
+#include "analysis/compare.h"
+
+#include <cmath>
+#include <random>
+
+#include "support/support.h"
+
+namespace ringside {
+namespace {
+
+using TimeOfSize = std::function<double(double bytes)>;
+
+double usual_seconds(double bytes) { return 20e-6 + bytes / 100e9; }
+TimeOfSize usual_times(double factor) {
+  return [factor](double bytes) { return factor * usual_seconds(bytes); };
+}
+
+/// One process that measures the 21 sizes from 1 KiB to 1 GiB.
+Run swept_process(const TimeOfSize& seconds, int cycles = 1, int ranks = 8) {
+  Run run{.tool = "nccl-tests", .collective = Collective::allreduce, .ranks = ranks, .nodes = 1, .place = {"log", 1}};
+  for (int cycle = 0; cycle < cycles; ++cycle) {
+    for (std::uint64_t bytes = 1 << 10; bytes <= 1 << 30; bytes *= 2)
+      run.rows.push_back(make_row(Collective::allreduce, ranks, bytes, seconds(static_cast<double>(bytes))));
+  }
+  return run;
+}
+
+Logs two_processes(const TimeOfSize& seconds) { return {{swept_process(seconds, 3), swept_process(seconds, 3)}}; }
+
+/// Samples of one size, in microseconds, a list for each process.
+Logs one_size_logs(const Samples& microseconds) {
+  Logs logs;
+  for (const std::vector<double>& process : microseconds) {
+    Run& run = logs.runs.emplace_back(swept_process(usual_seconds, 0));
+    for (const double time : process) run.rows.push_back(make_row(Collective::allreduce, 8, 1 << 20, time * 1e-6));
+  }
+  return logs;
+}
+
+std::vector<std::string> compared_codes(const Comparisons& result) {
+  std::vector<std::string> codes;
+  for (const Finding& finding : result.findings) codes.push_back(finding.code);
+  return codes;
+}
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+
+TEST(Compare, GivesTheMedianP95AndCvOfASize) {
+  const Comparisons result = compare(one_size_logs({{100, 102}, {98, 104}}), one_size_logs({{200, 204}, {196, 208}}));
+  const SizeComparison& size = result.comparisons.at(0).sizes.at(0);
+  EXPECT_EQ(size.base.samples, 4);
+  EXPECT_EQ(size.base.processes, 2);
+  EXPECT_NEAR(size.base.median_seconds, 101e-6, 1e-15);
+  EXPECT_NEAR(size.base.p95_seconds, 103.7e-6, 1e-15);
+  EXPECT_NEAR(size.base.cv_percent.value_or(0), 100 * std::sqrt(5.0) / 101, 1e-9);
+  EXPECT_NEAR(size.change_percent, 100, 1e-9);
+  EXPECT_EQ(result.verdict, Change::slower);
+}
+
+TEST(Compare, SmallChangesAreTheSameAndTheLimitIsAdjustable) {
+  const Logs base = two_processes(usual_seconds);
+  EXPECT_EQ(compare(base, two_processes(usual_times(1.04))).verdict, Change::same);
+  EXPECT_EQ(compare(base, two_processes(usual_times(1.06))).verdict, Change::slower);
+  EXPECT_EQ(compare(base, two_processes(usual_times(0.94))).verdict, Change::faster);
+  EXPECT_EQ(compare(base, two_processes(usual_times(1.04)), {.same_within_percent = 2}).verdict, Change::slower);
+  EXPECT_EQ(compare(base, base, {.same_within_percent = 0}).verdict, Change::same);
+}
+
+TEST(Compare, AHighCvOnEitherSideIsUnstableHoweverLargeTheChange) {
+  const Logs calm = one_size_logs({{100, 101}, {100, 101}});
+  const Logs wild = one_size_logs({{270, 330}, {270, 330}});
+  EXPECT_EQ(compare(calm, wild).verdict, Change::unstable);
+  EXPECT_EQ(compare(wild, calm).verdict, Change::unstable);
+  EXPECT_EQ(compare(calm, wild, {.unstable_cv_percent = 11}).verdict, Change::slower);
+}
+
+TEST(Compare, ASlowerStableSizeOutranksUnstableAndFasterOnes) {
+  Logs changed = two_processes([](double bytes) { return usual_seconds(bytes) * (bytes == 1 << 30 ? 1.5 : 0.5); });
+  changed.runs[0].rows[0].seconds *= 3;
+  const Comparison result = compare(two_processes(usual_seconds), changed).comparisons.at(0);
+  EXPECT_EQ(result.sizes[0].verdict, Change::unstable);
+  EXPECT_EQ(result.sizes[1].verdict, Change::faster);
+  EXPECT_EQ(result.verdict, Change::slower);
+}
+
+TEST(Compare, MoreSamplesOfTheSameProcessesDoNotNarrowTheInterval) {
+  const auto width = [](const Samples& base, const Samples& changed) {
+    const Interval interval = change_interval(base, changed).value_or(Interval{});
+    return interval.high - interval.low;
+  };
+  const auto many = [](double value) { return std::vector<double>(100, value); };
+  const double of_two = width({{100}, {102}}, {{110}, {112}});
+  EXPECT_NEAR(width({many(100), many(102)}, {many(110), many(112)}), of_two, 1e-9);
+  EXPECT_LT(width({{100}, {102}, {100}, {102}}, {{110}, {112}, {110}, {112}}), of_two / 2);
+}
+
+TEST(Compare, OneProcessASideMustClearZeroWithRoomToSpare) {
+  const Logs base = one_size_logs({{96, 98, 100, 102, 104}});
+  const Comparisons close = compare(base, one_size_logs({{107, 110, 112, 114, 117}}));
+  EXPECT_GT(close.comparisons.at(0).sizes.at(0).interval.value_or(Interval{}).low, 0);
+  EXPECT_EQ(close.verdict, Change::unstable);
+  EXPECT_EQ(compare(base, one_size_logs({{109, 117, 118, 119, 120}})).verdict, Change::slower);
+}
+
+TEST(Compare, NamesTheShapeOfAChange) {
+  const auto shape = [](const TimeOfSize& seconds) {
+    return compare(two_processes(usual_seconds), two_processes(seconds)).comparisons.at(0).shape;
+  };
+  EXPECT_EQ(shape([](double bytes) { return usual_seconds(bytes) + 10e-6; }), "fixed-latency");
+  EXPECT_EQ(shape([](double bytes) { return usual_seconds(bytes) - 10e-6; }), "fixed-latency");
+  EXPECT_EQ(shape([](double bytes) { return usual_seconds(2 * bytes); }), "bandwidth");
+  EXPECT_EQ(shape([](double bytes) { return usual_seconds(bytes) * (bytes >= 1 << 24 ? 1.5 : 1); }), "step");
+  EXPECT_EQ(shape([](double bytes) { return usual_seconds(bytes) * (bytes == 1 << 20 ? 1.5 : 1); }), "step");
+  EXPECT_EQ(shape(usual_seconds), "");
+}
+
+TEST(Compare, TheShapeAndTheQuotedSizeComeFromTheMainChange) {
+  const auto seconds = [](double bytes) { return usual_seconds(bytes) * (bytes == 1 << 27 ? 1.08 : 1) + 20e-6; };
+  const Comparison result = compare(two_processes(usual_seconds), two_processes(seconds)).comparisons.at(0);
+  EXPECT_EQ(result.shape, "fixed-latency");
+  EXPECT_THAT(result.summary, HasSubstr("+99.9% in time at 1 KiB"));
+}
+
+TEST(Compare, CallsThatMoveNothingDoNotConvict) {
+  const auto side = [](double empty_seconds) {
+    auto run = swept_process(usual_seconds);
+    run.rows.insert(run.rows.begin(), 4, make_row(Collective::allreduce, 8, 0, empty_seconds));
+    return Logs{{run}};
+  };
+  EXPECT_EQ(compare(side(200e-9), side(250e-9)).verdict, Change::unstable);
+}
+
+TEST(Compare, APredictionIsNotALoneSample) {
+  Logs predicted{{swept_process(usual_seconds)}};
+  predicted.runs[0].source = Source::predicted;
+  const auto seconds = [](double bytes) { return usual_seconds(bytes) * (bytes == 1 << 20 ? 1.2 : 1); };
+  EXPECT_THAT(compared_codes(compare(predicted, two_processes(seconds))), ElementsAre("slower"));
+}
+
+TEST(Compare, TailNoiseNeedsANewTail) {
+  const Logs calm = one_size_logs({{100, 101, 99, 100, 101}, {100, 101, 99, 100, 101}});
+  const Logs tailed = one_size_logs({{100, 101, 99, 100, 400}, {100, 101, 99, 100, 500}});
+  EXPECT_EQ(compare(calm, tailed).verdict, Change::unstable);
+  EXPECT_THAT(compared_codes(compare(calm, tailed)), ElementsAre("tail-noise"));
+  EXPECT_THAT(compared_codes(compare(tailed, calm)), ElementsAre("unstable"));
+  EXPECT_THAT(compared_codes(compare(tailed, tailed)), ElementsAre("unstable"));
+}
+
+TEST(Compare, OneSampleASideWarnsAndDoesNotConvictOnOneSize) {
+  const Logs base{{swept_process(usual_seconds)}};
+  for (std::size_t spiked = 0; spiked < base.runs[0].rows.size(); ++spiked) {
+    Logs changed = base;
+    changed.runs[0].rows[spiked].seconds *= 3;
+    EXPECT_EQ(compare(base, changed).verdict, Change::unstable) << spiked;
+  }
+  const Comparisons result = compare(base, {{swept_process(usual_times(1.3))}});
+  EXPECT_EQ(result.verdict, Change::slower);
+  EXPECT_THAT(compared_codes(result), Contains("one-sample"));
+  EXPECT_FALSE(result.comparisons.at(0).sizes.at(0).interval);
+}
+
+TEST(Compare, ARunOfOneSizeNeedsALargeChange) {
+  EXPECT_EQ(compare(one_size_logs({{100}}), one_size_logs({{110}})).verdict, Change::unstable);
+  EXPECT_EQ(compare(one_size_logs({{100}}), one_size_logs({{150}})).verdict, Change::slower);
+}
+
+TEST(Compare, PairsByCollectiveScaleAndGroupAndListsTheRest) {
+  auto row_group = swept_process(usual_seconds);
+  row_group.group = "row";
+  auto gathering = swept_process(usual_seconds);
+  gathering.collective = Collective::allgather;
+  const Comparisons result = compare({{swept_process(usual_seconds), swept_process(usual_seconds, 1, 4), row_group}},
+                                     {{gathering, swept_process(usual_times(2), 1, 4), swept_process(usual_seconds)}});
+  ASSERT_EQ(result.comparisons.size(), 2);
+  for (const Comparison& one : result.comparisons)
+    EXPECT_EQ(one.verdict, one.subject.ranks == 4 ? Change::slower : Change::same);
+  ASSERT_EQ(result.unmatched.size(), 2);
+  for (const Unmatched& one : result.unmatched) EXPECT_EQ(one.in_base, one.run.group == "row");
+  EXPECT_THAT(error_of([&] { compare({{row_group}}, {{gathering}}); }), HasSubstr("nothing to compare"));
+}
+
+TEST(Compare, SweptLabelsAreComparedValueByValue) {
+  const auto side = [](double half_factor) {
+    Logs logs{{swept_process(usual_seconds), swept_process(usual_times(half_factor))}};
+    logs.runs[0].labels["type"] = "float";
+    logs.runs[1].labels["type"] = "half";
+    return logs;
+  };
+  const Comparisons result = compare(side(2), side(3));
+  ASSERT_EQ(result.comparisons.size(), 2);
+  EXPECT_EQ(result.comparisons[0].verdict, Change::same);
+  EXPECT_NEAR(result.comparisons[1].sizes.at(0).change_percent, 50, 1e-9);
+}
+
+TEST(Compare, AFastRunThatIsWrongOrEndsEarlyIsInvalid) {
+  const Logs base{{swept_process(usual_seconds)}};
+  Logs wrong{{swept_process(usual_times(0.5))}};
+  wrong.runs[0].rows[3].wrong_values = 7;
+  EXPECT_EQ(verdict_name(compare(base, wrong)), "invalid");
+  Logs cut = base;
+  cut.runs[0].rows.resize(10);
+  EXPECT_THAT(compared_codes(compare(base, cut)), Contains("sizes-unmatched"));
+  cut.runs[0].status = RunStatus::truncated;
+  EXPECT_EQ(verdict_name(compare(base, cut)), "invalid");
+}
+
+/// Every process has a bias of its own, which its samples share, and every sample has noise and a chance of a spike.
+class NoisyCluster {
+ public:
+  Logs measure(int processes, int cycles, double slowdown) {
+    Logs logs;
+    for (int process = 0; process < processes; ++process) {
+      const double bias = 0.01 * normal_(random_);
+      const auto seconds = [&](double bytes) {
+        return usual_seconds(bytes * slowdown) * std::exp(bias + 0.02 * normal_(random_)) * (spike_(random_) ? 1.5 : 1);
+      };
+      logs.runs.push_back(swept_process(seconds, cycles));
+    }
+    return logs;
+  }
+
+  /// In how many of 100 comparisons the verdict is "slower".
+  int alarms(int processes, int cycles, double slowdown) {
+    int count = 0;
+    for (int trial = 0; trial < 100; ++trial) {
+      const Logs base = measure(processes, cycles, 1);
+      count += compare(base, measure(processes, cycles, slowdown)).verdict == Change::slower ? 1 : 0;
+    }
+    return count;
+  }
+
+ private:
+  std::mt19937 random_{1};
+  std::normal_distribution<double> normal_;
+  std::bernoulli_distribution spike_{0.01};
+};
+
+TEST(Compare, RarelyRaisesAFalseAlarmAndRarelyMissesARealOne) {
+  NoisyCluster cluster;
+  for (const auto& [processes, cycles] : {std::pair{1, 1}, {1, 5}, {2, 1}, {3, 1}, {2, 5}}) {
+    SCOPED_TRACE(testing::Message() << processes << " processes of " << cycles << " cycles");
+    EXPECT_LE(cluster.alarms(processes, cycles, 1), 5);
+    EXPECT_GE(cluster.alarms(processes, cycles, 1.15), 95);
+  }
+}
+
+}  // namespace
+}  // namespace ringside
