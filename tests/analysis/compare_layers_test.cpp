@@ -10,7 +10,7 @@ namespace {
 std::string log_with_messages(std::string_view messages, double microseconds) {
   std::string log = "# nThread 1 nGpus 1 minBytes 1048576 maxBytes 1048576 step: 2(factor) warmup iters: 5 iters: 20\n";
   for (const int rank : {0, 1}) log += text("#  Rank {0} Group 0 Pid 1{0} on node{0} device 0 [0x18] A100\n", rank);
-  log += "node0:10:10 [0] NCCL INFO 2 p2p channels, 0 coll channels\n";
+  log += "node0:10:10 [0] NCCL INFO Channel 00/02 : 0 1\n";
   for (const std::string_view message : split(messages, '|')) log += text("node0:10:10 [0] NCCL INFO {}\n", message);
   return log + text(
                    "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"

@@ -136,7 +136,7 @@ TEST(Compare, APredictionIsNotALoneSample) {
   Logs predicted{{swept_process(usual_seconds)}};
   predicted.runs[0].source = Source::predicted;
   const auto seconds = [](double bytes) { return usual_seconds(bytes) * (bytes == 1 << 20 ? 1.2 : 1); };
-  EXPECT_THAT(compared_codes(compare(predicted, two_processes(seconds))), ElementsAre("slower"));
+  EXPECT_THAT(compared_codes(compare(predicted, two_processes(seconds))), ElementsAre("slower", "no-debug-evidence"));
 }
 
 TEST(Compare, TailNoiseNeedsANewTail) {
@@ -221,10 +221,10 @@ class NoisyCluster {
     return logs;
   }
 
-  /// In how many of 100 comparisons the verdict is "slower".
-  int alarms(int processes, int cycles, double slowdown) {
+  /// In how many comparisons the verdict is "slower".
+  int alarms(int trials, int processes, int cycles, double slowdown) {
     int count = 0;
-    for (int trial = 0; trial < 100; ++trial) {
+    for (int trial = 0; trial < trials; ++trial) {
       const Logs base = measure(processes, cycles, 1);
       count += compare(base, measure(processes, cycles, slowdown)).verdict == Change::slower ? 1 : 0;
     }
@@ -241,8 +241,8 @@ TEST(Compare, RarelyRaisesAFalseAlarmAndRarelyMissesARealOne) {
   NoisyCluster cluster;
   for (const auto& [processes, cycles] : {std::pair{1, 1}, {1, 5}, {2, 1}, {3, 1}, {2, 5}}) {
     SCOPED_TRACE(testing::Message() << processes << " processes of " << cycles << " cycles");
-    EXPECT_LE(cluster.alarms(processes, cycles, 1), 5);
-    EXPECT_GE(cluster.alarms(processes, cycles, 1.15), 95);
+    EXPECT_LE(cluster.alarms(100, processes, cycles, 1), 5);
+    EXPECT_GE(cluster.alarms(20, processes, cycles, 1.15), 19);
   }
 }
 

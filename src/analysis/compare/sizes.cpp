@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ringside {
 namespace {
@@ -25,18 +26,22 @@ std::map<std::uint64_t, std::vector<double>> busbw_by_size(const Run& run) {
   return rates;
 }
 
-Change verdict_of_size(const SizeComparison& size, const CompareOptions& options) {
-  if (std::max(size.base.cv_percent.value_or(0), size.changed.cv_percent.value_or(0)) > options.unstable_cv_percent)
-    return Change::unstable;
-  if (std::abs(size.change_percent) < options.same_within_percent || size.change_percent == 0) return Change::same;
-
+/// Whether the interval excludes zero; `with_room` asks it to exclude half of what counts as the same.
+bool stands_clear(const SizeComparison& size, bool with_room, const CompareOptions& options) {
   // Two or three processes give a very wide interval, so a clear gap between all the samples is proof as well.
   const double margin = options.same_within_percent / 100;
   const bool apart = size.changed.min_seconds >= size.base.max_seconds * (1 + margin) ||
                      size.changed.max_seconds <= size.base.min_seconds * (1 - margin);
-  // One process a side hides how processes differ, so some room is left for that.
-  const double room = size.base.processes + size.changed.processes > 2 ? 0 : options.same_within_percent / 2;
-  if (!apart && size.interval && size.interval->low < room && size.interval->high > -room) return Change::unstable;
+  const double room = with_room ? options.same_within_percent / 2 : 0;
+  return apart || !size.interval || size.interval->low >= room || size.interval->high <= -room;
+}
+
+Change verdict_of_size(const SizeComparison& size, const CompareOptions& options) {
+  if (std::max(size.base.cv_percent.value_or(0), size.changed.cv_percent.value_or(0)) > options.unstable_cv_percent)
+    return Change::unstable;
+  if (std::abs(size.change_percent) < options.same_within_percent || size.change_percent == 0) return Change::same;
+  // One process a side hides how processes differ.
+  if (!stands_clear(size, size.base.processes + size.changed.processes == 2, options)) return Change::unstable;
   return size.change_percent > 0 ? Change::slower : Change::faster;
 }
 
@@ -50,29 +55,32 @@ double noise_around(const std::vector<SizeComparison>& sizes, std::size_t first,
 }
 
 /// Whether the sizes [first, last), which all changed one way, are more than noise.
-bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last) {
-  double sum = 0;
+bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last,
+                       const CompareOptions& options) {
+  const bool has_neighbour = first > 0 && static_cast<double>(sizes[first].total_bytes) <=
+                                              neighbour_size_factor * static_cast<double>(sizes[first - 1].total_bytes);
+  std::vector<double> changes;
   for (std::size_t i = first; i < last; ++i) {
     // nccl-tests prints every size too small to divide as 0: those calls move nothing, and they aren't repeats.
     const bool empty_call = sizes[i].total_bytes == 0 && sizes.size() > 1;
-    if (!sizes[i].lone_sample && !empty_call) return true;
-    sum += std::abs(log_change(sizes[i]));
+    if (!sizes[i].lone_sample && !empty_call) return last - first > 1 || stands_clear(sizes[i], has_neighbour, options);
+    changes.push_back(std::abs(log_change(sizes[i])));
   }
-  if (last - first > 1)
-    return sum > noise_multiple * noise_around(sizes, first, last) * std::sqrt(static_cast<double>(last - first));
-
   // A run of one size, or of a few far apart, has only its largest to go by.
-  const bool has_neighbour = first > 0 && static_cast<double>(sizes[first].total_bytes) <=
-                                              neighbour_size_factor * static_cast<double>(sizes[first - 1].total_bytes);
-  return last == sizes.size() && !has_neighbour && sum >= std::log(lone_size_change);
+  if (changes.size() == 1) return last == sizes.size() && !has_neighbour && changes[0] >= std::log(lone_size_change);
+
+  // The greatest change may be a spike, so it counts as the second greatest.
+  std::sort(changes.rbegin(), changes.rend());
+  const double sum = std::accumulate(changes.begin() + 1, changes.end(), changes[1]);
+  return sum > noise_multiple * noise_around(sizes, first, last) * std::sqrt(static_cast<double>(changes.size()));
 }
 
-/// Where sizes have no repeats, their neighbours stand in for them.
-void doubt_lone_samples(std::vector<SizeComparison>& sizes) {
+/// Among many sizes, some change by chance. Where sizes have no repeats, their neighbours stand in for them.
+void doubt_stray_changes(std::vector<SizeComparison>& sizes, const CompareOptions& options) {
   for (std::size_t first = 0, last = 0; first < sizes.size(); first = last) {
     const Change verdict = sizes[first].verdict;
     while (last < sizes.size() && sizes[last].verdict == verdict) ++last;
-    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last)) continue;
+    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last, options)) continue;
     for (std::size_t i = first; i < last; ++i) sizes[i].verdict = Change::unstable;
   }
 }
@@ -97,7 +105,7 @@ std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOpti
                        (size.changed.samples == 1 && pair.changed.run.source == Source::measured);
     sizes.push_back(size);
   }
-  doubt_lone_samples(sizes);
+  doubt_stray_changes(sizes, options);
   return sizes;
 }
 
