@@ -20,6 +20,9 @@ constexpr double host_memory_latency_seconds = 1e-6;
 constexpr double host_memory_bytes_per_second = 32e9;  // PCIe 4 x16
 constexpr int host_memory_channels = 2;                // NCCL's least, which one route over PCIe gets
 
+// NVLinks fail one at a time, and so it is rare for every GPU to have lost five of each six.
+constexpr double most_usual_inner_factor = 6;
+
 FaultTrial trial_with(const FaultScene& scene, std::string words, const std::vector<Override>& changes) {
   FaultTrial trial{std::move(words), scene.job};
   trial.job.overrides.insert(trial.job.overrides.end(), changes.begin(), changes.end());
@@ -92,8 +95,10 @@ MaybeTrial oversubscribed(const FaultScene& scene, double factor) {
 MaybeTrial slow_inner_links(const FaultScene& scene, double factor) {
   const Level* inner = scene.inner_level();
   if (inner == nullptr) return {};
-  return trial_with(scene, text("the links inside a node at {:.0f}% of their rate", 100 / factor),
-                    {level_rate(*inner, inner->bytes_per_second / factor)});
+  FaultTrial trial = trial_with(scene, text("the links inside a node at {:.0f}% of their rate", 100 / factor),
+                                {level_rate(*inner, inner->bytes_per_second / factor)});
+  trial.far_fetched = factor > most_usual_inner_factor;
+  return trial;
 }
 
 MaybeTrial through_host_memory(const FaultScene& scene, double factor) {

@@ -28,6 +28,7 @@ struct FaultScene {
 struct FaultTrial {
   std::string words;
   FitCase job;
+  bool far_fetched = false;  // it then ties only with others that are
 };
 
 /// What the log says of a fault.

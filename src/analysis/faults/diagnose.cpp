@@ -91,6 +91,19 @@ std::vector<RankedFault> rank_faults(const FaultScene& scene, const TargetCurve&
   return ranked;
 }
 
+/// The first, and those that neither the log nor the curve tells from it.
+std::vector<const RankedFault*> leaders_among(const std::vector<RankedFault>& ranked, const TargetCurve& target) {
+  const RankedFault& first = ranked.front();
+  std::vector<const RankedFault*> tied;
+  for (const RankedFault& one : ranked) {
+    if (one.evidence.empty() == first.evidence.empty() && !target.tells_apart(first.match.curve, one.match.curve))
+      tied.push_back(&one);
+  }
+  const auto far_fetched = [](const RankedFault* one) { return one->match.trial.far_fetched; };
+  if (!std::all_of(tied.begin(), tied.end(), far_fetched)) std::erase_if(tied, far_fetched);
+  return tied;
+}
+
 Diagnosis diagnose_scene(const FaultScene& scene, const TimeCurve& times, double latency_doubt) {
   const TargetCurve target(times, scene.healthy, latency_doubt);
   const TimeCurve healthy = times_of(scene.healthy);
@@ -105,15 +118,15 @@ Diagnosis diagnose_scene(const FaultScene& scene, const TimeCurve& times, double
     return diagnosis;
   const bool explained = shown || (first.match.error < leader_error_share * target.error_of(healthy) &&
                                    target.tells_apart(first.match.curve, healthy));
+  const std::vector<const RankedFault*> leading = explained ? leaders_among(ranked, target) : std::vector<const RankedFault*>{};
   std::vector<FaultTrial> leaders;
   for (const RankedFault& one : ranked) {
-    const bool leading =
-        explained && one.evidence.empty() != shown && !target.tells_apart(first.match.curve, one.match.curve);
+    const bool leads = std::count(leading.begin(), leading.end(), &one) > 0;
     diagnosis.suspects.push_back({std::string(one.fault->name), one.match.trial.words,
-                                  100 * std::expm1(one.match.error), leading, one.evidence,
-                                  std::string(one.fault->test)});
-    if (leading) leaders.push_back(one.match.trial);
+                                  100 * std::expm1(one.match.error), leads, one.evidence, std::string(one.fault->test)});
+    if (leads) leaders.push_back(one.match.trial);
   }
+  std::stable_partition(diagnosis.suspects.begin(), diagnosis.suspects.end(), [](const Suspect& one) { return one.leading; });
   if (leaders.size() > 1) diagnosis.separating_run = separating_run(scene, leaders);
   return diagnosis;
 }

@@ -41,6 +41,17 @@ double most_promising_factor(const CurvesByFactor& known, const TargetCurve& tar
   return best;
 }
 
+/// A fault with a free factor can make up for the model's errors, and would always beat one that has only forms. So
+/// the slowdown of a form may be somewhat more or less than simulated.
+void allow_for_model_error(FaultMatch& match, const TimeCurve& healthy, const TargetCurve& target) {
+  const TimeCurve simulated = match.curve;
+  for (const double power : {0.8, 0.85, 0.9, 0.95, 1.05, 1.1, 1.15, 1.2}) {
+    TimeCurve curve = healthy;
+    for (std::size_t at = 0; at < curve.size(); ++at) curve[at] *= std::pow(simulated[at] / healthy[at], power);
+    if (const double error = target.error_of(curve); error < match.error) match = {match.trial, curve, error};
+  }
+}
+
 }  // namespace
 
 TargetCurve::TargetCurve(TimeCurve times, const std::vector<Row>& healthy, double latency_doubt)
@@ -108,6 +119,7 @@ std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultSc
   };
   if (fault.forms != nullptr) {
     for (const FaultTrial& trial : fault.forms(scene)) attempt(trial);
+    if (best) allow_for_model_error(*best, times_of(scene.healthy), target);
     return best;
   }
   CurvesByFactor known;
