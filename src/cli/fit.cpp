@@ -93,7 +93,7 @@ Command fit_command() {
       {"--test-where", &options->test_where, "COLUMN=A,B", "Likewise on these rows, as in nodes=16,32"}};
   const MachineOptions::Offer offer{.scale = false, .faults = false, .sweep = false};
   return {"fit", "Calibrate a machine to benchmark results",
-          "ringside fit examples/logs/healthy.log --machine dgx-h100 --save fitted.yaml",
+          "ringside fit examples/fit/results.csv --machine examples/fit/cluster.yaml --save fitted.yaml",
           options->output.after(options->logs.after(options->machine.after(std::move(arguments), offer))),
           [options] { return run_fit(*options); }};
 }

@@ -1,6 +1,8 @@
 #include "report/fit_report.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -75,46 +77,43 @@ std::vector<LineChart> fit_charts(const Fit& fit) {
 
 /// Shorter than their findings, of which a fit to one collective has many.
 void add_undetermined_constants(const Fit& fit, Document& document) {
-  Table table{{{"undetermined"}, {"would be determined by a sweep of"}}};
-  std::vector<std::string> others;
+  std::map<std::string, std::vector<std::string>> keys_by_measurement;
   for (const FittedConstant& constant : fit.constants) {
-    if (constant.determined()) continue;
-    if (constant.measurement.empty()) {
-      others.push_back(constant.parameter.key());
-    } else {
-      table.rows.push_back({constant.parameter.key(), constant.measurement});
-    }
+    if (!constant.determined()) keys_by_measurement[constant.measurement].push_back(constant.parameter.key());
   }
-  std::sort(table.rows.begin(), table.rows.end(),
-            [](const auto& a, const auto& b) { return std::tie(a[1], a[0]) < std::tie(b[1], b[0]); });
-  if (!table.rows.empty()) document.blocks.emplace_back(table);
-  if (others.empty()) return;
+  Table table{{{"a sweep of sizes with"}, {"would determine"}}};
+  for (const auto& [measurement, keys] : keys_by_measurement) {
+    if (!measurement.empty()) table.rows.push_back({measurement, join(keys, ", ")});
+  }
+  if (!table.rows.empty()) {
+    document.blocks.emplace_back(Paragraph{"These measurements leave some constants undetermined."});
+    document.blocks.emplace_back(table);
+  }
+  if (!keys_by_measurement.contains("")) return;
   document.blocks.emplace_back(
       Paragraph{text("Undetermined, and no small run would help: {}. Measure at the scale that you want to predict, or "
-                     "give a known value "
-                     "with --set and --hold.",
-                     join(others, ", "))});
+                     "give a known value with --set and --hold.",
+                     join(keys_by_measurement[""], ", "))});
 }
 
 Document fit_document(const Fit& fit, const std::string& saved) {
   const std::optional<FitErrors> unseen = fit_errors(fit, true, &FittedPoint::fitted_seconds);
   const FitErrors errors = unseen ? *unseen : *fit_errors(fit, false, &FittedPoint::fitted_seconds);
   Document document{.title = "Fit of " + fit.machine.file};
-  document.verdict =
-      text("The median error is {} on {} {}, down from {}.", fit_percent(errors.median),
-           counted(errors.points, "point"), unseen ? "left out of the fit" : "(too few to leave any out)",
-           fit_percent(fit_errors(fit, unseen.has_value(), &FittedPoint::unfitted_seconds)->median));
-  if (errors.median >= fit_errors(fit, unseen.has_value(), &FittedPoint::unfitted_seconds)->median) {
-    document.verdict.replace(document.verdict.find("down from"), 9, "no better than the unfitted machine's");
-  }
+  const double before = fit_errors(fit, unseen.has_value(), &FittedPoint::unfitted_seconds)->median;
+  document.verdict = text("The median error is {} on {} {}, {} {}.", fit_percent(errors.median),
+                          counted(errors.points, "point"), unseen ? "left out of the fit" : "(too few to leave any out)",
+                          errors.median < before ? "down from" : "no better than the unfitted machine's", fit_percent(before));
   Table constants{{{"constant"}, {"was", true}, {"is", true}, {"certainty"}}};
   for (const FittedConstant& constant : fit.constants) {
     const FitParameter& parameter = constant.parameter;
-    if (constant.untouched()) continue;
+    const bool barely_moved = std::abs(constant.value / parameter.start - 1) < 0.05;
+    if (!constant.determined() && constant.confounded_with.empty() && barely_moved) continue;
     constants.rows.push_back({parameter.key(), constant_value_words(parameter, parameter.start),
                               constant_value_words(parameter, constant.value), constant_status_words(constant)});
   }
-  document.blocks = {constants, fit_error_table(fit)};
+  if (!constants.rows.empty()) document.blocks.emplace_back(constants);
+  document.blocks.emplace_back(fit_error_table(fit));
   for (LineChart& chart : fit_charts(fit)) document.blocks.emplace_back(std::move(chart));
   for (const Finding& finding : fit.findings) {
     if (finding.code != "undetermined") document.blocks.emplace_back(finding);
