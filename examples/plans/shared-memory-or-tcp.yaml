@@ -14,13 +14,14 @@ env:
 benchmark:
   tool: ringside-bench
   collectives: [allreduce]
-  sizes: 8:2M:64
-  arguments: -N 5  # five samples of each size from each launch
+  sizes: 8:256K:2
+  iterations: 10
 
 topologies:
   - {ranks_per_node: 2}
 
-replicates: 2
+replicates: 3
+compare: {unstable_above: 50%}  # a shared machine is far noisier than the default of 5% allows
 variants:
   - name: shared-memory
     env: {OMPI_MCA_btl: ^tcp}

@@ -123,6 +123,8 @@ struct Plan {
   std::string machine;
   std::vector<PlanVariant> variants;
   int replicates = 2;
+  std::optional<double> same_within_percent;
+  std::optional<double> unstable_cv_percent;
   Debug debug;
   Scan scan;
 

@@ -1,6 +1,7 @@
 #include "launch/runner.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <list>
 #include <map>
 #include <set>
@@ -124,14 +125,15 @@ void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) 
   std::map<std::string, Case> fresh;
   for (const Case& one : planned_cases(plan, site)) fresh.emplace(one.id, one);
   for (Case& one : manifest.cases) {
-    if (one.state == CaseState::finished) continue;
+    const bool logged = one.has_log() && std::filesystem::exists(manifest.path_of(one.log_name()));
+    if (logged && one.state == CaseState::finished) continue;
     if (one.retest) fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan), one.round));
     if (!fresh.contains(one.id)) {
       throw InputError({plan.file}, text("the plan no longer has the case {}; start a new run", in_quotes(one.id)));
     }
     Case& again = fresh.at(one.id);
     again.earlier_attempts = one.earlier_attempts;
-    again.reason = one.has_log() ? one.reason : "";
+    if (logged) again.earlier_attempts.push_back({one.log_name(), one.state, one.reason});
     one = again;
   }
 }

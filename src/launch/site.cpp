@@ -68,7 +68,7 @@ std::string own_benchmark_for(const Plan& plan, Launcher launcher) {
   const std::string path = readlink("/proc/self/exe", self.data(), self.size() - 1) > 0 ? self.data() : "";
   const std::string beside = path.substr(0, path.rfind('/') + 1);
   for (const std::string& folder : {beside, std::string()}) {
-    for (const char* name : {mpich ? "ringside-bench-mpich" : "ringside-bench", "ringside-bench"}) {
+    for (const char* name : {mpich ? "ringside-bench-mpich" : "ringside-bench-openmpi", "ringside-bench"}) {
       if (std::string found = find_executable(folder + name); !found.empty()) return found;
     }
   }

@@ -88,6 +88,12 @@ TEST_F(PlanOfLogs, AWholeTableIsNoProofOfSuccessAndResumeRunsOnlyTheRest) {
   EXPECT_EQ(split_blanks(file("launches")).size(), 5U);
   EXPECT_EQ(result_of({"check", folder}, 0)["runs"].size(), 3U);
 
+  const nlohmann::json attempts = nlohmann::json::parse(file(folder + "/manifest.json"))["cases"][1]["earlier_attempts"];
+  EXPECT_EQ(of_each(attempts, "state") + " " + of_each(attempts, "log"), "timed-out attempts/02_1x16_allreduce.1.log");
+  std::filesystem::remove(scratch_.path(result["cases"][2]["log"]));
+  EXPECT_EQ(result_of({"run", folder + "/", "--resume"}, 0)["folder"], folder);
+  EXPECT_EQ(split_blanks(file("launches")).size(), 6U);
+
   scratch_.write("p.yaml", file("p.yaml") + "description: edited\n");
   EXPECT_THAT(run_ringside({"run", "p.yaml", "--resume"}, scratch_.path()).err, HasSubstr("the plan has changed"));
 }
@@ -104,6 +110,13 @@ TEST_F(PlanOfLogs, AnExperimentTakesItsReasonsFromTheDebugRuns) {
     EXPECT_THAT(of_each(judged["findings"], "message"), HasSubstr("arguments from unset to -z 1"));
     EXPECT_THAT(of_each(judged["findings"], "code"), HasSubstr("gdr-off"));
   }
+}
+
+TEST_F(PlanOfLogs, FewerRanksThanPlannedAreInvalid) {
+  write_plan("topologies: {ranks_per_node: 1}\n");
+  std::string plan = file("p.yaml");
+  scratch_.write("p.yaml", plan.replace(plan.find("16"), 2, "32"));
+  EXPECT_EQ(result_of({"run", "p.yaml"}, 1)["findings"][0]["code"], "ranks-ran-alone");
 }
 
 TEST_F(PlanOfLogs, PreflightSkipsWhatCannotRun) {

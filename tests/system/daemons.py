@@ -73,6 +73,8 @@ KillWait=1
 NodeName={node.name} NodeAddr={node.address} CPUs=4
 PartitionName=all Nodes=ALL Default=YES
 """)
+    # Version 2's plugin would move slurmd to a control group of its own; version 1's does nothing until it is used.
+    (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     environment = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
     munged = ["/usr/sbin/munged", "--foreground", "--force", f"--origin={node.address}",
               *(f"--{option}={folder}/munge.{name}"

@@ -67,6 +67,8 @@ def test_ctrl_c(cluster, openmpi4):
     assert processes_on(cluster.net.head) == []
     assert column(result, "state") == ["finished", "interrupted", "planned"]
     assert (cluster.folder / result["folder"] / "report.md").exists()
+    judged = cluster.ringside("check", result["folder"], status=1)
+    assert [one["verdict"] for one in judged["runs"]] == ["pass", "invalid", "invalid"]
     assert_resume_completes(cluster, launches=2)
     assert [one["cpus"] for one in cluster.records()[-2:]] == [[CPU], [CPU]]
 

@@ -86,9 +86,10 @@ def test_the_example_experiment_finds_tcp_slower_and_says_why(network, tmp_path)
     place = Workplace(tmp_path, network(0).head)
     shutil.copy(PROJECT / "examples/plans/shared-memory-or-tcp.yaml", tmp_path / "plan.yaml")
     result = place.run(status=1)
-    assert column(result, "variant") == ["shared-memory", "tcp", "tcp", "shared-memory", "shared-memory", "tcp"]
-    assert column(result, "debug") == [False] * 4 + [True] * 2
-    for judged in result, place.ringside("compare", result["folder"], status=1):
+    forward = ["shared-memory", "tcp"]
+    assert column(result, "variant") == forward + forward[::-1] + forward + forward
+    assert column(result, "debug") == [False] * 6 + [True] * 2
+    for judged in result, place.ringside("compare", result["folder"], "--unstable-above", "50", status=1):
         assert [(one["variant"], one["verdict"]) for one in judged["comparisons"]] == [("tcp", "slower")]
         [reason] = [one for one in judged["findings"] if one["code"] == "transport-changed"]
         assert "from shared memory to TCP" in reason["message"]

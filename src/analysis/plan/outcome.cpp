@@ -111,7 +111,13 @@ ScanResult judge_scan(const Manifest& manifest, const Plan& plan, Outcome& outco
   return scan;
 }
 
-void judge_experiment(const Manifest& manifest, const Logs& logs, const MachineSpec* machine, Outcome& outcome) {
+CompareOptions compare_options_of(const Plan& plan, const MachineSpec* machine) {
+  const CompareOptions usual;
+  return {plan.same_within_percent.value_or(usual.same_within_percent),
+          plan.unstable_cv_percent.value_or(usual.unstable_cv_percent), machine};
+}
+
+void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareOptions& options, Outcome& outcome) {
   std::set<std::string> invalid_logs;
   for (std::size_t i = 0; i < manifest.cases.size(); ++i) {
     const Case& one = manifest.cases[i];
@@ -128,7 +134,7 @@ void judge_experiment(const Manifest& manifest, const Logs& logs, const MachineS
   Logs valid = logs;
   std::erase_if(valid.runs, [&](const Run& run) { return invalid_logs.contains(run.place.file); });
   try {
-    Comparisons compared = compare_variants(valid, "variant", "", {.machine = machine});
+    Comparisons compared = compare_variants(valid, "variant", "", options);
     outcome.findings.insert(outcome.findings.end(), compared.findings.begin(), compared.findings.end());
     outcome.comparisons = std::move(compared.comparisons);
     if (compared.verdict == Change::slower) outcome.verdict = PlanVerdict::fail;
@@ -187,7 +193,7 @@ Outcome judge_plan(const Manifest& manifest, const Plan& plan, const std::option
   Outcome outcome = checked_cases(manifest, plan.kind == Plan::Kind::acceptance ? spec : nullptr, logs);
   outcome.verdict = PlanVerdict::pass;
   if (plan.kind == Plan::Kind::scan) judge_scan(manifest, plan, outcome);
-  if (plan.kind == Plan::Kind::experiment) judge_experiment(manifest, logs, spec, outcome);
+  if (plan.kind == Plan::Kind::experiment) judge_experiment(manifest, logs, compare_options_of(plan, spec), outcome);
   for (const CaseOutcome& one : outcome.cases) outcome.verdict = std::max(outcome.verdict, one.verdict);
 
   // A measurement outranks the ceiling: `check` has said the same of each case that did miss such a threshold.

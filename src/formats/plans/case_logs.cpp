@@ -10,12 +10,12 @@
 namespace ringside {
 namespace {
 
-void label_case_run(Run& run, const Case& one) {
+void label_case_run(Run& run, const Manifest& manifest, const Case& one) {
   if (one.round > 0) {
     // Those of a failed launch are in no log, and the plan's names are the ones that its author knows.
     run.hosts.clear();
     for (const PlanHost& host : one.hosts) run.hosts.push_back(host.name);
-  } else {
+  } else if (manifest.cases.front().topology != manifest.cases.back().topology) {
     run.labels["topology"] = one.topology;
   }
   if (!one.variant.name.empty()) run.labels["variant"] = one.variant.name;
@@ -39,6 +39,10 @@ void add_variant_facts(Run& run, const Manifest& manifest, const Case& one) {
     run.facts.push_back({Topic::setting, name, value.empty() ? "unset" : value, place});
 }
 
+Run run_without_rows(const Manifest& manifest, const Case& one, const Place& place) {
+  return {.tool = std::string(name_of(manifest.benchmark)), .collective = one.collective, .ranks = one.ranks(), .nodes = one.nodes, .place = place};
+}
+
 void fail_case_run(Run& run, Topic topic, const std::string& reason) {
   run.status = RunStatus::failed;
   if (facts_about(run.facts, topic).empty()) run.facts.push_back({topic, "", reason, run.place});
@@ -53,7 +57,7 @@ void add_launch_facts(std::vector<Run>& runs, const Case& one) {
   if (one.state != CaseState::finished) fail_case_run(last, Topic::failure, one.reason);
   for (Run& run : runs) {
     const bool whole_job = run.group == "world" && run.collective != Collective::pingpong;
-    if (whole_job && run.status == RunStatus::ok && run.ranks.value_or(one.processes()) < one.processes()) {
+    if (whole_job && run.status == RunStatus::ok && run.ranks.value_or(one.ranks()) < one.ranks()) {
       fail_case_run(run, Topic::ran_alone, text("{} of {} took part", *run.ranks, counted(one.ranks(), "rank")));
     }
   }
@@ -80,11 +84,7 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
     lack = error.what();
   }
   if (logs.runs.empty()) {
-    Run& run = logs.runs.emplace_back(Run{.tool = std::string(name_of(manifest.benchmark)),
-                                          .collective = one.collective,
-                                          .ranks = one.ranks(),
-                                          .nodes = one.nodes,
-                                          .place = place});
+    Run& run = logs.runs.emplace_back(run_without_rows(manifest, one, place));
     for (const Run& evidence : logs.evidence)
       run.facts.insert(run.facts.end(), evidence.facts.begin(), evidence.facts.end());
     logs.evidence.clear();
@@ -92,7 +92,7 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
   }
   add_launch_facts(logs.runs, one);
   for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
-    for (Run& run : *runs) label_case_run(run, one);
+    for (Run& run : *runs) label_case_run(run, manifest, one);
   }
   for (Run& run : logs.runs) add_variant_facts(run, manifest, one);
   if (one.threshold.busbw_gbs) {
@@ -108,13 +108,19 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
 Logs read_run_folder(const std::string& folder, const LogOptions& options) {
   const Manifest manifest = read_manifest(folder);
   Logs logs;
+  const Place place{manifest.path_of(manifest_file_name)};
   std::int64_t missing = 0;
   for (const Case& one : manifest.cases) {
     append(logs, read_case_logs(manifest, one));
-    missing += one.has_log() ? 0 : 1;
+    if (one.has_log()) continue;
+    ++missing;
+    if (one.debug) continue;
+    // Half a run must not pass for a whole one.
+    Run& run = logs.runs.emplace_back(run_without_rows(manifest, one, place));
+    label_case_run(run, manifest, one);
+    fail_case_run(run, Topic::failure, one.reason.empty() ? "it was never launched" : "it was skipped, as " + one.reason);
   }
-  const Place place{manifest.path_of(manifest_file_name)};
-  if (logs.runs.empty() && logs.evidence.empty()) throw InputError(place, "none of the plan's cases has been run");
+  if (missing == std::ssize(manifest.cases)) throw InputError(place, "none of the plan's cases has been run");
   select_runs(logs.runs, options);
   select_runs(logs.evidence, options);
   if (missing == 0) return logs;

@@ -126,7 +126,7 @@ void read_native_plan(const Yaml& root, const std::string& base_folder, Plan& pl
   root.expect_keys({"format",       "name",          "description",      "hosts",         "ssh",
                     "launcher",     "launcher_path", "launcher_options", "interface",     "oversubscribe",
                     "library_path", "env",           "timeout",          "benchmark",     "topologies",
-                    "machine",      "min_busbw",     "min_share",        "variants",      "replicates",
+                    "machine",      "min_busbw",     "min_share",        "variants",      "replicates", "compare",
                     "debug",        "scan",          "report",           "multinode_nccl"});
   if (given(root, "format") == nullptr)
     throw InputError(root.place, "the key 'format' is missing; expected 'format: 1'");

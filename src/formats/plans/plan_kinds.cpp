@@ -75,6 +75,12 @@ void read_plan_debug(const Yaml& node, Plan::Debug& debug) {
   if (const Yaml* arguments = given(node, "arguments")) debug.arguments = plan_options(*arguments);
 }
 
+void read_plan_compare(const Yaml& node, Plan& plan) {
+  node.expect_keys({"same_within", "unstable_above"});
+  if (const Yaml* share = given(node, "same_within")) plan.same_within_percent = 100 * plan_share(*share);
+  if (const Yaml* share = given(node, "unstable_above")) plan.unstable_cv_percent = 100 * plan_share(*share);
+}
+
 void read_plan_scan(const Yaml& node, Plan& plan) {
   node.expect_keys({"rounds", "parallel", "tolerance"});
   if (plan.hosts.size() < 3) throw InputError(node.place, "a scan needs at least 3 hosts, to tell which one is slow");
@@ -99,11 +105,12 @@ void read_plan_kind(const Yaml& root, Plan& plan) {
     plan.kind = Plan::Kind::experiment;
     read_plan_variants(*variants, plan);
   }
-  for (const char* key : {"replicates", "debug"}) {
+  for (const char* key : {"replicates", "compare", "debug"}) {
     const Yaml* const node = given(root, key);
     if (node != nullptr && variants == nullptr) throw InputError(node->place, text("'{}' needs 'variants'", key));
   }
   if (const Yaml* replicates = given(root, "replicates")) plan.replicates = replicates->integer(1, 1000);
+  if (const Yaml* compare = given(root, "compare")) read_plan_compare(*compare, plan);
   if (const Yaml* debug = given(root, "debug")) read_plan_debug(*debug, plan.debug);
 }
 
