@@ -12,6 +12,7 @@ ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_RO
 SHARED_MEMORY = {
     "openmpi": "mpirun.openmpi -np 2 --bind-to core --mca btl self,vader --mca oob_tcp_if_include lo".split(),
     "mpich": "mpirun.mpich -np 2 -bind-to core -hosts 127.0.0.1 -localhost 127.0.0.1".split()}
+PACKET_BYTES = 4096  # with 1,500, the kernel's work on each packet limits a link before its throttle does
 
 
 def output_of(*words: object) -> str:
@@ -51,11 +52,11 @@ class Link:
                        "10.78.0.1,10.78.0.2", "--bind-to", "none", "--mca", "btl", "self,tcp", "--mca",
                        "plm_rsh_agent", str(agent)]
 
-    def throttle(self, megabits: float) -> None:
+    def throttle(self, megabits: int) -> None:
         # A bucket of two packets: with a larger one, a message after a pause would beat the rate.
         for namespace in self.namespaces:
-            output_of("tc", "-n", namespace, *"qdisc replace dev eth0 root tbf burst 3100 latency 500ms rate".split(),
-                      f"{megabits:.0f}mbit")
+            output_of("tc", "-n", namespace, *"qdisc replace dev eth0 root tbf latency 500ms".split(),
+                      "burst", 2 * PACKET_BYTES + 100, "rate", f"{megabits}mbit")
 
 
 @contextlib.contextmanager
@@ -68,6 +69,6 @@ def link() -> Iterator[Link]:
             stack.callback(output_of, "ip", "netns", "delete", name)
         output_of("ip", "-n", names[0], *"link add eth0 type veth peer name eth0 netns".split(), names[1])
         for end, name in enumerate(names, 1):
-            for words in f"address add 10.78.0.{end}/24 dev eth0", "link set eth0 up", "link set lo up":
+            for words in f"addr add 10.78.0.{end}/24 dev eth0", f"link set eth0 mtu {PACKET_BYTES} up", "link set lo up":
                 output_of("ip", "-n", name, *words.split())
         yield Link(names)

@@ -48,7 +48,7 @@ Command record_command() {
   RecordRequest& request = arguments->request;
   return {.name = "record",
           .summary = "Capture an MPI program as a trace",
-          .example = "ringside record -o bench.trace -- mpirun -np 2 build/bin/ringside-bench allreduce -e 1K",
+          .example = "ringside record -o bench.trace -- mpirun -np 2 ringside-bench allreduce -e 1K",
           .arguments = {{"COMMAND", &request.command, "", "After --, the command that starts the program", true, true},
                         {"-o,--output", &request.trace, "TRACE",
                          "The list file to write, beside a folder TRACE_files (default: ringside.trace)"},

@@ -15,16 +15,16 @@
 namespace ringside {
 namespace {
 
-struct Way {
+struct TimedWay {
   const Run* run = nullptr;
   std::string algorithm;  // empty for the library's choice
   std::string emulation;
   std::vector<Row> curve;
 
   bool is_default() const { return algorithm.empty() && emulation.empty(); }
-  bool rivals(const Way& other) const { return run->group == other.run->group && run->ranks == other.run->ranks; }
+  bool rivals(const TimedWay& other) const { return run->group == other.run->group && run->ranks == other.run->ranks; }
 };
-using Ways = std::vector<Way>;
+using TimedWays = std::vector<TimedWay>;
 
 /// Other work on the machine only ever adds time, so the best sample of each size says most about an algorithm.
 std::vector<Row> best_curve_of(const Run& run) {
@@ -39,9 +39,9 @@ std::vector<Row> best_curve_of(const Run& run) {
 }
 
 /// The valid runs of each collective in each job.
-std::vector<Ways> ways_by_job(const std::vector<Judgement>& runs) {
+std::vector<TimedWays> ways_by_job(const std::vector<Judgement>& runs) {
   using Labels = std::map<std::string, std::string>;
-  std::map<std::tuple<std::string, std::vector<std::string>, Labels>, Ways> jobs;
+  std::map<std::tuple<std::string, std::vector<std::string>, Labels>, TimedWays> jobs;
   for (const Judgement& judged : runs) {
     const Run& run = judged.run;
     if (judged.verdict == Verdict::invalid || !run.collective || !(run.ranks > 1)) continue;
@@ -49,13 +49,14 @@ std::vector<Ways> ways_by_job(const std::vector<Judgement>& runs) {
     for (const Topic topic : {Topic::library_version, Topic::environment, Topic::setting})
       setup += join(values_of(facts_about(run.facts, topic)), " ");
     Labels labels = run.labels;
-    Way way{&run, labels["algorithm"] == "default" ? "" : labels["algorithm"], labels["emulation"], best_curve_of(run)};
+    TimedWay way{&run, labels["algorithm"] == "default" ? "" : labels["algorithm"], labels["emulation"],
+                 best_curve_of(run)};
     for (const char* label : {"algorithm", "emulation", "grid"}) labels.erase(label);
     // No library offers this many ways, and each is compared with each.
     constexpr std::size_t most_ways = 100;
-    if (Ways& ways = jobs[{setup, run.hosts, labels}]; ways.size() < most_ways) ways.push_back(std::move(way));
+    if (TimedWays& ways = jobs[{setup, run.hosts, labels}]; ways.size() < most_ways) ways.push_back(std::move(way));
   }
-  std::vector<Ways> result;
+  std::vector<TimedWays> result;
   result.reserve(jobs.size());
   for (auto& [key, ways] : jobs) result.push_back(std::move(ways));
   return result;
@@ -63,7 +64,7 @@ std::vector<Ways> ways_by_job(const std::vector<Judgement>& runs) {
 
 /// Neighbouring sizes at which one way is clearly slower than another.
 struct Lead {
-  const Way* winner = nullptr;
+  const TimedWay* winner = nullptr;
   std::vector<std::pair<const Row*, const Row*>> rows;  // the slower and the faster
 
   double weight() const {
@@ -83,7 +84,7 @@ const Row* row_of_like_size(const std::vector<Row>& curve, std::uint64_t bytes) 
   return found != curve.end() && found->total_bytes <= bytes + bytes / 20 ? &*found : nullptr;
 }
 
-void keep_larger_lead(Lead& largest, const Way& slow, const Way& fast) {
+void keep_larger_lead(Lead& largest, const TimedWay& slow, const TimedWay& fast) {
   constexpr double least_ratio = 1.25;  // runs of one algorithm often differ by 10%, and seldom by this much
   std::vector<Lead> leads(1, {&fast});
   int shared_sizes = 0;
@@ -105,9 +106,9 @@ void keep_larger_lead(Lead& largest, const Way& slow, const Way& fast) {
 }
 
 template <typename Counts>
-Lead largest_lead(const Way& slow, const Ways& ways, const Counts& counts) {
+Lead largest_lead(const TimedWay& slow, const TimedWays& ways, const Counts& counts) {
   Lead largest;
-  for (const Way& way : ways) {
+  for (const TimedWay& way : ways) {
     if (counts(way)) keep_larger_lead(largest, slow, way);
   }
   return largest;
@@ -119,7 +120,8 @@ std::string sizes_of_lead(const Lead& lead) {
   return text("from {} to {}", first, format_bytes(static_cast<double>(lead.rows.back().first->total_bytes)));
 }
 
-Finding lead_finding(std::string code, const Way& slow, const Lead& lead, std::string_view rival, std::string advice) {
+Finding lead_finding(std::string code, const TimedWay& slow, const Lead& lead, std::string_view rival,
+                     std::string advice) {
   const auto ratio = [](const auto& rows) { return rows.first->seconds / rows.second->seconds; };
   const auto& worst =
       *std::max_element(lead.rows.begin(), lead.rows.end(), [&](auto& a, auto& b) { return ratio(a) < ratio(b); });
@@ -137,7 +139,7 @@ Finding lead_finding(std::string code, const Way& slow, const Lead& lead, std::s
 }
 
 /// "force ring with ...".
-std::string how_to_take(const Way& way) {
+std::string how_to_take(const TimedWay& way) {
   if (way.emulation == "via-world")
     return "call MPI_Allgather on the world, and let each rank copy out its group's blocks";
   if (way.emulation == "reduce-broadcast") return "call MPI_Reduce and then MPI_Bcast in place of MPI_Allreduce";
@@ -158,14 +160,15 @@ std::string advice_of_lead(const Lead& lead) {
   return text("For calls {}, {}.", sizes_of_lead(lead), how_to_take(*lead.winner));
 }
 
-void weigh_against_world(const Way& part, const Ways& ways, Findings& findings) {
+void weigh_against_world(const TimedWay& part, const TimedWays& ways, Findings& findings) {
   // Between neighbours, the number of ranks doesn't count.
   if (part.run->collective == Collective::sendrecv || part.run->collective == Collective::pingpong) return;
-  const Lead lead = largest_lead(part, ways, [&](const Way& way) {
+  const Lead lead = largest_lead(part, ways, [&](const TimedWay& way) {
     return way.is_default() && way.run->group == "world" && way.run->ranks > part.run->ranks;
   });
   if (lead.winner == nullptr) return;
-  const Lead remedy = largest_lead(part, ways, [&](const Way& way) { return !way.is_default() && way.rivals(part); });
+  const Lead remedy =
+      largest_lead(part, ways, [&](const TimedWay& way) { return !way.is_default() && way.rivals(part); });
   findings.push_back(lead_finding(
       "slow-subcommunicator", part, lead,
       text("the same bytes on the world's {}", counted(lead.winner->run->ranks.value_or(0), "rank")),
@@ -178,12 +181,12 @@ void weigh_against_world(const Way& part, const Ways& ways, Findings& findings) 
 }  // namespace
 
 void find_faster_ways(const std::vector<Judgement>& runs, Findings& findings) {
-  for (const Ways& ways : ways_by_job(runs)) {
-    for (const Way& usual : ways) {
+  for (const TimedWays& ways : ways_by_job(runs)) {
+    for (const TimedWay& usual : ways) {
       if (!usual.is_default()) continue;
       if (usual.run->group != "world") weigh_against_world(usual, ways, findings);
       for (const bool emulated : {true, false}) {
-        const Lead lead = largest_lead(usual, ways, [&](const Way& way) {
+        const Lead lead = largest_lead(usual, ways, [&](const TimedWay& way) {
           return way.rivals(usual) && !way.is_default() && way.emulation.empty() != emulated;
         });
         if (lead.winner == nullptr) continue;

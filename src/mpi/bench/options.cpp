@@ -196,7 +196,7 @@ Beyond it:
   --emulate               also time allreduce as reduce and broadcast, and a group's allgather through the world
 
 Example:
-  mpirun -np 4 ringside-bench allgather -b 1K -e 1M --grid 2x2 --algorithm all --emulate
+  mpirun -np 2 ringside-bench allreduce -b 1K -e 1M -f 4 --algorithm all --emulate
 )";
 }
 

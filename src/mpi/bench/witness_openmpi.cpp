@@ -20,6 +20,21 @@ std::size_t entered_count = 0;
 
 using Word = std::uintptr_t;
 
+struct Witness {
+  const char* symbol;
+  Entered entry;
+  int (*real)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word) = nullptr;
+};
+
+/// Kept out of line, so that once the list is full a timed call costs only a test and a jump.
+template <Witness& witness, typename... Words>
+[[gnu::noinline]] int note_and_pass_on(Words... words) {
+  if (witness.real == nullptr)
+    witness.real = reinterpret_cast<decltype(witness.real)>(dlsym(RTLD_NEXT, witness.symbol));
+  if (entered_count < entered.size()) entered[entered_count++] = witness.entry;
+  return witness.real(words...);
+}
+
 }  // namespace
 
 void forget_entered_algorithms() { entered_count = 0; }
@@ -37,10 +52,10 @@ std::vector<std::string> entered_algorithms(std::string_view call) {
 #define RINGSIDE_WITNESS(call, function, name)                                                                      \
   extern "C" int ompi_coll_base_##call##_##function(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, \
                                                     Word i, Word j, Word k, Word l) {                               \
-    static const auto real =                                                                                        \
-        reinterpret_cast<decltype(&ompi_coll_base_##call##_##function)>(dlsym(RTLD_NEXT, __func__));                \
-    if (entered_count < entered.size()) entered[entered_count++] = {#call, name};                                   \
-    return real(a, b, c, d, e, f, g, h, i, j, k, l);                                                                \
+    static constinit Witness witness{"ompi_coll_base_" #call "_" #function, {#call, name}};                         \
+    if (witness.real == nullptr || entered_count < entered.size())                                                  \
+      return note_and_pass_on<witness>(a, b, c, d, e, f, g, h, i, j, k, l);                                         \
+    return witness.real(a, b, c, d, e, f, g, h, i, j, k, l);                                                        \
   }
 
 RINGSIDE_WITNESS(allgather, intra_basic_linear, "linear")
