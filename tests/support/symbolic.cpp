@@ -243,6 +243,13 @@ bool member_has_result(const SymbolicMachine& machine, const Call& call, int mem
   }
 }
 
+bool has_sum_in_either_role(const SymbolicMachine& machine, int member, int members, const Contributors& sum) {
+  for (std::size_t block = 0; block < machine.held[member].size(); ++block) {
+    if (machine.held[member][block].sum != sum && machine.held[members + member][block].sum != sum) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string fault_in(const SymbolicRun& run) {
@@ -250,6 +257,7 @@ std::string fault_in(const SymbolicRun& run) {
     const SymbolicMachine machine(run);
     const Contributors everyone = Contributors().set() >> (most_symbolic_members - run.call.members);
     for (int member = 0; member < run.call.members; ++member) {
+      if (run.results_in_second_role && has_sum_in_either_role(machine, member, run.call.members, everyone)) continue;
       if (!member_has_result(machine, run.call, member, everyone))
         return text("member {} ends with the wrong data", member);
     }
