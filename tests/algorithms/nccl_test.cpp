@@ -36,7 +36,7 @@ TEST(NcclSchedules, RingsGiveEveryMemberItsResult) {
         const std::uint64_t count =
             8 * lanes * slicing.chunks * slicing.slices * (collective == allreduce ? layout.members : 1);
         const Call call{collective, layout.members, rooted ? layout.members / 2 : 0, count};
-        EXPECT_EQ(fault_in({nccl_ring(layout, collective).schedule(slicing), call, lanes, 0, false}), "")
+        EXPECT_EQ(fault_in({nccl_ring(layout, collective).schedule(slicing), call, lanes, 0, false, true}), "")
             << name_of(collective) << " on " << layout.members << " GPUs in " << layout.node_count() << " nodes";
       }
     }
@@ -52,6 +52,7 @@ std::string fault_in_roles(const NcclLayout& layout, const Pipeline& pipeline, i
                    .lanes = lanes,
                    .switches = static_cast<int>(pipeline.places.size()) - layout.members,
                    .aligned = false,
+ .buffered = true,
                    .results_in_second_role = true});
 }
 

@@ -54,9 +54,9 @@ TEST(Nccl, PlateausFollowFromTheBytesOnEachLink) {
 
 TEST(Nccl, FlagsTakeTheirShareOfTheWire) {
   const Machine machine = h100s(2, lossless({{"ranks_per_node", "1"}, {"ll_channel_bandwidth", "100GB/s"},
-                                             {"ll_proxy_bandwidth", "1000GB/s"}, {"ll_network_latency", "0us"}}));
+                                             {"ll128_channel_bandwidth", "100GB/s"}, {"ll128_network_latency", "0us"}, {"simple_network_latency", "0us"}, {"ll_proxy_bandwidth", "1000GB/s"}, {"ll_network_latency", "0us"}}));
   const auto busbw = [&](const std::string& protocol) {
-    return nccl_row(machine, {allreduce, {gibibyte}, {}, "ring", protocol, 16}).busbw_gbs.value();
+    return nccl_row(machine, {allreduce, {16 * gibibyte}, {}, "ring", protocol, 16}).busbw_gbs.value();
   };
   EXPECT_NEAR(busbw("ll128") / busbw("Simple"), 120. / 128, 0.03);
   EXPECT_NEAR(busbw("LL") / busbw("Simple"), 0.5, 0.06);

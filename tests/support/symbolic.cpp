@@ -84,8 +84,8 @@ class SymbolicMachine {
 
   void check_repeat(const Step& before, const Step& now) const {
     if (before.repeat == 1) return;
-    const auto alike = [](const Transfer& a, const Transfer& b) {
-      return std::tie(a.direction, a.peer, a.bytes, a.add) == std::tie(b.direction, b.peer, b.bytes, b.add);
+    const auto alike = [&](const Transfer& a, const Transfer& b) {
+      return std::tie(a.direction, a.peer, a.bytes) == std::tie(b.direction, b.peer, b.bytes) && (a.add == b.add || run_.buffered);
     };
     demand(now.repeat == before.repeat - 1 && std::equal(now.transfers.begin(), now.transfers.end(),
                                                          before.transfers.begin(), before.transfers.end(), alike),
@@ -148,7 +148,7 @@ class SymbolicMachine {
       moved = moved || lane.received[i];
       complete = complete && lane.received[i];
     }
-    if (!complete || lane.sends_waiting > 0) return moved;
+    if (!complete || (lane.sends_waiting > 0 && !run_.buffered)) return moved;
     lane.posted = false;
     ++lane.turn.number;
     return true;

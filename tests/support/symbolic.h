@@ -13,6 +13,8 @@ struct SymbolicRun {
   int lanes = 1;
   int switches = 0;     // peers from call.members upwards that run steps, and begin with no data
   bool aligned = true;  // demand that what is sent at a step number is received at the same number
+  /// As in NCCL: a send doesn't wait for its receive, and adding is free, so that a repeat may span adding and copying.
+  bool buffered = false;
   /// Of an allreduce: a member may leave its result with the peer whose number is call.members higher.
   bool results_in_second_role = false;
 };

@@ -11,6 +11,8 @@ namespace {
 
 // Links count as alike if their loads are this close, and the solver works to the same precision.
 constexpr double load_resolution = 0.002;
+// They must also be busy at the same time, to within this share of the round.
+constexpr double timing_resolution = 0.02;
 
 }  // namespace
 
@@ -18,8 +20,10 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
   constexpr std::uint32_t unused = -1;
   kind_of_link_.assign(machine.links.size(), unused);  // at first, places in loads_
   Flow flow;
+  double latest = 0;
   traffic([&](const Sent& sent) {
     cost_model.describe(sent.message, flow);
+    latest = std::max(latest, sent.delay_seconds);
     for (const Hop& hop : flow.hops) {
       std::uint32_t& place = kind_of_link_[hop.link];
       if (place == unused) {
@@ -27,15 +31,19 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
         loads_.push_back({hop.link});
       }
       loads_[place].bytes += flow.bytes * hop.share * sent.copies;
+      loads_[place].byte_seconds += flow.bytes * hop.share * sent.copies * sent.delay_seconds;
     }
   });
+  double longest = 0;
+  for (const Load& load : loads_) longest = std::max(longest, load.bytes / machine.links[load.link].bytes_per_second);
   ClassNumbers numbers;
   for (const Load& load : loads_) {
     const Link& link = machine.links[load.link];
     const LinkClass* part = class_of(machine, load.link);
     const auto step = load.bytes > 0 ? std::llround(std::log(load.bytes) / load_resolution) : 0;
+    const auto timing = load.byte_seconds > 0 ? std::llround(load.byte_seconds / load.bytes / (timing_resolution * (longest + latest))) : 0;
     const auto [kind, is_new] = numbers.number_of(
-        Likeness().add(part != nullptr ? part->first : link.fatpipe).add_number(link.bytes_per_second).add(step));
+        Likeness().add(part != nullptr ? part->first : link.fatpipe).add_number(link.bytes_per_second).add(step).add(timing));
     if (is_new) {
       link_kinds_.push_back({load.link});
       links_.push_back(link);

@@ -39,6 +39,7 @@ class FoldedFlows {
   struct Load {
     LinkId link = 0;
     double bytes = 0;
+    double byte_seconds = 0;  // times their delay, which tells links that are busy early from those that are busy late
   };
   /// Of the links in use, by the messages that were folded.
   const std::vector<Load>& loads() const { return loads_; }

@@ -19,12 +19,19 @@ struct RoundPlan {
   bool samples_sends = false;  // of a step that sends to very many members
   double messages = 0;         // that remain to be followed, roughly; reading a skipped one counts for a little
   double most_in_round = 0;
+  bool crowded = false;  // each member sends to many at once
+  /// All rounds lie in sweeps or long repeats, or there are just one or two crowded ones. Otherwise members that are rounds apart share
+  /// links, which the folded driver doesn't see.
+  bool regular = false;
 };
 
 /// Fewer rounds or sends than this are all followed.
 constexpr std::int64_t least_to_sample = 200;
 /// Of these, so many at either end are followed anyway.
 constexpr std::int64_t ends_followed = 8;
+
+/// A round that repeats more often than this has its pace measured.
+constexpr std::int64_t long_repeat = 32;
 
 RoundPlan plan_rounds(const Machine& machine, const std::vector<Job>& jobs);
 

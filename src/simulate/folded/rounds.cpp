@@ -1,18 +1,19 @@
 #include "simulate/folded/rounds.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "simulate/folded/one_round.h"
-#include "simulate/folded/round_plan.h"
+#include "simulate/folded/pace.h"
 #include "simulate/folded/sampling.h"
 
 namespace ringside {
 namespace {
 
 constexpr double most_messages_in_round = 1 << 22;  // about 400 MB
-/// The repeats after which members are taken to have found their rhythm, and over which it is then measured.
-constexpr int settling_repeats = 8;
+
+double latest_of(const std::vector<double>& clocks) { return *std::max_element(clocks.begin(), clocks.end()); }
 
 /// For each member, the most of `values` among those that it is linked to by the round's messages.
 std::vector<double> most_among_linked(const OneRound& round, std::vector<double> values) {
@@ -40,26 +41,9 @@ std::vector<double> settled_periods(const OneRound& round) {
   return clocks;
 }
 
-/// In a long repeat, members drift apart until they no longer use a shared link at the same moment. Only the exact
-/// driver sees that, and a few repeats are enough for it.
-double exact_period(const Machine& machine, const std::vector<Job>& jobs, std::int64_t number) {
-  const auto seconds_of = [&](std::int64_t repeats) {
-    std::vector<Job> short_jobs = jobs;
-    for (std::size_t at = 0; at < jobs.size(); ++at) {
-      short_jobs[at].schedule = [&, at](const Call& call, const Turn& turn, Step& step) {
-        if (turn.number > 0 || !jobs[at].schedule(call, {turn.member, turn.lane, number}, step)) return false;
-        step.repeat = repeats;
-        return true;
-      };
-    }
-    return simulate_exact(machine, short_jobs, {.tolerance = 1e-3}).seconds;
-  };
-  return (seconds_of(3 * settling_repeats) - seconds_of(settling_repeats)) / (2 * settling_repeats);
-}
-
 class RoundClocks {
  public:
-  RoundClocks(const Machine& machine, const OneRound& round) : spent_(round.members().size()) {
+  RoundClocks(const Machine& machine, const OneRound& round) : machine_(machine), spent_(round.members().size()) {
     links_.resize(machine.links.size());
     for (std::size_t at = 0; at < spent_.size(); ++at) {
       spent_[at].overhead_seconds = machine.messaging.call_overhead_seconds * round.members()[at].slowdown;
@@ -79,6 +63,23 @@ class RoundClocks {
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] += periods[at] * correction * (times - 1);
   }
 
+  void run(OneRound& round, const std::vector<Job>& jobs, const Sweep& sweep) {
+    const std::vector<double> before = clocks_;
+    const double busy_before = busiest_seconds();
+    for (const RoundSample& sample : sample_rounds(sweep.count, ends_followed)) {
+      round.read(sweep.first + sample.number);
+      run(round, sample.rounds);
+    }
+    const double in_step = latest_of(clocks_) - latest_of(before);
+    const double busy = busiest_seconds() - busy_before;
+    // Drifting apart gains nothing on a link that is always full.
+    if (busy > 0.99 * in_step) return;
+    const std::optional<double> pace = pace_of_sweep(machine_, jobs, sweep);
+    if (!pace) return;
+    const double correction = std::max(busy, *pace * static_cast<double>(sweep.count)) / in_step;
+    for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] = std::lerp(before[at], clocks_[at], correction);
+  }
+
   Outcome outcome() const {
     const auto last = std::max_element(clocks_.rbegin(), clocks_.rend()).base() - 1 - clocks_.begin();
     return {.seconds = clocks_[last],
@@ -96,6 +97,15 @@ class RoundClocks {
     double add_seconds = 0;
   };
 
+  double busiest_seconds() const {
+    double most = 0;
+    for (std::size_t at = 0; at < links_.size(); ++at) {
+      const Link& link = machine_.links[at];
+      if (links_[at].bytes > 0 && !link.fatpipe) most = std::max(most, links_[at].bytes / link.bytes_per_second);
+    }
+    return most;
+  }
+
   void count(const OneRound& round, double times) {
     for (std::size_t at = 0; at < spent_.size(); ++at) {
       spent_[at].steps += round.members()[at].busy ? times : 0;
@@ -108,6 +118,7 @@ class RoundClocks {
     }
   }
 
+  const Machine& machine_;
   std::vector<double> clocks_;
   std::vector<Spent> spent_;
   std::vector<LinkUse> links_;
@@ -126,18 +137,15 @@ std::optional<Outcome> simulate_folded(const Machine& machine, const std::vector
   double work = 0;
   for (std::int64_t number = 0; work <= 2 * most_messages;) {
     if (sweep != plan.sweeps.end() && sweep->first == number) {
-      for (const RoundSample& sample : sample_rounds(sweep->count, ends_followed)) {
-        round.read(number + sample.number);
-        clocks.run(round, sample.rounds);
-      }
+      clocks.run(round, jobs, *sweep);
       number += sweep++->count;
       continue;
     }
     const std::int64_t repeat = round.read(number);
     if (repeat == 0) return clocks.outcome();
-    const bool is_long = repeat > 4 * settling_repeats;
+    const bool is_long = repeat > long_repeat;
     clocks.run(round, static_cast<double>(repeat),
-               is_long ? std::optional(exact_period(machine, jobs, number)) : std::nullopt);
+               is_long ? std::optional(pace_of_repeat(machine, jobs, number)) : std::nullopt);
     work += static_cast<double>(round.posts().size()) + static_cast<double>(round.members().size()) / 2;
     number += repeat;
   }

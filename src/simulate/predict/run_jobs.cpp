@@ -13,17 +13,16 @@ constexpr double most_exact_messages = 4e7;
 /// About ten seconds.
 constexpr double most_folded_messages = 2e7;
 
-/// Folding is within a few percent, and so it must save a good deal to be worth it.
-bool is_worth_folding(const Machine& machine, const std::vector<Job>& jobs, double messages) {
+/// The folded driver is close on regular schedules. On the others it is rough, and so a last resort.
+bool should_fold(const Machine& machine, const std::vector<Job>& jobs, double messages, bool asked_to) {
   constexpr double few_messages = 5e4;
   constexpr double many_messages = 1e6;
-  constexpr int crowd_per_member = 16;
-  if (messages <= few_messages) return false;
+  constexpr double very_many_messages = 4e6;
+  if (messages <= few_messages && !asked_to) return false;
   const RoundPlan plan = plan_rounds(machine, jobs);
-  const double members = static_cast<double>(jobs.size()) * jobs.front().call.members;
+  if (asked_to && plan.regular) return true;
   // Many flows at once that end at different times are the exact driver's slowest case.
-  if (plan.most_in_round > crowd_per_member * members) return true;
-  return messages > many_messages;
+  return messages > (plan.crowded ? few_messages : plan.regular ? many_messages : very_many_messages);
 }
 
 }  // namespace
@@ -46,11 +45,11 @@ double rough_message_count(const std::vector<Job>& jobs) {
 
 std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const std::string& method) {
   const double messages = rough_message_count(jobs);
-  if (method == "folded" || (method.empty() && is_worth_folding(machine, jobs, messages))) {
+  if (method != "exact" && should_fold(machine, jobs, messages, method == "folded")) {
     if (auto outcome = simulate_folded(machine, jobs, most_folded_messages))
       return Simulated{std::move(*outcome), "folded"};
   }
-  if (method == "folded" || messages > most_exact_messages) return std::nullopt;
+  if (messages > most_exact_messages) return std::nullopt;
   return Simulated{simulate_exact(machine, jobs), "exact"};
 }
 

@@ -1,0 +1,51 @@
+#include "simulate/folded/pace.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace ringside {
+namespace {
+
+/// Runs `count` rounds exactly. `original` gives the number that each has in the jobs' schedules.
+double seconds_of_rounds(const Machine& machine, const std::vector<Job>& jobs, std::int64_t count,
+                         const std::function<std::int64_t(std::int64_t)>& original) {
+  std::vector<Job> short_jobs = jobs;
+  for (std::size_t at = 0; at < jobs.size(); ++at) {
+    short_jobs[at].schedule = [&, at](const Call& call, const Turn& turn, Step& step) {
+      if (turn.number >= count || !jobs[at].schedule(call, {turn.member, turn.lane, original(turn.number)}, step)) {
+        return false;
+      }
+      step.repeat = 1;
+      return true;
+    };
+  }
+  return simulate_exact(machine, short_jobs, {.tolerance = 1e-3}).seconds;
+}
+
+}  // namespace
+
+double pace_of_repeat(const Machine& machine, const std::vector<Job>& jobs, std::int64_t number) {
+  const auto seconds_of = [&](int repeats) {
+    return seconds_of_rounds(machine, jobs, repeats, [&](std::int64_t /*repeat*/) { return number; });
+  };
+  return (seconds_of(3 * settling_repeats) - seconds_of(settling_repeats)) / (2 * settling_repeats);
+}
+
+std::optional<double> pace_of_sweep(const Machine& machine, const std::vector<Job>& jobs, const Sweep& sweep) {
+  constexpr std::int64_t most_messages = 400000;
+  constexpr std::int64_t fewest_rounds = 64;
+  constexpr std::int64_t most_rounds = 192;
+  const auto tasks = static_cast<std::int64_t>(jobs.size()) * jobs.front().call.members * jobs.front().lanes;
+  const std::int64_t rounds = std::min(most_rounds, most_messages / tasks);
+  if (rounds < fewest_rounds) return std::nullopt;
+  // Evenly spaced rounds, after some of them once more to settle.
+  const std::int64_t settling = getenv("W") ? rounds / atoi(getenv("W")) : 0;
+  const auto original = [&](std::int64_t number) {
+    return sweep.first + (2 * (number % rounds) + 1) * sweep.count / (2 * rounds);
+  };
+  return (seconds_of_rounds(machine, jobs, settling + rounds, original) -
+          seconds_of_rounds(machine, jobs, settling, original)) /
+         static_cast<double>(rounds);
+}
+
+}  // namespace ringside
