@@ -1,4 +1,5 @@
 """The GPU machines, as they are built in, against published nccl-tests and rccl-tests logs."""
+import functools
 import re
 import statistics
 from collections import defaultdict
@@ -28,6 +29,8 @@ SYSTEMS = [
     System("gb200-nvl72", "gb200-nvl72", "r0072"),
     System("dgx-b200", "b200-2node", r"^n1\S* (allreduce|allgather|reduce_scatter|alltoall)"),
     System("a100-quad", "polaris-a100/ofi-tuned", "^$"),
+    System("a100-quad", "polaris-a100/ofi", "^$"),
+    System("gh200-quad", "alps-gh200/default-ofi1.9", "^$"),
 ]
 
 
@@ -51,6 +54,12 @@ def scale_of(file: str, run: Any) -> tuple[int, int]:
     return run["nodes"], run["ranks"] // run["nodes"]
 
 
+@functools.cache
+def predicted_rows(system: System, collective: str, nodes: int, gpus: int, sizes: str) -> Any:
+    return ask("predict", collective, "--machine", system.machine, "--nodes", nodes, "--ranks-per-node", gpus,
+               "--sizes", sizes, *system.options)["runs"][0]["rows"]
+
+
 def errors_on(system: System) -> dict[tuple[bool, int, int, str], Errors]:
     found: dict[tuple[bool, int, int, str], Errors] = defaultdict(Errors)
     for path in sorted((REFERENCE_DATA / "systems" / system.logs).glob("*.log")):
@@ -60,10 +69,8 @@ def errors_on(system: System) -> dict[tuple[bool, int, int, str], Errors]:
             if not rows or collective == "hypercube":
                 continue
             nodes, gpus = scale_of(path.name, run)
-            predicted = ask("predict", collective, "--machine", system.machine, "--nodes", nodes,
-                            "--ranks-per-node", gpus, "--sizes", ",".join(str(row["total_bytes"]) for row in rows),
-                            *system.options)["runs"][0]["rows"]
-            pairs = list(zip(predicted, rows))
+            sizes = ",".join(str(row["total_bytes"]) for row in rows)
+            pairs = list(zip(predicted_rows(system, collective, nodes, gpus, sizes), rows))
             held = re.search(system.held_to_target, f"{path.name} {collective}") is not None
             errors = found[held, nodes, gpus, collective]
             errors.times += [ours["seconds"] / theirs["seconds"] - 1 for ours, theirs in pairs]

@@ -1,6 +1,7 @@
 #include "simulate/folded/one_round.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "simulate/folded/round_plan.h"
 #include "simulate/folded/sampling.h"
@@ -96,6 +97,22 @@ std::vector<FoldedFlows::Load> OneRound::solve() {
   return flows.loads();
 }
 
+double OneRound::start_of(const Post& post, const std::vector<double>& before) const {
+  const bool eager = post.sent.message.bytes < machine_.messaging.eager_below_bytes;
+  return std::max(before[post.sender] + post.sent.delay_seconds, eager ? 0 : before[post.receiver]);
+}
+
+double OneRound::drift_seconds(const std::vector<double>& before) const {
+  double earliest = std::numeric_limits<double>::infinity();
+  double latest = 0;
+  for (const Post& post : posts_) {
+    const double start = start_of(post, before) - post.sent.delay_seconds;
+    earliest = std::min(earliest, start);
+    latest = std::max(latest, start);
+  }
+  return std::max(0.0, latest - earliest);
+}
+
 std::vector<double> OneRound::clocks_after(const std::vector<double>& before) const {
   struct Arrival {
     double time;
@@ -108,9 +125,7 @@ std::vector<double> OneRound::clocks_after(const std::vector<double>& before) co
   for (std::size_t at = 0; at < before.size(); ++at) after[at] = before[at] + members_[at].posting_seconds;
   std::vector<double> handled = after;
   for (const Post& post : posts_) {
-    const bool eager = post.sent.message.bytes < machine_.messaging.eager_below_bytes;
-    const double end =
-        std::max(before[post.sender] + post.sent.delay_seconds, eager ? 0 : before[post.receiver]) + post.seconds;
+    const double end = start_of(post, before) + post.seconds;
     if (post.awaited) after[post.sender] = std::max(after[post.sender], end);
     arrivals.push_back({end, post.receiving_seconds + post.adding_seconds, post.receiver});
   }

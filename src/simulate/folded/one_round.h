@@ -38,6 +38,8 @@ class OneRound {
   std::vector<FoldedFlows::Load> solve();
   /// When each member ends the solved round, given when it begins it.
   std::vector<double> clocks_after(const std::vector<double>& before) const;
+  /// How far apart the round's messages start, given when each member begins it.
+  double drift_seconds(const std::vector<double>& before) const;
 
   const std::vector<Member>& members() const { return members_; }
   const std::vector<Post>& posts() const { return posts_; }
@@ -45,6 +47,7 @@ class OneRound {
  private:
   void post(const Job& job, const Turn& turn, std::uint32_t at);
   void keep_sample_from(std::size_t first);
+  double start_of(const Post& post, const std::vector<double>& before) const;
 
   const Machine& machine_;
   const std::vector<Job>& jobs_;

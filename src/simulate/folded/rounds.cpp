@@ -55,8 +55,10 @@ class RoundClocks {
   void run(OneRound& round, double times, std::optional<double> longest_period = {}) {
     for (const FoldedFlows::Load& load : round.solve()) links_[load.link].bytes += load.bytes * times;
     count(round, times);
+    drift_seconds_ += round.drift_seconds(clocks_);
     clocks_ = round.clocks_after(clocks_);
     if (times <= 1) return;
+    drift_seconds_ += round.drift_seconds(clocks_) * (times - 1);
     const std::vector<double> periods = settled_periods(round);
     const double longest = *std::max_element(periods.begin(), periods.end());
     const double correction = longest_period && longest > 0 ? *longest_period / longest : 1;
@@ -79,6 +81,8 @@ class RoundClocks {
     const double correction = std::max(busy, *pace * static_cast<double>(sweep.count)) / in_step;
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] = std::lerp(before[at], clocks_[at], correction);
   }
+
+  double drift_seconds() const { return drift_seconds_; }
 
   Outcome outcome() const {
     const auto last = std::max_element(clocks_.rbegin(), clocks_.rend()).base() - 1 - clocks_.begin();
@@ -123,11 +127,12 @@ class RoundClocks {
   std::vector<Spent> spent_;
   std::vector<LinkUse> links_;
   double messages_ = 0;
+  double drift_seconds_ = 0;
 };
 
 }  // namespace
 
-std::optional<Outcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, double most_messages) {
+std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, double most_messages) {
   const RoundPlan plan = plan_rounds(machine, jobs);
   if (plan.messages > most_messages || plan.most_in_round > most_messages_in_round) return std::nullopt;
   OneRound round(machine, jobs, plan.samples_sends);
@@ -142,7 +147,7 @@ std::optional<Outcome> simulate_folded(const Machine& machine, const std::vector
       continue;
     }
     const std::int64_t repeat = round.read(number);
-    if (repeat == 0) return clocks.outcome();
+    if (repeat == 0) return FoldedOutcome{clocks.outcome(), clocks.drift_seconds()};
     const bool is_long = repeat > long_repeat;
     clocks.run(round, static_cast<double>(repeat),
                is_long ? std::optional(pace_of_repeat(machine, jobs, number)) : std::nullopt);

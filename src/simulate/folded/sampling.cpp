@@ -1,8 +1,19 @@
 #include "simulate/folded/sampling.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ringside {
+namespace {
+
+/// A load that levels off within a stratum costs an error of about width^2 / (4 from count) of the whole. Short
+/// distances count for little in a long sweep, and may take wider strata for an error of 0.1%.
+std::int64_t stratum_width(std::int64_t from, std::int64_t count) {
+  const auto harmless = static_cast<std::int64_t>(std::sqrt(static_cast<double>(from * count)) / 16);
+  return std::max<std::int64_t>(1, std::clamp(harmless, from / 3, from));
+}
+
+}  // namespace
 
 bool loads_vary_smoothly(const Machine& machine) {
   using enum LevelKind;
@@ -16,12 +27,10 @@ bool loads_vary_smoothly(const Machine& machine) {
 }
 
 std::vector<RoundSample> sample_rounds(std::int64_t count, std::int64_t near) {
-  constexpr std::int64_t distance_per_width = 3;
   std::vector<RoundSample> samples;
   std::int64_t from = 0;
   while (from < count / 2) {
-    const std::int64_t width =
-        std::min(count / 2 - from, from < near ? 1 : std::max<std::int64_t>(1, from / distance_per_width));
+    const std::int64_t width = std::min(count / 2 - from, from < near ? 1 : stratum_width(from, count));
     // In an even stratum the two ends round their middles opposite ways.
     samples.push_back({from + width / 2, static_cast<double>(width)});
     samples.push_back({count - 1 - from - (width - 1) / 2, static_cast<double>(width)});
