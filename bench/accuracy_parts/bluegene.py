@@ -1,19 +1,30 @@
 """Allgather on the sub-communicators of a Blue Gene/P, against the times in a public log."""
+from typing import Any, NamedTuple
+
 from lib.ask import ask
 from lib.measure import print_row
 
-# The group, the gathered bytes, the options that pick the library's logged algorithm, and the logged seconds.
-CASES = [("column", 327680, ["--algorithm", "direct"], 16.016e-3),
-         ("row", 163840, ["--algorithm", "direct"], 1.921e-3),
-         ("world", 327680, [], 1.707e-3)]
+
+class Case(NamedTuple):
+    group: str
+    gathered_bytes: int
+    logged_seconds: float
+    options: tuple[str, ...] = ("--algorithm", "direct")  # what the library chose, unless that is the default here
+
+
+CASES = [Case("column", 327680, 16.016e-3), Case("row", 163840, 1.921e-3), Case("world", 327680, 1.707e-3, ())]
+
+
+def predicted_row(case: Case) -> Any:
+    return ask("predict", "allgather", "--machine", "bluegene-p", "--grid", "128x64", "--group", case.group,
+               "--sizes", case.gathered_bytes, *case.options)["runs"][0]["rows"][0]
 
 
 def main() -> None:
     print_row("Group", "Bytes", "Algorithm", "Predicted", "Measured", "Error", "Bottleneck")
     print_row(*["---"] * 7)
-    for group, size, options, measured in CASES:
-        row = ask("predict", "allgather", "--machine", "bluegene-p", "--grid", "128x64", "--group", group,
-                  "--sizes", size, *options)["runs"][0]["rows"][0]
-        print_row(group, f"{size:,}", row["algorithm"] + ("" if options else " (the default)"),
-                  f"{row['seconds'] * 1e3:.3f} ms", f"{measured * 1e3:.3f} ms", f"{row['seconds'] / measured - 1:+.1%}",
-                  row["bottleneck"])
+    for case in CASES:
+        row = predicted_row(case)
+        print_row(case.group, f"{case.gathered_bytes:,}", row["algorithm"] + ("" if case.options else " (the default)"),
+                  f"{row['seconds'] * 1e3:.3f} ms", f"{case.logged_seconds * 1e3:.3f} ms",
+                  f"{row['seconds'] / case.logged_seconds - 1:+.1%}", row["bottleneck"])

@@ -4,7 +4,7 @@ import re
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
 
 from lib.ask import ask
 from lib.measure import REFERENCE_DATA, print_row
@@ -14,23 +14,23 @@ from lib.measure import REFERENCE_DATA, print_row
 class System:
     machine: str
     logs: str
-    # Of "FILE COLLECTIVE": the runs that their source explains, which must be within 10% at the largest size.
-    held_to_target: str
+    # A pattern for "FILE COLLECTIVE": the runs that their source explains, held to 10% at their largest size.
+    held_to_target: Optional[str] = None
     options: tuple[str, ...] = ()
 
 
 SYSTEMS = [
     System("dgx-a100", "a100-nvswitch-1node", "_g8"),
-    System("dgx-h100", "dgx-h100-2node", ""),
+    System("dgx-h100", "dgx-h100-2node", "."),
     System("dgx-h100", "h100-10node", r"^(n01|n10_g[124])\S* (?!sendrecv)|^(n10_g8|n02_g[248])\S* alltoall",
            ("--set", "gpus_per_thread=1")),
     System("gh200-quad", "alps-gh200/default-ofi1.13", "_n0"),
-    System("mi300x", "mi325x-roce", "", ("--algorithm", "ring")),
+    System("mi300x", "mi325x-roce", ".", ("--algorithm", "ring")),
     System("gb200-nvl72", "gb200-nvl72", "r0072"),
     System("dgx-b200", "b200-2node", r"^n1\S* (allreduce|allgather|reduce_scatter|alltoall)"),
-    System("a100-quad", "polaris-a100/ofi-tuned", "^$"),
-    System("a100-quad", "polaris-a100/ofi", "^$"),
-    System("gh200-quad", "alps-gh200/default-ofi1.9", "^$"),
+    System("a100-quad", "polaris-a100/ofi-tuned"),
+    System("a100-quad", "polaris-a100/ofi"),
+    System("gh200-quad", "alps-gh200/default-ofi1.9"),
 ]
 
 
@@ -71,7 +71,7 @@ def errors_on(system: System) -> dict[tuple[bool, int, int, str], Errors]:
             nodes, gpus = scale_of(path.name, run)
             sizes = ",".join(str(row["total_bytes"]) for row in rows)
             pairs = list(zip(predicted_rows(system, collective, nodes, gpus, sizes), rows))
-            held = re.search(system.held_to_target, f"{path.name} {collective}") is not None
+            held = bool(system.held_to_target and re.search(system.held_to_target, f"{path.name} {collective}"))
             errors = found[held, nodes, gpus, collective]
             errors.times += [ours["seconds"] / theirs["seconds"] - 1 for ours, theirs in pairs]
             ours, theirs = max(pairs, key=lambda pair: pair[1]["total_bytes"])

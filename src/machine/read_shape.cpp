@@ -41,19 +41,6 @@ Routing read_routing(const Section& keys) {
               text("unknown routing {}; {}", in_quotes(name), suggestion(name, {"static", "hashed", "spread"})));
 }
 
-Level read_level(const MachineSpec& spec, const std::string& name, int hosts_per_member) {
-  const Section keys(spec, "levels." + name);
-  Level level{.name = name, .routing = read_routing(keys), .hosts_per_member = hosts_per_member};
-  level.kind = at_place(keys.place("topology"), [&] { return topology_entry(keys.word("topology", "switch")).kind; });
-  level.dimensions = read_dimensions(keys);
-  level.members = std::accumulate(level.dimensions.begin(), level.dimensions.end(), 1, std::multiplies<>());
-  if (!has_dimensions(level.kind)) level.dimensions = {level.members};
-  if (std::int64_t{level.members} * hosts_per_member > most_ranks) {
-    keys.refuse("size", text("the machine has more than the limit of {} hosts", with_commas(most_ranks)));
-  }
-  return level;
-}
-
 /// As many dimensions as before, as even as the factors of `members` allow, the longest where the longest was.
 std::vector<int> reshaped(const std::vector<int>& old, int members) {
   std::vector<int> sizes;
@@ -70,6 +57,26 @@ std::vector<int> reshaped(const std::vector<int>& old, int members) {
   std::vector<int> dimensions(old.size());
   for (std::size_t rank = 0; rank < order.size(); ++rank) dimensions[order[rank]] = sizes[rank];
   return dimensions;
+}
+
+/// The 2 of torus-2d, or 0.
+std::size_t dimensions_in_name(const std::string& topology) {
+  const std::size_t at = topology.find_first_of("123456789");
+  return at == std::string::npos ? 0 : topology[at] - '0';
+}
+
+Level read_level(const MachineSpec& spec, const std::string& name, int hosts_per_member) {
+  const Section keys(spec, "levels." + name);
+  Level level{.name = name, .routing = read_routing(keys), .hosts_per_member = hosts_per_member};
+  level.kind = at_place(keys.place("topology"), [&] { return topology_entry(keys.word("topology", "switch")).kind; });
+  level.dimensions = read_dimensions(keys);
+  level.members = std::accumulate(level.dimensions.begin(), level.dimensions.end(), 1, std::multiplies<>());
+  const std::size_t named = has_dimensions(level.kind) ? dimensions_in_name(keys.word("topology")) : 1;
+  if (named != 0 && named != level.dimensions.size()) level.dimensions = reshaped(std::vector<int>(named), level.members);
+  if (std::int64_t{level.members} * hosts_per_member > most_ranks) {
+    keys.refuse("size", text("the machine has more than the limit of {} hosts", with_commas(most_ranks)));
+  }
+  return level;
 }
 
 int read_hosts_per_node(const Section& host, const Shape& shape) {

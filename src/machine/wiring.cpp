@@ -28,8 +28,7 @@ constexpr auto topology_synonyms = std::to_array<std::pair<std::string_view, std
     {"rail-optimized", "rail"},
 });
 
-/// Lower case with hyphens, and without the suffixes of such names as torus_2d and mesh_2d_no_wrap: `size` gives the
-/// dimensions.
+/// Lower case with hyphens, and without the suffixes of such names as torus_2d and mesh_2d_no_wrap.
 std::string plain_topology_name(std::string_view name) {
   std::string plain = lower(name);
   std::replace_if(plain.begin(), plain.end(), [](char c) { return c == '_' || c == ' '; }, '-');

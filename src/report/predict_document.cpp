@@ -137,8 +137,25 @@ Document one_prediction(const PredictedVariant& variant) {
     add_ranking(document, prediction);
   }
   add_explanation(document, prediction);
-
   return document;
+}
+
+/// Each note once, with the variants that it is about unless those are all. A long sweep would drown in them.
+void add_swept_notes(Document& document, const std::vector<PredictedVariant>& variants) {
+  constexpr std::size_t most_variants = 6;
+  if (variants.size() > most_variants) return;
+  std::vector<std::string> notes;
+  std::map<std::string, std::vector<std::string>> about;
+  for (const PredictedVariant& variant : variants) {
+    for (const std::string& note : variant.prediction.notes) {
+      if (!about.contains(note)) notes.push_back(note);
+      about[note].push_back(labels_in_words(variant.labels));
+    }
+  }
+  for (const std::string& note : notes) {
+    const bool of_all = about[note].size() == variants.size();
+    document.blocks.emplace_back(Paragraph{of_all ? note : text("With {}: {}", join(about[note], " or "), note)});
+  }
 }
 
 Document swept_predictions(const std::vector<PredictedVariant>& variants) {
@@ -182,7 +199,7 @@ Document swept_predictions(const std::vector<PredictedVariant>& variants) {
   document.blocks.emplace_back(std::move(table));
   if (!ceilings.rows.empty()) document.blocks.insert(document.blocks.end(), {Heading{"Ceilings"}, std::move(ceilings)});
   if (!unavailable.empty()) document.blocks.emplace_back(Paragraph{join(unavailable, "\n")});
-
+  add_swept_notes(document, variants);
   return document;
 }
 

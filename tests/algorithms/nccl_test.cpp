@@ -61,6 +61,8 @@ TEST(NcclSchedules, TreesAndNvlsGiveEveryGpuTheSum) {
     SCOPED_TRACE(text("{} GPUs in {} nodes", layout.members, layout.node_count()));
     EXPECT_EQ(fault_in_roles(layout, nccl_tree(layout), 4), "");
     EXPECT_EQ(fault_in_roles(layout, nccl_nvls(layout), 2), "");
+    if (layout.node_count() == 1) continue;
+    EXPECT_EQ(fault_in_roles(layout, nccl_nvls(layout, true), 2), "");
   }
 }
 

@@ -52,6 +52,20 @@ TEST(Nccl, PlateausFollowFromTheBytesOnEachLink) {
   share(plateau_of(h100s(2, lossless({{"nics", "4"}})), alltoall, "direct"), 4 * 50 * 15. / 64);
 }
 
+TEST(Nccl, AFabricThatAddsHalvesWhatTheNicsCarry) {
+  const Machine machine = h100s(8, lossless({{"nics", "4"}, {"fabric.reduction", "true"}}));
+  const Row row = nccl_row(machine, {allreduce, {64 * gibibyte}});
+  EXPECT_EQ(row.algorithm, "nvls");
+  EXPECT_NEAR(row.algbw_gbs.value() / (4 * 50), 1, 0.02);
+}
+
+TEST(Nccl, OtherAlgorithmsRunAsPlainMessagesAndSaySo) {
+  const Prediction prediction = predict(h100s(1), {allgather, {gibibyte}, {}, "bruck"});
+  EXPECT_NEAR(prediction.runs.at(0).rows.at(0).busbw_gbs.value() / 450, 1, 0.01);
+  EXPECT_THAT(prediction.notes, Contains(HasSubstr("NCCL has no bruck")));
+  EXPECT_THAT(error_of([] { plateau_of(h100s(1), broadcast, "tree"); }), HasSubstr("NCCL has no algorithm 'tree'"));
+}
+
 TEST(Nccl, FlagsTakeTheirShareOfTheWire) {
   const Machine machine = h100s(2, lossless({{"ranks_per_node", "1"}, {"ll_channel_bandwidth", "100GB/s"},
                                              {"ll128_channel_bandwidth", "100GB/s"}, {"ll128_network_latency", "0us"}, {"simple_network_latency", "0us"}, {"ll_proxy_bandwidth", "1000GB/s"}, {"ll_network_latency", "0us"}}));
@@ -113,7 +127,9 @@ TEST(Nccl, FaultsSlowItAndAreNamed) {
   EXPECT_THAT(slow.bottleneck, HasSubstr("slow link node1.nic2"));
   const double healthy = plateau_of(h100s(4), allreduce, "ring");
   EXPECT_NEAR(slow.busbw_gbs.value() / healthy, 0.5, 0.02);
-  EXPECT_NEAR(plateau_of(h100s(4, {{"dead_nic", "1:2"}}), allreduce, "ring") / healthy, 0.5, 0.02);
+  const Row detoured = nccl_row(h100s(4, {{"dead_nic", "1:2"}}), {allreduce, {64 * gibibyte}, {}, "ring"});
+  EXPECT_NEAR(detoured.busbw_gbs.value() / healthy, 0.5, 0.02);
+  EXPECT_THAT(detoured.bottleneck, HasSubstr("NICs (node1.nic3"));
   EXPECT_EQ(nccl_row(h100s(4, {{"slow_rank", "5=4x"}}), {allreduce, {gibibyte}, {}, "ring"}).bottleneck, "a slow GPU");
 }
 

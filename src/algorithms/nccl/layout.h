@@ -15,6 +15,7 @@ struct NcclLayout {
   std::vector<NcclNode> nodes;
   int members = 0;
   bool direct_links = false;  // a node's GPUs are wired in pairs, without a switch
+  bool network_adds = false;  // the switches between the nodes can reduce
   int routes = 1;             // that the search found; a channel follows the route of its number modulo this
 
   int node_count() const { return static_cast<int>(nodes.size()); }

@@ -1,7 +1,7 @@
 // Allreduce with reduction in the NVLink switch. Every GPU sends its data to the switch, each of h heads fetches the
 // sum of one part, and the switch multicasts what the heads write back: s(1 + 1/h) bytes each way on a head's NVLink.
 // Across nodes, the heads of one rail reduce their part over a binary tree in between, and the two lanes take one tree
-// each.
+// each. Or they send it once to the network's switches, which add it up and return the sum.
 
 #include <memory>
 
@@ -12,11 +12,11 @@ namespace ringside {
 namespace {
 
 /// The members, in this order: GPUs that send, GPUs that get the result, heads on the way up, heads on the way down,
-/// switches that add and switches that multicast.
+/// switches that add, switches that multicast and, if the network adds, its switch for each head.
 class NvlsRoles {
  public:
-  explicit NvlsRoles(const NcclLayout& layout)
-      : nodes_(layout.nodes), node_of_(layout.members), gpus_(layout.members), heads_(nvls_heads(layout)) {
+  NvlsRoles(const NcclLayout& layout, bool in_network)
+      : nodes_(layout.nodes), node_of_(layout.members), gpus_(layout.members), heads_(nvls_heads(layout)), in_network_(in_network) {
     for (int node = 0; node < node_count(); ++node) {
       for (const int gpu : nodes_[node].members) node_of_[gpu] = node;
     }
@@ -33,6 +33,7 @@ class NvlsRoles {
         places[rising(node, head)] = places[falling(node, head)] = gpu;
       }
     }
+    if (in_network_) places.resize(rail_switch(heads_), gpus_ + node_count());
     return places;
   }
 
@@ -57,9 +58,13 @@ class NvlsRoles {
     } else if (turn.member < 2 * gpus_) {
       receive(multicaster(node_of_[turn.member - gpus_]), whole);
     } else if (turn.member < adder(0)) {
-      act_as_head(turn, send, receive);
-    } else {
+      in_network_ ? act_as_head_on_rail(turn, send, receive) : act_as_head_in_tree(turn, send, receive);
+    } else if (turn.member < rail_switch(0)) {
       act_as_switch(turn, send, receive);
+    } else {
+      const int head = turn.member - rail_switch(0);
+      for (int node = 0; node < node_count(); ++node) send(falling(node, head), head);
+      for (int node = 0; node < node_count(); ++node) receive(rising(node, head), head);
     }
     return true;
   }
@@ -72,10 +77,20 @@ class NvlsRoles {
   int falling(int node, int head) const { return rising(node_count() + node, head); }
   int adder(int node) const { return falling(node_count(), 0) + node; }
   int multicaster(int node) const { return adder(node_count() + node); }
+  int rail_switch(int head) const { return multicaster(node_count()) + head; }
+
+  template <typename Send, typename Receive>
+  void act_as_head_on_rail(const Turn& turn, const Send& send, const Receive& receive) const {
+    const int head = (turn.member - rising(0, 0)) % heads_;
+    const int node = (turn.member - rising(0, 0)) / heads_ % node_count();
+    const bool is_rising = turn.member < falling(0, 0);
+    send(is_rising ? rail_switch(head) : multicaster(node), head);
+    receive(is_rising ? adder(node) : rail_switch(head), head);
+  }
 
   /// The root's heads turn the sums round on the way up.
   template <typename Send, typename Receive>
-  void act_as_head(const Turn& turn, const Send& send, const Receive& receive) const {
+  void act_as_head_in_tree(const Turn& turn, const Send& send, const Receive& receive) const {
     const int head = (turn.member - rising(0, 0)) % heads_;
     const int node = (turn.member - rising(0, 0)) / heads_ % node_count();
     const auto links_of = [&](int other) { return node_tree_links(node_count(), other, turn.lane % 2 == 1); };
@@ -108,7 +123,7 @@ class NvlsRoles {
       for (const int gpu : nodes_[node].members) receive(gpu, whole);
       return;
     }
-    const bool is_root = node_tree_links(node_count(), node, turn.lane % 2 == 1).parent < 0;
+    const bool is_root = !in_network_ && node_tree_links(node_count(), node, turn.lane % 2 == 1).parent < 0;
     for (const int gpu : nodes_[node].members) send(gpus_ + gpu, whole);
     for (int head = 0; head < heads_; ++head) receive(is_root ? rising(node, head) : falling(node, head), head);
   }
@@ -117,6 +132,7 @@ class NvlsRoles {
   std::vector<int> node_of_;
   int gpus_;
   int heads_;
+  bool in_network_;
 };
 
 }  // namespace
@@ -126,8 +142,8 @@ int nvls_heads(const NcclLayout& layout) {
   return std::min(most_heads, layout.node_count() > 1 ? layout.gateways_per_node() : layout.members);
 }
 
-Pipeline nccl_nvls(const NcclLayout& layout) {
-  const auto roles = std::make_shared<const NvlsRoles>(layout);
+Pipeline nccl_nvls(const NcclLayout& layout, bool in_network) {
+  const auto roles = std::make_shared<const NvlsRoles>(layout, in_network);
   const auto schedule = [roles](const Slicing& slicing) -> Schedule {
     return [=](const Call& /*call*/, const Turn& turn, Step& step) { return roles->fill(slicing, turn, step); };
   };

@@ -20,7 +20,7 @@ struct Slicing {
 /// An algorithm laid out on a group. Each lane is a pipeline: all its connections carry equally many equal messages.
 struct Pipeline {
   /// A GPU's threads split into roles that work side by side, and each role is a member of the schedule: first one per
-  /// GPU, then any others. This gives the GPU of each or, from the number of GPUs upwards, the switch of a node.
+  /// GPU, then any others. This gives the GPU of each or, from the number of GPUs upwards, the switch of a node, and after those the network's.
   std::vector<int> places;
   std::function<Schedule(const Slicing&)> schedule;
 };
@@ -45,8 +45,9 @@ inline bool find_beat(std::int64_t number, std::int64_t messages, int lead, Beat
 Pipeline nccl_ring(const NcclLayout& layout, Collective collective);
 /// Allreduce. The members from the number of GPUs upwards pass the result down.
 Pipeline nccl_tree(const NcclLayout& layout);
-/// Allreduce in the switch: NVLS on one node, and NVLS tree on several. The second role of each GPU gets the result.
-Pipeline nccl_nvls(const NcclLayout& layout);
+/// Allreduce in the nodes' switches. Their sums meet in a tree or, with `in_network`, in the network's switches. The
+/// second role of each GPU gets the result.
+Pipeline nccl_nvls(const NcclLayout& layout, bool in_network = false);
 
 /// The GPUs of a node that fetch sums from its switch.
 int nvls_heads(const NcclLayout& layout);

@@ -32,14 +32,15 @@ double pace_of_repeat(const Machine& machine, const std::vector<Job>& jobs, std:
 }
 
 std::optional<double> pace_of_sweep(const Machine& machine, const std::vector<Job>& jobs, const Sweep& sweep) {
-  constexpr std::int64_t most_messages = 400000;
-  constexpr std::int64_t fewest_rounds = 64;
-  constexpr std::int64_t most_rounds = 192;
+  // Fewer rounds than these leave the members too little time to drift.
+  constexpr std::int64_t fewest_rounds = 96;
+  constexpr std::int64_t most_rounds = 341;
+  constexpr std::int64_t most_messages = 800000;
   const auto tasks = static_cast<std::int64_t>(jobs.size()) * jobs.front().call.members * jobs.front().lanes;
-  const std::int64_t rounds = std::min(most_rounds, most_messages / tasks);
+  const std::int64_t rounds = std::min({sweep.count, most_rounds, most_messages / tasks});
   if (rounds < fewest_rounds) return std::nullopt;
   // Evenly spaced rounds, after some of them once more to settle.
-  const std::int64_t settling = getenv("W") ? rounds / atoi(getenv("W")) : 0;
+  const std::int64_t settling = rounds / 4;
   const auto original = [&](std::int64_t number) {
     return sweep.first + (2 * (number % rounds) + 1) * sweep.count / (2 * rounds);
   };

@@ -48,7 +48,7 @@ RoundPlan plan_rounds(const Machine& machine, const std::vector<Job>& jobs) {
   const Job& job = jobs.front();
   RoundPlan plan;
   SweepFinder finder(job.call.members, smooth);
-  std::int64_t paced_rounds = 0;
+  std::int64_t repeated_rounds = 0;
   Turn turn{.member = job.call.members - 1};
   for (Step step; job.schedule(job.call, turn, step); turn.number += step.repeat, step.clear()) {
     const std::int64_t sends = std::count_if(step.transfers.begin(), step.transfers.end(), is_send);
@@ -57,7 +57,7 @@ RoundPlan plan_rounds(const Machine& machine, const std::vector<Job>& jobs) {
     plan.samples_sends = plan.samples_sends || sampled;
     plan.messages += followed + work_of_skipping * static_cast<double>(sends);
     plan.most_in_round = std::max(plan.most_in_round, followed);
-    if (sends == 1 && step.repeat > long_repeat) paced_rounds += step.repeat;
+    if (sends == 1 && step.repeat > long_repeat) repeated_rounds += step.repeat;
     const bool single = sends == 1 && step.repeat == 1;
     finder.add(turn.number, single ? std::find_if(step.transfers.begin(), step.transfers.end(), is_send)->peer : -1,
                plan.sweeps);
@@ -65,10 +65,9 @@ RoundPlan plan_rounds(const Machine& machine, const std::vector<Job>& jobs) {
   finder.add(turn.number, -1, plan.sweeps);
   for (const Sweep& sweep : plan.sweeps) {
     plan.messages -= (static_cast<double>(sweep.count) - followed_of(sweep.count)) * (1 + work_of_skipping);
-    paced_rounds += sweep.count;
   }
   plan.crowded = plan.most_in_round > crowd;
-  plan.regular = paced_rounds == turn.number || (plan.crowded && turn.number <= 2);
+  plan.tolerates_drift = repeated_rounds == turn.number || (plan.crowded && turn.number <= 2);
   const double tasks = static_cast<double>(jobs.size()) * job.call.members * job.lanes;
   plan.messages *= tasks;
   plan.most_in_round *= tasks;

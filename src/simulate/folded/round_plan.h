@@ -20,9 +20,9 @@ struct RoundPlan {
   double messages = 0;         // that remain to be followed, roughly; reading a skipped one counts for a little
   double most_in_round = 0;
   bool crowded = false;  // each member sends to many at once
-  /// All rounds lie in sweeps or long repeats, or there are just one or two crowded ones. Otherwise members that are rounds apart share
-  /// links, which the folded driver doesn't see.
-  bool regular = false;
+  /// All rounds lie in long repeats, whose pace is measured, or there are just one or two crowded ones. Otherwise
+  /// members that are rounds apart may share links, which the folded driver doesn't see.
+  bool tolerates_drift = false;
 };
 
 /// Fewer rounds or sends than this are all followed.

@@ -11,7 +11,9 @@
 namespace ringside {
 namespace {
 
+constexpr double most_messages = 2e7;  // about ten seconds
 constexpr double most_messages_in_round = 1 << 22;  // about 400 MB
+constexpr double harmless_drift = 0.02;  // of the time
 
 double latest_of(const std::vector<double>& clocks) { return *std::max_element(clocks.begin(), clocks.end()); }
 
@@ -65,9 +67,10 @@ class RoundClocks {
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] += periods[at] * correction * (times - 1);
   }
 
-  void run(OneRound& round, const std::vector<Job>& jobs, const Sweep& sweep) {
+  void run(OneRound& round, const std::vector<Job>& jobs, const Sweep& sweep, bool measure_pace) {
     const std::vector<double> before = clocks_;
     const double busy_before = busiest_seconds();
+    const double drift_before = drift_seconds_;
     for (const RoundSample& sample : sample_rounds(sweep.count, ends_followed)) {
       round.read(sweep.first + sample.number);
       run(round, sample.rounds);
@@ -75,14 +78,16 @@ class RoundClocks {
     const double in_step = latest_of(clocks_) - latest_of(before);
     const double busy = busiest_seconds() - busy_before;
     // Drifting apart gains nothing on a link that is always full.
-    if (busy > 0.99 * in_step) return;
+    const double drift = std::min(drift_seconds_ - drift_before, in_step - busy);
+    drift_seconds_ = drift_before + drift;
+    if (!measure_pace || drift <= harmless_drift * in_step) return;
     const std::optional<double> pace = pace_of_sweep(machine_, jobs, sweep);
     if (!pace) return;
     const double correction = std::max(busy, *pace * static_cast<double>(sweep.count)) / in_step;
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] = std::lerp(before[at], clocks_[at], correction);
   }
 
-  double drift_seconds() const { return drift_seconds_; }
+  bool in_step() const { return drift_seconds_ <= harmless_drift * latest_of(clocks_); }
 
   Outcome outcome() const {
     const auto last = std::max_element(clocks_.rbegin(), clocks_.rend()).base() - 1 - clocks_.begin();
@@ -127,13 +132,12 @@ class RoundClocks {
   std::vector<Spent> spent_;
   std::vector<LinkUse> links_;
   double messages_ = 0;
-  double drift_seconds_ = 0;
+  double drift_seconds_ = 0;  // summed over the rounds; the time may be off by about as much
 };
 
 }  // namespace
 
-std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, double most_messages) {
-  const RoundPlan plan = plan_rounds(machine, jobs);
+std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, const RoundPlan& plan, bool paces_sweeps) {
   if (plan.messages > most_messages || plan.most_in_round > most_messages_in_round) return std::nullopt;
   OneRound round(machine, jobs, plan.samples_sends);
   RoundClocks clocks(machine, round);
@@ -142,12 +146,12 @@ std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::
   double work = 0;
   for (std::int64_t number = 0; work <= 2 * most_messages;) {
     if (sweep != plan.sweeps.end() && sweep->first == number) {
-      clocks.run(round, jobs, *sweep);
+      clocks.run(round, jobs, *sweep, paces_sweeps);
       number += sweep++->count;
       continue;
     }
     const std::int64_t repeat = round.read(number);
-    if (repeat == 0) return FoldedOutcome{clocks.outcome(), clocks.drift_seconds()};
+    if (repeat == 0) return FoldedOutcome{clocks.outcome(), clocks.in_step()};
     const bool is_long = repeat > long_repeat;
     clocks.run(round, static_cast<double>(repeat),
                is_long ? std::optional(pace_of_repeat(machine, jobs, number)) : std::nullopt);

@@ -3,20 +3,19 @@
 #include <optional>
 #include <vector>
 
-#include "simulate/exact.h"
+#include "simulate/folded/round_plan.h"
 
 namespace ringside {
 
 struct FoldedOutcome {
   Outcome outcome;
-  /// How far apart the messages of a round started, summed over the rounds. The time may be off by about as much.
-  double drift_seconds = 0;
+  bool in_step = false;  // the messages of each round did begin together, or nearly
 };
 
 /// Runs MPI schedules round by round, where what is sent at a step number is received at the same number. The messages
 /// of a round share the links as though they all began together, and each member keeps its own clock. A repeated round
-/// is solved once, and on a regular machine a long sweep over distances is sampled. Gives nothing if that would still
-/// take more than `most_messages` of work.
-std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, double most_messages);
+/// is solved once, and on a regular machine a long sweep over distances is sampled. With `paces_sweeps`, the exact driver corrects a
+/// sweep in which the members drift apart, which takes about a second. Gives nothing if the jobs are too large even so.
+std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, const RoundPlan& plan, bool paces_sweeps);
 
 }  // namespace ringside

@@ -24,9 +24,13 @@ void NcclCollectives::lay_out(NcclAlgorithm algorithm, Laid& laid) const {
     const Pipeline& pipeline =
         laid.pipelines.emplace_back(algorithm == NcclAlgorithm::ring   ? nccl_ring(layout, collective_)
                                     : algorithm == NcclAlgorithm::tree ? nccl_tree(layout)
-                                                                       : nccl_nvls(layout));
+                                                                       : nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1));
     Job& job = laid.jobs.emplace_back(Job{.call = {.collective = collective_, .members = layout.members}});
     for (const int place : pipeline.places) {
+      if (place == layout.members + layout.node_count()) {
+        job.endpoints.push_back(communicator_.network_switch);
+        continue;
+      }
       const bool is_gpu = place < layout.members;
       const EndpointId host = hosts[is_gpu ? place : layout.nodes[place - layout.members].members.front()];
       job.endpoints.push_back(is_gpu ? host : first_switch + host / communicator_.gpus_per_domain);

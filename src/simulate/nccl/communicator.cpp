@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "simulate/predict/bottleneck.h"
 
 namespace ringside {
 namespace {
@@ -68,7 +69,11 @@ NcclCommunicator::NcclCommunicator(const Question& question)
   if (has_nvlink(shape)) gpus_per_domain = shape.levels.front().hosts_per_unit();
   for (const std::vector<EndpointId>& hosts : groups) layouts.push_back(layout_on(shape, hosts, gpus_per_domain));
   search = search_routes(layout(), library.generation, rates);
-  for (NcclLayout& one : layouts) one.routes = search.routes;
+  if (shape.levels.size() > 1) network_switch = shape.levels.back().first_reducer;
+  for (NcclLayout& one : layouts) {
+    one.routes = search.routes;
+    one.network_adds = network_switch != 0;
+  }
   forced_channels = question.request.channels > 0;
   channels = forced_channels ? question.request.channels : search.channels;
 
@@ -118,11 +123,8 @@ void NcclCommunicator::charge(const Route& route, double nvlink_efficiency, doub
 }
 
 std::string NcclCommunicator::words_for(LinkId link) const {
-  if (std::binary_search(machine.faulty_links.begin(), machine.faulty_links.end(), link)) {
-    return text("slow link {}", machine.topology->link_name(link));
-  }
-  if (wires[link] != Wire::nvlink) return class_of(machine, link)->words;
-  return library.generation == GpuGeneration::cdna3 ? "xGMI" : "NVLink";
+  const std::string nvlink = library.generation == GpuGeneration::cdna3 ? "xGMI" : "NVLink";
+  return words_for_link(machine, link, wires[link] == Wire::nvlink ? nvlink : "");
 }
 
 void check_exact_is_feasible(double messages, double effort) {

@@ -29,12 +29,14 @@ struct NcclCommunicator {
   int channels = 0;
   bool forced_channels = false;
   EndpointId gpus_per_domain = 1;  // that NVLink joins
+  EndpointId network_switch = 0;  // where the outermost level joins domains and can reduce
   std::vector<Wire> wires;         // by link
   double launches = 1;             // what one thread of the slowest host does per call, in launches on a healthy one
 
   const NcclLayout& layout() const { return layouts.front(); }
-  /// Either may be a node's switch.
+  /// Either may be a switch. The way to the network's switch and back counts as one crossing, on the way there.
   bool crosses_network(EndpointId from, EndpointId to) const {
+    if (network_switch != 0 && to == network_switch) return true;
     return std::max(from, to) < machine.hosts.size() && from / gpus_per_domain != to / gpus_per_domain;
   }
   /// A member whose link to its node's switch is dead, if there is one. Only where that level is a switch.

@@ -12,6 +12,13 @@ namespace ringside {
 namespace {
 
 constexpr std::array<std::string_view, 4> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree"};
+constexpr std::array<std::string_view, 2> nccl_exchange_names{"pxn", "direct"};
+
+std::string letters_of(std::string_view name) {
+  std::string letters = lower(name);
+  std::erase_if(letters, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  return letters;
+}
 
 /// What NCCL's two kinds of collective have in common.
 class NcclBase : public Library {
@@ -19,10 +26,6 @@ class NcclBase : public Library {
   explicit NcclBase(const Question& question) : communicator(question), request(question.request) {}
 
   std::string resolve(const std::string& typed) const override {
-    const auto letters_of = [](std::string name) {
-      std::erase_if(name, [](char c) { return c == '-' || c == '_' || c == ' '; });
-      return lower(name);
-    };
     std::vector<std::string> known;
     for (const Offer& offer : offers()) {
       if (letters_of(offer.algorithm) == letters_of(typed)) return offer.algorithm;
@@ -38,7 +41,7 @@ class NcclBase : public Library {
 
   std::vector<std::string> notes(const Prediction& prediction) const override {
     const std::string algorithm =
-        request.algorithm.empty() || request.algorithm == "all" ? "" : resolve(request.algorithm);
+        request.algorithm.empty() || equal_ignoring_case(request.algorithm, "all") ? "" : resolve(request.algorithm);
     return explain_nccl(communicator, prediction, [&](std::uint64_t bytes) { return row_by(algorithm, bytes, false); });
   }
 
@@ -94,8 +97,8 @@ class NcclPipelineLibrary final : public NcclBase {
       const bool alone = layout.node_count() == 1;
       if (alone && algorithm == NcclAlgorithm::nvls_tree)
         return "it joins several NVLink domains; within one, use nvls";
-      if (!alone && algorithm == NcclAlgorithm::nvls)
-        return "it stays within one NVLink domain; across several, use nvls-tree";
+      if (!alone && algorithm == NcclAlgorithm::nvls && !layout.network_adds)
+        return "across NVLink domains it needs a fabric that can reduce (SHARP); without one, use nvls-tree";
       if (layout.gpus_per_node() < 2) return "it needs at least two GPUs per node";
     }
     return {};
@@ -177,6 +180,12 @@ class NcclExchangeLibrary final : public NcclBase {
 
 }  // namespace
 
+bool is_nccl_algorithm(const std::string& typed) {
+  const auto is_meant = [&](std::string_view name) { return letters_of(name) == letters_of(typed); };
+  return std::any_of(nccl_algorithm_names.begin(), nccl_algorithm_names.end(), is_meant) ||
+         std::any_of(nccl_exchange_names.begin(), nccl_exchange_names.end(), is_meant);
+}
+
 std::unique_ptr<Library> nccl_library(const Question& question) {
   using enum Collective;
   const Collective collective = question.request.collective;
@@ -185,7 +194,7 @@ std::unique_ptr<Library> nccl_library(const Question& question) {
   if (std::find(pipelined.begin(), pipelined.end(), collective) == pipelined.end()) {
     throw InputError(
         text("{} runs NCCL, which has no {}; expected allreduce, allgather, reduce_scatter, broadcast, reduce, "
-             "alltoall, sendrecv, gather or scatter",
+             "alltoall, sendrecv, gather or scatter, or an --algorithm of MPI's such as bruck",
              question.machine.name, name_of(collective)));
   }
   return std::make_unique<NcclPipelineLibrary>(question);

@@ -1,6 +1,7 @@
 #include "simulate/nccl/notes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -10,23 +11,30 @@ namespace {
 
 std::string in_gbs(double rate) { return format_bandwidth(rate * 1e9); }
 
+/// What NCCL takes for a node: all that NVLink joins, which may be a rack.
+std::string domain_noun(const NcclCommunicator& communicator) {
+  const Shape& shape = communicator.machine.shape;
+  return std::cmp_greater(communicator.gpus_per_domain, shape.hosts_per_node) ? shape.levels.front().name : "node";
+}
+
 /// Empty unless a row's bus bandwidth is above what a node's NICs carry.
 std::string above_nic_rate(const NcclCommunicator& communicator, const Row& best) {
   const NcclLayout& layout = communicator.layout();
   const int nics = layout.gateways_per_node();
   const double total = nics * communicator.rates.gateway;
   if (layout.node_count() == 1 || best.busbw_gbs.value_or(0) <= total) return {};
+  const std::string node = domain_noun(communicator);
   return text(
-      "A bus bandwidth of {} is above the {} of a node's NICs ({} x {}), and that is no error. Bus bandwidth is "
+      "A bus bandwidth of {} is above the {} of a {}'s NICs ({} x {}), and that is no error. Bus bandwidth is "
       "the size over the time, multiplied by 2(N-1)/N = {:.3g} as though a ring had run. With {} on {}, "
-      "a node sends its sum over the network only once, so its NICs carry {}.",
-      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), nics, in_gbs(communicator.rates.gateway),
-      bus_factor(Collective::allreduce, layout.members), best.algorithm, counted(layout.node_count(), "node"),
+      "a {} sends its sum over the network only once, so its NICs carry {}.",
+      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), node, nics, in_gbs(communicator.rates.gateway),
+      bus_factor(Collective::allreduce, layout.members), best.algorithm, counted(layout.node_count(), node), node,
       in_gbs(best.algbw_gbs.value_or(0)));
 }
 
 std::string above_nvlink_rate(const NcclCommunicator& communicator, const Row& best) {
-  if (best.algorithm != "nvls") return {};
+  if (best.algorithm != "nvls" || communicator.layout().node_count() > 1) return {};
   return text(
       "With NVLS the switch does the adding, so a GPU sends its data about once, where a ring sends it twice. Bus "
       "bandwidth still counts a ring's bytes, and so it can exceed the {} of a GPU's NVLink.",
@@ -40,11 +48,11 @@ std::string alltoall_below_allreduce(const NcclCommunicator& communicator) {
   const double total = layout.gateways_per_node() * communicator.rates.gateway;
   const double leaving = 1 - static_cast<double>(gpus) / layout.members;
   return text(
-      "Alltoall is far below allreduce because nothing can be added up before it leaves a node. Each of a node's {} "
-      "sends {:.3g}% of its own data to other nodes, through NICs of {} in all: at most {} of bus bandwidth. "
-      "Allreduce sends one sum for the whole node, and can reach the {}.",
-      counted(gpus, "GPU"), 100 * leaving, in_gbs(total),
-      in_gbs(total / gpus / leaving * bus_factor(Collective::alltoall, layout.members)), in_gbs(total));
+      "Alltoall is far below allreduce because nothing can be added up before it leaves a {0}. Each of a {0}'s {1} "
+      "sends {2:.3g}% of its own data to other {0}s, through NICs of {3} in all: at most {4} of bus bandwidth. "
+      "Allreduce sends one sum for the whole {0}, and can reach the {3}.",
+      domain_noun(communicator), counted(gpus, "GPU"), 100 * leaving, in_gbs(total),
+      in_gbs(total / gpus / leaving * bus_factor(Collective::alltoall, layout.members)));
 }
 
 /// The plateau is taken at a size so large that no latency counts, and followed down in halves.
@@ -58,7 +66,7 @@ std::string where_plateau_begins(const NcclCommunicator& communicator, const Run
                           in_gbs(plateau), format_bytes(static_cast<double>(size)));
   const auto reaches_it = [&](const Row& row) { return row.total_bytes >= size; };
   if (std::none_of(run.rows.begin(), run.rows.end(), reaches_it)) {
-    note += " No size here is that large, so these figures say more about latency than about the links.";
+    note += " No size here is that large, so the machine can do more than these figures show.";
   }
   return note;
 }

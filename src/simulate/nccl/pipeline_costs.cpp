@@ -61,11 +61,10 @@ PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, const
   using enum NcclAlgorithm;
   const NcclLibrary& library = communicator.library;
   const auto [algorithm, protocol] = options.choice;
-  nvlink_efficiency_ = algorithm == nvls ? library.nvls_efficiency
-                       : algorithm == nvls_tree
-                           ? library.nvls_tree_efficiency
-                           : library.nvlink_efficiency * costs_.efficiency * payload_share(protocol);
-  const bool nics_have_several_peers = algorithm != ring && communicator.layout().node_count() > 2;
+  const int nodes = communicator.layout().node_count();
+  nvlink_efficiency_ = algorithm == ring || algorithm == tree ? library.nvlink_efficiency * costs_.efficiency * payload_share(protocol)
+                       : nodes == 1 ? library.nvls_efficiency : library.nvls_tree_efficiency;
+  const bool nics_have_several_peers = (algorithm == tree || algorithm == nvls_tree) && nodes > 2;
   network_efficiency_ =
       library.network_efficiency * payload_share(protocol) * (nics_have_several_peers ? library.tree_efficiency : 1);
 }

@@ -69,10 +69,11 @@ class Tuner {
             by_protocol(std::min(total / 3.8, ll_cap()), ll128, total) / 2 * one_gpu_sends_all * tree_correction()};
   }
 
-  TunerEstimate nvls() const {
+  TunerEstimate nvls(bool with_tree) const {
     double rate = search_.nvls_inner_rate;
-    if (nodes_ > 1) rate = std::min(rate, 0.96 * communicator_.rates.gateway / (nodes_ > 2 ? 2 : 1));
-    return {25 + 2.0 * levels() * 14, 5.0 / 6 * nvls_heads(communicator_.layout()) * rate};
+    if (nodes_ > 1) rate = std::min(rate, 0.96 * communicator_.rates.gateway / (with_tree && nodes_ > 2 ? 2 : 1));
+    const double across = with_tree ? 2.0 * levels() * 14 : nodes_ > 1 ? 18 : 0;
+    return {25 + across, 5.0 / 6 * nvls_heads(communicator_.layout()) * rate};
   }
 
  private:
@@ -113,7 +114,7 @@ double tuner_seconds(const NcclCommunicator& communicator, Collective collective
   const Tuner tuner(communicator, choice.protocol, bytes);
   const TunerEstimate estimate = choice.algorithm == NcclAlgorithm::ring   ? tuner.ring(collective)
                                  : choice.algorithm == NcclAlgorithm::tree ? tuner.tree()
-                                                                           : tuner.nvls();
+                                                                           : tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
   return estimate.latency * 1e-6 + bytes / (estimate.rate * 1e9);
 }
 

@@ -18,13 +18,6 @@ struct TimeSink {
   std::string words;
 };
 
-std::string words_for_link(const Machine& machine, LinkId link) {
-  const LinkClass* links = class_of(machine, link);
-  if (links == nullptr) return "link " + machine.topology->link_name(link);
-  const bool slow = std::binary_search(machine.faulty_links.begin(), machine.faulty_links.end(), link);
-  return slow ? "slow link " + machine.topology->link_name(link) : links->words;
-}
-
 TimeSink busiest_link_of(const Machine& machine, const Outcome& outcome) {
   double seconds = 0;
   LinkId busiest = 0;
@@ -47,6 +40,18 @@ std::string slow_host_words(const Machine& machine) {
 }
 
 }  // namespace
+
+std::string words_for_link(const Machine& machine, LinkId link, const std::string& kind) {
+  const LinkClass* links = class_of(machine, link);
+  const std::string name = machine.topology->link_name(link);
+  if (links == nullptr) return "link " + name;
+  const std::vector<LinkId>& faulty = machine.faulty_links;
+  if (std::binary_search(faulty.begin(), faulty.end(), link)) return "slow link " + name;
+  const std::string& words = kind.empty() ? links->words : kind;
+  // A detour loads some links of a kind more than the rest.
+  const auto is_dead = [&](LinkId other) { return machine.links[other].bytes_per_second == 0; };
+  return std::any_of(faulty.begin(), faulty.end(), is_dead) ? text("{} ({})", words, name) : words;
+}
 
 std::string describe_bottleneck(const Machine& machine, const Outcome& outcome, const Chain& chain) {
   if (outcome.seconds <= 0) return "nothing to send";

@@ -60,6 +60,13 @@ struct Demand {
   std::string words;
 };
 
+/// "a node", "an accelerator", "a GPU".
+std::string one_side_of(const Boundary& boundary) {
+  const std::string& noun = boundary.noun;
+  if (noun == "gpu") return "a GPU";
+  return (noun.find_first_of("aeio") == 0 ? "an " : "a ") + noun;
+}
+
 std::string times_size(double share) { return share == 1 ? "S" : text("{:.4g} S", share); }
 
 Demand demand_across(const Boundary& boundary, Collective collective, const Groups& groups) {
@@ -85,9 +92,9 @@ Demand demand_across(const Boundary& boundary, Collective collective, const Grou
   const double mean = crossings / static_cast<double>(sides.size());
   if (collective == Collective::allreduce && !boundary.network_adds && mean > share) {
     const std::string sum = groups.size() == 1 ? text("2 x {}/{} S = ", sides.size() - 1, sides.size()) : "";
-    return {mean, text("with no switch to add for it, a {} must receive {}{}", boundary.noun, sum, times_size(mean))};
+    return {mean, text("with no switch to add for it, {} must receive {}{}", one_side_of(boundary), sum, times_size(mean))};
   }
-  return {share, text("a {} must {} {}", boundary.noun, most.in >= most.out ? "receive" : "send", times_size(share))};
+  return {share, text("{} must {} {}", one_side_of(boundary), most.in >= most.out ? "receive" : "send", times_size(share))};
 }
 
 /// What the ranks of an average host receive, each into its own buffer.
@@ -103,7 +110,7 @@ Demand demand_of_ranks(const Machine& machine, const Boundary& memory, Collectiv
     received = members - 1;
   }
   const double share = received * static_cast<double>(groups.size()) / static_cast<double>(machine.hosts.size());
-  return {share, text("the ranks of a {} must receive {} between them", memory.noun, times_size(share))};
+  return {share, text("the ranks of {} must receive {} between them", one_side_of(memory), times_size(share))};
 }
 
 }  // namespace

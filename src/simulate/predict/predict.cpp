@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/catalogue.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "simulate/nccl/nccl.h"
@@ -11,7 +12,20 @@ namespace ringside {
 namespace {
 
 std::unique_ptr<Library> library_for(const Question& question) {
-  return question.machine.nccl ? nccl_library(question) : mpi_library(question);
+  const std::string& algorithm = question.request.algorithm;
+  const bool only_mpi_has_it = find_algorithm(algorithm) != nullptr && !is_nccl_algorithm(algorithm);
+  return question.machine.nccl && !only_mpi_has_it ? nccl_library(question) : mpi_library(question);
+}
+
+/// A torus that is really a ring would mislead a comparison of topologies.
+void note_flat_grids(const Shape& shape, std::vector<std::string>& notes) {
+  constexpr int least_grid = 4;
+  for (const Level& level : shape.levels) {
+    const bool is_torus = level.kind == LevelKind::torus;
+    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < least_grid) continue;
+    notes.push_back(text("The {0} has one dimension, and so its {1} is a {2} of {3}. For two, give its size as a shape such as 4x4, or its topology as {1}-2d.",
+                         level.name, is_torus ? "torus" : "mesh", is_torus ? "ring" : "line", level.members));
+  }
 }
 
 Run run_without_rows(const Question& question) {
@@ -98,6 +112,8 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
     }
   }
   prediction.notes = library->notes(prediction);
+  if (prediction.ceiling && !machine.healthy()) prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
+  note_flat_grids(machine.shape, prediction.notes);
   return prediction;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "simulate/folded/round_plan.h"
 #include "simulate/folded/rounds.h"
 
 namespace ringside {
@@ -10,28 +9,28 @@ namespace {
 
 /// About a minute of simulation.
 constexpr double most_exact_messages = 4e7;
-/// About ten seconds.
-constexpr double most_folded_messages = 2e7;
-
-/// Below this, folding saves too little to be worth an error of a percent or two.
+/// Up to this many, the exact driver takes a second or two.
 constexpr double few_messages = 1e6;
+/// Measuring the pace of a sweep would cost half as much as simulating this many.
+constexpr double few_swept_messages = 2.5e6;
 /// Many flows at once that end at different times are the exact driver's slowest case.
 constexpr double few_crowded_messages = 5e4;
-/// Of the time: with less drift than this, the members did move in step, as folding assumes.
-constexpr double most_drift = 0.02;
 
 /// Nothing if the exact driver should run instead, or if the jobs are too large to fold.
 std::optional<Outcome> fold_if_sound(const Machine& machine, const std::vector<Job>& jobs, double messages,
-                                     bool asked_to) {
+                                     const RunOptions& options) {
+  const bool asked_to = options.method == "folded";
   if (messages <= few_crowded_messages && !asked_to) return std::nullopt;
   const RoundPlan plan = plan_rounds(machine, jobs);
-  const bool exact_is_quick = messages <= (plan.crowded ? few_crowded_messages : few_messages);
-  if (exact_is_quick && !asked_to) return std::nullopt;
-  std::optional<FoldedOutcome> folded = simulate_folded(machine, jobs, most_folded_messages);
-  if (!folded) return std::nullopt;
-  const bool in_step = folded->drift_seconds <= most_drift * folded->outcome.seconds;
-  const bool last_resort = plan.crowded ? !exact_is_quick : messages > most_exact_messages;
-  if (in_step || plan.regular || last_resort) return std::move(folded->outcome);
+  if (messages <= few_messages && !plan.crowded && !asked_to) return std::nullopt;
+  // Beyond this many, a result that may be some percent off is better than a long wait, or than none.
+  const double patience = plan.crowded           ? few_crowded_messages
+                          : options.hurried      ? few_messages
+                          : !plan.sweeps.empty() ? few_swept_messages
+                                                 : most_exact_messages;
+  const bool last_resort = messages > patience;
+  std::optional<FoldedOutcome> folded = simulate_folded(machine, jobs, plan, last_resort && !options.hurried);
+  if (folded && (folded->in_step || plan.tolerates_drift || last_resort)) return std::move(folded->outcome);
   return std::nullopt;
 }
 
@@ -53,10 +52,10 @@ double rough_message_count(const std::vector<Job>& jobs) {
   return transfers / 2 / std::max(samples, 1) * job.call.members * job.lanes * static_cast<double>(jobs.size());
 }
 
-std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const std::string& method) {
+std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const RunOptions& options) {
   const double messages = rough_message_count(jobs);
-  if (method != "exact") {
-    std::optional<Outcome> outcome = fold_if_sound(machine, jobs, messages, method == "folded");
+  if (options.method != "exact") {
+    std::optional<Outcome> outcome = fold_if_sound(machine, jobs, messages, options);
     if (outcome) return Simulated{std::move(*outcome), "folded"};
   }
   if (messages > most_exact_messages) return std::nullopt;

@@ -13,8 +13,13 @@ struct Simulated {
   std::string method;  // "exact" or "folded"
 };
 
-/// By the method asked for or, if that is empty, by the one that suits the jobs' size. Nothing if they are too large.
-std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const std::string& method);
+struct RunOptions {
+  std::string method;    // "exact", "folded" wherever that is sound, or empty for the one that suits the jobs' size
+  bool hurried = false;  // folds all large jobs, for callers that try many machines
+};
+
+/// Nothing if the jobs are too large.
+std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const RunOptions& options);
 
 /// Judged from a sample of members.
 double rough_message_count(const std::vector<Job>& jobs);

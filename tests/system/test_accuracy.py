@@ -1,0 +1,49 @@
+"""The targets of docs/accuracy.md, held by the code that writes that page, and predictions at full scale."""
+import importlib
+import os
+import resource
+import statistics
+import sys
+
+import pytest
+
+from commands import PROJECT, RINGSIDE, ringside_json
+
+os.environ["RINGSIDE"] = str(RINGSIDE)
+sys.path.append(str(PROJECT / "bench"))
+bluegene, gpu, v100 = (importlib.import_module(f"accuracy_parts.{name}") for name in ("bluegene", "gpu", "v100"))
+
+needs_data = pytest.mark.skipif(not gpu.REFERENCE_DATA.is_dir(),
+                                reason="the reference data is absent; RINGSIDE_DATA names its folder")
+
+
+@needs_data
+@pytest.mark.parametrize("system", [one for one in gpu.SYSTEMS if one.held_to_target], ids=lambda one: one.logs)
+def test_bus_bandwidth_at_the_largest_size_is_within_10_percent(system):
+    errors = {key: found.worst_peak()[2] for key, found in gpu.errors_on(system).items() if key[0]}
+    assert errors
+    assert {key: error for key, error in errors.items() if abs(error) > 0.1} == {}
+
+
+@needs_data
+def test_the_median_error_on_forced_v100_curves_is_under_10_percent():
+    errors = [abs(error) for name, _, forced in v100.CURVES if forced for error in v100.errors_in(name, forced)]
+    assert len(errors) == 378
+    assert statistics.median(errors) < 0.1
+
+
+def test_blue_gene_columns_are_slow_and_the_world_has_the_tree():
+    rows = {case.group: bluegene.predicted_row(case) for case in bluegene.CASES}
+    for case in bluegene.CASES[:2]:
+        assert rows[case.group]["seconds"] == pytest.approx(case.logged_seconds, rel=0.2)
+    assert rows["world"]["algorithm"] == "in-network-tree"
+    assert rows["world"]["seconds"] < rows["column"]["seconds"] / 4
+
+
+@pytest.mark.parametrize("collective, busbw_gbs", [("allreduce", (200, 400)), ("alltoall", (40, 50))])
+def test_a_sweep_on_131072_gpus_fits_in_2_gb(collective, busbw_gbs):
+    run = ringside_json("predict", collective, "--machine", "dgx-h100", "--nodes", 16384, "--sizes", "8:16G:2",
+                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2))["runs"][0]
+    assert run["ranks"] == 131072
+    assert [row["method"] for row in run["rows"]] == ["folded"] * 32
+    assert busbw_gbs[0] < run["rows"][-1]["busbw_gbs"] < busbw_gbs[1]
