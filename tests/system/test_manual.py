@@ -1,0 +1,73 @@
+"""Runs the manual: each ```sh block, each command's example, and the demo. Also follows the links."""
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from test_against_simgrid import RINGSIDE
+
+PROJECT = Path(__file__).resolve().parents[2]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md")), *sorted(PROJECT.glob("examples/**/*.md"))]
+COMMANDS = "predict replay machines read check compare run fit record convert".split()
+
+
+def commands_of(page):
+    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
+    return [line for line in "".join(blocks).replace("\\\n", "").splitlines() if line.strip()]
+
+
+def by_name(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(PROJECT)))
+
+
+@pytest.fixture
+def shell(tmp_path):
+    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
+    environment = {**os.environ, "PATH": f"{RINGSIDE.parent}:{os.environ['PATH']}", "OMPI_ALLOW_RUN_AS_ROOT": "1",
+                   "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    return lambda line: subprocess.run(["bash", "-o", "pipefail", "-c", line], cwd=tmp_path, env=environment,
+                                       stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+
+
+@by_name([page for page in PAGES if commands_of(page)])
+def test_the_commands_of_a_page_run(page, shell):
+    for line in commands_of(page):
+        done = shell(line)
+        assert done.returncode == (1 if line.endswith("# exits with 1") else 0), f"{line}\n{done.stdout}{done.stderr}"
+
+
+@by_name(PAGES)
+def test_the_links_of_a_page_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (PROJECT / "README.md").read_text()
+    assert [page.name for page in PROJECT.glob("docs/**/*.md") if f"({page.relative_to(PROJECT)})" not in readme] == []
+
+
+def test_the_readme_shows_real_output(shell):
+    command, output = re.search(r"^```console\n\$ (.*?)\n(.*?)^```", PAGES[0].read_text(), re.M | re.S).groups()
+    assert shell(command).stdout == output
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_help_ends_with_an_example_that_runs(command, shell):
+    example = shell(f"ringside {command} --help").stdout.strip().splitlines()[-1].strip()
+    assert example.startswith(f"ringside {command}")
+    done = shell(example)
+    assert done.returncode in (0, 1), done.stderr
+
+
+def test_the_demo_ends_in_a_report(shell, tmp_path):
+    done = shell("examples/demo.sh")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "<canvas" in Path(done.stdout.split()[-1]).read_text()
