@@ -10,16 +10,16 @@
 namespace ringside {
 
 // Each is defined in the file of its name.
-[[gnu::weak]] Command predict_command();
-[[gnu::weak]] Command replay_command();
-[[gnu::weak]] Command machines_command();
-[[gnu::weak]] Command read_command();
-[[gnu::weak]] Command check_command();
-[[gnu::weak]] Command compare_command();
-[[gnu::weak]] Command run_command();
-[[gnu::weak]] Command fit_command();
-[[gnu::weak]] Command record_command();
-[[gnu::weak]] Command convert_command();
+Command predict_command();
+Command replay_command();
+Command machines_command();
+Command read_command();
+Command check_command();
+Command compare_command();
+Command run_command();
+Command fit_command();
+Command record_command();
+Command convert_command();
 
 }  // namespace ringside
 
@@ -32,12 +32,9 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    std::vector<Command> commands;
-    for (const auto make : {predict_command, replay_command, machines_command, read_command, check_command,
-                            compare_command, run_command, fit_command, record_command, convert_command}) {
-      if (make != nullptr) commands.push_back(make());
-    }
-    return dispatch(commands, argc, argv);
+    return dispatch({predict_command(), replay_command(), machines_command(), read_command(), check_command(),
+                     compare_command(), run_command(), fit_command(), record_command(), convert_command()},
+                    argc, argv);
   } catch (const InputError& error) {
     std::fprintf(stderr, "%s%s\n", error.has_place() ? "" : "ringside: ", error.what());
   } catch (const std::bad_alloc&) {

@@ -57,11 +57,9 @@ foreach(name IN LISTS RINGSIDE_MPIS)
   set(suffix -${other_name})
 
   file(GLOB sources CONFIGURE_DEPENDS record/*.cpp)
-  if(sources)
-    add_library(ringside-record-${name} MODULE ${sources})
-    target_link_libraries(ringside-record-${name} PRIVATE mpi_${name})
-    set_target_properties(ringside-record-${name} PROPERTIES
-      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
-    install(TARGETS ringside-record-${name} DESTINATION lib/ringside)
-  endif()
+  add_library(ringside-record-${name} MODULE ${sources})
+  target_link_libraries(ringside-record-${name} PRIVATE mpi_${name})
+  set_target_properties(ringside-record-${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ringside-record-${name} DESTINATION lib/ringside)
 endforeach()
