@@ -121,8 +121,7 @@ Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOpt
     }
   }
   if (result.comparisons.empty() && !result.invalid) refuse_unpaired(result.unmatched);
-  for (const Slowdown& one : worst)
-    merger.add(one.variant, run_and_its_labels(one.subject), simulated_causes_of(one, options));
+  for (const Slowdown& one : worst) merger.add(one.variant, one.subject, simulated_causes_of(one, options));
   result.findings = merger.findings();
   return result;
 }

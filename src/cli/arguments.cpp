@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "core/version.h"
+#include "formats/output_file.h"
 
 namespace ringside {
 namespace {
@@ -74,8 +75,9 @@ int parse_and_run(const Command& command, int argc, const char* const* argv) {
   refuse_unknown_flags(command, {argv + 1, argv + argc});
   try {
     app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
+  } catch (const CLI::Success&) {
+    write_file("-", app.help());
+    return 0;
   } catch (const CLI::ParseError& error) {
     throw InputError(text("{}; see 'ringside {} --help'", error.what(), command.name));
   }
@@ -102,7 +104,7 @@ int dispatch(const std::vector<Command>& commands, int argc, const char* const* 
   }
   const std::string_view word = argv[1];
   if (word == "--help" || word == "-h" || word == "help" || word == "--version") {
-    std::cout << (word == "--version" ? text("ringside {}\n", version()) : overview(commands));
+    write_file("-", word == "--version" ? text("ringside {}\n", version()) : overview(commands));
     return 0;
   }
   std::vector<std::string> names;

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "core/error.h"
+#include "formats/output_file.h"
 
 namespace ringside {
 
@@ -21,13 +22,25 @@ Command fit_command();
 Command record_command();
 Command convert_command();
 
+namespace {
+
+void end_by_signal(int number) {
+  constexpr int interrupted = 130;
+  remove_drafts();
+  if (number == SIGINT) _exit(interrupted);
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+}  // namespace
+
 }  // namespace ringside
 
 int main(int argc, char** argv) {
   using namespace ringside;
-  constexpr int interrupted = 130;
-  // Commands that start processes replace this, so as to stop them first.
-  std::signal(SIGINT, [](int) { _exit(interrupted); });
+  // Commands that start processes replace these, so as to stop them first.
+  std::signal(SIGINT, end_by_signal);
+  std::signal(SIGTERM, end_by_signal);
   // A closed pipe or a file size limit then fails the write, which reports it.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -93,7 +93,8 @@ Command predict_command() {
       {"--grid", &request.grouping.grid, "AxB", "Arrange the ranks in a grid, the last dimension varying fastest"},
       {"--group", &request.grouping.group, "GROUP", "world, row, column, dim0, dim1...; all such groups run at once"},
       {"--placement", &request.grouping.placement, "HOW", "block (the default), cyclic, packed or random[:SEED]"},
-      {"--method", &request.method, "HOW", "exact follows every message; folded merges alike ones wherever that is sound"}};
+      {"--method", &request.method, "HOW",
+       "exact follows every message; folded merges alike ones wherever that is sound"}};
   return {"predict", "Predict how fast a collective should be, and what limits it",
           "ringside predict allreduce --machine cpu-cluster --nodes 8 --sizes 1K,64K,4M --algorithm all",
           options->output.after(options->machine.after(std::move(arguments), {})),

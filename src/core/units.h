@@ -11,6 +11,9 @@ namespace ringside {
 /// The most ranks that any command accepts.
 constexpr int most_ranks = 1 << 22;
 
+/// Whether a time, rate or amount is 0 or within 1e-30 to 1e30, so that their products and quotients stay finite.
+constexpr bool is_computable(double value) { return value == 0 || (value >= 1e-30 && value <= 1e30); }
+
 /// The whole of `word` as a finite number; nothing if it is anything else.
 std::optional<double> to_number(std::string_view word);
 std::optional<std::int64_t> to_integer(std::string_view word);

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -12,6 +14,24 @@
 #include "core/text.h"
 
 namespace ringside {
+namespace {
+
+// The drafts that a signal handler must remove. No command has more open at once.
+std::array<std::atomic<const char*>, 4> open_drafts;
+
+void replace_open_draft(const char* old, const char* with) {
+  for (std::atomic<const char*>& slot : open_drafts) {
+    if (const char* expected = old; slot.compare_exchange_strong(expected, with)) return;
+  }
+}
+
+}  // namespace
+
+void remove_drafts() {
+  for (const std::atomic<const char*>& slot : open_drafts) {
+    if (const char* draft = slot) unlink(draft);
+  }
+}
 
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
   struct stat old = {};
@@ -25,6 +45,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
     target_ = exists ? std::filesystem::canonical(path).string() : path;
     draft_ = text("{}.{}.partial", target_, getpid());
     file_ = std::fopen(draft_.c_str(), "wxe");
+    if (file_ != nullptr) replace_open_draft(nullptr, draft_.c_str());
     if (file_ != nullptr && exists) fchmod(fileno(file_), old.st_mode & ACCESSPERMS);
   }
   if (file_ == nullptr) fail();
@@ -33,6 +54,7 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
 OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
   if (!draft_.empty()) std::remove(draft_.c_str());
+  replace_open_draft(draft_.c_str(), nullptr);
 }
 
 void OutputFile::fail() const { throw InputError({name_}, text("cannot be written: {}", std::strerror(errno))); }
@@ -44,6 +66,7 @@ void OutputFile::write(std::string_view words) {
 void OutputFile::commit() {
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
   if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+  replace_open_draft(draft_.c_str(), nullptr);
   draft_.clear();
 }
 

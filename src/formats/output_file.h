@@ -30,4 +30,7 @@ class OutputFile {
 
 void write_file(const std::string& path, std::string_view words);
 
+/// Removes the unfinished files of all OutputFiles. A signal handler may call it.
+void remove_drafts();
+
 }  // namespace ringside

@@ -17,6 +17,7 @@ namespace {
 
 constexpr int deepest_yaml = 64;
 constexpr std::size_t most_yaml_values = 1'000'000;
+constexpr std::size_t largest_yaml_file_bytes = 2 << 20;  // yaml-cpp's scanner takes up to 300 times as much
 constexpr std::size_t largest_yaml_bytes = 16 << 20;
 
 [[noreturn]] void refuse_value(const Yaml& node, std::string_view expected) {
@@ -98,21 +99,29 @@ class YamlCensus final : public YAML::EventHandler {
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
                        YAML::EmitterStyle::value /*style*/) override {
-    count(mark);
+    enter(mark);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
                   YAML::EmitterStyle::value /*style*/) override {
-    count(mark);
+    enter(mark);
   }
   void OnDocumentEnd() override {}
-  void OnSequenceEnd() override {}
-  void OnMapEnd() override {}
+  void OnSequenceEnd() override { --depth_; }
+  void OnMapEnd() override { --depth_; }
 
  private:
   void count(const YAML::Mark& mark) {
     if (++values_ > most_yaml_values) throw YAML::ParserException(mark, "more than the limit of a million values");
   }
 
+  void enter(const YAML::Mark& mark) {
+    count(mark);
+    if (++depth_ > deepest_yaml) {
+      throw YAML::ParserException(mark, text("nested deeper than the limit of {}", deepest_yaml));
+    }
+  }
+
+  int depth_ = 0;
   int start_ = -1;
   std::size_t values_ = 0;
 };
@@ -219,6 +228,6 @@ Yaml parse_yaml(const std::string& source, const std::string& file) {
   }
 }
 
-Yaml read_yaml(const std::string& path) { return parse_yaml(read_text(path, largest_yaml_bytes), path); }
+Yaml read_yaml(const std::string& path) { return parse_yaml(read_text(path, largest_yaml_file_bytes), path); }
 
 }  // namespace ringside

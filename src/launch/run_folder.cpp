@@ -120,7 +120,8 @@ void set_log_aside(const Manifest& manifest, Case& one) {
   make_parent_folders(manifest.path_of(name));
   if (std::rename(log.c_str(), manifest.path_of(name).c_str()) != 0) fail_to_write(manifest.path_of(name));
   // A kill can come between a log's creation and the manifest's next version.
-  if (one.earlier_attempts.empty() || one.earlier_attempts.back().log != one.log_name()) one.earlier_attempts.emplace_back();
+  if (one.earlier_attempts.empty() || one.earlier_attempts.back().log != one.log_name())
+    one.earlier_attempts.emplace_back();
   one.earlier_attempts.back().log = name;
 }
 

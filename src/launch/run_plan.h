@@ -22,7 +22,7 @@ struct PlanRequest {
 struct PlanRun {
   Plan plan;
   Manifest manifest;  // a dry run's has no folder, unless it resumes
-  Outcome outcome;
+  PlanOutcome outcome;
   bool interrupted = false;
   std::string write_failure;  // why the run folder took no more; the run stopped there
 };

@@ -14,8 +14,8 @@ namespace ringside {
 void run_cases(Manifest& manifest, const Plan& plan, const Site& site,
                const std::function<void(const std::string&)>& tell);
 
-/// Makes each case that didn't finish, or whose log is gone, a planned one again, with its command taken from the plan. Their logs stay
-/// where they are until the case starts.
+/// Makes each case that didn't finish, or whose log is gone, a planned one again, with its command taken from the plan.
+/// Their logs stay where they are until the case starts.
 void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site);
 
 }  // namespace ringside

@@ -72,7 +72,8 @@ Level read_level(const MachineSpec& spec, const std::string& name, int hosts_per
   level.dimensions = read_dimensions(keys);
   level.members = std::accumulate(level.dimensions.begin(), level.dimensions.end(), 1, std::multiplies<>());
   const std::size_t named = has_dimensions(level.kind) ? dimensions_in_name(keys.word("topology")) : 1;
-  if (named != 0 && named != level.dimensions.size()) level.dimensions = reshaped(std::vector<int>(named), level.members);
+  if (named != 0 && named != level.dimensions.size())
+    level.dimensions = reshaped(std::vector<int>(named), level.members);
   if (std::int64_t{level.members} * hosts_per_member > most_ranks) {
     keys.refuse("size", text("the machine has more than the limit of {} hosts", with_commas(most_ranks)));
   }

@@ -140,7 +140,8 @@ void add_comparison_details(const Comparison& comparison, std::vector<Block>& bl
       notes.emplace_back("A second process on each side would show how much runs differ.");
   }
   if (table.rows.size() < comparison.sizes.size())
-    notes.push_back(text("{} of {} sizes are shown; --format csv has all.", table.rows.size(), comparison.sizes.size()));
+    notes.push_back(
+        text("{} of {} sizes are shown; --format csv has all.", table.rows.size(), comparison.sizes.size()));
   if (!notes.empty()) blocks.emplace_back(Paragraph{join(notes, " ")});
 }
 

@@ -101,9 +101,10 @@ Document fit_document(const Fit& fit, const std::string& saved) {
   const FitErrors errors = unseen ? *unseen : *fit_errors(fit, false, &FittedPoint::fitted_seconds);
   Document document{.title = "Fit of " + fit.machine.file};
   const double before = fit_errors(fit, unseen.has_value(), &FittedPoint::unfitted_seconds)->median;
-  document.verdict = text("The median error is {} on {} {}, {} {}.", fit_percent(errors.median),
-                          counted(errors.points, "point"), unseen ? "left out of the fit" : "(too few to leave any out)",
-                          errors.median < before ? "down from" : "no better than the unfitted machine's", fit_percent(before));
+  document.verdict =
+      text("The median error is {} on {} {}, {} {}.", fit_percent(errors.median), counted(errors.points, "point"),
+           unseen ? "left out of the fit" : "(too few to leave any out)",
+           errors.median < before ? "down from" : "no better than the unfitted machine's", fit_percent(before));
   Table constants{{{"constant"}, {"was", true}, {"is", true}, {"certainty"}}};
   for (const FittedConstant& constant : fit.constants) {
     const FitParameter& parameter = constant.parameter;

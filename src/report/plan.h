@@ -8,7 +8,7 @@ namespace ringside {
 struct PlanResult {
   const Plan& plan;
   const Manifest& manifest;
-  const Outcome& outcome;
+  const PlanOutcome& outcome;
   bool brief = false;  // for a terminal: once cases have run, it leaves out their commands and the versions
 };
 

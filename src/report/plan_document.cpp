@@ -15,7 +15,7 @@ std::size_t position_or_append(std::vector<std::string>& names, const std::strin
   return position;
 }
 
-std::string plan_error_codes(const Outcome& outcome) {
+std::string plan_error_codes(const PlanOutcome& outcome) {
   std::vector<std::string> codes;
   for (const Finding& finding : outcome.findings) {
     if (finding.severity == Severity::error) position_or_append(codes, finding.code);
@@ -36,7 +36,7 @@ std::string variants_in_words(const std::vector<Comparison>& comparisons) {
 }
 
 std::string plan_verdict_line(const PlanResult& result) {
-  const Outcome& outcome = result.outcome;
+  const PlanOutcome& outcome = result.outcome;
   const std::string errors = plan_error_codes(outcome);
   const auto count = [&](PlanVerdict verdict) {
     return std::count_if(outcome.cases.begin(), outcome.cases.end(), [&](auto& one) { return one.verdict == verdict; });
@@ -142,7 +142,7 @@ void add_run_record(const Manifest& manifest, std::vector<Block>& blocks) {
 }  // namespace
 
 Document plan_document(const PlanResult& result) {
-  const Outcome& outcome = result.outcome;
+  const PlanOutcome& outcome = result.outcome;
   const Plan::Kind kind = result.manifest.kind;
   Document document{.title = "Plan " + result.manifest.name, .verdict = plan_verdict_line(result)};
   std::vector<Block>& blocks = document.blocks;

@@ -52,7 +52,7 @@ std::string fault_in_roles(const NcclLayout& layout, const Pipeline& pipeline, i
                    .lanes = lanes,
                    .switches = static_cast<int>(pipeline.places.size()) - layout.members,
                    .aligned = false,
- .buffered = true,
+                   .buffered = true,
                    .results_in_second_role = true});
 }
 

@@ -73,9 +73,12 @@ TEST(PredictCommand, SweepsGiveOneTidyTable) {
 }
 
 TEST(PredictCommand, ATorusOfOneDimensionSaysSoAndItsNameCanShapeIt) {
-  const std::string line = "allreduce --machine chiplet-ring --sizes 96K --algorithm centre-root --sweep topology=torus,torus-2d --set system.size=";
+  const std::string line =
+      "allreduce --machine chiplet-ring --sizes 96K --algorithm centre-root --sweep topology=torus,torus-2d --set "
+      "system.size=";
   const Ended flat = run_predict_line(line + "16");
-  EXPECT_THAT(flat.out, HasSubstr("With topology=torus: The system has one dimension, and so its torus is a ring of 16."));
+  EXPECT_THAT(flat.out,
+              HasSubstr("With topology=torus: The system has one dimension, and so its torus is a ring of 16."));
   EXPECT_EQ(predicted_runs(line + "16")[1]["rows"], predicted_runs(line + "4x4")[0]["rows"]);
 }
 

@@ -88,7 +88,8 @@ TEST_F(PlanOfLogs, AWholeTableIsNoProofOfSuccessAndResumeRunsOnlyTheRest) {
   EXPECT_EQ(split_blanks(file("launches")).size(), 5U);
   EXPECT_EQ(result_of({"check", folder}, 0)["runs"].size(), 3U);
 
-  const nlohmann::json attempts = nlohmann::json::parse(file(folder + "/manifest.json"))["cases"][1]["earlier_attempts"];
+  const nlohmann::json attempts =
+      nlohmann::json::parse(file(folder + "/manifest.json"))["cases"][1]["earlier_attempts"];
   EXPECT_EQ(of_each(attempts, "state") + " " + of_each(attempts, "log"), "timed-out attempts/02_1x16_allreduce.1.log");
   std::filesystem::remove(scratch_.path(result["cases"][2]["log"]));
   EXPECT_EQ(result_of({"run", folder + "/", "--resume"}, 0)["folder"], folder);

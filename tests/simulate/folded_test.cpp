@@ -33,8 +33,12 @@ TEST(Folded, NcclIsWithinTwoPercentOfExact) {
       {broadcast, "ring"}, {alltoall, "pxn"},   {alltoall, "direct"},     {gather, "pxn"}};
   for (const Override& condition : fold_conditions) {
     SCOPED_TRACE(condition.value);
-    const Machine machine = load_machine(
-        "dgx-h100", {{"nodes", "5"}, {"gpus", "4"}, {"nics", "2"}, {"nodes_per_leaf", "2"}, {"fabric.reduction", "true"}, condition});
+    const Machine machine = load_machine("dgx-h100", {{"nodes", "5"},
+                                                      {"gpus", "4"},
+                                                      {"nics", "2"},
+                                                      {"nodes_per_leaf", "2"},
+                                                      {"fabric.reduction", "true"},
+                                                      condition});
     for (const auto& [collective, algorithm] : cases) {
       EXPECT_EQ(expect_folded_as_exact(machine, {collective, {8, 1 << 18, 1 << 25}, {}, algorithm}), 3);
     }
@@ -43,7 +47,8 @@ TEST(Folded, NcclIsWithinTwoPercentOfExact) {
 
 TEST(Folded, ASampleOfAnAlltoallStandsForAllOfIt) {
   const Machine machine = load_machine(
-      "dgx-h100", {{"nodes", "20"}, {"nodes_per_leaf", "4"}, {"oversubscription", "2"}, {"slow_link", "leaf1.uplinks=2x"}});
+      "dgx-h100",
+      {{"nodes", "20"}, {"nodes_per_leaf", "4"}, {"oversubscription", "2"}, {"slow_link", "leaf1.uplinks=2x"}});
   EXPECT_EQ(expect_folded_as_exact(machine, {Collective::alltoall, {1 << 30}}), 1);
 }
 
@@ -53,7 +58,8 @@ TEST(Folded, MpiRoundsAreWithinTwoPercentOrLeftToTheExactDriver) {
   for (const Override& condition : fold_conditions) {
     SCOPED_TRACE(condition.value);
     const Machine machine = load_machine(
-        "cpu-cluster", {{"nodes", "20"}, {"ranks_per_node", "2"}, {"nodes_per_router", "2"}, {"routers_per_group", "2"}, condition});
+        "cpu-cluster",
+        {{"nodes", "20"}, {"ranks_per_node", "2"}, {"nodes_per_router", "2"}, {"routers_per_group", "2"}, condition});
     EXPECT_EQ(expect_folded_as_exact(machine, {allreduce, sizes, {}, "ring"}), 2);
     EXPECT_EQ(expect_folded_as_exact(machine, {alltoall, sizes, {}, "direct"}), 2);
     for (const char* algorithm : {"halving-doubling", "bruck", "pairwise", "double-binary-tree", "hierarchical-ring"}) {
@@ -64,7 +70,8 @@ TEST(Folded, MpiRoundsAreWithinTwoPercentOrLeftToTheExactDriver) {
 
 TEST(Folded, MembersInStepAreFoldedAndDriftingOnesAreNot) {
   const auto folded_rows = [](const std::string& slow_link) {
-    const Machine machine = load_machine("cpu-cluster", {{"nodes", "8"}, {"ranks_per_node", "4"}, {"slow_link", slow_link}});
+    const Machine machine =
+        load_machine("cpu-cluster", {{"nodes", "8"}, {"ranks_per_node", "4"}, {"slow_link", slow_link}});
     return expect_folded_as_exact(machine, {Collective::allreduce, {1 << 24}, {}, "halving-doubling"});
   };
   EXPECT_EQ(folded_rows("none"), 1);

@@ -67,8 +67,13 @@ TEST(Nccl, OtherAlgorithmsRunAsPlainMessagesAndSaySo) {
 }
 
 TEST(Nccl, FlagsTakeTheirShareOfTheWire) {
-  const Machine machine = h100s(2, lossless({{"ranks_per_node", "1"}, {"ll_channel_bandwidth", "100GB/s"},
-                                             {"ll128_channel_bandwidth", "100GB/s"}, {"ll128_network_latency", "0us"}, {"simple_network_latency", "0us"}, {"ll_proxy_bandwidth", "1000GB/s"}, {"ll_network_latency", "0us"}}));
+  const Machine machine = h100s(2, lossless({{"ranks_per_node", "1"},
+                                             {"ll_channel_bandwidth", "100GB/s"},
+                                             {"ll128_channel_bandwidth", "100GB/s"},
+                                             {"ll128_network_latency", "0us"},
+                                             {"simple_network_latency", "0us"},
+                                             {"ll_proxy_bandwidth", "1000GB/s"},
+                                             {"ll_network_latency", "0us"}}));
   const auto busbw = [&](const std::string& protocol) {
     return nccl_row(machine, {allreduce, {16 * gibibyte}, {}, "ring", protocol, 16}).busbw_gbs.value();
   };

@@ -85,7 +85,8 @@ class SymbolicMachine {
   void check_repeat(const Step& before, const Step& now) const {
     if (before.repeat == 1) return;
     const auto alike = [&](const Transfer& a, const Transfer& b) {
-      return std::tie(a.direction, a.peer, a.bytes) == std::tie(b.direction, b.peer, b.bytes) && (a.add == b.add || run_.buffered);
+      return std::tie(a.direction, a.peer, a.bytes) == std::tie(b.direction, b.peer, b.bytes) &&
+             (a.add == b.add || run_.buffered);
     };
     demand(now.repeat == before.repeat - 1 && std::equal(now.transfers.begin(), now.transfers.end(),
                                                          before.transfers.begin(), before.transfers.end(), alike),

@@ -16,7 +16,11 @@ namespace {
 class NvlsRoles {
  public:
   NvlsRoles(const NcclLayout& layout, bool in_network)
-      : nodes_(layout.nodes), node_of_(layout.members), gpus_(layout.members), heads_(nvls_heads(layout)), in_network_(in_network) {
+      : nodes_(layout.nodes),
+        node_of_(layout.members),
+        gpus_(layout.members),
+        heads_(nvls_heads(layout)),
+        in_network_(in_network) {
     for (int node = 0; node < node_count(); ++node) {
       for (const int gpu : nodes_[node].members) node_of_[gpu] = node;
     }

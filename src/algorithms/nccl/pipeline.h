@@ -20,7 +20,8 @@ struct Slicing {
 /// An algorithm laid out on a group. Each lane is a pipeline: all its connections carry equally many equal messages.
 struct Pipeline {
   /// A GPU's threads split into roles that work side by side, and each role is a member of the schedule: first one per
-  /// GPU, then any others. This gives the GPU of each or, from the number of GPUs upwards, the switch of a node, and after those the network's.
+  /// GPU, then any others. This gives the GPU of each or, from the number of GPUs upwards, the switch of a node, and
+  /// after those the network's.
   std::vector<int> places;
   std::function<Schedule(const Slicing&)> schedule;
 };

@@ -88,8 +88,8 @@ ChangeShape shape_of_change(const Comparison& comparison, const std::vector<std:
   const bool fades = sizes.back().base.median_seconds > constant_within * first.base.median_seconds ||
                      size_as_number(last) > 16 * size_as_number(first);
   if (from_smallest && constant && fades) {
-    return {"fixed-latency", text("The change is a fixed latency: about {} {} per call.",
-                                  format_seconds(typical), slower ? "more" : "less")};
+    return {"fixed-latency", text("The change is a fixed latency: about {} {} per call.", format_seconds(typical),
+                                  slower ? "more" : "less")};
   }
   if (!to_largest || (!from_smallest && begins_abruptly(sizes, changed.front()))) {
     const std::string where = to_largest      ? "at " + format_bytes(size_as_number(first))
@@ -117,9 +117,9 @@ void describe_stable_change(Comparison& comparison) {
 
   const SizeComparison& quoted = comparison.sizes[comparison.quoted];
   const std::vector<std::uint64_t> changed = sizes_judged(comparison, comparison.verdict);
-  comparison.summary =
-      text("{} {}: {} in time{}.", name_of(comparison.verdict), at_sizes(changed),
-           signed_percent(quoted.change_percent), changed.size() > 1 ? " at " + format_bytes(size_as_number(quoted)) : "");
+  comparison.summary = text("{} {}: {} in time{}.", name_of(comparison.verdict), at_sizes(changed),
+                            signed_percent(quoted.change_percent),
+                            changed.size() > 1 ? " at " + format_bytes(size_as_number(quoted)) : "");
   if (!shape.words.empty()) comparison.summary += " " + shape.words;
   const std::vector<std::uint64_t> faster = sizes_judged(comparison, Change::faster);
   if (comparison.verdict == Change::slower && !faster.empty())

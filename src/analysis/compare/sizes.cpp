@@ -80,7 +80,8 @@ void doubt_stray_changes(std::vector<SizeComparison>& sizes, const CompareOption
   for (std::size_t first = 0, last = 0; first < sizes.size(); first = last) {
     const Change verdict = sizes[first].verdict;
     while (last < sizes.size() && sizes[last].verdict == verdict) ++last;
-    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last, options)) continue;
+    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last, options))
+      continue;
     for (std::size_t i = first; i < last; ++i) sizes[i].verdict = Change::unstable;
   }
 }

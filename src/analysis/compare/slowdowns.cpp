@@ -20,9 +20,10 @@ void keep_if_among_worst(const RunPair& pair, const Comparison& comparison, std:
 }
 
 std::vector<Finding> simulated_causes_of(const Slowdown& slowdown, const CompareOptions& options) {
-  const std::optional<Guess> guess = options.machine == nullptr ? guess_machine(slowdown.base) : std::nullopt;
-  if (options.machine == nullptr && !guess) return {};
-  const MachineSpec& spec = guess ? guess->spec : *options.machine;
+  const bool guess = options.machine == nullptr;
+  const std::vector<Guess> guesses = guess ? guess_machines(slowdown.base) : std::vector<Guess>{};
+  if (guess && guesses.empty()) return {};
+  const MachineSpec& spec = guess ? guesses.front().spec : *options.machine;
   return findings_of(diagnose_change(spec, slowdown.base, slowdown.changed),
                      guess ? "the slowdown on a guessed " + spec.file : "the slowdown", slowdown.changed.place);
 }

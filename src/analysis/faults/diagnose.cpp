@@ -118,15 +118,18 @@ Diagnosis diagnose_scene(const FaultScene& scene, const TimeCurve& times, double
     return diagnosis;
   const bool explained = shown || (first.match.error < leader_error_share * target.error_of(healthy) &&
                                    target.tells_apart(first.match.curve, healthy));
-  const std::vector<const RankedFault*> leading = explained ? leaders_among(ranked, target) : std::vector<const RankedFault*>{};
+  const std::vector<const RankedFault*> leading =
+      explained ? leaders_among(ranked, target) : std::vector<const RankedFault*>{};
   std::vector<FaultTrial> leaders;
   for (const RankedFault& one : ranked) {
     const bool leads = std::count(leading.begin(), leading.end(), &one) > 0;
     diagnosis.suspects.push_back({std::string(one.fault->name), one.match.trial.words,
-                                  100 * std::expm1(one.match.error), leads, one.evidence, std::string(one.fault->test)});
+                                  100 * std::expm1(one.match.error), leads, one.evidence,
+                                  std::string(one.fault->test)});
     if (leads) leaders.push_back(one.match.trial);
   }
-  std::stable_partition(diagnosis.suspects.begin(), diagnosis.suspects.end(), [](const Suspect& one) { return one.leading; });
+  std::stable_partition(diagnosis.suspects.begin(), diagnosis.suspects.end(),
+                        [](const Suspect& one) { return one.leading; });
   if (leaders.size() > 1) diagnosis.separating_run = separating_run(scene, leaders);
   return diagnosis;
 }

@@ -11,9 +11,9 @@
 namespace ringside {
 namespace {
 
-constexpr double outlier_knee = 0.15;      // a larger error counts in proportion, not squared
-constexpr double least_scatter = 0.015;    // no benchmark repeats better, nor is the model more exact
-constexpr double telling_chi_squared = 6;  // a likelihood ratio of 20
+constexpr double outlier_knee = 0.15;          // a larger error counts in proportion, not squared
+constexpr double least_curve_scatter = 0.015;  // no benchmark repeats better, nor is the model more exact
+constexpr double telling_chi_squared = 6;      // a likelihood ratio of 20
 constexpr int most_refinements = 4;
 constexpr double factor_precision = 1.015;
 
@@ -87,11 +87,11 @@ bool TargetCurve::tells_apart(const TimeCurve& best, const TimeCurve& other) con
     products += residual * std::exchange(previous, residual);
     squared_weights += weights_[at] * weights_[at];
   }
-  const double correlation = std::max(0.0, products) / (squares + least_scatter * least_scatter);
+  const double correlation = std::max(0.0, products) / (squares + least_curve_scatter * least_curve_scatter);
   const double independent = std::max(2.0, (1 - correlation) / (1 + correlation) / squared_weights);
   const double least = std::pow(error_of(best), 2);
   return independent * (std::pow(error_of(other), 2) - least) >
-         telling_chi_squared * std::max(least, least_scatter * least_scatter);
+         telling_chi_squared * std::max(least, least_curve_scatter * least_curve_scatter);
 }
 
 TimeCurve times_of(const std::vector<Row>& rows) {

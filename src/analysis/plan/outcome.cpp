@@ -20,8 +20,8 @@ void errors_first(std::vector<Finding>& findings) {
 }
 
 /// Checks the logs, together where their cases have the same NICs, and gives each case the verdict of its worst run.
-Outcome checked_cases(const Manifest& manifest, const MachineSpec* machine, Logs& all) {
-  Outcome outcome;
+PlanOutcome checked_cases(const Manifest& manifest, const MachineSpec* machine, Logs& all) {
+  PlanOutcome outcome;
   std::map<std::optional<int>, Logs> by_nics;
   std::map<std::string, std::size_t> case_of_log;
   for (const Case& one : manifest.cases) {
@@ -51,7 +51,7 @@ Outcome checked_cases(const Manifest& manifest, const MachineSpec* machine, Logs
 }
 
 /// A scan has its own verdict on nodes and pairs, from retests that `check` can't tell from other runs.
-void keep_only_causes(Outcome& outcome) {
+void keep_only_causes(PlanOutcome& outcome) {
   const std::set<std::string_view> replaced = {"below-expected", "below-threshold", "slow-node",       "slow-groups",
                                                "slow-path",      "slow-pair",       "unfinished-pairs"};
   std::erase_if(outcome.findings,
@@ -78,7 +78,7 @@ std::vector<NodeMatrix> scan_matrices(const std::vector<ScanSample>& samples, co
   return matrices;
 }
 
-std::vector<ScanSample> scan_samples(const Manifest& manifest, const Plan& plan, const Outcome& outcome,
+std::vector<ScanSample> scan_samples(const Manifest& manifest, const Plan& plan, const PlanOutcome& outcome,
                                      std::vector<std::size_t>& case_numbers) {
   std::vector<ScanSample> samples;
   for (std::size_t i = 0; i < manifest.cases.size(); ++i) {
@@ -97,7 +97,7 @@ std::vector<ScanSample> scan_samples(const Manifest& manifest, const Plan& plan,
   return samples;
 }
 
-ScanResult judge_scan(const Manifest& manifest, const Plan& plan, Outcome& outcome) {
+ScanResult judge_scan(const Manifest& manifest, const Plan& plan, PlanOutcome& outcome) {
   keep_only_causes(outcome);
   std::vector<std::size_t> numbers;
   const std::vector<ScanSample> samples = scan_samples(manifest, plan, outcome, numbers);
@@ -117,7 +117,7 @@ CompareOptions compare_options_of(const Plan& plan, const MachineSpec* machine) 
           plan.unstable_cv_percent.value_or(usual.unstable_cv_percent), machine};
 }
 
-void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareOptions& options, Outcome& outcome) {
+void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareOptions& options, PlanOutcome& outcome) {
   std::set<std::string> invalid_logs;
   for (std::size_t i = 0; i < manifest.cases.size(); ++i) {
     const Case& one = manifest.cases[i];
@@ -175,22 +175,22 @@ std::vector<std::size_t> host_numbers(const Case& one, const Plan& plan) {
   return numbers;
 }
 
-Outcome planned_outcome(const Manifest& manifest, std::vector<Finding> findings) {
+PlanOutcome planned_outcome(const Manifest& manifest, std::vector<Finding> findings) {
   errors_first(findings);
   return {.findings = std::move(findings), .cases = std::vector<CaseOutcome>(manifest.cases.size())};
 }
 
 std::vector<std::pair<std::size_t, std::size_t>> scan_retests(const Manifest& manifest, const Plan& plan) {
   Logs logs;
-  Outcome outcome = checked_cases(manifest, nullptr, logs);
+  PlanOutcome outcome = checked_cases(manifest, nullptr, logs);
   return judge_scan(manifest, plan, outcome).retests;
 }
 
-Outcome judge_plan(const Manifest& manifest, const Plan& plan, const std::optional<MachineSpec>& machine,
-                   std::vector<Finding> findings) {
+PlanOutcome judge_plan(const Manifest& manifest, const Plan& plan, const std::optional<MachineSpec>& machine,
+                       std::vector<Finding> findings) {
   Logs logs;
   const MachineSpec* const spec = machine ? &*machine : nullptr;
-  Outcome outcome = checked_cases(manifest, plan.kind == Plan::Kind::acceptance ? spec : nullptr, logs);
+  PlanOutcome outcome = checked_cases(manifest, plan.kind == Plan::Kind::acceptance ? spec : nullptr, logs);
   outcome.verdict = PlanVerdict::pass;
   if (plan.kind == Plan::Kind::scan) judge_scan(manifest, plan, outcome);
   if (plan.kind == Plan::Kind::experiment) judge_experiment(manifest, logs, compare_options_of(plan, spec), outcome);

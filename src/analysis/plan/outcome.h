@@ -23,7 +23,7 @@ struct CaseOutcome {
 };
 
 /// What came of a plan.
-struct Outcome {
+struct PlanOutcome {
   PlanVerdict verdict = PlanVerdict::planned;
   std::vector<Finding> findings;   // errors first
   std::vector<CaseOutcome> cases;  // as in the manifest
@@ -32,10 +32,10 @@ struct Outcome {
 };
 
 /// Of a dry run. `findings` are those about the plan itself.
-Outcome planned_outcome(const Manifest& manifest, std::vector<Finding> findings);
+PlanOutcome planned_outcome(const Manifest& manifest, std::vector<Finding> findings);
 /// Reads the logs, and judges them as the plan's kind asks. `findings` are those known before.
-Outcome judge_plan(const Manifest& manifest, const Plan& plan, const std::optional<MachineSpec>& machine,
-                   std::vector<Finding> findings);
+PlanOutcome judge_plan(const Manifest& manifest, const Plan& plan, const std::optional<MachineSpec>& machine,
+                       std::vector<Finding> findings);
 
 /// The pairs of hosts that a scan should run next; a host paired with itself runs alone.
 std::vector<std::pair<std::size_t, std::size_t>> scan_retests(const Manifest& manifest, const Plan& plan);

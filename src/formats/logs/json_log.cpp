@@ -13,6 +13,7 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t most_json_bytes = 64 << 20;
+constexpr std::int64_t most_json_values = 4'000'000;
 constexpr std::size_t deepest_json = 64;
 
 /// Follows the brackets of one value, so that what precedes a cut can still be read.
@@ -32,6 +33,8 @@ class JsonPiece {
     escaped_ = in_string_ && c == '\\';
     if (c == '"') in_string_ = !in_string_;
     if (in_string_) return;
+    if (c == ',' && ++commas_ > most_json_values)
+      throw InputError(text("the JSON has more than the limit of {}", counted(most_json_values, "value")));
     if (c == '{' || c == '[') closers_ += c == '{' ? '}' : ']';
     if (closers_.size() > deepest_json)
       throw InputError(text("the JSON is nested deeper than the limit of {}", deepest_json));
@@ -52,6 +55,7 @@ class JsonPiece {
   std::string closers_;
   std::size_t closed_length_ = 0;
   std::size_t closed_depth_ = 0;
+  std::int64_t commas_ = 0;
   char last_mark_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;

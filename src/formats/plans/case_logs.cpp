@@ -40,7 +40,11 @@ void add_variant_facts(Run& run, const Manifest& manifest, const Case& one) {
 }
 
 Run run_without_rows(const Manifest& manifest, const Case& one, const Place& place) {
-  return {.tool = std::string(name_of(manifest.benchmark)), .collective = one.collective, .ranks = one.ranks(), .nodes = one.nodes, .place = place};
+  return {.tool = std::string(name_of(manifest.benchmark)),
+          .collective = one.collective,
+          .ranks = one.ranks(),
+          .nodes = one.nodes,
+          .place = place};
 }
 
 void fail_case_run(Run& run, Topic topic, const std::string& reason) {
@@ -118,7 +122,8 @@ Logs read_run_folder(const std::string& folder, const LogOptions& options) {
     // Half a run must not pass for a whole one.
     Run& run = logs.runs.emplace_back(run_without_rows(manifest, one, place));
     label_case_run(run, manifest, one);
-    fail_case_run(run, Topic::failure, one.reason.empty() ? "it was never launched" : "it was skipped, as " + one.reason);
+    fail_case_run(run, Topic::failure,
+                  one.reason.empty() ? "it was never launched" : "it was skipped, as " + one.reason);
   }
   if (missing == std::ssize(manifest.cases)) throw InputError(place, "none of the plan's cases has been run");
   select_runs(logs.runs, options);

@@ -123,11 +123,13 @@ PlanTopology native_topology(const Yaml& node, PlanTopology topology, const Plan
 }  // namespace
 
 void read_native_plan(const Yaml& root, const std::string& base_folder, Plan& plan) {
-  root.expect_keys({"format",       "name",          "description",      "hosts",         "ssh",
-                    "launcher",     "launcher_path", "launcher_options", "interface",     "oversubscribe",
-                    "library_path", "env",           "timeout",          "benchmark",     "topologies",
-                    "machine",      "min_busbw",     "min_share",        "variants",      "replicates", "compare",
-                    "debug",        "scan",          "report",           "multinode_nccl"});
+  root.expect_keys({"format",        "name",          "description",   "hosts",
+                    "ssh",           "launcher",      "launcher_path", "launcher_options",
+                    "interface",     "oversubscribe", "library_path",  "env",
+                    "timeout",       "benchmark",     "topologies",    "machine",
+                    "min_busbw",     "min_share",     "variants",      "replicates",
+                    "compare",       "debug",         "scan",          "report",
+                    "multinode_nccl"});
   if (given(root, "format") == nullptr)
     throw InputError(root.place, "the key 'format' is missing; expected 'format: 1'");
   if (const Yaml* name = given(root, "name")) plan.name = plan_text(*name);

@@ -12,6 +12,9 @@ namespace {
 
 // Its tree takes about eight times as much memory.
 constexpr std::size_t most_platform_bytes = std::size_t{64} << 20;
+constexpr std::ptrdiff_t most_platform_tags = 6'000'000;
+constexpr std::ptrdiff_t most_attributes = 64;
+constexpr std::size_t longest_attribute = 1 << 20;
 
 constexpr std::string_view unmodelled_elements =
     "bypassRoute bypassZoneRoute bypassASroute peer trace trace_connect include actor process";
@@ -44,6 +47,9 @@ std::vector<Element> Element::children() const {
 
 void Element::allow(std::string_view known) const {
   const pugi::xml_node node(node_);
+  if (std::distance(node.attributes_begin(), node.attributes_end()) > most_attributes) {
+    fail(text("<{}> has more than the limit of {} attributes", name(), most_attributes));
+  }
   for (const pugi::xml_attribute attribute : node.attributes()) {
     const std::string_view key = attribute.name();
     if (node.attribute(attribute.name()) != attribute) fail(text("<{}> has two attributes {}", name(), in_quotes(key)));
@@ -60,6 +66,7 @@ void Element::allow(std::string_view known) const {
 std::optional<std::string_view> Element::find(const char* attribute) const {
   const std::string_view value = trim(pugi::xml_node(node_).attribute(attribute).value());
   if (value.empty()) return std::nullopt;
+  if (value.size() > longest_attribute) fail(text("'{}' is longer than the limit of 1 MiB", attribute));
   return value;
 }
 
@@ -90,6 +97,9 @@ void Element::refuse(std::string_view known) const {
 XmlFile::XmlFile(const std::string& path)
     : path_(path), text_(read_text(path, most_platform_bytes)), document_(std::make_unique<pugi::xml_document>()) {
   if (trim(text_).empty()) throw InputError({path}, "the file is empty; expected a SimGrid <platform>");
+  if (std::count(text_.begin(), text_.end(), '<') > most_platform_tags) {
+    throw InputError({path}, text("the file has more than the limit of {}", counted(most_platform_tags, "tag")));
+  }
   const pugi::xml_parse_result result =
       document_->load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);
   if (!result) throw InputError(place_of(result.offset), text("expected well-formed XML: {}", result.description()));

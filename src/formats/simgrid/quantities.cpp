@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <map>
 
 #include "core/error.h"
@@ -34,7 +33,8 @@ double scaled_by_unit(std::string_view word, const UnitTable& units, std::string
   const auto unit = units.find(name);
   if (number && *number >= 0 && (name.empty() || unit != units.end())) {
     const double value = name.empty() ? *number : *number * unit->second;
-    if (std::isfinite(value)) return value;
+    if (is_computable(value)) return value;
+    throw InputError(text("{} is beyond the limits of 1e-30 and 1e30", in_quotes(word)));
   }
   throw InputError(text("expected {}, but found {}", expected, in_quotes(word)));
 }

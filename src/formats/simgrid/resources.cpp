@@ -125,6 +125,10 @@ Link read_link(const Element& element, const char* bandwidth, const char* latenc
 }
 
 HostSeries read_host_series(const Element& element) {
+  constexpr std::size_t longest_affixes = 200;  // each host's name repeats them
+  if (element.get("prefix", "").size() + element.get("suffix", "").size() > longest_affixes) {
+    element.fail(text("prefix and suffix are longer than the limit of {} characters", longest_affixes));
+  }
   const auto numbers = std::make_shared<const std::vector<std::uint32_t>>(element.get_as(expand_radical, "radical"));
   return {static_cast<std::uint32_t>(numbers->size()),
           [numbers, prefix = std::string(element.get("prefix", "")), suffix = std::string(element.get("suffix", ""))](

@@ -74,6 +74,7 @@ class ActionFields {
       case TraceField::seconds:
         action.amount = number();
         if (!(action.amount >= 0)) refuse("a number that is not negative");
+        if (action.amount > 1e30) refuse("a number within the limit of 1e30");
         break;
       case TraceField::count:
         action.count = count();

@@ -41,9 +41,14 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
     const Link& link = machine.links[load.link];
     const LinkClass* part = class_of(machine, load.link);
     const auto step = load.bytes > 0 ? std::llround(std::log(load.bytes) / load_resolution) : 0;
-    const auto timing = load.byte_seconds > 0 ? std::llround(load.byte_seconds / load.bytes / (timing_resolution * (longest + latest))) : 0;
-    const auto [kind, is_new] = numbers.number_of(
-        Likeness().add(part != nullptr ? part->first : link.fatpipe).add_number(link.bytes_per_second).add(step).add(timing));
+    const auto timing = load.byte_seconds > 0
+                            ? std::llround(load.byte_seconds / load.bytes / (timing_resolution * (longest + latest)))
+                            : 0;
+    const auto [kind, is_new] = numbers.number_of(Likeness()
+                                                      .add(part != nullptr ? part->first : link.fatpipe)
+                                                      .add_number(link.bytes_per_second)
+                                                      .add(step)
+                                                      .add(timing));
     if (is_new) {
       link_kinds_.push_back({load.link});
       links_.push_back(link);

@@ -11,9 +11,9 @@
 namespace ringside {
 namespace {
 
-constexpr double most_messages = 2e7;  // about ten seconds
+constexpr double most_messages = 2e7;               // about ten seconds
 constexpr double most_messages_in_round = 1 << 22;  // about 400 MB
-constexpr double harmless_drift = 0.02;  // of the time
+constexpr double harmless_drift = 0.02;             // of the time
 
 double latest_of(const std::vector<double>& clocks) { return *std::max_element(clocks.begin(), clocks.end()); }
 
@@ -137,7 +137,8 @@ class RoundClocks {
 
 }  // namespace
 
-std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs, const RoundPlan& plan, bool paces_sweeps) {
+std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs,
+                                             const RoundPlan& plan, bool paces_sweeps) {
   if (plan.messages > most_messages || plan.most_in_round > most_messages_in_round) return std::nullopt;
   OneRound round(machine, jobs, plan.samples_sends);
   RoundClocks clocks(machine, round);

@@ -21,10 +21,11 @@ void NcclCollectives::lay_out(NcclAlgorithm algorithm, Laid& laid) const {
   for (std::size_t group = 0; group < communicator_.groups.size(); ++group) {
     const NcclLayout& layout = communicator_.layouts[group];
     const std::vector<EndpointId>& hosts = communicator_.groups[group];
-    const Pipeline& pipeline =
-        laid.pipelines.emplace_back(algorithm == NcclAlgorithm::ring   ? nccl_ring(layout, collective_)
-                                    : algorithm == NcclAlgorithm::tree ? nccl_tree(layout)
-                                                                       : nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1));
+    const Pipeline& pipeline = laid.pipelines.emplace_back(
+        algorithm == NcclAlgorithm::ring ? nccl_ring(layout, collective_)
+        : algorithm == NcclAlgorithm::tree
+            ? nccl_tree(layout)
+            : nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1));
     Job& job = laid.jobs.emplace_back(Job{.call = {.collective = collective_, .members = layout.members}});
     for (const int place : pipeline.places) {
       if (place == layout.members + layout.node_count()) {

@@ -29,7 +29,7 @@ struct NcclCommunicator {
   int channels = 0;
   bool forced_channels = false;
   EndpointId gpus_per_domain = 1;  // that NVLink joins
-  EndpointId network_switch = 0;  // where the outermost level joins domains and can reduce
+  EndpointId network_switch = 0;   // where the outermost level joins domains and can reduce
   std::vector<Wire> wires;         // by link
   double launches = 1;             // what one thread of the slowest host does per call, in launches on a healthy one
 

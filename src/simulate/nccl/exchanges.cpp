@@ -70,13 +70,13 @@ std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, c
   const bool in_order = std::all_of(communicator.groups.begin(), communicator.groups.end(), is_in_order);
   if (in_order && loads_vary_smoothly(communicator.machine) && job.lanes > few_lanes)
     return sample_rounds(job.lanes, most_near_lanes);
-  constexpr double most_messages = 1 << 24;
-  if (messages > most_messages) {
+  constexpr double most_followed_messages = 1 << 24;
+  if (messages > most_followed_messages) {
     throw InputError(
         text("alltoall on {} has {} messages. With this routing each takes a way of its own, and the limit "
              "for following them is {}. Use fewer nodes, or a switched fabric with --set routing=spread",
              counted(job.call.members, "GPU"), with_commas(static_cast<std::int64_t>(messages)),
-             with_commas(static_cast<std::int64_t>(most_messages))));
+             with_commas(static_cast<std::int64_t>(most_followed_messages))));
   }
   return sample_rounds(job.lanes, job.lanes);
 }

@@ -62,8 +62,10 @@ PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, const
   const NcclLibrary& library = communicator.library;
   const auto [algorithm, protocol] = options.choice;
   const int nodes = communicator.layout().node_count();
-  nvlink_efficiency_ = algorithm == ring || algorithm == tree ? library.nvlink_efficiency * costs_.efficiency * payload_share(protocol)
-                       : nodes == 1 ? library.nvls_efficiency : library.nvls_tree_efficiency;
+  nvlink_efficiency_ = algorithm == ring || algorithm == tree
+                           ? library.nvlink_efficiency * costs_.efficiency * payload_share(protocol)
+                       : nodes == 1 ? library.nvls_efficiency
+                                    : library.nvls_tree_efficiency;
   const bool nics_have_several_peers = (algorithm == tree || algorithm == nvls_tree) && nodes > 2;
   network_efficiency_ =
       library.network_efficiency * payload_share(protocol) * (nics_have_several_peers ? library.tree_efficiency : 1);

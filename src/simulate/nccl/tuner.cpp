@@ -112,9 +112,10 @@ class Tuner {
 
 double tuner_seconds(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
   const Tuner tuner(communicator, choice.protocol, bytes);
-  const TunerEstimate estimate = choice.algorithm == NcclAlgorithm::ring   ? tuner.ring(collective)
-                                 : choice.algorithm == NcclAlgorithm::tree ? tuner.tree()
-                                                                           : tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
+  const TunerEstimate estimate = choice.algorithm == NcclAlgorithm::ring ? tuner.ring(collective)
+                                 : choice.algorithm == NcclAlgorithm::tree
+                                     ? tuner.tree()
+                                     : tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
   return estimate.latency * 1e-6 + bytes / (estimate.rate * 1e9);
 }
 

@@ -92,9 +92,11 @@ Demand demand_across(const Boundary& boundary, Collective collective, const Grou
   const double mean = crossings / static_cast<double>(sides.size());
   if (collective == Collective::allreduce && !boundary.network_adds && mean > share) {
     const std::string sum = groups.size() == 1 ? text("2 x {}/{} S = ", sides.size() - 1, sides.size()) : "";
-    return {mean, text("with no switch to add for it, {} must receive {}{}", one_side_of(boundary), sum, times_size(mean))};
+    return {mean,
+            text("with no switch to add for it, {} must receive {}{}", one_side_of(boundary), sum, times_size(mean))};
   }
-  return {share, text("{} must {} {}", one_side_of(boundary), most.in >= most.out ? "receive" : "send", times_size(share))};
+  return {share,
+          text("{} must {} {}", one_side_of(boundary), most.in >= most.out ? "receive" : "send", times_size(share))};
 }
 
 /// What the ranks of an average host receive, each into its own buffer.

@@ -55,8 +55,9 @@ class MpiLibrary final : public Library {
   explicit MpiLibrary(const Question& question)
       : machine_(question.machine), request_(question.request), collective_(with_equal_blocks(request_.collective)) {
     if (!request_.protocol.empty() || request_.channels != 0) {
-      throw InputError(machine_.nccl ? text("protocols and channels belong to NCCL, which has no {}", request_.algorithm)
- : text("protocols and channels belong to NCCL, and {} is not a GPU machine", machine_.name));
+      throw InputError(machine_.nccl
+                           ? text("protocols and channels belong to NCCL, which has no {}", request_.algorithm)
+                           : text("protocols and channels belong to NCCL, and {} is not a GPU machine", machine_.name));
     }
     MpiCostModel costs(machine_);
     const bool is_world = question.all_ranks && question.groups.size() == 1;
@@ -91,7 +92,10 @@ class MpiLibrary final : public Library {
 
   std::vector<std::string> notes(const Prediction& prediction) const override {
     if (machine_.nccl) {
-      return {text("NCCL has no {}. It ran as plain messages at the links' full rate, without the costs of NCCL's kernels and protocols, and so these figures flatter it beside NCCL's own algorithms.", resolve(request_.algorithm))};
+      return {
+          text("NCCL has no {}. It ran as plain messages at the links' full rate, without the costs of NCCL's kernels "
+               "and protocols, and so these figures flatter it beside NCCL's own algorithms.",
+               resolve(request_.algorithm))};
     }
     std::vector<std::string> outside;
     for (const Run& run : prediction.runs) {
@@ -147,7 +151,7 @@ class MpiLibrary final : public Library {
         contender.chain = follow_chain(machine_, contender.jobs.front(), costs);
       contender.least_seconds = contender.chain.seconds();
     }
-    Simulated best{.outcome = {.seconds = std::numeric_limits<double>::infinity()}};
+    JobsOutcome best{.outcome = {.seconds = std::numeric_limits<double>::infinity()}};
     Contender winner;
     std::optional<Contender> too_large;
     while (!waiting.empty()) {
@@ -160,7 +164,7 @@ class MpiLibrary final : public Library {
         next->least_seconds = std::max(next->least_seconds, first_node_seconds(machine_, next->jobs, costs, to_beat));
         continue;
       }
-      std::optional<Simulated> result = run_jobs(machine_, next->jobs, {request_.method, !request_.explain});
+      std::optional<JobsOutcome> result = run_jobs(machine_, next->jobs, {request_.method, !request_.explain});
       if (!result) {
         if (!too_large) too_large = std::move(*next);
       } else if (result->outcome.seconds < to_beat) {

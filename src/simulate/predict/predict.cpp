@@ -22,9 +22,12 @@ void note_flat_grids(const Shape& shape, std::vector<std::string>& notes) {
   constexpr int least_grid = 4;
   for (const Level& level : shape.levels) {
     const bool is_torus = level.kind == LevelKind::torus;
-    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < least_grid) continue;
-    notes.push_back(text("The {0} has one dimension, and so its {1} is a {2} of {3}. For two, give its size as a shape such as 4x4, or its topology as {1}-2d.",
-                         level.name, is_torus ? "torus" : "mesh", is_torus ? "ring" : "line", level.members));
+    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < least_grid)
+      continue;
+    notes.push_back(
+        text("The {0} has one dimension, and so its {1} is a {2} of {3}. For two, give its size as a shape such as "
+             "4x4, or its topology as {1}-2d.",
+             level.name, is_torus ? "torus" : "mesh", is_torus ? "ring" : "line", level.members));
   }
 }
 
@@ -112,7 +115,8 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
     }
   }
   prediction.notes = library->notes(prediction);
-  if (prediction.ceiling && !machine.healthy()) prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
+  if (prediction.ceiling && !machine.healthy())
+    prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
   note_flat_grids(machine.shape, prediction.notes);
   return prediction;
 }

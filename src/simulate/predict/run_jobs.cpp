@@ -52,14 +52,14 @@ double rough_message_count(const std::vector<Job>& jobs) {
   return transfers / 2 / std::max(samples, 1) * job.call.members * job.lanes * static_cast<double>(jobs.size());
 }
 
-std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const RunOptions& options) {
+std::optional<JobsOutcome> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const RunOptions& options) {
   const double messages = rough_message_count(jobs);
   if (options.method != "exact") {
     std::optional<Outcome> outcome = fold_if_sound(machine, jobs, messages, options);
-    if (outcome) return Simulated{std::move(*outcome), "folded"};
+    if (outcome) return JobsOutcome{std::move(*outcome), "folded"};
   }
   if (messages > most_exact_messages) return std::nullopt;
-  return Simulated{simulate_exact(machine, jobs), "exact"};
+  return JobsOutcome{simulate_exact(machine, jobs), "exact"};
 }
 
 }  // namespace ringside

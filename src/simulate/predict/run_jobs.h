@@ -8,7 +8,7 @@
 
 namespace ringside {
 
-struct Simulated {
+struct JobsOutcome {
   Outcome outcome;
   std::string method;  // "exact" or "folded"
 };
@@ -19,7 +19,7 @@ struct RunOptions {
 };
 
 /// Nothing if the jobs are too large.
-std::optional<Simulated> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const RunOptions& options);
+std::optional<JobsOutcome> run_jobs(const Machine& machine, const std::vector<Job>& jobs, const RunOptions& options);
 
 /// Judged from a sample of members.
 double rough_message_count(const std::vector<Job>& jobs);
