@@ -8,14 +8,13 @@ import random
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from commands import RINGSIDE
 from random_platforms import KINDS, random_options, random_platform
 from random_traces import random_trace
 
-RINGSIDE = Path(os.environ.get("RINGSIDE_BIN", Path(__file__).parents[2] / "build/bin")).resolve() / "ringside"
 SEEDS = range(*map(int, os.environ.get("RINGSIDE_SEEDS", "0:90").split(":")))
 
 pytestmark = pytest.mark.skipif(not shutil.which("smpirun"), reason="SimGrid's smpirun is not installed")

@@ -3,21 +3,24 @@ import base64
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from browser import Browser
-from test_against_simgrid import RINGSIDE
+from commands import PROJECT, RINGSIDE, run
 
-PROJECT = Path(__file__).resolve().parents[2]
 STENCIL = "examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml"
 REPORTS = {
     "predict": "predict allreduce --machine dgx-h100 --nodes 8",
     "algorithms": "predict allreduce --machine cpu-cluster --algorithm all",
     "sweep": "predict allreduce --machine chiplet-ring --sizes 64:4M:4 --sweep topology=ring,mesh,torus",
     "replay": f"replay {STENCIL}",
+    "read": "read examples/logs/healthy.log",
+    "check": "check examples/logs/gdr-off.log --machine dgx-h100",
+    "pairs": "check examples/logs/pairs",
+    "compare": "compare examples/regression/before examples/regression/after",
+    "fit": "fit examples/logs/healthy.log --machine dgx-h100",
 }
 # Of each canvas, the share of its pixels that were drawn on.
 INK = """[...document.querySelectorAll("canvas")].map((canvas) => {
@@ -36,7 +39,7 @@ def browser(tmp_path_factory):
 
 
 def ringside(*arguments):
-    done = subprocess.run([RINGSIDE, *arguments], cwd=PROJECT, capture_output=True, text=True)
+    done = run([RINGSIDE, *arguments], None, cwd=PROJECT)
     assert done.returncode in (0, 1), done.stderr
     return done.stdout
 
@@ -61,6 +64,13 @@ def test_a_report_draws_its_charts_offline(name, browser, tmp_path):
         assert_sound(browser, page, width)
         ink = browser.evaluate(INK)
         assert ink and min(ink) > 0.02
+
+
+def test_a_plan_shows_its_matrix(browser, tmp_path):
+    ringside("run", "examples/plans/multinode.yaml", "--dry-run", "-o", tmp_path / "plan.html")
+    for width in 1100, 375:
+        assert_sound(browser, tmp_path / "plan.html", width)
+    assert "allreduce" in browser.evaluate('document.querySelector("table").innerText')
 
 
 def test_a_host_name_stays_text(browser, tmp_path):

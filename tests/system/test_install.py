@@ -1,18 +1,15 @@
 """Packages and installations, used from outside the checkout."""
 import json
-import subprocess
 import tarfile
-from pathlib import Path
 
 import pytest
 
-PROJECT = Path(__file__).resolve().parents[2]
+import commands
+from commands import PROJECT
 
 
 def run(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return done.stdout
+    return commands.run(command, timeout=1200, cwd=cwd).stdout
 
 
 def assert_works(prefix):

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from test_against_simgrid import RINGSIDE
+from commands import PROJECT, RINGSIDE
 
-PROJECT = Path(__file__).resolve().parents[2]
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md")), *sorted(PROJECT.glob("examples/**/*.md"))]
 COMMANDS = "predict replay machines read check compare run fit record convert".split()
 

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 
-from test_against_simgrid import RINGSIDE
+from commands import RINGSIDE
 
 PLATFORM = ('<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-65535" speed="1Gf" bw="1GBps" '
             'lat="1us"/></platform>')
