@@ -12,7 +12,7 @@ def main() -> None:
     print_header(f"ringside predict COLLECTIVE --machine M --nodes N --sizes {SIZES}",
                  "Machine", "Collective", "GPUs", "CPU time", "Growth", "Peak memory")
     for machine, gpus_per_node, collective in CASES:
-        before = None
+        before = 0.0
         for gpus in GPUS:
             run = median_run([RINGSIDE, "predict", collective, "--machine", machine,
                               "--nodes", str(gpus // gpus_per_node), "--sizes", SIZES], runs=3)

@@ -27,7 +27,7 @@ def summary(points: list[Point], predictor: str) -> str:
     return " / ".join(f"{100 * error:.1f}" for error in (statistics.median(errors), p90, max(errors)))
 
 
-def report(result: Any, seen: str, unseen: str, target: str, keep: Callable[[Point], bool] = lambda _: True) -> None:
+def report(result: Any, seen: str, unseen: str, target: str, keep: Callable[[Point], Any] = lambda _: True) -> None:
     points = [point for point in result["points"] if point["left_out"] and keep(point)]
     print_row(seen, unseen, len(points), target, f"**{summary(points, 'fitted')}**", summary(points, "unfitted"),
               summary(points, "line"))

@@ -74,13 +74,13 @@ def errors_on(system: System) -> dict[tuple[bool, int, int, str], Errors]:
             held = bool(system.held_to_target and re.search(system.held_to_target, f"{path.name} {collective}"))
             errors = found[held, nodes, gpus, collective]
             errors.times += [ours["seconds"] / theirs["seconds"] - 1 for ours, theirs in pairs]
-            ours, theirs = max(pairs, key=lambda pair: pair[1]["total_bytes"])
+            ours, theirs = max(pairs, key=lambda pair: int(pair[1]["total_bytes"]))
             errors.peaks.append((ours["busbw_gbs"], theirs["busbw_gbs"]))
     return found
 
 
 def curve_cells(errors: list[float]) -> list[str]:
-    sizes = sorted(map(abs, errors))
+    sizes = sorted(abs(error) for error in errors)
     return [f"{statistics.median(sizes):.1%}", f"{sizes[int(0.9 * len(sizes))]:.1%}"]
 
 

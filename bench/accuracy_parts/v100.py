@@ -30,7 +30,7 @@ def errors_in(name: str, forced: bool) -> list[float]:
 
 
 def print_errors(title: str, errors: list[float]) -> None:
-    sizes = sorted(map(abs, errors))
+    sizes = sorted(abs(error) for error in errors)
     print_row(title, len(sizes), f"{statistics.median(sizes):.1%}", f"{sizes[int(0.9 * len(sizes))]:.1%}",
               f"{max(errors, key=abs):+.0%}")
 

@@ -69,6 +69,7 @@ def link() -> Iterator[Link]:
             stack.callback(output_of, "ip", "netns", "delete", name)
         output_of("ip", "-n", names[0], *"link add eth0 type veth peer name eth0 netns".split(), names[1])
         for end, name in enumerate(names, 1):
-            for words in f"addr add 10.78.0.{end}/24 dev eth0", f"link set eth0 mtu {PACKET_BYTES} up", "link set lo up":
+            for words in (f"addr add 10.78.0.{end}/24 dev eth0", f"link set eth0 mtu {PACKET_BYTES} up",
+                          "link set lo up"):
                 output_of("ip", "-n", name, *words.split())
         yield Link(names)

@@ -37,7 +37,7 @@ Command convert_command() {
   const auto arguments = std::make_shared<ConvertArguments>();
   return {"convert",
           "Rewrite an old trace in the dialect that today's SimGrid reads",
-          "ringside convert old-trace.list -o trace.txt",
+          "ringside convert examples/old-trace.txt -o trace.txt",
           {{"TRACE", &arguments->trace, "", "A list file, a merged trace or a folder of per-rank files", true},
            {"-o,--output", &arguments->output, "FILE", "Write the merged trace here, not to standard output"},
            {"--dialect", &arguments->dialect, "NAME", "current, 2014b or 2014a; by default it is recognised"},

@@ -14,7 +14,7 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t first_buffer_bytes = 16 << 10;
-constexpr std::int64_t unchecked_expansion_bytes = 256 << 20;
+constexpr std::int64_t unchecked_expansion_bytes = 32 << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace

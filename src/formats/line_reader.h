@@ -17,7 +17,7 @@ namespace ringside {
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20;
-  /// Past 256 MiB, gzip may expand at most this much. Real logs and traces stay below 500.
+  /// Past 32 MiB, gzip may expand at most this much. Real logs and traces stay below 500.
   static constexpr std::int64_t most_expansion = 800;
 
   explicit LineReader(const std::string& path);

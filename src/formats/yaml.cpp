@@ -17,7 +17,6 @@ namespace {
 
 constexpr int deepest_yaml = 64;
 constexpr std::size_t most_yaml_values = 1'000'000;
-constexpr std::size_t largest_yaml_file_bytes = 2 << 20;  // yaml-cpp's scanner takes up to 300 times as much
 constexpr std::size_t largest_yaml_bytes = 16 << 20;
 
 [[noreturn]] void refuse_value(const Yaml& node, std::string_view expected) {

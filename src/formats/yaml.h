@@ -35,7 +35,9 @@ struct Yaml {
 
 /// Refuses an empty document, several documents, repeated keys, more than 64 levels and more than a million values.
 Yaml parse_yaml(const std::string& source, const std::string& file);
-/// Refuses a file above 16 MiB, too.
+
+/// yaml-cpp's scanner takes hundreds of times as much memory.
+constexpr std::size_t largest_yaml_file_bytes = 2 << 20;
 Yaml read_yaml(const std::string& path);
 
 }  // namespace ringside

@@ -154,6 +154,7 @@ class Preflight {
     CommandLine sinfo{
         .words = {srun.substr(0, srun.rfind('/') + 1) + "sinfo", "--all", "--Node", "--noheader", "--format=%N %c %T"}};
     std::vector<std::string> addresses;
+    addresses.reserve(plan_.hosts.size());
     for (const PlanHost& host : plan_.hosts) addresses.push_back(host.address);
     if (!addresses.empty()) sinfo.words.push_back("--nodes=" + join(addresses, ","));
     const BriefResult result = run_briefly(std::vector{sinfo}, probe_seconds).front();

@@ -20,7 +20,7 @@ TEST(CheckCommand, ExitsWithTheVerdict) {
       {"gdr-off.log --machine dgx-h100 --min-percent 30", 0, "PASS, with warnings: gdr-off"},
       {"healthy.log --min-busbw 3200Gb/s", 0, "PASS"},
       {"healthy.log --min-busbw 500GB/s", 1, "FAIL: below-threshold"},
-      {"osu-allgather.log", 0, "PASS: the results are valid, but no speed was judged"},
+      {"osu-allgather.log --ranks 8", 0, "PASS: the results are valid, but no speed was judged"},
       {"pairs", 1, "FAIL: slow-node"}};
   for (const auto& [line, status, start] : cases) {
     const Ended ended = run_check_line(line);

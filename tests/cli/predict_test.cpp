@@ -30,7 +30,7 @@ TEST(PredictCommand, ReproducesKernBenchOnAllThreeTopologies) {
   for (const nlohmann::json& run : swept) {
     const std::string topology = run["labels"]["topology"];
     EXPECT_EQ(run["ranks"], 96);
-    EXPECT_EQ(run["rows"], predicted_runs("allreduce --machine chiplet-" + topology + options)[0]["rows"]);
+    EXPECT_EQ(run["rows"], predicted_runs(text("allreduce --machine chiplet-{}{}", topology, options))[0]["rows"]);
     for (const nlohmann::json& row : run["rows"]) {
       const std::vector<std::string_view> cells = split(lines.at(line++), ',');
       EXPECT_TRUE(cells[1].starts_with(topology));

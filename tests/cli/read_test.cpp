@@ -20,7 +20,8 @@ nlohmann::json runs_read_from(std::vector<std::string> words, const std::string&
 /// What survives a trip through CSV.
 nlohmann::json without_origins(nlohmann::json runs) {
   for (nlohmann::json& run : runs) {
-    for (const char* key : {"file", "line", "hosts", "facts", "library_version"}) run.erase(key);
+    for (const char* key : {"file", "line", "hosts", "facts", "library_version", "machine", "ceiling", "notes"})
+      run.erase(key);
     run["labels"].erase("run");
     for (nlohmann::json& row : run["rows"]) row.erase("line");
   }
@@ -48,7 +49,7 @@ TEST(ReadCommand, ReadsBackWhatItAndPredictWrite) {
   };
   for (const std::string format : {"csv", "json"})
     EXPECT_EQ(without_origins(runs_read_from({"-"}, predict(format))),
-              nlohmann::json::parse(predict("json")).at("runs"));
+              without_origins(nlohmann::json::parse(predict("json")).at("runs")));
 }
 
 TEST(ReadCommand, TakesWhatALogLacksFromItsOptions) {

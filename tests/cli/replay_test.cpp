@@ -137,7 +137,7 @@ TEST_F(ReplayCommand, TakesTheTimeThatPredictGivesAnAlgorithm) {
     const double predicted = Json::parse(run_ringside(predict).out)["runs"][0]["rows"][0]["seconds"];
     const std::string call = on_ranks(8, "allreduce 262144 0 5");
     EXPECT_NEAR(seconds(call, scale) / predicted, 1, 0.01) << name << " " << algorithm;
-    EXPECT_NEAR(seconds(call + call + call, scale) / predicted, 3, 0.1) << name << " " << algorithm;
+    EXPECT_NEAR(seconds(text("{0}{0}{0}", call), scale) / predicted, 3, 0.1) << name << " " << algorithm;
   }
   EXPECT_THAT(replay("0 init", {"--algorithm", "allreduce=rng"}).err, HasSubstr("ring"));
 }

@@ -164,7 +164,7 @@ TEST(RunCommand, TheV100ExampleYieldsTheStudysCommands) {
   const nlohmann::json cases =
       plan_result({"run", project_path("examples/plans/v100-faults.yaml"), "--dry-run"}, 0)["cases"];
   ASSERT_EQ(cases.size(), 21U);
-  const std::string published = contents_of(data_path("v100-study/regression/manifest.txt"));
+  const std::string published = contents_of(data_path("v100-study/regression/manifest.txt")) + "\n";
   for (std::size_t i = 0; i < cases.size(); ++i) {
     EXPECT_EQ(cases[i]["debug"], i >= 14);
     EXPECT_EQ(cases[i]["busy_commands"].size(), cases[i]["variant"] == "same_core_noise" ? 1U : 0U);

@@ -44,6 +44,7 @@ TEST(PlanFile, AVariantIsComparedWithTheFirstUnlessItSaysOtherwise) {
                               "variants: [{name: a}, {name: b}, {name: c, reference: c, cpus: [0, 2-3]},"
                               " {name: d, reference: c}]\n");
   std::vector<std::string> references;
+  references.reserve(plan.variants.size());
   for (const PlanVariant& variant : plan.variants) references.push_back(variant.reference);
   EXPECT_THAT(references, ::testing::ElementsAre("", "a", "", "c"));
   EXPECT_EQ(plan.variants[2].cpus, "0,2-3");
@@ -88,7 +89,7 @@ TEST(PlanFile, RefusesWithTheLineAndWhatWasExpected) {
       {"report: {format: pdf}", "unknown format"},
   };
   for (const auto& [line, expected] : additions) {
-    const std::string error = error_of([&, &line = line] { plan_from(small_plan + line + "\n"); });
+    const std::string error = error_of([&, &added = line] { plan_from(small_plan + added + "\n"); });
     EXPECT_THAT(error, ::testing::StartsWith("p.yaml:4: ")) << line;
     EXPECT_THAT(error, HasSubstr(expected));
   }

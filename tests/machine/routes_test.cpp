@@ -55,7 +55,7 @@ void expect_all_messages_conserved(const Machine& machine) {
 TEST(Routes, EveryTopologyAndRoutingDeliversEveryMessageWhole) {
   for (const std::string& topology : every_topology) {
     for (const std::string& routing : every_routing) {
-      SCOPED_TRACE(topology + " " + routing);
+      SCOPED_TRACE(text("{} {}", topology, routing));
       expect_all_messages_conserved(
           machine_from_yaml(flat_sample_yaml, {{"topology", topology}, {"routing", routing}}));
       expect_all_messages_conserved(machine_from_yaml(
@@ -75,7 +75,7 @@ TEST(Routes, TrafficGoesAroundADeadLink) {
                                                    {"links", "a-c"}};
   for (const auto& [topology, link] : dead) {
     for (const std::string& routing : every_routing) {
-      SCOPED_TRACE(topology + " " + routing);
+      SCOPED_TRACE(text("{} {}", topology, routing));
       const bool pooled = topology == "dragonfly" && routing == "spread";
       const Machine machine = machine_from_yaml(
           flat_sample_yaml,
@@ -145,6 +145,7 @@ TEST(Routes, HashedRoutingFollowsItsSeedAndLane) {
     const Machine machine =
         machine_from_yaml(flat_sample_yaml, {{"topology", "fat-tree"}, {"routing", "hashed"}, {"seed", seed}});
     std::vector<LinkId> uplinks;
+    uplinks.reserve(64);
     for (std::uint32_t lane = 0; lane < 64; ++lane) uplinks.push_back(route_between(machine, 0, 5, lane).hops[1].link);
     return uplinks;
   };

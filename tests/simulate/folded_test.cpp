@@ -61,7 +61,7 @@ TEST(Folded, MpiRoundsAreWithinTwoPercentOrLeftToTheExactDriver) {
         "cpu-cluster",
         {{"nodes", "20"}, {"ranks_per_node", "2"}, {"nodes_per_router", "2"}, {"routers_per_group", "2"}, condition});
     EXPECT_EQ(expect_folded_as_exact(machine, {allreduce, sizes, {}, "ring"}), 2);
-    EXPECT_EQ(expect_folded_as_exact(machine, {alltoall, sizes, {}, "direct"}), 2);
+    EXPECT_EQ(expect_folded_as_exact(machine, {alltoall, sizes, {}, "direct"}), 1);  // the small size is too short
     for (const char* algorithm : {"halving-doubling", "bruck", "pairwise", "double-binary-tree", "hierarchical-ring"}) {
       expect_folded_as_exact(machine, {allreduce, sizes, {}, algorithm});
     }

@@ -244,7 +244,7 @@ TEST(Predict, OnABlueGeneOnlyTheWorldHasTheTreeNetwork) {
               HasSubstr("in-network-tree can't run here"));
 
   // Four ranks to a node send to the nodes 1, 2, 3 and 4 hops away in each direction, the last shared between both.
-  EXPECT_NEAR(columns.default_rows[0].seconds / (4 * (1 + 2 + 3 + 2) * 327680 / 8 / 374e6), 1, 0.01);
+  EXPECT_NEAR(columns.default_rows[0].seconds / (4 * (1 + 2 + 3 + 2) * 327680.0 / 8 / 374e6), 1, 0.01);
   const Row world = predicted_row(machine, Collective::allgather, "in-network-tree", 16 * 327680);
   EXPECT_EQ(predicted_row(machine, Collective::allgather, "via-allreduce", 16 * 327680).seconds, world.seconds);
   EXPECT_EQ(predicted_row(machine, Collective::allgather, "via-world", 327680, {"8x16", "column"}).seconds,

@@ -74,11 +74,12 @@ def processes_on(*nodes):
                 lines.append(file.read().replace("\0", " "))
         except OSError:
             continue
-    return [line for line in lines if line and not line.startswith(("sshd:", "/usr/sbin/"))]
+    return [line for line in lines if line and not line.startswith(("sshd:", "slurmctld:", "/usr/sbin/"))]
 
 
 def assert_nothing_is_left(*nodes):
     try:
         wait_until(lambda: not processes_on(*nodes), "the end of all processes", 15)
     finally:
-        assert processes_on(*nodes) == []
+        left = processes_on(*nodes)
+        assert left == [], left

@@ -64,7 +64,7 @@ CASES = {
     "cycle.yaml": (lambda: "a: &a [*a]", YAML, "deeper than the limit of 64"),
     "deep.yaml": (lambda: "a: " + "[" * (2 * MI - 9), YAML, "deeper than the limit of 64"),
     "large.yaml": (lambda: "a: [" + "1," * (2 * MI) + "]", YAML, "limit of 2 MiB"),
-    "hosts.yaml": (lambda: machine(size=4_000_000_000), MACHINE, "4194304"),
+    "hosts.yaml": (lambda: machine(size=4_000_000_000), MACHINE, "4,194,304"),
     "nan.yaml": (lambda: machine(latency="nan us"), MACHINE, "is not a time"),
     "negative.yaml": (lambda: machine(bandwidth="-1GB/s"), MACHINE, "is not a bandwidth"),
     "tiny.yaml": (lambda: machine(bandwidth="1e-300B/s"), MACHINE, "out of range"),
@@ -84,7 +84,7 @@ CASES = {
     "negative.txt": (lambda: "0 send 1 0 -5\n1 recv 0 0 5", TRACES, "from 0 to 1e15"),
     "forever.txt": (lambda: "0 sleep 1e308\n0 sleep 1e308", TRACES, "limit of 1e30"),
     "apps.txt": (lambda: f"a {TRACE} 4000000000 0", LISTS[:1], "4,194,304 ranks"),
-    "hosts.txt": (lambda: "node-0:4000000000", LISTS[1:], "limit of 4,194,304 ranks"),
+    "hosts.txt": (lambda: "node1:4000000000", LISTS[1:], "limit of 4,194,304 ranks"),
     "deep.json": (lambda: '{"runs": ' + "[" * MI, LOGS, "deeper than the limit of 64"),
     "wide.json": (lambda: '{"runs": [' + "[]," * (20 * MI) + "[]]}", LOGS[:1], "limit of 4,000,000 values"),
     "row.csv": (lambda: "bytes,time_us\n" + "," * (60 * MI), LOGS[:1], "limit of 64 KiB"),
@@ -117,7 +117,7 @@ def test_a_long_debug_line_is_cut_rather_than_split(tmp_path):
 @pytest.mark.parametrize("options, message", [
     ("--nodes 2000000000", "4194304"), ("--set nic_latency=nan", "is not a time"),
     ("--set nic_bandwidth=-1GB/s", "is not a bandwidth"), ("--sizes 2048P", "limit of 1 PiB"),
-    ("--sizes 1:1P:1.0000001", "range of sizes")])
+    ("--sizes 1:1P:1.0000001", "over 4096 sizes")])
 def test_an_option_past_a_limit_is_refused(options, message, tmp_path):
     assert message in refusal(["predict", "allreduce", "--machine", "cpu-cluster", *options.split()], tmp_path)
 
@@ -126,7 +126,7 @@ WRITERS = {
     "machines": ["machines", "dgx-h100"], "predict": ["predict", "allreduce", "--machine", "v100-quad"],
     "replay": ["replay", TRACE, "--machine", PLATFORM], "convert": ["convert", TRACE], "read": ["read", LOG],
     "check": ["check", LOG], "compare": ["compare", LOG, LOG],
-    "fit": ["fit", LOG, "--machine", "dgx-h100", "--hold", "all"]}
+    "fit": ["fit", LOG, "--machine", "dgx-h100", "--hold", "all", "--free", "nvlink_efficiency"]}
 PRINTERS = {**WRITERS, "help": ["--help"], "version": ["--version"], "command help": ["read", "--help"]}
 FILE_WRITERS = {**{name: [*words, "-o"] for name, words in WRITERS.items()},
                 "timeline": [*WRITERS["replay"], "--timeline"], "save": [*WRITERS["machines"], "--save"],

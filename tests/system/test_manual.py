@@ -15,7 +15,7 @@ COMMANDS = "predict replay machines read check compare run fit record convert".s
 
 def commands_of(page):
     blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
-    return [line for line in "".join(blocks).replace("\\\n", "").splitlines() if line.strip()]
+    return re.findall(r"(?:.*<<'END'\n(?:.*\n)*?END|\S.*)", "".join(blocks).replace("\\\n", ""))
 
 
 def by_name(pages):

@@ -62,7 +62,7 @@ bool names_gpu(const std::string& name, std::string_view words) {
   return std::all_of(parts.begin(), parts.end(), [&](std::string_view part) {
     // An A40 is no A4000.
     const std::size_t at = lower(name).find(part);
-    return at != std::string::npos && !is_digit((name + " ")[at + part.size()]);
+    return at != std::string::npos && !(is_digit(part.back()) && is_digit((name + " ")[at + part.size()]));
   });
 }
 

@@ -29,7 +29,9 @@ std::map<std::uint64_t, std::vector<double>> busbw_by_size(const Run& run) {
 /// Whether the interval excludes zero; `with_room` asks it to exclude half of what counts as the same.
 bool stands_clear(const SizeComparison& size, bool with_room, const CompareOptions& options) {
   // Two or three processes give a very wide interval, so a clear gap between all the samples is proof as well.
-  const double margin = options.same_within_percent / 100;
+  // Among many sizes, two samples a side leave such a gap by chance, unless it is twice as wide.
+  const bool scant = with_room && size.base.samples + size.changed.samples <= 4;
+  const double margin = (scant ? 2 : 1) * options.same_within_percent / 100;
   const bool apart = size.changed.min_seconds >= size.base.max_seconds * (1 + margin) ||
                      size.changed.max_seconds <= size.base.min_seconds * (1 - margin);
   const double room = with_room ? options.same_within_percent / 2 : 0;

@@ -99,6 +99,7 @@ void compare_one_choice(const RunPair& pair, const SizeChoices& before, const Si
     sizes.push_back(bytes);
   }
   std::vector<std::string> switches;
+  switches.reserve(sizes_by_switch.size());
   for (const auto& [words, sizes] : sizes_by_switch) switches.push_back(words + " " + at_sizes(sizes));
 
   // Without tuning lines, an override is all there is to go by.

@@ -41,6 +41,7 @@ std::vector<FitPoint> some_points(const SecondsBySize& times, std::size_t most) 
   for (const auto& [bytes, seconds] : times) all.push_back({bytes, seconds});
   if (all.size() <= most) return all;
   std::vector<FitPoint> some;
+  some.reserve(most);
   for (std::size_t at = 0; at < most; ++at) some.push_back(all[(at * (all.size() - 1) + most / 2 - 1) / (most - 1)]);
   return some;
 }

@@ -218,7 +218,8 @@ std::string nccl_protocol_name(std::string_view word) {
 
 void read_nccl_message(std::string_view message, std::string_view host, const Place& place, FactSet& facts) {
   if (message.empty()) return;
-  const NcclMessage parts{message, host, place, facts};
+  constexpr std::size_t longest_message = 64 << 10;  // NCCL's own end at 1 KiB
+  const NcclMessage parts{message.substr(0, longest_message), host, place, facts};
   for (const MessageKind& kind : message_kinds) {
     if (message.front() == kind.start.front() && message.starts_with(kind.start)) return kind.read(parts);
   }

@@ -58,7 +58,7 @@ void check_case_count(const Plan& plan, const Place& place) {
 
 }  // namespace
 
-std::string read_plan_text(const std::string& path) { return read_text(path, std::size_t{4} << 20); }
+std::string read_plan_text(const std::string& path) { return read_text(path, largest_yaml_file_bytes); }
 
 Plan parse_plan(const std::string& source, const std::string& file, const std::string& base_folder) {
   const Yaml root = parse_yaml(source, file);

@@ -53,7 +53,7 @@ class PlainTraceReader {
     if (!ranks_ && (line.syntax->extension || per_rank_fields(*line.syntax) > 0)) return false;
     trace_.cpu_time |= line.cpu_time;
     // Most lines repeat a recent one, but for their rank. Those of the extension also depend on the rank.
-    const std::string_view words(line.name.data(), line.rest.empty() ? line.name.end() : line.rest.end());
+    const std::string_view words(line.name.begin(), line.rest.empty() ? line.name.end() : line.rest.end());
     const bool repeatable = words.size() <= longest_repeated_line && !line.extended && line.syntax->verb != Verb::init;
     Parsed& parsed = repeatable ? recent_[std::hash<std::string_view>()(words) % recent_.size()] : unrepeatable_;
     if (repeatable && parsed.words == words) return append(parsed.action, line.rank, file, number);

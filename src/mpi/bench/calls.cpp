@@ -8,7 +8,7 @@ namespace ringside::bench {
 namespace {
 
 template <typename Call>
-Loop looped(Call call) {
+Loop looped(const Call& call) {
   return [call](int times) {
     int status = MPI_SUCCESS;
     for (int i = 0; i < times && status == MPI_SUCCESS; ++i) status = call();

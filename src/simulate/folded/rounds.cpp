@@ -11,7 +11,7 @@
 namespace ringside {
 namespace {
 
-constexpr double most_messages = 2e7;               // about ten seconds
+constexpr double most_folded_messages = 2e7;        // about ten seconds
 constexpr double most_messages_in_round = 1 << 22;  // about 400 MB
 constexpr double harmless_drift = 0.02;             // of the time
 
@@ -139,13 +139,13 @@ class RoundClocks {
 
 std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<Job>& jobs,
                                              const RoundPlan& plan, bool paces_sweeps) {
-  if (plan.messages > most_messages || plan.most_in_round > most_messages_in_round) return std::nullopt;
+  if (plan.messages > most_folded_messages || plan.most_in_round > most_messages_in_round) return std::nullopt;
   OneRound round(machine, jobs, plan.samples_sends);
   RoundClocks clocks(machine, round);
   auto sweep = plan.sweeps.begin();
   // The plan looks at one member, and so it misses the rounds that only others tell apart.
   double work = 0;
-  for (std::int64_t number = 0; work <= 2 * most_messages;) {
+  for (std::int64_t number = 0; work <= 2 * most_folded_messages;) {
     if (sweep != plan.sweeps.end() && sweep->first == number) {
       clocks.run(round, jobs, *sweep, paces_sweeps);
       number += sweep++->count;

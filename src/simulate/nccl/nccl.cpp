@@ -73,6 +73,7 @@ class NcclPipelineLibrary final : public NcclBase {
 
   std::vector<Offer> offers() const override {
     std::vector<Offer> offers;
+    offers.reserve(algorithm_count());
     for (std::size_t at = 0; at < algorithm_count(); ++at) {
       offers.push_back({std::string(nccl_algorithm_names[at]), why_unavailable(static_cast<NcclAlgorithm>(at))});
     }

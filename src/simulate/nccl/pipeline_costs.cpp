@@ -44,6 +44,7 @@ Likeness LinkShares::likeness_of(const Message& message, Route& route) const {
   machine.topology->route(machine, message.source, message.destination, message.lane, route);
   const Crowd crowd = crowd_on(route);
   return Likeness()
+      .add(communicator_.crosses_network(message.source, message.destination))
       .add_number(message.bytes)
       .add_number(route.latency_seconds)
       .add_number(crowd.nvlink.seconds_per_byte)

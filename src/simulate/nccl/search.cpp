@@ -16,11 +16,17 @@ double rate_at_most(double limit) {
   return found == route_rates.end() ? limit : *found;
 }
 
+/// Equally many on each link.
+int routes_over(int links, double link_rate, double route_rate) {
+  const int most_per_link = most_routes / links;
+  return links * static_cast<int>(std::min<double>(link_rate / route_rate, most_per_link));
+}
+
 /// The most bandwidth in all, with the fastest routes that give it.
 RouteSearch pack_node(double link_rate, int links, double top_rate) {
   RouteSearch best{.routes = std::min(links, most_routes), .rate = rate_at_most(std::min(link_rate, top_rate))};
   for (const double rate : route_rates) {
-    const int routes = links * static_cast<int>(std::min<double>(link_rate / rate, most_routes / links));
+    const int routes = routes_over(links, link_rate, rate);
     if (rate <= top_rate && routes * rate > best.routes * best.rate) best = {routes, rate};
   }
   return best;
@@ -28,7 +34,7 @@ RouteSearch pack_node(double link_rate, int links, double top_rate) {
 
 RouteSearch pack_nics(double nic_rate, int nics, double top_rate) {
   const double rate = rate_at_most(std::min(nic_rate, top_rate));
-  return {nics * static_cast<int>(std::min<double>(nic_rate / rate, most_routes / nics)), rate};
+  return {routes_over(nics, nic_rate, rate), rate};
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ class Tuner {
     const bool after_ampere = communicator_.library.generation >= GpuGeneration::hopper;
     const double one_gpu_sends_all = nodes_ > 1 && (after_ampere || ranks_ == nodes_) ? 0.85 : 1;
     const TunerLatencies& hop = tree_latencies[index()];
-    return {hop.base + 2 * ((ranks_ / nodes_ - 1) * hop.nvlink + levels() * hop.network),
+    const int chain_hops = ranks_ / nodes_ - 1;
+    return {hop.base + 2 * (chain_hops * hop.nvlink + levels() * hop.network),
             by_protocol(std::min(total / 3.8, ll_cap()), ll128, total) / 2 * one_gpu_sends_all * tree_correction()};
   }
 

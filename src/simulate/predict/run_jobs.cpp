@@ -16,6 +16,13 @@ constexpr double few_swept_messages = 2.5e6;
 /// Many flows at once that end at different times are the exact driver's slowest case.
 constexpr double few_crowded_messages = 5e4;
 
+/// Merged links hide how the routes of a crowd differ in latency, which shows in a call this short.
+bool is_ruled_by_latencies(const Machine& machine, double seconds) {
+  constexpr double latencies = 50;
+  const auto is_long = [&](const Level& level) { return latencies * level.latency_seconds > seconds; };
+  return std::any_of(machine.shape.levels.begin(), machine.shape.levels.end(), is_long);
+}
+
 /// Nothing if the exact driver should run instead, or if the jobs are too large to fold.
 std::optional<Outcome> fold_if_sound(const Machine& machine, const std::vector<Job>& jobs, double messages,
                                      const RunOptions& options) {
@@ -30,7 +37,10 @@ std::optional<Outcome> fold_if_sound(const Machine& machine, const std::vector<J
                                                  : most_exact_messages;
   const bool last_resort = messages > patience;
   std::optional<FoldedOutcome> folded = simulate_folded(machine, jobs, plan, last_resort && !options.hurried);
-  if (folded && (folded->in_step || plan.tolerates_drift || last_resort)) return std::move(folded->outcome);
+  if (!folded) return std::nullopt;
+  const bool sound = (folded->in_step || plan.tolerates_drift) &&
+                     !(plan.crowded && is_ruled_by_latencies(machine, folded->outcome.seconds));
+  if (sound || last_resort) return std::move(folded->outcome);
   return std::nullopt;
 }
 

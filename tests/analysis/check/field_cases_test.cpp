@@ -107,8 +107,9 @@ TEST(FieldCase, OneQueuePairStaysOnOnePortOfABond) {
 }
 
 TEST(FieldCase, MpiRanksBoundFarFromTheNic) {
-  const Check check = check_texts({"# OSU MPI Latency Test v5.6\n# Size Latency (us)\n2097152 540\n4194304 1070\n"},
-                                  {.min_gbs = 11, .logs = {.nodes = 2}});
+  const Check check =
+      check_texts({"# OSU MPI Latency Test v5.6\n# Size Latency (us)\n2097152 540.00\n4194304 1070.00\n"},
+                  {.min_gbs = 11, .logs = {.nodes = 2}});
   EXPECT_EQ(alarms_of(check), "below-threshold suspects");
   EXPECT_THAT(said_as(check, "suspects"), AllOf(HasSubstr("cores far from the NIC"), HasSubstr("ib_write_bw")));
 }

@@ -89,9 +89,9 @@ TEST(CheckSpeed, AResultAboveTheCeilingQuestionsTheMachine) {
 }
 
 TEST(CheckSpeed, ARingOnTwoNodesIsNoAlarmUnlessTheMachineIsGiven) {
-  const SampleJob ring{.gpu = sample_a100, .busbw_gbs = 46, .debug = rdma_on("a b", 2, 2)};
+  const SampleJob ring{.busbw_gbs = 95, .debug = rdma_on("a b", 2, 2)};
   EXPECT_EQ(alarms_of(check_job(ring)), "");
-  SampleOptions given{.machine = "dgx-a100", .sets = {{"nics", "2"}}};
+  SampleOptions given{.machine = "dgx-h100", .sets = {{"nics", "2"}}};
   EXPECT_THAT(said_as(check_job(ring, given), "suspects"), HasSubstr("(1) a ring"));
   given.algorithm = "ring";
   EXPECT_EQ(alarms_of(check_job(ring, given)), "");
@@ -127,7 +127,7 @@ TEST(CheckSpeed, PredictsAllTheGroupsOfASplitAtOnce) {
 }
 
 TEST(CheckSpeed, AsksForWhatAnMpiLogLacks) {
-  const std::string log = "# OSU MPI Allreduce Latency Test v5.6\n# Size Avg Latency(us)\n1048576 400\n";
+  const std::string log = "# OSU MPI Allreduce Latency Test v5.6\n# Size Avg Latency(us)\n1048576 400.00\n";
   EXPECT_THAT(said_as(check_texts({log}, {.machine = "cpu-cluster"}), "not-predicted"), HasSubstr("give --ranks"));
   EXPECT_NE(said_as(check_texts({log}, {.machine = "cpu-cluster", .logs = {.ranks = 4}}), "as-expected"), "");
 }

@@ -7,10 +7,7 @@ TEST(CsvLog, ReadsATableHoweverItWasSaved) {
            "size_bytes,time_us\n1024,12.5\n1048576,1250.25\n",
            "\xEF\xBB\xBFResults, second try\r\n,\r\nSize (B),Time [\xC2\xB5s],\r\n1024,12.5,\r\n,,\r\n1048576,1250.25,",
            "sep=;\nbytes;Latency (\xB5s)\n1.024;12,5\n1.048.576;1.250,25\n",
-           "bytes;time_us\n1\xE2\x80\xAF"
-           "024;12,50\n1\xC2\xA0"
-           "048\xC2\xA0"
-           "576;1 250,25\n",
+           "bytes;time_us\n1\u202F024;12,50\n1\u00A0048\u00A0576;1 250,25\n",
            "bytes;time_us\n1'024;12.5\n1'048'576;1'250.25\n",
            "bytes\ttime_us\n1.024\t12,500\n1.048.576\t1250,250\n",
            "\"bytes\",\"time_us\"\n\"1,024\",\"12.5\"\n\"1,048,576\",\"1,250.25\"\n",

@@ -32,7 +32,8 @@ TEST(TextLog, IgnoresWhatStandsBeforeEachLine) {
                                    "\x1b[1;32m",
                                    "\x1b(B\x1b[m",
                                    "\x1b[36ma1 |\x1b[0m "}) {
-    expect_same_after([&](const std::string& log) { return prefix + with_each(log, "\n", "\n" + prefix); });
+    expect_same_after(
+        [&](const std::string& log) { return text("{}{}", prefix, with_each(log, "\n", "\n" + prefix)); });
   }
 }
 
