@@ -54,7 +54,8 @@ def main() -> None:
     report(archer, "ARCHER2 allreduce, 1 to 4 nodes", "8 to 32 nodes", "12 / 25")
 
     chiplet = fit("chiplet-ring", REFERENCE_DATA / "chiplet/allreduce-latency.csv", "--collective", "allreduce",
-                  "--set-from", "topology=sip_topology", "--test-where", "sip_topology=mesh_2d_no_wrap")
+                  "--column", "bytes=bytes_per_pe", "--set-from", "topology=sip_topology",
+                  "--test-where", "sip_topology=mesh_2d_no_wrap")
     report(chiplet, "Chiplet ring and torus", "the mesh", "worst 4")
     undetermined = ", ".join(f"`{one['key']}`" for one in chiplet["constants"] if not one["determined"])
     print(f"\nOn the chiplet rows, `fit` reports these as undetermined: {undetermined}.")

@@ -10,29 +10,30 @@ CASES = {
     "NCCL's other collectives": [f"{collective} {GPUS}" for collective in ("allgather", "broadcast", "sendrecv")],
     "NCCL's alltoall": [f"alltoall {GPUS} --algorithm all"],
     "MPI's `ring`": [f"{collective} {CPUS} --algorithm ring" for collective in ("allreduce", "allgather")],
-    "MPI's `pairwise`": [f"alltoall {CPUS} --algorithm pairwise"],
     "MPI's `direct`": [f"alltoall {CPUS} --algorithm direct"],
+    "MPI's `pairwise`, on 2,048 ranks": ["alltoall --machine cpu-cluster --nodes 512 --ranks-per-node 4 "
+                                         "--set routers_per_group=8 --sizes 2M,512M --algorithm pairwise"],
 }
 
 
 def seconds_by(method: str, request: str) -> dict[tuple[str, int], float]:
+    """Without the rows that the folded driver left to the exact one."""
     runs = ask("predict", *request.split(), "--method", method)["runs"]
-    rows = [row for run in runs for row in run["rows"]]
-    if any(row["method"] != method for row in rows):
-        raise SystemExit(f"not all of `{request}` was {method}")
-    return {(row["algorithm"], row["total_bytes"]): row["seconds"] for row in rows}
+    return {(row["algorithm"], row["total_bytes"]): row["seconds"]
+            for run in runs for row in run["rows"] if row["method"] == method}
 
 
-def worst_difference(requests: list[str], condition: str) -> float:
+def worst_difference(requests: list[str], condition: str) -> str:
     differences = []
     for request in requests:
-        exact, folded = (seconds_by(method, f"{request} {condition}") for method in ("exact", "folded"))
-        differences += [folded[key] / exact[key] - 1 for key in exact]
-    return max(differences, key=abs)
+        if folded := seconds_by("folded", f"{request} {condition}"):
+            exact = seconds_by("exact", f"{request} {condition}")
+            differences += [folded[key] / exact[key] - 1 for key in folded]
+    return f"{max(differences, key=abs):+.2%}" if differences else "not folded"
 
 
 def main() -> None:
     print_row("Schedules", *CONDITIONS)
     print_row(*["---"] * (1 + len(CONDITIONS)))
     for title, requests in CASES.items():
-        print_row(title, *(f"{worst_difference(requests, condition):+.2%}" for condition in CONDITIONS.values()))
+        print_row(title, *(worst_difference(requests, condition) for condition in CONDITIONS.values()))

@@ -53,7 +53,7 @@ std::string limit_in_words(const Simulated& simulated) {
   const Ports ports = ports_of(simulated);
   if (ports.count > 0 && mentions(bottleneck, "NIC"))
     return text("; the limit is {} x {:.4g} Gb/s of NICs per node", ports.count, ports.gigabits);
-  return bottleneck.empty() ? "" : "; the limit is " + bottleneck;
+  return bottleneck.empty() ? "" : ", where the limit is " + bottleneck;
 }
 
 /// The usual reasons for worrying about a healthy run.

@@ -56,7 +56,10 @@ std::vector<FaultTrial> nics_missing(const FaultScene& scene) {
 MaybeTrial slow_network(const FaultScene& scene, double factor) {
   const Level* network = scene.network();
   if (network == nullptr) return {};
-  return trial_with(scene, text("every network link at {:.0f}% of its rate", 100 / factor),
+  const bool staged = find_value(scene.run.facts, Topic::gpudirect, "off") != nullptr;
+  return trial_with(scene,
+                    text("{} at {:.0f}% of its rate",
+                         staged ? "the network, without GPUDirect RDMA," : "every network link", 100 / factor),
                     {level_rate(*network, network->bytes_per_second / factor)});
 }
 
@@ -110,7 +113,8 @@ MaybeTrial through_host_memory(const FaultScene& scene, double factor) {
                                  level_value(*inner, "reduction", "false"),
                                  level_rate(*inner, rate),
                                  level_delay(*inner, host_memory_latency_seconds),
-                                 {"nccl.ll128", "false"}});
+                                 {"nccl.ll128", "false"},
+                                 {"nccl.pxn", "false"}});
   trial.job.request.channels = host_memory_channels;
   return trial;
 }
@@ -176,7 +180,7 @@ constexpr auto fault_table = std::to_array<CandidateFault>({
     {"nics-missing", nics_missing, nullptr, 0, missing_nics_clue,
      "watch each NIC's byte counters during a run, and look for one that stays idle"},
     {"slow-network", nullptr, slow_network, 32, slow_network_clue,
-     "run two nodes with one rank each, and read their link rates (ibstat, ethtool)"},
+     "run two nodes with one rank each, and check their link rates (ibstat, ethtool) and GPUDirect RDMA"},
     {"sockets", nullptr, over_sockets, 64, sockets_clue,
      "have the library name its transport (NCCL_DEBUG=INFO, UCX_LOG_LEVEL=info, FI_LOG_LEVEL=info)"},
     {"slow-node", nullptr, slow_node, 16, nullptr, "run the nodes in pairs, and look for one that is slow with all"},
