@@ -16,6 +16,8 @@
 #include "formats/logs/logs.h"
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
+#include "formats/plans/manifest_file.h"
+#include "formats/plans/read_plan.h"
 #include "formats/simgrid/hostfile.h"
 #include "formats/simgrid/options.h"
 #include "formats/simgrid/platform.h"
@@ -91,6 +93,10 @@ void fuzz_log(const std::string& path) {
   check_numbers(read_logs({path}));
 }
 
+void fuzz_plan(const std::string& path) { parse_plan(read_plan_text(path), path, "/plans"); }
+
+void fuzz_manifest(const std::string& path) { manifest_text(parse_manifest(read_plan_text(path), "folder")); }
+
 /// What people type on the command line: the first word chooses the parser.
 void fuzz_words(const std::string& path) {
   LineReader reader(path);
@@ -107,8 +113,9 @@ void fuzz_words(const std::string& path) {
 }
 
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
-    {"trace", fuzz_trace}, {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine}, {"words", fuzz_words},
-    {"log", fuzz_log},     {"csv", fuzz_log},         {"json", fuzz_log},
+    {"trace", fuzz_trace}, {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine},
+    {"words", fuzz_words}, {"log", fuzz_log},         {"csv", fuzz_log},
+    {"json", fuzz_log},    {"plan", fuzz_plan},       {"manifest", fuzz_manifest},
 };
 
 }  // namespace
