@@ -89,7 +89,7 @@ class FindingMerger {
   };
   throw InputError(
       text("nothing to compare: the base has {}, and the new side has {}; expected the same collective, "
-           "ranks, nodes and group, and a size in common",
+           "ranks, nodes and group, and a readable row of one size on both",
            side(true), side(false)));
 }
 

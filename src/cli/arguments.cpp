@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/command.h"
 #include "core/error.h"
@@ -64,6 +65,27 @@ void refuse_unknown_flags(const Command& command, const std::vector<std::string_
   }
 }
 
+/// Only --save may replace the file of --machine, as when a machine is fitted again.
+void refuse_overwriting_input(const CLI::App& app) {
+  const auto given = [&](bool writes) {
+    std::vector<std::pair<std::string, std::string>> words;
+    for (const CLI::Option* option : app.get_options()) {
+      const std::string name = option->get_name();
+      if ((name == "--output" || name == "--save" || name == "--timeline") != writes) continue;
+      for (const std::string& word : option->results()) words.emplace_back(name, word);
+    }
+    return words;
+  };
+  for (const auto& [writer, output] : given(true)) {
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(output, absent)) continue;
+    for (const auto& [reader, input] : given(false)) {
+      if ((writer != "--save" || reader != "--machine") && std::filesystem::equivalent(output, input, absent))
+        throw InputError({output}, text("{} would replace this file, which is also an input", writer));
+    }
+  }
+}
+
 int parse_and_run(const Command& command, int argc, const char* const* argv) {
   CLI::App app(command.summary, "ringside " + command.name);
   app.footer("Example:\n  " + command.example);
@@ -81,6 +103,7 @@ int parse_and_run(const Command& command, int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(text("{}; see 'ringside {} --help'", error.what(), command.name));
   }
+  refuse_overwriting_input(app);
   return command.run();
 }
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/plan/outcome.h"
 #include "cli/log_options.h"
 #include "cli/machine_options.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/plans/manifest_file.h"
+#include "formats/plans/read_plan.h"
 
 namespace ringside {
 namespace {
@@ -20,8 +23,8 @@ struct CompareArguments {
   std::vector<std::string> new_evidence;
   std::optional<std::string> by;
   std::string reference;
-  std::string same_within = "5";
-  std::string unstable_above = "5";
+  std::optional<std::string> same_within;
+  std::optional<std::string> unstable_above;
   LogArguments logs;
   MachineOptions machine;
   Output output;
@@ -80,10 +83,18 @@ Comparisons compare_as_asked(const CompareArguments& given, const CompareOptions
   return compare(before, read_compared_side(changed, given.new_evidence, given.logs.options()), options);
 }
 
+/// An experiment's folder is judged as its plan says.
+CompareOptions options_for(const std::string& path) {
+  if (!is_run_folder(path)) return {};
+  const std::string copy = text("{}/{}", path, plan_copy_name);
+  return compare_options_of(parse_plan(read_plan_text(copy), copy, "/"), nullptr);
+}
+
 int run_compare(const CompareArguments& given) {
   given.output.format();
-  CompareOptions options{typed_percent("--same-within", given.same_within),
-                         typed_percent("--unstable-above", given.unstable_above)};
+  CompareOptions options = given.paths.size() == 1 ? options_for(given.paths.front()) : CompareOptions{};
+  if (given.same_within) options.same_within_percent = typed_percent("--same-within", *given.same_within);
+  if (given.unstable_above) options.unstable_cv_percent = typed_percent("--unstable-above", *given.unstable_above);
   const std::optional<MachineSpec> machine = given.machine.spec_if_given();
   if (machine) options.machine = &*machine;
   const Comparisons result = compare_as_asked(given, options);

@@ -18,6 +18,8 @@ struct ConvertArguments {
 };
 
 int run_convert(const ConvertArguments& arguments) {
+  if (arguments.output.ends_with(".gz"))
+    throw InputError("convert writes plain text; leave out -o, and pipe it to gzip");
   TraceOptions options{.ranks = arguments.ranks, .warn = warn};
   if (arguments.dialect) options.dialect = parse_dialect(*arguments.dialect);
   OutputFile output(arguments.output);

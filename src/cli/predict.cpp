@@ -4,6 +4,7 @@
 
 #include "cli/machine_options.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -36,8 +37,10 @@ int channel_count(const std::string& typed) {
   throw InputError(text("{} is not a number of channels; expected 1 or more", in_quotes(typed)));
 }
 
-PredictedVariant predict_variant(const PredictOptions& options, const MachineVariant& variant) {
+PredictedVariant predict_variant(const PredictOptions& options, const MachineVariant& variant,
+                                 const std::function<void(double)>& on_progress) {
   PredictRequest request = options.request;
+  request.on_progress = on_progress;
   request.collective = parse_collective(options.collective);
   if (options.channels) request.channels = channel_count(std::to_string(*options.channels));
   for (const auto& [key, value] : variant.labels) {
@@ -60,9 +63,10 @@ int run_predict(const PredictOptions& options) {
   const std::vector<MachineVariant> variants =
       options.machine.variants({"algorithm", "protocol", "channels", "grid", "group", "placement"});
   std::vector<PredictedVariant> results(variants.size());
+  std::optional<ProgressBar> bar(std::in_place, "Predicting", variants.size());
   const auto predict_one = [&](std::size_t i) {
     try {
-      results[i] = predict_variant(options, variants[i]);
+      results[i] = predict_variant(options, variants[i], [&](double done) { bar->show(done, i); });
     } catch (const InputError& error) {
       if (variants.size() == 1 || error.has_place()) throw;
       throw InputError(text("with {}: {}", labels_in_words(variants[i].labels), error.what()));
@@ -74,6 +78,7 @@ int run_predict(const PredictOptions& options) {
   } else {
     for (std::size_t i = 0; i < variants.size(); ++i) predict_one(i);
   }
+  bar.reset();
   options.output.write(predict_report(results));
   return 0;
 }
@@ -94,7 +99,7 @@ Command predict_command() {
       {"--group", &request.grouping.group, "GROUP", "world, row, column, dim0, dim1...; all such groups run at once"},
       {"--placement", &request.grouping.placement, "HOW", "block (the default), cyclic, packed or random[:SEED]"},
       {"--method", &request.method, "HOW",
-       "exact follows every message; folded merges alike ones wherever that is sound"}};
+       "exact follows every message; folded merges alike ones wherever that is sound, and rough in any large job"}};
   return {"predict", "Predict how fast a collective should be, and what limits it",
           "ringside predict allreduce --machine cpu-cluster --nodes 8 --sizes 1K,64K,4M --algorithm all",
           options->output.after(options->machine.after(std::move(arguments), {})),

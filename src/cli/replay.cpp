@@ -117,6 +117,9 @@ int run_replay(const ReplayArguments& arguments) {
       options.on_progress(1);
     });
   }
+  const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };
+  if (results.size() > 1 && std::none_of(results.begin(), results.end(), differs))
+    warn("the sweep changes nothing. If the ranks fit in one node, spread them with --ranks-per-node.");
   if (timeline) timeline->finish(results[0]);
   arguments.output.write(arguments.machine.sweeps.empty() ? replay_report(results[0]) : replay_sweep_report(results));
   return std::all_of(results.begin(), results.end(), is_valid_run) ? 0 : 1;

@@ -17,6 +17,7 @@ class LaunchLine {
   }
 
   CommandLine build() {
+    refuse_clashing_options();
     if (site_.launcher == Launcher::local) {
       local();
     } else {
@@ -40,6 +41,18 @@ class LaunchLine {
   void add(const std::vector<std::string>& words) { line_.words.insert(line_.words.end(), words.begin(), words.end()); }
   void add_unless(std::string_view option, const std::vector<std::string>& words) {
     if (!has_option(options_, option)) add(words);
+  }
+
+  /// Cases are judged by their ranks and variables, so an option must not change those behind the plan's back.
+  void refuse_clashing_options() const {
+    for (const std::string& word : options_) {
+      const std::string name = word.substr(0, word.find('='));
+      if (name == "-n" || name == "-np" || name == "--np" || name == "--ntasks")
+        throw InputError(text("launcher_options has {}; expected the ranks under 'topologies' alone", name));
+      if (variable_in(case_.environment, name))
+        throw InputError(
+            text("{} is set in launcher_options and in the environment; expected it once", in_quotes(name)));
+    }
   }
 
   /// NCCL moves each thread next to its GPU, and taskset its process, only within the CPUs that the launcher left.

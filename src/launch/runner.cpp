@@ -124,7 +124,12 @@ void run_cases(Manifest& manifest, const Plan& plan, const Site& site,
 void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) {
   std::map<std::string, Case> fresh;
   for (const Case& one : planned_cases(plan, site)) fresh.emplace(one.id, one);
+  const auto is_retest = [](const Case& one) { return one.retest; };
+  if (std::ssize(fresh) >
+      std::ssize(manifest.cases) - std::count_if(manifest.cases.begin(), manifest.cases.end(), is_retest))
+    throw InputError({plan.file}, "the plan has cases that this run lacks; start a new run");
   for (Case& one : manifest.cases) {
+    if (fresh.contains(one.id)) one.threshold = fresh.at(one.id).threshold;
     const bool logged = one.has_log() && std::filesystem::exists(manifest.path_of(one.log_name()));
     if (logged && one.state == CaseState::finished) continue;
     if (one.retest) fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan), one.round));

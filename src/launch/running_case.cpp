@@ -14,8 +14,8 @@ std::string complaint_in(const std::string& output) {
   for (const std::string_view line : split(output, '\n')) {
     const std::string words = lower(line);
     if (line.starts_with('#') || words.find(" info ") != std::string::npos) continue;
-    for (const char* sign :
-         {"error", "fail", "unable", "cannot", "not enough", "not found", "unknown", "invalid", "denied", "refused"}) {
+    for (const char* sign : {"ringside-bench:", "more processes", "error", "fail", "unable", "cannot", "not enough",
+                             "not found", "unknown", "invalid", "denied", "refused"}) {
       if (words.find(sign) != std::string::npos) return last_words_of(line);
     }
   }

@@ -60,7 +60,7 @@ class FaultMaker {
 
   void dead_nic(std::string_view fault) {
     const Shape& shape = machine_.shape;
-    if (shape.nics_per_node == 0) throw InputError("this machine has no NICs; try a dead link");
+    if (shape.nics_per_node == 0) throw InputError("this machine has no NICs; name a link in its place");
     const std::vector<std::string_view> parts = split(fault, fault.find(':') != std::string_view::npos ? ':' : '.');
     if (parts.size() > 2) throw InputError("expected NODE:NIC, such as 3:0");
     const LinkId out =

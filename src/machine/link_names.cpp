@@ -75,7 +75,11 @@ std::string example_link_names(const Machine& machine) {
     if (names.size() < most_examples) names.push_back(cable_name(machine.topology->link_name(link)));
   };
   for (const LinkClass& links : machine.link_classes) add(links.first);
-  if (names.empty() && !machine.links.empty()) add(0);
+  // A SimGrid platform has no classes of links, and its first is the loopback.
+  if (names.empty() && !machine.links.empty()) {
+    names.push_back(in_quotes(machine.topology->link_name(static_cast<LinkId>(machine.links.size() - 1))));
+    names.emplace_back("or 0-1 for the first link from host 0 to host 1");
+  }
   return join(names, ", ");
 }
 

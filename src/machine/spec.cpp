@@ -73,7 +73,8 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   present.reserve(spec.settings.size());
   for (const Setting& setting : spec.settings) present.push_back(setting.path);
   std::vector<std::string> found = paths_ending_in(present, name);
-  if (found.empty()) found = paths_ending_in(possible, name);
+  // That one level has switches that add says nothing of which level is meant.
+  if (found.empty() || name == "reduction") found = paths_ending_in(possible, name);
   // Without a level's name, these mean the outermost level.
   const bool of_fabric = name == "oversubscription" || name == "routing" || name == "seed" || name == "topology";
   if (of_fabric && !spec.level_names().empty()) return text("levels.{}.{}", spec.level_names().back(), name);

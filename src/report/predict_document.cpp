@@ -185,7 +185,11 @@ Document swept_predictions(const std::vector<PredictedVariant>& variants) {
       if (ceilings.rows.empty() || ceilings.rows.back() != values) ceilings.rows.push_back(std::move(values));
     }
   }
-  const auto [fastest, slowest] = std::minmax_element(runs.begin(), runs.end(), [](const Run& a, const Run& b) {
+  // A lone rank sends nothing, and would always win.
+  std::vector<Run> ranked = runs;
+  std::erase_if(ranked, [](const Run& run) { return run.ranks == 1; });
+  if (ranked.empty()) ranked = runs;
+  const auto [fastest, slowest] = std::minmax_element(ranked.begin(), ranked.end(), [](const Run& a, const Run& b) {
     return largest_row_of(a.rows).seconds < largest_row_of(b.rows).seconds;
   });
   const std::string_view collective = name_of(*runs.front().collective);

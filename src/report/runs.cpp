@@ -120,8 +120,6 @@ Json runs_json(const std::vector<Run>& runs) {
   return list;
 }
 
-std::string runs_json_text(const std::vector<Run>& runs) { return json_text({{"runs", runs_json(runs)}}); }
-
 std::string logs_json_text(const std::vector<Run>& runs, const std::vector<Run>& evidence,
                            const std::vector<Finding>& notes) {
   // Run by run, because a tree of JSON values takes ten times the memory of its text.

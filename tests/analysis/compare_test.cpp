@@ -247,5 +247,18 @@ TEST(Compare, RarelyRaisesAFalseAlarmAndRarelyMissesARealOne) {
   }
 }
 
+TEST(Compare, PointsOutAGreatChangeThatNoiseKeepsFromAVerdict) {
+  const Comparisons result = compare(one_size_logs({{100}, {110}, {120}}), one_size_logs({{1000}, {1100}, {1200}}));
+  EXPECT_EQ(result.verdict, Change::unstable);
+  EXPECT_THAT(compared_codes(result), Contains("maybe-slower"));
+}
+
+TEST(Compare, OneNewRunThatStopsEarlyIsNotHiddenByAWholeOne) {
+  Logs changed = two_processes(usual_seconds);
+  changed.runs[0].rows.resize(10);
+  changed.runs[0].status = RunStatus::truncated;
+  EXPECT_EQ(verdict_name(compare(two_processes(usual_seconds), changed)), "invalid");
+}
+
 }  // namespace
 }  // namespace ringside

@@ -192,5 +192,28 @@ TEST(ConvertCommand, KeepsTheOldFileAfterABadLine) {
   }
 }
 
+TEST(ReplayCommand, TakesTheAlgorithmThatTheMachineNames) {
+  const auto output = [](const std::string& option, const std::string& value) {
+    return run_ringside(
+               {"replay", project_path("examples/stencil/trace.txt"), "--machine", "cpu-cluster", option, value})
+        .out;
+  };
+  EXPECT_EQ(output("--set", "replay=allreduce=ring"), output("--algorithm", "allreduce=ring"));
+  EXPECT_NE(output("--set", "replay=allreduce=ring"), output("--set", "replay=allreduce=rdb"));
+}
+
+TEST(ReplayCommand, SaysThatItLeavesNcclOut) {
+  EXPECT_THAT(run_ringside({"replay", project_path("examples/stencil/trace.txt"), "--machine", "dgx-h100"}).out,
+              HasSubstr("nccl-left-out"));
+}
+
+TEST(ReplayCommand, RefusesToWriteOverItsInput) {
+  const Scratch scratch;
+  scratch.write("t.txt", "0 compute 1\n");
+  const Ended ended = run_ringside({"replay", "t.txt", "--machine", "cpu-cluster", "-o", "./t.txt"}, scratch.path());
+  EXPECT_THAT(ended.err, HasSubstr("also an input"));
+  EXPECT_EQ(contents_of(scratch.path("t.txt")), "0 compute 1\n");
+}
+
 }  // namespace
 }  // namespace ringside

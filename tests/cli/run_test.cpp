@@ -175,5 +175,38 @@ TEST(RunCommand, TheV100ExampleYieldsTheStudysCommands) {
   }
 }
 
+TEST_F(PlanOfLogs, ResumingTakesUpAnEditedThreshold) {
+  write_plan("topologies: {ranks_per_node: 1, min_busbw: 500GB/s}\n");
+  const std::string folder = result_of({"run", "p.yaml"}, 1)["folder"];
+  std::string copy = file(folder + "/plan.yaml");
+  scratch_.write(folder + "/plan.yaml", copy.replace(copy.find("500GB"), 3, "300"));
+  EXPECT_EQ(result_of({"run", folder, "--resume"}, 0)["cases"][0]["threshold_gbs"], 300);
+  EXPECT_EQ(file("launches"), "logs/healthy.log\n");
+}
+
+TEST_F(PlanOfLogs, ALogOfAnotherCollectiveIsInvalid) {
+  write_plan("topologies: {ranks_per_node: 1, env: {LOG: logs/osu-allgather.log}}\n");
+  const nlohmann::json result = result_of({"run", "p.yaml"}, 1);
+  EXPECT_EQ(result["verdict"], "invalid");
+  EXPECT_THAT(of_each(result["findings"], "message"), HasSubstr("the program ran allgather"));
+}
+
+TEST(RunCommand, SaysWhereAPlanWouldNotBeJudgedAsItsAuthorMeans) {
+  const std::tuple<std::string, std::string, std::string> cases[] = {
+      {", arguments: -g 8", "machine: dgx-h100\nmin_share: 85%", "expected the key 'gpus_per_rank'"},
+      {"", "min_busbw: {alltoall: 5GB/s}", "threshold-unused"},
+      {"", "launcher_options: -np 4", "under 'topologies' alone"},
+      {"", "launcher_options: -x A=2\nenv: {A: 1}", "expected it once"}};
+  for (const auto& [in_benchmark, keys, expected] : cases) {
+    const Scratch scratch;
+    const std::string plan =
+        scratch.write("p.yaml", text("benchmark: {{tool: nccl-tests, collectives: allreduce, sizes: 8G{}}}\n"
+                                     "topologies: {{ranks_per_node: 2}}\nformat: 1\n{}\n",
+                                     in_benchmark, keys));
+    const Ended ended = run_ringside({"run", plan, "--dry-run"});
+    EXPECT_THAT(ended.out + ended.err, HasSubstr(expected));
+  }
+}
+
 }  // namespace
 }  // namespace ringside

@@ -93,5 +93,10 @@ TEST(Folded, SamplesWeighEveryRoundOnceAndStayFew) {
   }
 }
 
+TEST(Folded, ASlowRankIsNotMergedWithTheOthers) {
+  const Machine machine = load_machine("dgx-b200", {{"nodes", "7"}, {"slow_rank", "1=2x"}});
+  EXPECT_EQ(expect_folded_as_exact(machine, {Collective::alltoall, {8, 4 << 20}}), 2);
+}
+
 }  // namespace
 }  // namespace ringside

@@ -166,3 +166,7 @@ def test_hpcc(openmpi4, ranks, tmp_path):
     assert replay(tmp_path)["messages"] > 1000
     write_case(tmp_path, *random_platform(random.Random(1), "FLAT"), [])
     replay(tmp_path, "platform.xml")
+
+
+def test_work_between_polls_is_computing(mpich, compiled, tmp_path):
+    assert summary(mpich, tmp_path, 1, compiled(mpich, "patterns"), "polls")["compute_seconds"] > 0.04

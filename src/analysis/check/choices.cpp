@@ -51,8 +51,13 @@ void weigh_forced_choice(const Subject& subject, Findings& findings) {
   if (settings.empty() || !simulated.unforced || simulated.unforced->seconds > 0.9 * forced.seconds) return;
   // A ring is the usual way to measure the network.
   const bool on_purpose = spans_nodes(subject.run) && forced.algorithm == "ring" && forced.protocol != "LL";
+  Severity severity = on_purpose && !found_slow(findings) ? Severity::info : Severity::warning;
+  // The prediction allows for the setting, and so would pass any speed that it causes.
+  const bool crippling = 2 * subject.plateau_gbs.value_or(0) < simulated.unforced->busbw_gbs;
+  const bool may_fail = !subject.expectation.guess && !subject.options.threshold_of_plan;
+  if (crippling && may_fail && !on_purpose && subject.options.algorithm.empty()) severity = Severity::error;
   findings.push_back(
-      {"slower-algorithm", on_purpose && !found_slow(findings) ? Severity::info : Severity::warning,
+      {"slower-algorithm", severity,
        text("{}: the environment forces {}, which should give {}. NCCL's own choice, {}, should give {}.",
             describe(subject.run), choice_in_words(forced), format_gbs(forced.busbw_gbs.value_or(0)),
             choice_in_words(*simulated.unforced), format_gbs(simulated.unforced->busbw_gbs.value_or(0))),

@@ -9,23 +9,32 @@
 namespace ringside {
 namespace {
 
+constexpr const char* alignment_advice =
+    "Use sizes that are multiples of 16 bytes per rank, as nccl-tests does from 2.13.12.";
+
 struct Dip {
   const Row* before = nullptr;  // the fastest of the smaller sizes
   const Row* worst = nullptr;   // null if there is no dip
 };
 
-Dip deepest_dip(const std::vector<Row>& curve) {
-  // Below this size a change of protocol makes steps on healthy machines too.
+Dip deepest_dip(const Subject& subject) {
+  // Below this size a change of protocol makes steps on healthy machines too, so only a collapse counts there.
   constexpr std::uint64_t least_bytes = std::uint64_t{16} << 20;
+  constexpr std::uint64_t least_collapsing_bytes = 256 << 10;
+  constexpr double collapse = 0.3;
+  const bool gpus = used_gpus(subject.run);
   const Row* best = nullptr;
   Dip dip;
   double lowest = 0.6;
-  for (const Row& row : curve) {
+  for (const Row& row : subject.curve) {
     if (!(row.busbw_gbs > 0)) continue;
     if (best == nullptr || row.busbw_gbs > best->busbw_gbs) best = &row;
     // Caches make small sizes faster than large ones on CPUs; and a dip that in-place doesn't share is noise.
     const bool repeated = row.in_place_seconds > 0.75 * row.seconds;
-    if (row.total_bytes < least_bytes || !repeated || *row.busbw_gbs / *best->busbw_gbs >= lowest) continue;
+    const bool collapsed =
+        gpus && row.total_bytes >= least_collapsing_bytes && *row.busbw_gbs < collapse * *best->busbw_gbs;
+    if ((row.total_bytes < least_bytes && !collapsed) || !repeated || *row.busbw_gbs / *best->busbw_gbs >= lowest)
+      continue;
     lowest = *row.busbw_gbs / *best->busbw_gbs;
     dip = {best, &row};
   }
@@ -46,20 +55,30 @@ bool alignment_explains(const Run& run, const Dip& dip) {
 
 void find_unaligned_blocks(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
-  const Dip dip = deepest_dip(subject.curve);
-  if (!alignment_explains(run, dip)) return;
+  const Dip dip = deepest_dip(subject);
+  if (!alignment_explains(run, dip)) {
+    if (!found_slow(findings) || subject.curve.empty() || !has_unaligned_blocks(run, subject.curve.back())) return;
+    findings.push_back({"unaligned-blocks",
+                        Severity::warning,
+                        text("{}: at {} a rank's block is no multiple of 16 bytes. NCCL copies such blocks slowly, so "
+                             "the hardware may not be to blame.",
+                             describe(run), size_of_row(subject.curve.back())),
+                        alignment_advice,
+                        {subject.plateau_place()}});
+    return;
+  }
   findings.push_back({"unaligned-blocks",
                       Severity::warning,
                       text("{} gives {} at {}, where a rank's block is no multiple of 16 bytes, but {} at {}, where it "
                            "is. NCCL copies unaligned blocks slowly; the hardware is not to blame.",
                            describe(run), format_gbs(*dip.worst->busbw_gbs), size_of_row(*dip.worst),
                            format_gbs(*dip.before->busbw_gbs), size_of_row(*dip.before)),
-                      "Use sizes that are multiples of 16 bytes per rank, as nccl-tests does from 2.13.12.",
+                      alignment_advice,
                       {{run.place.file, dip.worst->line}, {run.place.file, dip.before->line}}});
 }
 
 void find_dip(const Subject& subject, Findings& findings) {
-  const Dip dip = deepest_dip(subject.curve);
+  const Dip dip = deepest_dip(subject);
   if (dip.worst == nullptr || alignment_explains(subject.run, dip)) return;
   const bool lasts = subject.curve.back().busbw_gbs < 0.7 * *dip.before->busbw_gbs;
   const std::string& file = subject.run.place.file;

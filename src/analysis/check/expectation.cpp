@@ -79,6 +79,7 @@ Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const
   if (!job) return expectation;
 
   job->request.explain = true;
+  job->request.method = "rough";
   job->request.sizes = sizes_worth_predicting(curve);
   if (const auto label = run.labels.find("algorithm"); label != run.labels.end() && label->second != "default")
     job->request.algorithm = label->second;

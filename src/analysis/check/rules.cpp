@@ -15,8 +15,8 @@ constexpr RunRule validity_rules[] = {find_wrong_data, find_lone_ranks, find_unf
 
 /// For valid runs alone: the speed of any other means nothing.
 constexpr RunRule speed_rules[] = {
-    weigh_threshold, weigh_expectation, state_machine,       find_small_sizes,
-    find_dip,        find_stalls,       explain_high_figure, find_high_latency,
+    weigh_threshold, weigh_expectation,   state_machine,     find_small_sizes,   find_dip,
+    find_stalls,     explain_high_figure, find_high_latency, find_reduced_sweep,
 };
 
 constexpr RunRule cause_rules[] = {

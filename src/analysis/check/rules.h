@@ -73,6 +73,7 @@ void weigh_expectation(const Subject& subject, Findings& findings);
 // shape.cpp
 void find_small_sizes(const Subject& subject, Findings& findings);
 void explain_high_figure(const Subject& subject, Findings& findings);
+void find_reduced_sweep(const Subject& subject, Findings& findings);
 void find_high_latency(const Subject& subject, Findings& findings);
 
 // dips.cpp

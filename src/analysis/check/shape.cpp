@@ -79,6 +79,16 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
                       {subject.plateau_place()}});
 }
 
+void find_reduced_sweep(const Subject& subject, Findings& findings) {
+  const FactList notes = facts_about(subject.run.facts, Topic::note, "memory");
+  if (notes.empty() || subject.curve.empty()) return;
+  findings.push_back({"sweep-reduced", subject.options.min_busbw_bytes_per_second ? Severity::warning : Severity::info,
+                      text("{} ends at {}, below the size that was asked for, as the GPUs' memory holds no more.",
+                           describe(subject.run), size_of_row(subject.curve.back())),
+                      "A threshold may be meant for a larger size. Without validation (-c 0), larger ones fit.",
+                      places_of(notes)});
+}
+
 void find_high_latency(const Subject& subject, Findings& findings) {
   // Healthy sites differ by two or three times.
   constexpr double least_ratio = 5;

@@ -74,7 +74,7 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
   findings.push_back({"machine-differs",
-                      subject.at_full_speed() ? Severity::info : Severity::warning,
+                      simulated.gpus && subject.at_full_speed() ? Severity::info : Severity::warning,
                       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
                            simulated.gpus ? model : "none"),
                       "Unless their links are the same, give another --machine, or leave it out for a guess.",
@@ -89,6 +89,10 @@ std::string machine_in_words(const Subject& subject) {
 std::string why_speed_passes(const Subject& subject, double share) {
   if (share > 1.25) return " That is well above it, so the real machine is probably a better one.";
   const double least = bars_for(subject).warn;
+  const std::optional<Row>& unforced = subject.simulated()->unforced;
+  if (share >= least && unforced && 0.75 * unforced->busbw_gbs.value_or(0) > subject.simulated()->plateau_gbs)
+    return text(" That allows for the forced algorithm or protocol; NCCL's own choice should give {}.",
+                format_gbs(unforced->busbw_gbs.value_or(0)));
   if (share >= least && subject.at_full_speed()) return " Nothing is wrong with this speed." + reassurance(subject);
   if (share >= least) return text(" Healthy machines differ that much; an alarm comes below {:.0f}%.", 100 * least);
   if (subject.options.min_share) return "";

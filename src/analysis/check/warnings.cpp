@@ -13,7 +13,7 @@ namespace {
 struct KnownWarning {
   std::string_view phrases;  // any of these, separated by '|', in the message or the name of its source file
   std::string_view code;
-  Severity severity;
+  Severity severity;  // error for what ends a job
   std::string_view meaning;
   std::string_view next_step;
 };
@@ -24,14 +24,14 @@ constexpr KnownWarning known_warnings[] = {
      "aws-ofi-nccl initialization failed|client reregistration",
      "harmless-warning", Severity::info, "It is about something optional, and does no harm by itself.", ""},
     {"uncorrectable ECC|uncorrectable NVLink|unspecified launch failure|illegal memory access", "gpu-error",
-     Severity::warning, "A GPU failed while it ran.",
+     Severity::error, "A GPU failed while it ran.",
      "Look for Xid lines in that host's dmesg, and run dcgmi diag there."},
     {"invalid device ordinal|no CUDA-capable device|driver version is insufficient|no kernel image|busy or unavailable|"
      "system not yet initialized|unsupported display driver",
-     "gpu-unavailable", Severity::warning, "A rank could not use its GPU.",
+     "gpu-unavailable", Severity::error, "A rank could not use its GPU.",
      "Check that nvidia-smi shows a GPU for each rank inside the job, that the fabric manager runs, and that the build "
      "suits the driver and the GPU."},
-    {"nvls.cc|NVLink SHARP", "nvls-failed", Severity::warning,
+    {"nvls.cc|NVLink SHARP", "nvls-failed", Severity::error,
      "NVLS could not be set up. Usually the fabric manager was restarted without a reset of the GPUs.",
      "If NCCL_NVLS_ENABLE=0 passes, stop the fabric manager, reset the GPUs, and start it again."},
     {"Could not find a path for pattern", "no-path-found", Severity::warning,
@@ -41,7 +41,7 @@ constexpr KnownWarning known_warnings[] = {
     {"Got async", "port-event", Severity::warning, "A NIC reported an event, such as a link that went down.",
      "Read the port's state and error counters (ibstat, perfquery), and check its cable."},
     {"ibv_reg_mr|ibv_reg_dmabuf_mr|Unable to register memory|ibv_create_cq|ibv_create_qp", "registration-failed",
-     Severity::warning, "The NIC could not pin memory.",
+     Severity::error, "The NIC could not pin memory.",
      "Check that ulimit -l is unlimited inside the job. If NCCL_NET_GDR_LEVEL=0 passes, the fault is in GPUDirect: the "
      "peer-memory module, or the plugin's version."},
     {"ibv_modify_qp|socketStartConnect|socketPollConnect|Connection refused|No route to host|Connection timed out|"
@@ -49,14 +49,14 @@ constexpr KnownWarning known_warnings[] = {
      "connection-failed", Severity::warning, "Two ranks could not connect.",
      "Set NCCL_SOCKET_IFNAME to an interface that all hosts share, and check the firewall. On RoCE, check "
      "NCCL_IB_GID_INDEX."},
-    {"/dev/shm|shared memory segment", "shared-memory-failed", Severity::warning, "NCCL could not get shared memory.",
+    {"/dev/shm|shared memory segment", "shared-memory-failed", Severity::error, "NCCL could not get shared memory.",
      "Enlarge /dev/shm; in a container, give --shm-size=1g or --ipc=host."},
-    {"out of memory|oom-kill|oom_kill", "out-of-memory", Severity::warning, "Memory ran out.",
+    {"out of memory|oom-kill|oom_kill", "out-of-memory", Severity::error, "Memory ran out.",
      "Lower the largest size, and look for other processes on the GPUs."},
-    {"Duplicate GPU", "duplicate-gpu", Severity::warning, "Two ranks were given the same GPU.",
+    {"Duplicate GPU", "duplicate-gpu", Severity::error, "Two ranks were given the same GPU.",
      "Start no more ranks per node than it has GPUs, and check CUDA_VISIBLE_DEVICES."},
     {"remote process exited or there was a network error|Connection closed by remote peer|Connection reset by peer",
-     "peer-lost", Severity::warning, "Another rank died, or the network failed.",
+     "peer-lost", Severity::error, "Another rank died, or the network failed.",
      "Find the first error of any rank with NCCL_DEBUG=WARN. If NCCL_NET_GDR_LEVEL=0 passes, switch off ACS on the "
      "PCIe switches."},
 };
@@ -89,13 +89,13 @@ std::pair<std::string_view, std::string_view> explain_status(std::int64_t status
   }
 }
 
-void explain_completions(const FactList& facts, Findings& findings) {
+void explain_completions(const FactList& facts, Severity severity, Findings& findings) {
   std::map<std::int64_t, FactList> by_status;
   for (const Fact* fact : facts) by_status[completion_status(fact->value)].push_back(fact);
   if (by_status.size() > 1) by_status.erase(flushed);
   for (const auto& [status, lines] : by_status) {
     const auto [meaning, next_step] = explain_status(status);
-    findings.push_back({"rdma-completion-error", Severity::warning,
+    findings.push_back({"rdma-completion-error", severity,
                         text("An RDMA transfer failed{}{}: {}.", on_hosts(lines),
                              status < 0 ? "" : text(" with status {}", status), meaning),
                         std::string(next_step), places_of(lines)});
@@ -130,13 +130,15 @@ void explain_warnings(const Subject& subject, Findings& findings) {
     return std::any_of(findings.begin() + static_cast<std::ptrdiff_t>(before), findings.end(),
                        [](const Finding& finding) { return finding.severity != Severity::info; });
   };
-  explain_completions(take_matching(lines, "Got completion"), findings);
+  // A benchmark's own lines say whether it failed. Debug output alone has only these to go by.
+  const Severity worst = run.tool == "nccl-debug" && run.status == RunStatus::ok ? Severity::error : Severity::warning;
+  explain_completions(take_matching(lines, "Got completion"), worst, findings);
   const bool ended_well = run.status == RunStatus::ok && subject.at_full_speed();
   for (const KnownWarning& known : known_warnings) {
     const FactList matching = take_matching(lines, known.phrases);
     if (matching.empty() || (known.code == "peer-lost" && has_cause())) continue;
     if (known.code == "harmless-warning" && find_code(findings, "socket-fallback") != nullptr) continue;
-    findings.push_back({std::string(known.code), ended_well ? Severity::info : known.severity,
+    findings.push_back({std::string(known.code), ended_well ? Severity::info : std::min(known.severity, worst),
                         text("The log says {}. {}", quoted_with_hosts(matching), known.meaning),
                         std::string(known.next_step), places_of(matching)});
   }

@@ -64,9 +64,10 @@ std::set<std::string> differences_within(const PairSide& side) {
 
 std::vector<Finding> validity_of(const RunPair& pair) {
   std::vector<Finding> found;
-  const bool stops_sooner = pair.changed.samples.rbegin()->first < pair.base.samples.rbegin()->first;
+  const auto is_last = [&](const Row& row) { return row.total_bytes >= pair.base.samples.rbegin()->first; };
   for (const Run* run : pair.base.timed) add_faults_of_run(*run, "base", false, found);
-  for (const Run* run : pair.changed.timed) add_faults_of_run(*run, "new", stops_sooner, found);
+  for (const Run* run : pair.changed.timed)
+    add_faults_of_run(*run, "new", std::none_of(run->rows.begin(), run->rows.end(), is_last), found);
   return found;
 }
 

@@ -54,6 +54,26 @@ void add_lack_of_evidence(const RunPair& pair, std::vector<Finding>& found) {
                    "those logs with --base-evidence and --new-evidence."});
 }
 
+/// Noise that keeps a size from a verdict may still be far too little to account for its change.
+void add_likely_slowdown(const RunPair& pair, const Comparison& comparison, std::vector<Finding>& found) {
+  double least_ratio = 1.5;
+  const SizeComparison* worst = nullptr;
+  for (const SizeComparison& size : comparison.sizes) {
+    const double ratio = size.changed.min_seconds / size.base.max_seconds;
+    if (size.verdict != Change::unstable || size.total_bytes == 0 || ratio < least_ratio) continue;
+    least_ratio = ratio;
+    worst = &size;
+  }
+  if (worst == nullptr || comparison.verdict == Change::slower) return;
+  found.push_back({"maybe-slower", Severity::warning,
+                   text("At {} the new side takes at least {:.1f} times as long as the base, but {}.",
+                        format_bytes(static_cast<double>(worst->total_bytes)), least_ratio,
+                        worst->lone_sample ? "one sample of one size can't confirm that"
+                                           : "the samples vary too much for a verdict"),
+                   worst->lone_sample ? "Run both sides again." : "Run both sides again, or raise --unstable-above.",
+                   rows_of_size(pair, worst->total_bytes)});
+}
+
 void add_noise(const RunPair& pair, const Comparison& comparison, std::vector<Finding>& found) {
   const SizeComparison* worst = nullptr;
   const auto growth = [](const SizeComparison& size) { return size.changed.p95_seconds / size.base.p95_seconds; };
@@ -98,6 +118,7 @@ ExplainedPair explain_pair(const RunPair& pair, const CompareOptions& options) {
   std::vector<Finding> layers = changed_layers(pair);
   const bool slower = comparison.verdict == Change::slower;
   if (slower) add_slowdown(pair, comparison, has_severity(layers, Severity::warning), found);
+  add_likely_slowdown(pair, comparison, found);
   add_noise(pair, comparison, found);
   for (Finding& layer : layers) {
     // A change that cost no time calls for no action.

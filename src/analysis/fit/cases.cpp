@@ -149,6 +149,16 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
   for (std::size_t index = 0; index < cases.size(); ++index) {
     for (const auto& [bytes, found] : samples[index])
       cases[index].points.push_back({bytes, median(found.second), found.first});
+    const std::vector<double>& largest = samples[index].rbegin()->second.second;
+    constexpr double widest_repeats = 1.3;
+    if (const double ratio = quantile(largest, 0.8) / quantile(largest, 0.2); ratio > widest_repeats) {
+      warnings.push_back({"mixed-runs",
+                          Severity::warning,
+                          text("The repeats of {} differ by {:.0f}% at the largest size; their median is fitted.",
+                               describe(cases[index]), 100 * (ratio - 1)),
+                          "See 'ringside check', and fit the healthy runs alone.",
+                          {cases[index].points.back().place}});
+    }
   }
   if (!failed.empty()) {
     warnings.push_back({"failed-run-used", Severity::warning,

@@ -114,6 +114,10 @@ void suggest_measurements(const std::vector<SimulatedTrial>& trials, const Sensi
   }
 }
 
+bool is_at_bound(const FittedConstant& constant) {
+  return constant.value < constant.parameter.least * 1.001 || constant.value > constant.parameter.most / 1.001;
+}
+
 }  // namespace
 
 void judge_constants(const MachineSpec& spec, const FitCases& cases, const Solution& solution,
@@ -142,9 +146,7 @@ void judge_constants(const MachineSpec& spec, const FitCases& cases, const Solut
         }
       }
     } else {
-      const bool at_bound =
-          constant.value < constant.parameter.least * 1.001 || constant.value > constant.parameter.most / 1.001;
-      constant.status = at_bound ? ConstantStatus::at_bound : ConstantStatus::fitted;
+      constant.status = is_at_bound(constant) ? ConstantStatus::at_bound : ConstantStatus::fitted;
       constant.uncertainty = deviation;
     }
   }
@@ -156,7 +158,9 @@ std::vector<Finding> constant_findings(const std::vector<FittedConstant>& consta
   std::map<std::string, std::vector<std::string>> keys_by_measurement;
   std::vector<Finding> findings;
   for (const FittedConstant& constant : constants) {
-    if (constant.status == ConstantStatus::at_bound) {
+    if (constant.status == ConstantStatus::at_bound ||
+        (constant.status == ConstantStatus::confounded && is_at_bound(constant) &&
+         constant.value != constant.parameter.start)) {
       const FitParameter& parameter = constant.parameter;
       findings.push_back(
           {"at-bound", Severity::info,

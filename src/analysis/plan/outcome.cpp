@@ -111,12 +111,6 @@ ScanResult judge_scan(const Manifest& manifest, const Plan& plan, PlanOutcome& o
   return scan;
 }
 
-CompareOptions compare_options_of(const Plan& plan, const MachineSpec* machine) {
-  const CompareOptions usual;
-  return {plan.same_within_percent.value_or(usual.same_within_percent),
-          plan.unstable_cv_percent.value_or(usual.unstable_cv_percent), machine};
-}
-
 void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareOptions& options, PlanOutcome& outcome) {
   std::set<std::string> invalid_logs;
   for (std::size_t i = 0; i < manifest.cases.size(); ++i) {
@@ -148,11 +142,13 @@ void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareO
 
 std::optional<Finding> missing_cases_finding(const Manifest& manifest) {
   const std::vector<Case>& cases = manifest.cases;
-  const auto missing =
-      std::count_if(cases.begin(), cases.end(), [](auto& one) { return one.state != CaseState::finished; });
+  const auto is_missing = [](const Case& one) { return one.state != CaseState::finished; };
+  const auto missing = std::count_if(cases.begin(), cases.end(), is_missing);
   if (missing == 0) return std::nullopt;
+  const Case& first = *std::find_if(cases.begin(), cases.end(), is_missing);
+  const std::string why = first.reason.empty() ? "" : text(" {}: {}.", first.label, first.reason);
   return Finding{"cases-missing", Severity::warning,
-                 text("{} of the plan's {} did not finish.", missing, counted(std::ssize(cases), "case")),
+                 text("{} of the plan's {} did not finish.{}", missing, counted(std::ssize(cases), "case"), why),
                  text("To run only those: ringside run --resume {}", shell_word(manifest.folder))};
 }
 
@@ -173,6 +169,12 @@ std::vector<std::size_t> host_numbers(const Case& one, const Plan& plan) {
     throw InputError({plan.file}, text("the plan no longer has the hosts of the case {}", in_quotes(one.id)));
   }
   return numbers;
+}
+
+CompareOptions compare_options_of(const Plan& plan, const MachineSpec* machine) {
+  const CompareOptions usual;
+  return {plan.same_within_percent.value_or(usual.same_within_percent),
+          plan.unstable_cv_percent.value_or(usual.unstable_cv_percent), machine};
 }
 
 PlanOutcome planned_outcome(const Manifest& manifest, std::vector<Finding> findings) {

@@ -42,4 +42,7 @@ std::vector<std::pair<std::size_t, std::size_t>> scan_retests(const Manifest& ma
 /// A case's hosts as indexes into the plan's.
 std::vector<std::size_t> host_numbers(const Case& one, const Plan& plan);
 
+/// With the limits of the plan's key `compare`.
+CompareOptions compare_options_of(const Plan& plan, const MachineSpec* machine);
+
 }  // namespace ringside

@@ -64,6 +64,39 @@ Finding impossible_threshold(const Case& one, const Machine& machine, const Ceil
           {one.threshold.place}};
 }
 
+/// A prediction goes by the plan's keys, and would not see what these arguments change.
+void refuse_unseen_arguments(const Plan& plan, const Place& place) {
+  for (const std::string& word : plan.arguments) {
+    const std::string flag = word.substr(0, word.find('='));
+    const std::set<std::string> of_gpus = {"-g", "--ngpus", "-t", "--nthreads"};
+    const std::set<std::string> of_sizes = {"-b", "--minbytes", "-e", "--maxbytes", "--sizes"};
+    const bool gpus = uses_gpus(plan.benchmark) && of_gpus.contains(flag);
+    if (!gpus && (plan.benchmark == Benchmark::osu ? flag != "-m" : !of_sizes.contains(flag))) continue;
+    throw InputError(
+        place, text("min_share can't predict with {} among the arguments; expected the key '{}' in its place", flag,
+                    gpus ? "gpus_per_rank" : "sizes"));
+  }
+}
+
+/// A threshold under a wrong name would leave its case with none.
+void note_unused_thresholds(const Plan& plan, std::vector<Finding>& findings) {
+  for (const PlanTopology& topology : plan.topologies) {
+    const auto lacks_one = [&](const PlanTest& test) { return !topology.thresholds.contains(test.collective); };
+    const auto bare = std::find_if(plan.tests.begin(), plan.tests.end(), lacks_one);
+    if (bare == plan.tests.end()) continue;
+    for (const auto& entry : topology.thresholds) {
+      const auto is_for = [&](const PlanTest& test) { return test.collective == entry.first; };
+      if (std::any_of(plan.tests.begin(), plan.tests.end(), is_for)) continue;
+      findings.push_back({"threshold-unused",
+                          Severity::warning,
+                          text("{} has a threshold for {}, which the plan doesn't run, and none for {}.",
+                               topology.label, name_of(entry.first), name_of(bare->collective)),
+                          "Check the collective's name.",
+                          {entry.second.place}});
+    }
+  }
+}
+
 Finding hca_prefix_note(const std::string& list) {
   const std::optional<int> nics = nics_named(list);
   return {
@@ -93,6 +126,7 @@ std::vector<Finding> settle_thresholds(std::vector<Case>& cases, const Plan& pla
     if (threshold.share && !machine) {
       throw InputError(threshold.place, "min_share needs a machine; expected the key 'machine', or --machine");
     }
+    if (threshold.share) refuse_unseen_arguments(plan, threshold.place);
     const std::string list = hca_list(one);
     if (one.nodes > 1 && !list.empty() && list[0] != '=' && list[0] != '^') prefix_lists.insert(list);
     if (!machine || (!threshold.share && !threshold.busbw_gbs) || one.ranks() == 1) continue;
@@ -111,6 +145,7 @@ std::vector<Finding> settle_thresholds(std::vector<Case>& cases, const Plan& pla
     }
     threshold.busbw_gbs = entry->second;
   }
+  note_unused_thresholds(plan, findings);
   for (const std::string& list : prefix_lists) findings.push_back(hca_prefix_note(list));
   return findings;
 }

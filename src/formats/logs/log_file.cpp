@@ -79,6 +79,26 @@ void LogFile::drop_impossible_rows() {
   }
 }
 
+void LogFile::doubt_inconsistent_rows() {
+  constexpr double rounding_gbs = 0.1;
+  constexpr double least_ratio = 1.5;
+  const auto differ = [](std::optional<double> stated, std::optional<double> due) {
+    return stated && due && std::max(*stated, *due) > least_ratio * std::min(*stated, *due) + rounding_gbs;
+  };
+  for (const Run& run : logs.runs) {
+    if (!run.collective || !(run.ranks > 1)) continue;
+    for (const Row& row : run.rows) {
+      const Row due = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
+      if (!differ(row.algbw_gbs, due.algbw_gbs) && !differ(row.busbw_gbs, due.busbw_gbs)) continue;
+      note("inconsistent-row", Severity::warning, "A row's bandwidth doesn't follow from its size and time.",
+           "Check the row, the units, the collective and the ranks. 'check' goes by the bandwidth, and 'compare' and "
+           "'fit' by the time.",
+           {run.place.file, row.line});
+      break;
+    }
+  }
+}
+
 void LogFile::unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number) {
   constexpr int most_listed = 20;
   const Place where{place.file, line_number > 0 ? line_number : place.line};

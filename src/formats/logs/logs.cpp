@@ -30,6 +30,7 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
   if (!is_json_log(source) && is_csv_log(source, options)) {
     read_csv_log(source, file);
     file.drop_impossible_rows();
+    file.doubt_inconsistent_rows();
     return std::move(file.logs);
   }
   if (is_json_log(source)) {
@@ -51,6 +52,7 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
                   text("{}; {}", blank ? "the file is empty" : "this is no benchmark log", expected));
   }
   file.drop_impossible_rows();
+  file.doubt_inconsistent_rows();
   select_runs(file.logs.runs, options);
   return std::move(file.logs);
 }

@@ -59,6 +59,10 @@ void add_launch_facts(std::vector<Run>& runs, const Case& one) {
   if (one.state == CaseState::timed_out || one.state == CaseState::interrupted)
     std::erase_if(last.facts, [](const Fact& fact) { return fact.topic == Topic::failure; });
   if (one.state != CaseState::finished) fail_case_run(last, Topic::failure, one.reason);
+  if (Run& main = runs[main_run_of(runs)]; main.collective && main.collective != one.collective) {
+    fail_case_run(main, Topic::failure,
+                  text("the program ran {}, and the plan asks for {}", collective_name(main), name_of(one.collective)));
+  }
   for (Run& run : runs) {
     const bool whole_job = run.group == "world" && run.collective != Collective::pingpong;
     if (whole_job && run.status == RunStatus::ok && run.ranks.value_or(one.ranks()) < one.ranks()) {

@@ -92,6 +92,10 @@ PreloadedCommand with_recorder(const std::vector<std::string>& command, const st
     throw InputError(text("{} is not a program that can be run; expected a command such as mpirun after --",
                           in_quotes(command.front())));
   }
+  if (std::any_of(command.begin(), command.end(),
+                  [](const std::string& word) { return word.starts_with("LD_PRELOAD"); })) {
+    throw InputError("the command's LD_PRELOAD would replace the recorder; set it before 'ringside', which keeps it");
+  }
   const auto family_of = [](const std::string& word) { return family_launched_by(program_behind(word)); };
   const auto launcher = std::find_if(command.begin(), command.end(), [&](auto& w) { return !family_of(w).empty(); });
   const std::string of_launcher = launcher == command.end() ? "" : family_of(*launcher);

@@ -40,6 +40,8 @@ void prepare_forcing() {}
 std::vector<std::string> algorithms_for(Collective collective) {
   std::vector<std::string> names = value_names(algorithm_variable(collective));
   std::erase(names, "auto");
+  // MPICH 4.0 crashes when this is forced on three ranks or more.
+  if (collective == Collective::scan) std::erase(names, "smp");
   return names;
 }
 

@@ -25,7 +25,9 @@ Variable algorithm_variable(Collective collective) {
 void prepare_forcing() { setenv("OMPI_MCA_coll_tuned_use_dynamic_rules", "1", 1); }
 
 std::vector<std::string> algorithms_for(Collective collective) {
-  std::vector<std::string> names = algorithm_variable(collective).value_names;
+  const Variable variable = algorithm_variable(collective);
+  if (!variable.writable) return {};
+  std::vector<std::string> names = variable.value_names;
   std::erase(names, "ignore");
   return names;
 }

@@ -76,8 +76,8 @@ std::vector<std::string> algorithms_to_run(Collective collective, const Options&
   if (options.algorithms == std::vector<std::string>{"all"}) return offered;
   for (const std::string& name : options.algorithms) {
     if (std::find(offered.begin(), offered.end(), name) != offered.end()) continue;
-    throw InputError(text("{} has no algorithm {} for {}; it offers: {}", library_name(), in_quotes(name),
-                          name_of(collective), join(offered, ", ")));
+    throw InputError(text("{} has no algorithm {} for {} that can be forced here; it offers: {}", library_name(),
+                          in_quotes(name), name_of(collective), join(offered, ", ")));
   }
   return options.algorithms;
 }

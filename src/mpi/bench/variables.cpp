@@ -32,13 +32,15 @@ Variable find_variable(const std::string& name) {
   int length = words.size();
   int no_name = 0;
   int ignored = 0;
+  int scope = 0;
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_T_enum values = MPI_T_ENUM_NULL;
   if (MPI_T_cvar_get_info(index, nullptr, &no_name, &ignored, &type, &values, words.data(), &length, &ignored,
-                          &ignored) != MPI_SUCCESS) {
+                          &scope) != MPI_SUCCESS) {
     return variable;
   }
   variable.index = index;
+  variable.writable = scope != MPI_T_SCOPE_CONSTANT && scope != MPI_T_SCOPE_READONLY;
   variable.description = words.data();
   int count = 0;
   no_name = 0;

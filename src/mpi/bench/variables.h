@@ -13,6 +13,7 @@ struct Variable {
   int index = -1;  // -1 if the library has none of that name
   std::string description;
   std::vector<std::string> value_names;  // by value; Open MPI gives them
+  bool writable = false;
 };
 
 Variable find_variable(const std::string& name);

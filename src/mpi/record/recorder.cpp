@@ -17,6 +17,8 @@ namespace {
 struct ThreadState {
   CpuClock clock;
   std::int64_t left_mpi_nanoseconds = -1;  // -1 before its first call
+  std::int64_t short_gaps = 0;             // between polls
+  std::int64_t short_gap_nanoseconds = 0;  // of those that are not yet judged
   bool inside_mpi = false;
   bool last_poll_failed = false;
   bool counted = false;
@@ -162,10 +164,20 @@ Interception::~Interception() {
 }
 
 void Interception::account_computing() {
-  // A loop that only polls is waiting. Its turns are this short, reading the clocks included.
+  // A loop that only polls is waiting. Its turns are this short, reading the clocks included; the mean of many tells
+  // them from those of a loop that also works.
   constexpr std::int64_t longest_spin_nanoseconds = 1000;
-  const bool spinning = polled_ && this_thread.last_poll_failed && gap_nanoseconds_ < longest_spin_nanoseconds;
-  if (!spinning) recorder_->compute_nanoseconds += gap_nanoseconds_;
+  constexpr std::int64_t longest_mean_spin_nanoseconds = 250;
+  constexpr std::int64_t turns_judged_together = 64;
+  if (!polled_ || !this_thread.last_poll_failed || gap_nanoseconds_ >= longest_spin_nanoseconds) {
+    recorder_->compute_nanoseconds += gap_nanoseconds_;
+  } else {
+    this_thread.short_gap_nanoseconds += gap_nanoseconds_;
+    if (++this_thread.short_gaps % turns_judged_together == 0) {
+      const std::int64_t sum = std::exchange(this_thread.short_gap_nanoseconds, 0);
+      if (sum > turns_judged_together * longest_mean_spin_nanoseconds) recorder_->compute_nanoseconds += sum;
+    }
+  }
   gap_nanoseconds_ = 0;
   if (!std::exchange(this_thread.counted, true)) ++recorder_->threads;
 }

@@ -13,6 +13,8 @@ namespace {
 constexpr double load_resolution = 0.002;
 // They must also be busy at the same time, to within this share of the round.
 constexpr double timing_resolution = 0.02;
+// Their flows' own limits must agree too, which sets the links of a slow rank apart.
+constexpr double pace_resolution = 0.1;
 
 }  // namespace
 
@@ -32,6 +34,7 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
       }
       loads_[place].bytes += flow.bytes * hop.share * sent.copies;
       loads_[place].byte_seconds += flow.bytes * hop.share * sent.copies * sent.delay_seconds;
+      loads_[place].capped_seconds += flow.bytes * hop.share * sent.copies / flow.most_bytes_per_second;
     }
   });
   double longest = 0;
@@ -44,11 +47,14 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
     const auto timing = load.byte_seconds > 0
                             ? std::llround(load.byte_seconds / load.bytes / (timing_resolution * (longest + latest)))
                             : 0;
+    const auto pace =
+        load.capped_seconds > 0 ? std::llround(std::log(load.capped_seconds / load.bytes) / pace_resolution) : 0;
     const auto [kind, is_new] = numbers.number_of(Likeness()
                                                       .add(part != nullptr ? part->first : link.fatpipe)
                                                       .add_number(link.bytes_per_second)
                                                       .add(step)
-                                                      .add(timing));
+                                                      .add(timing)
+                                                      .add(pace));
     if (is_new) {
       link_kinds_.push_back({load.link});
       links_.push_back(link);

@@ -40,6 +40,7 @@ class FoldedFlows {
     LinkId link = 0;
     double bytes = 0;
     double byte_seconds = 0;  // times their delay, which tells links that are busy early from those that are busy late
+    double capped_seconds = 0;  // that its flows would take at their own greatest rates
   };
   /// Of the links in use, by the messages that were folded.
   const std::vector<Load>& loads() const { return loads_; }

@@ -53,8 +53,8 @@ NcclCommunicator::NcclCommunicator(const Question& question)
     : machine(question.machine), library(question.machine.nccl.value()), groups(question.groups) {
   const Shape& shape = machine.shape;
   if (shape.ranks_per_node > shape.hosts_per_node) {
-    throw InputError(text("NCCL needs a GPU for each rank, and a node of {} has {}; lower --ranks-per-node",
-                          machine.name, counted(shape.hosts_per_node, "GPU")));
+    throw InputError(text("NCCL needs a GPU for each rank, but there are {} on each node, and a node of {} has {}",
+                          counted(shape.ranks_per_node, "rank"), machine.name, counted(shape.hosts_per_node, "GPU")));
   }
   if (question.request.channels < 0 || question.request.channels > most_nccl_channels) {
     throw InputError(text("NCCL runs on 1 to {} channels, not {}", most_nccl_channels, question.request.channels));

@@ -99,7 +99,8 @@ class NcclPipelineLibrary final : public NcclBase {
       if (alone && algorithm == NcclAlgorithm::nvls_tree)
         return "it joins several NVLink domains; within one, use nvls";
       if (!alone && algorithm == NcclAlgorithm::nvls && !layout.network_adds)
-        return "across NVLink domains it needs a fabric that can reduce (SHARP); without one, use nvls-tree";
+        return "across NVLink domains it needs a fabric that can reduce (SHARP: --set fabric.reduction=true); without "
+               "one, use nvls-tree";
       if (layout.gpus_per_node() < 2) return "it needs at least two GPUs per node";
     }
     return {};

@@ -1,6 +1,7 @@
 #include "simulate/nccl/notes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/text.h"
@@ -71,6 +72,21 @@ std::string where_plateau_begins(const NcclCommunicator& communicator, const Run
   return note;
 }
 
+std::string uneven_domains(const NcclCommunicator& communicator) {
+  const std::vector<NcclNode>& nodes = communicator.layout().nodes;
+  if (nodes.back().members.size() >= nodes.front().members.size()) return {};
+  return text("The last {0} has {1} of {2} GPUs, and their few NICs hold back the whole job. Whole {0}s are faster.",
+              domain_noun(communicator), nodes.back().members.size(), nodes.front().members.size());
+}
+
+std::string unused_mpi_costs(const Machine& machine) {
+  const Messaging& mpi = machine.messaging;
+  const bool has_costs = mpi.call_overhead_seconds > 0 || mpi.send_overhead_seconds.lowest > 0 ||
+                         std::isfinite(mpi.flow_bytes_per_second) ||
+                         std::isfinite(machine.hosts[0].add_bytes_per_second);
+  return has_costs ? "The keys under 'software', and add_bandwidth, are MPI's. NCCL's costs are under 'nccl'." : "";
+}
+
 std::string host_bound(const NcclCommunicator& communicator, const Run& run) {
   const auto is_host_bound = [](const Row& row) { return row.bottleneck == launch_bottleneck; };
   if (communicator.launches <= 1 || communicator.library.gpus_per_thread <= 1 ||
@@ -94,6 +110,8 @@ std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, cons
       run.collective == Collective::alltoall ? alltoall_below_allreduce(communicator) : "",
       where_plateau_begins(communicator, run, row_at),
       host_bound(communicator, run),
+      uneven_domains(communicator),
+      unused_mpi_costs(communicator.machine),
   };
   std::erase(notes, "");
   return notes;

@@ -48,6 +48,9 @@ struct Contender {
   Chain chain;
   double least_seconds = 0;
   bool load_counted = false;
+  double handicap = 1;
+
+  double promise_seconds() const { return least_seconds * handicap; }
 };
 
 class MpiLibrary final : public Library {
@@ -150,21 +153,25 @@ class MpiLibrary final : public Library {
       if (algorithms.size() > 1 || request_.explain)
         contender.chain = follow_chain(machine_, contender.jobs.front(), costs);
       contender.least_seconds = contender.chain.seconds();
+      // Seconds of simulation are spent only on what might win by a tenth.
+      constexpr double costly_messages = 2e6;
+      if (algorithms.size() > 1 && rough_message_count(contender.jobs) > costly_messages) contender.handicap = 1.1;
     }
     JobsOutcome best{.outcome = {.seconds = std::numeric_limits<double>::infinity()}};
     Contender winner;
     std::optional<Contender> too_large;
     while (!waiting.empty()) {
       const auto next = std::min_element(waiting.begin(), waiting.end(), [](const Contender& a, const Contender& b) {
-        return a.least_seconds < b.least_seconds * (1 - tie_margin);
+        return a.promise_seconds() < b.promise_seconds() * (1 - tie_margin);
       });
       const double to_beat = best.outcome.seconds * (1 - tie_margin);
-      if (next->least_seconds >= to_beat) break;
+      if (next->promise_seconds() >= to_beat) break;
       if (!std::exchange(next->load_counted, true)) {
         next->least_seconds = std::max(next->least_seconds, first_node_seconds(machine_, next->jobs, costs, to_beat));
         continue;
       }
-      std::optional<JobsOutcome> result = run_jobs(machine_, next->jobs, {request_.method, !request_.explain});
+      std::optional<JobsOutcome> result =
+          run_jobs(machine_, next->jobs, {request_.method, request_.method == "rough" || !request_.explain});
       if (!result) {
         if (!too_large) too_large = std::move(*next);
       } else if (result->outcome.seconds < to_beat) {

@@ -1,6 +1,7 @@
 #include "simulate/predict/predict.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "algorithms/catalogue.h"
 #include "core/parallel.h"
@@ -40,10 +41,19 @@ Run run_without_rows(const Question& question) {
           .group = lower(trim(question.request.grouping.group))};
 }
 
+struct Progress {
+  const std::function<void(double)>& show;
+  std::size_t rows = 0;
+  std::atomic<std::size_t> done = 0;
+};
+
 std::vector<Row> time_each_size(const Library& library, const std::string& algorithm,
-                                const std::vector<std::uint64_t>& sizes) {
+                                const std::vector<std::uint64_t>& sizes, Progress& progress) {
   std::vector<Row> rows(sizes.size());
-  parallel_for(sizes.size(), [&](std::size_t i) { rows[i] = library.time(algorithm, sizes[i]); });
+  parallel_for(sizes.size(), [&](std::size_t i) {
+    rows[i] = library.time(algorithm, sizes[i]);
+    if (progress.show) progress.show(static_cast<double>(++progress.done) / static_cast<double>(progress.rows));
+  });
   return rows;
 }
 
@@ -62,13 +72,16 @@ std::string available_algorithm(const Library& library, const Question& question
 
 void rank_all_algorithms(const Library& library, const Question& question, Prediction& prediction) {
   const std::vector<std::uint64_t>& sizes = question.request.sizes;
-  prediction.default_rows = time_each_size(library, "", sizes);
   std::vector<Offer> offers = library.offers();
+  const auto can_run = [](const Offer& offer) { return offer.why_unavailable.empty(); };
+  Progress progress{question.request.on_progress,
+                    sizes.size() * (1 + std::count_if(offers.begin(), offers.end(), can_run))};
+  prediction.default_rows = time_each_size(library, "", sizes, progress);
   std::vector<Run> runs(offers.size(), run_without_rows(question));
   parallel_for(offers.size(), [&](std::size_t i) {
     if (!offers[i].why_unavailable.empty()) return;
     try {
-      runs[i].rows = time_each_size(library, offers[i].algorithm, sizes);
+      runs[i].rows = time_each_size(library, offers[i].algorithm, sizes, progress);
       runs[i].labels["algorithm"] = offers[i].algorithm;
     } catch (const InputError& error) {
       offers[i].why_unavailable = error.what();
@@ -90,9 +103,9 @@ void rank_all_algorithms(const Library& library, const Question& question, Predi
 }  // namespace
 
 Prediction predict(const Machine& machine, const PredictRequest& request) {
-  if (!request.method.empty() && request.method != "exact" && request.method != "folded") {
-    throw InputError(
-        text("unknown method {}; {}", in_quotes(request.method), suggestion(request.method, {"exact", "folded"})));
+  const std::vector<std::string> methods = {"exact", "folded", "rough"};
+  if (!request.method.empty() && std::count(methods.begin(), methods.end(), request.method) == 0) {
+    throw InputError(text("unknown method {}; {}", in_quotes(request.method), suggestion(request.method, methods)));
   }
   const Groups groups = make_groups(machine, request.grouping);
   const Question question{machine, request, groups};
@@ -103,7 +116,9 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
     rank_all_algorithms(*library, question, prediction);
   } else {
     prediction.runs.push_back(run_without_rows(question));
-    prediction.runs.back().rows = time_each_size(*library, available_algorithm(*library, question), request.sizes);
+    Progress progress{request.on_progress, request.sizes.size()};
+    prediction.runs.back().rows =
+        time_each_size(*library, available_algorithm(*library, question), request.sizes, progress);
   }
   if (!request.explain) return prediction;
 

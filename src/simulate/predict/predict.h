@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,8 +25,9 @@ struct PredictRequest {
   std::string algorithm;  // a name, "all", or empty for the library's own choice at each size
   std::string protocol;   // GPU machines only; empty for the library's choice
   int channels = 0;       // GPU machines only; 0 for the library's choice
-  std::string method;     // "exact" or "folded"; empty for whichever suits the size of the job
+  std::string method;     // "exact", "folded" or "rough"; empty for whichever suits the size of the job
   bool explain = true;    // false leaves out bottlenecks, ceilings and notes, which saves time
+  std::function<void(double)> on_progress;  // takes the share that is done, from any thread
 };
 
 /// The speed that no algorithm can beat, set by the bytes that must cross the tightest boundary in the machine.

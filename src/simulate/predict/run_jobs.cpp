@@ -11,6 +11,8 @@ namespace {
 constexpr double most_exact_messages = 4e7;
 /// Up to this many, the exact driver takes a second or two.
 constexpr double few_messages = 1e6;
+/// Likewise a tenth of a second, for those who simulate many sizes while a person waits.
+constexpr double few_hurried_messages = 1e5;
 /// Measuring the pace of a sweep would cost half as much as simulating this many.
 constexpr double few_swept_messages = 2.5e6;
 /// Many flows at once that end at different times are the exact driver's slowest case.
@@ -29,10 +31,11 @@ std::optional<Outcome> fold_if_sound(const Machine& machine, const std::vector<J
   const bool asked_to = options.method == "folded";
   if (messages <= few_crowded_messages && !asked_to) return std::nullopt;
   const RoundPlan plan = plan_rounds(machine, jobs);
-  if (messages <= few_messages && !plan.crowded && !asked_to) return std::nullopt;
+  if (messages <= (options.hurried ? few_hurried_messages : few_messages) && !plan.crowded && !asked_to)
+    return std::nullopt;
   // Beyond this many, a result that may be some percent off is better than a long wait, or than none.
   const double patience = plan.crowded           ? few_crowded_messages
-                          : options.hurried      ? few_messages
+                          : options.hurried      ? few_hurried_messages
                           : !plan.sweeps.empty() ? few_swept_messages
                                                  : most_exact_messages;
   const bool last_resort = messages > patience;

@@ -14,7 +14,7 @@ struct JobsOutcome {
 };
 
 struct RunOptions {
-  std::string method;    // "exact", "folded" wherever that is sound, or empty for the one that suits the jobs' size
+  std::string method;    // "exact", "folded" wherever that is sound, or else the one that suits the jobs' size
   bool hurried = false;  // folds all large jobs, for callers that try many machines
 };
 

@@ -1,6 +1,7 @@
 #include "simulate/replay/communicator.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "algorithms/catalogue.h"
 #include "algorithms/simgrid_algorithms.h"
@@ -18,10 +19,13 @@ bool has_equal_blocks(const Call& call) {
 
 CollectiveChoice::CollectiveChoice(const Machine& machine, std::map<Collective, std::string> named)
     : machine_(machine), named_(std::move(named)) {
+  // A platform names SimGrid's algorithms, and a machine file ours.
+  std::map<Collective, std::string> of_simgrid = machine.messaging.algorithms;
+  if (!is_from_simgrid(machine)) named_.merge(std::exchange(of_simgrid, {}));
   for (int kind = 0; kind < collective_count; ++kind) {
-    simgrid_schedules_.at(kind) = simgrid_schedule(static_cast<Collective>(kind), machine.messaging.algorithms);
+    simgrid_schedules_.at(kind) = simgrid_schedule(static_cast<Collective>(kind), of_simgrid);
   }
-  for (const auto& [collective, name] : machine.messaging.algorithms) {
+  for (const auto& [collective, name] : of_simgrid) {
     if (simgrid_schedules_.at(static_cast<std::size_t>(collective))) continue;
     throw InputError(text("the {} algorithm {} is not supported; {}", name_of(collective), in_quotes(name),
                           suggestion(name, simgrid_algorithm_names(collective))));

@@ -160,6 +160,12 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
   }
   ReplayResult result = summarise(state, worlds, tasks);
   result.tolerance = options.tolerance;
+  if (machine.nccl) {
+    result.findings.push_back(
+        {"nccl-left-out", Severity::warning,
+         "A trace runs as MPI messages at the links' full rate, without NCCL's algorithms and costs.",
+         "For the speed of NCCL's collectives on this machine, use 'ringside predict'."});
+  }
   return result;
 }
 

@@ -261,5 +261,36 @@ TEST(CheckMatrix, FindsANodeThatIsSlowAlone) {
   EXPECT_THAT(said_as(check, "slow-node"), AllOf(HasSubstr(": b gives"), HasSubstr("alone")));
 }
 
+TEST(CheckSpeed, AnOverrideThatCripplesAGivenMachineFails) {
+  const SampleJob job{.busbw_gbs = 60, .debug = info_on("a b", "NCCL_PROTO set by environment to LL")};
+  EXPECT_EQ(check_job(job, given_h100).verdict, Verdict::fail);
+  EXPECT_THAT(said_as(check_job(job, given_h100), "slower-algorithm"), HasSubstr("error"));
+  EXPECT_EQ(check_job(job).verdict, Verdict::pass);
+}
+
+TEST(CheckEvidence, DebugOutputOfAJobThatDiedFails) {
+  const std::string start = info_on("a", "Using network IB");
+  EXPECT_EQ(check_texts({start + warning_on("a", "enqueue.cc", "Cuda failure 'uncorrectable ECC error'")}).verdict,
+            Verdict::fail);
+  EXPECT_EQ(check_texts({start + warning_on("a", "ibvwrap.cc", "Failed to open libibverbs.so")}).verdict,
+            Verdict::pass);
+}
+
+TEST(CheckEvidence, ALineThatWrapsInsideItsLastWordShowsNothingOfGpuDirect) {
+  EXPECT_EQ(said_as(check_job({.busbw_gbs = 150, .debug = rdma_on("a b", 8, 8, "/GDR")}), "gdr-off"), "");
+  EXPECT_NE(said_as(check_job({.busbw_gbs = 150, .debug = rdma_on("a b", 8, 8, "")}), "gdr-off"), "");
+}
+
+TEST(CheckEvidence, NotesASweepThatMemoryCutShort) {
+  const SampleJob job{.debug = "# Reducing maxBytes to 8589934592 due to memory limitation\n"};
+  EXPECT_EQ(alarms_of(check_job(job, {.min_gbs = 400})), "sweep-reduced");
+}
+
+TEST(CheckEvidence, DoubtsABandwidthThatDoesNotFollowFromItsTime) {
+  const std::string heading = "collective,ranks,bytes,time_us,busbw_gbs\n";
+  EXPECT_EQ(alarms_of(check_texts({heading + "allreduce,16,1073741824,45000,445\n"})), "inconsistent-row");
+  EXPECT_EQ(alarms_of(check_texts({heading + "allreduce,16,1073741824,4500,445\n"})), "");
+}
+
 }  // namespace
 }  // namespace ringside

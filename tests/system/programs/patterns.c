@@ -123,6 +123,17 @@ static void one_sided(void) {
   MPI_Win_free(&window);
 }
 
+// Well under a microsecond of work between polls, for a fifth of a second.
+static void work_between_polls(void) {
+  const clock_t start = clock();
+  while ((double)(clock() - start) < 0.2 * CLOCKS_PER_SEC) {
+    for (int turn = 0, found; turn < 1000; ++turn) {
+      for (const double begin = MPI_Wtime(); MPI_Wtime() - begin < 500e-9;) continue;
+      MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    }
+  }
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
@@ -134,6 +145,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "requests") == 0) requests();
   if (strcmp(argv[1], "one-sided") == 0) one_sided();
   if (strcmp(argv[1], "work") == 0) work(0.2), usleep(500000);
+  if (strcmp(argv[1], "polls") == 0) work_between_polls();
   if (strcmp(argv[1], "abort") == 0) MPI_Abort(WORLD, 3);
   if (strcmp(argv[1], "hang") == 0) puts("started"), fflush(stdout), sleep(60);
   return MPI_Finalize();
