@@ -11,7 +11,8 @@ from commands import PROJECT, RINGSIDE, ringside_json
 
 os.environ["RINGSIDE"] = str(RINGSIDE)
 sys.path.append(str(PROJECT / "bench"))
-bluegene, gpu, v100 = (importlib.import_module(f"accuracy_parts.{name}") for name in ("bluegene", "gpu", "v100"))
+bluegene, calibration, gpu, seeded_faults, v100 = (importlib.import_module(f"accuracy_parts.{name}") for name in
+                                                   "bluegene calibration gpu seeded_faults v100".split())
 
 needs_data = pytest.mark.skipif(not gpu.REFERENCE_DATA.is_dir(),
                                 reason="the reference data is absent; RINGSIDE_DATA names its folder")
@@ -30,6 +31,28 @@ def test_the_median_error_on_forced_v100_curves_is_under_10_percent():
     errors = [abs(error) for name, _, forced in v100.CURVES if forced for error in v100.errors_in(name, forced)]
     assert len(errors) == 378
     assert statistics.median(errors) < 0.1
+
+
+@needs_data
+def test_fitted_machines_predict_what_they_have_not_seen():
+    trials = calibration.trials()
+    for trial in trials:
+        assert all(error <= most for error, most in zip(trial.errors("fitted"), trial.goal) if most), trial.unseen
+    assert "add_bandwidth" in calibration.undetermined_in(trials[-1])
+
+
+def test_seeded_faults_are_found_and_healthy_runs_get_no_cause(tmp_path):
+    counts = [seeded_faults.tally(fault, 2, tmp_path) for fault in seeded_faults.FAULTS]
+    assert sum(one["compare right"] for one in counts) >= 0.9 * 2 * len(counts)
+    assert sum(one["check right"] for one in counts) >= 0.9 * sum(one["check slow"] for one in counts) > 0
+    healthy = seeded_faults.tally(None, 10, tmp_path)
+    assert healthy["compare blames"] == healthy["check blames"] == 0
+
+
+def test_the_page_has_every_table():
+    page = (PROJECT / "docs/accuracy.md").read_text()
+    for part in (PROJECT / "bench/accuracy_parts").glob("[!_]*.py"):
+        assert "|" in page.partition(f"<!-- begin {part.stem} -->")[2].partition("<!-- end")[0], part.stem
 
 
 def test_blue_gene_columns_are_slow_and_the_world_has_the_tree():

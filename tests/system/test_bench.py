@@ -121,7 +121,7 @@ def test_a_rules_file_that_overrides_forcing_is_caught(openmpi4, openmpi5, bench
 
 @pytest.mark.parametrize("words, message", [
     ("allreduce --grid 2x2", "--grid 2x2 needs 4 ranks, but the job has 2"),
-    ("allreduce --algorithm rnig", "has no algorithm 'rnig' for allreduce; it offers: default"),
+    ("allreduce --algorithm rnig", "has no algorithm 'rnig' for allreduce that can be forced"),
     ("allreduce --gird 1x2", "did you mean '--grid'"),
     ("allgather --emulate", "--emulate needs"),
 ])
@@ -133,3 +133,8 @@ def test_bad_usage_is_refused_once_and_before_any_timing(mpich, bench, words, me
 def test_the_launcher_of_another_mpi_is_refused(openmpi4, mpich):
     ended = run(openmpi4.command(2, mpich.bench, "barrier"), 2, env=openmpi4.environment | mpich.settings)
     assert "this process is alone in its MPI job" in ended.stderr
+
+
+def test_trying_all_algorithms_passes_over_those_that_cannot_be_forced(mpi, bench, tmp_path):
+    bench(mpi, 3, "scan,allgatherv --sizes 1200 --algorithm all")
+    assert {each["collective"] for each in runs_in(tmp_path)} == {"scan", "allgatherv"}

@@ -81,10 +81,11 @@ void note_misfits(Fit& fit) {
   }
   const double scatter = typical_residual(residuals);
   std::vector<Place> places;
-  for (std::size_t index = 0; index < residuals.size(); ++index) {
-    fit.points[index].outlier = robust_weight(residuals[index], scatter) < outlier_weight &&
-                                std::abs(residuals[index]) > std::log(outlier_ratio);
-    if (fit.points[index].outlier) places.push_back(fit.points[index].place);
+  for (FittedPoint& point : fit.points) {
+    if (point.left_out && !fit.refitted) continue;
+    const double residual = std::log(point.fitted_seconds / point.measured_seconds);
+    point.outlier = robust_weight(residual, scatter) < outlier_weight && std::abs(residual) > std::log(outlier_ratio);
+    if (point.outlier) places.push_back(point.place);
   }
   if (!places.empty()) {
     fit.findings.push_back({"outliers", Severity::info,
