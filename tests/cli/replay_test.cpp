@@ -192,7 +192,7 @@ TEST(ConvertCommand, KeepsTheOldFileAfterABadLine) {
   }
 }
 
-TEST(ReplayCommand, TakesTheAlgorithmThatTheMachineNames) {
+TEST_F(ReplayCommand, TakesTheAlgorithmThatTheMachineNames) {
   const auto output = [](const std::string& option, const std::string& value) {
     return run_ringside(
                {"replay", project_path("examples/stencil/trace.txt"), "--machine", "cpu-cluster", option, value})
@@ -202,12 +202,12 @@ TEST(ReplayCommand, TakesTheAlgorithmThatTheMachineNames) {
   EXPECT_NE(output("--set", "replay=allreduce=ring"), output("--set", "replay=allreduce=rdb"));
 }
 
-TEST(ReplayCommand, SaysThatItLeavesNcclOut) {
+TEST_F(ReplayCommand, SaysThatItLeavesNcclOut) {
   EXPECT_THAT(run_ringside({"replay", project_path("examples/stencil/trace.txt"), "--machine", "dgx-h100"}).out,
               HasSubstr("nccl-left-out"));
 }
 
-TEST(ReplayCommand, RefusesToWriteOverItsInput) {
+TEST_F(ReplayCommand, RefusesToWriteOverItsInput) {
   const Scratch scratch;
   scratch.write("t.txt", "0 compute 1\n");
   const Ended ended = run_ringside({"replay", "t.txt", "--machine", "cpu-cluster", "-o", "./t.txt"}, scratch.path());

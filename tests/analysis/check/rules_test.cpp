@@ -181,7 +181,7 @@ TEST(CheckCauses, NamesTheCapOnChannels) {
 TEST(CheckCauses, AForcedProtocolIsPredictedAndThenBlamed) {
   const Check check =
       check_job(with_debug(with_speed(one_node, 135), info_on("a", "NCCL_PROTO set by environment to LL")), given_h100);
-  EXPECT_THAT(said_as(check, "slower-algorithm"), AllOf(HasSubstr("warning"), HasSubstr("forces"), HasSubstr("LL")));
+  EXPECT_THAT(said_as(check, "slower-algorithm"), AllOf(HasSubstr("error"), HasSubstr("forces"), HasSubstr("LL")));
 }
 
 TEST(CheckCauses, NamesTheOddHost) {

@@ -99,7 +99,8 @@ TEST(NcclTests, AsksForACollectiveThatTheCellsLeaveOpen) {
   EXPECT_EQ(logs_in(log, {Collective::gather}).runs.at(0).collective, Collective::gather);
   EXPECT_EQ(logs_in(log, {}, "scatter.log").runs.at(0).collective, Collective::scatter);
   EXPECT_EQ(logs_in("+ srun ./gather_perf -b 4M\n" + log).runs.at(0).collective, Collective::gather);
-  EXPECT_THAT(warnings_in(logs_in(log, {Collective::allreduce})), ElementsAre("collective-doubtful:1"));
+  EXPECT_THAT(warnings_in(logs_in(log, {Collective::allreduce})),
+              ElementsAre("collective-doubtful:1", "inconsistent-row:2"));
 }
 
 TEST(NcclTests, TellsRunsAndTheirEndingsApart) {
