@@ -18,6 +18,8 @@ target_include_directories(api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 foreach(hot engine simulate)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
+# In a unit this large, g++ would use up its budget for inlining before it reaches the readers' inner loops.
+target_compile_options(formats PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
 
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")
@@ -29,11 +31,16 @@ ringside_embed(formats builtin_machine_files ${machine_files})
 file(GLOB page_files CONFIGURE_DEPENDS report/html/*)
 ringside_embed(report html_files ${page_files} ${RINGSIDE_CHART_JS})
 
+# Optimising CLI11 takes longer than compiling all the commands. It is linked last, because the linker keeps the first
+# copy of an inline function, and the whole program would otherwise call unoptimised ones.
+add_library(arguments STATIC cli/arguments.cpp)
+target_compile_options(arguments PRIVATE -O0)
+target_link_libraries(arguments PRIVATE ringside_library)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/arguments\\.cpp$")
 add_executable(ringside ${sources})
-target_link_libraries(ringside PRIVATE ringside_library)
-# CLI11 takes longer to compile than all the commands together.
-set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+target_link_libraries(ringside PRIVATE ringside_library arguments)
 if(RINGSIDE_STATIC)
   target_link_options(ringside PRIVATE -static)
 endif()
