@@ -170,6 +170,9 @@ std::string compare_headline(const Comparisons& result) {
             ? text("{} takes {} instead of {} at {} ({}).", describe(only), format_seconds(size.changed.median_seconds),
                    format_seconds(size.base.median_seconds), compared_bytes(size), signed_percent(size.change_percent))
             : text("{} is {}", describe(only), only.summary));
+    const SizeComparison& last = only.sizes.back();
+    if (only.verdict == Change::slower && last.verdict == Change::faster)
+      sentences.push_back(text("At {} it is faster ({}).", compared_bytes(last), signed_percent(last.change_percent)));
     if (!only.codes.empty()) sentences.push_back(text("What changed: {}.", join(only.codes, ", ")));
   } else if (!result.comparisons.empty()) {
     std::vector<std::string> counts;
@@ -180,6 +183,9 @@ std::string compare_headline(const Comparisons& result) {
     }
     sentences.push_back(text("{} comparisons: {}.", result.comparisons.size(), join(counts, ", ")));
   }
+  const auto is_likely = [](const Finding& one) { return one.code == "maybe-slower"; };
+  if (std::any_of(result.findings.begin(), result.findings.end(), is_likely))
+    sentences.emplace_back("A size without a verdict may be much slower.");
   if (result.invalid && !only_invalid) sentences.emplace_back("A run failed, ended early or gave wrong data.");
   if (!result.unmatched.empty())
     sentences.push_back(text("{} had no partner.", counted(std::ssize(result.unmatched), "run")));

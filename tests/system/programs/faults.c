@@ -1,4 +1,5 @@
-// Preloaded into ringside-bench, this makes MPI wrong or slow, as $FAULT says. The bench's own statistics use no floats.
+// Preloaded into ringside-bench, this makes MPI wrong or slow, as $FAULT says. The bench's own statistics use no
+// floats.
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>

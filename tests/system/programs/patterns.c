@@ -40,8 +40,8 @@ static void plain(void) {
   MPI_Allreduce(MPI_IN_PLACE, in, 12, MPI_DOUBLE, MPI_SUM, ring);
   MPI_Scan(out, in, 13, MPI_INT, MPI_SUM, WORLD);
   MPI_Exscan(out, in, 14, MPI_INT, MPI_SUM, WORLD);
-  MPI_Gather(root ? MPI_IN_PLACE : out, 2, root ? MPI_DATATYPE_NULL : MPI_INT, in, 2, root ? MPI_INT : MPI_DATATYPE_NULL, 1,
-             WORLD);
+  MPI_Gather(root ? MPI_IN_PLACE : out, 2, root ? MPI_DATATYPE_NULL : MPI_INT, in, 2,
+             root ? MPI_INT : MPI_DATATYPE_NULL, 1, WORLD);
   MPI_Scatter(out, 3, root ? MPI_INT : MPI_DATATYPE_NULL, in, 3, MPI_INT, 1, WORLD);
   MPI_Gatherv(out, rank + 1, MPI_INT, in, root ? counts : NULL, root ? places : NULL, MPI_INT, 1, WORLD);
   MPI_Scatterv(out, root ? counts : NULL, root ? places : NULL, MPI_INT, in, rank + 1, MPI_INT, 1, WORLD);
@@ -116,7 +116,7 @@ static void requests(void) {
 static void one_sided(void) {
   MPI_Win window;
   double* memory;
-  MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &memory, &window);
+  MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, (void*)&memory, &window);
   MPI_Win_fence(0, window);
   MPI_Put(out, 1, MPI_DOUBLE, next, 0, 1, MPI_DOUBLE, window);
   MPI_Win_fence(0, window);
