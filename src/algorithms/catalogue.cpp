@@ -79,12 +79,6 @@ constexpr auto catalogue_rows() {
 
 constexpr auto catalogue = catalogue_rows();
 
-std::string without_separators(std::string_view name) {
-  std::string letters = lower(name);
-  std::erase_if(letters, [](char c) { return c == '-' || c == '_' || is_blank(c); });
-  return letters;
-}
-
 }  // namespace
 
 std::span<const Algorithm> all_algorithms() { return catalogue; }

@@ -30,6 +30,7 @@ Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<
     judged.machine = simulated->machine;
     if (const auto& guess = subject.expectation.guess) judged.guessed = std::make_shared<MachineSpec>(guess->spec);
     judged.predicted = simulated->predicted;
+    judged.algorithm = subject.expectation.algorithm;
     judged.expected_busbw_gbs = simulated->plateau_gbs;
     if (simulated->ceiling) judged.ceiling_busbw_gbs = simulated->ceiling->busbw_gbs;
   }

@@ -36,6 +36,7 @@ struct Judgement {
   std::optional<double> expected_busbw_gbs;
   std::optional<double> ceiling_busbw_gbs;
   std::optional<Run> predicted;
+  std::string algorithm;                       // that the prediction was forced to use, if any
   std::string machine;                         // the name of the given or guessed one
   std::shared_ptr<const MachineSpec> guessed;  // null where it was given, or nothing was predicted
   std::vector<std::string> codes;              // of its errors and warnings

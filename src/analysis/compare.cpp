@@ -62,8 +62,7 @@ class FindingMerger {
       std::erase_if(finding.evidence,
                     [&](const Place& place) { return place.file.empty() || !seen.insert(to_string(place)).second; });
     }
-    std::stable_sort(all.begin(), all.end(),
-                     [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+    errors_first(all);
     return all;
   }
 
@@ -85,7 +84,7 @@ class FindingMerger {
     for (const Unmatched& one : unmatched) {
       if (one.in_base == in_base) runs.push_back(run_and_its_labels(one.run));
     }
-    return runs.empty() ? "no timings" : layers::some_of(runs, "; ");
+    return runs.empty() ? "no timings" : some_of(runs, "; ");
   };
   throw InputError(
       text("nothing to compare: the base has {}, and the new side has {}; expected the same collective, "

@@ -95,13 +95,8 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
   ReplayResult result = with_public_errors([&] {
     ringside::ReplayOptions own{.tolerance = checked_tolerance(options.tolerance)};
     const Application application{trace, read_trace(trace, {.warn = warn})};
-    if (!options.hostfile.empty()) {
-      own.hosts = read_hostfile(options.hostfile, loaded.machine);
-    } else if (loaded.hosts_go_by_name) {
-      own.hosts = hosts_by_name(loaded.machine);
-    } else {
-      own.hosts = place_ranks(loaded.machine, static_cast<int>(application.trace.ranks.size()));
-    }
+    own.hosts = replay_hosts(loaded.machine, options.hostfile, loaded.hosts_go_by_name,
+                             static_cast<int>(application.trace.ranks.size()));
     return ringside::replay(loaded.machine, {&application, 1}, own);
   });
   result.findings.insert(result.findings.end(), warnings.begin(), warnings.end());

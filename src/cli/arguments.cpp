@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "cli/command.h"
 #include "core/error.h"
@@ -76,8 +77,11 @@ void refuse_overwriting_input(const CLI::App& app) {
     }
     return words;
   };
+  std::set<std::filesystem::path> outputs;
   for (const auto& [writer, output] : given(true)) {
     std::error_code absent;
+    if (!outputs.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(output, absent), absent)).second)
+      throw InputError({output}, "two outputs go to this file; expected a file for each");
     if (!std::filesystem::is_regular_file(output, absent)) continue;
     for (const auto& [reader, input] : given(false)) {
       if ((writer != "--save" || reader != "--machine") && std::filesystem::equivalent(output, input, absent))

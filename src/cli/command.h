@@ -33,4 +33,6 @@ struct Command {
 /// Parses the command line and runs the command that it names.
 int dispatch(const std::vector<Command>& commands, int argc, const char* const* argv);
 
+constexpr int interrupted_status = 130;
+
 }  // namespace ringside

@@ -104,8 +104,7 @@ std::optional<MachineSpec> MachineOptions::spec_if_given() const {
     if (!sets.empty()) throw InputError("--set changes a machine; name one with --machine");
     return std::nullopt;
   }
-  MachineSpec spec = load_machine_spec(name);
-  for (const Override& change : variant().overrides) apply(spec, change);
+  MachineSpec spec = load_machine_spec(name, variant().overrides);
   // A bad value is the user's to correct, not a finding about each run.
   build_machine(spec);
   return spec;

@@ -25,9 +25,8 @@ Command convert_command();
 namespace {
 
 void end_by_signal(int number) {
-  constexpr int interrupted = 130;
   remove_drafts();
-  if (number == SIGINT) _exit(interrupted);
+  if (number == SIGINT) _exit(interrupted_status);
   std::signal(number, SIG_DFL);
   std::raise(number);
 }

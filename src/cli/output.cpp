@@ -26,6 +26,6 @@ Format Output::format() const {
 
 void Output::write(const Report& report) const { write_file(path, render(report, format())); }
 
-void warn(std::string_view message) { std::fputs(text("warning: {}\n", message).c_str(), stderr); }
+void warn(std::string_view message) { std::fputs(without_controls(text("warning: {}\n", message)).c_str(), stderr); }
 
 }  // namespace ringside

@@ -18,7 +18,6 @@ struct RecordArguments {
 };
 
 int run_record(RecordRequest request, const Output& output) {
-  constexpr int interrupted_status = 130;
   if (output.format() == Format::csv) throw InputError("a recording has no CSV form; use table, json, md or html");
   if (request.trace.empty() || request.trace == "-") throw InputError("expected the path of a file after -o");
   if (request.flops_per_second && (*request.flops_per_second < 1e6 || *request.flops_per_second > 1e18)) {

@@ -82,13 +82,8 @@ ReplayResult replay_on(const MachineVariant& variant, const std::vector<Applicat
   int ranks = 0;
   for (const Application& application : applications) ranks += static_cast<int>(application.trace.ranks.size());
   const Machine machine = hostfile ? variant.build() : variant.build_for(ranks);
-  if (hostfile) {
-    options.hosts = read_hostfile(*hostfile, machine);
-  } else if (hosts_go_by_name(variant.name, variant.overrides)) {
-    options.hosts = hosts_by_name(machine);
-  } else {
-    options.hosts = place_ranks(machine, ranks);
-  }
+  options.hosts =
+      replay_hosts(machine, hostfile.value_or(""), hosts_go_by_name(variant.name, variant.overrides), ranks);
   ReplayResult result = replay(machine, applications, options);
   result.labels = variant.labels;
   return result;

@@ -31,7 +31,6 @@ void write_folder_report(PlanRun& run) {
 }
 
 int run_and_report(const RunArguments& arguments) {
-  constexpr int interrupted_status = 130;
   const Format format = arguments.output.format();
   PlanRequest request = arguments.request;
   request.machine = arguments.machine.name;

@@ -13,18 +13,12 @@ constexpr std::array<std::string_view, collective_count> collective_names = {
     "gather",     "scatter",   "sendrecv",       "barrier",  "scan",      "exscan",
     "allgatherv", "alltoallv", "gatherv",        "scatterv", "hypercube", "pingpong"};
 
-std::string letters_of(std::string_view name) {
-  std::string letters = lower(name);
-  std::erase_if(letters, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  return letters;
-}
-
 }  // namespace
 
 std::string_view name_of(Collective collective) { return collective_names.at(static_cast<std::size_t>(collective)); }
 
 std::optional<Collective> find_collective(std::string_view name) {
-  const std::string letters = letters_of(name);
+  const std::string letters = without_separators(name);
   std::string_view stem = letters;
   for (const std::string_view prefix : {"mpi", "osu"}) {
     if (stem.starts_with(prefix)) stem.remove_prefix(prefix.size());
@@ -34,7 +28,7 @@ std::optional<Collective> find_collective(std::string_view name) {
   }
   if (stem == "bcast") return Collective::broadcast;
   for (int i = 0; i < collective_count; ++i) {
-    if (stem == letters_of(collective_names.at(i))) return static_cast<Collective>(i);
+    if (stem == without_separators(collective_names.at(i))) return static_cast<Collective>(i);
   }
   return std::nullopt;
 }
@@ -68,6 +62,11 @@ bool size_is_sum_of_blocks(Collective collective) {
     default:
       return false;
   }
+}
+
+std::uint64_t block_bytes(Collective collective, int members, std::uint64_t total_bytes) {
+  const std::uint64_t blocks = size_is_sum_of_blocks(collective) ? members : 1;
+  return total_bytes / blocks + (total_bytes % blocks != 0 ? 1 : 0);
 }
 
 }  // namespace ringside

@@ -41,4 +41,7 @@ double bus_factor(Collective collective, int ranks);
 /// Whether nccl-tests' size for this collective is the sum of one block per rank.
 bool size_is_sum_of_blocks(Collective collective);
 
+/// What each member holds of a total size, rounded up to whole bytes.
+std::uint64_t block_bytes(Collective collective, int members, std::uint64_t total_bytes);
+
 }  // namespace ringside

@@ -25,4 +25,7 @@ struct Finding {
   std::vector<Place> evidence;
 };
 
+/// Keeps the order within each severity.
+void errors_first(std::vector<Finding>& findings);
+
 }  // namespace ringside

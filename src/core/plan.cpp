@@ -12,12 +12,6 @@ constexpr std::array launcher_names{"detect", "local", "openmpi", "openmpi4", "o
 constexpr std::array benchmark_names{"ringside-bench", "nccl-tests", "rccl-tests", "osu"};
 constexpr std::array plan_kind_names{"acceptance", "experiment", "scan"};
 
-std::size_t position_of_choice(const std::vector<std::string>& names, std::string_view name, std::string_view noun) {
-  const auto found = std::find(names.begin(), names.end(), lower(name));
-  if (found == names.end()) throw InputError(text("unknown {} {}; {}", noun, in_quotes(name), suggestion(name, names)));
-  return found - names.begin();
-}
-
 }  // namespace
 
 Environment overlaid(Environment base, const Environment& over) {
@@ -45,15 +39,15 @@ std::string_view name_of(Plan::Kind kind) { return plan_kind_names.at(static_cas
 
 Launcher parse_launcher(std::string_view name) {
   if (equal_ignoring_case(name, "slurm")) return Launcher::srun;
-  return static_cast<Launcher>(position_of_choice({launcher_names.begin(), launcher_names.end()}, name, "launcher"));
+  return static_cast<Launcher>(position_among(name, {launcher_names.begin(), launcher_names.end()}, "launcher"));
 }
 
 Plan::Kind parse_plan_kind(std::string_view name) {
-  return static_cast<Plan::Kind>(position_of_choice({plan_kind_names.begin(), plan_kind_names.end()}, name, "kind"));
+  return static_cast<Plan::Kind>(position_among(name, {plan_kind_names.begin(), plan_kind_names.end()}, "kind"));
 }
 
 Benchmark parse_benchmark(std::string_view name) {
-  return static_cast<Benchmark>(position_of_choice({benchmark_names.begin(), benchmark_names.end()}, name, "tool"));
+  return static_cast<Benchmark>(position_among(name, {benchmark_names.begin(), benchmark_names.end()}, "tool"));
 }
 
 }  // namespace ringside

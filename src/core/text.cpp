@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/error.h"
+
 namespace ringside {
 namespace {
 
@@ -34,6 +36,17 @@ std::string lower(std::string_view words) {
   std::string result(words);
   std::transform(result.begin(), result.end(), result.begin(), lower_letter);
   return result;
+}
+
+std::string without_separators(std::string_view name) {
+  std::string letters = lower(name);
+  std::erase_if(letters, [](char c) { return c == '-' || c == '_' || is_blank(c); });
+  return letters;
+}
+
+std::string without_controls(std::string words) {
+  std::replace_if(words.begin(), words.end(), [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
+  return words;
 }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
@@ -68,6 +81,12 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
     result += piece;
   }
   return result;
+}
+
+std::string some_of(std::vector<std::string> items, std::string_view separator, std::size_t most) {
+  const std::size_t count = items.size();
+  items.resize(std::min(count, most));
+  return join(items, separator) + (count > most ? text(" and {} more", count - most) : "");
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {
@@ -116,6 +135,13 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   if (closest != nullptr) return text("did you mean '{}'?", *closest);
   const std::vector<std::string> listed(known.begin(), known.begin() + std::min(known.size(), most_listed));
   return text("expected one of: {}{}", join(listed, ", "), known.size() > most_listed ? ", ..." : "");
+}
+
+std::size_t position_among(std::string_view word, const std::vector<std::string>& names, std::string_view noun) {
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (equal_ignoring_case(trim(word), names[at])) return at;
+  }
+  throw InputError(text("unknown {} {}; {}", noun, in_quotes(word), suggestion(word, names)));
 }
 
 }  // namespace ringside

@@ -24,6 +24,10 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view trim(std::string_view words);
 std::string lower(std::string_view words);
+/// In lower case, without hyphens, underscores and blanks, for matching names.
+std::string without_separators(std::string_view name);
+/// Text from a file must not be able to steer a terminal. Line breaks and tabs stay.
+std::string without_controls(std::string words);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 /// The trimmed pieces between separators, empty ones included.
@@ -31,6 +35,8 @@ std::vector<std::string_view> split(std::string_view words, char separator);
 /// The runs of non-blank characters.
 std::vector<std::string_view> split_blanks(std::string_view words);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+/// "a, b, c and 5 more", where there are more than `most`.
+std::string some_of(std::vector<std::string> items, std::string_view separator = ", ", std::size_t most = 8);
 
 /// "1 rank", "1,024 ranks".
 std::string counted(std::int64_t count, std::string_view noun);
@@ -43,5 +49,8 @@ std::string in_quotes(std::string_view words);
 
 /// "did you mean 'x'?" if one of `known` is close to `word`, otherwise "expected one of: ...".
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
+
+/// The place of `word` among `names`, ignoring letter case. Otherwise throws an InputError: "unknown NOUN ...".
+std::size_t position_among(std::string_view word, const std::vector<std::string>& names, std::string_view noun);
 
 }  // namespace ringside

@@ -3,6 +3,7 @@
 #include "launch/commands.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 
@@ -47,7 +48,9 @@ class LaunchLine {
   void refuse_clashing_options() const {
     for (const std::string& word : options_) {
       const std::string name = word.substr(0, word.find('='));
-      if (name == "-n" || name == "-np" || name == "--np" || name == "--ntasks")
+      constexpr std::array counts{"-n", "--n", "-np", "--np", "-N", "--nodes", "--ntasks", "--ntasks-per-node"};
+      const std::string stem = name.substr(0, name.find_first_of("0123456789"));
+      if (std::find(counts.begin(), counts.end(), stem) != counts.end())
         throw InputError(text("launcher_options has {}; expected the ranks under 'topologies' alone", name));
       if (variable_in(case_.environment, name))
         throw InputError(
@@ -85,7 +88,8 @@ class LaunchLine {
   }
 
   void open_mpi_parameter(const std::string& flag, const std::string& name, const std::string& value) {
-    if (!variable_in(case_.environment, "OMPI_MCA_" + name)) add_unless(name, {flag, name, value});
+    const bool given = std::find(options_.begin(), options_.end(), name) != options_.end();
+    if (!given && !variable_in(case_.environment, "OMPI_MCA_" + name)) add({flag, name, value});
   }
 
   void open_mpi() {
@@ -152,9 +156,8 @@ class LaunchLine {
 
 bool has_option(const std::vector<std::string>& options, std::string_view name) {
   return std::any_of(options.begin(), options.end(), [&](std::string_view word) {
-    word.remove_prefix(std::min(word.find_first_not_of('-'), word.size()));
-    const std::vector<std::string_view> sides = split(word, '=');
-    return std::find(sides.begin(), sides.end(), name) != sides.end();
+    const std::size_t hyphens = std::min(word.find_first_not_of('-'), word.size());
+    return hyphens > 0 && word.substr(hyphens, word.find('=') - hyphens) == name;
   });
 }
 

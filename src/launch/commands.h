@@ -21,7 +21,7 @@ CommandLine ssh_command(const Plan& plan, const PlanHost& host, const std::strin
 /// `environment`, with the plan's folders first in LD_LIBRARY_PATH.
 Environment with_library_path(Environment environment, const Plan& plan, const Site& site);
 
-/// Whether a word is `name`, with any hyphens before it, or has it on either side of an equals sign.
+/// Whether a word is the option `name`, after one hyphen or more, with or without "=VALUE".
 bool has_option(const std::vector<std::string>& options, std::string_view name);
 
 }  // namespace ringside

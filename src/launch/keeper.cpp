@@ -34,15 +34,7 @@ constexpr double orphan_grace_seconds = 5;
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<std::string> words = command.words;
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execvp(pointers[0], pointers.data());
-  dprintf(STDERR_FILENO, "%s cannot be started: %s\n", pointers[0], std::strerror(errno));
-  _exit(127);
+  execute(command);
 }
 
 /// The fourth field of /proc/PID/stat, after a name in brackets that may hold anything.
@@ -72,7 +64,7 @@ bool reap_children(pid_t child, std::optional<int>& child_status) {
   int status = 0;
   pid_t ended = 0;
   while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
-    if (ended == child) child_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (ended == child) child_status = exit_status_of(status);
   }
   return ended == 0;
 }

@@ -68,7 +68,7 @@ std::string Process::read() {
   // The keeper holds the pipe open until it exits. A process that couldn't be killed may hold it longer.
   int status = 0;
   if (count <= 0 && waitpid(keeper_, &status, count == 0 ? 0 : WNOHANG) == keeper_) {
-    exit_status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    exit_status_ = exit_status_of(status);
     words.resize(pipe_chunk_bytes);
     words.resize(std::max<ssize_t>(::read(output_, words.data(), words.size()), 0));
   }
@@ -143,5 +143,19 @@ bool interrupted() { return interruption_seen != 0; }
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
+
+void execute(const CommandLine& command) {
+  for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<std::string> words = command.words;
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  execvp(pointers[0], pointers.data());
+  dprintf(STDERR_FILENO, "%s cannot be started: %s\n", pointers[0], std::strerror(errno));
+  _exit(127);
+}
+
+int exit_status_of(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); }
 
 }  // namespace ringside

@@ -68,4 +68,9 @@ bool interrupted();
 /// Since some fixed moment; unaffected by changes of the clock.
 double steady_seconds();
 
+/// Turns a forked child into the command. If that can't be started, says so and exits with 127.
+[[noreturn]] void execute(const CommandLine& command);
+/// From waitpid's status. A signal counts as 128 plus its number.
+int exit_status_of(int status);
+
 }  // namespace ringside

@@ -1,5 +1,6 @@
 #include "launch/running_case.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
@@ -7,22 +8,31 @@
 namespace ringside {
 namespace {
 
-constexpr std::size_t remembered_output_bytes = 64 << 10;
+constexpr std::size_t longest_remembered_line = 4096;
 
-/// The first line that sounds like an error, since later ones follow from it; otherwise the last line.
-std::string complaint_in(const std::string& output) {
-  for (const std::string_view line : split(output, '\n')) {
-    const std::string words = lower(line);
-    if (line.starts_with('#') || words.find(" info ") != std::string::npos) continue;
-    for (const char* sign : {"ringside-bench:", "more processes", "error", "fail", "unable", "cannot", "not enough",
-                             "not found", "unknown", "invalid", "denied", "refused"}) {
-      if (words.find(sign) != std::string::npos) return last_words_of(line);
-    }
-  }
-  return last_words_of(output);
+bool sounds_like_error(std::string_view line) {
+  const std::string words = lower(line);
+  if (line.starts_with('#') || words.find(" info ") != std::string::npos) return false;
+  const auto signs = {"ringside-bench:", "more processes", "error",   "fail",    "unable", "cannot",
+                      "not enough",      "not found",      "unknown", "invalid", "denied", "refused"};
+  return std::any_of(signs.begin(), signs.end(),
+                     [&](const char* sign) { return words.find(sign) != std::string::npos; });
 }
 
 }  // namespace
+
+void RunningCase::look_for_complaint(std::string_view words) {
+  for (const char c : words) {
+    if (has_complained_) return;
+    if (c != '\n') {
+      if (open_line_.size() < longest_remembered_line) open_line_ += c;
+      continue;
+    }
+    has_complained_ = sounds_like_error(open_line_);
+    if (!trim(open_line_).empty() && !open_line_.starts_with("---")) complaint_ = open_line_;
+    open_line_.clear();
+  }
+}
 
 RunningCase::RunningCase(Case& one, const std::string& log_path, double timeout_seconds)
     : case_(one), log_(log_path), timeout_seconds_(timeout_seconds) {
@@ -62,7 +72,7 @@ bool RunningCase::advance() {
   if (benchmark_) {
     const std::string words = benchmark_->read();
     log_.write(words);
-    if (first_output_.size() < remembered_output_bytes) first_output_ += words;
+    look_for_complaint(words);
   }
   case_.seconds = std::round((steady_seconds() - start_) * 1000) / 1000;
   if (benchmark_ ? benchmark_->exit_status().has_value() : stopped_as_.has_value()) {
@@ -81,9 +91,10 @@ void RunningCase::end() {
   if (benchmark_) case_.exit_status = benchmark_->exit_status();
   case_.state = stopped_as_.value_or(case_.exit_status == 0 ? CaseState::finished : CaseState::failed);
   if (stopped_as_) return;
+  look_for_complaint("\n");
   case_.reason = case_.exit_status == 0
                      ? ""
-                     : text("exit status {} ({})", case_.exit_status.value_or(0), complaint_in(first_output_));
+                     : text("exit status {} ({})", case_.exit_status.value_or(0), last_words_of(complaint_));
 }
 
 }  // namespace ringside

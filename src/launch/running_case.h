@@ -34,6 +34,8 @@ class RunningCase {
 
   /// Whether all busy processes spin. Stops the case if one has ended.
   bool watch_busy_processes();
+  /// Keeps the first line that sounds like an error, since later ones follow from it; until then, the last line.
+  void look_for_complaint(std::string_view words);
   void end();
 
   Case& case_;
@@ -41,7 +43,9 @@ class RunningCase {
   double timeout_seconds_;
   double start_ = steady_seconds();
   std::optional<CaseState> stopped_as_;
-  std::string first_output_;
+  std::string open_line_;
+  std::string complaint_;
+  bool has_complained_ = false;
   std::list<Busy> busy_;
   std::optional<Process> benchmark_;
 };

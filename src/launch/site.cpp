@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 #include "core/text.h"
 #include "launch/commands.h"
@@ -63,11 +64,10 @@ void identify_mpi(const std::string& output, Site& site) {
 }
 
 std::string own_benchmark_for(const Plan& plan, Launcher launcher) {
-  const bool mpich = launcher == Launcher::mpich || has_option(plan.launcher_options, "pmi2");
-  std::array<char, PATH_MAX> self{};
-  const std::string path = readlink("/proc/self/exe", self.data(), self.size() - 1) > 0 ? self.data() : "";
-  const std::string beside = path.substr(0, path.rfind('/') + 1);
-  for (const std::string& folder : {beside, std::string()}) {
+  const auto is_pmi2 = [](const std::string& word) { return word == "pmi2" || word == "--mpi=pmi2"; };
+  const bool mpich =
+      launcher == Launcher::mpich || std::any_of(plan.launcher_options.begin(), plan.launcher_options.end(), is_pmi2);
+  for (const std::string& folder : {own_folder() + "/", std::string()}) {
     for (const char* name : {mpich ? "ringside-bench-mpich" : "ringside-bench-openmpi", "ringside-bench"}) {
       if (std::string found = find_executable(folder + name); !found.empty()) return found;
     }
@@ -90,6 +90,8 @@ std::string find_executable(const std::string& program) {
   }
   return "";
 }
+
+std::string own_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
 std::string own_host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};

@@ -28,4 +28,7 @@ std::string own_host_name();
 /// Whether launchers start ranks on this host without ssh.
 bool is_this_machine(const PlanHost& host);
 
+/// That of the running program.
+std::string own_folder();
+
 }  // namespace ringside

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "machine/link_names.h"
+#include "machine/read_shape.h"
 
 namespace ringside {
 namespace {
@@ -35,10 +36,13 @@ Slowed parse_slowed(std::string_view fault) {
 }
 
 /// "3", or with a noun before it, as in "node3".
-int parse_index(std::string_view word, std::string_view noun, std::int64_t count) {
+int parse_index(std::string_view word, std::string_view noun, std::int64_t count, std::string_view other_noun = "") {
   const std::size_t digits = std::min(word.size(), word.find_first_of("-0123456789"));
   const std::int64_t index = to_integer(word.substr(digits)).value_or(-1);
-  if (index < 0 || index >= count) {
+  const std::string_view prefix = trim(word.substr(0, digits));
+  const bool named_right =
+      prefix.empty() || equal_ignoring_case(prefix, noun) || equal_ignoring_case(prefix, other_noun);
+  if (index < 0 || index >= count || !named_right) {
     throw InputError(text("there is no {} {}; expected 0 to {}", noun, in_quotes(word), count - 1));
   }
   return static_cast<int>(index);
@@ -64,7 +68,7 @@ class FaultMaker {
     const std::vector<std::string_view> parts = split(fault, fault.find(':') != std::string_view::npos ? ':' : '.');
     if (parts.size() > 2) throw InputError("expected NODE:NIC, such as 3:0");
     const LinkId out =
-        machine_.topology->nic_link(parse_index(parts[0], "node", shape.nodes),
+        machine_.topology->nic_link(parse_index(parts[0], "node", shape.nodes, node_noun_of(shape)),
                                     parts.size() == 1 ? 0 : parse_index(parts[1], "NIC", shape.nics_per_node));
     speeds_[out].whole = speeds_[out + 1].whole = 0;
   }
@@ -79,7 +83,7 @@ class FaultMaker {
   void slow_node(std::string_view fault) {
     const Shape& shape = machine_.shape;
     const Slowed slowed = parse_slowed(fault);
-    const int node = parse_index(slowed.what, "node", shape.nodes);
+    const int node = parse_index(slowed.what, "node", shape.nodes, node_noun_of(shape));
     for (int host = 0; host < shape.hosts_per_node; ++host) slow_host(node * shape.hosts_per_node + host, slowed.speed);
     for (int nic = 0; nic < shape.nics_per_node; ++nic) {
       for (const LinkId way : {0, 1}) speeds_[machine_.topology->nic_link(node, nic) + way].whole *= slowed.speed;

@@ -21,13 +21,9 @@ struct Hierarchy::Trip {
   double share = 1;
 };
 
-void Hierarchy::route(const Machine& machine, EndpointId source, EndpointId destination, std::uint32_t lane,
-                      Route& way) const {
-  route_via(machine, {source, any_nic}, {destination, any_nic}, lane, way);
-}
-
-void Hierarchy::route_via(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
-                          Route& way) const {
+void Hierarchy::route(const Machine& machine, EndpointId from, EndpointId to, std::uint32_t lane, Route& way) const {
+  const HostNic source{from, any_nic};
+  const HostNic destination{to, any_nic};
   const Trip trip{machine, way, source.host, destination.host, lane};
   if (source.host >= hosts && destination.host >= hosts) throw std::logic_error("a route between two switches");
   if (destination.host >= hosts) return reach_switch(trip, source, destination.host, true);

@@ -10,6 +10,12 @@
 
 namespace ringside {
 
+/// A host and one of the NICs of its node, numbered within the node.
+struct HostNic {
+  EndpointId host = 0;
+  int nic = 0;
+};
+
 /// How Ringside's own machines are wired: level within level. A message crosses the lowest level that holds both its
 /// ends. It gets there by a NIC, if that level has them, and otherwise through the level beneath.
 class Hierarchy : public Topology {
@@ -32,8 +38,6 @@ class Hierarchy : public Topology {
 
   void route(const Machine& machine, EndpointId source, EndpointId destination, std::uint32_t lane,
              Route& way) const override;
-  void route_via(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
-                 Route& way) const override;
   LinkId nic_link(int node, int nic) const override;
   std::string endpoint_name(EndpointId endpoint) const override;
   std::string link_name(LinkId link) const override;

@@ -46,13 +46,8 @@ struct Route {
 
 struct Machine;
 
-/// A host and one of the NICs of its node, numbered within the node.
-struct HostNic {
-  EndpointId host = 0;
-  int nic = 0;
-};
-
-/// How a machine is wired. It holds no bandwidths or latencies, and is safe to use from several threads.
+/// How a machine is wired. Bandwidths come from Machine::links; some latencies are fixed when it is built. It is safe
+/// to use from several threads.
 class Topology {
  public:
   virtual ~Topology() = default;
@@ -61,11 +56,6 @@ class Topology {
   /// parallel connections of one pair. Throws an InputError that names the cause where there is no way.
   virtual void route(const Machine& machine, EndpointId source, EndpointId destination, std::uint32_t lane,
                      Route& route) const = 0;
-  /// As route(), through chosen NICs where the way leaves the node. Another host's NIC is reached through that host.
-  virtual void route_via(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
-                         Route& way) const {
-    route(machine, source.host, destination.host, lane, way);
-  }
   /// The link by which a NIC sends; the next link is the one by which it receives. Only if shape.nics_per_node > 0.
   virtual LinkId nic_link(int /*node*/, int /*nic*/) const { return 0; }
   virtual std::string endpoint_name(EndpointId endpoint) const = 0;
@@ -78,6 +68,7 @@ struct Machine {
   std::vector<Link> links;
   std::shared_ptr<const Topology> topology;
   Messaging messaging;
+  bool from_simgrid = false;
 
   std::optional<NcclLibrary> nccl;  // on a GPU machine
 

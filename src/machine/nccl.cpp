@@ -4,16 +4,6 @@
 #include "core/text.h"
 
 namespace ringside {
-namespace {
-
-std::size_t position_among_names(std::string_view word, const std::vector<std::string>& names, std::string_view what) {
-  for (std::size_t at = 0; at < names.size(); ++at) {
-    if (equal_ignoring_case(trim(word), names[at])) return at;
-  }
-  throw InputError(text("unknown {} {}; {}", what, in_quotes(word), suggestion(word, names)));
-}
-
-}  // namespace
 
 std::string_view name_of(Protocol protocol) {
   constexpr std::array<std::string_view, all_protocols.size()> names{"LL", "LL128", "Simple"};
@@ -21,12 +11,12 @@ std::string_view name_of(Protocol protocol) {
 }
 
 Protocol parse_protocol(std::string_view word) {
-  return all_protocols[position_among_names(word, {"LL", "LL128", "Simple"}, "protocol")];
+  return all_protocols[position_among(word, {"LL", "LL128", "Simple"}, "protocol")];
 }
 
 GpuGeneration parse_generation(std::string_view word) {
   return static_cast<GpuGeneration>(
-      position_among_names(word, {"volta", "ampere", "hopper", "blackwell", "cdna3"}, "GPU generation"));
+      position_among(word, {"volta", "ampere", "hopper", "blackwell", "cdna3"}, "GPU generation"));
 }
 
 std::vector<NcclKey> nccl_keys(NcclLibrary& library) {

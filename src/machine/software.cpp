@@ -24,6 +24,8 @@ NcclLibrary read_nccl_section(const Section& keys) {
 
 void read_software(const MachineSpec& spec, Machine& machine) {
   if (const Section nccl(spec, "nccl"); nccl.exists()) machine.nccl = read_nccl_section(nccl);
+  if (machine.nccl && machine.shape.levels.empty())
+    throw InputError({spec.file, 1}, "a machine with an 'nccl' section needs a level that joins its GPUs");
   const Section keys(spec, "software");
   Messaging& messaging = machine.messaging;
   messaging.call_overhead_seconds = keys.value("call_overhead").value_or(0);

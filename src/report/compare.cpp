@@ -84,8 +84,7 @@ Table compare_csv(const Comparisons& result) {
   for (const Comparison& comparison : result.comparisons) {
     for (const SizeComparison& size : comparison.sizes) {
       std::vector<std::string>& row = table.rows.emplace_back();
-      for (const Json& cell : flat_compared_size(comparison, size, labels))
-        row.push_back(cell.is_string() ? cell.get<std::string>() : (cell.is_null() ? "" : cell.dump()));
+      for (const Json& cell : flat_compared_size(comparison, size, labels)) row.push_back(cell_of(cell));
     }
   }
   return table;

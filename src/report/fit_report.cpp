@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/case.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/json.h"
@@ -123,7 +124,7 @@ Document fit_document(const Fit& fit, const std::string& saved) {
   document.blocks.emplace_back(
       Paragraph{text("{}{}", fit.refitted ? "The points left out were then put back to refine the constants. " : "",
                      saved.empty() ? "--save FILE keeps the fitted machine."
-                                   : text("Use the fitted machine with --machine {}", saved))});
+                                   : text("Use the fitted machine with --machine {}", shell_word(saved)))});
   return document;
 }
 

@@ -24,4 +24,9 @@ std::string json_text(Json object) {
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+std::string cell_of(const Json& value) {
+  if (value.is_null()) return "";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 }  // namespace ringside

@@ -25,4 +25,7 @@ Json findings_json(const std::vector<Finding>& findings);
 /// The text of a command's JSON: the schema's version, then the keys of `object`.
 std::string json_text(Json object);
 
+/// A value as the text of a CSV cell; empty for null.
+std::string cell_of(const Json& value);
+
 }  // namespace ringside

@@ -18,7 +18,7 @@ std::string markdown_words(std::string_view words) {
     if (markup.find(c) != std::string_view::npos && !harmless) result += '\\';
     result += c == '\n' ? "<br>" : std::string(1, is_blank(c) ? ' ' : c);
   }
-  return result;
+  return without_controls(result);
 }
 
 std::string markdown_row(std::vector<std::string> cells) {

@@ -38,7 +38,7 @@ Json plan_cases_json(const PlanResult& result) {
 }
 
 std::string plan_csv_cell(const Json& value) {
-  if (!value.is_array()) return value.is_string() ? value.get<std::string>() : (value.is_null() ? "" : value.dump());
+  if (!value.is_array()) return cell_of(value);
   std::string words;
   for (const Json& item : value) words += (words.empty() ? "" : " & ") + item.get<std::string>();
   return words;

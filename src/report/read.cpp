@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/predict.h"
@@ -15,23 +16,11 @@ constexpr std::size_t most_runs_in_full = 10;
 
 std::string read_gbs(const std::optional<double>& gbs) { return gbs ? format_number(*gbs) : "-"; }
 
-std::optional<double> read_peak(const Run& run) {
-  std::optional<double> peak;
-  for (const Row& row : run.rows) peak = std::max(peak, row.busbw_gbs);
-  return peak;
-}
-
-std::string read_some_of(std::vector<std::string> items, std::size_t most) {
-  const std::size_t count = items.size();
-  items.resize(std::min(count, most));
-  return join(items, ", ") + (count > most ? text(" and {} more", count - most) : "");
-}
-
 /// One line per topic, for people; the JSON has every fact.
 Table read_evidence_table(const Run& run) {
   constexpr std::size_t width = 80;
   Table table{{{"evidence"}, {"line", true}, {"value"}}};
-  if (!run.hosts.empty()) table.rows.push_back({"hosts", "", read_some_of(run.hosts, 4)});
+  if (!run.hosts.empty()) table.rows.push_back({"hosts", "", some_of(run.hosts, ", ", 4)});
   for (int number = 0; number < topic_count; ++number) {
     const auto topic = static_cast<Topic>(number);
     const FactList facts = facts_about(run.facts, topic);
@@ -56,7 +45,7 @@ Table read_evidence_table(const Run& run) {
       if (items.size() > most_lines) table.rows.push_back({"", "", text("and {} more", items.size() - most_lines)});
     } else {
       table.rows.push_back(
-          {name, std::to_string(facts.front()->place.line), read_some_of(items, std::max<std::size_t>(fitting, 1))});
+          {name, std::to_string(facts.front()->place.line), some_of(items, ", ", std::max<std::size_t>(fitting, 1))});
     }
   }
   return table;
@@ -96,7 +85,7 @@ Table read_summary_table(const std::vector<Run>& runs) {
     table.rows.push_back(
         {to_string(run.place),
          (run.collective ? collective_name(run) : "-") + (run.group == "world" ? "" : ", " + run.group),
-         count(run.ranks), count(run.nodes), std::to_string(run.rows.size()), read_gbs(read_peak(run)),
+         count(run.ranks), count(run.nodes), std::to_string(run.rows.size()), read_gbs(peak_of(run.rows)),
          std::string(name_of(run.status))});
     if (labelled) table.rows.back().push_back(labels_in_words(run.labels));
   }
@@ -107,7 +96,7 @@ std::string read_verdict(const Logs& logs) {
   if (logs.runs.empty()) return "No benchmark table; only NCCL's debug output.";
   if (logs.runs.size() == 1) {
     const Run& run = logs.runs.front();
-    const std::optional<double> peak = read_peak(run);
+    const std::optional<double> peak = peak_of(run.rows);
     return text("One {}run of {}: {}{}.", run.status == RunStatus::ok ? "" : text("{} ", name_of(run.status)),
                 describe(run), counted(std::ssize(run.rows), "row"),
                 peak ? text(", peak busbw {} GB/s", format_number(*peak)) : "");

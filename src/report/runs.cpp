@@ -86,8 +86,7 @@ Json run_json(const Run& run) {
 
 std::string csv_value(const Json& object, const std::string& key) {
   const auto value = object.find(key);
-  if (value == object.end() || value->is_null()) return "";
-  return value->is_string() ? value->get<std::string>() : value->dump();
+  return value == object.end() ? "" : cell_of(*value);
 }
 
 std::vector<std::string> keys_in(const Json& object) {
@@ -145,13 +144,17 @@ Table runs_csv(const std::vector<Run>& runs) {
     for (const auto& label : run.labels) labels.insert(label.first);
   }
   // A swept number of nodes or a forced algorithm has its column already.
-  std::erase_if(labels, [&](const std::string& label) { return lists(run_keys, label) || lists(row_keys, label); });
+  // In a measurement, though, the algorithm that was asked for need not be the one that ran.
+  const bool measured = !runs.empty() && runs.front().source == Source::measured;
+  std::erase_if(labels, [&](const std::string& label) {
+    return lists(run_keys, label) || (!measured && lists(row_keys, label));
+  });
   // Where each run began keeps repeated runs apart when the table is read back.
   const bool placed = runs.size() > 1 && !runs.front().place.file.empty() && !labels.contains("run");
 
   Table table;
   for (const std::string& key : run_keys) table.columns.push_back({key});
-  for (const std::string& label : labels) table.columns.push_back({label});
+  for (const std::string& label : labels) table.columns.push_back({lists(row_keys, label) ? "label_" + label : label});
   for (const std::string& key : row_keys) table.columns.push_back({key});
   if (placed) table.columns.push_back({"run"});
   for (const Run& run : runs) {

@@ -12,8 +12,8 @@ namespace ringside {
 
 /// The list of RUNs. To add keys beside it, include report/json.h and pass the object to json_text.
 nlohmann::ordered_json runs_json(const std::vector<Run>& runs);
-/// The text of {"schema": 1, "runs": [...]}.
-/// Likewise, with the further keys "evidence", for runs that are only facts, and "findings".
+/// The text of {"schema": 1, "runs": [...], "evidence": [...], "findings": [...]}. Evidence is runs that are only
+/// facts.
 std::string logs_json_text(const std::vector<Run>& runs, const std::vector<Run>& evidence,
                            const std::vector<Finding>& notes);
 

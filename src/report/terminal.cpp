@@ -81,9 +81,7 @@ std::string render_text(const Document& document) {
     result += lines;
     under_heading = std::holds_alternative<Heading>(block);
   }
-  // Text from a log must not be able to steer the terminal.
-  std::replace_if(result.begin(), result.end(), [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
-  return result;
+  return without_controls(result);
 }
 
 }  // namespace ringside

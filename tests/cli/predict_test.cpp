@@ -108,5 +108,24 @@ TEST(PredictCommand, RefusesWhatCannotRun) {
   }
 }
 
+TEST(PredictCommand, RefusesMachinesAndFaultsThatMakeNoSense) {
+  const Scratch scratch;
+  const std::string gpus = "nccl: {generation: hopper}\n";
+  const std::string listed = "levels: [{name: node, size: 2, topology: links, links: [0-1 1GB/s";
+  const std::pair<std::string, std::string> cases[] = {
+      {scratch.write("a.yaml", gpus), "needs a level"},
+      {scratch.write("b.yaml", gpus + listed + "]}]"), "needs a bandwidth on each level"},
+      {scratch.write("c.yaml", listed + " 1e300h]}]"), "beyond the limits"},
+      {"dgx-h100 --nodes 4 --slow-node gpu3=2x", "there is no node 'gpu3'"},
+      {"dgx-h100 --set reduction=true", "ambiguous"}};
+  for (const auto& [machine, message] : cases)
+    EXPECT_THAT(run_predict_line("allreduce --sizes 1M --machine " + machine).err, HasSubstr(message));
+}
+
+TEST(PredictCommand, TakesMpisAlgorithmWhereNcclHasTheNameOnlyForAnotherCollective) {
+  EXPECT_EQ(predicted_runs("allreduce --machine dgx-h100 --sizes 1M --algorithm direct")[0]["rows"][0]["algorithm"],
+            "direct");
+}
+
 }  // namespace
 }  // namespace ringside

@@ -97,5 +97,13 @@ TEST(ReadCommand, RefusesBadInputWithItsCause) {
   }
 }
 
+TEST(ReadCommand, CsvKeepsTheAlgorithmThatWasAskedFor) {
+  const nlohmann::json runs = runs_read_from({"ringside-bench.log"});
+  const nlohmann::json again = runs_read_from({"-"}, run_read_on({"ringside-bench.log", "--format", "csv"}).out);
+  ASSERT_EQ(again.size(), runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    EXPECT_EQ(again[i]["labels"].value("algorithm", ""), runs[i]["labels"].value("algorithm", ""));
+}
+
 }  // namespace
 }  // namespace ringside

@@ -215,5 +215,20 @@ TEST_F(ReplayCommand, RefusesToWriteOverItsInput) {
   EXPECT_EQ(contents_of(scratch.path("t.txt")), "0 compute 1\n");
 }
 
+TEST_F(ReplayCommand, RecordedCpuTimeStaysTimeAfterConvertAndOnOneHost) {
+  const Scratch scratch;
+  scratch.write("t.txt", "# ringside-trace 1 cpu-time\n0 compute 1e9\n");
+  scratch.write("m.yaml", "format: 1\nname: m\nhost: {flops: 1e10}\n");
+  EXPECT_EQ(run_ringside({"convert", "t.txt", "-o", "c.txt"}, scratch.path()).status, 0);
+  EXPECT_THAT(run_ringside({"replay", "c.txt", "--machine", "m.yaml"}, scratch.path()).out,
+              HasSubstr("Simulated time: 1 s"));
+}
+
+TEST_F(ReplayCommand, ATraceWithFewerRanksThanItStatesIsRefused) {
+  const Ended ended = run_ringside({"replay", "-", "--machine", "cpu-cluster"}, ".",
+                                   "0 comm_size 4\n0 barrier\n1 comm_size 4\n1 barrier\n");
+  EXPECT_THAT(ended.err, HasSubstr("ranks 2-3 are missing"));
+}
+
 }  // namespace
 }  // namespace ringside

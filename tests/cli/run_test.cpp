@@ -195,6 +195,7 @@ TEST(RunCommand, SaysWhereAPlanWouldNotBeJudgedAsItsAuthorMeans) {
   const std::tuple<std::string, std::string, std::string> cases[] = {
       {", arguments: -g 8", "machine: dgx-h100\nmin_share: 85%", "expected the key 'gpus_per_rank'"},
       {"", "min_busbw: {alltoall: 5GB/s}", "threshold-unused"},
+      {"", "launcher: srun\nlauncher_options: --partition=mpi", "--mpi=pmix"},
       {"", "launcher_options: -np 4", "under 'topologies' alone"},
       {"", "launcher_options: -x A=2\nenv: {A: 1}", "expected it once"}};
   for (const auto& [in_benchmark, keys, expected] : cases) {

@@ -167,14 +167,11 @@ TEST(Routes, ADragonflyTakesOneGlobalLinkBetweenTheRoutersThatHaveIt) {
   EXPECT_THAT(way_words(apart, 0, 16), testing::ContainsRegex("group0->group[13].*group[13]->group2"));
 }
 
-TEST(Routes, GpusUseTheirOwnNicsOrReachAnotherThroughItsOwner) {
+TEST(Routes, GpusUseTheirOwnNics) {
   const Machine machine = machine_from_yaml(gpu_sample_yaml);
   EXPECT_EQ(way_words(machine, 1, 2), "node0.gpu1.link.out node0.gpu2.link.in");
   EXPECT_EQ(way_words(machine, 1, 5), "node0.nic1.out node1.nic1.in");
   EXPECT_EQ(way_words(machine, 1, 6), "node0.nic1.out leaf1.uplinks.out leaf2.uplinks.in node1.nic2.in");
-  Route via;
-  machine.topology->route_via(machine, {1, 2}, {6, 2}, 0, via);
-  EXPECT_EQ(route_words(machine, via), "node0.gpu1.link.out node0.gpu2.link.in node0.nic2.out node1.nic2.in");
   EXPECT_EQ(way_words(machine_from_yaml(gpu_sample_yaml, {{"nics", "2"}}), 3, 5), "node0.nic1.out node1.nic1.in");
   EXPECT_EQ(way_words(machine_from_yaml(gpu_sample_yaml, {{"nics", "8"}}), 0, 4),
             "node0.nic0.out*0.50 node1.nic0.in*0.50 node0.nic4.out*0.50 node1.nic4.in*0.50");

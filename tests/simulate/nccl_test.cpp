@@ -62,7 +62,7 @@ TEST(Nccl, AFabricThatAddsHalvesWhatTheNicsCarry) {
 TEST(Nccl, OtherAlgorithmsRunAsPlainMessagesAndSaySo) {
   const Prediction prediction = predict(h100s(1), {allgather, {gibibyte}, {}, "bruck"});
   EXPECT_NEAR(prediction.runs.at(0).rows.at(0).busbw_gbs.value() / 450, 1, 0.01);
-  EXPECT_THAT(prediction.notes, Contains(HasSubstr("NCCL has no bruck")));
+  EXPECT_THAT(prediction.notes, Contains(HasSubstr("This is MPI's bruck")));
   EXPECT_THAT(error_of([] { plateau_of(h100s(1), broadcast, "tree"); }), HasSubstr("NCCL has no algorithm 'tree'"));
 }
 

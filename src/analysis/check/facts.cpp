@@ -115,4 +115,12 @@ std::string on_hosts(const FactList& facts) {
   return hosts.empty() ? "" : " on " + listed(hosts);
 }
 
+const Fact* p2p_switch(const Run& run) {
+  for (const Fact* fact : facts_about(run.facts, Topic::environment)) {
+    if (fact->subject == "NCCL_P2P_DISABLE" && fact->value != "0") return fact;
+    if (fact->subject == "NCCL_P2P_LEVEL" && (fact->value == "LOC" || fact->value == "0")) return fact;
+  }
+  return nullptr;
+}
+
 }  // namespace ringside

@@ -45,4 +45,7 @@ std::string listed(const std::vector<std::string>& names, std::size_t most = 4);
 /// " on a and b"; empty if the facts name no host.
 std::string on_hosts(const FactList& facts);
 
+/// The override that switches peer-to-peer off; null if there is none.
+const Fact* p2p_switch(const Run& run);
+
 }  // namespace ringside

@@ -71,8 +71,7 @@ std::vector<Finding> merge_findings(std::vector<FindingOfRun> findings) {
     merged.push_back(with_all_evidence(group).finding);
     if (group.size() > 1) merged.back().message += text(" The evidence includes {} more like this.", group.size() - 1);
   }
-  std::stable_sort(merged.begin(), merged.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  errors_first(merged);
   return merged;
 }
 

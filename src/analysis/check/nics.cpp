@@ -105,7 +105,7 @@ void find_slow_nic(const Subject& subject, Findings& findings) {
   if (all.empty() || subject.at_full_speed()) return;
   const Fact& fastest = **std::max_element(all.begin(), all.end(), slower);
   const double due = given_ports(subject).gigabits;
-  if (gigabits_of(fastest) < 0.9 * due) report(fastest, due, subject.simulated()->machine + " has");
+  if (due > 0 && gigabits_of(fastest) < 0.9 * due) report(fastest, due, subject.simulated()->machine + " has");
 }
 
 void find_bond_on_one_port(const Subject& subject, Findings& findings) {

@@ -8,6 +8,7 @@
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
+#include "core/case.h"
 #include "core/mpi_call.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -149,10 +150,11 @@ std::string how_to_take(const TimedWay& way) {
   if (mentions(library, "Open MPI")) {
     // The library itself knows gatherv_bcast only as number 1, or as "default".
     return text("force {} with --mca coll_tuned_use_dynamic_rules 1 --mca {} {}", way.algorithm,
-                open_mpi_algorithm_variable(collective), way.algorithm == "gatherv_bcast" ? "1" : way.algorithm);
+                open_mpi_algorithm_variable(collective),
+                way.algorithm == "gatherv_bcast" ? "1" : shell_word(way.algorithm));
   }
   if (!mentions(library, "MPICH")) return "force " + way.algorithm;
-  return text("force {0} with MPIR_CVAR_DEVICE_COLLECTIVES=none {1}={0}", way.algorithm,
+  return text("force {0} with MPIR_CVAR_DEVICE_COLLECTIVES=none {1}={0}", shell_word(way.algorithm),
               mpich_algorithm_variable(collective));
 }
 

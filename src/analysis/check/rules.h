@@ -48,7 +48,7 @@ bool found_slow_way(const Findings& findings);
 std::string format_gbs(double gbs);
 /// "256 MiB".
 std::string size_of_row(const Row& row);
-/// The command that makes NCCL say how it connects the ranks.
+/// Advice on making NCCL say how it connects the ranks.
 constexpr const char* debug_run_advice =
     "Make a debug run with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,NET,GRAPH,TUNING, and check its log.";
 

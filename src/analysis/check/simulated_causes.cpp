@@ -26,7 +26,7 @@ void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& opt
     const Run& run = judged->run;
     if (std::count(jobs.begin(), jobs.end(), describe(run)) > 0) continue;
     jobs.push_back(describe(run));
-    const Diagnosis diagnosis = diagnose(judged->guessed ? *judged->guessed : *options.machine, run, options.algorithm);
+    const Diagnosis diagnosis = diagnose(judged->guessed ? *judged->guessed : *options.machine, run, judged->algorithm);
     for (Finding& finding : findings_of(diagnosis, describe(run), run.place)) findings.push_back(std::move(finding));
   }
 }

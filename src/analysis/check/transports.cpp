@@ -145,8 +145,7 @@ void find_gdr_off(const Subject& subject, Findings& findings) {
 void find_p2p_off(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
   FactList evidence = facts_mentioning(run, Topic::transport, "SHM");
-  const Fact* setting =
-      first_of({find_override(run, "NCCL_P2P_DISABLE", {"1"}), find_override(run, "NCCL_P2P_LEVEL", {"LOC", "0"})});
+  const Fact* setting = p2p_switch(run);
   if (setting != nullptr && (!evidence.empty() || ranks_per_node(run) != 1)) {
     evidence.insert(evidence.begin(), setting);
     findings.push_back(

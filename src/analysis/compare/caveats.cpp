@@ -92,10 +92,10 @@ std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& compariso
   unlike.merge(differences_within(pair.base));
   unlike.merge(differences_within(pair.changed));
   if (!unlike.empty()) {
-    found.push_back({"mixed-runs", Severity::warning,
-                     text("Runs that differ in {} were taken as repeats of each other.",
-                          layers::some_of({unlike.begin(), unlike.end()})),
-                     "Select with --where, and pass debug runs with --base-evidence and --new-evidence.", both});
+    found.push_back(
+        {"mixed-runs", Severity::warning,
+         text("Runs that differ in {} were taken as repeats of each other.", some_of({unlike.begin(), unlike.end()})),
+         "Select with --where, and pass debug runs with --base-evidence and --new-evidence.", both});
   }
 
   std::vector<std::string> lacks;

@@ -53,14 +53,6 @@ std::vector<std::string> subjects_of(const RunPair& pair, Topic topic) {
   return {subjects.begin(), subjects.end()};
 }
 
-std::string some_of(std::vector<std::string> items, std::string_view separator) {
-  constexpr std::size_t most_shown = 8;
-  if (items.size() <= most_shown) return join(items, separator);
-  const std::size_t more = items.size() - most_shown;
-  items.resize(most_shown);
-  return text("{} and {} more", join(items, separator), more);
-}
-
 }  // namespace layers
 
 std::vector<Finding> changed_layers(const RunPair& pair) {

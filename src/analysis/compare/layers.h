@@ -33,8 +33,6 @@ struct Difference {
 
 /// The subjects under this topic on either side, sorted.
 std::vector<std::string> subjects_of(const RunPair& pair, Topic topic);
-/// "a, b, c and 4 more".
-std::string some_of(std::vector<std::string> items, std::string_view separator = ", ");
 
 // A rule appends what it finds. A new one is a function here and a row in layers.cpp.
 using Found = std::vector<Finding>;

@@ -1,6 +1,7 @@
 // Changes in how the data travels.
 #include <algorithm>
 
+#include "analysis/check/facts.h"
 #include "analysis/compare/layers.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -15,14 +16,6 @@ bool states(const FactList& facts, std::string_view value) {
 
 bool uses_network(const Run& run) {
   return run.nodes.value_or(1) > 1 || !facts_about(run.facts, Topic::nic_used).empty();
-}
-
-const Fact* p2p_switch(const Run& run) {
-  for (const Fact* fact : facts_about(run.facts, Topic::environment)) {
-    if (fact->subject == "NCCL_P2P_DISABLE" && fact->value != "0") return fact;
-    if (fact->subject == "NCCL_P2P_LEVEL" && (fact->value == "LOC" || fact->value == "0")) return fact;
-  }
-  return nullptr;
 }
 
 void compare_p2p(const RunPair& pair, const Difference& transports, Found& found) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/check/facts.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -127,8 +128,8 @@ FaultClue sockets_clue(const FaultScene& scene) {
 
 FaultClue no_p2p_clue(const FaultScene& scene) {
   FaultClue clue{.evidence = places_of_new(scene, Topic::transport, "", "SHM")};
-  add_evidence(clue, places_of_new(scene, Topic::environment, "NCCL_P2P_LEVEL", "LOC"));
-  add_evidence(clue, places_of_new(scene, Topic::environment, "NCCL_P2P_DISABLE", "1"));
+  if (const Fact* setting = p2p_switch(scene.run))
+    add_evidence(clue, places_of_new(scene, Topic::environment, setting->subject, setting->value));
   clue.refuted = clue.evidence.empty() && find_value(scene.run.facts, Topic::transport, "P2P") != nullptr;
   return clue;
 }

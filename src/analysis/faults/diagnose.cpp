@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/check/job.h"
 #include "analysis/faults/effort.h"
 #include "analysis/faults/match.h"
 #include "analysis/faults/separate.h"
@@ -50,7 +51,7 @@ std::vector<FitPoint> some_points(const SecondsBySize& times, std::size_t most) 
 std::optional<FaultScene> scene_of(const MachineSpec& spec, const Run& run, const Run* base, const SecondsBySize& times,
                                    const std::string& algorithm) {
   std::string why_not;
-  std::optional<FitCase> job = case_of_run(base != nullptr ? *base : run, why_not);
+  std::optional<FitCase> job = job_of_run(base != nullptr ? *base : run, why_not);
   if (!job || job->ranks < 2 || times.empty()) return std::nullopt;
   if (!algorithm.empty()) job->request.algorithm = algorithm;
   Machine machine = machine_for(spec, *job);

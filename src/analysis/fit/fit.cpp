@@ -10,6 +10,7 @@
 #include "analysis/fit/model.h"
 #include "analysis/fit/search.h"
 #include "core/text.h"
+#include "simulate/predict/groups.h"
 
 namespace ringside {
 namespace {
@@ -57,12 +58,13 @@ void add_fitted_points(const MachineSpec& unfitted, const MachineSpec& fitted, c
   const auto after = simulate_cases(fitted, cases);
   for (std::size_t index = 0; index < cases.size(); ++index) {
     const FitCase& one = cases[index];
-    const Shape shape = machine_for(fitted, one).shape;
+    const Machine machine = machine_for(fitted, one);
+    const auto ranks = static_cast<int>(make_groups(machine, one.request.grouping).front().size());
     for (std::size_t at = 0; at < one.points.size(); ++at) {
       fit.points.push_back({.what = describe(one),
                             .collective = one.request.collective,
-                            .ranks = shape.nodes * shape.ranks_per_node,
-                            .nodes = shape.nodes,
+                            .ranks = ranks,
+                            .nodes = machine.shape.nodes,
                             .algorithm = after[index][at].algorithm,
                             .total_bytes = one.points[at].bytes,
                             .place = one.points[at].place,
@@ -109,13 +111,8 @@ void record_constants(const FitCases& cases, Fit& fit) {
   for (const FitCase& one : cases) {
     for (const FitPoint& point : one.points) files.insert(point.place.file.substr(point.place.file.rfind('/') + 1));
   }
-  std::vector<std::string> names(files.begin(), files.end());
-  if (names.size() > most_files_named) {
-    names.resize(most_files_named);
-    names.push_back(text("{} more", files.size() - most_files_named));
-  }
-  const std::string data =
-      text("{} of {}", counted(static_cast<std::int64_t>(point_count(cases)), "point"), join(names, ", "));
+  const std::string data = text("{} of {}", counted(static_cast<std::int64_t>(point_count(cases)), "point"),
+                                some_of({files.begin(), files.end()}, ", ", most_files_named));
   const auto setting_at = [&](const std::string& path) -> Setting& {
     Setting* found = fit.machine.find(path);
     return found != nullptr ? *found

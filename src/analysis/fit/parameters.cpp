@@ -134,7 +134,7 @@ std::vector<FitParameter> choose_parameters(const MachineSpec& spec, const Param
     const std::vector<std::string_view> sides = split(words, '=');
     const std::vector<std::string_view> ends =
         sides.size() == 2 ? split(sides[1], ':') : std::vector<std::string_view>(2);
-    if (sides.size() > 2 || ends.size() != 2) {
+    if (sides.size() > 2 || ends.size() != 2 || ends[0].empty() != ends[1].empty()) {
       throw InputError(text("--free is {}; expected KEY or KEY=LEAST:MOST", in_quotes(words)));
     }
     const std::string path = origin_path(spec, path_of(spec, sides[0]));

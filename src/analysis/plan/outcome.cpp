@@ -15,10 +15,6 @@ namespace {
 
 PlanVerdict plan_verdict_of(Verdict verdict) { return static_cast<PlanVerdict>(static_cast<int>(verdict) + 1); }
 
-void errors_first(std::vector<Finding>& findings) {
-  std::stable_sort(findings.begin(), findings.end(), [](auto& a, auto& b) { return a.severity > b.severity; });
-}
-
 /// Checks the logs, together where their cases have the same NICs, and gives each case the verdict of its worst run.
 PlanOutcome checked_cases(const Manifest& manifest, const MachineSpec* machine, Logs& all) {
   PlanOutcome outcome;

@@ -123,7 +123,7 @@ void find_collective_column(CsvTable& table) {
   }
 }
 
-Run csv_run(const CsvTable& table, const CsvCells& cells, const LogFile& file) {
+Run csv_run(const CsvTable& table, const CsvCells& cells, LogFile& file) {
   const std::string tool = cells.words(CsvRole::tool);
   Run run = file.new_run(tool.empty() ? "csv" : tool);
   set_collective(run, cells.words(CsvRole::collective));
@@ -134,7 +134,8 @@ Run csv_run(const CsvTable& table, const CsvCells& cells, const LogFile& file) {
     const std::string cell = lower(cells.words(role));
     if (cell == "predicted") {
       run.source = Source::predicted;
-    } else if (cell == "failed" || cell == "fail" || cell == "error") {
+    } else if (scan::is_one_of(without_separators(cell),
+                               std::array{"failed", "fail", "error", "timeout", "timedout", "crashed", "aborted"})) {
       run.status = RunStatus::failed;
     } else if (cell == "truncated") {
       run.status = RunStatus::truncated;
@@ -200,7 +201,10 @@ void add_csv_runs(CsvTable table, LogFile& file) {
         const CsvColumn& column = table.columns[i];
         if (!run_columns[i] || record.cells[i].empty()) continue;
         if (column.role > CsvRole::label && column.role < CsvRole::bytes && lower(record.cells[i]) == "auto") continue;
-        if (column.role >= CsvRole::label) run.labels[column.name] = record.cells[i];
+        // Ringside writes label_algorithm beside the algorithm of each row.
+        std::string_view name = column.name;
+        scan::skip(name, "label_");
+        if (column.role >= CsvRole::label) run.labels.try_emplace(std::string(name), record.cells[i]);
         if (column.role == CsvRole::source) key += lower(record.cells[i]);
       }
       for (const auto& [label, value] : run.labels) key += text("\n{}={}", label, value);

@@ -24,7 +24,6 @@ class FactSet {
 
   void add(Topic topic, std::string_view subject, std::string_view value, const Place& place,
            std::string_view host = "");
-  bool empty() const { return facts_.empty(); }
   bool has(Topic topic) const { return !by_topic_.at(static_cast<std::size_t>(topic)).empty(); }
   /// Gives the facts and starts afresh.
   std::vector<Fact> take();

@@ -42,7 +42,10 @@ class ImbReader final : public TableReader {
     if (!open_) return;
     Run run = std::move(*open_);
     open_.reset();
-    if (!usable_) return;
+    if (!usable_) {
+      file_.facts.take();
+      return;
+    }
     if (!version_.empty()) file_.facts.add(Topic::tool_version, "", version_, version_place_);
     file_.ask_for_collective(run);
     file_.end_run(std::move(run));

@@ -59,7 +59,7 @@ RunStatus status_in_json(const std::string& name) {
   throw InputError(text("the key 'status' holds {}; expected ok, failed or truncated", in_quotes(name)));
 }
 
-Run run_in_json(const JsonView& object, const LogFile& file) {
+Run run_in_json(const JsonView& object, LogFile& file) {
   if (!object["rows"].exists()) throw InputError("expected the key 'rows' in each run");
   Run run = file.new_run(object["tool"].words());
   if (object["source"].words() == "predicted") run.source = Source::predicted;

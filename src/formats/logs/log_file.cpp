@@ -1,3 +1,5 @@
+#include "formats/logs/log_file.h"
+
 #include <algorithm>
 #include <array>
 
@@ -44,7 +46,9 @@ void LogFile::ask_for_collective(const Run& run) {
        run.place);
 }
 
-Run LogFile::new_run(std::string tool) const {
+Run LogFile::new_run(std::string tool) {
+  if (TableReader* previous = std::exchange(previous_reader, nullptr)) previous->finish();
+  run_is_complete = false;
   return {.tool = std::move(tool),
           .collective = options.collective,
           .ranks = options.ranks,

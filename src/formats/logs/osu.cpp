@@ -23,7 +23,10 @@ class OsuReader final : public TableReader {
     Run run = std::move(open_->run);
     const bool usable = open_->usable;
     open_.reset();
-    if (!usable) return;
+    if (!usable) {
+      file_.facts.take();
+      return;
+    }
     if (run.rows.empty()) run.status = RunStatus::truncated;
     file_.ask_for_collective(run);
     if (run.collective && !run.ranks && run.collective != Collective::barrier &&
@@ -45,6 +48,7 @@ class OsuReader final : public TableReader {
     std::size_t values = 1;  // after the size
     std::size_t min_at = 0;  // 0 where there is none
     std::size_t max_at = 0;
+    std::string type;
   };
 
   Open& begin() {
@@ -90,6 +94,21 @@ class OsuReader final : public TableReader {
     }
   }
 
+  /// With -T all, one title is followed by a table for each type.
+  void read_datatype(std::string_view type) {
+    if (!open_->run.rows.empty() && open_->type != type) {
+      Open next = *open_;
+      open_->run.labels["type"] = open_->type;
+      finish();
+      next.run.rows.clear();
+      next.run.place = file_.place;
+      next.run.labels["type"] = type;
+      open_ = std::move(next);
+    }
+    open_->type = type;
+    file_.facts.add(Topic::setting, "type", type, file_.place);
+  }
+
   bool take_remark(std::string_view remark) {
     if (remark.starts_with("OSU ") && scan::has(remark, " Test")) {
       read_title(remark);
@@ -97,7 +116,7 @@ class OsuReader final : public TableReader {
                (scan::has(remark, "Latency") || scan::has(remark, "Overall")) && scan::has(remark, "(us)")) {
       read_heading(remark);
     } else if (open_ && open_->usable && scan::skip(remark, "Datatype: ")) {
-      file_.facts.add(Topic::setting, "type", scan::before(remark, "."), file_.place);
+      read_datatype(scan::before(remark, "."));
     } else {
       return false;
     }
@@ -113,13 +132,15 @@ class OsuReader final : public TableReader {
     if (!timed && !(open.sized && bytes)) return false;
     if (!bytes && (!scan::is_numbers(rest) || line.find_first_of("0123456789") > 1)) return false;
     std::vector<double> values;
+    bool stray = false;  // other output, such as "real: 3 1.2 s"
     for (const std::string_view cell : split_blanks(rest)) {
       if (cell == "Pass" || cell == "Fail") continue;
       const double value = to_number(cell).value_or(-1);
+      stray = value < 0 && values.size() == open.values && !is_digit(cell.front());
       if (value < 0) break;
       values.push_back(value);
     }
-    if (!bytes || !timed || values.size() < open.values || *bytes < 0 || *bytes > most_share_bytes) {
+    if (!bytes || !timed || stray || values.size() < open.values || *bytes < 0 || *bytes > most_share_bytes) {
       file_.unreadable_row(
           line, text("expected a size and {} with decimals", counted(static_cast<int>(open.values), "number")));
       return true;

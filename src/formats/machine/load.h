@@ -16,7 +16,7 @@ bool is_simgrid_platform(const std::string& name);
 /// A built-in machine's name, or the path of a YAML file.
 MachineSpec load_machine_spec(const std::string& name, const std::vector<Override>& overrides = {});
 
-/// A SimGrid platform too. The keys `nodes`, `ranks_per_node`, `slow_link`, `dead_link`, `dead_nic`, `slow_rank` and
+/// A SimGrid platform too. The keys `nodes`, `ranks_per_node`, `slow_link`, `slow_rank` and
 /// `slow_node` work on every machine; a platform takes the others as SimGrid's options.
 Machine load_machine(const std::string& name, const std::vector<Override>& overrides = {});
 

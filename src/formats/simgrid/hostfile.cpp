@@ -60,4 +60,9 @@ std::vector<EndpointId> hosts_by_name(const Machine& machine) {
   return hosts;
 }
 
+std::vector<EndpointId> replay_hosts(const Machine& machine, const std::string& hostfile, bool by_name, int ranks) {
+  if (!hostfile.empty()) return read_hostfile(hostfile, machine);
+  return by_name ? hosts_by_name(machine) : place_ranks(machine, ranks);
+}
+
 }  // namespace ringside

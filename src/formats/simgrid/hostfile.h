@@ -13,4 +13,7 @@ std::vector<EndpointId> read_hostfile(const std::string& path, const Machine& ma
 /// All hosts as SimGrid orders them without a hostfile: by the bytes of their names, so node-10 before node-2.
 std::vector<EndpointId> hosts_by_name(const Machine& machine);
 
+/// The hosts of a replay's ranks: from the hostfile if one is named, else by name if asked, else node after node.
+std::vector<EndpointId> replay_hosts(const Machine& machine, const std::string& hostfile, bool by_name, int ranks);
+
 }  // namespace ringside

@@ -134,14 +134,17 @@ int convert_trace(const std::string& path, const TraceOptions& options, OutputFi
   const TraceShape shape = survey_trace(sources, options);
   OldRequests trial(shape.ranks, false);
   std::vector<bool> initialised(shape.ranks);
+  bool cpu_time = false;
   for_each_converted_line(sources, shape, trial, [&](const TraceLine& line, const Action&) {
     if (line.syntax->verb == Verb::init) initialised[line.rank] = true;
+    cpu_time |= line.cpu_time;
   });
   if (trial.needs_numbers && trial.has_wildcards && options.warn) {
     options.warn(
         "with receives from any source, a wait among several requests of one pair of ranks can't be written "
         "exactly: it now takes the oldest of them, not the newest");
   }
+  if (cpu_time) output.write(extension_header(true) + "\n");
   // SimGrid crashes without an init.
   for (int rank = 0; rank < shape.ranks; ++rank) {
     if (!initialised[rank]) output.write(text("{} init{}\n", rank, shape.default_type_bytes == 1 ? "" : " 1"));

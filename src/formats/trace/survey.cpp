@@ -80,6 +80,7 @@ class TraceSurvey {
     };
     const ActionSyntax& syntax = *line.syntax;
     if (syntax.name == "comm_size") imply(0, 0);
+    states_size_ |= syntax.name == "comm_size";
     if (const int arrays = per_rank_fields(syntax); arrays > 0) {
       // Up to four arguments are not counts, and displacements may double the rest.
       const bool displaced = syntax.collective == Collective::allgatherv || line.name == "allToAllV";
@@ -97,7 +98,8 @@ class TraceSurvey {
     const bool gaps = present_ < ranks;
     const bool alone = present_ == 1 && !options_.ranks;
     const std::int64_t implied = std::max(named_ranks_, counted_ranks_);
-    if (!gaps && !(alone && implied > 1)) return;
+    const bool short_of_size = states_size_ && named_ranks_ > ranks && !options_.ranks && !sources_.file_per_rank;
+    if (!gaps && !(alone && implied > 1) && !short_of_size) return;
     if (!options_.ranks && !sources_.file_per_rank) ranks = static_cast<int>(std::max<std::int64_t>(ranks, implied));
     std::vector<int> missing;
     std::vector<int> present;
@@ -123,6 +125,7 @@ class TraceSurvey {
 
   const TraceSources& sources_;
   const TraceOptions& options_;
+  bool states_size_ = false;
   DialectEvidence evidence_;
   std::vector<std::uint32_t> file_of_;  // by rank
   int present_ = 0;

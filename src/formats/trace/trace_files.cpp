@@ -64,6 +64,10 @@ class PlainTraceReader {
       if (present_ > 0 && shape_.default_type_bytes != default_type_bytes_of(line)) return false;
       shape_.default_type_bytes = default_type_bytes_of(line);
     }
+    if (line.syntax->name == "comm_size" && !line.arguments.empty()) {
+      const std::int64_t size = std::clamp<std::int64_t>(to_integer(line.arguments[0]).value_or(0), 0, most_ranks);
+      highest_peer_ = std::max(highest_peer_, static_cast<int>(size) - 1);
+    }
     Action& action = parsed.action;
     if (!parse_action(line, shape_, names_, action)) return true;
     if (repeatable) parsed.words = words;

@@ -1,7 +1,5 @@
 #include "launch/record/preload.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -10,6 +8,7 @@
 #include "core/error.h"
 #include "core/journal.h"
 #include "core/text.h"
+#include "launch/site.h"
 
 namespace ringside {
 namespace preload {
@@ -19,14 +18,8 @@ using Path = std::filesystem::path;
 
 /// The file that a shell would run for a word, behind any links; empty if there is none.
 Path program_behind(const std::string& word) {
-  const char* const path = std::getenv("PATH");
-  const bool searched = word.find('/') == std::string::npos && path != nullptr;
-  for (const std::string_view folder : split(searched ? path : ".", ':')) {
-    std::error_code error;
-    const Path file = std::filesystem::canonical(Path(folder) / word, error);
-    if (std::filesystem::is_regular_file(file, error) && access(file.c_str(), X_OK) == 0) return file;
-  }
-  return {};
+  std::error_code absent;
+  return std::filesystem::canonical(find_executable(word), absent);
 }
 
 /// The family of MPI whose launcher this is; empty for any other program.
@@ -50,7 +43,7 @@ std::string family_linked_to(const Path& program) {
 
 /// The build leaves the recorders beside `ringside`, and an installation in ../lib/ringside.
 std::string recorder_for(const std::string& family) {
-  const Path beside = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  const Path beside = own_folder();
   const std::string name = text("libringside-record-{}.so", family);
   for (const Path& folder : {beside, beside.parent_path() / "lib/ringside"}) {
     const std::string file = folder / name;
@@ -85,8 +78,8 @@ std::string choose_family(const std::vector<std::string>& command, const std::op
 }  // namespace
 }  // namespace preload
 
-PreloadedCommand with_recorder(const std::vector<std::string>& command, const std::optional<std::string>& mpi,
-                               const std::string& journal_folder) {
+CommandLine with_recorder(const std::vector<std::string>& command, const std::optional<std::string>& mpi,
+                          const std::string& journal_folder) {
   using namespace preload;
   if (program_behind(command.front()).empty()) {
     throw InputError(text("{} is not a program that can be run; expected a command such as mpirun after --",
@@ -101,13 +94,12 @@ PreloadedCommand with_recorder(const std::vector<std::string>& command, const st
   const std::string of_launcher = launcher == command.end() ? "" : family_of(*launcher);
   std::string libraries = recorder_for(choose_family(command, mpi, of_launcher));
   if (const char* const others = std::getenv("LD_PRELOAD")) libraries += text(":{}", others);
-  const std::map<std::string, std::string> variables = {{"LD_PRELOAD", libraries},
-                                                        {journal::folder_variable, journal_folder}};
+  const Environment variables = {{"LD_PRELOAD", libraries}, {journal::folder_variable, journal_folder}};
   // srun passes on its whole environment.
-  if (launcher == command.end()) return {command, variables};
+  if (launcher == command.end()) return {.environment = variables, .words = command};
 
   // Open MPI passes on only what it is told to, for each program between colons. MPICH's -genv covers them all.
-  PreloadedCommand changed;
+  CommandLine changed;
   for (auto word = command.begin(); word != command.end(); ++word) {
     changed.words.push_back(*word);
     if (word != launcher && !(word > launcher && *word == ":" && of_launcher == "openmpi")) continue;

@@ -1,20 +1,16 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace ringside {
+#include "core/case.h"
 
-struct PreloadedCommand {
-  std::vector<std::string> words;
-  std::map<std::string, std::string> environment;  // beyond ours
-};
+namespace ringside {
 
 /// The command, changed so that its ranks load the recorder of their MPI and write their journals into a folder.
 /// `mpi` is "openmpi" or "mpich"; without it, the launcher or else the program tells.
-PreloadedCommand with_recorder(const std::vector<std::string>& command, const std::optional<std::string>& mpi,
-                               const std::string& journal_folder);
+CommandLine with_recorder(const std::vector<std::string>& command, const std::optional<std::string>& mpi,
+                          const std::string& journal_folder);
 
 }  // namespace ringside

@@ -13,6 +13,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "launch/process.h"
 #include "launch/record/preload.h"
 
 namespace ringside {
@@ -56,19 +57,13 @@ class HeldSignals {
   sigset_t before{};
 };
 
-[[noreturn]] void become_recorded_command(PreloadedCommand command, bool keep_output_free, const HeldSignals& signals) {
+[[noreturn]] void become_recorded_command(const CommandLine& command, bool keep_output_free,
+                                          const HeldSignals& signals) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   for (const int number : {SIGINT, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_DFL);
   pthread_sigmask(SIG_SETMASK, &signals.before, nullptr);
   if (keep_output_free) dup2(STDERR_FILENO, STDOUT_FILENO);
-  for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> words;
-  words.reserve(command.words.size() + 1);
-  for (std::string& word : command.words) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(words.front(), words.data());
-  std::perror(words.front());
-  _exit(127);
+  execute(command);
 }
 
 RecordOutcome wait_for_recorded_command(pid_t child, const HeldSignals& signals) {
@@ -81,7 +76,7 @@ RecordOutcome wait_for_recorded_command(pid_t child, const HeldSignals& signals)
     // The terminal has told the command itself, and a second signal would make mpirun abandon its ranks.
     if (signal.si_code != SI_KERNEL) kill(child, SIGTERM);
   }
-  outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  outcome.status = exit_status_of(status);
   return outcome;
 }
 
@@ -98,7 +93,7 @@ RecordOutcome record_program(const RecordRequest& request) {
   }
   const HeldSignals signals;
   const JournalFolder journals(request.trace);
-  const PreloadedCommand command = with_recorder(request.command, request.mpi, journals.path);
+  const CommandLine command = with_recorder(request.command, request.mpi, journals.path);
   const pid_t child = fork();
   if (child < 0) throw InputError(text("cannot start a process: {}", std::strerror(errno)));
   if (child == 0) become_recorded_command(command, request.keep_output_free, signals);

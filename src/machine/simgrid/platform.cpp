@@ -91,6 +91,7 @@ LinkId PlatformBuilder::add_links(std::size_t count, const Link& link, Namer nam
 
 Machine PlatformBuilder::finish() {
   machine_.topology = std::move(platform_);
+  machine_.from_simgrid = true;
   return std::move(machine_);
 }
 

@@ -90,6 +90,8 @@ class LinkListWiring : public Wiring {
         links.latency_seconds = parse_seconds(value);
       }
     }
+    if (!is_computable(links.bytes_per_second) || !is_computable(links.latency_seconds))
+      throw InputError("a value is beyond the limits of 1e-30 and 1e30");
     if (!(links.bytes_per_second > 0)) throw InputError("expected a bandwidth above 0, here or for the whole level");
 
     const auto name = [ends, first = lower(words[0]), second = lower(words[1]), stations = plan.stations,

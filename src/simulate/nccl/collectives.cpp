@@ -39,7 +39,7 @@ void NcclCollectives::lay_out(NcclAlgorithm algorithm, Laid& laid) const {
   }
 }
 
-NcclTiming NcclCollectives::time(NcclChoice choice, const NcclCut& cut, NcclMethod method) const {
+NcclTiming NcclCollectives::time(NcclChoice choice, const NcclCut& cut, bool exact) const {
   Laid& laid = by_algorithm_[static_cast<std::size_t>(choice.algorithm)];
   std::call_once(laid.once, [&] { lay_out(choice.algorithm, laid); });
   Folded& folded = laid.by_lanes[cut.lanes - 1];
@@ -54,10 +54,9 @@ NcclTiming NcclCollectives::time(NcclChoice choice, const NcclCut& cut, NcclMeth
   const std::vector<Job> jobs = jobs_with(laid.jobs, laid.pipelines, cut.slicing, cut.lanes);
   PipelineCostModel costs(communicator_, folded.shares.value(), {choice, cut});
   FoldedPipelines::Timing timing = folded.pipelines.value().time(jobs, costs);
-  if (method != NcclMethod::folded) {
+  if (exact) {
     check_exact_is_feasible(timing.messages);
-    PipelineCostModel exact(communicator_, folded.shares.value(), {choice, cut, method == NcclMethod::exact});
-    timing.seconds = simulate_exact(without_mpi(communicator_.machine), jobs, {.cost_model = &exact}).seconds;
+    timing.seconds = simulate_exact(without_mpi(communicator_.machine), jobs, {.cost_model = &costs}).seconds;
   }
 
   const NcclLibrary& library = communicator_.library;

@@ -6,12 +6,6 @@
 
 namespace ringside {
 
-enum class NcclMethod : std::uint8_t {
-  folded,
-  exact,
-  exact_without_shares,  // shows what reserving shares of the links changes
-};
-
 /// Times the collectives that NCCL runs as pipelines. It folds each algorithm once for each number of channels, and is
 /// safe to use from several threads.
 class NcclCollectives {
@@ -19,7 +13,7 @@ class NcclCollectives {
   NcclCollectives(const NcclCommunicator& communicator, Collective collective)
       : communicator_(communicator), collective_(collective) {}
 
-  NcclTiming time(NcclChoice choice, const NcclCut& cut, NcclMethod method) const;
+  NcclTiming time(NcclChoice choice, const NcclCut& cut, bool exact) const;
 
  private:
   struct Folded {

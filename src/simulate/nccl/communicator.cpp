@@ -66,6 +66,8 @@ NcclCommunicator::NcclCommunicator(const Question& question)
     rates.gateway =
         shape.levels[network_level].bytes_per_second / giga * std::max(1, shape.nics_per_node / shape.hosts_per_node);
   }
+  if (rates.nvlink == 0 || (network_level < shape.levels.size() && rates.gateway == 0))
+    throw InputError("NCCL needs a bandwidth on each level, also where the listed links have their own");
   if (has_nvlink(shape)) gpus_per_domain = shape.levels.front().hosts_per_unit();
   for (const std::vector<EndpointId>& hosts : groups) layouts.push_back(layout_on(shape, hosts, gpus_per_domain));
   search = search_routes(layout(), library.generation, rates);

@@ -14,10 +14,10 @@ namespace {
 constexpr std::array<std::string_view, 4> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree"};
 constexpr std::array<std::string_view, 2> nccl_exchange_names{"pxn", "direct"};
 
-std::string letters_of(std::string_view name) {
-  std::string letters = lower(name);
-  std::erase_if(letters, [](char c) { return c == '-' || c == '_' || c == ' '; });
-  return letters;
+bool is_pipelined(Collective collective) {
+  using enum Collective;
+  constexpr std::array pipelined{allreduce, allgather, reduce_scatter, broadcast, reduce};
+  return std::find(pipelined.begin(), pipelined.end(), collective) != pipelined.end();
 }
 
 /// What NCCL's two kinds of collective have in common.
@@ -28,7 +28,7 @@ class NcclBase : public Library {
   std::string resolve(const std::string& typed) const override {
     std::vector<std::string> known;
     for (const Offer& offer : offers()) {
-      if (letters_of(offer.algorithm) == letters_of(typed)) return offer.algorithm;
+      if (without_separators(offer.algorithm) == without_separators(typed)) return offer.algorithm;
       known.push_back(offer.algorithm);
     }
     throw InputError(text("NCCL has no algorithm {} for {}; {}", in_quotes(typed), name_of(request.collective),
@@ -129,8 +129,7 @@ class NcclPipelineLibrary final : public NcclBase {
     const bool idle = moves_nothing(total_bytes);
     const NcclChoice choice = idle ? choices.front() : tune(communicator, request.collective, choices, bytes);
     const NcclCut cut = idle ? NcclCut{} : cut_call(communicator, request.collective, choice, bytes);
-    const NcclTiming timing =
-        idle ? NcclTiming{} : collectives_.time(choice, cut, exact ? NcclMethod::exact : NcclMethod::folded);
+    const NcclTiming timing = idle ? NcclTiming{} : collectives_.time(choice, cut, exact);
     Row row = row_of(timing, communicator.library.launch_seconds, total_bytes, exact);
     row.algorithm = nccl_algorithm_names[static_cast<std::size_t>(choice.algorithm)];
     row.protocol = name_of(choice.protocol);
@@ -165,8 +164,7 @@ class NcclExchangeLibrary final : public NcclBase {
 
   Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact) const override {
     const bool pxn = algorithm.empty() ? communicator.library.pxn && pxn_applies() : algorithm == "pxn";
-    const std::uint64_t blocks = size_is_sum_of_blocks(request.collective) ? communicator.layout().members : 1;
-    const std::uint64_t message_bytes = total_bytes / blocks + (total_bytes % blocks > 0 ? 1 : 0);
+    const std::uint64_t message_bytes = block_bytes(request.collective, communicator.layout().members, total_bytes);
     const NcclTiming timing =
         moves_nothing(total_bytes) ? NcclTiming{} : (pxn ? pxn_ : direct_).time(message_bytes, exact);
     Row row = row_of(timing, communicator.library.p2p_launch_seconds, total_bytes, exact);
@@ -182,18 +180,17 @@ class NcclExchangeLibrary final : public NcclBase {
 
 }  // namespace
 
-bool is_nccl_algorithm(const std::string& typed) {
-  const auto is_meant = [&](std::string_view name) { return letters_of(name) == letters_of(typed); };
-  return std::any_of(nccl_algorithm_names.begin(), nccl_algorithm_names.end(), is_meant) ||
-         std::any_of(nccl_exchange_names.begin(), nccl_exchange_names.end(), is_meant);
+bool is_nccl_algorithm(Collective collective, const std::string& typed) {
+  const auto is_meant = [&](std::string_view name) { return without_separators(name) == without_separators(typed); };
+  if (is_nccl_exchange(collective))
+    return std::any_of(nccl_exchange_names.begin(), nccl_exchange_names.end(), is_meant);
+  return is_pipelined(collective) && std::any_of(nccl_algorithm_names.begin(), nccl_algorithm_names.end(), is_meant);
 }
 
 std::unique_ptr<Library> nccl_library(const Question& question) {
-  using enum Collective;
   const Collective collective = question.request.collective;
   if (is_nccl_exchange(collective)) return std::make_unique<NcclExchangeLibrary>(question);
-  constexpr std::array pipelined{allreduce, allgather, reduce_scatter, broadcast, reduce};
-  if (std::find(pipelined.begin(), pipelined.end(), collective) == pipelined.end()) {
+  if (!is_pipelined(collective)) {
     throw InputError(
         text("{} runs NCCL, which has no {}; expected allreduce, allgather, reduce_scatter, broadcast, reduce, "
              "alltoall, sendrecv, gather or scatter, or an --algorithm of MPI's such as bruck",

@@ -9,7 +9,6 @@ namespace ringside {
 /// NCCL on a machine that has an `nccl` section. Its own choice is that of NCCL's tuner.
 std::unique_ptr<Library> nccl_library(const Question& question);
 
-/// For any collective.
-bool is_nccl_algorithm(const std::string& typed);
+bool is_nccl_algorithm(Collective collective, const std::string& typed);
 
 }  // namespace ringside

@@ -93,7 +93,7 @@ void PipelineCostModel::describe(const Message& message, Flow& flow) {
 
   flow = {.hops = hops_,
           .bytes = message.bytes,
-          .most_bytes_per_second = options_.reserve_shares ? std::min(own_rate, link_rate_) : own_rate,
+          .most_bytes_per_second = std::min(own_rate, link_rate_),
           .weight = weight,
           .delivery_seconds = route_.latency_seconds};
   if (communicator_.crosses_network(message.source, message.destination)) {

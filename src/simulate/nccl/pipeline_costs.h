@@ -45,8 +45,6 @@ class PipelineCostModel : public CostModel {
   struct Options {
     NcclChoice choice;
     NcclCut cut;
-    /// False leaves the links to the engine's sharing from moment to moment, which only the exact driver can follow.
-    bool reserve_shares = true;
   };
   PipelineCostModel(const NcclCommunicator& communicator, const LinkShares& shares, const Options& options);
 

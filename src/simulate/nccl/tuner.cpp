@@ -109,8 +109,8 @@ class Tuner {
   int nodes_;
 };
 
-}  // namespace
-
+/// What NCCL's tuner expects a call to take. It is a crude figure that serves only to choose, and so it knows nothing
+/// of faults or of a forced number of channels. The formula and its tables are those of NCCL 2.27.
 double tuner_seconds(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
   const Tuner tuner(communicator, choice.protocol, bytes);
   const TunerEstimate estimate = choice.algorithm == NcclAlgorithm::ring ? tuner.ring(collective)
@@ -119,6 +119,8 @@ double tuner_seconds(const NcclCommunicator& communicator, Collective collective
                                      : tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
   return estimate.latency * 1e-6 + bytes / (estimate.rate * 1e9);
 }
+
+}  // namespace
 
 NcclChoice tune(const NcclCommunicator& communicator, Collective collective, std::span<const NcclChoice> candidates,
                 double bytes) {

@@ -1,7 +1,6 @@
 #include "simulate/predict/group_algorithms.h"
 
 #include <bit>
-#include <numeric>
 
 #include "core/text.h"
 #include "simulate/mpi_cost_model.h"
@@ -24,12 +23,10 @@ const Algorithm& GroupAlgorithms::named(Collective collective, const std::string
 
 const Algorithm& GroupAlgorithms::fastest_for(const Call& call) {
   using enum Collective;
-  // In these a member knows only its own sizes, so that nothing can be forwarded and all must choose alike.
+  // In a scatter a member knows only its own size, so that nothing can be forwarded and all must choose alike.
   const Collective kind = call.collective;
-  const bool sizes_private =
-      kind == allgatherv || kind == alltoallv || kind == gatherv || kind == scatterv || kind == scatter;
-  std::uint64_t elements = call.count * (size_is_sum_of_blocks(kind) ? call.members : 1);
-  if (!call.counts.empty()) elements = std::accumulate(call.counts.begin(), call.counts.end(), std::uint64_t{0});
+  const bool sizes_private = kind == scatter;
+  const std::uint64_t elements = call.count * (size_is_sum_of_blocks(kind) ? call.members : 1);
   const std::uint64_t bytes = sizes_private || kind == barrier ? 0 : std::bit_floor(elements * call.element_bytes);
 
   const Algorithm*& algorithm = fastest_[{kind, bytes}];

@@ -95,10 +95,10 @@ class MpiLibrary final : public Library {
 
   std::vector<std::string> notes(const Prediction& prediction) const override {
     if (machine_.nccl) {
-      return {
-          text("NCCL has no {}. It ran as plain messages at the links' full rate, without the costs of NCCL's kernels "
-               "and protocols, and so these figures flatter it beside NCCL's own algorithms.",
-               resolve(request_.algorithm))};
+      return {text(
+          "This is MPI's {}. It ran as plain messages at the links' full rate, without the costs of NCCL's kernels "
+          "and protocols, and so these figures flatter it beside NCCL's own algorithms.",
+          resolve(request_.algorithm))};
     }
     std::vector<std::string> outside;
     for (const Run& run : prediction.runs) {
@@ -121,14 +121,6 @@ class MpiLibrary final : public Library {
     return "";
   }
 
-  /// Blocks are whole bytes, rounded up.
-  Call call_of(std::uint64_t total_bytes) const {
-    const std::uint64_t blocks = size_is_sum_of_blocks(collective_) ? members() : 1;
-    return {.collective = collective_,
-            .members = members(),
-            .count = total_bytes / blocks + (total_bytes % blocks != 0 ? 1 : 0)};
-  }
-
   /// All ranks gather all ranks' blocks, and keep those of their group.
   Row by_way_of_world(const std::string& name, std::uint64_t total_bytes) const {
     const PredictRequest request{.collective = collective_, .method = request_.method, .explain = request_.explain};
@@ -144,12 +136,13 @@ class MpiLibrary final : public Library {
   /// Simulates the most promising algorithm first, and no other once lower bounds show that it would lose.
   Row fastest(const std::vector<const Algorithm*>& algorithms, std::uint64_t total_bytes) const {
     MpiCostModel costs(machine_);
+    const Call call{
+        .collective = collective_, .members = members(), .count = block_bytes(collective_, members(), total_bytes)};
     std::vector<Contender> waiting;
     for (const Algorithm* algorithm : algorithms) {
       Contender& contender =
           waiting.emplace_back(Contender{.algorithm = algorithm, .load_counted = algorithms.size() == 1});
-      for (const PlacedGroup& group : groups_)
-        contender.jobs.push_back(job_on(group, *algorithm, call_of(total_bytes)));
+      for (const PlacedGroup& group : groups_) contender.jobs.push_back(job_on(group, *algorithm, call));
       if (algorithms.size() > 1 || request_.explain)
         contender.chain = follow_chain(machine_, contender.jobs.front(), costs);
       contender.least_seconds = contender.chain.seconds();
@@ -180,6 +173,7 @@ class MpiLibrary final : public Library {
       }
       waiting.erase(next);
     }
+    if (winner.algorithm == nullptr && !too_large) throw InputError("a transfer never ends; check the links' values");
     if (winner.algorithm == nullptr) refuse(*too_large);
 
     const double seconds = best.outcome.seconds / (collective_ == Collective::pingpong ? 2 : 1);

@@ -14,7 +14,8 @@ namespace {
 
 std::unique_ptr<Library> library_for(const Question& question) {
   const std::string& algorithm = question.request.algorithm;
-  const bool only_mpi_has_it = find_algorithm(algorithm) != nullptr && !is_nccl_algorithm(algorithm);
+  const bool only_mpi_has_it =
+      find_algorithm(algorithm) != nullptr && !is_nccl_algorithm(question.request.collective, algorithm);
   return question.machine.nccl && !only_mpi_has_it ? nccl_library(question) : mpi_library(question);
 }
 

@@ -21,7 +21,7 @@ CollectiveChoice::CollectiveChoice(const Machine& machine, std::map<Collective, 
     : machine_(machine), named_(std::move(named)) {
   // A platform names SimGrid's algorithms, and a machine file ours.
   std::map<Collective, std::string> of_simgrid = machine.messaging.algorithms;
-  if (!is_from_simgrid(machine)) named_.merge(std::exchange(of_simgrid, {}));
+  if (!machine.from_simgrid) named_.merge(std::exchange(of_simgrid, {}));
   for (int kind = 0; kind < collective_count; ++kind) {
     simgrid_schedules_.at(kind) = simgrid_schedule(static_cast<Collective>(kind), of_simgrid);
   }
@@ -36,7 +36,7 @@ CollectiveChoice::CollectiveChoice(const Machine& machine, std::map<Collective, 
 /// Where blocks differ in size, and in scans, libraries exchange the blocks directly, as SimGrid does.
 bool CollectiveChoice::has_fastest(const Call& call) const {
   using enum Collective;
-  if (is_from_simgrid(machine_)) return false;
+  if (machine_.from_simgrid) return false;
   constexpr std::array direct = {allgatherv, alltoallv, gatherv, scatterv, scan, exscan};
   return std::find(direct.begin(), direct.end(), call.collective) == direct.end() && has_equal_blocks(call);
 }

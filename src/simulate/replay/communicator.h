@@ -51,6 +51,4 @@ class CollectiveChoice {
   std::array<Schedule, collective_count> simgrid_schedules_;
 };
 
-inline bool is_from_simgrid(const Machine& machine) { return machine.link_classes.empty(); }
-
 }  // namespace ringside

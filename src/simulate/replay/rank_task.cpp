@@ -139,7 +139,7 @@ void RankTask::begin_action() {
 void RankTask::compute(double flops) {
   const Machine& machine = simulation_.machine();
   // Recorded time stays as it was measured, except where SimGrid would read the trace otherwise.
-  if (world_.application.trace.cpu_time && !is_from_simgrid(machine))
+  if (world_.application.trace.cpu_time && !machine.from_simgrid)
     flops *= machine.hosts[endpoint].flops_per_second / 1e9;
   simulation_.compute(*this, flops);
 }

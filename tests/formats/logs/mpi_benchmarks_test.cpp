@@ -79,4 +79,31 @@ TEST(Imb, ReportsDamageAndACut) {
   EXPECT_THAT(warnings_in(cut), ElementsAre("unreadable-row:6"));
 }
 
+TEST(Osu, KeepsItsFactsApartFromAnotherToolsRun) {
+  for (const std::string& log : {nccl_sample + osu_sample, osu_sample + nccl_sample}) {
+    for (const ringside::Run& run : logs_in(log).runs) {
+      EXPECT_EQ(value_of(run.facts, Topic::tool_version), run.tool == "osu" ? "7.4" : "");
+      EXPECT_EQ(value_of(run.facts, Topic::setting, "nGpus"), run.tool == "osu" ? "" : "2");
+    }
+  }
+}
+
+TEST(Osu, ASkippedTestsCrashIsNotTheNextOnes) {
+  const Logs logs = logs_in("# OSU MPI Bandwidth Test v7.4\nSegmentation fault\n" + osu_sample);
+  EXPECT_EQ(logs.runs.at(0).status, RunStatus::ok);
+}
+
+TEST(Osu, EachDatatypeIsARunAndOtherOutputIsNoRow) {
+  const Logs logs =
+      logs_in(osu_sample + "real: 3 1.2 s\n# Datatype: MPI_INT.\n# Size Avg Latency(us)\n16 9.50\n", {.ranks = 2});
+  EXPECT_THAT(outlines(logs), ElementsAre("allgather on 2 ranks, type=MPI_CHAR, ok: 32 B 3.1 us, 64 B 4.25 us",
+                                          "allgather on 2 ranks, type=MPI_INT, ok: 32 B 9.5 us"));
+}
+
+TEST(JobScript, ExportsSeveralVariablesAndUnsetsThem) {
+  const Logs logs = logs_in("+ export NCCL_ALGO=Tree NCCL_PROTO=LL\n+ unset NCCL_ALGO\n" + nccl_sample);
+  EXPECT_EQ(value_of(logs.runs.at(0).facts, Topic::environment, "NCCL_PROTO"), "LL");
+  EXPECT_EQ(value_of(logs.runs.at(0).facts, Topic::environment, "NCCL_ALGO"), "");
+}
+
 }  // namespace ringside

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "formats/logs/debug_lines.h"
+#include "formats/logs/fact_set.h"
+#include "formats/logs/logs.h"
+
+namespace ringside {
+
+/// The largest size of one rank's share: times the most ranks, it still fits in 64 bits.
+constexpr std::int64_t most_share_bytes = std::int64_t{1} << 40;
+
+/// Reads "allreduce" or "iallreduce" in any spelling; an empty name changes nothing. Throws an InputError.
+void set_collective(Run& run, const std::string& name);
+
+/// Whether OSU's or IMB's size is one rank's share of the total. OSU's reduce_scatter divides its size among the ranks.
+bool prints_shares(const Run& run);
+/// The row for a size as OSU or IMB prints it.
+Row mpi_benchmark_row(const Run& run, std::uint64_t bytes, double seconds);
+
+/// "3 wrong values at 1 MiB".
+std::string wrong_values_text(const Row& row);
+
+/// Adds a row to a run outside a text log; wrong values make the run a failed one.
+void add_checked_row(Run& run, Row row);
+
+class TableReader;
+
+/// What the readers of one file share.
+struct LogFile {
+  const LogOptions& options;
+  Logs logs;
+  Place place;    // of the line being read
+  FactSet facts;  // since the last run ended
+  DebugLines debug;
+  bool run_is_complete = false;  // the open run has printed its footer, so a launcher's complaints are not about it
+  int launcher_rank = 0;         // of the process that printed the line, where the launcher's prefix says
+  std::map<std::string, std::pair<std::string, Place>> exports;  // tuning variables that a job script has set so far
+  TableReader* previous_reader = nullptr;                        // while another is offered a line
+  std::int64_t unreadable_rows = 0;
+  std::size_t more_unreadable_rows = 0;  // the note that counts those past the first few
+
+  /// A run that begins on this line, with the collective, ranks and nodes of the options. The previous
+  /// reader's run ends first, so that it takes none of this one's facts.
+  Run new_run(std::string tool);
+  /// Adds a run, which takes the facts gathered so far. Facts of failure or of wrong data make its status `failed`.
+  void end_run(Run run);
+  /// Notes that a run lacks its collective, if it does.
+  void ask_for_collective(const Run& run);
+  /// Leaves out and reports the rows with a number that no benchmark could have measured.
+  void drop_impossible_rows();
+  void doubt_inconsistent_rows();
+  /// Reports a line that should have been a row.
+  void unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number = 0);
+  void note(std::string code, Severity severity, std::string message, std::string next_step, const Place& where);
+};
+
+}  // namespace ringside
