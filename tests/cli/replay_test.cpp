@@ -208,7 +208,6 @@ TEST_F(ReplayCommand, SaysThatItLeavesNcclOut) {
 }
 
 TEST_F(ReplayCommand, RefusesToWriteOverItsInput) {
-  const Scratch scratch;
   scratch.write("t.txt", "0 compute 1\n");
   const Ended ended = run_ringside({"replay", "t.txt", "--machine", "cpu-cluster", "-o", "./t.txt"}, scratch.path());
   EXPECT_THAT(ended.err, HasSubstr("also an input"));
@@ -216,7 +215,6 @@ TEST_F(ReplayCommand, RefusesToWriteOverItsInput) {
 }
 
 TEST_F(ReplayCommand, RecordedCpuTimeStaysTimeAfterConvertAndOnOneHost) {
-  const Scratch scratch;
   scratch.write("t.txt", "# ringside-trace 1 cpu-time\n0 compute 1e9\n");
   scratch.write("m.yaml", "format: 1\nname: m\nhost: {flops: 1e10}\n");
   EXPECT_EQ(run_ringside({"convert", "t.txt", "-o", "c.txt"}, scratch.path()).status, 0);
