@@ -101,7 +101,7 @@ Command predict_command() {
       {"--method", &request.method, "HOW",
        "exact follows every message; folded merges alike ones wherever that is sound, and rough in any large job"}};
   return {"predict", "Predict how fast a collective should be, and what limits it",
-          "ringside predict allreduce --machine cpu-cluster --nodes 8 --sizes 1K,64K,4M --algorithm all",
+          "ringside predict allreduce --machine dgx-h100 --nodes 8 --sizes 1K,1M,1G --algorithm all",
           options->output.after(options->machine.after(std::move(arguments), {})),
           [options] { return run_predict(*options); }};
 }

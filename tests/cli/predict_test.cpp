@@ -113,7 +113,7 @@ TEST(PredictCommand, RefusesMachinesAndFaultsThatMakeNoSense) {
   const std::string gpus = "nccl: {generation: hopper}\n";
   const std::string listed = "levels: [{name: node, size: 2, topology: links, links: [0-1 1GB/s";
   const std::pair<std::string, std::string> cases[] = {
-      {scratch.write("a.yaml", gpus), "needs a level"},
+      {scratch.write("a.yaml", gpus + "host: {cores: 1}\n"), "needs a level"},
       {scratch.write("b.yaml", gpus + listed + "]}]"), "needs a bandwidth on each level"},
       {scratch.write("c.yaml", listed + " 1e300h]}]"), "beyond the limits"},
       {"dgx-h100 --nodes 4 --slow-node gpu3=2x", "there is no node 'gpu3'"},

@@ -58,7 +58,8 @@ def four_gigabytes_of(unit):
 
 
 CASES = {
-    "zeros.gz": (lambda: four_gigabytes_of(b"\0"), MACHINE + TRACES + LISTS + LOGS + PLAN, "limit of 64 MiB"),
+    "zeros.gz": (lambda: four_gigabytes_of(b"\0"), MACHINE + TRACES + LISTS + LOGS + PLAN, "limit of 800 times"),
+    "line.txt": (lambda: "x" * (65 * MI), MACHINE[:1] + TRACES + LISTS + LOGS + PLAN, "limit of 64 MiB"),
     "blank-lines.gz": (lambda: four_gigabytes_of(b"\n"), TRACES + LISTS + LOGS[:1], "limit of 800 times"),
     "aliases.yaml": (aliases, YAML, "aliases expanded"),
     "cycle.yaml": (lambda: "a: &a [*a]", YAML, "deeper than the limit of 64"),
@@ -84,7 +85,7 @@ CASES = {
     "negative.txt": (lambda: "0 send 1 0 -5\n1 recv 0 0 5", TRACES, "from 0 to 1e15"),
     "forever.txt": (lambda: "0 sleep 1e308\n0 sleep 1e308", TRACES, "limit of 1e30"),
     "apps.txt": (lambda: f"a {TRACE} 4000000000 0", LISTS[:1], "4,194,304 ranks"),
-    "hosts.txt": (lambda: "node1:4000000000", LISTS[1:], "limit of 4,194,304 ranks"),
+    "hosts.txt": (lambda: "node10:4000000000", LISTS[1:], "limit of 4,194,304 ranks"),
     "deep.json": (lambda: '{"runs": ' + "[" * MI, LOGS, "deeper than the limit of 64"),
     "wide.json": (lambda: '{"runs": [' + "[]," * (20 * MI) + "[]]}", LOGS[:1], "limit of 4,000,000 values"),
     "row.csv": (lambda: "bytes,time_us\n" + "," * (60 * MI), LOGS[:1], "limit of 64 KiB"),
