@@ -18,8 +18,11 @@ target_include_directories(api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 foreach(hot engine simulate)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
-# In a unit this large, g++ would use up its budget for inlining before it reaches the readers' inner loops.
-target_compile_options(formats PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
+# In units this large, g++ would use up its budget for inlining before it reaches the inner loops.
+foreach(large algorithms simulate formats)
+  target_compile_options(${large} PRIVATE
+    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
+endforeach()
 
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")

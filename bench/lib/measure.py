@@ -1,9 +1,10 @@
 """Runs a program and measures its whole process tree."""
+import functools
 import os
 import resource
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional, Sequence
 
@@ -36,14 +37,21 @@ def measure(command: Sequence[str], folder: Path = PROJECT, most_cpu_seconds: Op
         return Measured(cpu_seconds, int(peak.read()) * 1024, ended.returncode, ended.stdout + ended.stderr)
 
 
-def median_run(command: Sequence[str], folder: Path = PROJECT, runs: int = 5, budget_seconds: float = 10) -> Measured:
+@functools.cache
+def seconds_of_measuring() -> float:
+    """What forking Python and starting GNU time add, which matters for the shortest runs."""
+    return min(measure(["true"]).cpu_seconds for _ in range(9))
+
+
+def median_run(command: Sequence[str], folder: Path = PROJECT, runs: int = 21, budget_seconds: float = 10) -> Measured:
     """The median by CPU time of up to `runs` successful runs; fewer once they have used the budget."""
     results: list[Measured] = []
     while len(results) < runs and sum(result.cpu_seconds for result in results) < budget_seconds:
         results.append(measure(command, folder))
         if results[-1].status != 0:
             raise SystemExit(f"{' '.join(command)} failed:\n{results[-1].output}")
-    return sorted(results, key=lambda result: result.cpu_seconds)[len(results) // 2]
+    median = sorted(results, key=lambda result: result.cpu_seconds)[len(results) // 2]
+    return replace(median, cpu_seconds=median.cpu_seconds - seconds_of_measuring())
 
 
 def print_row(*cells: object) -> None:
