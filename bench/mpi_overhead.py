@@ -9,7 +9,8 @@ from lib.measure import WORK, print_header, print_row
 from lib.mpi import SHARED_MEMORY, bench_program, compiled, output_of
 
 # Each cycle takes about a millisecond, so that most cycles meet no interruption.
-CASES = (("barrier", 0, 2000), ("allreduce", 8, 2000), ("allreduce", 65536, 50), ("allreduce", 1048576, 5))
+CASES = (("barrier", 0, 2000), ("allreduce", 8, 2000), ("allreduce", 16, 2000), ("allreduce", 65536, 50),
+         ("allreduce", 1048576, 5))
 CYCLES = 41
 MOST_PERCENT = 5
 

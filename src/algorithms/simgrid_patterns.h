@@ -17,9 +17,9 @@ inline std::int64_t then(std::int64_t steps, Pattern pattern, const Call& call, 
   return steps + pattern(call, rank, number - steps, step);
 }
 
-/// `rank`, wrapped around into the group.
+/// `rank`, wrapped around into the group. It is less than the group's size outside, which saves a division.
 inline int wrapped(std::int64_t rank, const Call& call) {
-  return static_cast<int>((rank % call.members + call.members) % call.members);
+  return static_cast<int>(rank < 0 ? rank + call.members : rank >= call.members ? rank - call.members : rank);
 }
 
 inline void send_and_receive(Step& step, int to, double bytes, int from) {
