@@ -10,7 +10,10 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const int count = atoi(argv[2]) / sizeof(float), calls = atoi(argv[3]), cycles = atoi(argv[4]);
-  float *in = malloc((count + 1) * sizeof(float)), *out = malloc((count + 1) * sizeof(float));
+  // In the middle of a page, like those of ringside-bench: the speed of copying depends on it.
+  const size_t page = 4096, bytes = (count * sizeof(float) / page + 2) * page;
+  float* in = (float*)aligned_alloc(page, bytes) + page / 2 / sizeof(float);
+  float* out = (float*)aligned_alloc(page, bytes) + page / 2 / sizeof(float);
   for (int i = 0; i < count; ++i) in[i] = out[i] = 1;
   for (int cycle = 0; cycle < cycles; ++cycle) {
     MPI_Barrier(MPI_COMM_WORLD);

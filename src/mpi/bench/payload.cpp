@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace ringside::bench {
@@ -38,6 +39,15 @@ std::vector<std::byte> one_period(Element element, Value value_at) {
   return bytes;
 }
 
+/// Makes room for a buffer that starts in the middle of a page. AMD's Zen 3 copies 15 times slower to a place that is 1
+/// to 31 bytes further into its page than the source. Neighbours on the heap often lie so, and so do the start of a
+/// page and the large blocks that MPI gets from malloc.
+std::span<std::byte> place_in(std::vector<std::byte>& storage, std::size_t bytes) {
+  constexpr std::size_t page = 4096;
+  storage.resize(bytes + page);
+  return std::span(storage).subspan((page / 2 - std::bit_cast<std::uintptr_t>(storage.data())) % page, bytes);
+}
+
 bool reduces(Collective collective) {
   using enum Collective;
   return collective == allreduce || collective == reduce || collective == reduce_scatter || collective == scan ||
@@ -61,8 +71,8 @@ Payload::Payload(const Role& role, const Options& options) : role_(role), option
       exchanges || collective == allgather || collective == allgatherv || (gathers(collective) && root);
   const std::size_t block_bytes = role.count * width_of(options.element);
   // Never empty: MPI refuses two null buffers as aliases of each other.
-  input.resize(std::max<std::size_t>(1, block_bytes * (sends_blocks ? role.members.size() : 1)));
-  output.resize(std::max<std::size_t>(1, block_bytes * (gets_blocks ? role.members.size() : 1)));
+  input = place_in(input_storage_, std::max<std::size_t>(1, block_bytes * (sends_blocks ? role.members.size() : 1)));
+  output = place_in(output_storage_, std::max<std::size_t>(1, block_bytes * (gets_blocks ? role.members.size() : 1)));
   const std::vector<std::byte> period = sent_by(role.member);
   for (std::size_t at = 0; at < input.size(); at += period.size()) {
     std::memcpy(&input[at], period.data(), std::min(period.size(), input.size() - at));

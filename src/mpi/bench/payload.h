@@ -23,13 +23,15 @@ struct Role {
 class Payload {
  public:
   Payload(const Role& role, const Options& options);
+  Payload(const Payload&) = delete;
+  Payload& operator=(const Payload&) = delete;
 
   /// Overwrites the output with values that no rank sends.
   void spoil_output();
   std::int64_t count_wrong() const;
 
-  std::vector<std::byte> input;
-  std::vector<std::byte> output;
+  std::span<std::byte> input;
+  std::span<std::byte> output;
 
  private:
   /// One period of a member's input, or of the reduction over the first members.
@@ -41,6 +43,8 @@ class Payload {
 
   Role role_;
   const Options& options_;
+  std::vector<std::byte> input_storage_;
+  std::vector<std::byte> output_storage_;
 };
 
 }  // namespace ringside::bench
