@@ -37,8 +37,8 @@ void read_connection(const NcclMessage& message, std::string_view via) {
     // A line that a terminal wrapped may end inside the word that tells.
     const std::string_view tail = via.substr(via.rfind('/'));
     if (tail != "/GDRDMA" && std::string_view("/GDRDMA").starts_with(tail)) return;
-    message.add(Topic::gpudirect, message.has("[send]") ? "send" : "receive",
-                scan::has(via.substr(end), "/GDRDMA") ? "on" : "off");
+    message.add(Topic::gpudirect, message.has("send]") ? "send" : "receive",
+                scan::has(via.substr(end), "GDRDMA") ? "on" : "off");
   }
 }
 

@@ -41,6 +41,7 @@ struct MpiTag {
 
 /// The first of Open MPI's "[JOB,RANK]<stdout>:".
 MpiTag find_mpi_tag(std::string_view line) {
+  if (line.find('<') == std::string_view::npos) return {};  // one pass, where the next search stops at each bracket
   const std::size_t close = line.find("]<std");
   constexpr std::size_t tail = std::string_view("]<stdout>:").size();
   if (close == std::string_view::npos || !line.substr(close).substr(0, tail).ends_with(">:")) return {};
