@@ -23,6 +23,10 @@ foreach(large algorithms simulate formats)
   target_compile_options(${large} PRIVATE
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
 endforeach()
+# Under the sanitizers, optimising these costs more time than it saves the tests.
+foreach(cold formats analysis launch report)
+  target_compile_options(${cold} PRIVATE $<$<CONFIG:Check>:-Og>)
+endforeach()
 
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")
