@@ -20,9 +20,22 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 # g++ 12 gives false alarms of these kinds inside the standard library.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
+# Only with the compiler that Ringside is tested with: a later one's new warnings must not stop a user's build.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  add_compile_options(-Werror)
+endif()
+
+# Objects don't name the checkout's folder, so that ccache can serve every checkout on a machine.
+add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+find_program(RINGSIDE_CCACHE ccache)
+if(RINGSIDE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${RINGSIDE_CCACHE})
+endif()
+
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/units.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

@@ -1,5 +1,6 @@
-# One object library per folder: a folder is the unit of unity builds and of lint.
+# One object library for each folder.
 set(folders core machine algorithms engine simulate formats analysis launch report api)
+set(simulator machine algorithms engine simulate)
 add_library(ringside_library STATIC)
 target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(ringside_library PROPERTIES OUTPUT_NAME ringside)
@@ -8,6 +9,10 @@ target_link_libraries(ringside_library PUBLIC ringside_dependencies)
 foreach(folder IN LISTS folders)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(${folder} OBJECT ${sources})
+  # The optimised simulator is compiled a whole folder at a time, so that its inner loops are inlined across files.
+  if(NOT (CMAKE_BUILD_TYPE STREQUAL Release AND folder IN_LIST simulator))
+    ringside_units(${folder})
+  endif()
   target_include_directories(${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${folder} PRIVATE ringside_dependencies)
   target_sources(ringside_library PRIVATE $<TARGET_OBJECTS:${folder}>)
@@ -23,10 +28,8 @@ foreach(large algorithms simulate formats)
   target_compile_options(${large} PRIVATE
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
 endforeach()
-# Under the sanitizers, optimising these costs more time than it saves the tests.
-foreach(cold formats analysis launch report)
-  target_compile_options(${cold} PRIVATE $<$<CONFIG:Check>:-Og>)
-endforeach()
+# Under the sanitizers, optimising any other folder costs more time than it saves the tests.
+target_compile_options(engine PRIVATE $<$<CONFIG:Check>:-O1>)
 
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS RINGSIDE_VERSION="${PROJECT_VERSION}")
@@ -47,6 +50,7 @@ target_link_libraries(arguments PRIVATE ringside_library)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/arguments\\.cpp$")
 add_executable(ringside ${sources})
+ringside_units(ringside)
 target_link_libraries(ringside PRIVATE ringside_library arguments)
 if(RINGSIDE_STATIC)
   target_link_options(ringside PRIVATE -static)

@@ -8,6 +8,7 @@
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/simulated_causes.h"
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
 
@@ -45,7 +46,7 @@ Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<
 
 /// The matrices say more about their slow runs than a list of suspects does.
 void credit_matrices(const Findings& of_matrices, std::vector<Judgement>& runs, std::vector<FindingOfRun>& of_runs) {
-  std::map<std::string, std::string> codes;
+  std::map<std::string, Code> codes;
   for (const Finding& finding : of_matrices) {
     if (finding.severity != Severity::error) continue;
     for (const Place& place : finding.evidence) codes.emplace(to_string(place), finding.code);
@@ -53,20 +54,15 @@ void credit_matrices(const Findings& of_matrices, std::vector<Judgement>& runs, 
   for (Judgement& judged : runs) {
     const auto code = codes.find(to_string(judged.run.place));
     if (code == codes.end()) continue;
-    std::erase(judged.codes, "suspects");
+    std::erase(judged.codes, Code::suspects);
     judged.codes.insert(judged.codes.begin(), code->second);
   }
   std::erase_if(of_runs, [&](const FindingOfRun& one) {
-    return one.finding.code == "suspects" && codes.contains(to_string(one.run));
+    return one.finding.code == Code::suspects && codes.contains(to_string(one.run));
   });
 }
 
 }  // namespace
-
-std::string_view name_of(Verdict verdict) {
-  if (verdict == Verdict::pass) return "pass";
-  return verdict == Verdict::fail ? "fail" : "invalid";
-}
 
 Check check(const Logs& logs, const CheckOptions& options) {
   Check result;
@@ -89,7 +85,7 @@ Check check(const Logs& logs, const CheckOptions& options) {
   }
   all.insert(all.end(), of_runs.begin(), of_runs.end());
   for (const Finding& note : logs.notes)
-    all.push_back({note, note.severity == Severity::info || note.code == "unreadable-row" ? "all" : ""});
+    all.push_back({note, note.severity == Severity::info || note.code == Code::unreadable_row ? "all" : ""});
   result.findings = merge_findings(std::move(all));
   for (const Judgement& judged : result.runs) result.verdict = std::max(result.verdict, judged.verdict);
   return result;

@@ -9,23 +9,20 @@
 
 #include "core/finding.h"
 #include "core/run.h"
+#include "core/verdict.h"
 #include "formats/logs/logs.h"
+#include "machine/spec.h"
 
 namespace ringside {
-
-struct MachineSpec;
 
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
   const MachineSpec* machine = nullptr;  // without one, a guess from the log can warn but not fail
   std::optional<double> min_share;       // of the predicted plateau; less fails. By default it suits the run
   bool threshold_of_plan = false;        // min_busbw is for the peak, and a prediction can only warn
+  std::vector<Override> guess_settings;  // --set without --machine, which corrects the guess
   std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
 };
-
-/// From best to worst.
-enum class Verdict : std::uint8_t { pass, fail, invalid };
-std::string_view name_of(Verdict verdict);
 
 /// What was concluded about one run.
 struct Judgement {
@@ -39,7 +36,7 @@ struct Judgement {
   std::string algorithm;                       // that the prediction was forced to use, if any
   std::string machine;                         // the name of the given or guessed one
   std::shared_ptr<const MachineSpec> guessed;  // null where it was given, or nothing was predicted
-  std::vector<std::string> codes;              // of its errors and warnings
+  std::vector<Code> codes;                     // of its errors and warnings
 };
 
 /// The plateaus of one collective on nodes alone (the diagonal) or on pairs of nodes.

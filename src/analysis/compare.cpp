@@ -62,7 +62,7 @@ class FindingMerger {
       std::erase_if(finding.evidence,
                     [&](const Place& place) { return place.file.empty() || !seen.insert(to_string(place)).second; });
     }
-    errors_first(all);
+    sort_findings(all);
     return all;
   }
 
@@ -73,7 +73,7 @@ class FindingMerger {
     std::vector<std::string> subjects;
   };
   std::vector<Entry> entries_;
-  std::map<std::tuple<std::string, std::string, Severity, std::string>, std::size_t> numbers_;
+  std::map<std::tuple<std::string, Code, Severity, std::string>, std::size_t> numbers_;
   std::set<std::string> scales_;
   std::map<std::string, std::set<std::string>> subjects_of_variant_;
 };

@@ -44,8 +44,8 @@ struct Comparison {
   std::string shape;     // of the change: "fixed-latency", "bandwidth", "step", "tail-noise" or empty
   std::string summary;   // the verdict, where it holds, and the shape: "slower at 1 KiB: ..."
   std::vector<SizeComparison> sizes;
-  std::size_t quoted = 0;          // the index of the size that stands for the change
-  std::vector<std::string> codes;  // of the findings about layers that changed
+  std::size_t quoted = 0;   // the index of the size that stands for the change
+  std::vector<Code> codes;  // of the findings about layers that changed
 };
 
 struct Unmatched {

@@ -2,6 +2,7 @@
 
 #include "ringside/ringside.h"
 
+#include "core/code.h"
 #include "core/units.h"
 #include "core/version.h"
 #include "formats/logs/logs.h"
@@ -40,7 +41,7 @@ std::vector<Run> public_runs(const std::vector<ringside::Run>& runs) {
         {collective_name(run), run.ranks, run.nodes, run.group, run.labels, std::string(name_of(run.status))});
     for (const ringside::Row& row : run.rows) {
       result.back().rows.push_back(
-          {row.total_bytes, row.seconds, row.algbw_gbs, row.busbw_gbs, row.algorithm, row.bottleneck});
+          {row.total_bytes, row.seconds, row.algbw_gbs, row.busbw_gbs, row.algorithm, row.bottleneck.words});
     }
   }
   return result;
@@ -49,7 +50,8 @@ std::vector<Run> public_runs(const std::vector<ringside::Run>& runs) {
 std::vector<Finding> public_findings(const std::vector<ringside::Finding>& findings) {
   std::vector<Finding> result;
   for (const ringside::Finding& finding : findings) {
-    result.push_back({finding.code, std::string(name_of(finding.severity)), finding.message, finding.next_step});
+    result.push_back(
+        {name_of(finding.code), std::string(name_of(finding.severity)), finding.message, finding.next_step});
     for (const Place& place : finding.evidence) result.back().evidence.push_back(to_string(place));
   }
   return result;
@@ -90,7 +92,7 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
   const auto& loaded = Access::loaded(machine);
   std::vector<ringside::Finding> warnings;
   const auto warn = [&](std::string_view words) {
-    warnings.push_back({"trace-warning", Severity::warning, std::string(words)});
+    warnings.push_back({Code::trace_warning, Severity::warning, std::string(words)});
   };
   ReplayResult result = with_public_errors([&] {
     ringside::ReplayOptions own{.tolerance = checked_tolerance(options.tolerance)};

@@ -6,6 +6,7 @@
 #include "cli/log_options.h"
 #include "cli/machine_options.h"
 #include "cli/output.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -25,18 +26,20 @@ struct CheckArguments {
 /// Among several collectives an algorithm may suit only some, but one that suits none is a mistake.
 void refuse_useless_algorithm(const Check& result) {
   const auto took_it = [](const Judgement& judged) {
-    return judged.predicted && std::count(judged.codes.begin(), judged.codes.end(), "algorithm-ignored") == 0;
+    return judged.predicted && std::count(judged.codes.begin(), judged.codes.end(), Code::algorithm_ignored) == 0;
   };
   if (std::any_of(result.runs.begin(), result.runs.end(), took_it)) return;
   for (const Finding& finding : result.findings) {
-    if (finding.code == "algorithm-ignored") throw InputError(finding.message);
+    if (finding.code == Code::algorithm_ignored) throw InputError(finding.message);
   }
 }
 
 int run_check(const CheckArguments& arguments) {
   arguments.output.format();
-  const std::optional<MachineSpec> machine = arguments.machine.spec_if_given();
+  const bool guess = arguments.machine.name.empty();
+  const std::optional<MachineSpec> machine = guess ? std::nullopt : arguments.machine.spec_if_given();
   CheckOptions options{.machine = machine ? &*machine : nullptr, .algorithm = arguments.algorithm};
+  if (guess) options.guess_settings = arguments.machine.variant().overrides;
   if (arguments.min_busbw) options.min_busbw_bytes_per_second = parse_bandwidth(*arguments.min_busbw);
   if (options.min_busbw_bytes_per_second == 0) throw InputError("--min-busbw is zero; expected a rate such as 400GB/s");
   if (arguments.min_percent) {
@@ -47,7 +50,7 @@ int run_check(const CheckArguments& arguments) {
   const Check result = check(read_logs(arguments.paths, arguments.logs.options()), options);
   refuse_useless_algorithm(result);
   arguments.output.write(check_report(result));
-  return result.verdict == Verdict::pass ? 0 : 1;
+  return exit_status_of(result.verdict);
 }
 
 }  // namespace

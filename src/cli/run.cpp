@@ -37,8 +37,8 @@ int run_and_report(const RunArguments& arguments) {
   request.machine_settings = arguments.machine.variant().overrides;
   request.tell = tell_progress;
   PlanRun run = run_plan(request);
-  const PlanVerdict verdict = run.outcome.verdict;
-  if (verdict != PlanVerdict::planned) write_folder_report(run);
+  const Verdict verdict = run.outcome.verdict;
+  if (verdict != Verdict::planned) write_folder_report(run);
   arguments.output.write(plan_report({run.plan, run.manifest, run.outcome, format == Format::table}));
   if (run.interrupted) return interrupted_status;
   if (!run.write_failure.empty()) {
@@ -48,7 +48,7 @@ int run_and_report(const RunArguments& arguments) {
   const std::vector<Finding>& findings = run.outcome.findings;
   const bool impossible =
       std::any_of(findings.begin(), findings.end(), [](auto& one) { return one.severity == Severity::error; });
-  return verdict > PlanVerdict::pass || impossible ? 1 : 0;
+  return verdict > Verdict::pass || impossible ? 1 : 0;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/bottleneck.h"
 #include "core/collective.h"
 #include "core/error.h"
 #include "core/fact.h"
@@ -33,7 +34,7 @@ struct Row {
   std::string algorithm;
   std::string protocol;
   int channels = 0;
-  std::string bottleneck;
+  Bottleneck bottleneck;
   std::string method;                     // "exact" or "folded"
   std::optional<double> ceiling_seconds;  // no algorithm can be faster
 };

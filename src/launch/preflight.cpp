@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "launch/commands.h"
@@ -50,7 +51,7 @@ class Preflight {
   std::vector<Finding> run() {
     if (!site_.launcher_program.empty() && find_executable(site_.launcher_program).empty()) {
       for (const auto& [address, demand] : demands_) skip(demand, "", "the launcher is missing");
-      return {{"launcher-missing", Severity::error,
+      return {{Code::launcher_missing, Severity::error,
                text("The launcher {} is not on this machine.", shell_word(site_.launcher_program)),
                "Put it on the PATH, or name it in the plan (launcher_path or mpirun_path)."}};
     }
@@ -102,7 +103,7 @@ class Preflight {
     const std::int64_t cpus = to_integer(count).value_or(demand.processes);
     if (cpus >= demand.processes || plan_.oversubscribe) return;
     report(demand, "",
-           {"too-few-slots", Severity::warning,
+           {Code::too_few_slots, Severity::warning,
             text("{} ranks would share {}, which the launcher may refuse and which spoils the timings",
                  demand.processes, counted(cpus, "CPU")),
             "Use fewer ranks per node, or say 'oversubscribe: true'."});
@@ -114,11 +115,11 @@ class Preflight {
       const std::string rest(line.substr(std::min(line.size(), std::string_view("ringside lacks p:").size())));
       if (line.starts_with("ringside lacks p:")) {
         report(demand, "p:" + rest,
-               {"program-missing", Severity::error, text("there is no program {}", shell_word(rest)),
+               {Code::program_missing, Severity::error, text("there is no program {}", shell_word(rest)),
                 "Install it at that path on every host, or correct the plan."});
       } else if (line.starts_with("ringside lacks c:")) {
         report(demand, "c:" + rest,
-               {"cpus-missing", Severity::error, text("taskset can't use the CPUs {}", rest),
+               {Code::cpus_missing, Severity::error, text("taskset can't use the CPUs {}", rest),
                 "Compare the variant's cpus and busy_cpu with what lscpu shows there."});
       } else if (line.starts_with("ringside cpus")) {
         answered = true;
@@ -129,7 +130,7 @@ class Preflight {
     const std::string why =
         result.exit_status ? last_words_of(result.output) : text("no answer in {} s", probe_seconds);
     report(demand, "",
-           {"host-unreachable", Severity::error, text("the login failed ({})", why),
+           {Code::host_unreachable, Severity::error, text("the login failed ({})", why),
             text("Make this work without a password: {}", to_string(ssh_command(plan_, demand.host, "true")))});
   }
 
@@ -167,18 +168,19 @@ class Preflight {
       for (const std::string& need : demand.needs) {
         if (need[0] != 'p' || !find_executable(need.substr(2)).empty()) continue;
         report({.host = {own_host_name()}}, need,
-               {"program-missing", Severity::warning, text("there is no program {}", shell_word(need.substr(2))),
+               {Code::program_missing, Severity::warning, text("there is no program {}", shell_word(need.substr(2))),
                 "Make sure that the compute nodes have it."});
       }
       const std::string state(nodes.contains(address) ? nodes.at(address)[2] : "unknown");
       const bool out = state.starts_with("down") || state.starts_with("drain") || state.starts_with("unknown");
       if (result.exit_status != 0) {
-        report(demand, "",
-               {"host-unreachable", Severity::error, text("Slurm doesn't answer ({})", last_words_of(result.output)),
-                "Make sinfo work, or choose another launcher."});
+        report(
+            demand, "",
+            {Code::host_unreachable, Severity::error, text("Slurm doesn't answer ({})", last_words_of(result.output)),
+             "Make sinfo work, or choose another launcher."});
       } else if (!addresses.empty() && out) {
         report(demand, "",
-               {"host-unreachable", Severity::error, text("its state in Slurm is {}", state),
+               {Code::host_unreachable, Severity::error, text("its state in Slurm is {}", state),
                 "Give each host under its Slurm name, and see 'sinfo -R' for why one is out of service."});
       } else if (!addresses.empty()) {
         weigh_cpus(demand, nodes.at(address)[1]);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "analysis/plan/thresholds.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "formats/machine/load.h"
@@ -108,13 +109,13 @@ class PlanSession {
     manifest_.versions["launcher"] =
         site_.launcher_version.empty() ? std::string(name_of(site_.launcher)) : site_.launcher_version;
     if (!plan_.enabled) {
-      findings_.push_back({"plan-disabled",
+      findings_.push_back({Code::plan_disabled,
                            Severity::warning,
                            "The plan says 'enabled: false', so it has no cases.",
                            "Change that to run it.",
                            {{plan_.file}}});
     } else if (site_.assumed) {
-      findings_.push_back({"launcher-assumed", Severity::info,
+      findings_.push_back({Code::launcher_assumed, Severity::info,
                            text("{} is not on this machine, or names no known MPI, so the commands are for Open MPI 4.",
                                 site_.launcher_program),
                            "To choose another, set the key 'launcher' to openmpi5, mpich or srun."});

@@ -12,7 +12,7 @@ Json judgements_json(const std::vector<Judgement>& judgements) {
   for (const Judgement& judged : judgements) {
     Json run = runs_json({judged.run}).at(0);
     run["verdict"] = name_of(judged.verdict);
-    run["codes"] = judged.codes;
+    run["codes"] = names_of(judged.codes);
     run["machine"] = or_null(judged.machine);
     run["peak_busbw_gbs"] = or_null(judged.peak_busbw_gbs);
     run["plateau_busbw_gbs"] = or_null(judged.plateau_busbw_gbs);
@@ -61,7 +61,7 @@ Table judgements_csv(const std::vector<Judgement>& judgements) {
     const Run& run = judged.run;
     table.rows.push_back({run.place.file, run.place.line > 0 ? std::to_string(run.place.line) : "",
                           collective_name(run), number(run.ranks), number(run.nodes), run.group, join(run.hosts, " "),
-                          std::string(name_of(judged.verdict)), join(judged.codes, " "), judged.machine,
+                          std::string(name_of(judged.verdict)), join(names_of(judged.codes), " "), judged.machine,
                           number(judged.peak_busbw_gbs), number(judged.plateau_busbw_gbs),
                           number(judged.expected_busbw_gbs), number(judged.ceiling_busbw_gbs)});
   }
@@ -74,6 +74,7 @@ Report check_report(const Check& check) {
   return {[&check] { return check_document(check); },
           [&check] {
             return json_text({{"verdict", name_of(check.verdict)},
+                              {"blamed", blamed_json(blamed_by(check.findings, check.verdict))},
                               {"findings", findings_json(check.findings)},
                               {"runs", judgements_json(check.runs)},
                               {"matrices", matrices_json(check.matrices)}});

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/check.h"
@@ -8,33 +9,33 @@ namespace ringside {
 namespace {
 
 std::string codes_with_severity(const Check& check, Severity severity) {
-  std::vector<std::string> codes;
+  std::vector<Code> codes;
   for (const Finding& finding : check.findings) {
     if (finding.severity == severity && std::count(codes.begin(), codes.end(), finding.code) == 0)
       codes.push_back(finding.code);
   }
-  return join(codes, ", ");
+  return join(names_of(codes), ", ");
 }
 
-bool has_code(const Check& check, std::string_view code) {
+bool has_code(const Check& check, Code code) {
   return std::any_of(check.findings.begin(), check.findings.end(),
                      [&](const Finding& one) { return one.code == code; });
 }
 
 std::string reason_for_pass(const Check& check) {
-  const auto has = [&](std::string_view code) { return has_code(check, code); };
-  if (has("no-timings") && !has("as-expected")) return "the log shows no fault, but it has no timings to judge";
-  if (has("meets-threshold")) return "nothing is wrong; the results are valid and meet the threshold";
-  if (has("as-expected") && !has("not-predicted"))
+  const auto has = [&](Code code) { return has_code(check, code); };
+  if (has(Code::no_timings) && !has(Code::as_expected)) return "the log shows no fault, but it has no timings to judge";
+  if (has(Code::meets_threshold)) return "nothing is wrong; the results are valid and meet the threshold";
+  if (has(Code::as_expected) && !has(Code::not_predicted))
     return "nothing is wrong; the results are valid and as fast as expected";
-  return text("the results are valid, but {} speed was judged", has("as-expected") ? "not every" : "no");
+  return text("the results are valid, but {} speed was judged", has(Code::as_expected) ? "not every" : "no");
 }
 
 std::string check_verdict_line(const Check& check) {
   if (check.verdict == Verdict::pass) {
     const std::string warnings = codes_with_severity(check, Severity::warning);
     if (warnings.empty()) return text("PASS: {}.", reason_for_pass(check));
-    const bool spared = has_code(check, "below-expected") && has_code(check, "machine-guessed");
+    const bool spared = has_code(check, Code::below_expected) && has_code(check, Code::machine_guessed);
     return text("PASS, with warnings: {}.{}", warnings,
                 spared ? " Only --machine or --min-busbw can fail a slow run." : "");
   }

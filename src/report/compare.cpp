@@ -103,7 +103,7 @@ Json comparisons_json(const std::vector<Comparison>& comparisons) {
                    {"valid", !comparison.invalid},
                    {"shape", or_null(comparison.shape)},
                    {"summary", comparison.summary},
-                   {"changed", comparison.codes},
+                   {"changed", names_of(comparison.codes)},
                    {"sizes", sizes}});
     list.push_back(std::move(object));
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/compare.h"
@@ -118,7 +119,7 @@ Table comparisons_overview(const std::vector<Comparison>& comparisons) {
     table.rows.push_back({names_suffice ? one.variant + " against " + one.reference : describe(one),
                           text("{}{}", name_of(one.verdict), one.invalid ? " (invalid)" : ""),
                           quoted ? signed_percent(size.change_percent) : "", quoted ? compared_bytes(size) : "",
-                          one.shape, join(one.codes, ", ")});
+                          one.shape, join(names_of(one.codes), ", ")});
   }
   return table;
 }
@@ -173,7 +174,7 @@ std::string compare_headline(const Comparisons& result) {
     const SizeComparison& last = only.sizes.back();
     if (only.verdict == Change::slower && last.verdict == Change::faster)
       sentences.push_back(text("At {} it is faster ({}).", compared_bytes(last), signed_percent(last.change_percent)));
-    if (!only.codes.empty()) sentences.push_back(text("What changed: {}.", join(only.codes, ", ")));
+    if (!only.codes.empty()) sentences.push_back(text("What changed: {}.", join(names_of(only.codes), ", ")));
   } else if (!result.comparisons.empty()) {
     std::vector<std::string> counts;
     for (const Change verdict : {Change::slower, Change::faster, Change::unstable, Change::same}) {
@@ -183,7 +184,7 @@ std::string compare_headline(const Comparisons& result) {
     }
     sentences.push_back(text("{} comparisons: {}.", result.comparisons.size(), join(counts, ", ")));
   }
-  const auto is_likely = [](const Finding& one) { return one.code == "maybe-slower"; };
+  const auto is_likely = [](const Finding& one) { return one.code == Code::maybe_slower; };
   if (std::any_of(result.findings.begin(), result.findings.end(), is_likely))
     sentences.emplace_back("A size without a verdict may be much slower.");
   if (result.invalid && !only_invalid) sentences.emplace_back("A run failed, ended early or gave wrong data.");

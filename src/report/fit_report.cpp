@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/case.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/json.h"
@@ -118,7 +119,7 @@ Document fit_document(const Fit& fit, const std::string& saved) {
   document.blocks.emplace_back(fit_error_table(fit));
   for (LineChart& chart : fit_charts(fit)) document.blocks.emplace_back(std::move(chart));
   for (const Finding& finding : fit.findings) {
-    if (finding.code != "undetermined") document.blocks.emplace_back(finding);
+    if (finding.code != Code::undetermined) document.blocks.emplace_back(finding);
   }
   add_undetermined_constants(fit, document);
   document.blocks.emplace_back(

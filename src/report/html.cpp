@@ -78,7 +78,7 @@ struct HtmlBlock {
   PageData operator()(const Finding& finding) const {
     return {"finding",
             PageObject{{"severity", std::string(name_of(finding.severity))},
-                       {"code", finding.code},
+                       {"code", name_of(finding.code)},
                        {"message", finding.message},
                        {"evidence", words_section(finding.evidence.empty() ? "" : evidence_summary(finding))},
                        {"next_step", words_section(finding.next_step)}}};

@@ -9,14 +9,18 @@ Json findings_json(const std::vector<Finding>& findings) {
     for (const Place& place : finding.evidence) {
       evidence.push_back({{"file", place.file}, {"line", place.line > 0 ? Json(place.line) : Json(nullptr)}});
     }
-    list.push_back({{"code", finding.code},
+    list.push_back({{"code", name_of(finding.code)},
                     {"severity", name_of(finding.severity)},
                     {"message", finding.message},
                     {"next_step", or_null(finding.next_step)},
-                    {"evidence", evidence}});
+                    {"evidence", evidence},
+                    {"ranks", finding.ranks},
+                    {"hosts", finding.hosts}});
   }
   return list;
 }
+
+Json blamed_json(const Blamed& blamed) { return {{"ranks", blamed.ranks}, {"hosts", blamed.hosts}}; }
 
 std::string json_text(Json object) {
   Json whole = {{"schema", 1}};

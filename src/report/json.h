@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/finding.h"
+#include "core/verdict.h"
 
 namespace ringside {
 
@@ -21,6 +22,7 @@ Json or_null(const std::optional<Value>& value) {
 inline Json or_null(const std::string& words) { return words.empty() ? Json(nullptr) : Json(words); }
 
 Json findings_json(const std::vector<Finding>& findings);
+Json blamed_json(const Blamed& blamed);
 
 /// The text of a command's JSON: the schema's version, then the keys of `object`.
 std::string json_text(Json object);

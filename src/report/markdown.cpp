@@ -41,7 +41,7 @@ struct MarkdownBlock {
 
   std::string operator()(const Finding& finding) const {
     std::string result =
-        text("- **{}** `{}`: {}\n", name_of(finding.severity), finding.code, markdown_words(finding.message));
+        text("- **{}** `{}`: {}\n", name_of(finding.severity), name_of(finding.code), markdown_words(finding.message));
     if (!finding.evidence.empty()) result += text("  - Evidence: {}\n", markdown_words(evidence_summary(finding)));
     if (!finding.next_step.empty()) result += text("  - Next: {}\n", markdown_words(finding.next_step));
     return result;

@@ -18,7 +18,7 @@ std::size_t position_or_append(std::vector<std::string>& names, const std::strin
 std::string plan_error_codes(const PlanOutcome& outcome) {
   std::vector<std::string> codes;
   for (const Finding& finding : outcome.findings) {
-    if (finding.severity == Severity::error) position_or_append(codes, finding.code);
+    if (finding.severity == Severity::error) position_or_append(codes, name_of(finding.code));
   }
   return join(codes, ", ");
 }
@@ -38,34 +38,34 @@ std::string variants_in_words(const std::vector<Comparison>& comparisons) {
 std::string plan_verdict_line(const PlanResult& result) {
   const PlanOutcome& outcome = result.outcome;
   const std::string errors = plan_error_codes(outcome);
-  const auto count = [&](PlanVerdict verdict) {
+  const auto count = [&](Verdict verdict) {
     return std::count_if(outcome.cases.begin(), outcome.cases.end(), [&](auto& one) { return one.verdict == verdict; });
   };
   const std::string cases = counted(std::ssize(outcome.cases), "case");
-  if (outcome.verdict == PlanVerdict::planned) {
+  if (outcome.verdict == Verdict::planned) {
     return text("PLANNED{}: {}; nothing was run.", errors.empty() ? "" : ", but it cannot pass (" + errors + ")",
                 cases);
   }
   std::string line =
-      outcome.verdict == PlanVerdict::pass ? "PASS:" : (outcome.verdict == PlanVerdict::fail ? "FAIL:" : "INVALID:");
+      outcome.verdict == Verdict::pass ? "PASS:" : (outcome.verdict == Verdict::fail ? "FAIL:" : "INVALID:");
   if (!errors.empty()) line += " " + errors + ".";
   if (!outcome.comparisons.empty()) line += " " + variants_in_words(outcome.comparisons);
-  if (!outcome.comparisons.empty() && count(PlanVerdict::pass) == std::ssize(outcome.cases)) return line;
-  return line + text(" Of {}: {} passed, {} failed, {} without a valid result.", cases, count(PlanVerdict::pass),
-                     count(PlanVerdict::fail), count(PlanVerdict::invalid));
+  if (!outcome.comparisons.empty() && count(Verdict::pass) == std::ssize(outcome.cases)) return line;
+  return line + text(" Of {}: {} passed, {} failed, {} without a valid result.", cases, count(Verdict::pass),
+                     count(Verdict::fail), count(Verdict::invalid));
 }
 
 /// How a case ended says more than that it is invalid.
 std::string case_in_a_word(const Case& one, const CaseOutcome& outcome) {
-  if (outcome.verdict != PlanVerdict::invalid || one.state == CaseState::finished || one.state == CaseState::failed)
+  if (outcome.verdict != Verdict::invalid || one.state == CaseState::finished || one.state == CaseState::failed)
     return std::string(name_of(outcome.verdict));
   return one.state == CaseState::planned ? "not run" : std::string(name_of(one.state));
 }
 
 std::string acceptance_cell(const Case& one, const CaseOutcome& outcome) {
   const std::string threshold = one.threshold.busbw_gbs ? text("{:.5g}", *one.threshold.busbw_gbs) : "";
-  if (outcome.verdict == PlanVerdict::planned) return threshold.empty() ? "any" : threshold;
-  if (!outcome.peak_busbw_gbs || outcome.verdict == PlanVerdict::invalid) return case_in_a_word(one, outcome);
+  if (outcome.verdict == Verdict::planned) return threshold.empty() ? "any" : threshold;
+  if (!outcome.peak_busbw_gbs || outcome.verdict == Verdict::invalid) return case_in_a_word(one, outcome);
   return text("{} {:.5g}{}", case_in_a_word(one, outcome), *outcome.peak_busbw_gbs,
               threshold.empty() ? "" : " / " + threshold);
 }
@@ -85,9 +85,9 @@ void add_acceptance_matrix(const PlanResult& result, std::vector<Block>& blocks)
     map.badness.resize(topologies.size(), std::vector<double>(titles.size()));
     map.table.rows[row].front() = one.topology;
     map.table.rows[row][column] = acceptance_cell(one, outcome);
-    map.badness[row][column] = outcome.verdict > PlanVerdict::pass ? 1 : 0;
+    map.badness[row][column] = outcome.verdict > Verdict::pass ? 1 : 0;
   }
-  const bool planned = result.outcome.verdict == PlanVerdict::planned;
+  const bool planned = result.outcome.verdict == Verdict::planned;
   blocks.emplace_back(
       Heading{planned ? "Thresholds for the peak bus bandwidth, in GB/s" : "Peak bus bandwidth / threshold, in GB/s"});
   blocks.emplace_back(std::move(map));
@@ -115,7 +115,7 @@ void add_case_table(const PlanResult& result, std::vector<Block>& blocks) {
 void add_case_commands(const PlanResult& result, std::vector<Block>& blocks) {
   std::vector<std::string> scripts;
   for (const Case& one : result.manifest.cases) {
-    if (result.outcome.verdict == PlanVerdict::planned && one.state == CaseState::finished) continue;
+    if (result.outcome.verdict == Verdict::planned && one.state == CaseState::finished) continue;
     std::string script = text("# {}\n", one.label);
     std::string stop;
     for (std::size_t i = 0; i < one.busy_command_texts.size(); ++i) {
@@ -152,7 +152,7 @@ Document plan_document(const PlanResult& result) {
   if (kind == Plan::Kind::scan) add(check_pictures({.matrices = outcome.checked.matrices}));
   if (!outcome.findings.empty() && blocks.size() > 1) blocks.emplace_back(Heading{"Findings"});
   blocks.insert(blocks.end(), outcome.findings.begin(), outcome.findings.end());
-  if (outcome.verdict == PlanVerdict::planned) {
+  if (outcome.verdict == Verdict::planned) {
     add_case_commands(result, blocks);
     return document;
   }

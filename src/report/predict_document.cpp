@@ -49,7 +49,7 @@ Table timing_table(std::vector<Column> leading) {
 void add_timing(Table& table, std::vector<std::string> cells, const Row& row) {
   cells.insert(cells.end(),
                {format_bytes(static_cast<double>(row.total_bytes)), format_number(row.seconds * 1e6),
-                gbs_cell(row.algbw_gbs), gbs_cell(row.busbw_gbs), choice_of(row), row.method, row.bottleneck});
+                gbs_cell(row.algbw_gbs), gbs_cell(row.busbw_gbs), choice_of(row), row.method, row.bottleneck.words});
   table.rows.push_back(std::move(cells));
 }
 

@@ -1,5 +1,6 @@
 #include "report/record_report.h"
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/json.h"
@@ -16,13 +17,13 @@ std::vector<Finding> recording_findings(const Recording& recording) {
     calls += count;
   }
   if (calls > 0) {
-    findings.push_back({"unrecorded-calls", Severity::warning,
+    findings.push_back({Code::unrecorded_calls, Severity::warning,
                         text("{} {} not recorded: {}.", counted(calls, "communication call"),
                              calls == 1 ? "was" : "were", join(names, ", ")),
                         "A replay lacks their time, so take its total as a lower bound."});
   }
   if (recording.several_threads) {
-    findings.push_back({"several-threads", Severity::warning,
+    findings.push_back({Code::several_threads, Severity::warning,
                         "Several threads of a rank called MPI, and the trace puts their calls in one sequence.",
                         "If the replay deadlocks, record the program with one communicating thread."});
   }

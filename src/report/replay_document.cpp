@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "engine/flow.h"
@@ -56,7 +57,7 @@ void add_replay_findings(Document& document, const ReplayResult& result) {
   Table blocked{{{"at"}, {"what"}}};
   std::size_t deadlocks = 0;
   for (const Finding& finding : result.findings) {
-    if (finding.code != "deadlock") {
+    if (finding.code != Code::deadlock) {
       document.blocks.emplace_back(finding);
     } else if (++deadlocks <= most_deadlocks_shown) {
       blocked.rows.push_back({evidence_summary(finding), finding.message});

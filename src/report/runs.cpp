@@ -25,7 +25,7 @@ Json row_json(const Row& row, Source source) {
   if (!row.protocol.empty()) object["protocol"] = row.protocol;
   if (row.channels > 0) object["channels"] = row.channels;
   if (predicted) {
-    object["bottleneck"] = or_null(row.bottleneck);
+    object["bottleneck"] = or_null(row.bottleneck.words);
     object["method"] = or_null(row.method);
   }
   add_if_known(object, "ceiling_seconds", row.ceiling_seconds);

@@ -43,7 +43,7 @@ struct TerminalBlock {
 
   std::string operator()(const Finding& finding) const {
     std::string result =
-        wrapped(text("{} [{}] {}", name_of(finding.severity), finding.code, finding.message), "", "  ");
+        wrapped(text("{} [{}] {}", name_of(finding.severity), name_of(finding.code), finding.message), "", "  ");
     if (!finding.evidence.empty()) result += wrapped(evidence_summary(finding), "  at:   ", "        ");
     if (!finding.next_step.empty()) result += wrapped(finding.next_step, "  next: ", "        ");
     return result;

@@ -68,13 +68,13 @@ TEST(CompareLayers, EachChangeGetsItsCodeAloneWithTheLineThatShowsIt) {
   for (const LayerCase& layer : layer_cases) {
     SCOPED_TRACE(layer.code);
     const Comparisons result = compare_messages(layer.before, layer.after);
-    EXPECT_THAT(result.comparisons.at(0).codes, testing::ElementsAre(layer.code));
+    EXPECT_THAT(names_of(result.comparisons.at(0).codes), testing::ElementsAre(layer.code));
     for (const Finding& finding : result.findings) {
-      if (finding.code != layer.code) continue;
+      if (name_of(finding.code) != layer.code) continue;
       EXPECT_THAT(finding.message, HasSubstr(layer.words));
       EXPECT_THAT(to_string(finding.evidence.at(0)), testing::EndsWith("new.log:5"));
     }
-    EXPECT_THAT(compare_messages(layer.after, layer.after).comparisons.at(0).codes, testing::IsEmpty());
+    EXPECT_THAT(names_of(compare_messages(layer.after, layer.after).comparisons.at(0).codes), testing::IsEmpty());
   }
 }
 
@@ -83,14 +83,14 @@ TEST(CompareLayers, EveryLayerThatChangedIsNamed) {
       compare_messages("Channel 00 : 0[0] -> 1[1] via P2P/IPC|12 coll channels|1048576 Bytes -> Algo 1 proto 2",
                        "NCCL_P2P_LEVEL set by environment to LOC|Channel 00 : 0[0] -> 1[1] via SHM/direct/direct|"
                        "2 coll channels|1048576 Bytes -> Algo 0 proto 2");
-  EXPECT_THAT(result.comparisons.at(0).codes,
+  EXPECT_THAT(names_of(result.comparisons.at(0).codes),
               testing::ElementsAre("p2p-off", "fewer-channels", "algorithm-changed", "override-changed"));
 }
 
 TEST(CompareLayers, AChangeThatCostsNoTimeIsOnlyAnInfo) {
   const Comparisons result = compare_messages("16 coll channels", "4 coll channels", 100);
   EXPECT_EQ(result.verdict, Change::same);
-  EXPECT_EQ(result.findings.back().code, "fewer-channels");
+  EXPECT_EQ(name_of(result.findings.back().code), "fewer-channels");
   EXPECT_EQ(result.findings.back().severity, Severity::info);
 }
 

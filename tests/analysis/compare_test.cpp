@@ -41,7 +41,7 @@ Logs one_size_logs(const Samples& microseconds) {
 std::vector<std::string> compared_codes(const Comparisons& result) {
   std::vector<std::string> codes;
   codes.reserve(result.findings.size());
-  for (const Finding& finding : result.findings) codes.push_back(finding.code);
+  for (const Finding& finding : result.findings) codes.push_back(name_of(finding.code));
   return codes;
 }
 

@@ -24,7 +24,7 @@ class FasterWays : public testing::Test {
   }
   std::vector<Finding> findings(const std::string& code) const {
     std::vector<Finding> found = check(logs).findings;
-    std::erase_if(found, [&](const Finding& finding) { return finding.code != code; });
+    std::erase_if(found, [&](const Finding& finding) { return name_of(finding.code) != code; });
     return found;
   }
 

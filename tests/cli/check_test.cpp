@@ -41,7 +41,7 @@ TEST(CheckCommand, RefusesBadUsage) {
   const std::pair<const char*, const char*> cases[] = {{"healthy.log --min-busbw 400", "unit"},
                                                        {"healthy.log --min-busbw 0GB/s", "zero"},
                                                        {"healthy.log --min-percent 0.8", "percentage"},
-                                                       {"healthy.log --set nics=4", "--machine"},
+
                                                        {"healthy.log --machine dgx-h10", "dgx-h100"},
                                                        {"healthy.log --machine dgx-h100 --set nicks=4", "nics"},
                                                        {"healthy.log --algorithm rnig", "ring"},

@@ -116,7 +116,7 @@ TEST_F(BenchLog, DamageIsNamed) {
   for (const char* cell : {"-2.000", "2,000", "nan", ""}) {
     const Logs logs = read(with(whole, "2.000", cell));
     EXPECT_THAT(logs.runs.at(0).rows, testing::IsEmpty());
-    EXPECT_EQ(logs.notes.at(0).code, "unreadable-row");
+    EXPECT_EQ(name_of(logs.notes.at(0).code), "unreadable-row");
   }
 }
 

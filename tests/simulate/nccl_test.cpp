@@ -101,8 +101,8 @@ TEST(Nccl, FewChannelsSetTheLimit) {
   const Row one = nccl_row(machine, {.sizes = {gibibyte}, .channels = 1});
   const Row usual = nccl_row(machine, {.sizes = {gibibyte}});
   EXPECT_EQ(usual.channels, 12);
-  EXPECT_EQ(usual.bottleneck, "NVLink");
-  EXPECT_EQ(one.bottleneck, "the speed of 1 channel");
+  EXPECT_EQ(usual.bottleneck.words, "NVLink");
+  EXPECT_EQ(one.bottleneck.words, "the speed of 1 channel");
   EXPECT_GT(one.seconds, 4 * usual.seconds);
   EXPECT_EQ(nccl_row(machine, {.sizes = {64}}).channels, 1);
 }
@@ -129,13 +129,14 @@ TEST(Nccl, EveryMachineGrowsTakesOtherNicsAndStaysUnderItsCeiling) {
 
 TEST(Nccl, FaultsSlowItAndAreNamed) {
   const Row slow = nccl_row(h100s(4, {{"slow_link", "node1.nic2=2x"}}), {allreduce, {64 * gibibyte}, {}, "ring"});
-  EXPECT_THAT(slow.bottleneck, HasSubstr("slow link node1.nic2"));
+  EXPECT_THAT(slow.bottleneck.words, HasSubstr("slow link node1.nic2"));
   const double healthy = plateau_of(h100s(4), allreduce, "ring");
   EXPECT_NEAR(slow.busbw_gbs.value() / healthy, 0.5, 0.02);
   const Row detoured = nccl_row(h100s(4, {{"dead_nic", "1:2"}}), {allreduce, {64 * gibibyte}, {}, "ring"});
   EXPECT_NEAR(detoured.busbw_gbs.value() / healthy, 0.5, 0.02);
-  EXPECT_THAT(detoured.bottleneck, HasSubstr("NICs (node1.nic3"));
-  EXPECT_EQ(nccl_row(h100s(4, {{"slow_rank", "5=4x"}}), {allreduce, {gibibyte}, {}, "ring"}).bottleneck, "a slow GPU");
+  EXPECT_THAT(detoured.bottleneck.words, HasSubstr("NICs (node1.nic3"));
+  EXPECT_EQ(nccl_row(h100s(4, {{"slow_rank", "5=4x"}}), {allreduce, {gibibyte}, {}, "ring"}).bottleneck.words,
+            "a slow GPU");
 }
 
 TEST(Nccl, AGpuWithoutItsNvlinkRulesOutNvls) {

@@ -209,7 +209,7 @@ TEST(Predict, TheCeilingIsTheArithmeticOfTheTightestCut) {
 TEST(Predict, NamesTheBottleneck) {
   const std::string level = "{name: rack, size: 8, topology: switch, nics: 1, bandwidth: 1GB/s, latency: 1us}";
   const auto words = [](const Machine& machine, std::uint64_t bytes) {
-    return predicted_row(machine, Collective::allreduce, "ring", bytes).bottleneck;
+    return predicted_row(machine, Collective::allreduce, "ring", bytes).bottleneck.words;
   };
   EXPECT_EQ(words(machine_of_levels(level), 8), "latency of 14 steps");
   EXPECT_THAT(words(machine_of_levels(level), 1e9), HasSubstr("NICs, busy"));

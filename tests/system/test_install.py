@@ -56,9 +56,8 @@ def test_a_clone_builds_without_mpi_and_installs(tmp_path):
         pytest.skip("this is not a git checkout")
     clone, prefix = tmp_path / "clone", tmp_path / "prefix"
     run("git", "clone", "--quiet", PROJECT.as_uri(), clone)
-    # Optimising would double the time of this test.
-    run("cmake", "--preset", "release", "-DRINGSIDE_MPI=OFF",
-        "-DCMAKE_BUILD_TYPE=Plain", cwd=clone)
+    # ccache has the objects from the build of the checkout.
+    run("cmake", "--preset", "release", "-DRINGSIDE_MPI=OFF", cwd=clone)
     run("cmake", "--build", "build", "--parallel", "2", cwd=clone)
     run("cmake", "--install", "build", "--prefix", prefix, cwd=clone)
     assert not (prefix / "bin/ringside-bench").exists()

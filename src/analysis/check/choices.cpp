@@ -3,6 +3,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -25,7 +26,7 @@ const Fact* largest_count(const FactList& facts) {
 /// Zero where the model's count says nothing about this run.
 int channels_expected(const Subject& subject, const Findings& findings) {
   const std::optional<Guess>& guess = subject.expectation.guess;
-  if (find_code(findings, "below-expected") == nullptr) return 0;
+  if (find_code(findings, Code::below_expected) == nullptr) return 0;
   if (guess && (guess->pcie_only || spans_nodes(subject.run))) return 0;
   if (found_slow_way(findings)) return 0;
   return subject.simulated()->predicted.rows.back().channels;
@@ -57,7 +58,7 @@ void weigh_forced_choice(const Subject& subject, Findings& findings) {
   const bool may_fail = !subject.expectation.guess && !subject.options.threshold_of_plan;
   if (crippling && may_fail && !on_purpose && subject.options.algorithm.empty()) severity = Severity::error;
   findings.push_back(
-      {"slower-algorithm", severity,
+      {Code::slower_algorithm, severity,
        text("{}: the environment forces {}, which should give {}. NCCL's own choice, {}, should give {}.",
             describe(subject.run), choice_in_words(forced), format_gbs(forced.busbw_gbs.value_or(0)),
             choice_in_words(*simulated.unforced), format_gbs(simulated.unforced->busbw_gbs.value_or(0))),
@@ -99,7 +100,7 @@ void find_fewer_channels(const Subject& subject, Findings& findings) {
   }
   FactList evidence = {in_use, cap, topology, rings};
   std::erase(evidence, nullptr);
-  findings.push_back({"fewer-channels", Severity::warning, message, next_step, places_of(evidence)});
+  findings.push_back({Code::fewer_channels, Severity::warning, message, next_step, places_of(evidence)});
 }
 
 void find_nvls_off(const Subject& subject, Findings& findings) {
@@ -114,7 +115,7 @@ void find_nvls_off(const Subject& subject, Findings& findings) {
   const std::string loss = "Without the NVSwitch adding for it, allreduce reaches about three quarters of its speed.";
   if (const FactList signs = signs_of_no_nvls(run); !signs.empty()) {
     const bool set = signs.front()->topic == Topic::environment;
-    findings.push_back({"nvls-off", Severity::warning,
+    findings.push_back({Code::nvls_off, Severity::warning,
                         text("NVLS is off{}. {}", set ? " by NCCL_NVLS_ENABLE=0" : on_hosts(signs), loss),
                         set ? "Remove NCCL_NVLS_ENABLE=0." : advice, places_of(signs)});
     return;
@@ -122,7 +123,7 @@ void find_nvls_off(const Subject& subject, Findings& findings) {
   const bool log_is_silent = subject.curve.back().algorithm.empty() && facts_about(run.facts, Topic::nvls).empty() &&
                              facts_about(run.facts, Topic::channels).empty();
   if (!log_is_silent || simulated->shape.nodes > 1 || !(subject.share() > 0.7 && subject.share() < 0.82)) return;
-  findings.push_back({"nvls-off",
+  findings.push_back({Code::nvls_off,
                       Severity::warning,
                       "NVLS is probably off: this is the speed of a ring. " + loss,
                       advice,
@@ -135,11 +136,11 @@ void find_slower_algorithm(const Subject& subject, Findings& findings) {
   const Row& used = subject.curve.back();
   const Row& usual = subject.simulated()->predicted.rows.back();
   if (used.algorithm.empty() || subject.share().value_or(1) >= 0.87) return;
-  if (found_slow_way(findings) || find_code(findings, "nvls-off") != nullptr) return;
+  if (found_slow_way(findings) || find_code(findings, Code::nvls_off) != nullptr) return;
   // LL halves the bandwidth, while LL128 and Simple are close.
   if (equal_ignoring_case(used.algorithm, usual.algorithm) && (used.protocol != "LL" || usual.protocol == "LL")) return;
   findings.push_back(
-      {"slower-algorithm",
+      {Code::slower_algorithm,
        Severity::warning,
        text("{} uses {} at {} and gives {}. With {} it should give {}.", describe(subject.run), choice_in_words(used),
             format_bytes(static_cast<double>(used.total_bytes)), format_gbs(used.busbw_gbs.value_or(0)),
@@ -157,7 +158,7 @@ void list_overrides(const Subject& subject, Findings& findings) {
     std::string typed = setting->subject + "=" + setting->value;
     if (std::find(words.begin(), words.end(), typed) == words.end()) words.push_back(std::move(typed));
   }
-  findings.push_back({"overrides", Severity::info, text("The environment sets {}.", listed(words, 12)),
+  findings.push_back({Code::overrides, Severity::info, text("The environment sets {}.", listed(words, 12)),
                       "Remove those that this site doesn't need, one at a time.", places_of(settings)});
 }
 

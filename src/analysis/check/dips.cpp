@@ -3,6 +3,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -58,7 +59,7 @@ void find_unaligned_blocks(const Subject& subject, Findings& findings) {
   const Dip dip = deepest_dip(subject);
   if (!alignment_explains(run, dip)) {
     if (!found_slow(findings) || subject.curve.empty() || !has_unaligned_blocks(run, subject.curve.back())) return;
-    findings.push_back({"unaligned-blocks",
+    findings.push_back({Code::unaligned_blocks,
                         Severity::warning,
                         text("{}: at {} a rank's block is no multiple of 16 bytes. NCCL copies such blocks slowly, so "
                              "the hardware may not be to blame.",
@@ -67,7 +68,7 @@ void find_unaligned_blocks(const Subject& subject, Findings& findings) {
                         {subject.plateau_place()}});
     return;
   }
-  findings.push_back({"unaligned-blocks",
+  findings.push_back({Code::unaligned_blocks,
                       Severity::warning,
                       text("{} gives {} at {}, where a rank's block is no multiple of 16 bytes, but {} at {}, where it "
                            "is. NCCL copies unaligned blocks slowly; the hardware is not to blame.",
@@ -83,7 +84,7 @@ void find_dip(const Subject& subject, Findings& findings) {
   const bool lasts = subject.curve.back().busbw_gbs < 0.7 * *dip.before->busbw_gbs;
   const std::string& file = subject.run.place.file;
   findings.push_back(
-      {"bandwidth-dip",
+      {Code::bandwidth_dip,
        lasts && found_slow(findings) ? Severity::info : Severity::warning,
        text("{} gives {} at {}, but only {} at {}{}", describe(subject.run), format_gbs(*dip.before->busbw_gbs),
             size_of_row(*dip.before), format_gbs(*dip.worst->busbw_gbs), size_of_row(*dip.worst),
@@ -118,7 +119,7 @@ void find_stalls(const Subject& subject, Findings& findings) {
     places.push_back({subject.run.place.file, row.line});
   }
   if (places.size() < 2) return;
-  findings.push_back({"tail-noise", Severity::warning,
+  findings.push_back({Code::tail_noise, Severity::warning,
                       text("{}: {} of {} samples stall, such as {}.", describe(subject.run), places.size(),
                            subject.run.rows.size(), example),
                       "Look for another process on the ranks' cores, a CPU quota, or other traffic on the network.",

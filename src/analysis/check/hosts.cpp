@@ -5,6 +5,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -55,7 +56,7 @@ void compare_hosts(const FactList& facts, const HostTrait& trait, Findings& find
     words.push_back(text("{} on {}", value, listed(hosts)));
     examples.push_back(hosts.front());
   }
-  findings.push_back({"hosts-differ", trait.severity,
+  findings.push_back({Code::hosts_differ, trait.severity,
                       text("The hosts differ in their {}: {}.", trait.words, listed(words)),
                       "Make them alike, or rerun without the odd ones: the slowest host sets everyone's speed.",
                       places_on(facts, examples)});
@@ -83,7 +84,7 @@ void find_stuck_ranks(const Subject& subject, Findings& findings) {
   const FactList stuck = facts_about(subject.run.facts, Topic::unfinished_init);
   // After a failure, unfinished ranks are only its effect.
   if (stuck.empty() || subject.run.status == RunStatus::failed || !subject.curve.empty()) return;
-  findings.push_back({"init-unfinished", Severity::warning,
+  findings.push_back({Code::init_unfinished, Severity::warning,
                       text("These ranks began to initialise NCCL and never finished: {}.", listed(values_of(stuck))),
                       "Check that every rank was started, and that all hosts can reach each other on the interface of "
                       "NCCL_SOCKET_IFNAME.",

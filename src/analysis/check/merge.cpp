@@ -5,12 +5,13 @@
 #include <set>
 #include <tuple>
 
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
 namespace {
 
-using FindingKey = std::tuple<std::string, Severity, std::string>;
+using FindingKey = std::tuple<Code, Severity, std::string>;
 
 /// The findings that share a key, in the order of the first of each.
 template <typename KeyOf>
@@ -58,12 +59,12 @@ std::vector<Finding> merge_findings(std::vector<FindingOfRun> findings) {
 
   // Information is folded across jobs too, once there is much of one kind.
   constexpr int most_apart = 3;
-  std::map<std::string, int> infos;
+  std::map<Code, int> infos;
   for (const FindingOfRun& one : distinct) infos[one.finding.code] += one.finding.severity == Severity::info ? 1 : 0;
   const auto likeness = [&](const FindingOfRun& one) -> std::string {
     if (one.job.empty()) return one.finding.message;
     const bool many = one.finding.severity == Severity::info && infos.at(one.finding.code) > most_apart;
-    return many && one.finding.code != "hosts-differ" ? "" : one.job + without_figures(one.finding.message);
+    return many && one.finding.code != Code::hosts_differ ? "" : one.job + without_figures(one.finding.message);
   };
   std::vector<Finding> merged;
   for (std::vector<FindingOfRun>& group : grouped_findings(std::move(distinct), likeness)) {
@@ -71,7 +72,7 @@ std::vector<Finding> merge_findings(std::vector<FindingOfRun> findings) {
     merged.push_back(with_all_evidence(group).finding);
     if (group.size() > 1) merged.back().message += text(" The evidence includes {} more like this.", group.size() - 1);
   }
-  errors_first(merged);
+  sort_findings(merged);
   return merged;
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -11,7 +12,7 @@ namespace ringside {
 namespace {
 
 bool uses_rdma_between_nodes(const Subject& subject, const Findings& findings) {
-  return spans_nodes(subject.run) && find_code(findings, "socket-fallback") == nullptr;
+  return spans_nodes(subject.run) && find_code(findings, Code::socket_fallback) == nullptr;
 }
 
 /// What the user says that the nodes have.
@@ -53,7 +54,7 @@ void find_unused_nics(const Subject& subject, Findings& findings) {
   const int given = given_ports(subject).count;
   if (list != nullptr && found < given) {
     const Fact* choice = find_override(run, "NCCL_IB_HCA");
-    findings.push_back({"unused-nics", Severity::warning,
+    findings.push_back({Code::unused_nics, Severity::warning,
                         text("NCCL found {} per node, where {} has {} for this job.", counted(found, "RDMA port"),
                              subject.simulated()->machine, given),
                         choice != nullptr ? text("Check NCCL_IB_HCA={}, which may leave some out.", choice->value)
@@ -70,7 +71,7 @@ void find_unused_nics(const Subject& subject, Findings& findings) {
   if (in_use == 0 || 4 * in_use > 3 * usable || merges_ports(run, list)) return;
   if (list != nullptr) used.push_back(list);
   findings.push_back(
-      {"unused-nics", subject.curve.empty() ? Severity::info : Severity::warning,
+      {Code::unused_nics, subject.curve.empty() ? Severity::info : Severity::warning,
        text("The connections use {} of the {} NICs that this job could use on a node.", in_use, usable),
        "Compare NCCL's view (NCCL_TOPO_DUMP_FILE) with nvidia-smi topo -m: NICs that seem to share a PCIe "
        "link count as one. Try each NIC alone with NCCL_IB_HCA, then NCCL_PXN_DISABLE=1, then another "
@@ -83,7 +84,7 @@ void find_slow_nic(const Subject& subject, Findings& findings) {
   const FactList all = facts_about(subject.run.facts, Topic::nic_speed);
   const FactList in_use = speeds_in_use(subject.run);
   const auto report = [&](const Fact& slow, double due, const std::string& whose) {
-    findings.push_back({"slow-link-rate",
+    findings.push_back({Code::slow_link_rate,
                         subject.severity_of_cause(),
                         text("{}{} runs at {:g} Gb/s, where {} {:.4g} Gb/s.", slow.subject, on_hosts({&slow}),
                              gigabits_of(slow), whose, due),
@@ -115,7 +116,7 @@ void find_bond_on_one_port(const Subject& subject, Findings& findings) {
   const std::vector<std::string> ports = compute_ports(*list);
   if (!std::all_of(ports.begin(), ports.end(), [](const std::string& port) { return mentions(port, "bond"); })) return;
   if (to_integer(value_of(subject.run.facts, Topic::environment, "NCCL_IB_QPS_PER_CONNECTION")) > 1) return;
-  findings.push_back({"bond-on-one-port",
+  findings.push_back({Code::bond_on_one_port,
                       found_slow(findings) ? Severity::warning : Severity::info,
                       "The NICs are bonds, and the log shows no more than one queue pair per connection. A queue pair "
                       "stays on one port of a bond, so the others may idle.",

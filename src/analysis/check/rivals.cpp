@@ -9,6 +9,7 @@
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "core/case.h"
+#include "core/code.h"
 #include "core/mpi_call.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -121,8 +122,7 @@ std::string sizes_of_lead(const Lead& lead) {
   return text("from {} to {}", first, format_bytes(static_cast<double>(lead.rows.back().first->total_bytes)));
 }
 
-Finding lead_finding(std::string code, const TimedWay& slow, const Lead& lead, std::string_view rival,
-                     std::string advice) {
+Finding lead_finding(Code code, const TimedWay& slow, const Lead& lead, std::string_view rival, std::string advice) {
   const auto ratio = [](const auto& rows) { return rows.first->seconds / rows.second->seconds; };
   const auto& worst =
       *std::max_element(lead.rows.begin(), lead.rows.end(), [&](auto& a, auto& b) { return ratio(a) < ratio(b); });
@@ -130,7 +130,7 @@ Finding lead_finding(std::string code, const TimedWay& slow, const Lead& lead, s
       lead.rows.size() == 1 ? "It" : text("At {} it", format_bytes(static_cast<double>(worst.first->total_bytes)));
   if (slow.run->rows.size() < 2 * slow.curve.size())
     advice += " Each size was timed once, so confirm this first with ringside-bench -N 5.";
-  return {std::move(code),
+  return {code,
           Severity::warning,
           text("{} is slower than {} {}. {} takes {} against {}, or {:.1f} times as long.", describe(*slow.run), rival,
                sizes_of_lead(lead), where, format_seconds(worst.first->seconds), format_seconds(worst.second->seconds),
@@ -172,7 +172,7 @@ void weigh_against_world(const TimedWay& part, const TimedWays& ways, Findings& 
   const Lead remedy =
       largest_lead(part, ways, [&](const TimedWay& way) { return !way.is_default() && way.rivals(part); });
   findings.push_back(lead_finding(
-      "slow-subcommunicator", part, lead,
+      Code::slow_subcommunicator, part, lead,
       text("the same bytes on the world's {}", counted(lead.winner->run->ranks.value_or(0), "rank")),
       remedy.winner != nullptr
           ? advice_of_lead(remedy)
@@ -194,8 +194,8 @@ void find_faster_ways(const std::vector<Judgement>& runs, Findings& findings) {
         if (lead.winner == nullptr) continue;
         const std::string rival =
             emulated ? "its emulation " + lead.winner->emulation : "with the algorithm " + lead.winner->algorithm;
-        findings.push_back(lead_finding(emulated ? "slower-than-emulation" : "default-beaten", usual, lead, rival,
-                                        advice_of_lead(lead)));
+        findings.push_back(lead_finding(emulated ? Code::slower_than_emulation : Code::default_beaten, usual, lead,
+                                        rival, advice_of_lead(lead)));
       }
     }
   }

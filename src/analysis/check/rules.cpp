@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/code.h"
 #include "core/units.h"
 
 namespace ringside {
@@ -60,18 +61,14 @@ Place Subject::plateau_place() const {
   return curve.empty() || curve.back().line == 0 ? run.place : Place{run.place.file, curve.back().line};
 }
 
-const Finding* find_code(const Findings& findings, std::string_view code) {
-  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.code == code; });
-  return found == findings.end() ? nullptr : &*found;
-}
-
 bool found_slow(const Findings& findings) {
-  return find_code(findings, "below-expected") != nullptr || find_code(findings, "below-threshold") != nullptr;
+  return find_code(findings, Code::below_expected) != nullptr || find_code(findings, Code::below_threshold) != nullptr;
 }
 
 bool found_slow_way(const Findings& findings) {
-  const auto causes = {"socket-fallback", "gdr-off", "p2p-off", "mnnvl-off", "unused-nics", "slow-link-rate"};
-  return std::any_of(causes.begin(), causes.end(), [&](const char* code) {
+  const auto causes = {Code::socket_fallback, Code::gdr_off,     Code::p2p_off,
+                       Code::mnnvl_off,       Code::unused_nics, Code::slow_link_rate};
+  return std::any_of(causes.begin(), causes.end(), [&](Code code) {
     const Finding* found = find_code(findings, code);
     return found != nullptr && found->severity != Severity::info;
   });

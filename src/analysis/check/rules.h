@@ -10,8 +10,6 @@
 
 namespace ringside {
 
-using Findings = std::vector<Finding>;
-
 /// One run, and all that a rule may ask about it.
 struct Subject {
   const Run& run;
@@ -38,8 +36,6 @@ struct Subject {
   Place plateau_place() const;
 };
 
-/// Null if there is none.
-const Finding* find_code(const Findings& findings, std::string_view code);
 /// Whether the run fell short of its threshold or its prediction.
 bool found_slow(const Findings& findings);
 /// Whether a fault in the way that the data takes was found, from which channels and algorithm then follow.

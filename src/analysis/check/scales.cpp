@@ -5,6 +5,7 @@
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -45,7 +46,7 @@ void compare_rank_counts(const Run& fewer, const Run& more, Findings& findings) 
   // One size of a whole sweep may be noise.
   if (steps.empty() || (steps.size() == 1 && shared_sizes > 3)) return;
   const auto& [old, now] = steps.front();
-  findings.push_back({"rank-count-step",
+  findings.push_back({Code::rank_count_step,
                       Severity::warning,
                       text("{} of {} takes {} on {} ranks, but {} on {}. Such a step usually means that the library "
                            "changes its algorithm there.",
@@ -78,7 +79,7 @@ void find_limit_inside_node(const std::vector<Judgement>& runs, Findings& findin
         continue;
       // Several nodes can outrun one, since a ring then leaves NVLink for part of its way.
       if (across->expected_busbw_gbs > 1.02 * *inside) continue;
-      findings.push_back({"limit-inside-node",
+      findings.push_back({Code::limit_inside_node,
                           Severity::info,
                           text("{} gives {}, and one such node alone only {}. So the limit is inside the node, and a "
                                "faster network would gain little.",

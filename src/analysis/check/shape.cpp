@@ -1,6 +1,7 @@
 // What the shape and the height of a curve mean.
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -40,8 +41,8 @@ void find_small_sizes(const Subject& subject, Findings& findings) {
   }
   if (reason.empty()) return;
   // MPI benchmarks often measure latency on purpose.
-  const bool matters = (far && used_gpus(subject.run)) || find_code(findings, "below-threshold") != nullptr;
-  findings.push_back({"sizes-too-small",
+  const bool matters = (far && used_gpus(subject.run)) || find_code(findings, Code::below_threshold) != nullptr;
+  findings.push_back({Code::sizes_too_small,
                       matters ? Severity::warning : Severity::info,
                       text("{} ends at {}, short of the plateau: {}.", describe(subject.run),
                            size_of_row(subject.curve.back()), reason),
@@ -54,12 +55,12 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
   const Simulated* simulated = subject.simulated();
   if (simulated == nullptr || !simulated->ceiling || !subject.plateau_gbs) return;
   // On CPUs, data that fits the caches moves faster than the model's memory allows.
-  if (!simulated->gpus && !mentions(simulated->predicted.rows.back().bottleneck, "NIC")) return;
+  if (!simulated->gpus && simulated->predicted.rows.back().bottleneck.kind != Bottleneck::Kind::nics) return;
   const std::string figure = text("{}: {} busbw", describe(subject.run), format_gbs(*subject.plateau_gbs));
   if (*subject.plateau_gbs > 1.02 * simulated->ceiling->busbw_gbs) {
-    std::erase_if(findings, [](const Finding& finding) { return finding.code == "as-expected"; });
+    std::erase_if(findings, [](const Finding& finding) { return finding.code == Code::as_expected; });
     findings.push_back(
-        {"above-ceiling",
+        {Code::above_ceiling,
          subject.expectation.guess ? Severity::info : Severity::warning,
          text("{} is more than {} allows, so the real machine is a better one, or the data took a "
               "shorter way. {}",
@@ -70,7 +71,7 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
     return;
   }
   if (!subject.above_link_rate()) return;
-  findings.push_back({"above-link-rate",
+  findings.push_back({Code::above_link_rate,
                       Severity::info,
                       text("{} is above the {} of the NICs in use, and is valid. busbw assumes a ring; between two "
                            "nodes a tree sends less over the wire.",
@@ -82,11 +83,11 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
 void find_reduced_sweep(const Subject& subject, Findings& findings) {
   const FactList notes = facts_about(subject.run.facts, Topic::note, "memory");
   if (notes.empty() || subject.curve.empty()) return;
-  findings.push_back({"sweep-reduced", subject.options.min_busbw_bytes_per_second ? Severity::warning : Severity::info,
-                      text("{} ends at {}, below the size that was asked for, as the GPUs' memory holds no more.",
-                           describe(subject.run), size_of_row(subject.curve.back())),
-                      "A threshold may be meant for a larger size. Without validation (-c 0), larger ones fit.",
-                      places_of(notes)});
+  findings.push_back(
+      {Code::sweep_reduced, subject.options.min_busbw_bytes_per_second ? Severity::warning : Severity::info,
+       text("{} ends at {}, below the size that was asked for, as the GPUs' memory holds no more.",
+            describe(subject.run), size_of_row(subject.curve.back())),
+       "A threshold may be meant for a larger size. Without validation (-c 0), larger ones fit.", places_of(notes)});
 }
 
 void find_high_latency(const Subject& subject, Findings& findings) {
@@ -105,7 +106,7 @@ void find_high_latency(const Subject& subject, Findings& findings) {
       std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.total_bytes >= quickest->total_bytes; });
   if (due == rows.end() || quickest->seconds < least_ratio * due->seconds) return;
   findings.push_back(
-      {"high-latency",
+      {Code::high_latency,
        Severity::info,
        text("{} takes at least {}, at {}, where about {} is expected. Large sizes hide that.", describe(subject.run),
             format_seconds(quickest->seconds), size_of_row(*quickest), format_seconds(due->seconds)),

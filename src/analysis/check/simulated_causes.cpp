@@ -3,16 +3,18 @@
 #include <algorithm>
 
 #include "analysis/faults/diagnose.h"
+#include "core/code.h"
 
 namespace ringside {
 
 void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& options, std::vector<Finding>& findings) {
   std::vector<const Judgement*> slow;
   for (const Judgement& judged : runs) {
-    const auto has = [&](const char* code) { return std::count(judged.codes.begin(), judged.codes.end(), code) > 0; };
+    const auto has = [&](Code code) { return std::count(judged.codes.begin(), judged.codes.end(), code) > 0; };
     // These causes are certain, and the simulator has no fault that would agree with them.
-    const bool explained = has("unaligned-blocks") || has("slow-node") || has("slow-path") || has("slow-groups");
-    if (has("below-expected") && !explained) slow.push_back(&judged);
+    const bool explained =
+        has(Code::unaligned_blocks) || has(Code::slow_node) || has(Code::slow_path) || has(Code::slow_groups);
+    if (has(Code::below_expected) && !explained) slow.push_back(&judged);
   }
   const auto share = [](const Judgement* judged) {
     return judged->plateau_busbw_gbs.value_or(0) / judged->expected_busbw_gbs.value_or(1);

@@ -6,6 +6,7 @@
 #include "analysis/check/facts.h"
 #include "analysis/check/matrix.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -57,8 +58,8 @@ class MatrixReading {
     list_unfinished();
     std::vector<std::size_t> groups(matrix_.hosts.size());
     if (unexplained_.empty() && fast_.size() > 1) {
-      add("nodes-alike", Severity::info, text("all {} results lie within {}.", fast_.size(), range_of_cells(fast_)), "",
-          {});
+      add(Code::nodes_alike, Severity::info, text("all {} results lie within {}.", fast_.size(), range_of_cells(fast_)),
+          "", {});
     }
     if (unexplained_.empty()) return groups;
     blame_nodes();
@@ -68,8 +69,7 @@ class MatrixReading {
   }
 
  private:
-  void add(const char* code, Severity severity, const std::string& words, const char* next_step,
-           const MatrixCells& cells) {
+  void add(Code code, Severity severity, const std::string& words, const char* next_step, const MatrixCells& cells) {
     findings_.push_back({code, severity, matrix_.title + ": " + words, next_step, places_of_cells(cells)});
   }
 
@@ -104,7 +104,7 @@ class MatrixReading {
       std::erase_if(left, [&](const auto* cell) { return cell->first == host || cell->second == host; });
     }
     const bool telling = common.size() < 4 && 2 * common.size() <= unfinished_.size();
-    add("unfinished-pairs", Severity::warning,
+    add(Code::unfinished_pairs, Severity::warning,
         text("{} gave no valid result: {}.{}", counted(std::ssize(unfinished_), "pair"), names_of(unfinished_),
              telling ? text(" Each includes {}.", join(common, " or ")) : ""),
         "Rerun them with NCCL_DEBUG=WARN, and read the port error counters of the nodes that they share.", unfinished_);
@@ -120,7 +120,7 @@ class MatrixReading {
       const bool partner_is_sound = std::any_of(partners_[host].begin(), partners_[host].end(),
                                                 [&](const auto& one) { return is_fast_with_some(one.first); });
       if (!alone && (own.size() < 2 || !partner_is_sound)) continue;
-      add("slow-node", Severity::error,
+      add(Code::slow_node, Severity::error,
           text("{} gives {} {}, where the others give {}.", matrix_.hosts[host], range_of_cells(own),
                alone ? "alone" : text("with each of its {} partners", own.size()), range_of_cells(fast_)),
           alone ? "Drain it. Check its NVLinks, clocks and PCIe link widths, and look for other processes."
@@ -163,7 +163,7 @@ class MatrixReading {
     std::string lists;
     int number = 0;
     for (const auto& [group, hosts] : members) lists += text(" Group {}: {}.", ++number, listed(hosts, 32));
-    add("slow-groups", Severity::error,
+    add(Code::slow_groups, Severity::error,
         text("the nodes form {} groups, with {} inside a group and {} between groups. That points to the fabric, not "
              "to a node.{}",
              members.size(), range_of_cells(fast_), range_of_cells(between), lists),
@@ -179,7 +179,7 @@ class MatrixReading {
       return is_fast_with_some(cell.first) && is_fast_with_some(cell.second);
     });
     if (!paths.empty()) {
-      add("slow-path", Severity::error,
+      add(Code::slow_path, Severity::error,
           text("{} {} {}, where the others give {}. Each of these nodes is fast with another partner, so the path "
                "between "
                "them is slow.",
@@ -190,7 +190,7 @@ class MatrixReading {
     }
     mark_explained(paths);
     if (unexplained_.empty()) return;
-    add("slow-pair", Severity::error,
+    add(Code::slow_pair, Severity::error,
         text("{} {} {}, where the others give {}. These runs can't tell a slow node from a slow path.",
              names_of(unexplained_), unexplained_.size() == 1 ? "gives" : "give", range_of_cells(unexplained_),
              range_of_cells(fast_)),

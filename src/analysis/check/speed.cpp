@@ -5,6 +5,7 @@
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -49,11 +50,11 @@ Bars bars_for(const Subject& subject) {
 }
 
 std::string limit_in_words(const Simulated& simulated) {
-  const std::string& bottleneck = simulated.predicted.rows.back().bottleneck;
+  const Bottleneck& bottleneck = simulated.predicted.rows.back().bottleneck;
   const Ports ports = ports_of(simulated);
-  if (ports.count > 0 && mentions(bottleneck, "NIC"))
+  if (ports.count > 0 && bottleneck.kind == Bottleneck::Kind::nics)
     return text("; the limit is {} x {:.4g} Gb/s of NICs per node", ports.count, ports.gigabits);
-  return bottleneck.empty() ? "" : ", where the limit is " + bottleneck;
+  return bottleneck.words.empty() ? "" : ", where the limit is " + bottleneck.words;
 }
 
 /// The usual reasons for worrying about a healthy run.
@@ -73,7 +74,7 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const Simulated& simulated = *subject.simulated();
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
-  findings.push_back({"machine-differs",
+  findings.push_back({Code::machine_differs,
                       simulated.gpus && subject.at_full_speed() ? Severity::info : Severity::warning,
                       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
                            simulated.gpus ? model : "none"),
@@ -108,7 +109,7 @@ std::string why_speed_passes(const Subject& subject, double share) {
 void state_machine(const Subject& subject, Findings& findings) {
   const Expectation& expectation = subject.expectation;
   if (subject.curve.empty()) {
-    findings.push_back({"no-timings",
+    findings.push_back({Code::no_timings,
                         Severity::info,
                         "This log has no timings, so only its evidence is judged.",
                         "Run a benchmark such as all_reduce_perf -b 8 -e 8G -f 2 with the same settings.",
@@ -116,14 +117,14 @@ void state_machine(const Subject& subject, Findings& findings) {
   } else if (!expectation.simulated) {
     const bool given = subject.options.machine != nullptr;
     findings.push_back(
-        {"not-predicted",
+        {Code::not_predicted,
          given ? Severity::warning : Severity::info,
          text("The speed is not compared with a prediction: {}.", expectation.why_not),
          given ? "Supply what the log lacks, or adjust the machine with --set; 'ringside machines M' lists its keys."
                : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
          {subject.run.place}});
   } else if (!expectation.why_not.empty()) {
-    findings.push_back({"algorithm-ignored",
+    findings.push_back({Code::algorithm_ignored,
                         Severity::warning,
                         text("--algorithm doesn't apply: {}.", expectation.why_not),
                         "This run is held against the library's own choice instead.",
@@ -131,7 +132,7 @@ void state_machine(const Subject& subject, Findings& findings) {
   }
   if (subject.run.ranks == 1 && !subject.curve.empty()) {
     findings.push_back(
-        {"one-rank",
+        {Code::one_rank,
          Severity::info,
          "A single rank sends nothing, so this run says nothing about the links.",
          "If more were launched, the benchmark was built without MPI, or with another MPI than mpirun's.",
@@ -140,7 +141,7 @@ void state_machine(const Subject& subject, Findings& findings) {
   if (!expectation.simulated) return;
   if (!expectation.guess) return weigh_gpu_model(subject, findings);
   const Guess& guess = *expectation.guess;
-  findings.push_back({"machine-guessed", Severity::info,
+  findings.push_back({Code::machine_guessed, Severity::info,
                       text("The machine is a guess, which can warn but not fail: {}.", join(guess.assumptions, "; ")),
                       text("To confirm it, give {}; correct it with --set.", guess.options), guess.evidence});
 }
@@ -152,7 +153,7 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
   if (!subject.plateau_gbs) {
     // A gate must not open merely because its figure is missing.
     const bool has_none = run.collective == Collective::barrier || run.ranks == 1;
-    findings.push_back({"threshold-not-checked",
+    findings.push_back({Code::threshold_not_checked,
                         has_none ? Severity::warning : Severity::error,
                         text("{} has no bus bandwidth to hold against {}.", describe(run), format_gbs(threshold)),
                         "A bus bandwidth needs timings, data to move, and two ranks or more. Give --collective and "
@@ -166,7 +167,7 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
       text("{}: the {} of {} busbw is {:.0f}% of the threshold of {}.", describe(run), peak ? "peak" : "plateau",
            format_gbs(gbs), std::floor(100 * gbs / threshold), format_gbs(threshold));
   if (gbs >= threshold) {
-    findings.push_back({"meets-threshold", Severity::info, figures, "", {subject.plateau_place()}});
+    findings.push_back({Code::meets_threshold, Severity::info, figures, "", {subject.plateau_place()}});
     return;
   }
   const Simulated* simulated = subject.simulated();
@@ -178,7 +179,7 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
                      format_gbs(*simulated->plateau_gbs));
   }
   if (simulated != nullptr && simulated->ceiling && threshold > simulated->ceiling->busbw_gbs) {
-    findings.push_back({"impossible-threshold",
+    findings.push_back({Code::impossible_threshold,
                         subject.expectation.guess ? Severity::warning : Severity::error,
                         text("{} can't reach {} on {}. {}", describe(run), format_gbs(threshold),
                              machine_in_words(subject), simulated->ceiling->arithmetic),
@@ -187,7 +188,7 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
                              format_gbs(0.9 * simulated->plateau_gbs.value_or(0))),
                         {run.place}});
   }
-  findings.push_back({"below-threshold", Severity::error, figures, next_step, {subject.plateau_place()}});
+  findings.push_back({Code::below_threshold, Severity::error, figures, next_step, {subject.plateau_place()}});
 }
 
 void weigh_expectation(const Subject& subject, Findings& findings) {
@@ -202,13 +203,13 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
            format_gbs(*subject.plateau_gbs), 100 * *share, format_gbs(*simulated.plateau_gbs),
            machine_in_words(subject), limit_in_words(simulated));
   if (const std::string reason = why_speed_passes(subject, *share); !reason.empty()) {
-    findings.push_back({"as-expected", Severity::info, figures + reason, "", {subject.plateau_place()}});
+    findings.push_back({Code::as_expected, Severity::info, figures + reason, "", {subject.plateau_place()}});
     return;
   }
   const bool fails =
       !subject.expectation.guess && !subject.options.threshold_of_plan && *share < bars_for(subject).fail;
   const bool blind = mentions(subject.run.tool, "ccl") && !shows_transports(subject.run);
-  findings.push_back({"below-expected",
+  findings.push_back({Code::below_expected,
                       fails ? Severity::error : Severity::warning,
                       figures,
                       blind ? debug_run_advice : "See the other findings for the cause.",

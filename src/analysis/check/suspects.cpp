@@ -3,6 +3,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -67,8 +68,8 @@ void explain_hang(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
   const bool timed_out = !facts_mentioning(run, Topic::failure, "Test timeout").empty();
   if ((run.status != RunStatus::truncated && !timed_out) || !subject.curve.empty() || !used_gpus(run)) return;
-  if (node_count(run) != 1 || run.ranks == 1 || find_code(findings, "ranks-ran-alone") != nullptr) return;
-  findings.push_back({"hang-in-node",
+  if (node_count(run) != 1 || run.ranks == 1 || find_code(findings, Code::ranks_ran_alone) != nullptr) return;
+  findings.push_back({Code::hang_in_node,
                       Severity::warning,
                       "If the run hung at its first collective, inside one node, the usual cause is that the IOMMU or "
                       "PCIe ACS breaks peer-to-peer transfers.",
@@ -78,7 +79,7 @@ void explain_hang(const Subject& subject, Findings& findings) {
 
 void rank_suspects(const Subject& subject, Findings& findings) {
   // A run that is as fast as predicted misses its threshold through no fault.
-  if (!found_slow(findings) || (subject.share() && find_code(findings, "below-expected") == nullptr)) return;
+  if (!found_slow(findings) || (subject.share() && find_code(findings, Code::below_expected) == nullptr)) return;
   const Run& run = subject.run;
   const Simulated* simulated = subject.simulated();
   const double share =
@@ -90,7 +91,7 @@ void rank_suspects(const Subject& subject, Findings& findings) {
   if (gpus) lineup = across_nodes ? suspects_across_nodes(subject, share, blind) : suspects_inside_node(share, blind);
   for (std::size_t i = 0; i < lineup.suspects.size(); ++i) lineup.suspects[i].insert(0, text("({}) ", i + 1));
   findings.push_back(
-      {"suspects",
+      {Code::suspects,
        Severity::warning,
        text("{} The suspects, likeliest first: {}.",
             blind ? "The log has no debug lines to show the cause." : "Nothing in the log shows the cause.",

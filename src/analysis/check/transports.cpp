@@ -4,6 +4,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -103,13 +104,14 @@ void find_socket_fallback(const Subject& subject, Findings& findings) {
     }
   }
   // A guessed machine may be so modest that sockets keep up with it.
-  findings.push_back({"socket-fallback", subject.expectation.guess ? Severity::warning : subject.severity_of_cause(),
-                      message, next_step, places_of(evidence)});
+  findings.push_back({Code::socket_fallback,
+                      subject.expectation.guess ? Severity::warning : subject.severity_of_cause(), message, next_step,
+                      places_of(evidence)});
 }
 
 void find_gdr_off(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
-  if (find_code(findings, "socket-fallback") != nullptr) return;
+  if (find_code(findings, Code::socket_fallback) != nullptr) return;
   const Fact* setting = find_override(run, "NCCL_NET_GDR_LEVEL", {"0", "LOC"});
   const FactList on = facts_mentioning(run, Topic::gpudirect, " on");
   FactList off = facts_mentioning(run, Topic::gpudirect, " off");
@@ -134,12 +136,12 @@ void find_gdr_off(const Subject& subject, Findings& findings) {
   const std::string message = text("GPUDirect RDMA is off{}, so data is staged in host memory.", where);
   const std::string gpu = value_of(run.facts, Topic::gpu);
   if (mentions(gpu, "GeForce") || mentions(gpu, "TITAN") || mentions(gpu, "GB10")) {
-    findings.push_back({"gdr-off", Severity::info, message + " This GPU doesn't offer it.", "", evidence});
+    findings.push_back({Code::gdr_off, Severity::info, message + " This GPU doesn't offer it.", "", evidence});
     return;
   }
   const bool harmless = partly ? !found_slow(findings) : !subject.expectation.guess && subject.at_full_speed();
-  findings.push_back(
-      {"gdr-off", harmless ? Severity::info : Severity::warning, message, gpudirect_advice(run, setting), evidence});
+  findings.push_back({Code::gdr_off, harmless ? Severity::info : Severity::warning, message,
+                      gpudirect_advice(run, setting), evidence});
 }
 
 void find_p2p_off(const Subject& subject, Findings& findings) {
@@ -149,7 +151,7 @@ void find_p2p_off(const Subject& subject, Findings& findings) {
   if (setting != nullptr && (!evidence.empty() || ranks_per_node(run) != 1)) {
     evidence.insert(evidence.begin(), setting);
     findings.push_back(
-        {"p2p-off", Severity::warning,
+        {Code::p2p_off, Severity::warning,
          text("{} keeps the GPUs of a node from reaching each other directly, so their data goes through "
               "host memory.",
               as_typed(*setting)),
@@ -163,14 +165,14 @@ void find_p2p_off(const Subject& subject, Findings& findings) {
   const bool nowhere_direct = direct.empty() || !hosts_only_in(evidence, direct).empty();
   if (has_nvlink(run) && (nowhere_direct || found_slow(findings))) {
     findings.push_back(
-        {"p2p-off", Severity::warning,
+        {Code::p2p_off, Severity::warning,
          text("GPUs{} exchange data through host memory, though this model has direct links.", on_hosts(evidence)),
          "Check nvidia-smi topo -m and nvidia-smi nvlink -s, that the fabric manager runs, and that each "
          "process can see all the node's GPUs.",
          places_of(evidence)});
     return;
   }
-  findings.push_back({"through-host-memory", found_slow(findings) ? Severity::warning : Severity::info,
+  findings.push_back({Code::through_host_memory, found_slow(findings) ? Severity::warning : Severity::info,
                       "GPUs of a node exchange data through host memory. That is normal for PCIe cards on different "
                       "CPU sockets, and for those without peer-to-peer support.",
                       "If nvidia-smi topo -p2p r shows that they support it, try NCCL_P2P_LEVEL=SYS.",
@@ -185,7 +187,7 @@ void find_mnnvl_off(const Subject& subject, Findings& findings) {
   const Fact* setting = find_override(run, "NCCL_MNNVL_ENABLE", {"0"});
   const FactList evidence = setting != nullptr ? FactList{setting} : facts_mentioning(run, Topic::transport, "NET/");
   if (evidence.empty()) return;
-  findings.push_back({"mnnvl-off", Severity::warning,
+  findings.push_back({Code::mnnvl_off, Severity::warning,
                       "No connection between nodes uses NVLink, though the nodes of one rack share it.",
                       setting != nullptr ? "Remove NCCL_MNNVL_ENABLE=0."
                                          : "Check that the nodes are in one NVLink domain, that nvidia-imex runs, and "

@@ -1,6 +1,7 @@
 // Whether a run measured anything at all.
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -28,7 +29,7 @@ void find_wrong_data(const Subject& subject, Findings& findings) {
   }
   for (const Fact* fact : facts_about(subject.run.facts, Topic::wrong_data)) places.push_back(fact->place);
   if (places.empty()) return;
-  findings.push_back({"wrong-data", Severity::error,
+  findings.push_back({Code::wrong_data, Severity::error,
                       text("{} gave wrong results{}. Its speed means nothing until they are right.",
                            run_and_its_hosts(subject.run), where),
                       used_gpus(subject.run)
@@ -41,7 +42,7 @@ void find_wrong_data(const Subject& subject, Findings& findings) {
 void find_lone_ranks(const Subject& subject, Findings& findings) {
   const FactList lines = facts_about(subject.run.facts, Topic::ran_alone);
   if (lines.empty()) return;
-  findings.push_back({"ranks-ran-alone", Severity::error,
+  findings.push_back({Code::ranks_ran_alone, Severity::error,
                       "Each process ran a small job of its own, so nothing crossed between them. The figures may look "
                       "believable, but they are not those of the job that was asked for.",
                       "Rebuild the benchmark with MPI (for nccl-tests: make clean, then make MPI=1; passing MPI=1 to "
@@ -55,8 +56,8 @@ void find_unfinished_run(const Subject& subject, Findings& findings) {
   const FactList failures = facts_about(run.facts, Topic::failure);
   if (run.status == RunStatus::truncated) {
     // Interleaved tables end where the next begins.
-    if (find_code(findings, "ranks-ran-alone") != nullptr) return;
-    findings.push_back({"run-truncated",
+    if (find_code(findings, Code::ranks_ran_alone) != nullptr) return;
+    findings.push_back({Code::run_truncated,
                         Severity::error,
                         text("{} stops {}, with no error and no footer: it hung, was killed, or the log is cut short.",
                              run_and_its_hosts(run), how_far_it_got(subject)),
@@ -65,11 +66,12 @@ void find_unfinished_run(const Subject& subject, Findings& findings) {
     return;
   }
   // A benchmark that finds wrong data also reports itself as failed.
-  if (find_code(findings, "wrong-data") != nullptr) return;
+  if (find_code(findings, Code::wrong_data) != nullptr) return;
   std::string reason = failures.empty() ? "." : ": " + failures.front()->value;
   if (!reason.ends_with('.')) reason += '.';
   findings.push_back(
-      {"run-failed", Severity::error, text("{} failed {}{}", run_and_its_hosts(run), how_far_it_got(subject), reason),
+      {Code::run_failed, Severity::error,
+       text("{} failed {}{}", run_and_its_hosts(run), how_far_it_got(subject), reason),
        used_gpus(run) && facts_about(run.facts, Topic::warning).empty()
            ? "Rerun with NCCL_DEBUG=WARN. The first warning of any rank names the cause; the rest follow "
              "from it."
@@ -80,7 +82,7 @@ void find_unfinished_run(const Subject& subject, Findings& findings) {
 void find_empty_table(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
   if (!findings.empty() || !run.rows.empty() || run.tool == "nccl-debug") return;
-  findings.push_back({"no-timings",
+  findings.push_back({Code::no_timings,
                       Severity::error,
                       text("{} has no row that could be read, so it shows nothing.", run_and_its_hosts(run)),
                       "Check the file, and the sizes that the benchmark was given.",

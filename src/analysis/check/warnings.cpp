@@ -4,6 +4,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 struct KnownWarning {
   std::string_view phrases;  // any of these, separated by '|', in the message or the name of its source file
-  std::string_view code;
+  Code code;
   Severity severity;  // error for what ends a job
   std::string_view meaning;
   std::string_view next_step;
@@ -22,41 +23,41 @@ struct KnownWarning {
 constexpr KnownWarning known_warnings[] = {
     {"libibverbs|Failed to find nccl|Only EFA provider is supported|No plugin found|dlvsym failed|"
      "aws-ofi-nccl initialization failed|client reregistration",
-     "harmless-warning", Severity::info, "It is about something optional, and does no harm by itself.", ""},
-    {"uncorrectable ECC|uncorrectable NVLink|unspecified launch failure|illegal memory access", "gpu-error",
+     Code::harmless_warning, Severity::info, "It is about something optional, and does no harm by itself.", ""},
+    {"uncorrectable ECC|uncorrectable NVLink|unspecified launch failure|illegal memory access", Code::gpu_error,
      Severity::error, "A GPU failed while it ran.",
      "Look for Xid lines in that host's dmesg, and run dcgmi diag there."},
     {"invalid device ordinal|no CUDA-capable device|driver version is insufficient|no kernel image|busy or unavailable|"
      "system not yet initialized|unsupported display driver",
-     "gpu-unavailable", Severity::error, "A rank could not use its GPU.",
+     Code::gpu_unavailable, Severity::error, "A rank could not use its GPU.",
      "Check that nvidia-smi shows a GPU for each rank inside the job, that the fabric manager runs, and that the build "
      "suits the driver and the GPU."},
-    {"nvls.cc|NVLink SHARP", "nvls-failed", Severity::error,
+    {"nvls.cc|NVLink SHARP", Code::nvls_failed, Severity::error,
      "NVLS could not be set up. Usually the fabric manager was restarted without a reset of the GPUs.",
      "If NCCL_NVLS_ENABLE=0 passes, stop the fabric manager, reset the GPUs, and start it again."},
-    {"Could not find a path for pattern", "no-path-found", Severity::warning,
+    {"Could not find a path for pattern", Code::no_path_found, Severity::warning,
      "NCCL's search found no good way through the node, and fell back on a simple one.",
      "Check NCCL_P2P_DISABLE, NCCL_P2P_LEVEL and the topology file. Across nodes, try NCCL_PXN_DISABLE=1 and another "
      "NCCL version."},
-    {"Got async", "port-event", Severity::warning, "A NIC reported an event, such as a link that went down.",
+    {"Got async", Code::port_event, Severity::warning, "A NIC reported an event, such as a link that went down.",
      "Read the port's state and error counters (ibstat, perfquery), and check its cable."},
-    {"ibv_reg_mr|ibv_reg_dmabuf_mr|Unable to register memory|ibv_create_cq|ibv_create_qp", "registration-failed",
+    {"ibv_reg_mr|ibv_reg_dmabuf_mr|Unable to register memory|ibv_create_cq|ibv_create_qp", Code::registration_failed,
      Severity::error, "The NIC could not pin memory.",
      "Check that ulimit -l is unlimited inside the job. If NCCL_NET_GDR_LEVEL=0 passes, the fault is in GPUDirect: the "
      "peer-memory module, or the plugin's version."},
     {"ibv_modify_qp|socketStartConnect|socketPollConnect|Connection refused|No route to host|Connection timed out|"
      "Network is unreachable|no socket interface found",
-     "connection-failed", Severity::warning, "Two ranks could not connect.",
+     Code::connection_failed, Severity::warning, "Two ranks could not connect.",
      "Set NCCL_SOCKET_IFNAME to an interface that all hosts share, and check the firewall. On RoCE, check "
      "NCCL_IB_GID_INDEX."},
-    {"/dev/shm|shared memory segment", "shared-memory-failed", Severity::error, "NCCL could not get shared memory.",
+    {"/dev/shm|shared memory segment", Code::shared_memory_failed, Severity::error, "NCCL could not get shared memory.",
      "Enlarge /dev/shm; in a container, give --shm-size=1g or --ipc=host."},
-    {"out of memory|oom-kill|oom_kill", "out-of-memory", Severity::error, "Memory ran out.",
+    {"out of memory|oom-kill|oom_kill", Code::out_of_memory, Severity::error, "Memory ran out.",
      "Lower the largest size, and look for other processes on the GPUs."},
-    {"Duplicate GPU", "duplicate-gpu", Severity::error, "Two ranks were given the same GPU.",
+    {"Duplicate GPU", Code::duplicate_gpu, Severity::error, "Two ranks were given the same GPU.",
      "Start no more ranks per node than it has GPUs, and check CUDA_VISIBLE_DEVICES."},
     {"remote process exited or there was a network error|Connection closed by remote peer|Connection reset by peer",
-     "peer-lost", Severity::error, "Another rank died, or the network failed.",
+     Code::peer_lost, Severity::error, "Another rank died, or the network failed.",
      "Find the first error of any rank with NCCL_DEBUG=WARN. If NCCL_NET_GDR_LEVEL=0 passes, switch off ACS on the "
      "PCIe switches."},
 };
@@ -95,7 +96,7 @@ void explain_completions(const FactList& facts, Severity severity, Findings& fin
   if (by_status.size() > 1) by_status.erase(flushed);
   for (const auto& [status, lines] : by_status) {
     const auto [meaning, next_step] = explain_status(status);
-    findings.push_back({"rdma-completion-error", severity,
+    findings.push_back({Code::rdma_completion_error, severity,
                         text("An RDMA transfer failed{}{}: {}.", on_hosts(lines),
                              status < 0 ? "" : text(" with status {}", status), meaning),
                         std::string(next_step), places_of(lines)});
@@ -136,9 +137,9 @@ void explain_warnings(const Subject& subject, Findings& findings) {
   const bool ended_well = run.status == RunStatus::ok && subject.at_full_speed();
   for (const KnownWarning& known : known_warnings) {
     const FactList matching = take_matching(lines, known.phrases);
-    if (matching.empty() || (known.code == "peer-lost" && has_cause())) continue;
-    if (known.code == "harmless-warning" && find_code(findings, "socket-fallback") != nullptr) continue;
-    findings.push_back({std::string(known.code), ended_well ? Severity::info : std::min(known.severity, worst),
+    if (matching.empty() || (known.code == Code::peer_lost && has_cause())) continue;
+    if (known.code == Code::harmless_warning && find_code(findings, Code::socket_fallback) != nullptr) continue;
+    findings.push_back({known.code, ended_well ? Severity::info : std::min(known.severity, worst),
                         text("The log says {}. {}", quoted_with_hosts(matching), known.meaning),
                         std::string(known.next_step), places_of(matching)});
   }
@@ -146,7 +147,7 @@ void explain_warnings(const Subject& subject, Findings& findings) {
   if (lines.empty()) return;
   const bool finished = run.status == RunStatus::ok && !subject.curve.empty();
   findings.push_back(
-      {"other-warning", finished || has_cause() ? Severity::info : Severity::warning,
+      {Code::other_warning, finished || has_cause() ? Severity::info : Severity::warning,
        text("NCCL warned {}.{}", quoted_with_hosts(lines), finished ? " The run finished all the same." : ""),
        finished ? "" : "Start from the earliest warning; the others often follow from it.", places_of(lines)});
 }

@@ -6,6 +6,7 @@
 #include "analysis/compare/layers.h"
 #include "analysis/compare/shape.h"
 #include "analysis/compare/sizes.h"
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -13,7 +14,7 @@ namespace {
 
 /// `cut_matters` says whether a run that ends early leaves the question open.
 void add_faults_of_run(const Run& run, std::string_view side, bool cut_matters, std::vector<Finding>& found) {
-  const auto add = [&](const char* code, bool fatal, std::string_view what, std::vector<Place> places) {
+  const auto add = [&](Code code, bool fatal, std::string_view what, std::vector<Place> places) {
     if (places.empty()) places.push_back(run.place);
     found.push_back({code, fatal ? Severity::error : Severity::warning, text("A {} run {}.", side, what),
                      "'ringside check' on that log says more.", std::move(places)});
@@ -24,14 +25,14 @@ void add_faults_of_run(const Run& run, std::string_view side, bool cut_matters, 
   }
   const FactList alone = facts_about(run.facts, Topic::ran_alone);
   if (!wrong.empty()) {
-    add("wrong-data", true, "gave wrong results, so its speed means nothing", wrong);
+    add(Code::wrong_data, true, "gave wrong results, so its speed means nothing", wrong);
   } else if (!alone.empty()) {
-    add("ranks-ran-alone", true, "was many small jobs, with nothing crossing between them", places_of(alone));
+    add(Code::ranks_ran_alone, true, "was many small jobs, with nothing crossing between them", places_of(alone));
   } else if (run.status == RunStatus::failed) {
-    add("run-failed", side == "new", "failed; only the rows before that are compared",
+    add(Code::run_failed, side == "new", "failed; only the rows before that are compared",
         places_of(facts_about(run.facts, Topic::failure)));
   } else if (run.status == RunStatus::truncated) {
-    add("run-truncated", cut_matters, "is cut short: it hung, was killed, or its log is incomplete", {});
+    add(Code::run_truncated, cut_matters, "is cut short: it hung, was killed, or its log is incomplete", {});
   }
 }
 
@@ -82,7 +83,7 @@ std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& compariso
   const std::vector<Place> both = {pair.changed.run.place, pair.base.run.place};
   const auto lone = [](const SizeComparison& size) { return size.lone_sample; };
   if (std::any_of(comparison.sizes.begin(), comparison.sizes.end(), lone)) {
-    found.push_back({"one-sample", Severity::warning,
+    found.push_back({Code::one_sample, Severity::warning,
                      "A side has one sample per size, so its noise is unknown. A change counts only where neighbouring "
                      "sizes agree.",
                      "Run each side two or three times, alternating between them, and pass all the logs."});
@@ -93,7 +94,7 @@ std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& compariso
   unlike.merge(differences_within(pair.changed));
   if (!unlike.empty()) {
     found.push_back(
-        {"mixed-runs", Severity::warning,
+        {Code::mixed_runs, Severity::warning,
          text("Runs that differ in {} were taken as repeats of each other.", some_of({unlike.begin(), unlike.end()})),
          "Select with --where, and pass debug runs with --base-evidence and --new-evidence.", both});
   }
@@ -104,7 +105,7 @@ std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& compariso
   if (const auto sizes = sizes_only_in(pair.changed, pair.base); !sizes.empty())
     lacks.push_back("only the new side has times " + at_sizes(sizes));
   if (!lacks.empty())
-    found.push_back({"sizes-unmatched", Severity::info, text("Not compared: {}.", join(lacks, "; ")), "", both});
+    found.push_back({Code::sizes_unmatched, Severity::info, text("Not compared: {}.", join(lacks, "; ")), "", both});
   return found;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/compare/layers.h"
 #include "analysis/compare/shape.h"
 #include "analysis/compare/sizes.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -37,7 +38,7 @@ std::string advice_for_shape(const std::string& shape) {
 }
 
 void add_slowdown(const RunPair& pair, const Comparison& comparison, bool layer_found, std::vector<Finding>& found) {
-  found.push_back({"slower", Severity::error, "The new side is " + comparison.summary,
+  found.push_back({Code::slower, Severity::error, "The new side is " + comparison.summary,
                    layer_found ? "" : advice_for_shape(comparison.shape),
                    rows_of_size(pair, comparison.sizes[comparison.quoted].total_bytes)});
 }
@@ -47,7 +48,7 @@ void add_lack_of_evidence(const RunPair& pair, std::vector<Finding>& found) {
   const bool changed = has_debug_lines(pair.changed.run);
   const bool nccl = base || changed || pair.changed.run.tool.find("ccl") != std::string::npos;
   if (!nccl || (base && changed)) return;
-  found.push_back({"no-debug-evidence", Severity::info,
+  found.push_back({Code::no_debug_evidence, Severity::info,
                    text("{} debug lines at this scale, so transports, channels and algorithms could not be compared.",
                         base ? "The new side has no" : (changed ? "The base has no" : "Neither side has")),
                    "Run each side once more with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,NET,GRAPH,TUNING, and pass "
@@ -65,7 +66,7 @@ void add_likely_slowdown(const RunPair& pair, const Comparison& comparison, std:
     worst = &size;
   }
   if (worst == nullptr || comparison.verdict == Change::slower) return;
-  found.push_back({"maybe-slower", Severity::warning,
+  found.push_back({Code::maybe_slower, Severity::warning,
                    text("At {} the new side takes at least {:.1f} times as long as the base, but {}.",
                         format_bytes(static_cast<double>(worst->total_bytes)), least_ratio,
                         worst->lone_sample ? "one sample of one size can't confirm that"
@@ -82,14 +83,14 @@ void add_noise(const RunPair& pair, const Comparison& comparison, std::vector<Fi
   }
   if (worst != nullptr) {
     found.push_back(
-        {"tail-noise", Severity::warning,
+        {Code::tail_noise, Severity::warning,
          text("Some samples are much slower than the rest: at {}, P95 went from {} to {} while the median moved {}.",
               format_bytes(static_cast<double>(worst->total_bytes)), format_seconds(worst->base.p95_seconds),
               format_seconds(worst->changed.p95_seconds), signed_percent(worst->change_percent)),
          "Look for another process on the ranks' cores, a CPU quota, or other traffic on the network.",
          rows_of_size(pair, worst->total_bytes)});
   } else if (comparison.verdict == Change::unstable) {
-    found.push_back({"unstable", Severity::warning,
+    found.push_back({Code::unstable, Severity::warning,
                      text("The times {} vary too much to be called slower, faster or the same.",
                           at_sizes(sizes_judged(comparison, Change::unstable))),
                      "Rerun with more iterations and more processes, with the ranks bound to idle cores.",

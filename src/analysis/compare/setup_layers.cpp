@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/compare/layers.h"
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside::layers {
@@ -11,20 +12,21 @@ namespace {
 
 struct StatedValue {
   Topic topic;
-  const char* code;
+  Code code;
   const char* noun;
   const char* next_step;
 };
 
 constexpr const char* try_old_version = "Run the base's version on the new side, with nothing else changed.";
 constexpr auto stated_values = std::to_array<StatedValue>({
-    {Topic::library_version, "version-changed", "The library's version", try_old_version},
-    {Topic::driver_version, "version-changed", "The CUDA driver's version", try_old_version},
-    {Topic::tool_version, "version-changed", "The benchmark's version", try_old_version},
-    {Topic::plugin, "plugin-changed", "The network plugin", try_old_version},
-    {Topic::provider, "plugin-changed", "The libfabric provider", "Compare FI_PROVIDER and the output of fi_info."},
-    {Topic::gpu, "gpu-changed", "The GPU", "Use 'ringside check' to judge each side against its own hardware."},
-    {Topic::affinity, "affinity-changed", "The CPU affinity", "Compare the launcher's binding options and CPU sets."},
+    {Topic::library_version, Code::version_changed, "The library's version", try_old_version},
+    {Topic::driver_version, Code::version_changed, "The CUDA driver's version", try_old_version},
+    {Topic::tool_version, Code::version_changed, "The benchmark's version", try_old_version},
+    {Topic::plugin, Code::plugin_changed, "The network plugin", try_old_version},
+    {Topic::provider, Code::plugin_changed, "The libfabric provider", "Compare FI_PROVIDER and the output of fi_info."},
+    {Topic::gpu, Code::gpu_changed, "The GPU", "Use 'ringside check' to judge each side against its own hardware."},
+    {Topic::affinity, Code::affinity_changed, "The CPU affinity",
+     "Compare the launcher's binding options and CPU sets."},
 });
 
 /// These steer logging, or differ from job to job.
@@ -78,9 +80,9 @@ void compare_overrides(const RunPair& pair, Found& found) {
     places.push_back(value.places().front());
   }
   if (changes.empty()) return;
-  found.push_back({"override-changed", Severity::warning, text("The environment differs: {}.", some_of(changes, "; ")),
-                   "Rerun the new side with the base's environment, then put the differences back one at a time.",
-                   places});
+  found.push_back(
+      {Code::override_changed, Severity::warning, text("The environment differs: {}.", some_of(changes, "; ")),
+       "Rerun the new side with the base's environment, then put the differences back one at a time.", places});
 }
 
 void compare_stated_values(const RunPair& pair, Found& found) {
@@ -107,7 +109,7 @@ void compare_settings(const RunPair& pair, Found& found) {
   if (is_benchmark(base) && is_benchmark(changed) && base.tool != changed.tool)
     changes.push_back(text("the tool from {} to {}", base.tool, changed.tool));
   if (changes.empty()) return;
-  found.push_back({"settings-changed", Severity::warning,
+  found.push_back({Code::settings_changed, Severity::warning,
                    text("The benchmark was run differently: {}.", some_of(changes, "; ")),
                    "Run the same command on both sides.", places});
 }
@@ -119,7 +121,7 @@ void compare_hosts(const RunPair& pair, Found& found) {
     if (!before.contains(host)) fresh.push_back(host);
   }
   if (before.empty() || fresh.empty()) return;
-  found.push_back({"hosts-changed",
+  found.push_back({Code::hosts_changed,
                    Severity::info,
                    text("Only the new side ran on {}.", some_of(fresh)),
                    "To rule out a slow node or path, run both sides on the same hosts.",
@@ -134,7 +136,7 @@ void compare_labels(const RunPair& pair, Found& found) {
       changes.push_back(text("{} went from {} to {}", key, in_quotes(before->second), in_quotes(value)));
   }
   if (changes.empty()) return;
-  found.push_back({"label-changed",
+  found.push_back({Code::label_changed,
                    Severity::info,
                    text("The runs' labels differ: {}.", some_of(changes, "; ")),
                    "",
@@ -153,7 +155,7 @@ void compare_warnings(const RunPair& pair, Found& found) {
     places.push_back(fact->place);
   }
   if (fresh.empty()) return;
-  found.push_back({"new-warning", Severity::info,
+  found.push_back({Code::new_warning, Severity::info,
                    text("Only the new side warns: \"{}\"{}.", fresh.front(),
                         fresh.size() > 1 ? text(" and {} more", fresh.size() - 1) : ""),
                    "'ringside check' on that log says which warnings matter.", places});

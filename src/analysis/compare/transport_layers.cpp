@@ -3,6 +3,7 @@
 
 #include "analysis/check/facts.h"
 #include "analysis/compare/layers.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/plans/mpi_transports.h"
@@ -29,7 +30,7 @@ void compare_p2p(const RunPair& pair, const Difference& transports, Found& found
                         (transports.before.empty() || transports.after.empty());
   if (!lost && !switched) return;
   Finding finding{
-      "p2p-off", Severity::warning,
+      Code::p2p_off, Severity::warning,
       lost ? text("GPUs of one node no longer reach each other directly: transports went {}.", transports.words())
            : "Direct transfers between the GPUs of one node are switched off.",
       "Compare 'nvidia-smi topo -p2p r' on both sides, and look at ACS, the IOMMU and which GPUs the "
@@ -50,7 +51,7 @@ void compare_sockets(const RunPair& pair, const Difference& transports, Found& f
                                           {Difference(pair, Topic::provider), "tcp"}}) {
     if (difference.before.empty() || states(difference.before, value) || !states(difference.after, value)) continue;
     const FactList reasons = facts_about(pair.changed.run.facts, Topic::no_rdma);
-    found.push_back({"socket-fallback", Severity::warning,
+    found.push_back({Code::socket_fallback, Severity::warning,
                      text("Traffic between nodes now goes over TCP sockets: it went {}.{}", difference.words(),
                           reasons.empty() ? "" : " NCCL says: " + reasons.front()->value),
                      "Run ibv_devinfo where the job runs (inside its container), and look at NCCL_IB_DISABLE, "
@@ -85,7 +86,7 @@ void compare_transports(const RunPair& pair, Found& found) {
   const Difference networks(pair, Topic::network);
   const Difference& changed = transports.shown() ? transports : networks;
   if (transports.shown() || (networks.shown() && uses_network(pair.changed.run))) {
-    found.push_back({"transport-changed", Severity::warning, text("Transports went {}.", changed.words()),
+    found.push_back({Code::transport_changed, Severity::warning, text("Transports went {}.", changed.words()),
                      "Look for the reason in the lines before the first connection.", changed.places()});
   }
 }
@@ -94,7 +95,7 @@ void compare_mpi_transports(const RunPair& pair, Found& found) {
   const Difference transports(pair, Topic::note, mpi_transport_note);
   if (!transports.shown()) return;
   const bool to_tcp = states(transports.after, "TCP") && !states(transports.before, "TCP");
-  found.push_back({"transport-changed", Severity::warning,
+  found.push_back({Code::transport_changed, Severity::warning,
                    text("MPI's transport went {}.{}", transports.words(),
                         to_tcp ? " Every message now passes through the kernel's network stack." : ""),
                    "Compare Open MPI's pml and btl parameters, in the environment and in mca-params.conf.",
@@ -114,7 +115,7 @@ void compare_gpudirect(const RunPair& pair, Found& found) {
     }
     const std::string reason = value_of(pair.changed.run.facts, Topic::gdr_disabled);
     found.push_back(
-        {"gdr-off", Severity::warning,
+        {Code::gdr_off, Severity::warning,
          text("Network connections no longer use GPUDirect RDMA{}, so data is copied through host memory.{}",
               hosts.empty() ? "" : " on " + some_of(hosts), reason.empty() ? "" : " NCCL says: " + reason),
          "Check that nvidia-peermem is loaded (or DMA-BUF is available) on each host, and compare "
@@ -123,7 +124,7 @@ void compare_gpudirect(const RunPair& pair, Found& found) {
     return;
   }
   if (const Difference state(pair, Topic::gpudirect); state.shown() && !states(state.before, "on"))
-    found.push_back({"gdr-on", Severity::info, "Network connections now use GPUDirect RDMA.", "", state.places()});
+    found.push_back({Code::gdr_on, Severity::info, "Network connections now use GPUDirect RDMA.", "", state.places()});
 }
 
 void compare_nics(const RunPair& pair, Found& found) {
@@ -132,14 +133,15 @@ void compare_nics(const RunPair& pair, Found& found) {
   for (const Difference& nics : {Difference(pair, Topic::nic_used), listed}) {
     if (!nics.shown() || nic_count(nics.after) >= nic_count(nics.before)) continue;
     const bool used = nics.after.front()->topic == Topic::nic_used;
-    found.push_back({"fewer-nics", Severity::warning,
+    found.push_back({Code::fewer_nics, Severity::warning,
                      text("NCCL {} {} on a node, down from {}.", used ? "uses" : "finds",
                           counted(static_cast<std::int64_t>(nic_count(nics.after)), "NIC"), nic_count(nics.before)),
                      "Look for ports that are down (ibstat), and compare NCCL_IB_HCA.", nics.places()});
     return;
   }
   if (listed.shown())
-    found.push_back({"nics-changed", Severity::info, text("The NICs went {}.", listed.words()), "", listed.places()});
+    found.push_back(
+        {Code::nics_changed, Severity::info, text("The NICs went {}.", listed.words()), "", listed.places()});
 }
 
 void compare_nic_speeds(const RunPair& pair, Found& found) {
@@ -149,7 +151,7 @@ void compare_nic_speeds(const RunPair& pair, Found& found) {
     const Difference speed(pair, Topic::nic_speed, nic);
     if (!speed.shown() || slowest_gbps(speed.after) >= slowest_gbps(speed.before)) continue;
     found.push_back(
-        {"slower-nic", Severity::warning,
+        {Code::slower_nic, Severity::warning,
          text("{} runs at {:g} Gb/s, down from {:g}.", nic, slowest_gbps(speed.after), slowest_gbps(speed.before)),
          "Read the rate in ibstat, then look at the cable and the switch port.", speed.places()});
   }

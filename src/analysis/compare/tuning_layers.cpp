@@ -4,6 +4,7 @@
 
 #include "analysis/compare/layers.h"
 #include "analysis/compare/shape.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -18,10 +19,10 @@ std::int64_t highest_count(const FactList& facts) {
 
 void report_channels(std::int64_t before, std::int64_t after, std::vector<Place> places, Found& found) {
   if (after > before) {
-    found.push_back({"more-channels", Severity::info, text("NCCL uses {} channels, up from {}.", after, before), "",
+    found.push_back({Code::more_channels, Severity::info, text("NCCL uses {} channels, up from {}.", after, before), "",
                      std::move(places)});
   } else if (after < before) {
-    found.push_back({"fewer-channels", Severity::warning,
+    found.push_back({Code::fewer_channels, Severity::warning,
                      text("NCCL uses {}, down from {}.", counted(after, "channel"), before),
                      "Look for NCCL_MAX_NCHANNELS, NCCL_MAX_CTAS or NCCL_TOPO_FILE. If none is set, NCCL found fewer "
                      "paths: compare 'nvidia-smi topo -m' and the NICs.",
@@ -78,6 +79,7 @@ SizeChoices choices_of(const PairSide& side) {
 
 struct ChoiceKind {
   std::string SizeChoice::* field;
+  Code code;
   const char* noun;
   const char* variable;
 };
@@ -112,8 +114,7 @@ void compare_one_choice(const RunPair& pair, const SizeChoices& before, const Si
   }
   if (switches.empty()) return;
   const bool nccl = has_debug_lines(pair.base.run) || !forced.after.empty();
-  found.push_back({text("{}-changed", kind.noun), Severity::warning,
-                   text("The {} went {}.", kind.noun, some_of(switches, "; ")),
+  found.push_back({kind.code, Severity::warning, text("The {} went {}.", kind.noun, some_of(switches, "; ")),
                    text("Force the base's {}{} on the new side. If the time comes back, the choice is to blame.",
                         kind.noun, nccl ? text(" with {}", kind.variable) : ""),
                    places});
@@ -143,7 +144,8 @@ void compare_nvls(const RunPair& pair, Found& found) {
   };
   const bool no_channels = channels.shown() && highest_count(channels.after) == 0;
   if (!no_channels && !(support.shown() && unavailable(pair.changed.run) && !unavailable(pair.base.run))) return;
-  found.push_back({"nvls-off", Severity::warning, "NVLS, the reduction inside the NVLink switches, is no longer used.",
+  found.push_back({Code::nvls_off, Severity::warning,
+                   "NVLS, the reduction inside the NVLink switches, is no longer used.",
                    "Look for NCCL_NVLS_ENABLE=0, and check that the fabric manager is running.",
                    no_channels ? channels.places() : support.places()});
 }
@@ -158,7 +160,7 @@ void compare_graphs(const RunPair& pair, Found& found) {
     if (places.empty()) places = graph.places();
   }
   if (changes.empty()) return;
-  found.push_back({"graph-changed", Severity::warning,
+  found.push_back({Code::graph_changed, Severity::warning,
                    text("NCCL's search of the topology found other paths: {}.", join(changes, "; ")),
                    "Write both topologies with NCCL_TOPO_DUMP_FILE, and compare the files.", places});
 }
@@ -166,8 +168,10 @@ void compare_graphs(const RunPair& pair, Found& found) {
 void compare_choices(const RunPair& pair, Found& found) {
   const SizeChoices before = choices_of(pair.base);
   const SizeChoices after = choices_of(pair.changed);
-  compare_one_choice(pair, before, after, {&SizeChoice::algorithm, "algorithm", "NCCL_ALGO"}, found);
-  compare_one_choice(pair, before, after, {&SizeChoice::protocol, "protocol", "NCCL_PROTO"}, found);
+  compare_one_choice(pair, before, after, {&SizeChoice::algorithm, Code::algorithm_changed, "algorithm", "NCCL_ALGO"},
+                     found);
+  compare_one_choice(pair, before, after, {&SizeChoice::protocol, Code::protocol_changed, "protocol", "NCCL_PROTO"},
+                     found);
 }
 
 }  // namespace ringside::layers

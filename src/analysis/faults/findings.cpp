@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/faults/diagnose.h"
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -30,7 +31,7 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& 
   const std::string healthy = text("The healthy machine is {:.0f}% off.", diagnosis.healthy_error_percent);
   if (leaders == 0) {
     return {
-        {"no-simulated-cause",
+        {Code::no_simulated_cause,
          Severity::info,
          text("No single simulated fault reproduces {}. Nearest: {}. {}", subject, also_rans(diagnosis, 0), healthy),
          "There may be several faults, or the machine may not describe this hardware. Measure one node and then "
@@ -38,7 +39,7 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& 
          {place}}};
   }
 
-  Finding finding{.code = "simulated-cause"};
+  Finding finding{.code = Code::simulated_cause};
   std::vector<std::string> causes;
   std::vector<std::string> tests;
   for (std::size_t at = 0; at < leaders; ++at) {

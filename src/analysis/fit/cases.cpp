@@ -6,6 +6,7 @@
 #include "algorithms/catalogue.h"
 #include "algorithms/nccl/exchange.h"
 #include "analysis/statistics.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "machine/keys.h"
@@ -124,7 +125,8 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
     std::string why_not;
     std::optional<FitCase> one = case_of_run(run, why_not);
     if (!one) {
-      warnings.push_back({"run-left-out", Severity::warning, "A run is left out: " + why_not + ".", "", {run.place}});
+      warnings.push_back(
+          {Code::run_left_out, Severity::warning, "A run is left out: " + why_not + ".", "", {run.place}});
       continue;
     }
     if (run.status == RunStatus::failed && !run.rows.empty()) failed.push_back(run.place);
@@ -152,7 +154,7 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
     const std::vector<double>& largest = samples[index].rbegin()->second.second;
     constexpr double widest_repeats = 1.3;
     if (const double ratio = quantile(largest, 0.8) / quantile(largest, 0.2); ratio > widest_repeats) {
-      warnings.push_back({"mixed-runs",
+      warnings.push_back({Code::mixed_runs,
                           Severity::warning,
                           text("The repeats of {} differ by {:.0f}% at the largest size; their median is fitted.",
                                describe(cases[index]), 100 * (ratio - 1)),
@@ -161,7 +163,7 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
     }
   }
   if (!failed.empty()) {
-    warnings.push_back({"failed-run-used", Severity::warning,
+    warnings.push_back({Code::failed_run_used, Severity::warning,
                         text("{} failed validation or ended in an error; the timings are used all the same.",
                              counted(static_cast<std::int64_t>(failed.size()), "run")),
                         "See 'ringside check', and leave a log out if its timings can't be trusted.", failed});

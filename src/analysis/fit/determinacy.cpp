@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "machine/read_shape.h"
@@ -163,7 +164,7 @@ std::vector<Finding> constant_findings(const std::vector<FittedConstant>& consta
          constant.value != constant.parameter.start)) {
       const FitParameter& parameter = constant.parameter;
       findings.push_back(
-          {"at-bound", Severity::info,
+          {Code::at_bound, Severity::info,
            text("{} stopped at {}, an end of its range.", parameter.key(),
                 value_text(parameter.kind, constant.value, 4)),
            text("Check that the machine describes this hardware, or widen the range with --free {}=LEAST:MOST.",
@@ -173,7 +174,7 @@ std::vector<Finding> constant_findings(const std::vector<FittedConstant>& consta
   }
   for (const auto& [measurement, keys] : keys_by_measurement) {
     findings.push_back(
-        {"undetermined", Severity::warning,
+        {Code::undetermined, Severity::warning,
          text("{} {} undetermined by these measurements.", join(keys, ", "), keys.size() == 1 ? "is" : "are"),
          measurement.empty() ? "No small run would help. Measure at the scale that you want to predict, or "
                                "give a known value with --set and --hold."

@@ -9,6 +9,7 @@
 #include "analysis/fit/hold_out.h"
 #include "analysis/fit/model.h"
 #include "analysis/fit/search.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "simulate/predict/groups.h"
 
@@ -32,7 +33,8 @@ FitCases runnable_cases(const MachineSpec& spec, const FitCases& cases, std::vec
     } catch (const InputError& error) {
       const std::string message = text("{} can't be simulated: {}", describe(one), error.what());
       if (!first_error) first_error.emplace(one.points[0].place, message);
-      findings.push_back({"run-left-out", Severity::warning, message + ". It is left out.", "", {one.points[0].place}});
+      findings.push_back(
+          {Code::run_left_out, Severity::warning, message + ". It is left out.", "", {one.points[0].place}});
     }
   }
   if (kept.empty() && first_error) throw InputError(*first_error);
@@ -90,7 +92,7 @@ void note_misfits(Fit& fit) {
     if (point.outlier) places.push_back(point.place);
   }
   if (!places.empty()) {
-    fit.findings.push_back({"outliers", Severity::info,
+    fit.findings.push_back({Code::outliers, Severity::info,
                             text("{} far from the fitted curves counted for little.",
                                  counted(static_cast<std::int64_t>(places.size()), "point")),
                             "Measure them again: if they stay, the machine does something there that the model lacks.",
@@ -98,7 +100,7 @@ void note_misfits(Fit& fit) {
   }
   if (const double error = fit_errors(fit, false, &FittedPoint::fitted_seconds)->median; error > poor_median_error) {
     fit.findings.push_back(
-        {"poor-fit", Severity::warning,
+        {Code::poor_fit, Severity::warning,
          text("The fit is poor: the median error is {:.0f}% on the points that it saw.", 100 * error),
          "Check that the machine has this hardware's levels, NICs and link rates, and that the runs were healthy."});
   }

@@ -7,13 +7,12 @@
 
 #include "analysis/plan/scan.h"
 #include "analysis/plan/thresholds.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "formats/plans/case_logs.h"
 
 namespace ringside {
 namespace {
-
-PlanVerdict plan_verdict_of(Verdict verdict) { return static_cast<PlanVerdict>(static_cast<int>(verdict) + 1); }
 
 /// Checks the logs, together where their cases have the same NICs, and gives each case the verdict of its worst run.
 PlanOutcome checked_cases(const Manifest& manifest, const MachineSpec* machine, Logs& all) {
@@ -24,7 +23,7 @@ PlanOutcome checked_cases(const Manifest& manifest, const MachineSpec* machine, 
     const Logs logs = read_case_logs(manifest, one);
     case_of_log[manifest.path_of(one.log_name())] = outcome.cases.size();
     // A debug run gives no runs to judge, and counts by how it ended.
-    outcome.cases.push_back({one.state == CaseState::finished ? PlanVerdict::pass : PlanVerdict::invalid});
+    outcome.cases.push_back({one.state == CaseState::finished ? Verdict::pass : Verdict::invalid});
     if (one.has_log()) append(by_nics[machine != nullptr ? nics_of_case(one) : std::nullopt], logs);
     append(all, logs);
   }
@@ -39,7 +38,7 @@ PlanOutcome checked_cases(const Manifest& manifest, const MachineSpec* machine, 
     const std::size_t number = case_of_log.at(judged.run.place.file);
     if (manifest.cases[number].debug) continue;
     CaseOutcome& one = outcome.cases[number];
-    one.verdict = std::max(one.verdict, plan_verdict_of(judged.verdict));
+    one.verdict = std::max(one.verdict, judged.verdict);
     const bool main = judged.run.group == "world" ? has_world_run.insert(number).second : !one.peak_busbw_gbs;
     if (main) one.peak_busbw_gbs = judged.peak_busbw_gbs;
   }
@@ -48,8 +47,9 @@ PlanOutcome checked_cases(const Manifest& manifest, const MachineSpec* machine, 
 
 /// A scan has its own verdict on nodes and pairs, from retests that `check` can't tell from other runs.
 void keep_only_causes(PlanOutcome& outcome) {
-  const std::set<std::string_view> replaced = {"below-expected", "below-threshold", "slow-node",       "slow-groups",
-                                               "slow-path",      "slow-pair",       "unfinished-pairs"};
+  const std::set<Code> replaced = {Code::below_expected,  Code::below_threshold, Code::slow_node,
+                                   Code::slow_groups,     Code::slow_path,       Code::slow_pair,
+                                   Code::unfinished_pairs};
   std::erase_if(outcome.findings,
                 [&](auto& one) { return one.severity == Severity::info || replaced.contains(one.code); });
 }
@@ -83,7 +83,7 @@ std::vector<ScanSample> scan_samples(const Manifest& manifest, const Plan& plan,
     const std::vector<std::size_t> hosts = host_numbers(one, plan);
     samples.push_back({hosts.front(),
                        hosts.back(),
-                       outcome.cases[i].verdict != PlanVerdict::invalid,
+                       outcome.cases[i].verdict != Verdict::invalid,
                        one.ranks() > 1 ? outcome.cases[i].peak_busbw_gbs : std::nullopt,
                        one.threshold.busbw_gbs,
                        one.retest,
@@ -100,8 +100,8 @@ ScanResult judge_scan(const Manifest& manifest, const Plan& plan, PlanOutcome& o
   ScanResult scan = analyse_scan(samples, plan);
   outcome.checked.matrices = scan_matrices(samples, scan, plan);
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    PlanVerdict& verdict = outcome.cases[numbers[i]].verdict;
-    if (verdict != PlanVerdict::invalid) verdict = scan.slow[i] ? PlanVerdict::fail : PlanVerdict::pass;
+    Verdict& verdict = outcome.cases[numbers[i]].verdict;
+    if (verdict != Verdict::invalid) verdict = scan.slow[i] ? Verdict::fail : Verdict::pass;
   }
   outcome.findings.insert(outcome.findings.begin(), scan.findings.begin(), scan.findings.end());
   return scan;
@@ -111,15 +111,15 @@ void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareO
   std::set<std::string> invalid_logs;
   for (std::size_t i = 0; i < manifest.cases.size(); ++i) {
     const Case& one = manifest.cases[i];
-    PlanVerdict& verdict = outcome.cases[i].verdict;
-    if (verdict == PlanVerdict::invalid) invalid_logs.insert(manifest.path_of(one.log_name()));
+    Verdict& verdict = outcome.cases[i].verdict;
+    if (verdict == Verdict::invalid) invalid_logs.insert(manifest.path_of(one.log_name()));
     // A variant may be meant to switch something off, which `check` holds against it.
-    if (verdict == PlanVerdict::fail && !(outcome.cases[i].peak_busbw_gbs < one.threshold.busbw_gbs))
-      verdict = PlanVerdict::pass;
+    if (verdict == Verdict::fail && !(outcome.cases[i].peak_busbw_gbs < one.threshold.busbw_gbs))
+      verdict = Verdict::pass;
   }
   std::erase_if(outcome.findings, [&](const Finding& one) {
     const bool about_invalid = !one.evidence.empty() && invalid_logs.contains(one.evidence.front().file);
-    return one.code != "below-threshold" && (!about_invalid || one.severity == Severity::info);
+    return one.code != Code::below_threshold && (!about_invalid || one.severity == Severity::info);
   });
   Logs valid = logs;
   std::erase_if(valid.runs, [&](const Run& run) { return invalid_logs.contains(run.place.file); });
@@ -127,10 +127,10 @@ void judge_experiment(const Manifest& manifest, const Logs& logs, const CompareO
     Comparisons compared = compare_variants(valid, "variant", "", options);
     outcome.findings.insert(outcome.findings.end(), compared.findings.begin(), compared.findings.end());
     outcome.comparisons = std::move(compared.comparisons);
-    if (compared.verdict == Change::slower) outcome.verdict = PlanVerdict::fail;
+    if (compared.verdict == Change::slower) outcome.verdict = Verdict::fail;
   } catch (const InputError& error) {
-    outcome.verdict = PlanVerdict::invalid;
-    outcome.findings.push_back({"nothing-compared", Severity::error,
+    outcome.verdict = Verdict::invalid;
+    outcome.findings.push_back({Code::nothing_compared, Severity::error,
                                 text("No variant could be compared: {}.", error.what()),
                                 "A variant and its reference each need a finished run, with a size in common."});
   }
@@ -143,16 +143,12 @@ std::optional<Finding> missing_cases_finding(const Manifest& manifest) {
   if (missing == 0) return std::nullopt;
   const Case& first = *std::find_if(cases.begin(), cases.end(), is_missing);
   const std::string why = first.reason.empty() ? "" : text(" {}: {}.", first.label, first.reason);
-  return Finding{"cases-missing", Severity::warning,
+  return Finding{Code::cases_missing, Severity::warning,
                  text("{} of the plan's {} did not finish.{}", missing, counted(std::ssize(cases), "case"), why),
                  text("To run only those: ringside run --resume {}", shell_word(manifest.folder))};
 }
 
 }  // namespace
-
-std::string_view name_of(PlanVerdict verdict) {
-  return std::array{"planned", "pass", "fail", "invalid"}.at(static_cast<std::size_t>(verdict));
-}
 
 std::vector<std::size_t> host_numbers(const Case& one, const Plan& plan) {
   std::vector<std::size_t> numbers;
@@ -174,7 +170,7 @@ CompareOptions compare_options_of(const Plan& plan, const MachineSpec* machine) 
 }
 
 PlanOutcome planned_outcome(const Manifest& manifest, std::vector<Finding> findings) {
-  errors_first(findings);
+  sort_findings(findings);
   return {.findings = std::move(findings), .cases = std::vector<CaseOutcome>(manifest.cases.size())};
 }
 
@@ -189,20 +185,20 @@ PlanOutcome judge_plan(const Manifest& manifest, const Plan& plan, const std::op
   Logs logs;
   const MachineSpec* const spec = machine ? &*machine : nullptr;
   PlanOutcome outcome = checked_cases(manifest, plan.kind == Plan::Kind::acceptance ? spec : nullptr, logs);
-  outcome.verdict = PlanVerdict::pass;
+  outcome.verdict = Verdict::pass;
   if (plan.kind == Plan::Kind::scan) judge_scan(manifest, plan, outcome);
   if (plan.kind == Plan::Kind::experiment) judge_experiment(manifest, logs, compare_options_of(plan, spec), outcome);
   for (const CaseOutcome& one : outcome.cases) outcome.verdict = std::max(outcome.verdict, one.verdict);
 
   // A measurement outranks the ceiling: `check` has said the same of each case that did miss such a threshold.
-  const auto impossible = [](const Finding& one) { return one.code == "impossible-threshold"; };
+  const auto impossible = [](const Finding& one) { return one.code == Code::impossible_threshold; };
   if (std::any_of(outcome.findings.begin(), outcome.findings.end(), impossible)) std::erase_if(findings, impossible);
   for (Finding& one : findings) one.severity = impossible(one) ? Severity::warning : one.severity;
   outcome.findings.insert(outcome.findings.begin(), findings.begin(), findings.end());
   if (const std::optional<Finding> missing = missing_cases_finding(manifest)) outcome.findings.push_back(*missing);
-  errors_first(outcome.findings);
+  sort_findings(outcome.findings);
   if (!outcome.findings.empty() && outcome.findings.front().severity == Severity::error) {
-    outcome.verdict = std::max(outcome.verdict, PlanVerdict::fail);
+    outcome.verdict = std::max(outcome.verdict, Verdict::fail);
   }
   return outcome;
 }

@@ -13,18 +13,15 @@
 
 namespace ringside {
 
-/// From best to worst. A case that hasn't run is `planned` in a dry run, and `invalid` otherwise.
-enum class PlanVerdict : std::uint8_t { planned, pass, fail, invalid };
-std::string_view name_of(PlanVerdict verdict);
-
+/// A case that hasn't run is `planned` in a dry run, and `invalid` otherwise.
 struct CaseOutcome {
-  PlanVerdict verdict = PlanVerdict::planned;
+  Verdict verdict = Verdict::planned;
   std::optional<double> peak_busbw_gbs;
 };
 
 /// What came of a plan.
 struct PlanOutcome {
-  PlanVerdict verdict = PlanVerdict::planned;
+  Verdict verdict = Verdict::planned;
   std::vector<Finding> findings;   // errors first
   std::vector<CaseOutcome> cases;  // as in the manifest
   Check checked;                   // its runs and a scan's matrices; the findings are above

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -43,7 +44,7 @@ class ScanAnalysis {
     }
     settle_paths();
     if (good_.empty() && !samples_.empty()) {
-      result_.findings.push_back({"no-good-pair", Severity::error,
+      result_.findings.push_back({Code::no_good_pair, Severity::error,
                                   "No pair of nodes gave a good result, so there is none to test the others against.",
                                   "Look for a cause that all share: the launch, the settings or the threshold."});
     }
@@ -54,7 +55,7 @@ class ScanAnalysis {
     }
     if (recovered.empty()) return result_;
     result_.findings.push_back(
-        {"not-reproduced", Severity::warning,
+        {Code::not_reproduced, Severity::warning,
          text("{} went badly once, and well in a retest.", counted(std::ssize(recovered), "case")),
          "Scan again with a lower 'parallel': pairs that run at once may share links.", recovered});
     return result_;
@@ -120,7 +121,7 @@ class ScanAnalysis {
       return;
     }
     result_.findings.push_back(
-        {trials.best->valid ? "slow-node" : "failed-node", Severity::error,
+        {trials.best->valid ? Code::slow_node : Code::failed_node, Severity::error,
          text("{} {} on its own, twice: {}{}.", name(node), trials.best->valid ? "is slow" : "fails",
               in_words(*trials.best), against(*trials.best)),
          "The fault is inside the node. Check its devices, their links, its drivers and its load.", trials.places});
@@ -139,7 +140,7 @@ class ScanAnalysis {
     }
     if (best != nullptr && results.size() >= std::min<std::size_t>(2, good_.size())) {
       result_.findings.push_back(
-          {best->valid ? "slow-node" : "failed-node", Severity::error,
+          {best->valid ? Code::slow_node : Code::failed_node, Severity::error,
            text("{} {} with every partner. Retested against good nodes, it gave {}{}.", name(node),
                 best->valid ? "is slow" : "fails", join(results, " and "), against(*best)),
            "Check its NIC, its cable and its switch port: the link's rate and the error counters.", places});
@@ -158,7 +159,7 @@ class ScanAnalysis {
     constexpr std::size_t most_named = 12;
     std::vector<std::string> paths;
     Finding finding{
-        .code = "slow-path",
+        .code = Code::slow_path,
         .severity = Severity::error,
         .next_step = "Check the switches and cables on the routes between them, and what these routes share."};
     std::string usual;

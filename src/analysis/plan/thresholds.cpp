@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/fit/cases.h"
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "machine/read_shape.h"
@@ -55,7 +56,7 @@ Finding impossible_threshold(const Case& one, const Machine& machine, const Ceil
       fewer_nics && ceiling.boundary == "node"
           ? text("List more NICs in NCCL_IB_HCA (it names {}), or lower", machine.shape.nics_per_node)
           : "Check that the machine is described rightly, or lower";
-  return {"impossible-threshold",
+  return {Code::impossible_threshold,
           Severity::error,
           text("{}: the threshold of {:g} GB/s is above {}, which no algorithm can exceed on {}. {}",
                one.round > 0 ? one.topology : text("{}, {}", one.topology, name_of(one.collective)),
@@ -87,7 +88,7 @@ void note_unused_thresholds(const Plan& plan, std::vector<Finding>& findings) {
     for (const auto& entry : topology.thresholds) {
       const auto is_for = [&](const PlanTest& test) { return test.collective == entry.first; };
       if (std::any_of(plan.tests.begin(), plan.tests.end(), is_for)) continue;
-      findings.push_back({"threshold-unused",
+      findings.push_back({Code::threshold_unused,
                           Severity::warning,
                           text("{} has a threshold for {}, which the plan doesn't run, and none for {}.",
                                topology.label, name_of(entry.first), name_of(bare->collective)),
@@ -100,7 +101,7 @@ void note_unused_thresholds(const Plan& plan, std::vector<Finding>& findings) {
 Finding hca_prefix_note(const std::string& list) {
   const std::optional<int> nics = nics_named(list);
   return {
-      "hca-prefix", Severity::info,
+      Code::hca_prefix, Severity::info,
       text("NCCL_IB_HCA (ib_hca) is {}, which counts as {}. NCCL matches these entries by prefix, so that mlx5_1 "
            "also selects mlx5_10; a node may then use more NICs than are listed.",
            in_quotes(list), nics ? counted(*nics, "NIC") + " per node, with one near each selected GPU" : "all NICs"),

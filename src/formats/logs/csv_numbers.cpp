@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/csv_table.h"
 #include "formats/logs/scan.h"
@@ -57,7 +58,7 @@ bool has_decimal_commas(const CsvTable& table, LogFile& file) {
   if (votes[','] != votes['.']) return votes[','] > votes['.'];
   if (doubtful == nullptr) return false;
   const bool commas = !points && table.separator == ';';
-  file.note("ambiguous-number", Severity::warning,
+  file.note(Code::ambiguous_number, Severity::warning,
             text("The comma in {} may mark decimals or thousands; it was read as {}.", in_quotes(example),
                  commas ? "decimals" : "thousands"),
             "If that is wrong, save the table with decimal points and without separators of thousands.",
@@ -82,7 +83,7 @@ void warn_of_rounded_sizes(const CsvTable& table, LogFile& file) {
       const std::int64_t decimals = std::ssize(scan::before(cell, "E+")) - 2;
       if (decimals < 1 || decimals >= to_integer(scan::after(cell, "E+")).value_or(0)) continue;
       return file.note(
-          "ambiguous-number", Severity::warning,
+          Code::ambiguous_number, Severity::warning,
           text("A spreadsheet may have rounded the size {}, which then matches no other run's.", in_quotes(cell)),
           "Format the column as whole numbers, and save it again.", {file.place.file, record.line});
     }

@@ -176,7 +176,7 @@ Row csv_row(const CsvCells& cells, const Run& run) {
   row.algorithm = run.source == Source::predicted ? algorithm : lower(algorithm);
   row.protocol = nccl_protocol_name(choice(CsvRole::protocol));
   row.channels = static_cast<int>(std::clamp(to_number(choice(CsvRole::channels)).value_or(0), 0.0, 1024.0));
-  row.bottleneck = cells.words(CsvRole::bottleneck);
+  row.bottleneck.words = cells.words(CsvRole::bottleneck);
   row.method = cells.words(CsvRole::method);
   return row;
 }

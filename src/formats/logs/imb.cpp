@@ -1,5 +1,6 @@
 // The Intel MPI Benchmarks: IMB-MPI1 and IMB-NBC.
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/table_reader.h"
@@ -60,7 +61,7 @@ class ImbReader final : public TableReader {
     run.collective = named;
     usable_ = named.has_value();
     if (usable_) return;
-    file_.note("benchmark-skipped", Severity::info,
+    file_.note(Code::benchmark_skipped, Severity::info,
                text("Left out IMB's {}, which is no collective that Ringside knows.", in_quotes(name)), "",
                file_.place);
   }
@@ -97,7 +98,7 @@ class ImbReader final : public TableReader {
     if (!scan::all_digits(cells.front()) && !damaged) return false;
     if (!usable_) return true;
     if (scan::has(line, "out-of-mem") || scan::has(line, "time-out") || scan::has(line, "int-overflow")) {
-      file_.note("sizes-skipped", Severity::info, text("IMB skipped sizes: {}", scan::before(cells.at(1), ";")), "",
+      file_.note(Code::sizes_skipped, Severity::info, text("IMB skipped sizes: {}", scan::before(cells.at(1), ";")), "",
                  file_.place);
       return true;
     }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/scan.h"
 
@@ -89,7 +90,7 @@ void infer_collective(Run& run, const TableClues& clues, std::optional<Collectiv
   const auto infer = [&](Collective collective, std::string_view source) {
     run.collective = collective;
     file.facts.add(Topic::note, "collective", text("inferred from {}", source), run.place);
-    file.note("collective-inferred", Severity::info,
+    file.note(Code::collective_inferred, Severity::info,
               text("The log doesn't name its collective; {} was inferred from {}.", name_of(collective), source), "",
               run.place);
   };
@@ -103,7 +104,7 @@ void infer_collective(Run& run, const TableClues& clues, std::optional<Collectiv
     run.collective = given;
     if (fits(given)) return;
     file.note(
-        "collective-doubtful", Severity::warning,
+        Code::collective_doubtful, Severity::warning,
         text("--collective says {}, but the table's cells are those of {}.", name_of(*given), alternatives(possible)),
         "Check --collective, or leave it out.", run.place);
   } else if (possible.size() == 1) {
@@ -111,7 +112,7 @@ void infer_collective(Run& run, const TableClues& clues, std::optional<Collectiv
   } else if (named.size() == 1) {
     infer(named.front(), "the table's cells and the file's name");
   } else if (!run.rows.empty()) {
-    file.note("collective-unknown", Severity::warning,
+    file.note(Code::collective_unknown, Severity::warning,
               possible.empty() ? "The log doesn't name its collective."
                                : text("The log doesn't name its collective, which may be {}.", alternatives(possible)),
               "Give it with --collective.", run.place);

@@ -13,8 +13,6 @@ constexpr auto crash_phrases = std::to_array<std::string_view>(
     {"Exited with exit code", "exited with non-zero status", "exited on signal", "Segmentation fault", "(core dumped)",
      "BAD TERMINATION", "MPI_ABORT was invoked", "Fatal error in ", "Out Of Memory", "oom-kill", "oom_kill"});
 
-}  // namespace
-
 bool read_test_failure(std::string_view line, LogFile& file) {
   if (line.starts_with("NCCL failure ") || line.starts_with("Cuda failure ")) {
     file.facts.add(Topic::failure, "", line, file.place);
@@ -52,6 +50,30 @@ void read_export(std::string_view line, LogFile& file) {
       file.exports[name] = {std::string(scan::after(setting, "=")), file.place};
     }
   }
+}
+
+}  // namespace
+
+void JobOutput::take_debug_output(BareLine& line) {
+  if (file_.debug.take(line.words, file_.place, file_.facts)) has_debug_output_ = true;
+}
+
+void JobOutput::take(std::string_view /*printed*/, const BareLine& line) {
+  if (read_test_failure(line.words, file_)) {
+    has_failed_test_ = true;
+  } else {
+    read_crash(line.words, file_);
+  }
+  read_export(line.words, file_);
+}
+
+void JobOutput::finish() {
+  if (!file_.logs.runs.empty() || (!has_failed_test_ && !has_debug_output_)) return;
+  file_.place.line = 0;
+  file_.end_run(file_.new_run(has_failed_test_ ? "nccl-tests" : "nccl-debug"));
+  if (has_failed_test_) return;
+  file_.logs.evidence.push_back(std::move(file_.logs.runs.back()));
+  file_.logs.runs.pop_back();
 }
 
 bool is_tuning_variable(std::string_view name) {

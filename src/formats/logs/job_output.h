@@ -3,16 +3,26 @@
 #include <string_view>
 
 #include "formats/logs/log_file.h"
-
-// The lines of a job's output that are neither a table nor NCCL's debug output.
+#include "formats/logs/prefixes.h"
 
 namespace ringside {
 
-/// Notes nccl-tests' "HOST: Test NCCL failure FILE:LINE 'TEXT'" and its like, which any rank may print.
-bool read_test_failure(std::string_view line, LogFile& file);
-/// Notes what launchers and shells print when a process dies.
-void read_crash(std::string_view line, LogFile& file);
-/// Notes a job script's "+ export NCCL_ALGO=Ring" and "+ unset NCCL_ALGO".
-void read_export(std::string_view line, LogFile& file);
+/// Turns all of a job's output but its tables into facts.
+class JobOutput {
+ public:
+  explicit JobOutput(LogFile& file) : file_(file) {}
+
+  /// Sees every line first. It removes any NCCL debug output, and leaves what stood before that: a piece of a row.
+  void take_debug_output(BareLine& line);
+  /// Sees each line that no table took, as it was printed and without its prefixes.
+  void take(std::string_view printed, const BareLine& line);
+  /// At the end of the file. Facts that belong to no table become a run of their own.
+  void finish();
+
+ private:
+  LogFile& file_;
+  bool has_debug_output_ = false;
+  bool has_failed_test_ = false;
+};
 
 }  // namespace ringside

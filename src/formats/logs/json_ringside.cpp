@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/logs/json_values.h"
@@ -28,7 +29,7 @@ Row row_in_json(const JsonView& object) {
           .algorithm = object["algorithm"].words(),
           .protocol = object["protocol"].words(),
           .channels = static_cast<int>(object["channels"].integer(0, most_ranks).value_or(0)),
-          .bottleneck = object["bottleneck"].words(),
+          .bottleneck = {.words = object["bottleneck"].words()},
           .method = object["method"].words(),
           .ceiling_seconds = object["ceiling_seconds"].number()};
   if (const auto rank = object["slowest_rank"].integer(0, most_ranks)) row.slowest_rank = static_cast<int>(*rank);
@@ -99,8 +100,8 @@ void read_ringside_json(const JsonView& whole, LogFile& file) {
   for (const JsonView& run : whole["evidence"].list()) file.logs.evidence.push_back(run_in_json(run, file));
   // Rows that the first reading left out are still missing.
   for (const JsonView& finding : whole["findings"].list()) {
-    if (finding["code"].words() != "unreadable-row") continue;
-    Finding note{"unreadable-row", Severity::warning, finding["message"].words(), finding["next_step"].words()};
+    if (finding["code"].words() != name_of(Code::unreadable_row)) continue;
+    Finding note{Code::unreadable_row, Severity::warning, finding["message"].words(), finding["next_step"].words()};
     for (const JsonView& place : finding["evidence"].list()) note.evidence.push_back(place_in_json(place, file.place));
     file.logs.notes.push_back(std::move(note));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/logs/table_reader.h"
@@ -42,8 +43,8 @@ void add_checked_row(Run& run, Row row) {
 
 void LogFile::ask_for_collective(const Run& run) {
   if (run.collective || run.rows.empty()) return;
-  note("collective-unknown", Severity::warning, "The log doesn't name its collective.", "Give it with --collective.",
-       run.place);
+  note(Code::collective_unknown, Severity::warning, "The log doesn't name its collective.",
+       "Give it with --collective.", run.place);
 }
 
 Run LogFile::new_run(std::string tool) {
@@ -94,7 +95,7 @@ void LogFile::doubt_inconsistent_rows() {
     for (const Row& row : run.rows) {
       const Row due = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
       if (!differ(row.algbw_gbs, due.algbw_gbs) && !differ(row.busbw_gbs, due.busbw_gbs)) continue;
-      note("inconsistent-row", Severity::warning, "A row's bandwidth doesn't follow from its size and time.",
+      note(Code::inconsistent_row, Severity::warning, "A row's bandwidth doesn't follow from its size and time.",
            "Check the row, the units, the collective and the ranks. 'check' goes by the bandwidth, and 'compare' and "
            "'fit' by the time.",
            {run.place.file, row.line});
@@ -109,27 +110,26 @@ void LogFile::unreadable_row(std::string_view line, std::string_view reason, std
   if (++unreadable_rows <= most_listed) {
     std::vector<std::string> cells;
     for (const std::string_view cell : split_blanks(line.substr(0, FactSet::longest_value))) cells.emplace_back(cell);
-    note("unreadable-row", Severity::warning,
+    note(Code::unreadable_row, Severity::warning,
          text("Left out {}: {}.", cells.empty() ? "a row" : "the row " + in_quotes(join(cells, " ")), reason),
          "Repair the line, or run that size again.", where);
     return;
   }
   if (unreadable_rows == most_listed + 1) {
     more_unreadable_rows = logs.notes.size();
-    note("unreadable-row", Severity::warning, "", "Check that the file is whole.", where);
+    note(Code::unreadable_row, Severity::warning, "", "Check that the file is whole.", where);
   }
   logs.notes[more_unreadable_rows].message =
       text("Left out {} from here on.", counted(unreadable_rows - most_listed, "more unreadable row"));
 }
 
-void LogFile::note(std::string code, Severity severity, std::string message, std::string next_step,
-                   const Place& where) {
+void LogFile::note(Code code, Severity severity, std::string message, std::string next_step, const Place& where) {
   // A file of many like runs gets one note.
   constexpr std::size_t look_back = 16;
   for (std::size_t i = logs.notes.size() - std::min(logs.notes.size(), look_back); i < logs.notes.size(); ++i) {
     if (logs.notes[i].message == message) return logs.notes[i].evidence.push_back(where);
   }
-  logs.notes.push_back({std::move(code), severity, std::move(message), std::move(next_step), {where}});
+  logs.notes.push_back({code, severity, std::move(message), std::move(next_step), {where}});
 }
 
 }  // namespace ringside

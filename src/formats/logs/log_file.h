@@ -57,7 +57,7 @@ struct LogFile {
   void doubt_inconsistent_rows();
   /// Reports a line that should have been a row.
   void unreadable_row(std::string_view line, std::string_view reason, std::int64_t line_number = 0);
-  void note(std::string code, Severity severity, std::string message, std::string next_step, const Place& where);
+  void note(Code code, Severity severity, std::string message, std::string next_step, const Place& where);
 };
 
 }  // namespace ringside

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iterator>
 
+#include "core/code.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/selection.h"
 #include "formats/logs/sources.h"
@@ -40,7 +41,8 @@ Logs read_log_file(const std::string& path, const LogOptions& options) {
   }
   if (file.logs.runs.empty() && file.logs.evidence.empty()) {
     for (const Finding& note : file.logs.notes) {
-      if (note.code == "benchmark-skipped") throw NotALog(note.evidence.front(), "no run can be read. " + note.message);
+      if (note.code == Code::benchmark_skipped)
+        throw NotALog(note.evidence.front(), "no run can be read. " + note.message);
     }
     constexpr std::string_view expected =
         "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, or results as CSV or "
@@ -80,7 +82,7 @@ std::vector<std::string> files_in_log_folder(const std::string& folder) {
 Logs read_log_folder(const std::string& folder, const LogOptions& options) {
   if (is_run_folder(folder)) return read_run_folder(folder, options);
   Logs logs;
-  Finding skipped{.code = "file-skipped"};
+  Finding skipped{.code = Code::file_skipped};
   std::vector<std::string> names;
   std::string first_reason;
   bool any = false;
@@ -97,7 +99,7 @@ Logs read_log_folder(const std::string& folder, const LogOptions& options) {
       skipped.evidence.push_back({path});
     } catch (const InputError& error) {
       first_reason = error.what();
-      logs.notes.push_back({"file-unreadable",
+      logs.notes.push_back({Code::file_unreadable,
                             Severity::warning,
                             text("Skipped a file: {}.", error.what()),
                             "Repair it, or take it out of the folder.",

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/inference.h"
 #include "formats/logs/nccl_ranks.h"
@@ -185,13 +186,13 @@ class NcclTestsReader final : public TableReader {
     const std::optional<int> implied = ranks_from_numbers(run, open.table.clues);
     if (!implied || implied == run.ranks || (run.ranks && open.ranks.empty())) return;
     if (run.ranks) {
-      file_.note("ranks-inferred", Severity::warning,
+      file_.note(Code::ranks_inferred, Severity::warning,
                  text("The log lists {}, but its table is that of {}.", counted(*run.ranks, "rank"), *implied),
                  "Give the number of nodes with --nodes.", run.place);
       run.nodes = file_.options.nodes;
       run.hosts.clear();
     } else {
-      file_.note("ranks-inferred", Severity::info,
+      file_.note(Code::ranks_inferred, Severity::info,
                  text("The log doesn't list its ranks; the table's cells give {}.", *implied), "", run.place);
     }
     run.ranks = implied;

@@ -1,5 +1,6 @@
 // The OSU Micro-Benchmarks' latency tests: collectives, blocking or not, and osu_latency.
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/nccl_rows.h"
 #include "formats/logs/scan.h"
@@ -31,7 +32,7 @@ class OsuReader final : public TableReader {
     file_.ask_for_collective(run);
     if (run.collective && !run.ranks && run.collective != Collective::barrier &&
         (size_is_sum_of_blocks(*run.collective) || run.collective == Collective::allreduce)) {
-      file_.note("ranks-unknown", Severity::warning,
+      file_.note(Code::ranks_unknown, Severity::warning,
                  text("OSU doesn't print its ranks, without which the bus bandwidth{} unknown.",
                       prints_shares(run) ? " and the total sizes are" : " is"),
                  "Give them with --ranks.", run.place);
@@ -73,7 +74,7 @@ class OsuReader final : public TableReader {
     open.usable = named && scan::has(title, "Latency") && !scan::has(title, "Neighbor");
     if (!open.usable) {
       return file_.note(
-          "benchmark-skipped", Severity::warning,
+          Code::benchmark_skipped, Severity::warning,
           text("Left out {}: of OSU's tests, only collectives and osu_latency are read.", in_quotes(title)), "",
           file_.place);
     }

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/table_reader.h"
@@ -157,7 +158,7 @@ class RingsideBenchReader final : public TableReader {
       file_.facts.add(Topic::failure, "", rest, file_.place);
     } else if (key == "skipped:") {
       skipped_ = true;
-      file_.note("sizes-skipped", Severity::info, text("{} skipped {}.", describe(run), rest), "", file_.place);
+      file_.note(Code::sizes_skipped, Severity::info, text("{} skipped {}.", describe(run), rest), "", file_.place);
     } else if (key == "end:") {
       file_.run_is_complete = true;
       if (!equal_ignoring_case(rest, "ok")) run.status = RunStatus::failed;

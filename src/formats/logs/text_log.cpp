@@ -18,15 +18,6 @@ constexpr std::array table_readers = {
     ringside_bench_reader,
 };
 
-/// Debug output without a table.
-void add_as_evidence(LogFile& file) {
-  Run run = file.new_run("nccl-debug");
-  run.place.line = 0;
-  file.end_run(std::move(run));
-  file.logs.evidence.push_back(std::move(file.logs.runs.back()));
-  file.logs.runs.pop_back();
-}
-
 }  // namespace
 
 void read_text_log(LogSource& source, LogFile& file) {
@@ -47,15 +38,14 @@ void read_text_log(LogSource& source, LogFile& file) {
     return true;
   };
 
-  bool has_debug_output = false;
-  bool has_failed_test = false;
+  JobOutput job(file);
   std::int64_t table_lines = 0;
   std::string scratch;
   UnknownPrefix unknown_prefix;
   for (std::string_view line; source.next(line);) {
     file.place.line = source.line_number();
     BareLine bare = without_prefixes(line, scratch);
-    if (file.debug.take(bare.words, file.place, file.facts)) has_debug_output = true;
+    job.take_debug_output(bare);
     if (bare.words.empty()) continue;
     const BareLine own = unknown_prefix.without(bare);
     file.launcher_rank = own.rank;
@@ -64,21 +54,10 @@ void read_text_log(LogSource& source, LogFile& file) {
       throw InputError(file.place,
                        text("the file's tables have more than the limit of {} lines", with_commas(most_table_lines)));
     }
-    if (read_test_failure(bare.words, file)) {
-      has_failed_test = true;
-    } else {
-      read_crash(bare.words, file);
-    }
-    read_export(bare.words, file);
+    job.take(line, bare);
   }
   current->finish();
-  if (!file.logs.runs.empty()) return;
-  if (has_failed_test) {
-    file.place.line = 0;
-    file.end_run(file.new_run("nccl-tests"));
-  } else if (has_debug_output) {
-    add_as_evidence(file);
-  }
+  job.finish();
 }
 
 }  // namespace ringside

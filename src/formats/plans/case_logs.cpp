@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "formats/logs/selection.h"
 #include "formats/plans/manifest_file.h"
@@ -133,7 +134,7 @@ Logs read_run_folder(const std::string& folder, const LogOptions& options) {
   select_runs(logs.runs, options);
   select_runs(logs.evidence, options);
   if (missing == 0) return logs;
-  logs.notes.push_back({"cases-missing",
+  logs.notes.push_back({Code::cases_missing,
                         Severity::warning,
                         text("{} of the plan's {} did not run.", missing, counted(std::ssize(manifest.cases), "case")),
                         text("Run them with: ringside run --resume {}", shell_word(folder)),

@@ -65,7 +65,8 @@ NcclTiming NcclCollectives::time(NcclChoice choice, const NcclCut& cut, bool exa
   const double seconds =
       timing.seconds + (in_switch ? library.nvls_overhead_seconds
                                   : protocol.overhead_seconds + protocol.ramp_seconds * cut.threads_in_use);
-  return {seconds, timing.slowest_seconds > seconds / 2 ? costs.limit_on(timing.slowest) : "latency"};
+  return {seconds, timing.slowest_seconds > seconds / 2 ? costs.limit_on(timing.slowest)
+                                                        : Bottleneck{Bottleneck::Kind::latency, "latency"}};
 }
 
 }  // namespace ringside

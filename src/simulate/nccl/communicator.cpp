@@ -124,9 +124,9 @@ void NcclCommunicator::charge(const Route& route, double nvlink_efficiency, doub
   }
 }
 
-std::string NcclCommunicator::words_for(LinkId link) const {
+Bottleneck NcclCommunicator::limit_at(LinkId link) const {
   const std::string nvlink = library.generation == GpuGeneration::cdna3 ? "xGMI" : "NVLink";
-  return words_for_link(machine, link, wires[link] == Wire::nvlink ? nvlink : "");
+  return bottleneck_at(machine, link, wires[link] == Wire::nvlink ? nvlink : "");
 }
 
 void check_exact_is_feasible(double messages, double effort) {

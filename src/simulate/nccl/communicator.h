@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "algorithms/nccl/layout.h"
+#include "core/bottleneck.h"
 #include "simulate/nccl/search.h"
 #include "simulate/predict/library.h"
 
@@ -46,15 +47,13 @@ struct NcclCommunicator {
   /// Appends a route's hops with each link once, and its share divided by the efficiency of its kind of wire.
   void charge(const Route& route, double nvlink_efficiency, double network_efficiency, std::vector<Hop>& hops) const;
   /// "NVLink", "NICs", "leaf uplinks"; or the link's own name if it is faulty.
-  std::string words_for(LinkId link) const;
+  Bottleneck limit_at(LinkId link) const;
 };
-
-constexpr std::string_view launch_bottleneck = "launching on the host";
 
 /// One call, as predicted.
 struct NcclTiming {
   double seconds = 0;
-  std::string bottleneck;
+  Bottleneck bottleneck;
 };
 
 /// Throws an InputError if the exact driver would need too long, with each message costing `effort` times the usual.

@@ -152,11 +152,12 @@ NcclTiming NcclExchanges::time(std::uint64_t message_bytes, bool exact) const {
   Flow last;
   costs.describe(timing.last.message, last);
   const double alone = last.bytes / last.most_bytes_per_second;
-  if (std::max(alone, timing.busiest_seconds) < seconds / 2) return {seconds, "latency"};
-  if (alone > timing.busiest_seconds) return {seconds, "the speed of the channels to one peer"};
+  using Kind = Bottleneck::Kind;
+  if (std::max(alone, timing.busiest_seconds) < seconds / 2) return {seconds, {Kind::latency, "latency"}};
+  if (alone > timing.busiest_seconds) return {seconds, {Kind::channels, "the speed of the channels to one peer"}};
   const bool on_nic = communicator_.wires[timing.busiest] == NcclCommunicator::Wire::nic;
-  if (on_nic && costs.gap_factor(timing.busiest, bytes) > 1) return {seconds, "the NICs' message rate"};
-  return {seconds, communicator_.words_for(timing.busiest)};
+  if (on_nic && costs.gap_factor(timing.busiest, bytes) > 1) return {seconds, {Kind::nics, "the NICs' message rate"}};
+  return {seconds, communicator_.limit_at(timing.busiest)};
 }
 
 }  // namespace ringside

@@ -53,7 +53,7 @@ class NcclBase : public Library {
   /// The host launches one call while the GPUs work on the one before, and the slower of the two sets the time.
   Row row_of(NcclTiming timing, double launch_seconds, std::uint64_t total_bytes, bool exact) const {
     const double launching = launch_seconds * communicator.launches;
-    if (launching >= timing.seconds) timing = {launching, std::string(launch_bottleneck)};
+    if (launching >= timing.seconds) timing = {launching, {Bottleneck::Kind::launch, "launching on the host"}};
     Row row = make_row(request.collective, communicator.layout().members, total_bytes, timing.seconds);
     row.bottleneck = timing.bottleneck;
     row.method = exact ? "exact" : "folded";

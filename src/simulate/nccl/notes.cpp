@@ -88,7 +88,7 @@ std::string unused_mpi_costs(const Machine& machine) {
 }
 
 std::string host_bound(const NcclCommunicator& communicator, const Run& run) {
-  const auto is_host_bound = [](const Row& row) { return row.bottleneck == launch_bottleneck; };
+  const auto is_host_bound = [](const Row& row) { return row.bottleneck.kind == Bottleneck::Kind::launch; };
   if (communicator.launches <= 1 || communicator.library.gpus_per_thread <= 1 ||
       std::none_of(run.rows.begin(), run.rows.end(), is_host_bound))
     return {};

@@ -133,17 +133,18 @@ void PipelineCostModel::add_proxy_costs(Flow& flow, double slowdown, double nic_
   flow.interval_seconds = costs_.gap_seconds * nic_connections * gaps_per_message;
 }
 
-std::string PipelineCostModel::limit_on(const Message& message) {
+Bottleneck PipelineCostModel::limit_on(const Message& message) {
+  using Kind = Bottleneck::Kind;
   Flow flow;
   describe(message, flow);
   const double moving = flow.bytes / flow.most_bytes_per_second;
-  if (flow.interval_seconds > flow.latency_seconds + moving) return "the NICs' message rate";
-  if (flow.latency_seconds > moving) return "latency";
+  if (flow.interval_seconds > flow.latency_seconds + moving) return {Kind::nics, "the NICs' message rate"};
+  if (flow.latency_seconds > moving) return {Kind::latency, "latency"};
   if (window_rate_ < std::min(link_rate_, channel_rate_))
-    return "the buffers, which cover too little of the round trip";
-  if (link_rate_ <= channel_rate_) return communicator_.words_for(fullest_);
-  if (communicator_.slowdown(message.source, message.destination) > 1) return "a slow GPU";
-  return text("the speed of {}", counted(options_.cut.channels, "channel"));
+    return {Kind::latency, "the buffers, which cover too little of the round trip"};
+  if (link_rate_ <= channel_rate_) return communicator_.limit_at(fullest_);
+  if (communicator_.slowdown(message.source, message.destination) > 1) return {Kind::processor, "a slow GPU"};
+  return {Kind::channels, text("the speed of {}", counted(options_.cut.channels, "channel"))};
 }
 
 }  // namespace ringside

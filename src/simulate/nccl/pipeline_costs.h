@@ -49,8 +49,8 @@ class PipelineCostModel : public CostModel {
   PipelineCostModel(const NcclCommunicator& communicator, const LinkShares& shares, const Options& options);
 
   void describe(const Message& message, Flow& flow) override;
-  /// What sets the pace of this message's connection, in words.
-  std::string limit_on(const Message& message);
+  /// What sets the pace of this message's connection.
+  Bottleneck limit_on(const Message& message);
 
  private:
   void add_handover_costs(Flow& flow, double slowdown) const;

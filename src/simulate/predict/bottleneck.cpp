@@ -15,7 +15,7 @@ constexpr double accounted_share = 0.6;
 
 struct TimeSink {
   double seconds = 0;
-  std::string words;
+  Bottleneck bottleneck;
 };
 
 TimeSink busiest_link_of(const Machine& machine, const Outcome& outcome) {
@@ -29,8 +29,9 @@ TimeSink busiest_link_of(const Machine& machine, const Outcome& outcome) {
     busiest = link;
   }
   if (seconds == 0) return {};
-  return {seconds,
-          text("{}, busy {:.0f}% of the time", words_for_link(machine, busiest), 100 * seconds / outcome.seconds)};
+  Bottleneck bottleneck = bottleneck_at(machine, busiest);
+  bottleneck.words += text(", busy {:.0f}% of the time", 100 * seconds / outcome.seconds);
+  return {seconds, bottleneck};
 }
 
 std::string slow_host_words(const Machine& machine) {
@@ -41,42 +42,44 @@ std::string slow_host_words(const Machine& machine) {
 
 }  // namespace
 
-std::string words_for_link(const Machine& machine, LinkId link, const std::string& kind) {
+Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string& name) {
   const LinkClass* links = class_of(machine, link);
-  const std::string name = machine.topology->link_name(link);
-  if (links == nullptr) return "link " + name;
+  const std::string own_name = machine.topology->link_name(link);
+  if (links == nullptr) return {Bottleneck::Kind::links, "link " + own_name};
+  const auto kind = links->role == LinkClass::Role::nic ? Bottleneck::Kind::nics : Bottleneck::Kind::links;
   const std::vector<LinkId>& faulty = machine.faulty_links;
-  if (std::binary_search(faulty.begin(), faulty.end(), link)) return "slow link " + name;
-  const std::string& words = kind.empty() ? links->words : kind;
-  // A detour loads some links of a kind more than the rest.
+  if (std::binary_search(faulty.begin(), faulty.end(), link)) return {kind, "slow link " + own_name};
+  const std::string& words = name.empty() ? links->words : name;
+  // A detour loads some links of a class more than the rest.
   const auto is_dead = [&](LinkId other) { return machine.links[other].bytes_per_second == 0; };
-  return std::any_of(faulty.begin(), faulty.end(), is_dead) ? text("{} ({})", words, name) : words;
+  return {kind, std::any_of(faulty.begin(), faulty.end(), is_dead) ? text("{} ({})", words, own_name) : words};
 }
 
-std::string describe_bottleneck(const Machine& machine, const Outcome& outcome, const Chain& chain) {
-  if (outcome.seconds <= 0) return "nothing to send";
+Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const Chain& chain) {
+  using enum Bottleneck::Kind;
+  if (outcome.seconds <= 0) return {unknown, "nothing to send"};
   const TimeSink link = busiest_link_of(machine, outcome);
-  if (link.seconds >= saturated_share * outcome.seconds) return link.words;
+  if (link.seconds >= saturated_share * outcome.seconds) return link.bottleneck;
 
   // A pipeline's chain passes each stage once, but every segment pays a latency of its own.
   const std::int64_t steps = std::max(chain.messages, outcome.steps);
   const double stretch = chain.messages > 0 ? static_cast<double>(steps) / static_cast<double>(chain.messages) : 1;
   const std::optional<LinkId> slowest = chain.longest.slowest_link;
-  const std::string over = slowest ? words_for_link(machine, *slowest) : "one message's top rate";
+  Bottleneck moving = slowest ? bottleneck_at(machine, *slowest) : Bottleneck{links, "one message's top rate"};
+  if (steps > 1) moving.words += text(", {} in series", counted(steps, "step"));
   const std::array<TimeSink, 5> sinks = {{
-      {chain.latency_seconds * stretch, text("latency of {}", counted(steps, "step"))},
-      {std::max(chain.overhead_seconds, outcome.overhead_seconds), "software overhead"},
-      {std::max(chain.add_seconds, outcome.add_seconds), "adding"},
-      {chain.moving_seconds * stretch, steps > 1 ? text("{}, {} in series", over, counted(steps, "step")) : over},
+      {chain.latency_seconds * stretch, {latency, text("latency of {}", counted(steps, "step"))}},
+      {std::max(chain.overhead_seconds, outcome.overhead_seconds), {processor, "software overhead"}},
+      {std::max(chain.add_seconds, outcome.add_seconds), {processor, "adding"}},
+      {chain.moving_seconds * stretch, moving},
       link,
   }};
-  const TimeSink& largest = *std::max_element(
-      sinks.begin(), sinks.end(), [](const TimeSink& a, const TimeSink& b) { return a.seconds < b.seconds; });
-  if (machine.slow_hosts.empty()) return largest.words;
-  const bool on_processor = &largest == &sinks[1] || &largest == &sinks[2];
-  if (on_processor) return text("{}, with {}", largest.words, slow_host_words(machine));
+  const auto shorter = [](const TimeSink& a, const TimeSink& b) { return a.seconds < b.seconds; };
+  const Bottleneck& largest = std::max_element(sinks.begin(), sinks.end(), shorter)->bottleneck;
+  if (machine.slow_hosts.empty()) return largest;
+  if (largest.kind == processor) return {processor, text("{}, with {}", largest.words, slow_host_words(machine))};
   const bool accounted = std::max(chain.seconds() * stretch, link.seconds) >= accounted_share * outcome.seconds;
-  return accounted ? largest.words : "waiting for " + slow_host_words(machine);
+  return accounted ? largest : Bottleneck{processor, "waiting for " + slow_host_words(machine)};
 }
 
 }  // namespace ringside

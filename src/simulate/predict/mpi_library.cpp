@@ -129,7 +129,7 @@ class MpiLibrary final : public Library {
     Row row = make_row(request_.collective, members(), total_bytes, whole.seconds);
     row.algorithm = name;
     row.method = whole.method;
-    row.bottleneck = text("{} on the world: {}", whole.algorithm, whole.bottleneck);
+    row.bottleneck = {whole.bottleneck.kind, text("{} on the world: {}", whole.algorithm, whole.bottleneck.words)};
     return row;
   }
 
@@ -182,11 +182,11 @@ class MpiLibrary final : public Library {
     row.method = best.method;
     if (request_.explain) {
       const Chain from_first = follow_chain(machine_, winner.jobs.front(), costs, 0);
-      row.bottleneck = describe_bottleneck(machine_, best.outcome,
-                                           from_first.seconds() > winner.chain.seconds() ? from_first : winner.chain);
+      row.bottleneck = find_bottleneck(machine_, best.outcome,
+                                       from_first.seconds() > winner.chain.seconds() ? from_first : winner.chain);
     }
     if (too_large && too_large->least_seconds < best.outcome.seconds) {
-      row.bottleneck += text(" ({} might be faster, but is too large to simulate)", too_large->algorithm->name);
+      row.bottleneck.words += text(" ({} might be faster, but is too large to simulate)", too_large->algorithm->name);
     }
     return row;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -63,7 +64,7 @@ void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Sever
                                                                             : words;
   };
   findings_.push_back(
-      {.code = "collective-mismatch",
+      {.code = Code::collective_mismatch,
        .severity = severity,
        .message = text("Collective number {} doesn't match across ranks: {}, but {}.", calls_made_[other.member],
                        describe(first), describe(other)),
@@ -88,7 +89,7 @@ std::vector<Finding> CollectiveLog::findings(const std::vector<bool>& ended) con
   }
   const FirstCall& call = calls_[missed - forgotten_];
   result.push_back(
-      {.code = "collective-mismatch",
+      {.code = Code::collective_mismatch,
        .severity = Severity::error,
        .message = text("Collective number {} doesn't match across ranks: rank {} calls {}, but {} {} without "
                        "calling it.",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/code.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -72,7 +73,7 @@ Finding deadlock_finding(const RankTask& task, const Postings& postings, bool se
   const std::string where = task.past_last_line()
                                 ? text("after its last action, on line {}", task.line)
                                 : text("in {} on line {}", operation_name(task.operation()), task.line);
-  return {.code = "deadlock",
+  return {.code = Code::deadlock,
           .severity = Severity::error,
           .message = text("{} is blocked {}, waiting for {}.", rank_in_words(task, several_applications), where,
                           peers.empty() ? "a transfer that never ends" : join(peers, " and for ")),
@@ -85,7 +86,7 @@ Finding unreceived_finding(const Postings& postings, bool several_applications) 
   const auto& sender = *poster_of(first).owner;
   const bool tagged = is_point_to_point(first);
   Finding finding{
-      .code = "never-received",
+      .code = Code::never_received,
       .severity = Severity::warning,
       .message =
           text("{} never received. {} sent {}{:.0f} bytes to rank {}{}.",

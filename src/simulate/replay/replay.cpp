@@ -4,6 +4,7 @@
 #include <deque>
 #include <numeric>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "simulate/mpi_cost_model.h"
 #include "simulate/replay/lost_messages.h"
@@ -162,7 +163,7 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
   result.tolerance = options.tolerance;
   if (machine.nccl) {
     result.findings.push_back(
-        {"nccl-left-out", Severity::warning,
+        {Code::nccl_left_out, Severity::warning,
          "A trace runs as MPI messages at the links' full rate, without NCCL's algorithms and costs.",
          "For the speed of NCCL's collectives on this machine, use 'ringside predict'."});
   }

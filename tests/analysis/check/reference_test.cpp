@@ -47,7 +47,7 @@ TEST(CheckReference, RaisesNoFalseAlarmGivenTheMachine) {
       const bool wrong = judged.run.status == RunStatus::failed;
       EXPECT_EQ(judged.verdict, wrong ? Verdict::invalid : Verdict::pass);
       EXPECT_TRUE(judged.expected_busbw_gbs);
-      EXPECT_THAT(judged.codes, testing::Not(testing::Contains("below-expected")));
+      EXPECT_THAT(names_of(judged.codes), testing::Not(testing::Contains("below-expected")));
     }
   }
 }

@@ -78,7 +78,7 @@ Check check_job(const SampleJob& job, const SampleOptions& options) { return che
 std::string alarms_of(const Check& check) {
   std::set<std::string> codes;
   for (const Finding& finding : check.findings) {
-    if (finding.severity != Severity::info) codes.insert(finding.code);
+    if (finding.severity != Severity::info) codes.insert(name_of(finding.code));
   }
   return join({codes.begin(), codes.end()}, " ");
 }
@@ -86,7 +86,7 @@ std::string alarms_of(const Check& check) {
 std::string said_as(const Check& check, const std::string& code) {
   std::string words;
   for (const Finding& finding : check.findings) {
-    if (finding.code == code)
+    if (name_of(finding.code) == code)
       words += text("{}: {} {}\n", name_of(finding.severity), finding.message, finding.next_step);
   }
   return words;

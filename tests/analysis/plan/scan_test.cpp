@@ -34,7 +34,7 @@ std::string findings_of_scan(std::size_t nodes, const PairSpeed& speed, std::opt
   }
   EXPECT_TRUE(result.retests.empty());
   std::string lines;
-  for (const Finding& finding : result.findings) lines += finding.code + ": " + finding.message + "\n";
+  for (const Finding& finding : result.findings) lines += name_of(finding.code) + ": " + finding.message + "\n";
   return lines;
 }
 

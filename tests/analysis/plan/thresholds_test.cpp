@@ -21,7 +21,8 @@ TEST(PlanThresholds, AreImpossibleOnlyAboveTheCeilingOfTheListedNics) {
   const auto codes = [](const std::string& list, double gbs) {
     std::vector<Case> cases = {case_with_hca(list, {gbs})};
     std::vector<std::string> found;
-    for (const Finding& one : settle_thresholds(cases, {}, load_machine_spec("dgx-h100"))) found.push_back(one.code);
+    for (const Finding& one : settle_thresholds(cases, {}, load_machine_spec("dgx-h100")))
+      found.push_back(name_of(one.code));
     return found;
   };
   // Each node must send the buffer once: 2 x 50 GB/s, times a bus factor of 30/16.

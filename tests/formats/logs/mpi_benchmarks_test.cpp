@@ -68,8 +68,8 @@ TEST(Imb, ReadsEachTableAsARun) {
               ElementsAre("alltoall on 4 ranks, ok: 32 B 1.2 us, 64 B 2.25 us", "pingpong on 2 ranks, ok: 8 B 0.5 us",
                           "barrier on 4 ranks, ok: 0 B 2 us", "ibroadcast on 4 ranks, ok: 8 B 5 us",
                           "allreduce on 2 ranks, group split, ok: 8 B 2 us, 8 B 2.5 us"));
-  EXPECT_EQ(logs.notes.at(0).code, "sizes-skipped");
-  EXPECT_EQ(logs.notes.at(1).code, "benchmark-skipped");
+  EXPECT_EQ(name_of(logs.notes.at(0).code), "sizes-skipped");
+  EXPECT_EQ(name_of(logs.notes.at(1).code), "benchmark-skipped");
 }
 
 TEST(Imb, ReportsDamageAndACut) {

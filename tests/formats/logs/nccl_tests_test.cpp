@@ -89,7 +89,7 @@ TEST(NcclTests, InfersTheCollectiveFromTheCells) {
   for (const auto& [expected, cells] : rows) {
     const Logs logs = logs_in(text("{}4000000 {}\n", nccl_heading, cells));
     EXPECT_EQ(describe(logs.runs.at(0)), expected);
-    EXPECT_EQ(logs.notes.at(0).code, "collective-inferred");
+    EXPECT_EQ(name_of(logs.notes.at(0).code), "collective-inferred");
   }
 }
 

@@ -36,7 +36,8 @@ inline std::vector<std::string> outlines(const Logs& logs) {
 inline std::vector<std::string> warnings_in(const Logs& logs) {
   std::vector<std::string> warnings;
   for (const Finding& note : logs.notes) {
-    if (note.severity != Severity::info) warnings.push_back(text("{}:{}", note.code, note.evidence.at(0).line));
+    if (note.severity != Severity::info)
+      warnings.push_back(text("{}:{}", name_of(note.code), note.evidence.at(0).line));
   }
   return warnings;
 }

@@ -1,0 +1,44 @@
+#include "core/verdict.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace ringside {
+
+std::string_view name_of(Verdict verdict) {
+  return std::array{"planned", "pass", "unjudged", "fail", "invalid"}.at(static_cast<std::size_t>(verdict));
+}
+
+int exit_status_of(Verdict verdict) {
+  if (verdict == Verdict::unjudged) return 3;
+  return verdict <= Verdict::pass ? 0 : 1;
+}
+
+Verdict verdict_of(const Findings& findings) {
+  Verdict verdict = Verdict::pass;
+  bool proven = false;
+  for (const Finding& finding : findings) {
+    const Role role = role_of(finding.code);
+    proven = proven || role == Role::proof;
+    if (finding.severity == Severity::error) {
+      verdict = std::max(verdict, role == Role::failure ? Verdict::invalid : Verdict::fail);
+    } else if (finding.severity == Severity::warning && (role == Role::failure || role == Role::doubt)) {
+      verdict = std::max(verdict, Verdict::unjudged);
+    }
+  }
+  return proven ? verdict : std::max(verdict, Verdict::unjudged);
+}
+
+Blamed blamed_by(const Findings& findings, Verdict verdict) {
+  std::set<int> ranks;
+  std::set<std::string> hosts;
+  for (const Finding& finding : findings) {
+    if (verdict < Verdict::fail || !finding.blames || finding.severity == Severity::info) continue;
+    ranks.insert(finding.ranks.begin(), finding.ranks.end());
+    hosts.insert(finding.hosts.begin(), finding.hosts.end());
+  }
+  return {{ranks.begin(), ranks.end()}, {hosts.begin(), hosts.end()}};
+}
+
+}  // namespace ringside
