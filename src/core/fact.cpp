@@ -11,7 +11,7 @@ constexpr std::array<std::string_view, topic_count> topic_names = {
     "nodes",           "network",      "plugin",         "provider",    "nics",         "nic_speed",
     "no_rdma",         "transport",    "nic_used",       "gpudirect",   "gdr_disabled", "channels",
     "graph",           "nvls",         "tuning",         "environment", "affinity",     "unfinished_init",
-    "warning",         "failure",      "wrong_data",     "ran_alone",   "note"};
+    "warning",         "continuation", "failure", "wait", "address", "port",      "wrong_data",     "ran_alone",   "note"};
 
 }  // namespace
 

@@ -37,7 +37,11 @@ enum class Topic : std::uint8_t {
   affinity,         // a CPU mask
   unfinished_init,  // ranks that began to initialise and never completed: "3, 5-7"
   warning,          // NCCL's source file = its message
-  failure,          // a line that says why the run ended
+  continuation,     // a warning's message = a further line of it
+  failure,          // the rank that printed it, if known = a line that says why the job ended
+  wait,             // see core/wait.h
+  address,          // that NCCL's bootstrap announces: "eth0" = "192.0.2.1"
+  port,             // from ibstat: "mlx5_0:1" = "active 400 InfiniBand", with the rate in Gb/s
   wrong_data,       // a line that says that validation failed
   ran_alone,        // a line that shows that the processes did not form one job
   note,             // "collective" = how it was inferred; "memory" = the size that the sweep was cut to
@@ -46,6 +50,12 @@ constexpr int topic_count = static_cast<int>(Topic::note) + 1;
 
 std::string_view name_of(Topic topic);
 std::optional<Topic> find_topic(std::string_view name);
+
+/// The subject of a Topic::warning that nccl-tests printed after its footer: NCCL's last, whether harmless or not.
+constexpr const char* last_warning_subject = "last warning";
+
+/// The tool of a run that has facts and no table: NCCL's debug output, or what else a job printed.
+constexpr const char* job_output_tool = "nccl-debug";
 
 /// The first line on which a host stated a fact.
 struct Sighting {

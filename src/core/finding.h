@@ -22,7 +22,7 @@ enum class Code : std::uint8_t;
 /// What a kind of finding does in a verdict. Findings are shown in this order.
 enum class Role : std::uint8_t {
   failure,      // the run is not whole: an error makes it invalid, and a warning unjudged
-  shortfall,    // it is too slow
+  shortfall,    // it is too slow: an error fails it, and a warning leaves it unjudged
   cause,        // why it failed or is slow
   doubt,        // as a warning, why it can't be judged
   consequence,  // what happened to the victims of a cause

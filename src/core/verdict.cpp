@@ -15,6 +15,12 @@ int exit_status_of(Verdict verdict) {
   return verdict <= Verdict::pass ? 0 : 1;
 }
 
+bool is_doubt(const Finding& finding) {
+  const Role role = role_of(finding.code);
+  return finding.severity == Severity::warning &&
+         (role == Role::failure || role == Role::shortfall || role == Role::doubt);
+}
+
 Verdict verdict_of(const Findings& findings) {
   Verdict verdict = Verdict::pass;
   bool proven = false;
@@ -23,7 +29,7 @@ Verdict verdict_of(const Findings& findings) {
     proven = proven || role == Role::proof;
     if (finding.severity == Severity::error) {
       verdict = std::max(verdict, role == Role::failure ? Verdict::invalid : Verdict::fail);
-    } else if (finding.severity == Severity::warning && (role == Role::failure || role == Role::doubt)) {
+    } else if (is_doubt(finding)) {
       verdict = std::max(verdict, Verdict::unjudged);
     }
   }

@@ -22,6 +22,8 @@ std::string_view name_of(Verdict verdict);
 /// 0 for good, 1 for bad, and 3 for can't tell.
 int exit_status_of(Verdict verdict);
 
+/// Whether it is a warning that stands in the way of a pass.
+bool is_doubt(const Finding& finding);
 /// The rule behind every verdict. An error is bad. Otherwise a pass takes a proof, and no doubt.
 Verdict verdict_of(const Findings& findings);
 

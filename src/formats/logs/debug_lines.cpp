@@ -137,13 +137,43 @@ bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts
   if (line.ends_with(']')) line = line.substr(0, line.rfind('['));
   if (line.empty() && !host.empty()) add_host(host);
 
-  if (level == "WARN") facts.add(Topic::warning, source_file_in(head.source), message, place, host);
+  if (level == "WARN") {
+    facts.add(Topic::warning, source_file_in(head.source), message, place, host);
+    last_warning_ = {std::string(message.substr(0, FactSet::longest_value)), std::string(host), std::string(head.pid),
+                     place};
+  }
   if (level != "INFO") return true;
+  if (!last_warning_.message.empty() || !fatal_warnings_.empty()) follow_errors(host, head.pid, message, place);
   read_nccl_message(message, host, place, facts);
   if (message.ends_with("Init START") || message.ends_with("Init COMPLETE"))
     follow_init(text("{}:{}", host, head.pid), message, place);
   if (!tunes_by_share_ && facts.has(Topic::tuning)) tunes_by_share_ = message.ends_with('}');
   return true;
+}
+
+/// On its way up, an error leaves a trail of "FILE:LINE -> STATUS".
+void DebugLines::follow_errors(std::string_view host, std::string_view pid, std::string_view message,
+                               const Place& place) {
+  constexpr std::int64_t most_lines_between = 20;  // of other processes
+  constexpr std::size_t most_fatal_warnings = 64;
+  const auto is_own = [&](const Warning& warning) { return warning.host == host && warning.pid == pid; };
+  if (message.ends_with("Init COMPLETE") || message.starts_with("Using network"))
+    std::erase_if(fatal_warnings_, is_own);
+  if (!is_own(last_warning_) && place.line <= last_warning_.place.line + most_lines_between) return;
+  Warning warning = std::exchange(last_warning_, {});
+  const bool trail = scan::has(scan::take_word(message), ":") && scan::first_word(message) == "->";
+  if (trail && is_own(warning) && !warning.message.empty() && fatal_warnings_.size() < most_fatal_warnings)
+    fatal_warnings_.push_back(std::move(warning));
+}
+
+void DebugLines::continue_warning(std::string_view line, const Place& place, FactSet& facts) {
+  constexpr int most_further_lines = 8;
+  Warning& warning = last_warning_;
+  if (warning.message.empty() || warning.further_lines == most_further_lines || line.starts_with('#') ||
+      place.line != warning.place.line + warning.further_lines + 1)
+    return;
+  ++warning.further_lines;
+  facts.add(Topic::continuation, warning.message, line, place);
 }
 
 void DebugLines::follow_init(std::string_view process, std::string_view message, const Place& place) {
@@ -171,10 +201,17 @@ void DebugLines::complete(Run& run, FactSet& facts) {
   // Rows prove that every rank got through, whatever an excerpt leaves out.
   if (run.rows.empty()) add_unfinished_init(facts);
   starting_.clear();
+  for (const Warning& warning : std::exchange(fatal_warnings_, {})) {
+    // A process that got as far as its footer has survived.
+    if (run.tool != job_output_tool && run.status == RunStatus::ok) break;
+    if (!run.rows.empty() && warning.place.line < run.rows.back().line) continue;
+    facts.add(Topic::failure, "", warning.message, warning.place, warning.host);
+    run.status = RunStatus::failed;
+  }
   run.facts = facts.take();
   if (!run.ranks) run.ranks = largest_count(run.facts, Topic::ranks);
   if (!run.nodes) run.nodes = largest_count(run.facts, Topic::nodes);
-  if (run.tool == "nccl-debug") run.hosts = hosts_in_facts(run.facts);
+  if (run.tool == job_output_tool) run.hosts = hosts_in_facts(run.facts);
   add_choices_to_rows(run, tunes_by_share_);
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/run.h"
 #include "formats/logs/fact_set.h"
+#include <vector>
 
 namespace ringside {
 
@@ -17,6 +18,8 @@ class DebugLines {
   /// If the line holds debug output, adds its facts and leaves in `line` what stood before it: a piece of a row.
   bool take(std::string_view& line, const Place& place, FactSet& facts);
 
+  /// Takes a line that is nothing else as part of the warning just above it, if there is one.
+  void continue_warning(std::string_view line, const Place& place, FactSet& facts);
   /// A host's name fuses with the cell before it, as in "-138dcf1"; only knowing the name tells them apart.
   void add_host(std::string_view host);
 
@@ -32,6 +35,15 @@ class DebugLines {
     Place place;
   };
 
+  struct Warning {
+    std::string message;
+    std::string host;
+    std::string pid;
+    Place place;
+    int further_lines = 0;
+  };
+
+  void follow_errors(std::string_view host, std::string_view pid, std::string_view message, const Place& place);
   std::string_view host_at_end_of(std::string_view words) const;
   void follow_init(std::string_view process, std::string_view message, const Place& place);
   void add_unfinished_init(FactSet& facts) const;
@@ -39,6 +51,8 @@ class DebugLines {
   std::unordered_set<std::string, HostHash, std::equal_to<>> hosts_;
   std::string last_host_;
   std::map<std::string, Start> starting_;  // by process and communicator
+  Warning last_warning_;
+  std::vector<Warning> fatal_warnings_;  // NCCL returned an error after them, and their process has not gone on since
   bool tunes_by_share_ = false;            // from 2.24, tuning lines give one rank's share of the size
 };
 

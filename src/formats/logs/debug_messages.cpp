@@ -163,6 +163,16 @@ void read_library_version(const NcclMessage& message) {
   message.add(Topic::library_version, "", scan::leading_version(trim(version)));
 }
 
+/// "Bootstrap : Using eth0:192.0.2.1<0>".
+void read_bootstrap(const NcclMessage& message) {
+  std::string_view device = message.word_after("Using ");
+  if (device.starts_with('[')) device = scan::after(device, "]");
+  message.add(Topic::address, scan::before(device, ":"), scan::before(scan::after(device, ":"), "<"));
+}
+
+/// Some versions print as information what is a warning in others, or explains a later failure.
+void read_as_warning(const NcclMessage& message) { message.add(Topic::warning, "", message.words); }
+
 void read_numbered(const NcclMessage& message) {
   if (message.has("Bytes -> ")) return read_tuning(message);
   if (message.has("coll channels")) read_channel_counts(message);
@@ -182,11 +192,15 @@ constexpr auto message_kinds = std::to_array<MessageKind>({
     {"Pattern ", read_graph},
     {"NCCL_", read_override},
     {"RCCL_", read_override},
+    {"HSA_", read_override},
     {"comm ", read_communicator},
     {"ncclComm", read_communicator},
     {"[Rank ", read_communicator},
     {"NCCL version", read_library_version},
     {"RCCL version", read_library_version},
+    {"Bootstrap", read_bootstrap},
+    {"Could not find a path for pattern", read_as_warning},
+    {"ncclMaxSharedMem", read_as_warning},
     {"Using network ", [](Message m) { m.add(Topic::network, "", m.after("Using network ")); }},
     {"cudaDriverVersion ", [](Message m) { m.add(Topic::driver_version, "", m.word_after(" ")); }},
     {"GPU Direct RDMA Disabled", [](Message m) { m.add(Topic::gdr_disabled, "", m.words); }},

@@ -1,21 +1,35 @@
 #include "formats/logs/job_output.h"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
+#include "formats/logs/fatal_lines.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
 
 namespace ringside {
-namespace {
 
-/// What launchers, shells and MPI print when a process dies. A job that was cancelled is only cut off.
-constexpr auto crash_phrases = std::to_array<std::string_view>(
-    {"Exited with exit code", "exited with non-zero status", "exited on signal", "Segmentation fault", "(core dumped)",
-     "BAD TERMINATION", "MPI_ABORT was invoked", "Fatal error in ", "Out Of Memory", "oom-kill", "oom_kill"});
+void JobOutput::take_debug_output(BareLine& line) {
+  if (file_.debug.take(line.words, file_.place, file_.facts)) has_debug_output_ = true;
+}
 
-bool read_test_failure(std::string_view line, LogFile& file) {
+void JobOutput::add_failure(std::string_view message, std::optional<int> rank, std::string_view host,
+                            const Place& place) {
+  // Thousands of victims print alike, and must not use up the room for the one line that differs.
+  constexpr int most_alike = 32;
+  std::string likeness(message.substr(0, FactSet::longest_value));
+  std::erase_if(likeness, is_digit);
+  if (like_failures_.size() < FactSet::most_facts_per_topic && ++like_failures_[likeness] > most_alike &&
+      file_.facts.has(Topic::failure))
+    return;
+  file_.facts.add(Topic::failure, rank ? std::to_string(*rank) : "", message, place, host);
+}
+
+/// nccl-tests' "HOST: Test NCCL failure FILE:LINE 'TEXT'" and its like, which any rank may print.
+bool JobOutput::take_test_failure(std::string_view line) {
   if (line.starts_with("NCCL failure ") || line.starts_with("Cuda failure ")) {
-    file.facts.add(Topic::failure, "", line, file.place);
+    file_.facts.add(Topic::failure, "", line, file_.place);
     return true;
   }
   const std::string_view front = scan::before(line, ": Test ");
@@ -25,18 +39,60 @@ bool read_test_failure(std::string_view line, LogFile& file) {
   if (std::none_of(kinds.begin(), kinds.end(), [&](auto kind) { return what.starts_with(kind); })) return false;
   // " .. HOST pid 7: Test failure FILE:LINE" only repeats a failure on its way up.
   const bool echo = what.starts_with("Test failure");
-  if (!echo || !(file.facts.has(Topic::failure) || file.facts.has(Topic::wrong_data)))
-    file.facts.add(Topic::failure, "", what, file.place, scan::last_word(scan::before(front, " pid ")));
+  if (!echo || !(file_.facts.has(Topic::failure) || file_.facts.has(Topic::wrong_data)))
+    file_.facts.add(Topic::failure, "", what, file_.place, scan::last_word(scan::before(front, " pid ")));
   return true;
 }
 
-void read_crash(std::string_view line, LogFile& file) {
-  if (file.run_is_complete || file.facts.has(Topic::failure)) return;
-  if (std::any_of(crash_phrases.begin(), crash_phrases.end(), [&](auto part) { return scan::has(line, part); }))
-    file.facts.add(Topic::failure, "", line, file.place);
+/// Python's. PyTorch ends an NCCL error with "Last error:" and NCCL's last warning, which is often all that says why.
+bool JobOutput::take_traceback(std::string_view printed, std::string_view line) {
+  constexpr std::int64_t most_lines_between = 50;  // of other ranks
+  const std::optional<int> rank = torch_rank_in(printed);
+  const bool announced = last_error_line_ > 0 && rank == last_error_rank_ &&
+                         file_.place.line <= last_error_line_ + (rank ? most_lines_between : 1);
+  if (scan::skip(line, "Last error:")) {
+    last_error_line_ = trim(line).empty() ? file_.place.line : 0;
+    last_error_rank_ = rank;
+    if (last_error_line_ == 0) file_.facts.add(Topic::warning, "", trim(line), file_.place);
+  } else if (scan::has(line, "Traceback (most recent call last)")) {
+    if (!traceback_) traceback_ = file_.place;
+  } else if (is_exception(line, traceback_.has_value())) {
+    has_exception_ = true;
+    add_failure(line, rank, "", file_.place);
+    const std::string_view version = scan::leading_version(scan::word_after(line, "NCCL version "));
+    if (!version.empty()) file_.facts.add(Topic::library_version, "", version, file_.place);
+  } else if (announced && !line.starts_with("Exception raised from")) {
+    last_error_line_ = 0;
+    file_.facts.add(Topic::warning, "", line, file_.place);
+  } else {
+    return false;
+  }
+  return true;
 }
 
-void read_export(std::string_view line, LogFile& file) {
+/// Open MPI explains its troubles in paragraphs between two rules.
+bool JobOutput::take_help_block(std::string_view line) {
+  constexpr std::size_t shortest_rule = 60;
+  if (line.size() >= shortest_rule && line.find_first_not_of('-') == std::string_view::npos) {
+    // A rule that ends a block may be all that the next one gets, so each opens one.
+    end_help_block();
+    help_start_ = file_.place;
+    return true;
+  }
+  if (!help_start_ || help_.size() > FactSet::longest_value) return false;
+  for (const std::string_view word : split_blanks(line.substr(0, FactSet::longest_value)))
+    help_.append(help_.empty() ? "" : " ").append(word);
+  return false;
+}
+
+void JobOutput::end_help_block() {
+  const std::string block = std::exchange(help_, {});
+  if (!help_start_ || !is_fatal_help(block)) return;
+  add_failure(block, std::nullopt, scan::word_after(block, "Local host: "), {help_start_->file, help_start_->line + 1});
+}
+
+/// A job script's "+ export NCCL_ALGO=Ring" and "+ unset NCCL_ALGO".
+void JobOutput::take_export(std::string_view line) {
   while (scan::skip(line, "+")) line = trim(line);
   const bool unsets = scan::skip(line, "unset ");
   if (!unsets && !scan::skip(line, "export ")) return;
@@ -45,39 +101,60 @@ void read_export(std::string_view line, LogFile& file) {
     std::erase_if(setting, [](char c) { return c == '\'' || c == '"'; });
     const std::string name(scan::before(setting, "="));
     if (unsets) {
-      file.exports.erase(name);
-    } else if (name != setting && is_tuning_variable(name) && file.exports.size() < FactSet::most_facts_per_topic) {
-      file.exports[name] = {std::string(scan::after(setting, "=")), file.place};
+      file_.exports.erase(name);
+    } else if (name != setting && is_tuning_variable(name) && file_.exports.size() < FactSet::most_facts_per_topic) {
+      file_.exports[name] = {std::string(scan::after(setting, "=")), file_.place};
     }
   }
 }
 
-}  // namespace
-
-void JobOutput::take_debug_output(BareLine& line) {
-  if (file_.debug.take(line.words, file_.place, file_.facts)) has_debug_output_ = true;
-}
-
-void JobOutput::take(std::string_view /*printed*/, const BareLine& line) {
-  if (read_test_failure(line.words, file_)) {
-    has_failed_test_ = true;
-  } else {
-    read_crash(line.words, file_);
+void JobOutput::take(std::string_view printed, const BareLine& line) {
+  std::string_view words = line.words;
+  if (take_help_block(words) || ports_.take(words, file_.place, file_.facts)) return;
+  if (scan::skip(words, "# error:")) {
+    if (!trim(words).empty()) file_.facts.add(Topic::warning, last_warning_subject, trim(words), file_.place);
+    return;
   }
-  read_export(line.words, file_);
+  // A script that is echoed or quoted may mention any error.
+  if (words.starts_with('+') || words.starts_with("export ") || words.starts_with("unset ")) return take_export(words);
+  watchdog_.take(printed, file_.place);
+  if (take_traceback(printed, words)) return;
+  if (take_test_failure(words)) {
+    has_failed_test_ = true;
+  } else if (const std::optional<FatalLine> fatal = fatal_line_in(printed, words)) {
+    add_failure(fatal->message, fatal->rank, fatal->host, file_.place);
+  } else if (const std::string_view warning = library_warning_in(words); !warning.empty()) {
+    file_.facts.add(Topic::warning, "libfabric", warning, file_.place);
+  } else {
+    file_.debug.continue_warning(words, file_.place, file_.facts);
+  }
 }
 
 void JobOutput::finish() {
-  if (!file_.logs.runs.empty() || (!has_failed_test_ && !has_debug_output_)) return;
-  file_.place.line = 0;
-  file_.end_run(file_.new_run(has_failed_test_ ? "nccl-tests" : "nccl-debug"));
-  if (has_failed_test_) return;
-  file_.logs.evidence.push_back(std::move(file_.logs.runs.back()));
-  file_.logs.runs.pop_back();
+  end_help_block();
+  ports_.finish(file_.facts);
+  if (traceback_ && !has_exception_) add_failure("a Python traceback that is cut off", std::nullopt, "", *traceback_);
+  std::vector<Run>& runs = file_.logs.runs;
+  const bool alone = runs.empty();
+  const bool died = file_.facts.has(Topic::failure);
+  if (alone && !has_debug_output_ && !died && !file_.facts.has(Topic::port)) return;
+  if (alone) {
+    file_.place.line = 0;
+    for (const auto& [name, set] : file_.exports) file_.facts.add(Topic::environment, name, set.first, set.second);
+    file_.end_run(file_.new_run(has_failed_test_ ? "nccl-tests" : job_output_tool));
+  }
+  // What follows the last table is still part of its job.
+  Run& last = runs.back();
+  if (died) last.status = RunStatus::failed;
+  for (Fact& fact : file_.facts.take()) last.facts.push_back(std::move(fact));
+  for (const Wait& wait : watchdog_.waits()) last.facts.push_back(fact_of(wait));
+  if (!alone || has_failed_test_) return;
+  file_.logs.evidence.push_back(std::move(last));
+  runs.pop_back();
 }
 
 bool is_tuning_variable(std::string_view name) {
-  constexpr auto families = std::to_array<std::string_view>({"NCCL_", "RCCL_", "OFI_NCCL_", "FI_", "UCX_"});
+  constexpr auto families = std::to_array<std::string_view>({"NCCL_", "RCCL_", "OFI_NCCL_", "FI_", "UCX_", "HSA_"});
   if (scan::has(name, "SECRET") || scan::has(name, "TOKEN") || scan::has(name, "PASSWORD")) return false;
   return std::any_of(families.begin(), families.end(), [&](auto family) { return name.starts_with(family); }) &&
          !name.starts_with("NCCL_DEBUG") && !name.starts_with("FI_LOG");

@@ -1,9 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "formats/logs/log_file.h"
+#include "formats/logs/port_listing.h"
 #include "formats/logs/prefixes.h"
+#include "formats/logs/watchdog_lines.h"
 
 namespace ringside {
 
@@ -20,9 +26,25 @@ class JobOutput {
   void finish();
 
  private:
+  bool take_test_failure(std::string_view line);
+  bool take_traceback(std::string_view printed, std::string_view line);
+  bool take_help_block(std::string_view line);
+  void end_help_block();
+  void take_export(std::string_view line);
+  void add_failure(std::string_view message, std::optional<int> rank, std::string_view host, const Place& place);
+
   LogFile& file_;
+  WatchdogLines watchdog_;
+  PortListing ports_;
   bool has_debug_output_ = false;
   bool has_failed_test_ = false;
+  std::optional<Place> traceback_;           // the first one
+  bool has_exception_ = false;               // a traceback has got to its last line
+  std::int64_t last_error_line_ = 0;         // on which PyTorch said "Last error:", until that error has come
+  std::optional<int> last_error_rank_;       // that said it
+  std::optional<Place> help_start_;          // of Open MPI's block between two rules
+  std::string help_;                         // its text so far
+  std::map<std::string, int> like_failures_;  // how many differ only in their digits
 };
 
 }  // namespace ringside
