@@ -13,7 +13,7 @@
 
 namespace ringside {
 
-/// One size of a run. A measured run may hold several rows of one size: they are samples.
+/// One size of a run. A measured run's rows are in the order of its file; those of one size, type and op are samples.
 struct Row {
   std::uint64_t bytes = 0;        // as the tool printed it
   std::uint64_t total_bytes = 0;  // with nccl-tests' meaning; runs are joined on it
@@ -29,6 +29,8 @@ struct Row {
   std::optional<int> slowest_rank;
   std::optional<std::int64_t> wrong_values;
   std::int64_t line = 0;  // in the file of the run's place
+  std::string type;       // of the data: "float"; empty where unknown
+  std::string op;         // of the reduction: "sum"; empty where there is none
 
   // Predicted rows, and measured ones whose log says. Empty or zero where unknown.
   std::string algorithm;

@@ -28,6 +28,8 @@ Json row_json(const Row& row, Source source) {
     object["bottleneck"] = or_null(row.bottleneck.words);
     object["method"] = or_null(row.method);
   }
+  if (!row.type.empty()) object["type"] = row.type;
+  if (!row.op.empty()) object["op"] = row.op;
   add_if_known(object, "ceiling_seconds", row.ceiling_seconds);
   add_if_known(object, "in_place_seconds", row.in_place_seconds);
   add_if_known(object, "min_seconds", row.min_seconds);

@@ -23,6 +23,9 @@ enum class CsvRole : std::uint8_t {
   algorithm,
   protocol,
   channels,
+  // Of a row; in a table that is not Ringside's or rccl-tests', of a run as well.
+  type,
+  op,
   // Of a row.
   bytes,
   total_bytes,

@@ -66,6 +66,7 @@ std::vector<bool> csv_run_columns(const CsvTable& table) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].role == CsvRole::label || columns[i].role == CsvRole::quantity)
       labelled[i] = ours || is_csv_label(columns[i], csv_variation(table, keys, i, size_column));
+    if (columns[i].role == CsvRole::type || columns[i].role == CsvRole::op) labelled[i] = !ours;
   }
   for (const CsvRole choice : {CsvRole::algorithm, CsvRole::protocol, CsvRole::channels}) {
     const int i = csv_column_of(columns, choice);

@@ -1,10 +1,12 @@
 // Makes runs and rows of a table's cells.
 
+#include <array>
 #include <cmath>
 #include <map>
 
 #include "core/units.h"
 #include "formats/logs/csv_table.h"
+#include "formats/logs/nccl_rows.h"
 #include "formats/logs/scan.h"
 
 namespace ringside {
@@ -123,6 +125,22 @@ void find_collective_column(CsvTable& table) {
   }
 }
 
+/// A column named "type" or "op" may hold anything, so its cells must be those of nccl-tests.
+void find_type_and_op_columns(CsvTable& table) {
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    CsvColumn& column = table.columns[i];
+    if (column.role != CsvRole::label) continue;
+    const auto holds = [&](auto test) {
+      return std::all_of(table.records.begin(), table.records.end(),
+                         [&](const auto& record) { return record.cells[i].empty() || test(record.cells[i]); });
+    };
+    const std::string name = without_separators(column.name);
+    if (scan::is_one_of(name, std::array{"type", "dtype", "datatype"}) && holds(nccl_type_bytes))
+      column.role = CsvRole::type;
+    if (scan::is_one_of(name, std::array{"op", "redop"}) && holds(is_nccl_op)) column.role = CsvRole::op;
+  }
+}
+
 Run csv_run(const CsvTable& table, const CsvCells& cells, LogFile& file) {
   const std::string tool = cells.words(CsvRole::tool);
   Run run = file.new_run(tool.empty() ? "csv" : tool);
@@ -176,6 +194,8 @@ Row csv_row(const CsvCells& cells, const Run& run) {
   row.algorithm = run.source == Source::predicted ? algorithm : lower(algorithm);
   row.protocol = nccl_protocol_name(choice(CsvRole::protocol));
   row.channels = static_cast<int>(std::clamp(to_number(choice(CsvRole::channels)).value_or(0), 0.0, 1024.0));
+  row.type = lower(cells.words(CsvRole::type));
+  row.op = nccl_op_name(cells.words(CsvRole::op));
   row.bottleneck.words = cells.words(CsvRole::bottleneck);
   row.method = cells.words(CsvRole::method);
   return row;
@@ -187,6 +207,7 @@ void add_csv_runs(CsvTable table, LogFile& file) {
   const bool decimal_comma = has_decimal_commas(table, file);
   warn_of_rounded_sizes(table, file);
   find_collective_column(table);
+  find_type_and_op_columns(table);
   settle_time_unit(table, decimal_comma);
   const std::vector<bool> run_columns = csv_run_columns(table);
   std::map<std::string, std::size_t> run_numbers;

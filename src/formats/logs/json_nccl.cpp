@@ -41,7 +41,9 @@ Row nccl_json_row(const JsonView& result) {
           .busbw_gbs = timed["bus_bw"].number(),
           .in_place_seconds = json_placement_seconds(result["in_place"], bytes),
           .min_seconds = json_microseconds(result["out_of_place_per_iter"]["min_us"]),
-          .max_seconds = json_microseconds(result["out_of_place_per_iter"]["max_us"])};
+          .max_seconds = json_microseconds(result["out_of_place_per_iter"]["max_us"]),
+          .type = lower(result["type"].words()),
+          .op = nccl_op_name(result["redop"].words())};
   add_json_wrong(row, result["out_of_place"]["nwrong"]);
   add_json_wrong(row, result["in_place"]["nwrong"]);
   return row;
@@ -143,6 +145,8 @@ void read_rccl_record(const JsonView& record, LogFile& file) {
     const auto bytes = static_cast<std::uint64_t>(*size);
     Row row{bytes, bytes, *seconds, record["algBw"].number(), record["busBw"].number()};
     row.line = file.place.line;
+    row.type = lower(record["type"].words());
+    row.op = nccl_op_name(record["redop"].words());
     const bool in_place = record["inPlace"].integer() == 1;
 
     std::vector<Run>& runs = file.logs.runs;

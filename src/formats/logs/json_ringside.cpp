@@ -26,6 +26,8 @@ Row row_in_json(const JsonView& object) {
           .first_call_seconds = object["first_call_seconds"].number(),
           .wrong_values = object["wrong_values"].integer(),
           .line = object["line"].integer().value_or(0),
+          .type = object["type"].words(),
+          .op = object["op"].words(),
           .algorithm = object["algorithm"].words(),
           .protocol = object["protocol"].words(),
           .channels = static_cast<int>(object["channels"].integer(0, most_ranks).value_or(0)),

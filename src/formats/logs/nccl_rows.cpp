@@ -72,6 +72,10 @@ int nccl_type_bytes(std::string_view type) {
   return 0;
 }
 
+bool is_nccl_op(std::string_view word) { return scan::is_one_of(lower(word), nccl_operators); }
+
+std::string nccl_op_name(std::string_view word) { return equal_ignoring_case(word, "none") ? "" : lower(word); }
+
 bool NcclRows::is_heading(std::string_view line) {
   if (line.size() > longest_row || !(scan::has(line, "busbw") || scan::has(line, "BUSBW") || scan::has(line, "Busbw")))
     return false;
@@ -108,7 +112,7 @@ void NcclRows::begin_row(std::string_view line, LogFile& file) {
   open.bytes = *bytes;
   open.count = *count;
   open.type = lower(scan::take_word(rest));
-  if (scan::is_one_of(lower(scan::first_word(rest)), nccl_operators)) open.reduction = lower(scan::take_word(rest));
+  if (is_nccl_op(scan::first_word(rest))) open.reduction = lower(scan::take_word(rest));
 
   // Without a heading, a root shows as one cell more than whole groups have.
   const std::string_view next = scan::first_word(rest);
@@ -198,7 +202,9 @@ void NcclRows::add_row(const OpenRow& open, LogFile& file) {
           .algbw_gbs = bandwidth(1),
           .busbw_gbs = bandwidth(2),
           .in_place_seconds = seconds_in(open, layout_.width),
-          .line = open.line_number};
+          .line = open.line_number,
+          .type = open.type,
+          .op = nccl_op_name(open.reduction)};
   const Place place{file.place.file, open.line_number};
   for (const std::size_t cell : {std::size_t{3}, layout_.width + 3}) {
     if (!clues.counts_wrong || layout_.width < 4 || cell >= open.cells.size()) continue;
@@ -217,7 +223,7 @@ void NcclRows::add_row(const OpenRow& open, LogFile& file) {
     row.channels = static_cast<int>(std::clamp<std::int64_t>(to_integer(open.cells[at + 2]).value_or(0), 0, 1024));
   }
   file.facts.add(Topic::setting, "type", open.type, place);
-  if (!open.reduction.empty() && open.reduction != "none") file.facts.add(Topic::setting, "op", open.reduction, place);
+  if (!row.op.empty()) file.facts.add(Topic::setting, "op", row.op, place);
   add_clues(open);
   rows.push_back(std::move(row));
 }

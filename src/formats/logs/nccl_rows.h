@@ -25,6 +25,10 @@ struct TableClues {
 
 /// The bytes in one element of an nccl-tests type; 0 for any other word.
 int nccl_type_bytes(std::string_view type);
+/// Whether nccl-tests may print the word under "redop".
+bool is_nccl_op(std::string_view word);
+/// As Row::op has it: empty for "none".
+std::string nccl_op_name(std::string_view word);
 
 /// "2.22.3" from 22203; empty for a number that is no version.
 std::string nccl_version_text(std::int64_t code);
