@@ -11,20 +11,25 @@
 #include "core/code.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
+#include <set>
 
 namespace ringside {
 namespace {
 
-Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<FindingOfRun>& all) {
-  const std::optional<double> planned_gbs = to_number(value_of(run.facts, Topic::note, threshold_note));
-  options.threshold_of_plan = planned_gbs > 0 && !options.min_busbw_bytes_per_second;
-  if (options.threshold_of_plan) options.min_busbw_bytes_per_second = planned_gbs.value_or(0) * 1e9;
+void note_codes(Judgement& judged) {
+  judged.codes.clear();
+  for (const Finding& finding : judged.findings) {
+    if (finding.severity != Severity::info && std::count(judged.codes.begin(), judged.codes.end(), finding.code) == 0)
+      judged.codes.push_back(finding.code);
+  }
+}
+
+Judgement judge(Run run, const Findings& notes, const CheckOptions& options, SimulatedJobs& jobs) {
   Judgement judged{.run = std::move(run)};
-  Subject subject{.run = judged.run, .options = options, .curve = curve_of(judged.run)};
-  subject.plateau_gbs = plateau_of(subject.curve);
-  subject.expectation = expect(judged.run, subject.curve, options, jobs);
-  Findings findings;
-  judged.verdict = judge_run(subject, findings);
+  Subject subject(judged.run, options, jobs);
+  judged.findings = judge_run(subject, notes);
+  judged.verdict = verdict_of(judged.findings);
+  note_codes(judged);
   judged.peak_busbw_gbs = peak_of(subject.curve);
   judged.plateau_busbw_gbs = subject.plateau_gbs;
   if (const Simulated* simulated = subject.simulated()) {
@@ -35,17 +40,11 @@ Judgement judge(Run run, CheckOptions options, SimulatedJobs& jobs, std::vector<
     judged.expected_busbw_gbs = simulated->plateau_gbs;
     if (simulated->ceiling) judged.ceiling_busbw_gbs = simulated->ceiling->busbw_gbs;
   }
-  for (Finding& finding : findings) {
-    if (finding.severity != Severity::info && std::count(judged.codes.begin(), judged.codes.end(), finding.code) == 0)
-      judged.codes.push_back(finding.code);
-    all.push_back({std::move(finding), describe(judged.run), subject.share().value_or(subject.plateau_gbs.value_or(0)),
-                   judged.run.place});
-  }
   return judged;
 }
 
-/// The matrices say more about their slow runs than a list of suspects does.
-void credit_matrices(const Findings& of_matrices, std::vector<Judgement>& runs, std::vector<FindingOfRun>& of_runs) {
+/// The matrices say more about their slow runs than a list of suspects does, or a doubt about the machine.
+void credit_matrices(const Findings& of_matrices, std::vector<Judgement>& runs) {
   std::map<std::string, Code> codes;
   for (const Finding& finding : of_matrices) {
     if (finding.severity != Severity::error) continue;
@@ -54,40 +53,65 @@ void credit_matrices(const Findings& of_matrices, std::vector<Judgement>& runs, 
   for (Judgement& judged : runs) {
     const auto code = codes.find(to_string(judged.run.place));
     if (code == codes.end()) continue;
-    std::erase(judged.codes, Code::suspects);
+    std::erase_if(judged.findings, [](const Finding& one) {
+      return one.code == Code::suspects || one.code == Code::lesser_machine || one.code == Code::within_model_error;
+    });
+    note_codes(judged);
     judged.codes.insert(judged.codes.begin(), code->second);
   }
-  std::erase_if(of_runs, [&](const FindingOfRun& one) {
-    return one.finding.code == Code::suspects && codes.contains(to_string(one.run));
-  });
+}
+
+/// Whether all that keeps the run from passing is that there was nothing to hold it against.
+bool lacks_only_a_prediction(const Judgement& judged) {
+  return judged.verdict == Verdict::unjudged &&
+         std::all_of(judged.findings.begin(), judged.findings.end(), [](const Finding& finding) {
+           return !is_doubt(finding) || finding.code == Code::not_predicted || finding.code == Code::one_rank ||
+                  finding.code == Code::sizes_too_small;
+         });
 }
 
 }  // namespace
 
+Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joint) {
+  std::set<std::string_view> good_hosts;
+  std::set<std::pair<std::optional<int>, std::optional<int>>> good_scales;
+  std::ptrdiff_t passed = 0;
+  for (const Judgement& judged : runs) {
+    if (judged.verdict != Verdict::pass) continue;
+    ++passed;
+    good_hosts.insert(judged.run.hosts.begin(), judged.run.hosts.end());
+    good_scales.emplace(judged.run.ranks, judged.run.nodes);
+  }
+  Verdict verdict = 2 * passed > std::ssize(runs) ? Verdict::pass : Verdict::unjudged;
+  for (const Judgement& judged : runs) {
+    const Run& run = judged.run;
+    const bool covered = (good_scales.contains({run.ranks, run.nodes}) || run.ranks == 1) &&
+                         std::all_of(run.hosts.begin(), run.hosts.end(), [&](auto& host) { return good_hosts.contains(host); });
+    if (!covered || !lacks_only_a_prediction(judged)) verdict = std::max(verdict, judged.verdict);
+  }
+  // The runs supply the proof.
+  Findings with_proof = joint;
+  with_proof.push_back({Code::as_expected});
+  return std::max(verdict, verdict_of(with_proof));
+}
+
 Check check(const Logs& logs, const CheckOptions& options) {
   Check result;
   SimulatedJobs jobs;
-  std::vector<FindingOfRun> of_runs;
-  for (Run& run : runs_to_judge(logs)) result.runs.push_back(judge(std::move(run), options, jobs, of_runs));
+  std::vector<Run> runs = runs_to_judge(logs);
+  Findings other_notes = logs.notes;
+  const std::vector<Findings> notes = notes_by_run(runs, other_notes);
+  for (std::size_t i = 0; i < runs.size(); ++i) result.runs.push_back(judge(std::move(runs[i]), notes[i], options, jobs));
 
   Findings joint;
   result.matrices = node_matrices(result.runs);
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
-  credit_matrices(joint, result.runs, of_runs);
+  credit_matrices(joint, result.runs);
   judge_together(result.runs, joint);
   simulate_causes(result.runs, options, joint);
-
-  // What many runs show together says more than what each shows alone.
-  std::vector<FindingOfRun> all;
-  for (Finding& finding : joint) {
-    const bool foldable = finding.severity == Severity::info;
-    all.push_back({std::move(finding), foldable ? "all" : ""});
-  }
-  all.insert(all.end(), of_runs.begin(), of_runs.end());
-  for (const Finding& note : logs.notes)
-    all.push_back({note, note.severity == Severity::info || note.code == Code::unreadable_row ? "all" : ""});
-  result.findings = merge_findings(std::move(all));
-  for (const Judgement& judged : result.runs) result.verdict = std::max(result.verdict, judged.verdict);
+  joint.insert(joint.end(), other_notes.begin(), other_notes.end());
+  result.verdict = verdict_of_whole(result.runs, joint);
+  result.findings = merge_findings(result.runs, joint);
   return result;
 }
 

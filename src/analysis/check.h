@@ -17,9 +17,8 @@ namespace ringside {
 
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
-  const MachineSpec* machine = nullptr;  // without one, a guess from the log can warn but not fail
+  const MachineSpec* machine = nullptr;  // without one, it is guessed from the log
   std::optional<double> min_share;       // of the predicted plateau; less fails. By default it suits the run
-  bool threshold_of_plan = false;        // min_busbw is for the peak, and a prediction can only warn
   std::vector<Override> guess_settings;  // --set without --machine, which corrects the guess
   std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
 };
@@ -36,6 +35,7 @@ struct Judgement {
   std::string algorithm;                       // that the prediction was forced to use, if any
   std::string machine;                         // the name of the given or guessed one
   std::shared_ptr<const MachineSpec> guessed;  // null where it was given, or nothing was predicted
+  Findings findings;  // its own, before they are merged with those of other runs
   std::vector<Code> codes;                     // of its errors and warnings
 };
 
@@ -59,6 +59,10 @@ struct Check {
   std::vector<Judgement> runs;
   std::vector<NodeMatrix> matrices;
 };
+
+/// The worst of the runs' and of the findings about several. A few runs that can't be predicted are a side matter, if
+/// their hosts passed in others and the user asked for no threshold.
+Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joint);
 
 /// One-size runs that follow each other in a file are judged as one sweep.
 Check check(const Logs& logs, const CheckOptions& options = {});

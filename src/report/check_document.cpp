@@ -8,46 +8,54 @@
 namespace ringside {
 namespace {
 
-std::string codes_with_severity(const Check& check, Severity severity) {
+/// Each once, joined by commas.
+template <typename Wanted>
+std::string codes_where(const Findings& findings, Wanted wanted) {
   std::vector<Code> codes;
-  for (const Finding& finding : check.findings) {
-    if (finding.severity == severity && std::count(codes.begin(), codes.end(), finding.code) == 0)
-      codes.push_back(finding.code);
+  for (const Finding& finding : findings) {
+    if (wanted(finding) && std::count(codes.begin(), codes.end(), finding.code) == 0) codes.push_back(finding.code);
   }
   return join(names_of(codes), ", ");
 }
 
-bool has_code(const Check& check, Code code) {
-  return std::any_of(check.findings.begin(), check.findings.end(),
-                     [&](const Finding& one) { return one.code == code; });
+std::string pass_line(const Check& check) {
+  const std::string warnings = codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
+  if (!warnings.empty()) return text("PASS, with warnings: {}.", warnings);
+  return text("PASS: nothing is wrong; the results are valid and {}.",
+              find_code(check.findings, Code::meets_threshold) != nullptr ? "meet the threshold" : "as fast as expected");
 }
 
-std::string reason_for_pass(const Check& check) {
-  const auto has = [&](Code code) { return has_code(check, code); };
-  if (has(Code::no_timings) && !has(Code::as_expected)) return "the log shows no fault, but it has no timings to judge";
-  if (has(Code::meets_threshold)) return "nothing is wrong; the results are valid and meet the threshold";
-  if (has(Code::as_expected) && !has(Code::not_predicted))
-    return "nothing is wrong; the results are valid and as fast as expected";
-  return text("the results are valid, but {} speed was judged", has(Code::as_expected) ? "not every" : "no");
+std::string unjudged_line(const Check& check) {
+  std::string line = text("UNJUDGED: {}. The logs show neither that it is healthy nor that it is not.", codes_where(check.findings, is_doubt));
+  const auto settles = [](const Finding& one) { return is_doubt(one) && one.code != Code::below_expected && !one.next_step.empty(); };
+  const auto doubt = std::find_if(check.findings.begin(), check.findings.end(), settles);
+  return doubt == check.findings.end() ? line : line + " " + doubt->next_step;
+}
+
+std::string bad_line(const Check& check) {
+  const auto is_error = [](const Finding& one) { return one.severity == Severity::error; };
+  const std::string outcome = codes_where(check.findings, [&](const Finding& one) { return is_error(one) && role_of(one.code) <= Role::shortfall; });
+  std::string line = text("{}: {}.", check.verdict == Verdict::fail ? "FAIL" : "INVALID", outcome.empty() ? codes_where(check.findings, is_error) : outcome);
+  const auto cause = std::find_if(check.findings.begin(), check.findings.end(), [](const Finding& one) {
+    return role_of(one.code) == Role::cause && one.severity != Severity::info;
+  });
+  if (!outcome.empty() && cause != check.findings.end() && cause->code != Code::suspects)
+    line += text(" Likeliest cause: {}.", name_of(cause->code));
+  const Blamed blamed = blamed_by(check.findings, check.verdict);
+  std::vector<std::string> culprits = blamed.hosts;
+  if (!blamed.ranks.empty()) culprits.insert(culprits.begin(), text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
+  return culprits.empty() ? line : line + text(" To blame: {}.", some_of(culprits));
 }
 
 std::string check_verdict_line(const Check& check) {
-  if (check.verdict == Verdict::pass) {
-    const std::string warnings = codes_with_severity(check, Severity::warning);
-    if (warnings.empty()) return text("PASS: {}.", reason_for_pass(check));
-    const bool spared = has_code(check, Code::below_expected) && has_code(check, Code::machine_guessed);
-    return text("PASS, with warnings: {}.{}", warnings,
-                spared ? " Only --machine or --min-busbw can fail a slow run." : "");
+  std::string line = check.verdict == Verdict::pass ? pass_line(check) : check.verdict == Verdict::unjudged ? unjudged_line(check) : bad_line(check);
+  std::vector<std::string> counts;
+  for (const auto& [verdict, words] : {std::pair{Verdict::invalid, "invalid"}, {Verdict::fail, "failed"}, {Verdict::unjudged, "unjudged"}, {Verdict::pass, "passed"}}) {
+    const auto count = std::count_if(check.runs.begin(), check.runs.end(), [wanted = verdict](const Judgement& one) { return one.verdict == wanted; });
+    if (count > 0) counts.push_back(text("{} {}", count, words));
   }
-  const auto count = [&](Verdict verdict) {
-    return std::count_if(check.runs.begin(), check.runs.end(),
-                         [&](const Judgement& one) { return one.verdict == verdict; });
-  };
-  std::string line =
-      text("{}: {}.", check.verdict == Verdict::fail ? "FAIL" : "INVALID", codes_with_severity(check, Severity::error));
-  if (check.runs.size() == 1) return line;
-  return line + text(" Of {}: {} invalid, {} failed, {} passed.", counted(std::ssize(check.runs), "run"),
-                     count(Verdict::invalid), count(Verdict::fail), count(Verdict::pass));
+  if (check.runs.size() == 1 || (check.verdict == Verdict::pass && counts.size() == 1)) return line;
+  return line + text(" Of {}: {}.", counted(std::ssize(check.runs), "run"), join(counts, ", "));
 }
 
 std::string telling_labels(const Run& run) {

@@ -1,5 +1,6 @@
 #include "report/report.h"
 #include "support/support.h"
+#include "core/code.h"
 
 namespace ringside {
 
@@ -12,7 +13,7 @@ TEST(Html, KeepsUsersTextAsTextEverywhere) {
       {name,
        name,
        {Heading{name}, Paragraph{name}, Verbatim{name}, table, HeatMap{table, {{1}}},
-        Finding{name, Severity::error, name, name, {{name, 3}}},
+        Finding{Code::wrong_data, Severity::error, name, name, {{name, 3}}},
         LineChart{name, {name}, {name}, {{name, {{1, 2, name}}}}}, BarChart{name, {name}, {name}, {{name, {1}}}}}});
   const std::string markup = page.substr(0, page.find("</main>"));
   EXPECT_THAT(markup, Not(HasSubstr("<script")));
@@ -23,7 +24,7 @@ TEST(Html, KeepsUsersTextAsTextEverywhere) {
 }
 
 TEST(Html, LeavesOutWhatTheDocumentLacks) {
-  const std::string page = render_html({"Title", "Fine", {Finding{"code", Severity::info, "message"}}});
+  const std::string page = render_html({"Title", "Fine", {Finding{Code::as_expected, Severity::info, "message"}}});
   EXPECT_LT(page.find("Fine"), page.find("message"));
   EXPECT_THAT(page, Not(HasSubstr("<script")));
   EXPECT_THAT(page, Not(HasSubstr("Evidence")));

@@ -7,6 +7,7 @@
 #include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
+#include <cmath>
 
 namespace ringside {
 namespace {
@@ -31,6 +32,7 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   Simulated result{.machine = machine.name,
                    .shape = machine.shape,
                    .gpus = machine.nccl.has_value(),
+.amd = machine.nccl && machine.nccl->generation == GpuGeneration::cdna3,
                    .predicted = std::move(prediction.runs.at(0)),
                    .ceiling = std::move(prediction.ceiling)};
   result.plateau_gbs = plateau_of(result.predicted.rows);
@@ -72,12 +74,10 @@ std::string why_no_guess(const Run& run) {
   return text("no machine was given, and no built-in one is like this node of {}", in_quotes(gpu));
 }
 
-Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const Run& run,
-                      const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
-  Expectation expectation{.guess = std::move(guess)};
-  std::optional<FitCase> job = job_of_run(run, expectation.why_not);
-  if (!job) return expectation;
-
+std::optional<FitCase> job_to_expect(const MachineSpec& spec, const Run& run, const std::vector<Row>& curve,
+                                     const CheckOptions& options, std::string& why_not) {
+  std::optional<FitCase> job = job_of_run(run, why_not);
+  if (!job) return job;
   job->request.explain = true;
   job->request.method = "rough";
   job->request.sizes = sizes_worth_predicting(curve);
@@ -88,6 +88,14 @@ Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const
   const std::string per_thread = value_of(run.facts, Topic::setting, "nGpus");
   if (to_integer(per_thread) > 0 && spec.find("nccl.gpus_per_thread") != nullptr)
     job->overrides.push_back({"nccl.gpus_per_thread", per_thread});
+  return job;
+}
+
+Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const Run& run,
+                      const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+  Expectation expectation{.guess = std::move(guess)};
+  std::optional<FitCase> job = job_to_expect(spec, run, curve, options, expectation.why_not);
+  if (!job) return expectation;
   expectation.why_not = simulate_once(spec, *job, jobs, expectation);
   if (expectation.simulated || (job->request.algorithm + job->request.protocol).empty()) return expectation;
 
@@ -105,6 +113,39 @@ bool could_give(const Simulated& simulated, std::optional<double> plateau_gbs) {
   return !simulated.ceiling || plateau_gbs <= simulated.ceiling->busbw_gbs;
 }
 
+/// Each of the guesses that isn't a better one, with each number and rate of NICs that fits the evidence.
+std::vector<LesserMachine> lesser_machines(const std::vector<Guess>& guesses, const Expectation& usual, const Run& run,
+                                           const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+  const std::vector<Row> largest = {curve.back()};
+  // Only the largest size is simulated, and the plateau is taken to be in proportion.
+  const double scale = *usual.simulated->plateau_gbs / usual.simulated->predicted.rows.back().busbw_gbs.value_or(1);
+  std::vector<LesserMachine> machines;
+  const auto add = [&](const Guess& guess, const std::vector<std::string>& words) {
+    const std::optional<Simulated> simulated = expect_on(guess.spec, guess, run, largest, options, jobs).simulated;
+    if (!simulated || !simulated->plateau_gbs || scale * *simulated->plateau_gbs > 0.9 * *usual.simulated->plateau_gbs) return;
+    const double gbs = *simulated->plateau_gbs;
+    machines.push_back({join(words, " and "), guess.options, scale * gbs, scale * std::min(gbs, simulated->ring_gbs.value_or(gbs))});
+  };
+  for (const Guess& guess : guesses) {
+    const bool other = guess.system.grade == GpuSystem::Grade::lesser;
+    if (!other && guess.options != usual.guess->options) continue;
+    std::vector<std::string> words;
+    if (other) words.push_back(text("GPUs joined by {}", guess.system.inside));
+    if (other && guess.nic_counts.empty()) add(guess, words);
+    words.emplace_back();
+    for (const int count : guess.nic_counts) {
+      for (const double gigabits : guess.nic_gigabits) {
+        words.back() = text("{} of {:g} Gb/s per node", counted(count, "NIC"), gigabits);
+        add(with_nics(guess, count, gigabits), words);
+      }
+    }
+  }
+  // Of machines that are about as fast, the one that is nearest to the usual stays first.
+  const auto step = [](const LesserMachine& machine) { return std::round(4 * std::log2(machine.plateau_gbs)); };
+  std::stable_sort(machines.begin(), machines.end(), [&](auto& a, auto& b) { return step(a) > step(b); });
+  return machines;
+}
+
 }  // namespace
 
 Ports ports_of(const Simulated& simulated) {
@@ -118,15 +159,21 @@ Ports ports_of(const Simulated& simulated) {
   return {};
 }
 
-Expectation expect(const Run& run, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+  const Run& run = evidence.run;
   if (curve.empty()) return {.why_not = "it has no timings"};
   if (options.machine != nullptr) return expect_on(*options.machine, std::nullopt, run, curve, options, jobs);
+  const std::vector<Guess> guesses = guess_machines(evidence, options.guess_settings);
+  const std::optional<double> plateau = plateau_of(curve);
   Expectation best{.why_not = why_no_guess(run)};
-  for (const Guess& guess : guess_machines(run)) {
+  for (const Guess& guess : guesses) {
+    if (guess.system.grade == GpuSystem::Grade::lesser) continue;
     Expectation next = expect_on(guess.spec, guess, run, curve, options, jobs);
     if (next.simulated || !best.simulated) best = std::move(next);
-    if (best.simulated && could_give(*best.simulated, plateau_of(curve))) break;
+    if (best.simulated && could_give(*best.simulated, plateau)) break;
   }
+  if (plateau && best.simulated && *plateau < 0.9 * best.simulated->plateau_gbs.value_or(0))
+    best.lesser = lesser_machines(guesses, best, run, curve, options, jobs);
   return best;
 }
 

@@ -15,6 +15,7 @@ struct Simulated {
   std::string machine;
   Shape shape;
   bool gpus = false;
+  bool amd = false;
   Run predicted;  // at the run's sizes, or at some of them where it has many
   std::optional<Ceiling> ceiling;
   std::optional<double> plateau_gbs;
@@ -30,9 +31,18 @@ struct Ports {
 };
 Ports ports_of(const Simulated& simulated);
 
+/// A common machine that fits the evidence as well as the guessed one does, and is slower.
+struct LesserMachine {
+  std::string words;    // "8 x 200 Gb/s NICs"
+  std::string options;  // that give it
+  double plateau_gbs = 0;
+  double least_gbs = 0;  // lower where the library might as well choose a slower algorithm
+};
+
 struct Expectation {
   std::optional<Guess> guess;
   std::optional<Simulated> simulated;
+  std::vector<LesserMachine> lesser;  // the fastest first; only for a run that is slower than its guess
   std::string algorithm;  // that was forced; empty for the library's choice
   std::string why_not;    // where nothing was simulated
 };
@@ -40,7 +50,7 @@ struct Expectation {
 /// Many logs repeat one job on other nodes, which is then simulated once.
 using SimulatedJobs = std::map<std::string, Simulated>;
 
-/// Without a given machine, it takes the most modest guess that could give the result.
-Expectation expect(const Run& run, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs);
+/// Without a given machine, it guesses the usual one, or a better one if that couldn't give the result.
+Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs);
 
 }  // namespace ringside

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include <iterator>
 
 namespace ringside {
 namespace {
@@ -28,14 +29,6 @@ FactList facts_mentioning(const Run& run, Topic topic, std::string_view part) {
   FactList found = facts_about(run.facts, topic);
   std::erase_if(found, [&](const Fact* fact) { return !mentions(fact->subject + " " + fact->value, part); });
   return found;
-}
-
-const Fact* find_override(const Run& run, std::string_view variable, const std::vector<std::string_view>& values) {
-  for (const Fact* fact : facts_about(run.facts, Topic::environment, variable)) {
-    const auto matches = [&](std::string_view value) { return equal_ignoring_case(value, fact->value); };
-    if (values.empty() || std::any_of(values.begin(), values.end(), matches)) return fact;
-  }
-  return nullptr;
 }
 
 std::optional<int> node_count(const Run& run) { return run.nodes ? run.nodes : largest_count_about(run, Topic::nodes); }
@@ -67,16 +60,6 @@ std::vector<std::string> compute_ports(const Fact& nics) {
   }
   return infiniband.size() >= others.size() ? infiniband : others;
 }
-
-const Fact* fullest_nic_list(const Run& run) {
-  const Fact* fullest = nullptr;
-  for (const Fact* list : facts_about(run.facts, Topic::nics, "IB")) {
-    if (compute_ports(*list).size() > (fullest != nullptr ? compute_ports(*fullest).size() : 0)) fullest = list;
-  }
-  return fullest;
-}
-
-double gigabits_of(const Fact& speed) { return to_number(speed.value).value_or(0) / 1000; }
 
 FactList joined(FactList facts, const FactList& more) {
   facts.insert(facts.end(), more.begin(), more.end());
@@ -115,12 +98,12 @@ std::string on_hosts(const FactList& facts) {
   return hosts.empty() ? "" : " on " + listed(hosts);
 }
 
-const Fact* p2p_switch(const Run& run) {
-  for (const Fact* fact : facts_about(run.facts, Topic::environment)) {
-    if (fact->subject == "NCCL_P2P_DISABLE" && fact->value != "0") return fact;
-    if (fact->subject == "NCCL_P2P_LEVEL" && (fact->value == "LOC" || fact->value == "0")) return fact;
-  }
-  return nullptr;
+std::vector<std::string> hosts_only_in(const FactList& facts, const FactList& others) {
+  const std::vector<std::string> all = hosts_of(facts);
+  const std::vector<std::string> excused = hosts_of(others);
+  std::vector<std::string> hosts;
+  std::set_difference(all.begin(), all.end(), excused.begin(), excused.end(), std::back_inserter(hosts));
+  return hosts;
 }
 
 }  // namespace ringside

@@ -13,9 +13,6 @@ namespace ringside {
 bool mentions(std::string_view words, std::string_view part);
 FactList facts_mentioning(const Run& run, Topic topic, std::string_view part);
 
-/// The override of this variable if it has one of these values, or any value for an empty list; otherwise null.
-const Fact* find_override(const Run& run, std::string_view variable, const std::vector<std::string_view>& values = {});
-
 /// From the table, or else from the debug lines.
 std::optional<int> node_count(const Run& run);
 std::optional<int> ranks_per_node(const Run& run);
@@ -29,12 +26,6 @@ bool used_gpus(const Run& run);
 
 /// The RDMA ports in one list of NCCL's. Where it mixes kinds, the fewer are taken to serve storage or management.
 std::vector<std::string> compute_ports(const Fact& nics);
-/// The list with the most of them; null if there is none.
-const Fact* fullest_nic_list(const Run& run);
-
-/// The rate in a fact about a NIC's speed.
-double gigabits_of(const Fact& speed);
-
 FactList joined(FactList facts, const FactList& more);
 /// The first line on which each host of the list stated one of the facts.
 std::vector<Place> places_on(const FactList& facts, const std::vector<std::string>& hosts);
@@ -45,7 +36,7 @@ std::string listed(const std::vector<std::string>& names, std::size_t most = 4);
 /// " on a and b"; empty if the facts name no host.
 std::string on_hosts(const FactList& facts);
 
-/// The override that switches peer-to-peer off; null if there is none.
-const Fact* p2p_switch(const Run& run);
+/// The hosts that state one of `facts` and none of `others`.
+std::vector<std::string> hosts_only_in(const FactList& facts, const FactList& others);
 
 }  // namespace ringside

@@ -4,6 +4,12 @@
 #include <filesystem>
 
 #include "analysis/check/facts.h"
+#include <cctype>
+#include <map>
+#include <set>
+#include "core/wait.h"
+#include "core/units.h"
+#include "analysis/failures/failures.h"
 
 namespace ringside {
 namespace {
@@ -35,13 +41,71 @@ bool may_explain(const Run& evidence, const std::vector<std::string>& its_hosts,
   return run.hosts.empty() ? used_gpus(run) : std::all_of(its_hosts.begin(), its_hosts.end(), took_part);
 }
 
-/// NCCL_DEBUG_FILE gives each process a file of its own.
-bool are_of_one_job(const Run& a, const Run& b) {
-  return a.ranks == b.ranks && a.nodes == b.nodes && a.nodes != 1 &&
-         std::filesystem::path(a.place.file).parent_path() == std::filesystem::path(b.place.file).parent_path();
+/// Those that said how they ended.
+std::set<int> ranks_that_died(const Run& run) {
+  std::set<int> ranks;
+  for (const Fact& fact : run.facts) {
+    const std::int64_t rank = fact.topic == Topic::failure ? to_integer(fact.subject).value_or(-1) : -1;
+    if (rank >= 0 && rank < most_ranks) ranks.insert(static_cast<int>(rank));
+    if (const std::optional<Wait> wait = fact.topic == Topic::wait ? wait_in(fact) : std::nullopt)
+      ranks.insert(wait->ranks.begin(), wait->ranks.end());
+  }
+  return ranks;
+}
+
+/// NCCL_DEBUG_FILE and launchers give each process or host a file of its own. No rank dies in two of them.
+bool are_of_one_job(const Run& job, const Run& more) {
+  if (std::filesystem::path(job.place.file).parent_path() != std::filesystem::path(more.place.file).parent_path()) return false;
+  const std::set<int> known = ranks_that_died(job);
+  const std::set<int> further = ranks_that_died(more);
+  if (known.empty() || further.empty()) return job.ranks == more.ranks && job.nodes == more.nodes && job.nodes != 1 && hosts_in(more).size() == 1;
+  return same_or_unknown(job.ranks, more.ranks) && std::none_of(further.begin(), further.end(), [&](int rank) { return known.contains(rank); });
 }
 
 void add_facts(Run& run, const Run& from) { run.facts.insert(run.facts.end(), from.facts.begin(), from.facts.end()); }
+
+/// Gives debug output to the runs that it may belong to; false if there is none. That of a job that died belongs only
+/// to a run that died too, or to the one whose standard error it is.
+bool lend_facts(const Run& evidence, const std::vector<Run>& bare, std::vector<Run>& runs) {
+  const auto stem = [](const Run& run) { return std::filesystem::path(run.place.file).replace_extension(); };
+  const std::vector<std::string> hosts = hosts_in(evidence);
+  const bool died = evidence.status == RunStatus::failed || !fatal_lines_of(evidence).empty();
+  bool used = false;
+  for (std::size_t i = 0; i < bare.size(); ++i) {
+    const bool last_of_file = i + 1 == bare.size() || bare[i + 1].place.file != bare[i].place.file;
+    const bool belongs = !died ? may_explain(evidence, hosts, bare[i])
+                               : (last_of_file && stem(bare[i]) == stem(evidence)) ||
+                                     (bare[i].status != RunStatus::ok && !hosts.empty() && may_explain(evidence, hosts, bare[i]));
+    if (!belongs) continue;
+    add_facts(runs[i], evidence);
+    used = true;
+  }
+  return used;
+}
+
+bool is_port_listing(const Run& evidence) {
+  return !evidence.facts.empty() && std::all_of(evidence.facts.begin(), evidence.facts.end(), [](const Fact& fact) { return fact.topic == Topic::port; });
+}
+
+/// ibstat names no host. A listing whose path does is for that host's runs; any other stands for every node.
+void lend_ports(Run listing, std::vector<Run>& runs) {
+  std::string owner;
+  for (const Run& run : runs) {
+    for (const std::string& host : run.hosts) {
+      const std::string path = "/" + listing.place.file + "/";
+      const std::size_t at = path.rfind(host);
+      const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0; };
+      if (host.size() > std::max<std::size_t>(owner.size(), 1) && at != std::string::npos && at > 0 && !is_in_name(path[at - 1]) && !is_in_name(path[at + host.size()]))
+        owner = host;
+    }
+  }
+  for (Fact& fact : listing.facts) {
+    if (!owner.empty()) fact.hosts = {{owner, fact.place.line}};
+  }
+  for (Run& run : runs) {
+    if (owner.empty() || std::count(run.hosts.begin(), run.hosts.end(), owner) > 0) add_facts(run, listing);
+  }
+}
 
 /// Nobody repeats a sweep of one rank on purpose. A launcher does, when the benchmark lacks MPI.
 bool repeats_lone_rank(const Run& before, const Run& run) {
@@ -69,30 +133,49 @@ std::vector<Run> whole_runs(const std::vector<Run>& pieces) {
 }  // namespace
 
 std::vector<Run> runs_to_judge(const Logs& logs) {
-  std::vector<Run> bare = whole_runs(logs.runs);
-  if (logs.evidence.empty()) return bare;
-
+  const std::vector<Run> bare = whole_runs(logs.runs);
   std::vector<Run> runs = bare;
   std::optional<std::size_t> open_job;
+  std::vector<const Run*> listings;
   for (const Run& evidence : logs.evidence) {
-    const std::vector<std::string> hosts = hosts_in(evidence);
-    bool used = false;
-    for (std::size_t i = 0; i < bare.size(); ++i) {
-      if (!may_explain(evidence, hosts, bare[i])) continue;
-      add_facts(runs[i], evidence);
-      used = true;
+    if (is_port_listing(evidence)) {
+      listings.push_back(&evidence);
+      continue;
     }
-    if (used) continue;
-    if (hosts.size() == 1 && open_job && are_of_one_job(runs[*open_job], evidence)) {
+    if (lend_facts(evidence, bare, runs)) continue;
+    if (open_job && are_of_one_job(runs[*open_job], evidence)) {
       add_facts(runs[*open_job], evidence);
       continue;
     }
-    if (hosts.size() == 1) open_job = runs.size();
+    if (hosts_in(evidence).size() == 1 || !ranks_that_died(evidence).empty()) open_job = runs.size();
     runs.push_back(evidence);
-    runs.back().tool = "nccl-debug";
+    runs.back().tool = job_output_tool;
     runs.back().rows.clear();
   }
+  if (runs.empty() && !listings.empty()) return {*listings.front()};
+  for (const Run* listing : listings) lend_ports(*listing, runs);
   return runs;
+}
+
+std::vector<Findings> notes_by_run(const std::vector<Run>& runs, Findings& notes) {
+  std::map<std::pair<std::string_view, std::int64_t>, std::size_t> starts;
+  for (std::size_t i = 0; i < runs.size(); ++i) starts.try_emplace({runs[i].place.file, runs[i].place.line}, i);
+  std::vector<Findings> of_runs(runs.size());
+  for (Finding& note : notes) {
+    if (note.severity == Severity::info) continue;
+    std::map<std::size_t, std::vector<Place>> places;
+    std::erase_if(note.evidence, [&](const Place& place) {
+      const auto after = starts.upper_bound({place.file, place.line});
+      if (after == starts.begin() || std::prev(after)->first.first != place.file) return false;
+      places[std::prev(after)->second].push_back(place);
+      return true;
+    });
+    for (auto& [run, evidence] : places)
+      of_runs[run].push_back({note.code, note.severity, note.message, note.next_step, std::move(evidence), note.hosts});
+    if (!places.empty() && note.evidence.empty()) note.message.clear();
+  }
+  std::erase_if(notes, [](const Finding& note) { return note.message.empty(); });
+  return of_runs;
 }
 
 }  // namespace ringside

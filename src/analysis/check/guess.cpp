@@ -1,169 +1,199 @@
 #include "analysis/check/guess.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "analysis/check/facts.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/load.h"
-#include "machine/read_shape.h"
 
 namespace ringside {
 namespace {
 
-struct GpuSystem {
-  std::string_view gpu;  // words of its name, all of which must appear
-  std::string_view machine;
-  std::string_view inside;  // how the GPUs of a node are joined
-  int most_gpus = 8;        // per node
-  std::string_view link{};  // in place of the machine's NVLink
-  bool pcie_only = false;
-  bool keeps_nics = false;  // of the machine, though its link differs; servers of cards get a single slow one
-};
-
-// The first row that matches names the GPU; its later rows are less modest. PCIe rates are those of 16 lanes.
-constexpr GpuSystem gpu_systems[] = {
-    {"gb200", "gb200-nvl72", "NVLink across racks of 72", 4},
-    {"gb300", "gb200-nvl72", "NVLink across racks of 72", 4},
-    {"gh200", "gh200-quad", "direct NVLinks", 4},
-    {"b200", "dgx-b200", "NVSwitch"},
-    {"b300", "dgx-b200", "NVSwitch"},
-    {"h800 pcie", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
-    {"h800", "dgx-h100", "NVSwitch", 8, "200GB/s", false, true},
-    {"h20", "dgx-h100", "NVSwitch"},
-    {"a800 pcie", "dgx-a100", "PCIe 4", 16, "31.5GB/s", true},
-    {"a800 sxm", "dgx-a100", "NVSwitch", 8, "200GB/s", false, true},
-    {"h100 pcie", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
-    {"h100 pcie", "dgx-a100", "an NVLink bridge", 2, "300GB/s"},
-    {"h100 nvl", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
-    {"h100 nvl", "dgx-a100", "an NVLink bridge", 2, "300GB/s"},
-    {"h200 nvl", "dgx-a100", "PCIe 5", 16, "63GB/s", true},
-    {"h200 nvl", "dgx-a100", "an NVLink bridge", 4, "450GB/s"},
-    {"h100", "dgx-h100", "NVSwitch"},
-    {"h200", "dgx-h100", "NVSwitch"},
-    {"a100 pcie", "dgx-a100", "PCIe 4", 16, "31.5GB/s", true},
-    {"a100 pcie", "dgx-a100", "an NVLink bridge", 2, "300GB/s"},
-    {"a100", "a100-quad", "direct NVLinks", 4},
-    {"a100", "dgx-a100", "NVSwitch", 16},
-    {"l40", "dgx-a100", "PCIe 4", 16, "31.5GB/s", true},
-    {"a40", "dgx-a100", "PCIe 4", 16, "31.5GB/s", true},
-    {"v100 pcie", "dgx-a100", "PCIe 3", 16, "15.75GB/s", true},
-    {"v100 sxm2", "v100-quad", "direct NVLinks", 4},
-    {"v100 sxm2", "dgx-a100", "six NVLinks each", 8, "150GB/s"},
-    {"v100 sxm3", "dgx-a100", "NVSwitch", 16, "150GB/s"},
-    {"mi300x", "mi300x", "a full xGMI mesh"},
-    {"mi325x", "mi300x", "a full xGMI mesh"},
-    {"mi350x", "mi300x", "a full xGMI mesh"},
-    {"mi355x", "mi300x", "a full xGMI mesh"},
-};
-
-bool names_gpu(const std::string& name, std::string_view words) {
-  const std::vector<std::string_view> parts = split_blanks(words);
-  return std::all_of(parts.begin(), parts.end(), [&](std::string_view part) {
-    // An A40 is no A4000.
-    const std::size_t at = lower(name).find(part);
-    return at != std::string::npos && !(is_digit(part.back()) && is_digit((name + " ")[at + part.size()]));
-  });
-}
+constexpr double least_common_gigabits = 100;
 
 void set_in_guess(Guess& guess, const std::string& key, const std::string& value) {
-  const std::string before = guess.spec.find(path_of(guess.spec, key))->value;
+  const Setting* setting = guess.spec.find(path_of(guess.spec, key));
+  const std::string before = setting != nullptr ? setting->value : "";
   if (before == value) return;
   apply(guess.spec, {key, value});
   const std::string earlier = text(" --set {}={}", key, before);
-  if (const std::size_t at = guess.options.find(earlier); at != std::string::npos)
-    guess.options.erase(at, earlier.size());
+  if (const std::size_t at = guess.options.find(earlier); at != std::string::npos) guess.options.erase(at, earlier.size());
   guess.options += text(" --set {}={}", key, value);
 }
 
-/// Gives the source of the number.
-std::string_view guess_nic_count(const Run& run, Guess& guess) {
-  const Fact* list = fullest_nic_list(run);
-  const FactList used = facts_about(run.facts, Topic::nic_used);
+int nic_count_of(const Guess& guess) { return read_shape(guess.spec).nics_per_node; }
+
+double nic_gigabits_of(const Guess& guess) { return parse_bandwidth(guess.spec.find("constants.nic_bandwidth")->value) * 8 / 1e9; }
+
+/// What the evidence says of a node's NICs; 0 where it doesn't.
+struct SeenNics {
+  int working = 0;
+  int installed = 0;  // with those that are down or slower, which may be broken or spare
+  double gigabits = 0;
+  std::string_view count_source = "assumed";
+  std::string_view rate_source = "assumed";
+  std::vector<Place> places;
+};
+
+void see_listed_ports(const std::vector<Port>& ports, SeenNics& seen) {
+  std::set<std::string_view> working;
+  std::set<std::string_view> installed;
+  for (const Port& port : ports) seen.gigabits = std::max(seen.gigabits, port.active ? port.gigabits : 0);
+  for (const Port& port : ports) {
+    if (port.active && port.gigabits == seen.gigabits) working.insert(port.device);
+    installed.insert(port.device);
+  }
+  seen.working = static_cast<int>(working.size());
+  seen.installed = static_cast<int>(installed.size());
+  seen.count_source = seen.rate_source = "from ibstat";
+  seen.places.push_back(ports.front().fact->place);
+}
+
+SeenNics nics_in_evidence(const Evidence& evidence, const GpuSystem& system, int gpus) {
+  SeenNics seen;
+  if (!evidence.listed_ports.empty()) {
+    see_listed_ports(evidence.listed_ports, seen);
+    return seen;
+  }
+  if (!evidence.nccl_ports.empty()) {
+    seen.working = seen.installed = static_cast<int>(evidence.nccl_ports.size());
+    seen.places.push_back(evidence.nccl_ports.front().fact->place);
+  } else if (evidence.nics_in_use > 0 && ranks_per_node(evidence.run) == gpus && evidence.via(Transport::sockets).empty()) {
+    // A plugin lists no devices, so those in use stand in, provided that every GPU took part.
+    seen.working = seen.installed = evidence.nics_in_use;
+    seen.places.push_back(facts_about(evidence.run.facts, Topic::nic_used).front()->place);
+  }
+  if (seen.working > 0) seen.count_source = "from the log";
+  const std::vector<Port>& rated = evidence.rated_ports;
+  const auto fastest = std::max_element(rated.begin(), rated.end(), [](auto& a, auto& b) { return a.gigabits < b.gigabits; });
+  if (fastest != rated.end()) {
+    seen.gigabits = fastest->gigabits;
+    seen.rate_source = "from the log";
+    seen.places.push_back(fastest->fact->place);
+  } else if (evidence.slingshot) {
+    seen.gigabits = 200;
+    seen.rate_source = "as on Slingshot 11";
+  } else if (evidence.efa && (system.gpu.starts_with("a100") || system.gpu.starts_with("v100"))) {
+    seen.gigabits = 100;
+    seen.rate_source = "as on EFA";
+  }
+  return seen;
+}
+
+/// The divisor of the GPUs that is nearest to `nics`, or the one below. Seven NICs are eight of which one has failed.
+int even_count(int nics, int gpus, bool nearest) {
+  int below = std::clamp(nics, 1, gpus);
+  int above = below;
+  while (gpus % below != 0) --below;
+  while (gpus % above != 0) ++above;
+  return nearest && above - nics <= nics - below ? above : below;
+}
+
+/// Grace's link to the GPU is faster than any NIC, so that one rank may use several. The model gives a rank one.
+int nics_per_rank(const Evidence& evidence) {
+  if (!has_grace_cpu(evidence.gpu)) return 1;
+  std::map<std::string_view, int> used;
+  int most = 0;
+  for (const Fact* nic : facts_about(evidence.run.facts, Topic::nic_used)) {
+    for (const Sighting& sighting : nic->hosts) most = std::max(most, ++used[sighting.host]);
+  }
+  return std::max(1, most / ranks_per_node(evidence.run).value_or(most + 1));
+}
+
+bool sets_constant(const Guess& guess, const std::vector<Override>& settings, std::string_view name) {
+  return std::any_of(settings.begin(), settings.end(),
+                     [&](const Override& change) { return path_of(guess.spec, change.key).ends_with(text(".{}", name)); });
+}
+
+/// The likeliest first.
+std::vector<int> possible_counts(const SeenNics& seen, int usual, int gpus) {
+  std::vector<int> counts = {seen.installed > 0 ? even_count(seen.installed, gpus, true) : usual};
+  const int least = seen.working > 0 ? even_count(seen.working, gpus, false) : 1;
+  while (counts.back() > least) counts.push_back(even_count(counts.back() - 1, gpus, false));
+  return counts;
+}
+
+void guess_nics(const Evidence& evidence, const std::vector<Override>& settings, Guess& guess) {
   const int gpus = read_shape(guess.spec).hosts_per_node;
-  // A plugin lists no devices, so those in use stand in, provided that every GPU took part.
-  if (list == nullptr && (used.empty() || ranks_per_node(run) != gpus)) return "assumed";
-  int nics = std::min(gpus, static_cast<int>(list != nullptr ? compute_ports(*list).size() : values_of(used).size()));
-  while (gpus % nics != 0) nics += list != nullptr ? -1 : 1;
-  set_in_guess(guess, "nics", std::to_string(nics));
-  guess.evidence.push_back(list != nullptr ? list->place : used.front()->place);
-  return "from the log";
-}
-
-std::string_view guess_nic_rate(const Run& run, const GpuSystem& system, Guess& guess) {
-  const Fact* fastest = nullptr;
-  for (const Fact* speed : facts_about(run.facts, Topic::nic_speed)) {
-    const bool merged = mentions(speed->subject, "+");
-    if (!merged && gigabits_of(*speed) > (fastest != nullptr ? gigabits_of(*fastest) : 0)) fastest = speed;
+  SeenNics seen = nics_in_evidence(evidence, guess.system, gpus);
+  const int bundle = nics_per_rank(evidence);
+  guess.nic_counts = possible_counts(seen, guess.system.any_nics ? 1 : nic_count_of(guess), gpus);
+  guess.nic_gigabits = {seen.gigabits > 0 ? seen.gigabits : nic_gigabits_of(guess)};
+  while (seen.gigabits == 0 && guess.nic_gigabits.back() >= 2 * least_common_gigabits)
+    guess.nic_gigabits.push_back(guess.nic_gigabits.back() / 2);
+  const bool count_given = sets_constant(guess, settings, "nics");
+  const bool rate_given = sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth");
+  if (count_given) guess.nic_counts = {nic_count_of(guess)};
+  if (rate_given) guess.nic_gigabits = {nic_gigabits_of(guess)};
+  guess.nics_known = (count_given || seen.working > 0) && (rate_given || seen.gigabits > 0);
+  guess.assumptions.push_back(text("{} per node ({})", counted(guess.nic_counts.front(), "NIC"), count_given ? "given" : seen.count_source));
+  guess.assumptions.push_back(text("{:g} Gb/s per NIC ({})", guess.nic_gigabits.front(), rate_given ? "given" : seen.rate_source));
+  if (bundle > 1 && !rate_given) {
+    for (double& gigabits : guess.nic_gigabits) gigabits *= bundle;
+    guess.assumptions.push_back(text("{} NICs to each rank, simulated as one (from the log)", bundle));
   }
-  if (fastest != nullptr) {
-    set_in_guess(guess, "nic_bandwidth", text("{:g}Gb/s", gigabits_of(*fastest)));
-    guess.evidence.push_back(fastest->place);
-    return "from the log";
-  }
-  const std::string provider = value_of(run.facts, Topic::provider);
-  if (provider == "cxi") {
-    set_in_guess(guess, "nic_bandwidth", "200Gb/s");
-    return "as on Slingshot 11";
-  }
-  if (provider == "efa" && (system.gpu.starts_with("a100") || system.gpu.starts_with("v100"))) {
-    set_in_guess(guess, "nic_bandwidth", "100Gb/s");
-    return "as on EFA";
-  }
-  return "assumed";
-}
-
-void guess_nics(const Run& run, const GpuSystem& system, Guess& guess) {
-  if (!system.link.empty() && !system.keeps_nics) {
-    set_in_guess(guess, "nics", "1");
-    set_in_guess(guess, "nic_bandwidth", "100Gb/s");
-  }
-  const std::string_view count_source = guess_nic_count(run, guess);
-  const std::string_view rate_source = guess_nic_rate(run, system, guess);
-  guess.nics_assumed = count_source == "assumed" || rate_source == "assumed";
-  const std::int64_t nics = to_integer(guess.spec.find("constants.nics")->value).value_or(0);
-  guess.assumptions.push_back(text("{} per node ({})", counted(nics, "NIC"), count_source));
-  guess.assumptions.push_back(text("{} per NIC ({})", guess.spec.find("constants.nic_bandwidth")->value, rate_source));
   guess.assumptions.emplace_back("a fabric that doesn't block (assumed)");
+  guess.evidence.insert(guess.evidence.end(), seen.places.begin(), seen.places.end());
+  guess = with_nics(guess, guess.nic_counts.front(), guess.nic_gigabits.front());
 }
 
-Guess guess_system(const Run& run, const GpuSystem& system, const Fact& gpu) {
+Guess guess_system(const Evidence& evidence, const GpuSystem& system, const std::vector<Override>& settings) {
   Guess guess{.spec = load_machine_spec(std::string(system.machine)),
+              .system = system,
               .options = text("--machine {}", system.machine),
-              .assumptions = {gpu.value + " (from the log)", text("GPUs joined by {} (assumed)", system.inside)},
-              .evidence = {gpu.place},
-              .pcie_only = system.pcie_only};
-  const int gpus = ranks_per_node(run).value_or(0);
-  if (gpus > read_shape(guess.spec).hosts_per_node || (gpus > 1 && !system.link.empty() && !system.keeps_nics))
+              .assumptions = {evidence.gpu + " (from the log)", text("GPUs joined by {} (assumed)", system.inside)},
+              .evidence = {facts_about(evidence.run.facts, Topic::gpu).front()->place}};
+  const int gpus = ranks_per_node(evidence.run).value_or(0);
+  if (gpus > read_shape(guess.spec).hosts_per_node || (gpus > 1 && system.any_nics)) {
     set_in_guess(guess, "gpus", std::to_string(gpus));
-  if (!system.link.empty()) set_in_guess(guess, "nvlink_bandwidth", std::string(system.link));
-  if (node_count(run) != 1) guess_nics(run, system, guess);
+    set_in_guess(guess, "nics", std::to_string(system.any_nics ? 1 : even_count(nic_count_of(guess), gpus, false)));
+  }
+  if (!system.link.empty()) {
+    const bool xgmi = guess.spec.find("constants.xgmi_bandwidth") != nullptr;
+    set_in_guess(guess, xgmi ? "xgmi_bandwidth" : "nvlink_bandwidth", std::string(system.link));
+  }
+  const bool one_node = node_count(evidence.run) == 1;
+  if (!system.nic.empty() && !one_node) set_in_guess(guess, "nic_bandwidth", std::string(system.nic));
+  for (const Override& change : settings) set_in_guess(guess, change.key, change.value);
+  if (!settings.empty()) build_machine(guess.spec);
+  if (!one_node) guess_nics(evidence, settings, guess);
+  return guess;
+}
+
+/// Nodes of different racks share no NVLink.
+Guess in_separate_racks(Guess guess) {
+  set_in_guess(guess, "gpus", std::to_string(guess.system.most_gpus));
+  guess.system.grade = GpuSystem::Grade::lesser;
+  guess.system.inside = "NVLink within each node only, as across racks";
   return guess;
 }
 
 }  // namespace
 
-std::vector<Guess> guess_machines(const Run& run) {
-  const FactList gpus = facts_about(run.facts, Topic::gpu);
-  if (gpus.empty()) return {};
-  const int per_node = ranks_per_node(run).value_or(1);
-  const bool shows_nvlink = !facts_mentioning(run, Topic::graph, "NVL/").empty();
-  std::string_view name;
-  std::vector<Guess> guesses;
-  for (const GpuSystem& system : gpu_systems) {
-    if (name.empty() && names_gpu(gpus.front()->value, system.gpu)) name = system.gpu;
-    if (system.gpu == name && per_node <= system.most_gpus) guesses.push_back(guess_system(run, system, *gpus.front()));
-  }
-  if (shows_nvlink && guesses.size() > 1 && guesses.front().pcie_only) guesses.erase(guesses.begin());
-  return guesses;
+Guess with_nics(Guess guess, int count, double gigabits) {
+  if (count != nic_count_of(guess)) set_in_guess(guess, "nics", std::to_string(count));
+  if (gigabits != nic_gigabits_of(guess)) set_in_guess(guess, "nic_bandwidth", text("{:g}Gb/s", gigabits));
+  return guess;
 }
 
-bool has_nvlink(const Run& run) {
-  const std::string gpu = value_of(run.facts, Topic::gpu);
-  for (const GpuSystem& system : gpu_systems) {
-    if (names_gpu(gpu, system.gpu)) return !system.pcie_only;
+std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Override>& settings) {
+  std::vector<Guess> guesses;
+  for (const GpuSystem& system : systems_with(evidence.gpu)) {
+    if (ranks_per_node(evidence.run).value_or(1) > system.most_gpus) continue;
+    try {
+      guesses.push_back(guess_system(evidence, system, settings));
+    } catch (const InputError&) {
+      // The other machines are only alternatives, and may lack a key that the usual one has.
+      if (guesses.empty() && !settings.empty()) throw;
+    }
   }
-  return mentions(gpu, "sxm");
+  if (evidence.nvlink_paths && guesses.size() > 1 && guesses.front().system.pcie_only) guesses.erase(guesses.begin());
+  if (!guesses.empty() && guesses.front().system.rack_nvlink && spans_nodes(evidence.run) && evidence.via(Transport::mnnvl).empty())
+    guesses.push_back(in_separate_racks(guesses.front()));
+  return guesses;
 }
 
 }  // namespace ringside

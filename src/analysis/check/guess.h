@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/run.h"
+#include "analysis/check/gpu_systems.h"
+#include "analysis/evidence.h"
 #include "machine/spec.h"
 
 namespace ringside {
@@ -11,17 +12,21 @@ namespace ringside {
 /// A healthy machine that the run may have used.
 struct Guess {
   MachineSpec spec;
+  GpuSystem system;
   std::string options;                   // that give this machine: "--machine dgx-h100 --set nics=4"
-  std::vector<std::string> assumptions;  // each says whether the log or the built-in machine is its source
+  std::vector<std::string> assumptions;  // each says where it comes from
   std::vector<Place> evidence;
-  bool pcie_only = false;     // no NVLink joins the GPUs
-  bool nics_assumed = false;  // their number or their rate
+  // The NICs per node, and their Gb/s, that fit the evidence too; this machine's own come first. Empty for one node.
+  std::vector<int> nic_counts;
+  std::vector<double> nic_gigabits;
+  bool nics_known = true;  // their number and rate are in the evidence, or the user's
 };
 
-/// From the GPU's name and the NICs in the log, the most modest first. None if it names no GPU, or an unknown one.
-std::vector<Guess> guess_machines(const Run& run);
+/// From the GPU's name and what is known of the NICs, with the usual machine first. `settings` correct them all, and
+/// an InputError is thrown if they suit none. None if the run names no GPU, or an unknown one.
+std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Override>& settings = {});
 
-/// Whether every machine with the run's GPU joins them by NVLink or its like.
-bool has_nvlink(const Run& run);
+/// The same machine with other NICs.
+Guess with_nics(Guess guess, int count, double gigabits);
 
 }  // namespace ringside

@@ -11,7 +11,34 @@
 namespace ringside {
 namespace {
 
-using FindingKey = std::tuple<Code, Severity, std::string>;
+struct FindingOfRun {
+  Finding finding;
+  std::string job;   // runs of one job differ only in where or when they ran; empty for a finding to keep as it is
+  double speed = 0;  // the slowest run's finding speaks for the others
+};
+
+/// What many runs show together says more than what each shows alone, and the worst runs come first.
+std::vector<FindingOfRun> with_their_jobs(const std::vector<Judgement>& runs, const Findings& joint) {
+  std::vector<FindingOfRun> all;
+  for (const Finding& finding : joint)
+    all.push_back({finding, finding.severity == Severity::info || finding.code == Code::unreadable_row ? "all" : ""});
+  for (const Verdict verdict : {Verdict::invalid, Verdict::fail, Verdict::unjudged, Verdict::pass}) {
+    for (const Judgement& judged : runs) {
+      if (judged.verdict != verdict) continue;
+      const double speed = judged.plateau_busbw_gbs.value_or(0) / judged.expected_busbw_gbs.value_or(1);
+      for (const Finding& finding : judged.findings) all.push_back({finding, describe(judged.run), speed});
+    }
+  }
+  return all;
+}
+
+template <typename Item>
+void unite(std::vector<Item>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+using FindingKey = std::tuple<Code, Severity, bool, std::string>;
 
 /// The findings that share a key, in the order of the first of each.
 template <typename KeyOf>
@@ -20,7 +47,7 @@ std::vector<std::vector<FindingOfRun>> grouped_findings(std::vector<FindingOfRun
   std::vector<std::vector<FindingOfRun>> groups;
   for (FindingOfRun& one : findings) {
     const auto [entry, is_new] =
-        numbers.emplace(FindingKey{one.finding.code, one.finding.severity, key_of(one)}, groups.size());
+        numbers.emplace(FindingKey{one.finding.code, one.finding.severity, one.finding.blames, key_of(one)}, groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(std::move(one));
   }
@@ -35,7 +62,11 @@ FindingOfRun with_all_evidence(const std::vector<FindingOfRun>& group) {
     for (const Place& place : one.finding.evidence) {
       if (seen.emplace(place.file, place.line).second) first.finding.evidence.push_back(place);
     }
+    first.finding.hosts.insert(first.finding.hosts.end(), one.finding.hosts.begin(), one.finding.hosts.end());
+    first.finding.ranks.insert(first.finding.ranks.end(), one.finding.ranks.begin(), one.finding.ranks.end());
   }
+  unite(first.finding.hosts);
+  unite(first.finding.ranks);
   return first;
 }
 
@@ -51,10 +82,10 @@ std::string without_figures(std::string_view message) {
 
 }  // namespace
 
-std::vector<Finding> merge_findings(std::vector<FindingOfRun> findings) {
+Findings merge_findings(const std::vector<Judgement>& runs, const Findings& joint) {
   std::vector<FindingOfRun> distinct;
   for (const auto& same :
-       grouped_findings(std::move(findings), [](const FindingOfRun& one) { return one.finding.message; }))
+       grouped_findings(with_their_jobs(runs, joint), [](const FindingOfRun& one) { return one.finding.message; }))
     distinct.push_back(with_all_evidence(same));
 
   // Information is folded across jobs too, once there is much of one kind.

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "core/finding.h"
+#include "analysis/check.h"
 
 namespace ringside {
 
-struct FindingOfRun {
-  Finding finding;
-  std::string job;   // runs of one job differ only in where or when they ran; empty for a finding to keep as it is
-  double speed = 0;  // the slowest run's finding speaks for the others
-  Place run;
-};
-
-/// Keeps the findings of many logs readable. Those with the same words become one, and so do those of one job that
-/// differ only in their figures. No evidence is lost. The result has the errors first.
-std::vector<Finding> merge_findings(std::vector<FindingOfRun> findings);
+/// Keeps the findings of many runs readable. Those with the same words become one, and so do those of one job that
+/// differ only in their figures. No evidence is lost. `joint` are about several runs or none. The result is sorted.
+Findings merge_findings(const std::vector<Judgement>& runs, const Findings& joint);
 
 }  // namespace ringside

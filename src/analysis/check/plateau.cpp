@@ -7,17 +7,43 @@
 
 namespace ringside {
 
-std::vector<Row> curve_of(const Run& run) {
-  std::map<std::uint64_t, std::vector<const Row*>> samples;
+namespace {
+
+/// Benchmarks skip the work for a size of zero.
+bool is_timed(const Run& run, const Row& row) {
+  return row.seconds > 0 && (row.total_bytes > 0 || run.collective == Collective::barrier);
+}
+
+}  // namespace
+
+std::vector<Variety> varieties_of(const Run& run) {
+  std::vector<Variety> varieties;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> numbers;
   for (const Row& row : run.rows) {
-    // Benchmarks skip the work for a size of zero.
-    if (row.seconds > 0 && (row.total_bytes > 0 || run.collective == Collective::barrier))
-      samples[row.total_bytes].push_back(&row);
+    if (!is_timed(run, row)) continue;
+    const auto [entry, fresh] = numbers.try_emplace({row.type, row.op}, varieties.size());
+    if (fresh) varieties.push_back({row.type + (row.op.empty() || row.op == "none" ? "" : " " + row.op)});
+    varieties[entry->second].rows.push_back(&row);
   }
+  for (Variety& variety : varieties) variety.curve = curve_of(variety.rows);
+  return varieties;
+}
+
+std::vector<Row> curve_of(const Run& run) {
+  std::vector<const Row*> rows;
+  for (const Row& row : run.rows) {
+    if (is_timed(run, row)) rows.push_back(&row);
+  }
+  return curve_of(rows);
+}
+
+std::vector<Row> curve_of(const std::vector<const Row*>& rows) {
+  std::map<std::uint64_t, std::vector<const Row*>> samples;
+  for (const Row* row : rows) samples[row->total_bytes].push_back(row);
   std::vector<Row> curve;
-  for (auto& [bytes, rows] : samples) {
-    std::stable_sort(rows.begin(), rows.end(), [](const Row* a, const Row* b) { return a->seconds < b->seconds; });
-    curve.push_back(*rows[(rows.size() - 1) / 2]);
+  for (auto& [bytes, alike] : samples) {
+    std::stable_sort(alike.begin(), alike.end(), [](const Row* a, const Row* b) { return a->seconds < b->seconds; });
+    curve.push_back(*alike[(alike.size() - 1) / 2]);
   }
   return curve;
 }

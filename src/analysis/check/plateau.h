@@ -10,6 +10,17 @@ namespace ringside {
 /// One row for each size that has a time, ascending. Of several samples it is the one with the median time.
 std::vector<Row> curve_of(const Run& run);
 
+std::vector<Row> curve_of(const std::vector<const Row*>& rows);
+
+/// The rows of one data type and operator. Its repeats of a size are cycles, as of nccl-tests' -N.
+struct Variety {
+  std::string name;  // "bfloat16 sum"
+  std::vector<const Row*> rows;
+  std::vector<Row> curve;
+};
+/// In the order of the log. They point into the run.
+std::vector<Variety> varieties_of(const Run& run);
+
 /// The bus bandwidth that a curve settles at. Nothing if it has no bandwidth, as for a barrier or a single rank.
 std::optional<double> plateau_of(const std::vector<Row>& curve);
 std::optional<double> peak_of(const std::vector<Row>& curve);

@@ -29,7 +29,7 @@ void find_small_sizes(const Subject& subject, Findings& findings) {
   bool far = subject.curve.back().total_bytes < (std::uint64_t{1} << 20);
   if (simulated != nullptr && simulated->saturated_gbs && simulated->plateau_gbs) {
     const double reached = *simulated->plateau_gbs / *simulated->saturated_gbs;
-    far = reached < 0.75;
+    far = reached < 0.5;
     if (reached < 0.93) {
       reason = text("the model gives {} there, and {} at large sizes", format_gbs(*simulated->plateau_gbs),
                     format_gbs(*simulated->saturated_gbs));
@@ -41,7 +41,7 @@ void find_small_sizes(const Subject& subject, Findings& findings) {
   }
   if (reason.empty()) return;
   // MPI benchmarks often measure latency on purpose.
-  const bool matters = (far && used_gpus(subject.run)) || find_code(findings, Code::below_threshold) != nullptr;
+  const bool matters = subject.threshold ? subject.below_threshold() : far && used_gpus(subject.run);
   findings.push_back({Code::sizes_too_small,
                       matters ? Severity::warning : Severity::info,
                       text("{} ends at {}, short of the plateau: {}.", describe(subject.run),
@@ -58,13 +58,14 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
   if (!simulated->gpus && simulated->predicted.rows.back().bottleneck.kind != Bottleneck::Kind::nics) return;
   const std::string figure = text("{}: {} busbw", describe(subject.run), format_gbs(*subject.plateau_gbs));
   if (*subject.plateau_gbs > 1.02 * simulated->ceiling->busbw_gbs) {
+    if (find_code(findings, Code::not_predicted) != nullptr) return;
     std::erase_if(findings, [](const Finding& finding) { return finding.code == Code::as_expected; });
     findings.push_back(
         {Code::above_ceiling,
-         subject.expectation.guess ? Severity::info : Severity::warning,
+         subject.threshold_replaces_prediction() ? Severity::info : Severity::warning,
          text("{} is more than {} allows, so the real machine is a better one, or the data took a "
               "shorter way. {}",
-              figure, subject.expectation.guess ? "the guessed machine" : simulated->machine,
+              figure, subject.machine_name(),
               simulated->ceiling->arithmetic),
          "Correct the machine with --machine and --set, and check that the ranks ran on the nodes meant.",
          {subject.plateau_place()}});
@@ -84,34 +85,10 @@ void find_reduced_sweep(const Subject& subject, Findings& findings) {
   const FactList notes = facts_about(subject.run.facts, Topic::note, "memory");
   if (notes.empty() || subject.curve.empty()) return;
   findings.push_back(
-      {Code::sweep_reduced, subject.options.min_busbw_bytes_per_second ? Severity::warning : Severity::info,
-       text("{} ends at {}, below the size that was asked for, as the GPUs' memory holds no more.",
-            describe(subject.run), size_of_row(subject.curve.back())),
-       "A threshold may be meant for a larger size. Without validation (-c 0), larger ones fit.", places_of(notes)});
-}
-
-void find_high_latency(const Subject& subject, Findings& findings) {
-  // Healthy sites differ by two or three times.
-  constexpr double least_ratio = 5;
-  constexpr std::uint64_t most_bytes = std::uint64_t{1} << 20;
-  const Simulated* simulated = subject.simulated();
-  if (simulated == nullptr || !simulated->gpus || found_slow(findings)) return;
-  const Row* quickest = nullptr;
-  for (const Row& row : subject.curve) {
-    if (row.total_bytes <= most_bytes && (quickest == nullptr || row.seconds < quickest->seconds)) quickest = &row;
-  }
-  if (quickest == nullptr) return;
-  const std::vector<Row>& rows = simulated->predicted.rows;
-  const auto due =
-      std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.total_bytes >= quickest->total_bytes; });
-  if (due == rows.end() || quickest->seconds < least_ratio * due->seconds) return;
-  findings.push_back(
-      {Code::high_latency,
-       Severity::info,
-       text("{} takes at least {}, at {}, where about {} is expected. Large sizes hide that.", describe(subject.run),
-            format_seconds(quickest->seconds), size_of_row(*quickest), format_seconds(due->seconds)),
-       "If small messages matter, check the CPU binding and frequency, GDRCopy, and NCCL_PROTO.",
-       {{subject.run.place.file, quickest->line}}});
+      {Code::sweep_reduced, subject.threshold ? Severity::warning : Severity::info,
+       text("{} ends at {}, below the size that was asked for, to stay within the benchmark's memory.",
+                           describe(subject.run), size_of_row(subject.curve.back())),
+                      text("A threshold may be meant for a larger size. {}", subject.run.tool == "osu" ? "Raise OSU's limit with -M." : "Without validation (-c 0), larger ones fit."), places_of(notes)});
 }
 
 }  // namespace ringside

@@ -2,52 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/check/facts.h"
-#include "analysis/check/plateau.h"
+#include "analysis/causes/cause.h"
 #include "analysis/check/rules.h"
-#include "core/code.h"
-#include "core/text.h"
-#include "core/units.h"
 
 namespace ringside {
 namespace {
-
-/// These ride on single connections, whose rate depends on how many channels a site gives each peer.
-bool rides_single_connections(const Run& run) {
-  using enum Collective;
-  return run.collective == sendrecv || run.collective == gather || run.collective == scatter ||
-         run.collective == hypercube;
-}
-
-/// Latencies differ between healthy sites by far more than bandwidths do.
-bool is_latency_bound(const Simulated& simulated) {
-  if (simulated.saturated_gbs) return simulated.plateau_gbs < 0.5 * *simulated.saturated_gbs;
-  const std::vector<Row>& rows = simulated.predicted.rows;
-  return rows.back().total_bytes < (std::uint64_t{1} << 20);
-}
-
-/// The shares of the prediction below which a run fails, and below which it gets a warning.
-struct Bars {
-  double fail = 0;
-  double warn = 0;
-};
-
-/// They are lower where the model knows less.
-Bars bars_for(const Subject& subject) {
-  if (const std::optional<double> given = subject.options.min_share) return {*given, *given};
-  const Simulated& simulated = *subject.simulated();
-  const std::optional<Guess>& guess = subject.expectation.guess;
-  Bars bars{0.75, 0.85};
-  if (!simulated.gpus || subject.run.tool == "osu" || subject.run.tool == "imb") {
-    bars = {0.15, 0.4};  // the model takes the best algorithm and copies at the memory's full rate; no MPI does
-  } else if (guess && guess->pcie_only && simulated.shape.ranks_per_node > 2) {
-    bars = {0.3, 0.3};  // so many cards usually span CPU sockets
-  } else if (rides_single_connections(subject.run) || (guess && guess->pcie_only)) {
-    bars = {0.5, 0.55};
-  }
-  if (guess) bars.warn = bars.fail;
-  return is_latency_bound(simulated) ? Bars{bars.fail / 2, bars.warn / 2} : bars;
-}
 
 std::string limit_in_words(const Simulated& simulated) {
   const Bottleneck& bottleneck = simulated.predicted.rows.back().bottleneck;
@@ -69,122 +28,108 @@ std::string reassurance(const Subject& subject) {
   return " The footer's average is lower only because it counts the small sizes too.";
 }
 
-void weigh_gpu_model(const Subject& subject, Findings& findings) {
-  const FactList gpus = facts_about(subject.run.facts, Topic::gpu);
-  const Simulated& simulated = *subject.simulated();
-  const std::string& model = simulated.shape.host_model;
-  if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
-  findings.push_back({Code::machine_differs,
-                      simulated.gpus && subject.at_full_speed() ? Severity::info : Severity::warning,
-                      text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
-                           simulated.gpus ? model : "none"),
-                      "Unless their links are the same, give another --machine, or leave it out for a guess.",
-                      {gpus.front()->place}});
-}
-
-std::string machine_in_words(const Subject& subject) {
-  return subject.expectation.guess ? "the guessed machine" : subject.simulated()->machine;
-}
-
-/// Empty if the speed calls for an alarm.
-std::string why_speed_passes(const Subject& subject, double share) {
-  if (share > 1.25) return " That is well above it, so the real machine is probably a better one.";
-  const double least = bars_for(subject).warn;
+std::string why_speed_passes(const Subject& subject) {
   const std::optional<Row>& unforced = subject.simulated()->unforced;
-  if (share >= least && unforced && 0.75 * unforced->busbw_gbs.value_or(0) > subject.simulated()->plateau_gbs)
-    return text(" That allows for the forced algorithm or protocol; NCCL's own choice should give {}.",
-                format_gbs(unforced->busbw_gbs.value_or(0)));
-  if (share >= least && subject.at_full_speed()) return " Nothing is wrong with this speed." + reassurance(subject);
-  if (share >= least) return text(" Healthy machines differ that much; an alarm comes below {:.0f}%.", 100 * least);
-  if (subject.options.min_share) return "";
-  if (subject.above_link_rate()) return " That is more than a ring could give, and trees differ much between sites.";
-  if (!subject.expectation.guess || !subject.reaches_ring_speed()) return "";
-  return text(
-      " A ring, as with NCCL_ALGO=Ring or an older NCCL, gives {}. If NCCL had its own choice, some NICs may idle.",
-      format_gbs(*subject.simulated()->ring_gbs));
+  if (subject.share() > 1.25) return " That is well above it, so the real machine is probably a better one.";
+  if (unforced && 0.75 * unforced->busbw_gbs.value_or(0) > subject.simulated()->plateau_gbs)
+    return text(" That allows for the forced algorithm or protocol; NCCL's own choice should give {}.", format_gbs(unforced->busbw_gbs.value_or(0)));
+  if (subject.at_full_speed()) return " Nothing is wrong with this speed." + reassurance(subject);
+  return text(" Healthy machines differ that much; a pass takes {:.0f}%.", 100 * subject.margins.pass);
+}
+
+/// Whether the log itself shows why the run is slow, so that no machine could excuse it.
+bool shows_cause(const Subject& subject, const Findings& findings) {
+  // Servers of PCIe cards often have no RDMA NICs at all.
+  const std::optional<Guess>& guess = subject.expectation.guess;
+  const bool plain_ethernet = guess && guess->system.any_nics && subject.evidence.listed_ports.empty() && !subject.evidence.no_rdma.empty();
+  const auto warns = [&](Code code) {
+    const Finding* found = find_code(findings, code);
+    return found != nullptr && found->severity != Severity::info;
+  };
+  // Nodes of different racks share no NVLink.
+  const bool other_racks = warns(Code::mnnvl_off) && subject.evidence.setting("NCCL_MNNVL_ENABLE", {"0"}) == nullptr && guess;
+  return (found_slow_way(findings) && !plain_ethernet && !other_racks) || warns(Code::fewer_channels) ||
+         (warns(Code::nvls_off) && !subject.evidence.no_nvls.empty());
+}
+
+/// Whether the guess says nothing about the network that the run used.
+bool has_unknown_nics(const Subject& subject) {
+  const std::optional<Guess>& guess = subject.expectation.guess;
+  return guess && guess->system.any_nics && !guess->nics_known && subject.simulated()->shape.nodes > 1;
+}
+
+Finding unknown_nics(const Subject& subject) {
+  return {Code::not_predicted,
+          Severity::warning,
+          text("{} gives {}, but servers with this GPU come with any NICs, and the log doesn't say which these have.",
+               describe(subject.run), format_gbs(*subject.plateau_gbs)),
+          "Give them with --set nics=N --set nic_bandwidth=RATE, or put the output of ibstat beside the log.",
+          {subject.plateau_place()}};
+}
+
+/// Why a run below its margin may be healthy all the same. Nothing if it can't be.
+std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
+  const double gbs = *subject.plateau_gbs;
+  const Margins& margins = subject.margins;
+  const std::vector<LesserMachine>& lesser = subject.expectation.lesser;
+  const bool within_error = subject.share() >= margins.fail;
+  auto suited = std::find_if(lesser.begin(), lesser.end(), [&](auto& one) { return gbs >= margins.pass * one.plateau_gbs; });
+  if (suited == lesser.end() && !within_error)
+    suited = std::find_if(lesser.begin(), lesser.end(), [&](auto& one) { return gbs >= margins.fail * one.least_gbs; });
+  if (suited != lesser.end() && (!within_error || gbs < 1.15 * suited->plateau_gbs)) {
+    const std::string ring = subject.reaches_ring_speed() ? " So would a ring in place of NCCL's usual choice on two nodes." : "";
+    return Finding{Code::lesser_machine,
+                   Severity::warning,
+                   text("That would be healthy on a lesser machine that fits the log too: with {}, which should give {}.{}",
+                        suited->words, format_gbs(suited->plateau_gbs), ring),
+                   text("If that is your hardware, give {}. If it is the usual one, give {}. The output of ibstat beside the log settles the NICs too.",
+                        suited->options, subject.expectation.guess->options),
+                   {subject.plateau_place()}};
+  }
+  if (!within_error && !(subject.expectation.guess && subject.reaches_ring_speed())) return std::nullopt;
+  const std::string ring = subject.reaches_ring_speed() ? "If a ring was forced, give --algorithm ring. " : "";
+  return Finding{Code::within_model_error,
+                 Severity::warning,
+                 text("Both healthy and faulty machines give that: a pass takes {:.0f}%, and a run fails below {:.0f}%{}.",
+                      100 * margins.pass, 100 * margins.fail, margins.reason.empty() ? "" : ", since " + margins.reason),
+                 ring + "Compare it with a run that is known to be good ('ringside compare'), or set your own limit with --min-percent or --min-busbw.",
+                 {subject.plateau_place()}};
 }
 
 }  // namespace
 
-void state_machine(const Subject& subject, Findings& findings) {
-  const Expectation& expectation = subject.expectation;
-  if (subject.curve.empty()) {
-    findings.push_back({Code::no_timings,
-                        Severity::info,
-                        "This log has no timings, so only its evidence is judged.",
-                        "Run a benchmark such as all_reduce_perf -b 8 -e 8G -f 2 with the same settings.",
-                        {subject.run.place}});
-  } else if (!expectation.simulated) {
-    const bool given = subject.options.machine != nullptr;
-    findings.push_back(
-        {Code::not_predicted,
-         given ? Severity::warning : Severity::info,
-         text("The speed is not compared with a prediction: {}.", expectation.why_not),
-         given ? "Supply what the log lacks, or adjust the machine with --set; 'ringside machines M' lists its keys."
-               : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
-         {subject.run.place}});
-  } else if (!expectation.why_not.empty()) {
-    findings.push_back({Code::algorithm_ignored,
-                        Severity::warning,
-                        text("--algorithm doesn't apply: {}.", expectation.why_not),
-                        "This run is held against the library's own choice instead.",
-                        {subject.run.place}});
-  }
-  if (subject.run.ranks == 1 && !subject.curve.empty()) {
-    findings.push_back(
-        {Code::one_rank,
-         Severity::info,
-         "A single rank sends nothing, so this run says nothing about the links.",
-         "If more were launched, the benchmark was built without MPI, or with another MPI than mpirun's.",
-         {subject.run.place}});
-  }
-  if (!expectation.simulated) return;
-  if (!expectation.guess) return weigh_gpu_model(subject, findings);
-  const Guess& guess = *expectation.guess;
-  findings.push_back({Code::machine_guessed, Severity::info,
-                      text("The machine is a guess, which can warn but not fail: {}.", join(guess.assumptions, "; ")),
-                      text("To confirm it, give {}; correct it with --set.", guess.options), guess.evidence});
-}
-
 void weigh_threshold(const Subject& subject, Findings& findings) {
-  if (!subject.options.min_busbw_bytes_per_second) return;
-  const double threshold = *subject.options.min_busbw_bytes_per_second / 1e9;
+  if (!subject.threshold) return;
+  const AskedThreshold& threshold = *subject.threshold;
   const Run& run = subject.run;
-  if (!subject.plateau_gbs) {
-    // A gate must not open merely because its figure is missing.
-    const bool has_none = run.collective == Collective::barrier || run.ranks == 1;
+  if (!threshold.measured_gbs) {
     findings.push_back({Code::threshold_not_checked,
-                        has_none ? Severity::warning : Severity::error,
-                        text("{} has no bus bandwidth to hold against {}.", describe(run), format_gbs(threshold)),
+                        Severity::warning,
+                        text("{} has no bus bandwidth to hold against {}.", describe(run), format_gbs(threshold.gbs)),
                         "A bus bandwidth needs timings, data to move, and two ranks or more. Give --collective and "
                         "--ranks where the log lacks them.",
                         {run.place}});
     return;
   }
-  const bool peak = subject.options.threshold_of_plan;
-  const double gbs = peak ? peak_of(subject.curve).value_or(0) : *subject.plateau_gbs;
-  const std::string figures =
-      text("{}: the {} of {} busbw is {:.0f}% of the threshold of {}.", describe(run), peak ? "peak" : "plateau",
-           format_gbs(gbs), std::floor(100 * gbs / threshold), format_gbs(threshold));
-  if (gbs >= threshold) {
+  const std::string figures = text("{}: the {} of {} busbw{} is {:.0f}% of the threshold of {}.", describe(run), threshold.of_plan ? "peak" : "plateau",
+           format_gbs(*threshold.measured_gbs), threshold.variety.empty() ? "" : " with " + threshold.variety,
+           std::floor(100 * *threshold.measured_gbs / threshold.gbs), format_gbs(threshold.gbs));
+  if (threshold.is_met()) {
     findings.push_back({Code::meets_threshold, Severity::info, figures, "", {subject.plateau_place()}});
     return;
   }
   const Simulated* simulated = subject.simulated();
-  std::string next_step = "See the other findings for the cause.";
-  if (simulated == nullptr) {
+  std::string next_step;
+  if (simulated == nullptr && subject.options.machine == nullptr) {
     next_step = "Give --machine to learn whether this hardware can reach the threshold.";
-  } else if (simulated->plateau_gbs && simulated->plateau_gbs < threshold) {
-    next_step = text("Question the threshold: at these sizes {} should give {}.", machine_in_words(subject),
-                     format_gbs(*simulated->plateau_gbs));
+  } else if (simulated != nullptr && simulated->plateau_gbs && simulated->plateau_gbs < threshold.gbs) {
+    next_step = text("Question the threshold: at these sizes {} should give {}.", subject.machine_name(), format_gbs(*simulated->plateau_gbs));
   }
-  if (simulated != nullptr && simulated->ceiling && threshold > simulated->ceiling->busbw_gbs) {
+  if (simulated != nullptr && simulated->ceiling && threshold.gbs > simulated->ceiling->busbw_gbs) {
     findings.push_back({Code::impossible_threshold,
                         subject.expectation.guess ? Severity::warning : Severity::error,
-                        text("{} can't reach {} on {}. {}", describe(run), format_gbs(threshold),
-                             machine_in_words(subject), simulated->ceiling->arithmetic),
-                        text("Check the threshold's unit (Gb/s or GB/s) and column (busbw or algbw). A fair one is "
-                             "{}, 90% of the prediction.",
+                        text("{} can't reach {} on {}. {}", describe(run), format_gbs(threshold.gbs), subject.machine_name(), simulated->ceiling->arithmetic),
+                        text("Check the threshold's unit (Gb/s or GB/s) and column (busbw or algbw). A fair one is {}, 90% of the prediction.",
                              format_gbs(0.9 * simulated->plateau_gbs.value_or(0))),
                         {run.place}});
   }
@@ -192,27 +137,42 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
 }
 
 void weigh_expectation(const Subject& subject, Findings& findings) {
-  const std::optional<double> share = subject.share();
-  if (!share) return;
-  const Simulated& simulated = *subject.simulated();
-  const std::string nodes = subject.run.nodes || simulated.shape.nodes == 0
-                                ? ""
-                                : text(" ({} assumed)", counted(simulated.shape.nodes, "node"));
-  const std::string figures =
-      text("{}{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run), nodes,
-           format_gbs(*subject.plateau_gbs), 100 * *share, format_gbs(*simulated.plateau_gbs),
-           machine_in_words(subject), limit_in_words(simulated));
-  if (const std::string reason = why_speed_passes(subject, *share); !reason.empty()) {
-    findings.push_back({Code::as_expected, Severity::info, figures + reason, "", {subject.plateau_place()}});
+  if (!subject.share() || subject.run.ranks == 1) return;
+  const bool cause_shown = subject.below_expected() && shows_cause(subject, findings);
+  if (has_unknown_nics(subject) && !cause_shown) {
+    if (!subject.threshold_replaces_prediction()) findings.push_back(unknown_nics(subject));
     return;
   }
-  const bool fails =
-      !subject.expectation.guess && !subject.options.threshold_of_plan && *share < bars_for(subject).fail;
-  const bool blind = mentions(subject.run.tool, "ccl") && !shows_transports(subject.run);
-  findings.push_back({Code::below_expected,
-                      fails ? Severity::error : Severity::warning,
-                      figures,
-                      blind ? debug_run_advice : "See the other findings for the cause.",
+  const Simulated& simulated = *subject.simulated();
+  const std::string nodes = subject.run.nodes || simulated.shape.nodes == 0 ? "" : text(" ({} assumed)", counted(simulated.shape.nodes, "node"));
+  Finding finding{.code = Code::as_expected,
+                  .message = text("{}{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run), nodes,
+                                  format_gbs(*subject.plateau_gbs), 100 * *subject.share(), format_gbs(*simulated.plateau_gbs),
+                                  subject.machine_name(), limit_in_words(simulated)),
+                  .evidence = {subject.plateau_place()}};
+  if (!subject.below_expected()) {
+    finding.message += why_speed_passes(subject);
+    findings.push_back(std::move(finding));
+    return;
+  }
+  const std::optional<Finding> excuse = cause_shown ? std::nullopt : excuse_for_shortfall(subject);
+  finding.code = Code::below_expected;
+  finding.severity = excuse ? Severity::warning : Severity::error;
+  if (mentions(subject.run.tool, "ccl") && !shows_transports(subject.run) && !cause_shown) finding.next_step = debug_run_advice;
+  if (!excuse && !cause_shown && !subject.expectation.lesser.empty())
+    finding.message += text(" Even with {} it should give more.", subject.expectation.lesser.back().words);
+  // The user's own threshold settles what the model can't.
+  const bool has_threshold = subject.threshold && subject.threshold->measured_gbs;
+  const bool waived = has_threshold && subject.threshold->is_met() && (excuse || subject.threshold_replaces_prediction());
+  if (waived) finding.severity = Severity::info;
+  if (!waived && subject.threshold_replaces_prediction()) finding.severity = Severity::warning;
+  findings.push_back(std::move(finding));
+  if (excuse && !has_threshold) findings.push_back(*excuse);
+  if (!waived || excuse) return;
+  findings.push_back({Code::threshold_lenient,
+                      Severity::warning,
+                      text("{} meets its threshold, but gives only {:.0f}% of what {} should.", describe(subject.run), 100 * *subject.share(), subject.machine_name()),
+                      "Without the threshold it would fail. Raise it, unless the machine is a lesser one.",
                       {subject.plateau_place()}});
 }
 

@@ -52,7 +52,7 @@ std::set<std::string> differences_within(const PairSide& side) {
     std::map<std::string, std::string> values;
     for (const Fact& fact : run->facts) {
       if (fact.topic == Topic::library_version) values.emplace("the library's version", fact.value);
-      if (fact.topic == Topic::setting && layers::affects_times(fact.subject)) values.emplace(fact.subject, fact.value);
+      if (fact.topic == Topic::setting && affects_times(fact.subject)) values.emplace(fact.subject, fact.value);
     }
     for (const auto& [name, value] : values) {
       if (first_values.try_emplace(name, value).first->second != value) names.insert(name);

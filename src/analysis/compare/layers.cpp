@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/text.h"
+#include "analysis/causes/cause.h"
+#include "analysis/compare/setup_layers.h"
 
 namespace ringside {
-namespace layers {
 namespace {
 
 std::vector<std::string> sorted_values(const FactList& facts) {
@@ -17,12 +17,12 @@ std::vector<std::string> sorted_values(const FactList& facts) {
 
 }  // namespace
 
-Difference::Difference(const RunPair& pair, Topic topic)
-    : before(facts_about(pair.base.run.facts, topic)), after(facts_about(pair.changed.run.facts, topic)) {}
+Difference::Difference(const Sides& sides, Topic topic)
+    : before(facts_about(sides.base.run.facts, topic)), after(facts_about(sides.changed.run.facts, topic)) {}
 
-Difference::Difference(const RunPair& pair, Topic topic, std::string_view subject)
-    : before(facts_about(pair.base.run.facts, topic, subject)),
-      after(facts_about(pair.changed.run.facts, topic, subject)) {}
+Difference::Difference(const Sides& sides, Topic topic, std::string_view subject)
+    : before(facts_about(sides.base.run.facts, topic, subject)),
+      after(facts_about(sides.changed.run.facts, topic, subject)) {}
 
 bool Difference::shown() const {
   return !before.empty() && !after.empty() && sorted_values(before) != sorted_values(after);
@@ -44,8 +44,8 @@ std::vector<Place> Difference::places() const {
   return places;
 }
 
-std::vector<std::string> subjects_of(const RunPair& pair, Topic topic) {
-  const Difference all(pair, topic);
+std::vector<std::string> subjects_of(const Sides& sides, Topic topic) {
+  const Difference all(sides, topic);
   std::set<std::string> subjects;
   for (const FactList* side : {&all.before, &all.after}) {
     for (const Fact* fact : *side) subjects.insert(fact->subject);
@@ -53,18 +53,19 @@ std::vector<std::string> subjects_of(const RunPair& pair, Topic topic) {
   return {subjects.begin(), subjects.end()};
 }
 
-}  // namespace layers
 
-std::vector<Finding> changed_layers(const RunPair& pair) {
-  using namespace layers;
-  Found found;
-  // From the wire upwards.
-  for (const auto rule :
-       {compare_transports, compare_mpi_transports, compare_gpudirect, compare_nics, compare_nic_speeds,
-        compare_channels, compare_nvls, compare_graphs, compare_choices, compare_overrides, compare_stated_values,
-        compare_settings, compare_hosts, compare_labels, compare_warnings})
-    rule(pair, found);
-  return found;
+Findings changed_layers(const RunPair& pair) {
+  const Sides sides{pair};
+  Findings findings;
+  for (const Cause* cause : all_causes()) {
+    if (cause->compare != nullptr) cause->compare(sides, findings);
+  }
+  compare_setups(sides, findings);
+  return findings;
+}
+
+bool affects_times(std::string_view setting) {
+  return setting != "minBytes" && setting != "maxBytes" && setting != "step" && setting != "validation";
 }
 
 bool has_debug_lines(const Run& run) {

@@ -1,27 +1,39 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/compare/pairing.h"
+#include "analysis/evidence.h"
+#include "core/finding.h"
 
 namespace ringside {
 
 /// A warning or an info for every layer that the logs show to differ, whether or not the time does.
-std::vector<Finding> changed_layers(const RunPair& pair);
+Findings changed_layers(const RunPair& pair);
 
 /// Whether NCCL's debug lines are among the facts, so that a missing fact means something.
 bool has_debug_lines(const Run& run);
+/// Whether a benchmark's setting can change the time of a given size.
+bool affects_times(std::string_view setting);
 
-namespace layers {
+/// The evidence of both sides of a comparison.
+struct Sides {
+  const RunPair& pair;
+  Evidence base{pair.base.run};
+  Evidence changed{pair.changed.run};
+
+  bool use_network() const { return changed.run.nodes.value_or(1) > 1 || changed.nics_in_use > 0; }
+};
 
 /// What the two sides say about one thing.
 struct Difference {
   FactList before;
   FactList after;
 
-  Difference(const RunPair& pair, Topic topic);
-  Difference(const RunPair& pair, Topic topic, std::string_view subject);
+  Difference(const Sides& sides, Topic topic);
+  Difference(const Sides& sides, Topic topic, std::string_view subject);
 
   /// Whether both sides speak of it, and their sets of values differ.
   bool shown() const;
@@ -32,34 +44,7 @@ struct Difference {
 };
 
 /// The subjects under this topic on either side, sorted.
-std::vector<std::string> subjects_of(const RunPair& pair, Topic topic);
+std::vector<std::string> subjects_of(const Sides& sides, Topic topic);
 
-// A rule appends what it finds. A new one is a function here and a row in layers.cpp.
-using Found = std::vector<Finding>;
 
-// transport_layers.cpp
-void compare_transports(const RunPair& pair, Found& found);
-void compare_mpi_transports(const RunPair& pair, Found& found);
-void compare_gpudirect(const RunPair& pair, Found& found);
-void compare_nics(const RunPair& pair, Found& found);
-void compare_nic_speeds(const RunPair& pair, Found& found);
-
-// tuning_layers.cpp
-void compare_channels(const RunPair& pair, Found& found);
-void compare_nvls(const RunPair& pair, Found& found);
-void compare_graphs(const RunPair& pair, Found& found);
-void compare_choices(const RunPair& pair, Found& found);
-
-// setup_layers.cpp
-void compare_overrides(const RunPair& pair, Found& found);
-void compare_stated_values(const RunPair& pair, Found& found);
-void compare_settings(const RunPair& pair, Found& found);
-void compare_hosts(const RunPair& pair, Found& found);
-void compare_labels(const RunPair& pair, Found& found);
-void compare_warnings(const RunPair& pair, Found& found);
-
-/// Whether a benchmark's setting can change the time of a given size.
-bool affects_times(std::string_view setting);
-
-}  // namespace layers
 }  // namespace ringside

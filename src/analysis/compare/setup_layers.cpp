@@ -1,13 +1,14 @@
-// Changes in what was run, where, and with which software and environment.
+#include "analysis/compare/setup_layers.h"
+
 #include <algorithm>
 #include <array>
 #include <set>
 
-#include "analysis/compare/layers.h"
 #include "core/code.h"
 #include "core/text.h"
+#include "formats/plans/mpi_transports.h"
 
-namespace ringside::layers {
+namespace ringside {
 namespace {
 
 struct StatedValue {
@@ -29,18 +30,6 @@ constexpr auto stated_values = std::to_array<StatedValue>({
      "Compare the launcher's binding options and CPU sets."},
 });
 
-/// These steer logging, or differ from job to job.
-bool is_bookkeeping(std::string_view variable) {
-  return variable.starts_with("NCCL_DEBUG") || variable.ends_with("_DUMP_FILE") || variable == "NCCL_COMM_ID" ||
-         variable == "NCCL_HOSTID";
-}
-
-/// Whether the run would have shown this variable, had it been set.
-bool would_show(const Run& run, std::string_view variable) {
-  if (variable.starts_with("NCCL_") || variable.starts_with("RCCL_")) return has_debug_lines(run);
-  return run.tool == "ringside-bench" || !facts_about(run.facts, Topic::environment).empty();
-}
-
 /// Addresses, ranks and counters make each printing of one warning different.
 std::string without_numbers(const std::string& words) {
   std::string rest;
@@ -50,61 +39,26 @@ std::string without_numbers(const std::string& words) {
   return rest;
 }
 
-std::set<std::string> hosts_on(const PairSide& side) {
-  std::set<std::string> hosts;
-  for (const Run* run : side.timed) hosts.insert(run->hosts.begin(), run->hosts.end());
-  return hosts;
-}
-
-}  // namespace
-
-bool affects_times(std::string_view setting) {
-  return setting != "minBytes" && setting != "maxBytes" && setting != "step" && setting != "validation";
-}
-
-void compare_overrides(const RunPair& pair, Found& found) {
-  std::vector<std::string> changes;
-  std::vector<Place> places;
-  for (const std::string& variable : subjects_of(pair, Topic::environment)) {
-    const Difference value(pair, Topic::environment, variable);
-    if (is_bookkeeping(variable)) continue;
-    if (value.shown()) {
-      changes.push_back(text("{} went {}", variable, value.words()));
-    } else if (value.before.empty() && would_show(pair.base.run, variable)) {
-      changes.push_back(text("only the new side shows {}={}", variable, value.after.front()->value));
-    } else if (value.after.empty() && would_show(pair.changed.run, variable)) {
-      changes.push_back(text("only the base shows {}={}", variable, value.before.front()->value));
-    } else {
-      continue;
-    }
-    places.push_back(value.places().front());
-  }
-  if (changes.empty()) return;
-  found.push_back(
-      {Code::override_changed, Severity::warning, text("The environment differs: {}.", some_of(changes, "; ")),
-       "Rerun the new side with the base's environment, then put the differences back one at a time.", places});
-}
-
-void compare_stated_values(const RunPair& pair, Found& found) {
+void compare_stated_values(const Sides& sides, Findings& found) {
   for (const StatedValue& stated : stated_values) {
-    const Difference value(pair, stated.topic);
+    const Difference value(sides, stated.topic);
     if (!value.shown()) continue;
     found.push_back({stated.code, Severity::warning, text("{} went {}.", stated.noun, value.words()), stated.next_step,
                      value.places()});
   }
 }
 
-void compare_settings(const RunPair& pair, Found& found) {
+void compare_settings(const Sides& sides, Findings& found) {
   std::vector<std::string> changes;
   std::vector<Place> places;
-  for (const std::string& name : subjects_of(pair, Topic::setting)) {
-    const Difference value(pair, Topic::setting, name);
+  for (const std::string& name : subjects_of(sides, Topic::setting)) {
+    const Difference value(sides, Topic::setting, name);
     if (!affects_times(name) || !value.shown()) continue;
     changes.push_back(text("{} {}", name, value.words()));
     if (places.empty()) places = value.places();
   }
-  const Run& base = pair.base.run;
-  const Run& changed = pair.changed.run;
+  const Run& base = sides.base.run;
+  const Run& changed = sides.changed.run;
   const auto is_benchmark = [](const Run& run) { return run.source == Source::measured && run.tool != "csv"; };
   if (is_benchmark(base) && is_benchmark(changed) && base.tool != changed.tool)
     changes.push_back(text("the tool from {} to {}", base.tool, changed.tool));
@@ -114,25 +68,11 @@ void compare_settings(const RunPair& pair, Found& found) {
                    "Run the same command on both sides.", places});
 }
 
-void compare_hosts(const RunPair& pair, Found& found) {
-  const std::set<std::string> before = hosts_on(pair.base);
-  std::vector<std::string> fresh;
-  for (const std::string& host : hosts_on(pair.changed)) {
-    if (!before.contains(host)) fresh.push_back(host);
-  }
-  if (before.empty() || fresh.empty()) return;
-  found.push_back({Code::hosts_changed,
-                   Severity::info,
-                   text("Only the new side ran on {}.", some_of(fresh)),
-                   "To rule out a slow node or path, run both sides on the same hosts.",
-                   {pair.changed.run.place, pair.base.run.place}});
-}
-
-void compare_labels(const RunPair& pair, Found& found) {
+void compare_labels(const Sides& sides, Findings& found) {
   std::vector<std::string> changes;
-  for (const auto& [key, value] : pair.changed.run.labels) {
-    const auto before = pair.base.run.labels.find(key);
-    if (before != pair.base.run.labels.end() && before->second != value)
+  for (const auto& [key, value] : sides.changed.run.labels) {
+    const auto before = sides.base.run.labels.find(key);
+    if (before != sides.base.run.labels.end() && before->second != value)
       changes.push_back(text("{} went from {} to {}", key, in_quotes(before->second), in_quotes(value)));
   }
   if (changes.empty()) return;
@@ -140,11 +80,11 @@ void compare_labels(const RunPair& pair, Found& found) {
                    Severity::info,
                    text("The runs' labels differ: {}.", some_of(changes, "; ")),
                    "",
-                   {pair.changed.run.place, pair.base.run.place}});
+                   {sides.changed.run.place, sides.base.run.place}});
 }
 
-void compare_warnings(const RunPair& pair, Found& found) {
-  const Difference warnings(pair, Topic::warning);
+void compare_warnings(const Sides& sides, Findings& found) {
+  const Difference warnings(sides, Topic::warning);
   std::set<std::string> known;
   for (const Fact* fact : warnings.before) known.insert(without_numbers(fact->value));
   std::vector<std::string> fresh;
@@ -161,4 +101,39 @@ void compare_warnings(const RunPair& pair, Found& found) {
                    "'ringside check' on that log says which warnings matter.", places});
 }
 
-}  // namespace ringside::layers
+
+void compare_transports(const Sides& sides, Findings& found) {
+  const auto explained = {Code::socket_fallback, Code::p2p_off, Code::mnnvl_off};
+  if (std::any_of(explained.begin(), explained.end(), [&](Code code) { return find_code(found, code); })) return;
+  const Difference transports(sides, Topic::transport);
+  const Difference networks(sides, Topic::network);
+  if (!transports.shown() && !(networks.shown() && sides.use_network())) return;
+  const Difference& changed = transports.shown() ? transports : networks;
+  found.push_back({Code::transport_changed, Severity::warning, text("Transports went {}.", changed.words()),
+                   "Look for the reason in the lines before the first connection.", changed.places()});
+}
+
+void compare_mpi_transports(const Sides& sides, Findings& found) {
+  const Difference transports(sides, Topic::note, mpi_transport_note);
+  if (!transports.shown()) return;
+  const auto has_tcp = [](const FactList& facts) {
+    return std::any_of(facts.begin(), facts.end(), [](const Fact* fact) { return fact->value == "TCP"; });
+  };
+  const bool to_tcp = has_tcp(transports.after) && !has_tcp(transports.before);
+  found.push_back({Code::transport_changed, Severity::warning,
+                   text("MPI's transport went {}.{}", transports.words(),
+                        to_tcp ? " Every message now passes through the kernel's network stack." : ""),
+                   "Compare Open MPI's pml and btl parameters, in the environment and in mca-params.conf.",
+                   transports.places()});
+}
+
+
+}  // namespace
+
+void compare_setups(const Sides& sides, Findings& found) {
+  for (const auto rule : {compare_transports, compare_mpi_transports, compare_stated_values, compare_settings,
+                          compare_labels, compare_warnings})
+    rule(sides, found);
+}
+
+}  // namespace ringside

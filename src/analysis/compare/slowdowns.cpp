@@ -21,7 +21,7 @@ void keep_if_among_worst(const RunPair& pair, const Comparison& comparison, std:
 
 std::vector<Finding> simulated_causes_of(const Slowdown& slowdown, const CompareOptions& options) {
   const bool guess = options.machine == nullptr;
-  const std::vector<Guess> guesses = guess ? guess_machines(slowdown.base) : std::vector<Guess>{};
+  const std::vector<Guess> guesses = guess ? guess_machines(Evidence(slowdown.base)) : std::vector<Guess>{};
   if (guess && guesses.empty()) return {};
   const MachineSpec& spec = guess ? guesses.front().spec : *options.machine;
   return findings_of(diagnose_change(spec, slowdown.base, slowdown.changed),

@@ -10,6 +10,7 @@
 #include "analysis/faults/separate.h"
 #include "analysis/statistics.h"
 #include "core/parallel.h"
+#include "analysis/causes/cause.h"
 
 namespace ringside {
 namespace {
@@ -49,7 +50,8 @@ std::vector<FitPoint> some_points(const SecondsBySize& times, std::size_t most) 
 
 /// Nothing if the run can't be simulated, or only slowly. Throws where the machine refuses it.
 std::optional<FaultScene> scene_of(const MachineSpec& spec, const Run& run, const Run* base, const SecondsBySize& times,
-                                   const std::string& algorithm) {
+                                   const std::string& algorithm, std::size_t scenes = 1) {
+  constexpr std::size_t fewest_shared_sizes = 4;
   std::string why_not;
   std::optional<FitCase> job = job_of_run(base != nullptr ? *base : run, why_not);
   if (!job || job->ranks < 2 || times.empty()) return std::nullopt;
@@ -58,9 +60,9 @@ std::optional<FaultScene> scene_of(const MachineSpec& spec, const Run& run, cons
   job->points = {{times.rbegin()->first}};
   const std::size_t sizes = affordable_sizes(spec, machine, *job);
   if (sizes == 0) return std::nullopt;
-  job->points = some_points(times, sizes);
+  job->points = some_points(times, std::max(sizes / scenes, std::min(sizes, fewest_shared_sizes)));
   std::vector<Row> healthy = simulate_case(spec, *job);
-  return FaultScene{spec, std::move(*job), std::move(machine), std::move(healthy), run, base};
+  return FaultScene{spec, std::move(*job), std::move(machine), std::move(healthy), Evidence(run), base != nullptr ? std::optional<Evidence>(*base) : std::nullopt};
 }
 
 bool slower_somewhere(const TimeCurve& curve, const TimeCurve& than) {
@@ -74,23 +76,35 @@ struct RankedFault {
   std::vector<Place> evidence;
 };
 
-std::vector<RankedFault> rank_faults(const FaultScene& scene, const TargetCurve& target) {
-  const TimeCurve healthy = times_of(scene.healthy);
-  const std::span<const CandidateFault> faults = candidate_faults();
+std::vector<const CandidateFault*> candidate_faults() {
+  std::vector<const CandidateFault*> faults;
+  for (const Cause* cause : all_causes()) {
+    for (const CandidateFault& fault : cause->faults) faults.push_back(&fault);
+  }
+  return faults;
+}
+
+std::vector<RankedFault> rank_faults(const FaultScenes& scenes, const TargetCurve& target) {
+  const TimeCurve healthy = healthy_times(scenes);
+  const std::vector<const CandidateFault*> faults = candidate_faults();
   std::vector<RankedFault> ranked(faults.size());
   parallel_for(faults.size(), [&](std::size_t at) {
-    const FaultClue clue = faults[at].clue != nullptr ? faults[at].clue(scene) : FaultClue{};
+    const FaultClue clue = faults[at]->clue != nullptr ? faults[at]->clue(scenes.front()) : FaultClue{};
     if (clue.refuted) return;
-    const std::optional<FaultMatch> match = match_fault(faults[at], scene, target, clue.words);
-    if (match && match->error < suspect_error_share * target.error_of(healthy) &&
-        slower_somewhere(match->curve, healthy))
-      ranked[at] = {&faults[at], *match, clue.evidence};
+    const std::optional<FaultMatch> match = match_fault(*faults[at], scenes, target, clue.form);
+    if (match && match->error < suspect_error_share * target.error_of(healthy) && slower_somewhere(match->curve, healthy))
+      ranked[at] = {faults[at], *match, clue.evidence};
   });
   std::erase_if(ranked, [](const RankedFault& one) { return one.fault == nullptr; });
   std::stable_sort(ranked.begin(), ranked.end(), [](const RankedFault& a, const RankedFault& b) {
     return std::pair(a.evidence.empty(), a.match.error) < std::pair(b.evidence.empty(), b.match.error);
   });
-  return ranked;
+  std::vector<RankedFault> distinct;
+  for (RankedFault& one : ranked) {
+    const auto same_name = [&](const RankedFault& other) { return other.fault->name == one.fault->name; };
+    if (std::none_of(distinct.begin(), distinct.end(), same_name)) distinct.push_back(std::move(one));
+  }
+  return distinct;
 }
 
 /// The first, and those that neither the log nor the curve tells from it.
@@ -106,12 +120,12 @@ std::vector<const RankedFault*> leaders_among(const std::vector<RankedFault>& ra
   return tied;
 }
 
-Diagnosis diagnose_scene(const FaultScene& scene, const TimeCurve& times, double latency_doubt) {
-  const TargetCurve target(times, scene.healthy, latency_doubt);
-  const TimeCurve healthy = times_of(scene.healthy);
+Diagnosis diagnose_scenes(const FaultScenes& scenes, const TimeCurve& times, double latency_doubt) {
+  const TargetCurve target(times, scenes, latency_doubt);
+  const TimeCurve healthy = healthy_times(scenes);
   Diagnosis diagnosis{.healthy_error_percent = 100 * std::expm1(target.error_of(healthy))};
   if (!slower_somewhere(times, healthy)) return diagnosis;
-  const std::vector<RankedFault> ranked = rank_faults(scene, target);
+  const std::vector<RankedFault> ranked = rank_faults(scenes, target);
   if (ranked.empty()) return diagnosis;
 
   const RankedFault& first = ranked.front();
@@ -132,7 +146,7 @@ Diagnosis diagnose_scene(const FaultScene& scene, const TimeCurve& times, double
   }
   std::stable_partition(diagnosis.suspects.begin(), diagnosis.suspects.end(),
                         [](const Suspect& one) { return one.leading; });
-  if (leaders.size() > 1) diagnosis.separating_run = separating_run(scene, leaders);
+  if (leaders.size() > 1) diagnosis.separating_run = separating_run(scenes.front(), leaders);
   return diagnosis;
 }
 
@@ -144,25 +158,31 @@ MachineSpec suited_to_base(const FaultScene& scene) {
   if (shortfall < well_below) return spec;
   TimeCurve times;
   for (const FitPoint& point : scene.job.points) times.push_back(point.seconds);
-  const TargetCurve target(times, scene.healthy, latency_doubt_alone);
-  for (const CandidateFault& fault : candidate_faults()) {
-    if (fault.name != (scene.network() != nullptr ? "slow-network" : "slow-inner-links")) continue;
-    const std::optional<FaultMatch> match = match_fault(fault, scene, target, "");
-    if (!match || match->error > leader_error_share * target.error_of(times_of(scene.healthy))) continue;
+  const TargetCurve target(times, {scene}, latency_doubt_alone);
+  for (const CandidateFault* fault : candidate_faults()) {
+    if (fault->name != (scene.network() != nullptr ? "slow-network" : "slow-inner-links")) continue;
+    const std::optional<FaultMatch> match = match_fault(*fault, {scene}, target, "");
+    if (!match || match->error > leader_error_share * target.error_of(healthy_times({scene}))) continue;
     for (const Override& change : match->trial.job.overrides) apply(spec, change);
+    break;
   }
   return spec;
 }
 
 }  // namespace
 
-Diagnosis diagnose(const MachineSpec& spec, const Run& run, const std::string& algorithm) {
+Diagnosis diagnose(const MachineSpec& spec, const std::vector<const Run*>& runs, const std::string& algorithm) {
   try {
-    const std::optional<FaultScene> scene = scene_of(spec, run, nullptr, median_times(run), algorithm);
-    if (!scene) return {};
+    FaultScenes scenes;
     TimeCurve times;
-    for (const FitPoint& point : scene->job.points) times.push_back(point.seconds);
-    return diagnose_scene(*scene, times, latency_doubt_alone);
+    for (const Run* run : runs) {
+      const std::optional<FaultScene> scene = scene_of(spec, *run, nullptr, median_times(*run), scenes.empty() ? algorithm : "", runs.size());
+      if (!scene && scenes.empty()) return {};
+      if (!scene) continue;
+      scenes.push_back(*scene);
+      for (const FitPoint& point : scene->job.points) times.push_back(point.seconds);
+    }
+    return diagnose_scenes(scenes, times, latency_doubt_alone);
   } catch (const InputError&) {
     return {};
   }
@@ -178,12 +198,12 @@ Diagnosis diagnose_change(const MachineSpec& spec, const Run& base, const Run& c
     const MachineSpec suited = suited_to_base(*as_given);
     const std::optional<FaultScene> scene = scene_of(suited, changed, &base, before, "");
     if (!scene) return {};
-    TimeCurve times = times_of(scene->healthy);
+    TimeCurve times = healthy_times({*scene});
     for (std::size_t at = 0; at < times.size(); ++at) {
       const FitPoint& point = scene->job.points[at];
       times[at] *= after.at(point.bytes) / point.seconds;
     }
-    return diagnose_scene(*scene, times, latency_doubt_in_ratio);
+    return diagnose_scenes({*scene}, times, latency_doubt_in_ratio);
   } catch (const InputError&) {
     return {};
   }

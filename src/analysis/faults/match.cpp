@@ -54,14 +54,17 @@ void allow_for_model_error(FaultMatch& match, const TimeCurve& healthy, const Ta
 
 }  // namespace
 
-TargetCurve::TargetCurve(TimeCurve times, const std::vector<Row>& healthy, double latency_doubt)
+TargetCurve::TargetCurve(TimeCurve times, const FaultScenes& scenes, double latency_doubt)
     : times_(std::move(times)) {
+  for (const FaultScene& scene : scenes) {
+  const std::vector<Row>& healthy = scene.healthy;
   for (const Row& row : healthy) {
     // What is left of the time after moving the bytes at the largest size's rate.
     const double moving = healthy.back().seconds * static_cast<double>(row.total_bytes) /
                           static_cast<double>(std::max<std::uint64_t>(1, healthy.back().total_bytes));
     const double doubt = std::lerp(1, latency_doubt, std::max(0.0, 1 - moving / row.seconds));
     weights_.push_back(1 / (doubt * doubt));
+  }
   }
   const double sum = std::accumulate(weights_.begin(), weights_.end(), 0.0);
   for (double& weight : weights_) weight /= sum;
@@ -94,39 +97,63 @@ bool TargetCurve::tells_apart(const TimeCurve& best, const TimeCurve& other) con
          telling_chi_squared * std::max(least, least_curve_scatter * least_curve_scatter);
 }
 
-TimeCurve times_of(const std::vector<Row>& rows) {
+TimeCurve healthy_times(const FaultScenes& scenes) {
   TimeCurve curve;
-  for (const Row& row : rows) curve.push_back(row.seconds);
+  for (const FaultScene& scene : scenes) {
+    for (const Row& row : scene.healthy) curve.push_back(row.seconds);
+  }
   return curve;
 }
 
 std::optional<TimeCurve> simulate_curve(const MachineSpec& spec, const FitCase& job) {
   try {
-    return times_of(simulate_case(spec, job));
+    TimeCurve curve;
+    for (const Row& row : simulate_case(spec, job)) curve.push_back(row.seconds);
+    return curve;
   } catch (const InputError&) {
     return std::nullopt;
   }
 }
 
-std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultScene& scene, const TargetCurve& target,
-                                      const std::string& words) {
+std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultScenes& scenes, const TargetCurve& target,
+                                      const std::string& form) {
   std::optional<FaultMatch> best;
-  const auto attempt = [&](const std::optional<FaultTrial>& trial) -> std::optional<TimeCurve> {
-    if (!trial || lower(trial->words).find(lower(words)) == std::string::npos) return std::nullopt;
-    std::optional<TimeCurve> curve = simulate_curve(scene.spec, trial->job);
+  // `put_into` gives a scene's trial. One that the fault can't touch stays healthy.
+  const auto attempt = [&](const auto& put_into) -> std::optional<TimeCurve> {
+    const MaybeTrial trial = put_into(scenes.front());
+    if (!trial || (!form.empty() && without_separators(trial->form) != without_separators(form))) return std::nullopt;
+    std::optional<TimeCurve> curve = simulate_curve(scenes.front().spec, trial->job);
+    for (auto scene = scenes.begin() + 1; curve && scene != scenes.end(); ++scene) {
+      const MaybeTrial other = put_into(*scene);
+      const std::optional<TimeCurve> more = other ? simulate_curve(scene->spec, other->job) : std::nullopt;
+      for (std::size_t at = 0; at < scene->healthy.size(); ++at) curve->push_back(more ? (*more)[at] : scene->healthy[at].seconds);
+    }
     if (curve && (!best || target.error_of(*curve) < best->error)) best = {*trial, *curve, target.error_of(*curve)};
     return curve;
   };
   if (fault.forms != nullptr) {
-    for (const FaultTrial& trial : fault.forms(scene)) attempt(trial);
-    if (best) allow_for_model_error(*best, times_of(scene.healthy), target);
+    std::map<std::pair<const FaultScene*, std::string>, FaultTrial> trials;
+    std::vector<std::string> forms;
+    for (const FaultScene& scene : scenes) {
+      for (const FaultTrial& trial : fault.forms(scene)) {
+        trials.emplace(std::pair(&scene, trial.words), trial);
+        if (&scene == &scenes.front()) forms.push_back(trial.words);
+      }
+    }
+    for (const std::string& words : forms) {
+      attempt([&](const FaultScene& scene) {
+        const auto found = trials.find({&scene, words});
+        return found != trials.end() ? MaybeTrial(found->second) : std::nullopt;
+      });
+    }
+    if (best) allow_for_model_error(*best, healthy_times(scenes), target);
     return best;
   }
   CurvesByFactor known;
   const auto simulate_at = [&](double factor) {
     const auto near = known.lower_bound(factor / factor_precision);
     if (near != known.end() && near->first < factor * factor_precision) return false;
-    const std::optional<TimeCurve> curve = attempt(fault.slowed(scene, factor));
+    const std::optional<TimeCurve> curve = attempt([&](const FaultScene& scene) { return fault.slowed(scene, factor); });
     return curve && known.emplace(factor, *curve).second;
   };
   // Links mostly come up at a half or a quarter of their rate, and the library's choices change in jumps around there.

@@ -3,18 +3,21 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/faults/candidates.h"
+#include "analysis/faults/trial.h"
 
 namespace ringside {
 
-/// A time in seconds for each point of a job.
+/// The collectives that ran on the same nodes, the slowest first. One fault has to explain them all.
+using FaultScenes = std::vector<FaultScene>;
+
+/// A time in seconds for each point of each scene in turn.
 using TimeCurve = std::vector<double>;
 
 /// The times that a fault has to reproduce.
 class TargetCurve {
  public:
   /// An error at a size that latency rules counts `latency_doubt` times less than one where bandwidth does.
-  TargetCurve(TimeCurve times, const std::vector<Row>& healthy, double latency_doubt);
+  TargetCurve(TimeCurve times, const FaultScenes& scenes, double latency_doubt);
 
   /// The typical logarithm of a ratio to these times: a weighted root mean square in which outliers count less.
   double error_of(const TimeCurve& curve) const;
@@ -27,17 +30,17 @@ class TargetCurve {
 };
 
 struct FaultMatch {
-  FaultTrial trial;
+  FaultTrial trial;  // on the first scene
   TimeCurve curve;
   double error = 0;
 };
 
-TimeCurve times_of(const std::vector<Row>& rows);
+TimeCurve healthy_times(const FaultScenes& scenes);
 /// Nothing if the machine can't run the job.
 std::optional<TimeCurve> simulate_curve(const MachineSpec& spec, const FitCase& job);
 
-/// The form or the strength of the fault that comes nearest, among those whose words contain `words`.
-std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultScene& scene, const TargetCurve& target,
-                                      const std::string& words);
+/// The form or the strength of the fault that comes nearest, among those that agree with `form`.
+std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultScenes& scenes, const TargetCurve& target,
+                                      const std::string& form);
 
 }  // namespace ringside

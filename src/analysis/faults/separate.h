@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/faults/candidates.h"
+#include "analysis/faults/trial.h"
 
 namespace ringside {
 

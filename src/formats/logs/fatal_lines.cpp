@@ -69,7 +69,7 @@ bool is_shell_report(std::string_view line) {
 std::optional<FatalLine> fatal_line_in(std::string_view printed, std::string_view words) {
   constexpr std::size_t longest_searched = 4096;
   words = words.substr(0, longest_searched);
-  if (words.starts_with('#') || scan::has(words, "exited with code 0")) return std::nullopt;
+  if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "error: WARNING")) return std::nullopt;
   if (!has_any_of(words, fatal_phrases) && !is_shell_report(words)) return std::nullopt;
   FatalLine fatal{.message = words, .rank = torch_rank_in(printed)};
   // "srun: error: HOST: task 3: ..." and "... process rank 3 with PID 7 on node HOST exited ...".

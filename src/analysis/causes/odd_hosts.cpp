@@ -1,12 +1,9 @@
-// Hosts of one job that differ from each other, or lag behind.
+// Some hosts of a job differ from the others, or the job ran on other hosts than before.
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "analysis/check/facts.h"
-#include "analysis/check/rules.h"
-#include "core/code.h"
-#include "core/text.h"
+#include "analysis/causes/cause.h"
 
 namespace ringside {
 namespace {
@@ -59,12 +56,12 @@ void compare_hosts(const FactList& facts, const HostTrait& trait, Findings& find
   findings.push_back({Code::hosts_differ, trait.severity,
                       text("The hosts differ in their {}: {}.", trait.words, listed(words)),
                       "Make them alike, or rerun without the odd ones: the slowest host sets everyone's speed.",
-                      places_on(facts, examples)});
+                      places_on(facts, examples), sides.front().second});
+  // With as many hosts on one side as on the other, nothing says which is wrong.
+  findings.back().blames = sides.front().second.size() < sides.back().second.size();
 }
 
-}  // namespace
-
-void find_differing_hosts(const Subject& subject, Findings& findings) {
+void detect_odd_hosts(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
   if (!spans_nodes(run)) return;
   for (HostTrait trait : host_traits) {
@@ -80,15 +77,28 @@ void find_differing_hosts(const Subject& subject, Findings& findings) {
   }
 }
 
-void find_stuck_ranks(const Subject& subject, Findings& findings) {
-  const FactList stuck = facts_about(subject.run.facts, Topic::unfinished_init);
-  // After a failure, unfinished ranks are only its effect.
-  if (stuck.empty() || subject.run.status == RunStatus::failed || !subject.curve.empty()) return;
-  findings.push_back({Code::init_unfinished, Severity::warning,
-                      text("These ranks began to initialise NCCL and never finished: {}.", listed(values_of(stuck))),
-                      "Check that every rank was started, and that all hosts can reach each other on the interface of "
-                      "NCCL_SOCKET_IFNAME.",
-                      places_of(stuck)});
+std::set<std::string> hosts_on(const PairSide& side) {
+  std::set<std::string> hosts;
+  for (const Run* run : side.timed) hosts.insert(run->hosts.begin(), run->hosts.end());
+  return hosts;
 }
+
+void compare_placements(const Sides& sides, Findings& found) {
+  const std::set<std::string> before = hosts_on(sides.pair.base);
+  std::vector<std::string> fresh;
+  for (const std::string& host : hosts_on(sides.pair.changed)) {
+    if (!before.contains(host)) fresh.push_back(host);
+  }
+  if (before.empty() || fresh.empty()) return;
+  found.push_back({Code::hosts_changed,
+                   Severity::info,
+                   text("Only the new side ran on {}.", some_of(fresh)),
+                   "To rule out a slow node or path, run both sides on the same hosts.",
+                   {sides.changed.run.place, sides.base.run.place}, fresh});
+}
+
+}  // namespace
+
+extern const Cause odd_hosts_cause = {detect_odd_hosts, compare_placements};
 
 }  // namespace ringside

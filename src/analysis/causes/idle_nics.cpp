@@ -1,0 +1,122 @@
+// Some of a node's NICs carry nothing: they are down, hidden from the job, or passed over by NCCL.
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "analysis/causes/cause.h"
+
+namespace ringside {
+namespace {
+
+/// Ports that ibstat shows to be down. Spare ports are down too, so they count only if the rest are an odd number.
+bool report_ports_down(const Subject& subject, Findings& findings) {
+  FactList down;
+  std::vector<std::string> names;
+  std::set<std::string> active;
+  for (const Port& port : subject.evidence.listed_ports) {
+    if (port.active) active.insert(port.device);
+  }
+  bool differs_between_hosts = false;
+  for (const Port& port : subject.evidence.listed_ports) {
+    if (port.active) continue;
+    down.push_back(port.fact);
+    names.push_back(port.device);
+    differs_between_hosts = differs_between_hosts || active.contains(port.device);
+  }
+  const bool too_few = subject.expectation.guess ? !std::has_single_bit(active.size()) : std::ssize(active) < subject.given_ports().count;
+  if (down.empty() || !subject.slow() || (!too_few && !differs_between_hosts)) return false;
+  findings.push_back({Code::unused_nics, Severity::warning, text("ibstat shows {} down.", listed(names)),
+                      "Check the cable and the switch port, and that the subnet manager runs.", places_of(down)});
+  return true;
+}
+
+/// NCCL lists fewer ports than the machine has, or than ibstat shows.
+bool report_ports_unseen(const Subject& subject, Findings& findings) {
+  const Evidence& evidence = subject.evidence;
+  const int due = subject.known_ports().count;
+  if (evidence.nccl_ports.empty() || evidence.fewest_nccl_ports >= due) return false;
+  FactList lists = facts_about(subject.run.facts, Topic::nics, "IB");
+  std::erase_if(lists, [&](const Fact* list) { return std::ssize(compute_ports(*list)) >= due; });
+  const Fact* choice = evidence.setting("NCCL_IB_HCA");
+  const bool odd_hosts = std::ssize(evidence.nccl_ports) >= due;
+  findings.push_back(
+      {.code = Code::unused_nics,
+       .severity = Severity::warning,
+       .message = text("NCCL found {}{}, where {} has {} for this job.", counted(evidence.fewest_nccl_ports, "RDMA port"),
+                       odd_hosts ? on_hosts(lists) : " per node", subject.machine_name(), due),
+       .next_step = choice != nullptr ? text("Check {}, which may leave some out.", as_typed(*choice))
+                                      : "Check with ibstat that every port is active and visible to the job, or "
+                                        "correct the machine with --set nics=N.",
+       .evidence = places_of(choice != nullptr ? joined(lists, {choice}) : lists),
+       .hosts = hosts_of(lists),
+       .blames = odd_hosts});
+  return true;
+}
+
+void detect_idle_nics(const Subject& subject, Findings& findings) {
+  const Evidence& evidence = subject.evidence;
+  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed()) return;
+  if (report_ports_down(subject, findings) || report_ports_unseen(subject, findings)) return;
+  const int given = subject.given_ports().count;
+  // A GPU usually drives one NIC.
+  const int usable = given > 0 ? given : std::min(static_cast<int>(evidence.nccl_ports.size()), ranks_per_node(subject.run).value_or(0));
+  // An excerpt may lack the lines of a NIC or two.
+  if (evidence.nics_in_use == 0 || 4 * evidence.nics_in_use > 3 * usable || evidence.merges_ports) return;
+  FactList used = facts_about(subject.run.facts, Topic::nic_used);
+  if (!evidence.nccl_ports.empty()) used.push_back(evidence.nccl_ports.front().fact);
+  findings.push_back(
+      {Code::unused_nics, subject.curve.empty() ? Severity::info : Severity::warning,
+       text("The connections use {} of the {} NICs that this job could use on a node.", evidence.nics_in_use, usable),
+       advice_for(evidence, {{"Compare NCCL's view (NCCL_TOPO_DUMP_FILE) with nvidia-smi topo -m: NICs that seem to "
+                              "share a PCIe link count as one. Try each NIC alone with NCCL_IB_HCA."},
+                             {"Try NCCL_PXN_DISABLE=1.", "NCCL_PXN_DISABLE=1"},
+                             {"Try another NCCL version."}}),
+       places_of(used), hosts_of(used)});
+}
+
+void compare_nics(const Sides& sides, Findings& findings) {
+  if (!sides.use_network()) return;
+  const Difference used(sides, Topic::nic_used);
+  const Difference found(sides, Topic::nics, "IB");
+  const auto report = [&](const char* verb, int before, int after, const Difference& lines) {
+    if (!lines.shown() || after >= before) return false;
+    findings.push_back({Code::fewer_nics, Severity::warning,
+                        text("NCCL {} {} on a node, down from {}.", verb, counted(after, "NIC"), before),
+                        "Look for ports that are down (ibstat), and compare NCCL_IB_HCA.", lines.places()});
+    return true;
+  };
+  if (report("uses", sides.base.nics_in_use, sides.changed.nics_in_use, used) ||
+      report("finds", sides.base.fewest_nccl_ports, sides.changed.fewest_nccl_ports, found) || !found.shown())
+    return;
+  findings.push_back({Code::nics_changed, Severity::info, text("The NICs went {}.", found.words()), "", found.places()});
+}
+
+FaultClue missing_nics_clue(const FaultScene& scene) {
+  const int usual = scene.base ? scene.base->fewest_nccl_ports : scene.machine.shape.nics_per_node;
+  // A NIC that is listed may still be idle, so a full list refutes nothing.
+  if (scene.evidence.nccl_ports.empty() || scene.evidence.fewest_nccl_ports >= usual) return {};
+  return {.evidence = {scene.evidence.nccl_ports.front().fact->place}};
+}
+
+std::vector<FaultTrial> nics_missing(const FaultScene& scene) {
+  const Level* network = scene.network();
+  if (network == nullptr || network->nics < 2) return {};
+  const int nics = scene.machine.shape.nics_per_node;
+  std::vector<FaultTrial> trials{trial_with(scene, "a dead NIC in one node", {{"faults.dead_nic", "0:0"}})};
+  for (int left = nics - 1; left > 0; left = left > 8 ? left / 2 : left - 1) {
+    trials.push_back(trial_with(scene, text("only {} of {} NICs in use in each node", left, nics),
+                                {level_value(*network, "nics", std::to_string(left))}));
+  }
+  return trials;
+}
+
+constexpr CandidateFault idle_nics_faults[] = {
+    {"nics-missing", nics_missing, nullptr, 0, missing_nics_clue,
+     "watch each NIC's byte counters during a run, and look for one that stays idle"},
+};
+
+}  // namespace
+
+extern const Cause idle_nics_cause = {detect_idle_nics, compare_nics, idle_nics_faults};
+
+}  // namespace ringside

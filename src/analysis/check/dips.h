@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "core/run.h"
+
+namespace ringside {
+
+/// A size with far less bandwidth than a smaller one. Both point into the curve.
+struct Dip {
+  const Row* before = nullptr;  // the fastest of the smaller sizes
+  const Row* worst = nullptr;   // null if there is no dip
+};
+
+Dip deepest_dip(const std::vector<Row>& curve, bool gpus);
+
+}  // namespace ringside

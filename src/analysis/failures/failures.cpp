@@ -1,0 +1,189 @@
+// Sorts a run's warnings and errors into known kinds, and decides which of them ended the job.
+#include "analysis/failures/failures.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "analysis/failures/known_failure.h"
+#include "analysis/failures/watchdog.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+/// `line` is in lower case.
+bool has_phrase(std::string_view line, std::string_view phrases) {
+  const auto is_there = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  const std::string lowered = lower(phrases);
+  // Blanks at the ends of a phrase count, which split() would trim.
+  for (std::size_t start = 0; start < lowered.size();) {
+    const std::size_t end = std::min(lowered.find('|', start), lowered.size());
+    const std::string_view phrase = std::string_view(lowered).substr(start, end - start);
+    const std::vector<std::string_view> parts = split(phrase, '&');
+    if (parts.size() == 1 ? is_there(phrase) : std::all_of(parts.begin(), parts.end(), is_there)) return true;
+    start = end + 1;
+  }
+  return false;
+}
+
+std::string searched_text(const Fact& line) { return lower(line.subject + " " + line.value); }
+
+const KnownFailure* kind_of(const Fact& line) {
+  const std::string words = searched_text(line);
+  for (const auto table : {harmless_messages, resource_failures, gpu_failures, transport_failures, rdma_failures,
+                           libfabric_failures, mpi_failures, connection_failures, process_failures}) {
+    for (const KnownFailure& known : table()) {
+      // What a library merely warns of is no exception of the program's.
+      if (known.code == Code::program_error && line.topic != Topic::failure) continue;
+      if (has_phrase(words, known.phrases)) return &known;
+    }
+  }
+  return nullptr;
+}
+
+/// Messages that differ only in their numbers.
+struct MessageGroup {
+  const KnownFailure* known = nullptr;  // null for an unknown warning
+  FactList lines;
+
+  Gravity gravity() const { return known != nullptr ? known->gravity : Gravity::vague; }
+  bool names_cause() const { return gravity() == Gravity::fatal || gravity() == Gravity::fatal_here; }
+};
+
+/// By gravity. An unknown warning may say more than a vague error, and otherwise the earliest line comes first.
+std::vector<MessageGroup> grouped_messages(const Run& run) {
+  const FactList warnings = facts_about(run.facts, Topic::warning);
+  std::set<std::string_view> with_source;
+  for (const Fact* warning : warnings) {
+    if (!warning->subject.empty()) with_source.insert(warning->value);
+  }
+  std::vector<MessageGroup> groups;
+  std::map<std::pair<const KnownFailure*, std::string>, std::size_t> numbers;
+  for (const Fact& line : run.facts) {
+    if (line.topic != Topic::warning && line.topic != Topic::failure) continue;
+    // Tracebacks repeat a warning without its source file, which may be what tells its kind.
+    if (line.subject.empty() && with_source.contains(line.value)) continue;
+    const KnownFailure* known = kind_of(line);
+    if (known == nullptr && line.topic == Topic::failure) continue;
+    std::string likeness = known == nullptr ? line.value : "";
+    std::erase_if(likeness, is_digit);
+    const auto [entry, fresh] = numbers.try_emplace({known, std::move(likeness)}, groups.size());
+    (fresh ? groups.emplace_back(known) : groups[entry->second]).lines.push_back(&line);
+  }
+  const auto order = [](const MessageGroup& group) {
+    return std::pair(group.names_cause() ? Gravity::fatal : group.gravity(), !group.names_cause() && group.known != nullptr);
+  };
+  std::stable_sort(groups.begin(), groups.end(), [&](auto& a, auto& b) { return order(a) < order(b); });
+  return groups;
+}
+
+/// Whether it shows that the job died, even where the benchmark's table is whole.
+bool shows_death(const MessageGroup& group) {
+  const auto was_only_the_last = [](const Fact* line) { return line->subject == last_warning_subject; };
+  if (std::all_of(group.lines.begin(), group.lines.end(), was_only_the_last)) return false;
+  if (group.known == nullptr) return has_phrase(searched_text(*group.lines.front()), " fatal|unrecoverable|aborting");
+  return group.gravity() != Gravity::degrading && group.gravity() != Gravity::harmless;
+}
+
+std::string quoted_with_hosts(const Run& run, const FactList& lines) {
+  std::vector<std::string> whole = values_of(facts_about(run.facts, Topic::continuation, lines.front()->value));
+  whole.insert(whole.begin(), lines.front()->value);
+  return text("\"{}\"{}", join(whole, " "), on_hosts(lines));
+}
+
+std::vector<int> ranks_that_printed(const FactList& lines) {
+  std::set<int> ranks;
+  for (const Fact* line : lines) {
+    const std::int64_t rank = line->topic == Topic::failure ? to_integer(line->subject).value_or(-1) : -1;
+    if (rank >= 0 && rank < most_ranks) ranks.insert(static_cast<int>(rank));
+  }
+  return {ranks.begin(), ranks.end()};
+}
+
+Finding known_finding(const Evidence& evidence, const MessageGroup& group, bool died) {
+  const Explanation explanation = group.known->explain({evidence, group.lines});
+  const std::vector<int> ranks = ranks_that_printed(group.lines);
+  Severity severity = died && shows_death(group) ? Severity::error : Severity::warning;
+  if (group.gravity() == Gravity::harmless) severity = Severity::info;
+  return {group.known->code,
+          severity,
+          text("{} The log says {}{}.", explanation.meaning, quoted_with_hosts(evidence.run, group.lines),
+               ranks.empty() ? "" : text(" ({} {})", ranks.size() == 1 ? "rank" : "ranks", as_ranges(ranks))),
+          advice_for(evidence, explanation.steps),
+          places_of(group.lines),
+          hosts_of(group.lines),
+          ranks};
+}
+
+Finding unknown_finding(const Run& run, const MessageGroup& group, bool died, bool cause_known) {
+  Finding finding{.code = Code::other_warning,
+                  .severity = died && !cause_known ? Severity::error : Severity::warning,
+                  .message = text("NCCL warned {}.", quoted_with_hosts(run, group.lines)),
+                  .evidence = places_of(group.lines),
+                  .hosts = hosts_of(group.lines)};
+  if (died || run.rows.empty()) {
+    if (!cause_known) finding.next_step = "Start from the earliest warning; the others often follow from it.";
+  } else if (const Fact& line = *group.lines.front();
+             line.subject != last_warning_subject && has_phrase(searched_text(line), "fail|error|unable|could not|cannot|timed out|timeout")) {
+    finding.code = Code::error_survived;
+    finding.message += " The table is whole, but that is an error, and it may have ended another rank.";
+    finding.next_step = "Check the job's exit status, and repeat the run to see whether the error comes again.";
+  } else {
+    finding.message += " The run finished all the same.";
+  }
+  return finding;
+}
+
+/// A job that hangs while it starts may print nothing but its addresses.
+void add_address_trouble(const Evidence& evidence, bool died, Findings& findings) {
+  const Explanation trouble = address_trouble(evidence, "");
+  const bool stuck = died || !facts_about(evidence.run.facts, Topic::unfinished_init).empty();
+  if (trouble.meaning.empty() || !stuck || !evidence.run.rows.empty() || shows_transports(evidence.run)) return;
+  findings.push_back({Code::connection_failed, died ? Severity::error : Severity::warning, trouble.meaning,
+                      advice_for(evidence, trouble.steps), places_of(facts_about(evidence.run.facts, Topic::address))});
+}
+
+}  // namespace
+
+bool Symptom::says(std::string_view phrases) const {
+  return std::any_of(lines.begin(), lines.end(), [&](const Fact* line) { return has_phrase(searched_text(*line), phrases); });
+}
+
+FactList fatal_lines_of(const Run& run) {
+  FactList lines;
+  for (const MessageGroup& group : grouped_messages(run)) {
+    if (shows_death(group)) lines.push_back(group.lines.front());
+  }
+  for (const Fact* failure : facts_about(run.facts, Topic::failure)) {
+    if (std::find(lines.begin(), lines.end(), failure) == lines.end()) lines.push_back(failure);
+  }
+  return lines;
+}
+
+void explain_failures(const Evidence& evidence, bool died, Findings& findings) {
+  const std::vector<MessageGroup> groups = grouped_messages(evidence.run);
+  const bool cause_known = !groups.empty() && groups.front().names_cause();
+  const bool connection_explained = std::any_of(groups.begin(), groups.end(), [](const MessageGroup& group) {
+    return group.known != nullptr && group.known->code == Code::connection_failed;
+  });
+  if (!cause_known && !connection_explained) add_address_trouble(evidence, died, findings);
+  explain_waits(evidence.run, cause_known, findings);
+  for (const MessageGroup& group : groups) {
+    if (group.known == nullptr) {
+      findings.push_back(unknown_finding(evidence.run, group, died, cause_known));
+      continue;
+    }
+    // A vague error beside a telling one is only its next line.
+    const bool redundant = cause_known && group.gravity() == Gravity::vague && group.known->code != Code::job_killed;
+    const bool explained = group.gravity() == Gravity::harmless && find_code(findings, Code::socket_fallback) != nullptr;
+    if (group.gravity() == Gravity::echo || explained) continue;
+    findings.push_back(known_finding(evidence, group, died));
+    if (redundant) findings.back().severity = Severity::info;
+    // Whatever went wrong after the first fault may follow from it.
+    findings.back().blames = &group == &groups.front() && group.gravity() == Gravity::fatal_here;
+  }
+}
+
+}  // namespace ringside
