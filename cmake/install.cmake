@@ -8,7 +8,8 @@ install(DIRECTORY docs examples machines TYPE DOC USE_SOURCE_PERMISSIONS)
 
 # The licences of what is linked into `ringside`, as Debian's packages state them.
 foreach(package libc6 libcli11-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev libboost-dev
-                libeigen3-dev libkainjow-mustache-dev libjs-chart.js)
+                libeigen3-dev libkainjow-mustache-dev libjs-chart.js libarchive-dev nettle-dev liblzma-dev libzstd-dev
+                libbz2-dev libutfcpp-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
           OPTIONAL)
 endforeach()
@@ -29,6 +30,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # `ringside` itself needs nothing. MPI is for ringside-bench and the recorder, and the rest for linking the library.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "openmpi-bin | mpich, libyaml-cpp-dev, libpugixml-dev, zlib1g-dev, libboost-filesystem-dev")
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS "openmpi-bin | mpich" libyaml-cpp-dev libpugixml-dev libarchive-dev
+       nettle-dev liblzma-dev libzstd-dev libbz2-dev zlib1g-dev libboost-filesystem-dev)
 include(CPack)

@@ -3,7 +3,13 @@
 find_package(Threads REQUIRED)
 find_library(RINGSIDE_YAML NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_library(RINGSIDE_XML NAMES libpugixml.a pugixml REQUIRED)
+find_library(RINGSIDE_ARCHIVE NAMES libarchive.a archive REQUIRED)
+find_library(RINGSIDE_NETTLE NAMES libnettle.a nettle REQUIRED) # for libarchive's zip reader
+find_library(RINGSIDE_LZMA NAMES liblzma.a lzma REQUIRED)
+find_library(RINGSIDE_ZSTD NAMES libzstd.a zstd REQUIRED)
+find_library(RINGSIDE_BZIP2 NAMES libbz2.a bz2 REQUIRED)
 find_library(RINGSIDE_ZLIB NAMES libz.a z REQUIRED)
 find_library(RINGSIDE_BOOST_FILESYSTEM NAMES libboost_filesystem.a boost_filesystem REQUIRED)
 set(RINGSIDE_LINK_LIBRARIES
-  ${RINGSIDE_YAML} ${RINGSIDE_XML} ${RINGSIDE_ZLIB} ${RINGSIDE_BOOST_FILESYSTEM} Threads::Threads)
+  ${RINGSIDE_YAML} ${RINGSIDE_XML} ${RINGSIDE_ARCHIVE} ${RINGSIDE_NETTLE} ${RINGSIDE_LZMA} ${RINGSIDE_ZSTD}
+  ${RINGSIDE_BZIP2} ${RINGSIDE_ZLIB} ${RINGSIDE_BOOST_FILESYSTEM} Threads::Threads)

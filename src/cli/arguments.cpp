@@ -1,10 +1,9 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 #include "cli/command.h"
+#include "cli/output_checks.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -66,28 +65,12 @@ void refuse_unknown_flags(const Command& command, const std::vector<std::string_
   }
 }
 
-/// Only --save may replace the file of --machine, as when a machine is fitted again.
-void refuse_overwriting_input(const CLI::App& app) {
-  const auto given = [&](bool writes) {
-    std::vector<std::pair<std::string, std::string>> words;
-    for (const CLI::Option* option : app.get_options()) {
-      const std::string name = option->get_name();
-      if ((name == "--output" || name == "--save" || name == "--timeline") != writes) continue;
-      for (const std::string& word : option->results()) words.emplace_back(name, word);
-    }
-    return words;
-  };
-  std::set<std::filesystem::path> outputs;
-  for (const auto& [writer, output] : given(true)) {
-    std::error_code absent;
-    if (!outputs.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(output, absent), absent)).second)
-      throw InputError({output}, "two outputs go to this file; expected a file for each");
-    if (!std::filesystem::is_regular_file(output, absent)) continue;
-    for (const auto& [reader, input] : given(false)) {
-      if ((writer != "--save" || reader != "--machine") && std::filesystem::equivalent(output, input, absent))
-        throw InputError({output}, text("{} would replace this file, which is also an input", writer));
-    }
+std::vector<GivenWord> given_words(const CLI::App& app) {
+  std::vector<GivenWord> words;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& word : option->results()) words.push_back({option->get_name(), word});
   }
+  return words;
 }
 
 int parse_and_run(const Command& command, int argc, const char* const* argv) {
@@ -107,7 +90,7 @@ int parse_and_run(const Command& command, int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(text("{}; see 'ringside {} --help'", error.what(), command.name));
   }
-  refuse_overwriting_input(app);
+  check_outputs(given_words(app));
   return command.run();
 }
 

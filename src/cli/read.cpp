@@ -29,10 +29,10 @@ int run_read(const ReadArguments& arguments) {
 Command read_command() {
   const auto arguments = std::make_shared<ReadArguments>();
   return {"read", "Show the runs and the evidence in benchmark logs", "ringside read examples/logs/healthy.log",
-          arguments->output.after(arguments->logs.after(
-              {{"LOG", &arguments->paths, "",
-                "Output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG; CSV; JSON; a folder; or -",
-                true}})),
+          arguments->output.after(arguments->logs.after({{"LOG", &arguments->paths, "",
+                                                          "Output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench "
+                                                          "or NCCL_DEBUG; CSV; JSON; a folder or archive; or -",
+                                                          true}})),
           [arguments] { return run_read(*arguments); }};
 }
 

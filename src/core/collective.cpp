@@ -13,9 +13,23 @@ constexpr std::array<std::string_view, collective_count> collective_names = {
     "gather",     "scatter",   "sendrecv",       "barrier",  "scan",      "exscan",
     "allgatherv", "alltoallv", "gatherv",        "scatterv", "hypercube", "pingpong"};
 
+constexpr auto bandwidth_test_names = std::to_array<std::string_view>(
+    {"bw", "bibw", "mbw_mr", "uniband", "biband", "pingping", "exchange", "put_bw", "get_bw", "put_bibw", "get_bibw"});
+
 }  // namespace
 
-std::string_view name_of(Collective collective) { return collective_names.at(static_cast<std::size_t>(collective)); }
+std::string_view name_of(Collective collective) {
+  const auto number = static_cast<std::size_t>(collective);
+  return is_bandwidth_test(collective) ? bandwidth_test_names.at(number - collective_count)
+                                       : collective_names.at(number);
+}
+
+std::optional<Collective> find_bandwidth_test(std::string_view name) {
+  for (std::size_t i = 0; i < bandwidth_test_names.size(); ++i) {
+    if (equal_ignoring_case(name, bandwidth_test_names.at(i))) return static_cast<Collective>(collective_count + i);
+  }
+  return std::nullopt;
+}
 
 std::optional<Collective> find_collective(std::string_view name) {
   const std::string letters = without_separators(name);

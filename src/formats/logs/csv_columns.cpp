@@ -43,7 +43,8 @@ struct CsvMeaning {
 };
 
 constexpr auto csv_meanings = std::to_array<CsvMeaning>({
-    {CsvRole::bytes, CsvMeasure::size, ",size,messagesize,msgsize,message,msg,buffersize,datasize,nbytes,num,n"},
+    {CsvRole::bytes, CsvMeasure::size,
+     ",size,messagesize,msgsize,message,msg,payload,payloadsize,buffersize,datasize,nbytes,num,n"},
     {CsvRole::total_bytes, CsvMeasure::size, "total,totalsize"},
     {CsvRole::time, CsvMeasure::time,
      ",time,latency,outofplacetime,timeoutofplace,ooptime,outofplace,mediantime,medianlatency,median,avgtime,"
@@ -75,6 +76,9 @@ constexpr auto csv_meanings = std::to_array<CsvMeaning>({
 
 constexpr auto csv_statistics = std::to_array<std::string_view>(
     {"cv", "std", "stdev", "stddev", "p50", "p90", "p95", "p99", "median", "mean", "avg", "algbw", "busbw", "wrong"});
+
+/// The narrow, thin and figure spaces.
+constexpr auto thousands_marks = std::to_array<std::string_view>({"\u202F", "\u2009", "\u2007"});
 
 /// " time us" from "Time (us)".
 std::string csv_name_words(std::string_view name) {
@@ -112,8 +116,9 @@ CsvName understand_csv_name(const std::string& name) {
   }
   std::erase(stem, ' ');
   // Alone, words such as "n", "t" and "max" say too little.
-  const bool telling = result.measure != CsvMeasure::none || stem == "nbytes" || stem.ends_with("size") ||
-                       scan::has(stem, "time") || scan::has(stem, "latency") || stem.ends_with("bw");
+  const bool telling = result.measure != CsvMeasure::none || stem == "nbytes" || stem == "payload" ||
+                       stem.ends_with("size") || scan::has(stem, "time") || scan::has(stem, "latency") ||
+                       stem.ends_with("bw");
   for (const CsvMeaning& meaning : csv_meanings) {
     if (meaning.measure != result.measure && result.measure != CsvMeasure::none) continue;
     if (meaning.measure != CsvMeasure::none && !telling) continue;
@@ -190,8 +195,8 @@ bool split_csv(std::string_view record, char separator, std::vector<std::string>
     } else if (record.substr(i, 2) == "\xC2\xA0") {
       cells.back() += ' ';
       ++i;
-    } else if (record.substr(i, 3) == "\xE2\x80\xAF") {
-      cells.back() += ' ';  // the narrow space between thousands
+    } else if (scan::is_one_of(record.substr(i, 3), thousands_marks)) {
+      cells.back() += ' ';
       i += 2;
     } else {
       cells.back() += c;

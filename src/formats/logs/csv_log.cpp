@@ -17,12 +17,15 @@ constexpr std::size_t most_csv_columns = 256;
 constexpr std::size_t most_csv_cells = 10'000'000;
 constexpr std::size_t longest_csv_record = 64 << 10;
 
+constexpr std::string_view csv_separators = ",;\t";
+
 /// The line as a heading, split at its commonest separator; without columns if it can't be one.
-CsvTable as_csv_heading(std::string_view line, const LogOptions& options) {
+CsvTable as_csv_heading(std::string_view line, const LogOptions& options,
+                        std::string_view separators = csv_separators) {
   CsvTable table;
   if (line.size() > longest_csv_record) return table;
   std::vector<std::string> names;
-  for (const char separator : {',', ';', '\t'}) {
+  for (const char separator : separators) {
     std::vector<std::string> cells;
     // A benchmark's own table may have had its spaces turned into tabs.
     if (separator == '\t' && (scan::has(line, "#") || NcclRows::is_heading(line))) continue;
@@ -47,8 +50,8 @@ bool has_csv_times(const CsvTable& table) {
          has_csv_role(table, CsvRole::busbw);
 }
 
-std::optional<CsvTable> csv_table_under(std::string_view line, const LogOptions& options) {
-  CsvTable table = as_csv_heading(line, options);
+std::optional<CsvTable> csv_table_under(std::string_view line, const LogOptions& options, std::string_view separators) {
+  CsvTable table = as_csv_heading(line, options, separators);
   if (!has_csv_sizes(table, options) || !has_csv_times(table)) return std::nullopt;
   return table;
 }
@@ -134,17 +137,12 @@ void take_csv_record(CsvTable& table, CsvTable::Record record, std::string_view 
   table.records.push_back(std::move(record));
 }
 
-}  // namespace
-
-bool is_csv_log(const LogSource& source, const LogOptions& options) {
-  return std::any_of(source.head().begin(), source.head().end(),
-                     [&](const std::string& line) { return csv_table_under(line, options).has_value(); });
-}
-
-void read_csv_log(LogSource& source, LogFile& file) {
+void read_tables(LogSource& source, std::string_view separators, LogFile& file) {
+  file.rows_are_selected = true;
   std::optional<CsvTable> first;
   std::string line;
-  for (std::string_view words; !first && source.next(words); line = words) first = csv_table_under(words, file.options);
+  for (std::string_view words; !first && source.next(words); line = words)
+    first = csv_table_under(words, file.options, separators);
   if (!first) return;
   CsvTable table = std::move(*first);
   table.place = file.place = {source.name(), source.line_number()};
@@ -157,7 +155,7 @@ void read_csv_log(LogSource& source, LogFile& file) {
     if (line == heading || none([](const std::string& cell) { return !cell.empty(); })) continue;
     const bool wordy = none([](const std::string& cell) { return !cell.empty() && is_digit(cell.front()); });
     if (wordy && take_csv_units(table, record.cells)) continue;
-    if (std::optional<CsvTable> next = wordy ? csv_table_under(line, file.options) : std::nullopt) {
+    if (std::optional<CsvTable> next = wordy ? csv_table_under(line, file.options, separators) : std::nullopt) {
       add_csv_runs(std::exchange(table, std::move(*next)), file);
       table.place = {source.name(), record.line};
       check_csv_heading(table, file.options);
@@ -179,6 +177,22 @@ void read_csv_log(LogSource& source, LogFile& file) {
     });
   });
 }
+
+}  // namespace
+
+bool is_csv_log(const LogSource& source, const LogOptions& options) {
+  return std::any_of(source.head().begin(), source.head().end(), [&](const std::string& line) {
+    return csv_table_under(line, options, csv_separators).has_value();
+  });
+}
+
+void read_csv_log(LogSource& source, LogFile& file) { read_tables(source, csv_separators, file); }
+
+bool is_drawn_table(std::string_view heading, const LogOptions& options) {
+  return csv_table_under(heading, options, "|").has_value();
+}
+
+void read_drawn_table(LogSource& source, LogFile& file) { read_tables(source, "|", file); }
 
 std::string why_not_csv(const LogSource& source, const LogOptions& options) {
   for (const std::string& line : source.head()) {

@@ -33,6 +33,39 @@ char proven_decimal_mark(std::string_view cell, bool whole) {
   return 0;
 }
 
+/// Whether a record's time, read with a decimal point, would move its size faster than any link or memory can.
+bool is_impossibly_fast(const CsvTable& table, const CsvTable::Record& record) {
+  constexpr double most_bytes_per_second = 5e12;
+  const auto number = [&](CsvRole role) {
+    const int at = csv_column_of(table.columns, role);
+    if (at < 0) return 0.0;
+    const double unit = table.columns[at].unit;
+    return to_number(record.cells[at]).value_or(0) * (role == CsvRole::bytes ? std::max(unit, 1.0) : unit);
+  };
+  return number(CsvRole::time) > 0 && number(CsvRole::bytes) > most_bytes_per_second * number(CsvRole::time);
+}
+
+/// For a table in which no cell proves a decimal mark. There "17.861" has decimals unless something speaks against it:
+/// the semicolons of a locale that groups thousands with points, whole numbers in its column, or its speed.
+void refuse_ambiguous_points(const CsvTable& table) {
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (table.columns[i].role < CsvRole::time || table.columns[i].role > CsvRole::ceiling_time) continue;
+    const auto is_whole = [&](const CsvTable::Record& record) {
+      return scan::all_digits(record.cells[i]) && record.cells[i] != "0";
+    };
+    const bool suspect = table.separator == ';' ||
+                         (table.separator == '\t' && std::any_of(table.records.begin(), table.records.end(), is_whole));
+    for (const CsvTable::Record& record : table.records) {
+      const std::string& cell = record.cells[i];
+      if (!is_grouped_by(cell, '.') || !(suspect || is_impossibly_fast(table, record))) continue;
+      throw InputError({table.place.file, record.line},
+                       text("{} is ambiguous: its point may mark decimals or thousands, and no other cell shows which. "
+                            "Save the table without separators of thousands, or with more or fewer than three decimals",
+                            in_quotes(cell)));
+    }
+  }
+}
+
 }  // namespace
 
 bool has_decimal_commas(const CsvTable& table, LogFile& file) {
@@ -56,6 +89,7 @@ bool has_decimal_commas(const CsvTable& table, LogFile& file) {
     }
   }
   if (votes[','] != votes['.']) return votes[','] > votes['.'];
+  if (votes['.'] == 0) refuse_ambiguous_points(table);
   if (doubtful == nullptr) return false;
   const bool commas = !points && table.separator == ';';
   file.note(Code::ambiguous_number, Severity::warning,

@@ -7,6 +7,7 @@
 #include "core/units.h"
 #include "formats/logs/csv_table.h"
 #include "formats/logs/nccl_rows.h"
+#include "formats/logs/rccl_records.h"
 #include "formats/logs/scan.h"
 
 namespace ringside {
@@ -40,8 +41,9 @@ class CsvCells {
     return *number * (column.unit > 0 ? column.unit : 1);
   }
 
-  std::optional<int> count(CsvRole role, int least) const {
-    const int at = csv_column_of(columns_, role);
+  std::optional<int> count(CsvRole role, int least) const { return count_at(csv_column_of(columns_, role), least); }
+
+  std::optional<int> count_at(int at, int least) const {
     const std::optional<double> number = number_at(at);
     if (number && (*number < least || *number > most_ranks || *number != std::floor(*number))) {
       throw InputError(text("{} is {}; expected a whole number from {} to {}", columns_[at].name, in_quotes(cells_[at]),
@@ -88,7 +90,7 @@ class CsvCells {
   bool decimal_comma_;
 };
 
-/// A column of times without a unit gets it from the algorithm bandwidth, as in rccl-tests' CSV.
+/// A column of times without a unit gets it from the algorithm bandwidth.
 void settle_time_unit(CsvTable& table, bool decimal_comma) {
   const int at = csv_column_of(table.columns, CsvRole::time);
   if (at < 0 || table.columns[at].unit != 0) return;
@@ -201,6 +203,42 @@ Row csv_row(const CsvCells& cells, const Run& run) {
   return row;
 }
 
+bool is_rccl_table(const CsvTable& table) {
+  const auto has = [&](std::string_view name) { return csv_column_named(table.columns, name) >= 0; };
+  return has("inplace") && (has("gpusPerRank") || has("numCycle"));
+}
+
+/// rccl-tests' CSV has a record for each placement, in microseconds, and its ranks are processes.
+void add_rccl_runs(CsvTable& table, bool decimal_comma, LogFile& file) {
+  if (const int at = csv_column_of(table.columns, CsvRole::time); at >= 0 && table.columns[at].unit == 0)
+    table.columns[at].unit = 1e-6;
+  for (const CsvTable::Record& record : table.records) {
+    const CsvCells cells(table, record, decimal_comma);
+    const auto count = [&](std::string_view name, int least) {
+      return cells.count_at(csv_column_named(table.columns, name), least);
+    };
+    try {
+      Run run = csv_run(table, cells, file);
+      run.tool = "rccl-tests";
+      if (const std::optional<int> processes = cells.count(CsvRole::ranks, 1)) {
+        const int each = count("gpusPerRank", 1).value_or(1);
+        if (each > most_ranks / *processes) throw InputError(text("expected at most {}", counted(most_ranks, "GPU")));
+        run.ranks = *processes * each;
+      }
+      // A build without MPI has this instead.
+      if (const std::optional<int> gpus = count("gpus", 1)) {
+        run.ranks = gpus;
+        run.nodes = 1;
+      }
+      Row row = csv_row(cells, run);
+      row.line = run.place.line = record.line;
+      add_rccl_record(std::move(run), std::move(row), count("inplace", 0) == 1, file);
+    } catch (const InputError& error) {
+      file.unreadable_row(join(record.cells, {&table.separator, 1}), error.what(), record.line);
+    }
+  }
+}
+
 }  // namespace
 
 void add_csv_runs(CsvTable table, LogFile& file) {
@@ -208,6 +246,7 @@ void add_csv_runs(CsvTable table, LogFile& file) {
   warn_of_rounded_sizes(table, file);
   find_collective_column(table);
   find_type_and_op_columns(table);
+  if (is_rccl_table(table)) return add_rccl_runs(table, decimal_comma, file);
   settle_time_unit(table, decimal_comma);
   const std::vector<bool> run_columns = csv_run_columns(table);
   std::map<std::string, std::size_t> run_numbers;

@@ -23,7 +23,8 @@ struct CsvTable {
 /// Per column, whether it tells runs apart. A column that follows the size, or a measurement, doesn't.
 std::vector<bool> csv_run_columns(const CsvTable& table);
 
-/// Whether the table's numbers are like "1.234,5". Warns where they leave that open.
+/// Whether the table's numbers are like "1.234,5". Where they leave that open, a comma gets a warning, and a
+/// point that is in doubt an InputError.
 bool has_decimal_commas(const CsvTable& table, LogFile& file);
 /// With a decimal point, and without separators of thousands.
 std::string plain_csv_number(std::string cell, bool decimal_comma);

@@ -1,4 +1,7 @@
-// The Intel MPI Benchmarks: IMB-MPI1 and IMB-NBC.
+// The Intel MPI Benchmarks: IMB-MPI1, IMB-NBC, and the puts and gets between two ranks of IMB-RMA and IMB-EXT.
+
+#include <array>
+#include <utility>
 
 #include "core/code.h"
 #include "core/units.h"
@@ -8,11 +11,35 @@
 namespace ringside {
 namespace {
 
+std::optional<Collective> imb_bandwidth_test(std::string_view name) {
+  using enum Collective;
+  constexpr auto one_sided = std::to_array<std::pair<std::string_view, Collective>>(
+      {{"Unidir_put", put_bw}, {"Unidir_get", get_bw}, {"Bidir_put", put_bibw}, {"Bidir_get", get_bibw}});
+  for (const auto& [its_name, test] : one_sided) {
+    if (equal_ignoring_case(name, its_name)) return test;
+  }
+  return find_bandwidth_test(name);
+}
+
+/// The number that a version begins with: a year from 2017 on, 4 or less before, and 0 if unknown.
+std::int64_t imb_release(std::string_view version) { return to_integer(scan::leading_digits(version)).value_or(0); }
+
+/// Up to the first release of 2019, Reduce_scatter's size is the whole vector, and not one rank's share.
+bool prints_whole_vector(std::string_view version) {
+  const std::int64_t release = imb_release(version);
+  if (release != 2019) return release > 0 && release < 2019;
+  return version.substr(4).find_first_of("123456789") == std::string_view::npos;
+}
+
 class ImbReader final : public TableReader {
  public:
   explicit ImbReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
+    if (line.starts_with("Intel") || (!version_.empty() && !is_digit(line.front()) && !line.starts_with('#'))) {
+      // Rendered Markdown has lost the '#' of each remark.
+      if (take_remark(line.substr(0, FactSet::longest_value))) return true;
+    }
     if (!line.starts_with('#') && !line.starts_with("Group") && (!open_ || columns_.empty())) return false;
     line = line.substr(0, FactSet::longest_value);
     if (scan::has(line, "#repetitions")) {
@@ -27,8 +54,12 @@ class ImbReader final : public TableReader {
 
   void finish() override {
     // Only a file that began with IMB's banner should end with its footer.
-    if (open_ && !version_.empty()) open_->status = RunStatus::truncated;
+    const bool cut = open_ && !version_.empty();
     close();
+    // The table that was cut may be one that is left out.
+    if (cut && job_has_runs_ && file_.logs.runs.back().status == RunStatus::ok)
+      file_.logs.runs.back().status = RunStatus::truncated;
+    job_has_runs_ = false;
   }
 
  private:
@@ -48,6 +79,10 @@ class ImbReader final : public TableReader {
       return;
     }
     if (!version_.empty()) file_.facts.add(Topic::tool_version, "", version_, version_place_);
+    has_several_ranks_ = has_several_ranks_ || run.ranks > 1;
+    if (run.ranks == 1 && banners_ > 1 && !has_several_ranks_)
+      file_.facts.add(Topic::ran_alone, "", "several processes printed a banner each, and ran alone", version_place_);
+    job_has_runs_ = true;
     file_.ask_for_collective(run);
     file_.end_run(std::move(run));
   }
@@ -56,14 +91,25 @@ class ImbReader final : public TableReader {
     Run& run = begin();
     scan::skip(name, "Multi-");
     std::optional<Collective> named = find_collective(name);
+    if (!named) named = imb_bandwidth_test(name);
     run.nonblocking = !named && name.starts_with('I');
     if (run.nonblocking) named = find_collective(scan::before(name.substr(1), "_pure"));
     run.collective = named;
     usable_ = named.has_value();
     if (usable_) return;
     file_.note(Code::benchmark_skipped, Severity::info,
-               text("Left out IMB's {}, which is no collective that Ringside knows.", in_quotes(name)), "",
-               file_.place);
+               text("Left out IMB's {}, which is no test that Ringside knows.", in_quotes(name)), "", file_.place);
+  }
+
+  /// One-sided tests print a table for each mode.
+  void read_mode(std::string_view mode) {
+    if (!open_->rows.empty()) {
+      Run next = *open_;
+      next.rows.clear();
+      next.place = file_.place;
+      begin() = std::move(next);
+    }
+    open_->labels["mode"] = lower(mode);
   }
 
   bool take_remark(std::string_view remark) {
@@ -76,6 +122,12 @@ class ImbReader final : public TableReader {
       const std::string_view rest = scan::before(remark, ",");
       version_ = rest.substr(std::min(rest.find_first_of("0123456789"), rest.size()));
       version_place_ = file_.place;
+      ++banners_;
+    } else if (scan::has(remark, " invalid for 1 process")) {
+      if (!open_ || !usable_ || !open_->rows.empty()) begin().ranks = 1;
+      for (const Topic topic : {Topic::ran_alone, Topic::failure}) file_.facts.add(topic, "", remark, file_.place);
+    } else if (open_ && scan::skip(remark, "MODE: ")) {
+      read_mode(scan::first_word(remark));
     } else if (scan::skip(remark, "Benchmarking ")) {
       read_benchmark(scan::first_word(remark));
     } else if (open_ && remark.starts_with("#processes")) {
@@ -86,10 +138,23 @@ class ImbReader final : public TableReader {
       if (usable_) file_.facts.add(Topic::setting, "groups", scan::word_after(remark, "("), file_.place);
     } else if (remark.starts_with("All processes entering MPI_Finalize")) {
       close();
+      file_.run_is_complete = true;
     } else {
       return false;
     }
     return true;
+  }
+
+  /// `figure` is a bandwidth test's Mbytes/sec, and any other's time in microseconds.
+  Row row_of(const Run& run, std::uint64_t bytes, double figure) const {
+    if (run.collective && is_bandwidth_test(*run.collective)) {
+      // Before the releases were named for their years, a megabyte had 2^20 bytes.
+      const bool binary = imb_release(version_) > 0 && imb_release(version_) < 2017;
+      return bandwidth_row(bytes, figure * (binary ? 0x1p20 / 1e6 : 1));
+    }
+    if (run.collective == Collective::reduce_scatter && run.ranks && prints_whole_vector(version_))
+      return make_row(Collective::reduce_scatter, *run.ranks, bytes, figure / 1e6);
+    return mpi_benchmark_row(run, bytes, figure / 1e6);
   }
 
   bool take_row(Run& run, std::string_view line) {
@@ -97,26 +162,34 @@ class ImbReader final : public TableReader {
     const bool damaged = cells.size() == columns_.size() && scan::is_numbers(scan::after(line, cells.front()));
     if (!scan::all_digits(cells.front()) && !damaged) return false;
     if (!usable_) return true;
-    if (scan::has(line, "out-of-mem") || scan::has(line, "time-out") || scan::has(line, "int-overflow")) {
-      file_.note(Code::sizes_skipped, Severity::info, text("IMB skipped sizes: {}", scan::before(cells.at(1), ";")), "",
-                 file_.place);
+    if (scan::has(line, "time-out")) {
+      file_.note(
+          Code::sizes_skipped, Severity::error, "IMB ran out of time, and skipped its larger sizes.",
+          "A slow network can cause that, and the missing sizes would show it. Run it again with a larger -time.",
+          file_.place);
+      return true;
+    }
+    if (scan::has(line, "out-of-mem") || scan::has(line, "int-overflow")) {
+      file_.note(Code::sizes_skipped, Severity::info,
+                 text("IMB skipped sizes: {}", scan::before(cells.at(cells.size() > 1 ? 1 : 0), ";")), "", file_.place);
       return true;
     }
     const auto value = [&](std::string_view name) -> std::optional<double> {
       const std::size_t at = std::find(columns_.begin(), columns_.end(), name) - columns_.begin();
       return at < columns_.size() && at < cells.size() ? to_number(cells[at]) : std::nullopt;
     };
-    std::optional<double> time;
+    const bool bandwidths = run.collective && is_bandwidth_test(*run.collective);
+    std::optional<double> figure = bandwidths ? value("Mbytes/sec") : std::nullopt;
     for (const std::string_view name : {"t_avg[usec]", "t[usec]", "t_ovrl[usec]", "t_pure[usec]"})
-      time = time ? time : value(name);
+      figure = figure || bandwidths ? figure : value(name);
     const double bytes = value("#bytes").value_or(scan::is_one_of("#bytes", columns_) ? -1 : 0);
-    if (cells.size() != columns_.size() || time.value_or(-1) < 0 || bytes < 0 || bytes > most_share_bytes) {
+    if (cells.size() != columns_.size() || figure.value_or(-1) < 0 || bytes < 0 || bytes > most_share_bytes) {
       file_.unreadable_row(line, text("expected {}", counted(std::ssize(columns_), "number")));
       return true;
     }
-    Row row = mpi_benchmark_row(run, static_cast<std::uint64_t>(bytes), time.value_or(0) / 1e6);
-    if (const std::optional<double> least = value("t_min[usec]")) row.min_seconds = *least / 1e6;
-    if (const std::optional<double> most = value("t_max[usec]")) row.max_seconds = *most / 1e6;
+    Row row = row_of(run, static_cast<std::uint64_t>(bytes), figure.value_or(0));
+    if (const std::optional<double> least = value("t_min[usec]"); least && !bandwidths) row.min_seconds = *least / 1e6;
+    if (const std::optional<double> most = value("t_max[usec]"); most && !bandwidths) row.max_seconds = *most / 1e6;
     if (value("defects") > 0)
       file_.facts.add(Topic::wrong_data, "", text("defects at {}", format_bytes(bytes)), file_.place);
     row.line = file_.place.line;
@@ -130,6 +203,9 @@ class ImbReader final : public TableReader {
   std::vector<std::string> columns_;
   std::string version_;
   Place version_place_;
+  int banners_ = 0;
+  bool has_several_ranks_ = false;  // some run so far
+  bool job_has_runs_ = false;       // since the last banner
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "formats/logs/json_values.h"
 #include "formats/logs/nccl_ranks.h"
 #include "formats/logs/nccl_rows.h"
+#include "formats/logs/rccl_records.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
 
@@ -50,7 +51,7 @@ Row nccl_json_row(const JsonView& result) {
 }
 
 /// The settings get the names that the text has for them.
-void read_nccl_json_config(const JsonView& config, Run& run, LogFile& file) {
+void read_nccl_json_config(const JsonView& config, bool ran, Run& run, LogFile& file) {
   constexpr auto settings =
       std::to_array<std::pair<const char*, std::string_view>>({{"nthreads", "nThread"},
                                                                {"ngpus", "nGpus"},
@@ -73,11 +74,12 @@ void read_nccl_json_config(const JsonView& config, Run& run, LogFile& file) {
   int number = 0;
   for (const JsonView& device : devices) {
     const std::string host = device["hostname"].words();
-    processes.add(number++, static_cast<int>(device["group"].integer(0, most_ranks).value_or(0)), host);
+    processes.add(number++, static_cast<int>(device["group"].integer(0, most_ranks).value_or(0)), host,
+                  device["device"].words(), device["device_hex"].words());
     if (const std::string gpu = device["device_info"].words(); !trim(gpu).empty())
       file.facts.add(Topic::gpu, "", trim(gpu), file.place, host);
   }
-  processes.describe(run, file);
+  processes.describe(run, ran, file);
   if (!processes.empty()) run.ranks = run.ranks.value_or(1) * static_cast<int>(each);
 }
 
@@ -88,9 +90,10 @@ void read_nccl_json_ending(const JsonView& whole, Run& run, LogFile& file) {
   // Before 2.17.9 the key is misspelt.
   if (failed(whole["average_bus_bandwidth"]) || failed(whole["average_bus_bandwidith"]))
     file.facts.add(Topic::failure, "", "the average bus bandwidth is below NCCL_TESTS_MIN_BW", file.place);
+  // This is only the last warning that NCCL raised in rank 0, harmless or not.
   for (const JsonView& error : whole["errors"].list()) {
     if (const std::string words = error.words(); !trim(words).empty())
-      file.facts.add(Topic::failure, "", trim(words), file.place);
+      file.facts.add(Topic::warning, "", trim(words), file.place);
   }
 }
 
@@ -110,12 +113,13 @@ void read_nccl_tests_json(const JsonView& whole, LogFile& file) {
     if (const std::string_view name = scan::before(setting, "="); is_tuning_variable(name))
       file.facts.add(Topic::environment, name, scan::after(setting, "="), file.place);
   }
-  read_nccl_json_config(whole["config"], run, file);
+  read_nccl_json_config(whole["config"], !whole["results"].list().empty(), run, file);
   int number = 0;
   for (const JsonView& result : whole["results"].list()) {
     ++number;
     try {
       Row row = nccl_json_row(result);
+      if (!row.op.empty()) file.facts.add(Topic::setting, "op", row.op, file.place);
       if (row.wrong_values > 0 && !file.facts.has(Topic::wrong_data))
         file.facts.add(Topic::wrong_data, "", wrong_values_text(row), file.place);
       run.rows.push_back(std::move(row));
@@ -147,20 +151,8 @@ void read_rccl_record(const JsonView& record, LogFile& file) {
     row.line = file.place.line;
     row.type = lower(record["type"].words());
     row.op = nccl_op_name(record["redop"].words());
-    const bool in_place = record["inPlace"].integer() == 1;
-
-    std::vector<Run>& runs = file.logs.runs;
     add_json_wrong(row, record["wrong"]);
-    if (runs.empty() || runs.back().tool != run.tool || describe(runs.back()) != describe(run))
-      runs.push_back(std::move(run));
-    std::vector<Row>& rows = runs.back().rows;
-    if (in_place && !rows.empty() && rows.back().bytes == bytes && !rows.back().in_place_seconds) {
-      row = std::move(rows.back());
-      add_json_wrong(row, record["wrong"]);
-      rows.pop_back();
-    }
-    if (in_place) row.in_place_seconds = seconds;
-    add_checked_row(runs.back(), std::move(row));
+    add_rccl_record(std::move(run), std::move(row), record["inPlace"].integer() == 1, file);
   } catch (const InputError& error) {
     file.unreadable_row("", error.what());
   }

@@ -1,6 +1,7 @@
 // Reads back what report/runs.cpp writes.
 
 #include <algorithm>
+#include <array>
 
 #include "core/code.h"
 #include "core/text.h"
@@ -100,10 +101,16 @@ void read_ringside_json(const JsonView& whole, LogFile& file) {
     throw InputError(text("the schema is {}; this version of Ringside reads schema 1", whole["schema"].words()));
   for (const JsonView& run : whole["runs"].list()) file.logs.runs.push_back(run_in_json(run, file));
   for (const JsonView& run : whole["evidence"].list()) file.logs.evidence.push_back(run_in_json(run, file));
-  // Rows that the first reading left out are still missing.
+  // What the first reading left out is still missing, and what it doubted is still in doubt.
+  constexpr std::array lasting = {Code::unreadable_row, Code::sizes_skipped,    Code::file_unreadable,
+                                  Code::cases_missing,  Code::ambiguous_number, Code::threshold_not_checked};
   for (const JsonView& finding : whole["findings"].list()) {
-    if (finding["code"].words() != name_of(Code::unreadable_row)) continue;
-    Finding note{Code::unreadable_row, Severity::warning, finding["message"].words(), finding["next_step"].words()};
+    const auto is_its = [&](Code code) { return name_of(code) == finding["code"].words(); };
+    const auto* const code = std::find_if(lasting.begin(), lasting.end(), is_its);
+    const std::string severity = finding["severity"].words();
+    if (code == lasting.end() || severity == name_of(Severity::info)) continue;
+    Finding note{*code, severity == name_of(Severity::error) ? Severity::error : Severity::warning,
+                 finding["message"].words(), finding["next_step"].words()};
     for (const JsonView& place : finding["evidence"].list()) note.evidence.push_back(place_in_json(place, file.place));
     file.logs.notes.push_back(std::move(note));
   }

@@ -12,6 +12,10 @@ namespace ringside {
 
 void set_collective(Run& run, const std::string& name) {
   if (name.empty()) return;
+  if (const std::optional<Collective> test = find_bandwidth_test(name)) {
+    run.collective = test;
+    return;
+  }
   run.nonblocking = !find_collective(name) && lower(name).starts_with('i') && find_collective(name.substr(1));
   run.collective = parse_collective(name.substr(run.nonblocking ? 1 : 0));
 }
@@ -29,6 +33,13 @@ Row mpi_benchmark_row(const Run& run, std::uint64_t bytes, double seconds) {
   return row;
 }
 
+Row bandwidth_row(std::uint64_t bytes, double megabytes_per_second) {
+  // "0.00" is very slow, not unknown: this is the most that is printed so.
+  constexpr double least_megabytes_per_second = 0.005;
+  const double gbs = bytes == 0 ? 0 : std::max(megabytes_per_second, least_megabytes_per_second) / 1e3;
+  return {bytes, bytes, bytes == 0 ? 0 : static_cast<double>(bytes) / gbs / 1e9, gbs, gbs};
+}
+
 std::string wrong_values_text(const Row& row) {
   return text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes));
 }
@@ -39,6 +50,19 @@ void add_checked_row(Run& run, Row row) {
     run.facts.push_back({Topic::wrong_data, "", wrong_values_text(row), {run.place.file, row.line}});
   }
   run.rows.push_back(std::move(row));
+}
+
+void mark_as_cut(Run& run, const InputError& cut) {
+  if (run.status == RunStatus::ok) run.status = RunStatus::truncated;
+  run.facts.push_back({Topic::note, "cut", cut.what(), run.place});
+}
+
+Finding unreadable_file(const std::string& path, const std::string& reason) {
+  return {Code::file_unreadable,
+          Severity::error,
+          text("A file can't be read whole: {}.", reason),
+          "Copy it again, repair it, or leave it out.",
+          {{path}}};
 }
 
 void LogFile::ask_for_collective(const Run& run) {
@@ -94,7 +118,9 @@ void LogFile::doubt_inconsistent_rows() {
     if (!run.collective || !(run.ranks > 1)) continue;
     for (const Row& row : run.rows) {
       const Row due = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
-      if (!differ(row.algbw_gbs, due.algbw_gbs) && !differ(row.busbw_gbs, due.busbw_gbs)) continue;
+      // hypercube_perf prints its bus bandwidth in both columns.
+      const bool algbw_is_due = run.collective == Collective::hypercube || !differ(row.algbw_gbs, due.algbw_gbs);
+      if (algbw_is_due && !differ(row.busbw_gbs, due.busbw_gbs)) continue;
       note(Code::inconsistent_row, Severity::warning, "A row's bandwidth doesn't follow from its size and time.",
            "Check the row, the units, the collective and the ranks. 'check' goes by the bandwidth, and 'compare' and "
            "'fit' by the time.",

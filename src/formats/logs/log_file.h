@@ -22,12 +22,18 @@ void set_collective(Run& run, const std::string& name);
 bool prints_shares(const Run& run);
 /// The row for a size as OSU or IMB prints it.
 Row mpi_benchmark_row(const Run& run, std::uint64_t bytes, double seconds);
+/// The row of a bandwidth test, which prints MB/s with two decimals.
+Row bandwidth_row(std::uint64_t bytes, double megabytes_per_second);
 
 /// "3 wrong values at 1 MiB".
 std::string wrong_values_text(const Row& row);
 
 /// Adds a row to a run outside a text log; wrong values make the run a failed one.
 void add_checked_row(Run& run, Row row);
+/// For a run that a cut in its compressed data may have shortened.
+void mark_as_cut(Run& run, const InputError& cut);
+/// The note for a file that is damaged, cut off or past a limit; `reason` names it.
+Finding unreadable_file(const std::string& path, const std::string& reason);
 
 class TableReader;
 
@@ -44,6 +50,7 @@ struct LogFile {
   TableReader* previous_reader = nullptr;                        // while another is offered a line
   std::int64_t unreadable_rows = 0;
   std::size_t more_unreadable_rows = 0;  // the note that counts those past the first few
+  bool rows_are_selected = false;        // by options.where, which may name any column of a table
 
   /// A run that begins on this line, with the collective, ranks and nodes of the options. The previous
   /// reader's run ends first, so that it takes none of this one's facts.

@@ -5,115 +5,56 @@
 #include <iterator>
 
 #include "core/code.h"
+#include "formats/input/archive.h"
+#include "formats/logs/log_folder.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/selection.h"
 #include "formats/logs/sources.h"
-#include "formats/plans/case_logs.h"
-#include "formats/plans/manifest_file.h"
 
 namespace ringside {
 namespace {
-
-/// A file in no format of ours, which a folder may hold.
-class NotALog : public InputError {
-  using InputError::InputError;
-};
 
 template <typename Item>
 void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
   items.insert(items.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
-Logs read_log_file(const std::string& path, const LogOptions& options) {
-  LogSource source(path);
+[[noreturn]] void refuse_file_without_runs(const LogSource& source, const LogFile& file) {
+  using enum FolderFile::Kind;
+  if (source.cut()) throw CutOff(*source.cut());
+  for (const Finding& note : file.logs.notes) {
+    if (note.code == Code::benchmark_skipped)
+      throw NotALog(note.evidence.front(), "no run can be read. " + note.message, stray);
+  }
+  const Place place{source.name(), 1};
+  if (const std::string lack = is_json_log(source) ? "" : why_not_csv(source, file.options); !lack.empty())
+    throw NotALog(place, lack, unknown);
+  constexpr std::string_view expected =
+      "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, or results as CSV or "
+      "JSON";
   const std::vector<std::string>& head = source.head();
-  LogFile file{.options = options, .place = {source.name()}};
-  if (!is_json_log(source) && is_csv_log(source, options)) {
-    read_csv_log(source, file);
-    file.drop_impossible_rows();
-    file.doubt_inconsistent_rows();
-    return std::move(file.logs);
-  }
-  if (is_json_log(source)) {
-    read_json_log(source, file);
-  } else if (head.empty() || !scan::has(head.front().substr(0, 16), std::string_view("\0", 1))) {
-    read_text_log(source, file);
-  }
-  if (file.logs.runs.empty() && file.logs.evidence.empty()) {
-    for (const Finding& note : file.logs.notes) {
-      if (note.code == Code::benchmark_skipped)
-        throw NotALog(note.evidence.front(), "no run can be read. " + note.message);
-    }
-    constexpr std::string_view expected =
-        "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, or results as CSV or "
-        "JSON";
-    const bool blank = std::all_of(head.begin(), head.end(), [](const auto& line) { return trim(line).empty(); });
-    const std::string lack = is_json_log(source) ? "" : why_not_csv(source, options);
-    if (!lack.empty()) throw NotALog({source.name(), 1}, lack);
-    throw NotALog({source.name(), 1},
-                  text("{}; {}", blank ? "the file is empty" : "this is no benchmark log", expected));
-  }
-  file.drop_impossible_rows();
-  file.doubt_inconsistent_rows();
-  select_runs(file.logs.runs, options);
-  return std::move(file.logs);
+  const bool blank =
+      !source.is_binary() && std::all_of(head.begin(), head.end(), [](const auto& line) { return trim(line).empty(); });
+  throw NotALog(place, text("{}; {}", blank ? "the file is empty" : "this is no benchmark log", expected),
+                blank ? empty : unknown);
 }
 
-std::vector<std::string> files_in_log_folder(const std::string& folder) {
-  namespace fs = std::filesystem;
-  std::vector<std::string> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    std::error_code ignored;
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (at->is_regular_file(ignored)) {
-      files.push_back(at->path().string());
-    } else if (is_run_folder(at->path())) {
-      files.push_back(at->path().string());
-      at.disable_recursion_pending();
-    }
+/// A table has no footer, and nor have rccl-tests' records. Other JSON is whole once its brackets close.
+void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
+  const bool json = is_json_log(source);
+  for (Run& run : runs) {
+    if (!json || (&run == &runs.back() && (run.tool == "rccl-tests" || source.is_cut_inside_line())))
+      mark_as_cut(run, *source.cut());
   }
-  if (error) throw InputError({folder}, text("cannot be listed: {}", error.message()));
-  std::sort(files.begin(), files.end());
-  return files;
 }
 
-Logs read_log_folder(const std::string& folder, const LogOptions& options) {
-  if (is_run_folder(folder)) return read_run_folder(folder, options);
-  Logs logs;
-  Finding skipped{.code = Code::file_skipped};
-  std::vector<std::string> names;
-  std::string first_reason;
-  bool any = false;
-  for (const std::string& path : files_in_log_folder(folder)) {
-    try {
-      // A table in a README or a report is a quotation, not a further sample.
-      if (path.ends_with(".md") || path.ends_with(".html")) throw NotALog({path}, "this is a document");
-      append(logs, is_run_folder(path) ? read_run_folder(path, options) : read_log_file(path, options));
-      any = true;
-    } catch (const NotALog& error) {
-      constexpr std::size_t most_named = 5;
-      if (names.size() < most_named) names.push_back(std::filesystem::path(path).lexically_relative(folder).string());
-      if (first_reason.empty() || path.ends_with(".csv")) first_reason = error.what();
-      skipped.evidence.push_back({path});
-    } catch (const InputError& error) {
-      first_reason = error.what();
-      logs.notes.push_back({Code::file_unreadable,
-                            Severity::warning,
-                            text("Skipped a file: {}.", error.what()),
-                            "Repair it, or take it out of the folder.",
-                            {{path}}});
-    }
-  }
-  if (!any)
-    throw InputError({folder}, "the folder holds no benchmark log" + (first_reason.empty() ? "" : "; " + first_reason));
-  if (names.empty()) return logs;
-  const std::size_t count = skipped.evidence.size();
-  skipped.message = text("Skipped {} without benchmark results: {}{}.", counted(std::ssize(skipped.evidence), "file"),
-                         join(names, ", "), count > names.size() ? text(" and {} more", count - names.size()) : "");
-  logs.notes.push_back(std::move(skipped));
-  return logs;
+Logs read_log_path(const std::string& path, const LogOptions& options) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return read_log_folder(path, options);
+  std::unique_ptr<Input> input = decompressed(open_input(path));
+  if (is_archive(*input)) return read_log_archive(std::move(input), options);
+  LogSource source(std::move(input));
+  return read_log_file(source, options);
 }
 
 /// Many like logs get one note, with all their places.
@@ -133,31 +74,30 @@ std::vector<Finding> without_repeats(std::vector<Finding> notes) {
 
 }  // namespace
 
-LogSource::LogSource(const std::string& path) : reader_(path) {
-  constexpr std::size_t most_lines = 40;
-  constexpr std::size_t enough_bytes = 64 << 10;
-  std::size_t bytes = 0;
-  for (std::string_view line; head_.size() < most_lines && bytes < enough_bytes && reader_.next(line);)
-    bytes += head_.emplace_back(line).size();
-}
-
-bool LogSource::next(std::string_view& line) {
-  if (line_number_ < std::ssize(head_)) {
-    line = head_[line_number_];
-  } else if (!reader_.next(line)) {
-    return false;
+Logs read_log_file(LogSource& source, const LogOptions& options) {
+  LogFile file{.options = options, .place = {source.name()}};
+  const bool json = is_json_log(source);
+  if (json) {
+    read_json_log(source, file);
+  } else if (is_csv_log(source, options)) {
+    read_csv_log(source, file);
+  } else {
+    read_text_log(source, file);
   }
-  ++line_number_;
-  return true;
+  std::vector<Run>& runs = file.logs.runs;
+  // The rows of a table are selected as they are read, and may all have been left out.
+  if (!file.rows_are_selected && runs.empty() && file.logs.evidence.empty()) refuse_file_without_runs(source, file);
+  if (source.cut() && (json || file.rows_are_selected)) mark_records_as_cut(source, runs);
+  if (source.cut() && runs.empty()) file.logs.notes.push_back(unreadable_file(source.name(), source.cut()->what()));
+  file.drop_impossible_rows();
+  file.doubt_inconsistent_rows();
+  if (!file.rows_are_selected) select_runs(runs, options);
+  return std::move(file.logs);
 }
 
 Logs read_logs(const std::vector<std::string>& paths, const LogOptions& options) {
   Logs logs;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    const bool folder = std::filesystem::is_directory(path, ignored);
-    append(logs, folder ? read_log_folder(path, options) : read_log_file(path, options));
-  }
+  for (const std::string& path : paths) append(logs, read_log_path(path, options));
   if (!paths.empty() && !options.where.empty() && logs.runs.empty() && logs.evidence.empty())
     throw InputError(text("nothing in {} matches {}", join(paths, ", "), describe_selection(options)));
   logs.notes = without_repeats(std::move(logs.notes));

@@ -30,8 +30,8 @@ struct Logs {
   std::vector<Finding> notes;
 };
 
-/// Each path is a file, perhaps gzipped, a folder, or "-". Throws an InputError for a named file that is no log, and
-/// for a folder without any.
+/// Each path is a file, a folder, a tar or zip archive, or "-", and may be compressed. Throws an InputError for a named
+/// file that is no log, and for a folder or archive without any.
 Logs read_logs(const std::vector<std::string>& paths, const LogOptions& options = {});
 
 /// Moves the contents of `more` to the end of `logs`.

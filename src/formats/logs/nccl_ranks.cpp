@@ -1,6 +1,7 @@
 #include "formats/logs/nccl_ranks.h"
 
 #include <set>
+#include <utility>
 
 #include "core/units.h"
 #include "formats/logs/scan.h"
@@ -14,21 +15,28 @@ void NcclRanks::read(std::string_view line, LogFile& file) {
   const std::int64_t rank = to_integer(scan::take_word(rest)).value_or(-1);
   std::int64_t group = 0;
   std::string_view host;
+  std::string_view device;
   for (std::string_view word = scan::take_word(rest); !word.empty(); word = scan::take_word(rest)) {
     if (word == "Group") group = to_integer(scan::take_word(rest)).value_or(0);
     if (word == "on") host = scan::take_word(rest);
+    if (word == "device") device = scan::take_word(rest);
   }
   if (rank < 0 || rank >= most_ranks) return;
-  add(static_cast<int>(rank), static_cast<int>(group), host);
+  add(static_cast<int>(rank), static_cast<int>(group), host, device, scan::before(scan::after(line, "["), "]"));
   if (!host.empty()) file.debug.add_host(host);
   if (!gpu.empty()) file.facts.add(Topic::gpu, "", gpu, file.place, host);
 }
 
-void NcclRanks::add(int rank, int group, std::string_view host) {
-  ranks_[rank] = {group, std::string(host.substr(0, FactSet::longest_host))};
+void NcclRanks::add(int rank, int group, std::string_view host, std::string_view device, std::string_view bus) {
+  // A process that sees only its own GPU calls it device 0, and in many virtual machines every GPU is on bus 0.
+  const bool telling = (device.find_first_not_of('0') != std::string_view::npos) ||
+                       bus.find_first_not_of("0x:.") != std::string_view::npos;
+  constexpr std::size_t longest_device = 40;
+  ranks_[rank] = {group, std::string(host.substr(0, FactSet::longest_host)),
+                  telling ? text("{} {}", device, bus).substr(0, longest_device) : ""};
 }
 
-void NcclRanks::describe(Run& run, LogFile& file) const {
+void NcclRanks::describe(Run& run, bool ran, LogFile& file) const {
   if (ranks_.empty()) return;
   run.ranks = ranks_.rbegin()->first + 1;
   if (run.ranks != std::ssize(ranks_)) return;
@@ -36,15 +44,19 @@ void NcclRanks::describe(Run& run, LogFile& file) const {
   // Under NCCL_TESTS_SPLIT the table is that of rank 0's group.
   const int first_group = ranks_.begin()->second.group;
   std::set<int> groups;
-  std::set<std::string_view> hosts;
-  std::set<std::string_view> group_hosts;
+  using Node = std::pair<std::string_view, int>;  // a name, and how many nodes had it before
+  std::set<Node> hosts;
+  std::set<Node> group_hosts;
+  std::map<std::pair<std::string_view, std::string_view>, int> uses;
   int members = 0;
   for (const auto& [rank, member] : ranks_) {
     groups.insert(member.group);
-    if (hosts.insert(member.host).second && !member.host.empty()) run.hosts.push_back(member.host);
+    const bool counts = ran && !member.device.empty();
+    const Node node{member.host, counts ? uses[{member.host, member.device}]++ : 0};
+    if (hosts.insert(node).second && !member.host.empty()) run.hosts.push_back(member.host);
     if (member.group != first_group) continue;
     ++members;
-    group_hosts.insert(member.host);
+    group_hosts.insert(node);
   }
   run.ranks = members;
   run.nodes = static_cast<int>(group_hosts.size());

@@ -1,11 +1,13 @@
 // Finds the runs in the text of nccl-tests and rccl-tests.
 
+#include <array>
 #include <utility>
 
 #include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/inference.h"
 #include "formats/logs/nccl_ranks.h"
+#include "formats/logs/prefixes.h"
 #include "formats/logs/scan.h"
 
 namespace ringside {
@@ -38,6 +40,7 @@ class NcclTestsReader final : public TableReader {
   explicit NcclTestsReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
+    if (is_digit(line.front())) line = without_inner_tags(line, scratch_);
     if (NcclRows::begins_row(line) && !line.starts_with('#')) {
       enter(NcclPart::rows).table.begin_row(line, file_);
       return true;
@@ -47,9 +50,10 @@ class NcclTestsReader final : public TableReader {
       enter(NcclPart::heading).table.read_heading(line);
       return true;
     }
-    // The oldest layout has no '#' on its settings and footer.
-    const bool bare = line.starts_with("nThread") || line.starts_with("Out of") || line.starts_with("Avg bus") ||
-                      line.starts_with("rccl-tests:") || line.starts_with("Rank ");
+    // The oldest layout has no '#' on its settings and footer, and rendered Markdown has none at all.
+    constexpr auto starts = std::to_array<std::string_view>(
+        {"nThread", "Out of", "Avg bus", "rccl-tests:", "Rank ", "nccl-tests version ", "Collective test "});
+    const bool bare = std::any_of(starts.begin(), starts.end(), [&](auto start) { return line.starts_with(start); });
     if (bare || line.find('#') != std::string_view::npos) {
       const std::string remark = bare ? remark_in(text("# {}", line)) : remark_in(line);
       if (take_preamble(remark) || take_footer(remark)) return true;
@@ -181,7 +185,7 @@ class NcclTestsReader final : public TableReader {
 
   void settle_scale(OpenRun& open) {
     Run& run = open.run;
-    open.ranks.describe(run, file_);
+    open.ranks.describe(run, !run.rows.empty(), file_);
     if (!open.named) infer_collective(run, open.table.clues, open.announced, file_);
     const std::optional<int> implied = ranks_from_numbers(run, open.table.clues);
     if (!implied || implied == run.ranks || (run.ranks && open.ranks.empty())) return;
@@ -209,8 +213,17 @@ class NcclTestsReader final : public TableReader {
     if (open->footers == 0 && (open->has_preamble || run.rows.empty())) run.status = RunStatus::truncated;
     const bool alone = file_.facts.has(Topic::ran_alone);
     file_.end_run(std::move(run));
+    count_nodes_as_nccl_does(file_.logs.runs.back());
     if (alone && open->footers > 1) merge_last_runs(file_.logs.runs, footless_ + 1);
     footless_ = open->footers == 0 && file_.logs.runs.back().status == RunStatus::truncated ? footless_ + 1 : 0;
+  }
+
+  /// Nodes may share a name, and with it their devices' numbers too.
+  static void count_nodes_as_nccl_does(Run& run) {
+    const std::int64_t nodes = to_integer(value_of(run.facts, Topic::nodes)).value_or(0);
+    const bool same_job = run.ranks && find_value(run.facts, Topic::ranks, std::to_string(*run.ranks)) != nullptr;
+    if (same_job && run.group == "world" && !run.hosts.empty() && nodes > run.nodes && nodes <= run.ranks)
+      run.nodes = static_cast<int>(nodes);
   }
 
   /// Makes one run of the pieces that the headers of several processes cut it into.
@@ -242,6 +255,7 @@ class NcclTestsReader final : public TableReader {
   }
 
   LogFile& file_;
+  std::string scratch_;
   std::unique_ptr<OpenRun> open_;
   std::optional<Collective> announced_;
   int footless_ = 0;  // the runs just before the open one that had no footer

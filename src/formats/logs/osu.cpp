@@ -1,4 +1,4 @@
-// The OSU Micro-Benchmarks' latency tests: collectives, blocking or not, and osu_latency.
+// The OSU Micro-Benchmarks' collectives, blocking or not, osu_latency and the bandwidth tests.
 
 #include "core/code.h"
 #include "core/units.h"
@@ -9,12 +9,44 @@
 namespace ringside {
 namespace {
 
+/// "OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4". Nothing for a test that isn't read.
+std::optional<Collective> osu_test_in(std::string_view title) {
+  using enum Collective;
+  const std::string words = lower(title);
+  const auto has = [&](std::string_view part) { return scan::has(words, part); };
+  if (has("neighbor") || has("partitioned") || has("congestion") || has("atomic")) return std::nullopt;
+  if (has("bandwidth")) {
+    const bool both_ways = has("bi-directional") || has("bidirectional");
+    if (has("put")) return both_ways ? put_bibw : put_bw;
+    if (has("get")) return both_ways ? get_bibw : get_bw;
+    if (has("multiple")) return mbw_mr;
+    return both_ways ? bibw : bw;
+  }
+  if (!has("latency")) return std::nullopt;
+  if (has("reduce scatter")) return reduce_scatter;
+  std::vector<std::string_view> names = split_blanks(title);
+  for (const std::string_view name : names) {
+    if (const std::optional<Collective> collective = find_collective(name)) return collective;
+  }
+  std::erase(names, "Persistent");
+  // "OSU MPI_Put Latency Test" is one-sided.
+  return names.size() > 3 && names[2] == "Latency" && !scan::has(names[1], "_") ? std::optional(pingpong)
+                                                                                : std::nullopt;
+}
+
+/// "OSU MPI Allgather Latency Test v7.4", and no sentence about it.
+bool is_osu_title(std::string_view line) {
+  return line.starts_with("OSU ") &&
+         (line.ends_with(" Test") || scan::after(line, " Test v") == scan::last_word(line).substr(1));
+}
+
 class OsuReader final : public TableReader {
  public:
   explicit OsuReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
     if (line.starts_with('#')) return take_remark(trim(line.substr(1, FactSet::longest_value)));
+    if (!is_digit(line.front()) && take_message(line)) return true;
     if (!open_ || (open_->usable && !open_->has_heading) || NcclRows::begins_row(line)) return false;
     return take_row(*open_, line.substr(0, FactSet::longest_value));
   }
@@ -27,6 +59,11 @@ class OsuReader final : public TableReader {
     if (!usable) {
       file_.facts.take();
       return;
+    }
+    if (const std::optional<MemoryLimit> limit = std::exchange(memory_limit_, std::nullopt)) {
+      const bool by_rows = !limit->bytes && !run.rows.empty();
+      file_.facts.add(Topic::note, "memory", std::to_string(by_rows ? run.rows.back().bytes : limit->bytes.value_or(0)),
+                      limit->place);
     }
     if (run.rows.empty()) run.status = RunStatus::truncated;
     file_.ask_for_collective(run);
@@ -46,10 +83,17 @@ class OsuReader final : public TableReader {
     bool usable = true;
     bool has_heading = false;
     bool sized = true;
+    bool bandwidths = false;
+    bool refused = false;    // the test said that it needs other ranks
     std::size_t values = 1;  // after the size
     std::size_t min_at = 0;  // 0 where there is none
     std::size_t max_at = 0;
     std::string type;
+  };
+
+  struct MemoryLimit {
+    std::optional<std::uint64_t> bytes;
+    Place place;
   };
 
   Open& begin() {
@@ -57,34 +101,82 @@ class OsuReader final : public TableReader {
     return open_.emplace(Open{file_.new_run("osu")});
   }
 
-  /// "OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4".
+  /// The lines without a '#': what goes to standard error, and remarks that were rendered as Markdown's headings.
+  bool take_message(std::string_view line) {
+    if (is_osu_title(line) || (open_ && (line.starts_with("Size") || line.starts_with("Datatype: ") ||
+                                         line.starts_with("Avg Latency") || line.starts_with("Send Buffer"))))
+      return take_remark(line.substr(0, FactSet::longest_value));
+    if (line.starts_with("Warning! Limiting max message size to: ")) return take_memory_limit(line);
+    const bool too_few = line.starts_with("This test requires at least two processes");
+    if (!too_few && !line.starts_with("This test requires exactly two processes")) return false;
+    if (!open_ || !open_->usable || !open_->run.rows.empty()) begin();
+    // Only a job's first rank says so, which it also does if the ranks are too many.
+    if (too_few || std::exchange(open_->refused, true)) file_.facts.add(Topic::ran_alone, "", line, file_.place);
+    file_.facts.add(Topic::failure, "", line, file_.place);
+    return true;
+  }
+
+  /// The warning has no line ending, so that whatever is printed next follows it.
+  bool take_memory_limit(std::string_view line) {
+    const std::string_view size = scan::after(line, ": ");
+    const std::string_view digits = scan::leading_digits(size);
+    constexpr std::string_view ending = "higher message sizes.";
+    const std::size_t end = line.rfind(ending);
+    const std::string_view rest = end == std::string_view::npos ? "" : trim(line.substr(end + ending.size()));
+    if (rest.starts_with("# OSU")) finish();
+    memory_limit_ = {.place = file_.place};
+    // Without the full stop, the size is the one that was asked for, and only the last row shows the limit.
+    if (size.substr(digits.size()).starts_with('.')) memory_limit_->bytes = to_integer(digits);
+    if (!rest.empty()) take(rest);
+    return true;
+  }
+
   void read_title(std::string_view title) {
     Open& open = begin();
     const std::vector<std::string_view> words = split_blanks(title);
-    std::optional<Collective> named;
-    for (const std::string_view word : words) named = named ? named : find_collective(word);
-    if (named == Collective::reduce && scan::has(lower(title), "reduce scatter")) named = Collective::reduce_scatter;
-    // "OSU MPI_Put Latency Test" is one-sided.
-    if (words.size() > 3 && words[2] == "Latency" && !scan::has(words[1], "_")) {
-      named = Collective::pingpong;
-      open.run.ranks = 2;
-    }
-    if (named) open.run.collective = named;
-    open.run.nonblocking = scan::has(lower(title), "non-blocking");
-    open.usable = named && scan::has(title, "Latency") && !scan::has(title, "Neighbor");
-    if (!open.usable) {
+    const std::optional<Collective> test = osu_test_in(title);
+    open.usable = test.has_value();
+    if (!test) {
       return file_.note(
           Code::benchmark_skipped, Severity::warning,
-          text("Left out {}: of OSU's tests, only collectives and osu_latency are read.", in_quotes(title)), "",
-          file_.place);
+          text("Left out {}: of OSU's tests, only collectives, osu_latency and bandwidths are read.", in_quotes(title)),
+          "", file_.place);
+    }
+    set_test(open.run, *test);
+    open.run.nonblocking = scan::has(lower(title), "non-blocking") && !is_bandwidth_test(*test);
+    if (scan::has(title, "Persistent")) open.run.labels["calls"] = "persistent";
+    for (const std::string_view library : {"NCCL", "RCCL", "OpenSHMEM", "UPC++", "UPC"}) {
+      if (words[1].starts_with(library)) open.run.labels.try_emplace("library", library);
     }
     if (words.back().starts_with('v')) file_.facts.add(Topic::tool_version, "", words.back().substr(1), file_.place);
     file_.facts.add(Topic::setting, "library", words[1], file_.place);
   }
 
+  static void set_test(Run& run, Collective test) {
+    run.collective = test;
+    if (test == Collective::pingpong || (is_bandwidth_test(test) && test != Collective::mbw_mr)) run.ranks = 2;
+  }
+
+  /// "Size Bandwidth (MB/s)", or osu_mbw_mr's "Size MB/s Messages/s".
+  void read_bandwidth_heading(std::string_view heading) {
+    if (!open_ || (open_->usable && !is_bandwidth_test(open_->run.collective.value_or(Collective::barrier)))) {
+      const Collective one_pair = scan::has(heading, "Bi-") ? Collective::bibw : Collective::bw;
+      set_test(begin().run, scan::has(heading, "Messages/s") ? Collective::mbw_mr : one_pair);
+    }
+    open_->has_heading = open_->bandwidths = true;
+    open_->values = scan::has(heading, "Messages/s") ? 2 : std::max<std::size_t>(split(heading, ')').size() - 1, 1);
+  }
+
+  /// "Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)".
+  void read_buffers(std::string_view remark) {
+    const std::string buffers = text("{} {}", scan::before(scan::after(remark, "("), ")"),
+                                     scan::before(scan::after(scan::after(remark, ")"), "("), ")"));
+    if (buffers != "H H") open_->run.labels["buffers"] = buffers;
+  }
+
   /// A column's name ends with its unit in brackets.
   void read_heading(std::string_view heading) {
-    Open& open = open_ && (open_->run.rows.empty() || open_->run.collective) ? *open_ : begin();
+    Open& open = open_ && !open_->bandwidths && (open_->run.rows.empty() || open_->run.collective) ? *open_ : begin();
     open.has_heading = true;
     open.sized = heading.starts_with("Size");
     const std::vector<std::string_view> names = split(heading, ')');
@@ -116,8 +208,16 @@ class OsuReader final : public TableReader {
     } else if ((remark.starts_with("Size") || remark.starts_with("Avg Latency") || remark.starts_with("Overall(")) &&
                (scan::has(remark, "Latency") || scan::has(remark, "Overall")) && scan::has(remark, "(us)")) {
       read_heading(remark);
+    } else if (remark.starts_with("Size") && scan::has(remark, "MB/s") &&
+               (open_ || scan::has(remark, "Bandwidth (MB/s)") || scan::has(remark, "Messages/s"))) {
+      read_bandwidth_heading(remark);
     } else if (open_ && open_->usable && scan::skip(remark, "Datatype: ")) {
       read_datatype(scan::before(remark, "."));
+    } else if (open_ && (remark.starts_with("Send Buffer on ") || remark.starts_with("Rank 0 Memory on "))) {
+      read_buffers(remark);
+    } else if (open_ && scan::skip(remark, "[ pairs: ")) {
+      const std::int64_t pairs = to_integer(scan::first_word(remark)).value_or(0);
+      if (pairs > 0 && pairs <= most_ranks / 2) open_->run.ranks = static_cast<int>(2 * pairs);
     } else {
       return false;
     }
@@ -148,7 +248,8 @@ class OsuReader final : public TableReader {
     }
     // A table without sizes has one row.
     open.has_heading = open.sized;
-    Row row = mpi_benchmark_row(open.run, *bytes, values.front() / 1e6);
+    Row row = open.bandwidths ? bandwidth_row(*bytes, values.front())
+                              : mpi_benchmark_row(open.run, *bytes, values.front() / 1e6);
     if (open.min_at > 0 && open.min_at < values.size()) row.min_seconds = values[open.min_at] / 1e6;
     if (open.max_at > 0 && open.max_at < values.size()) row.max_seconds = values[open.max_at] / 1e6;
     if (scan::has(rest, "Pass")) row.wrong_values = 0;
@@ -161,6 +262,7 @@ class OsuReader final : public TableReader {
 
   LogFile& file_;
   std::optional<Open> open_;
+  std::optional<MemoryLimit> memory_limit_;  // it may be printed before the title
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "core/units.h"
 #include "formats/logs/scan.h"
@@ -102,6 +103,44 @@ std::string_view before_title(std::string_view line) {
 }
 
 }  // namespace
+
+std::string host_in_prefix(std::string_view line) {
+  std::string plain;
+  line = line.substr(0, longest_prefix);
+  if (scan::has(line, "\x1b")) {
+    copy_plain(line, plain);
+    line = plain;
+  }
+  std::string_view name = scan::take_word(line);
+  for (int i = 0; i < 2 && is_time_stamp(name); ++i) name = scan::take_word(line);
+  if (name.starts_with('[') && name.ends_with(']')) {
+    name = name.substr(1, name.size() - 2);
+  } else if (name.ends_with(':')) {
+    name.remove_suffix(1);
+  } else if (scan::first_word(line) != "|" && !line.starts_with('\t')) {
+    return "";
+  }
+  const auto in_name = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == '/' || c == '@';
+  };
+  // A number is a rank or a time, unless it has the three dots of an address.
+  const bool numeric = name.find_first_not_of("0123456789.-/") == std::string_view::npos &&
+                       std::count(name.begin(), name.end(), '.') != 3;
+  return !numeric && std::all_of(name.begin(), name.end(), in_name) ? std::string(name) : "";
+}
+
+std::string_view without_inner_tags(std::string_view row, std::string& scratch) {
+  if (!scan::has(row, "[")) return row;
+  scratch.clear();
+  for (std::size_t open = row.find('['); open != std::string_view::npos; open = row.find('[')) {
+    const std::size_t close = row.find_first_not_of("0123456789,", open + 1);
+    if (close == std::string_view::npos || row[close] != ']') break;
+    scratch.append(row.substr(0, open)).push_back(' ');
+    row.remove_prefix(close + 1);
+    scan::skip(row, ":");
+  }
+  return scratch.append(row);
+}
 
 BareLine UnknownPrefix::without(BareLine line) {
   if (line.words.starts_with('#')) {

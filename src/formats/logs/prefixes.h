@@ -16,6 +16,13 @@ struct BareLine {
 /// into `scratch`.
 BareLine without_prefixes(std::string_view line, std::string& scratch);
 
+/// The host, pod or container in pdsh's "host: ", kubectl's "[pod/a/b] ", Docker's "name | " or GNU parallel's
+/// "host\t". Empty for any other line, and for the prefixes of a job's ranks.
+std::string host_in_prefix(std::string_view line);
+
+/// Without the tags such as "[0]" that a launcher puts before each piece of a row. The result may point into `scratch`.
+std::string_view without_inner_tags(std::string_view row, std::string& scratch);
+
 /// Learns any other prefix from what stands before a benchmark's title, and removes as many words from the lines that
 /// follow. A line that begins with '#' shows that there is none.
 class UnknownPrefix {

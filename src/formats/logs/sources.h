@@ -4,27 +4,23 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/line_reader.h"
+#include "formats/logs/folder_file.h"
+#include "formats/logs/log_source.h"
 #include "formats/logs/table_reader.h"
 
 namespace ringside {
 
-/// A file whose first lines can be looked at before it is read, as standard input can't be opened twice.
-class LogSource {
+/// A file in no format of ours, which a folder may hold.
+class NotALog : public InputError {
  public:
-  explicit LogSource(const std::string& path);
+  NotALog(const Place& place, const std::string& message, FolderFile::Kind its_kind)
+      : InputError(place, message), kind(its_kind) {}
 
-  const std::string& name() const { return reader_.name(); }
-  const std::vector<std::string>& head() const { return head_; }
-  /// As LineReader's, from the first line on.
-  bool next(std::string_view& line);
-  std::int64_t line_number() const { return line_number_; }
-
- private:
-  LineReader reader_;
-  std::vector<std::string> head_;
-  std::int64_t line_number_ = 0;
+  FolderFile::Kind kind;
 };
+
+/// Chooses among the readers below by the file's first lines.
+Logs read_log_file(LogSource& source, const LogOptions& options);
 
 /// Benchmarks' tables and NCCL's debug output, in any mixture.
 void read_text_log(LogSource& source, LogFile& file);
@@ -38,6 +34,9 @@ void read_json_log(LogSource& source, LogFile& file);
 /// Whether one of the first lines names a column of sizes and a column of times.
 bool is_csv_log(const LogSource& source, const LogOptions& options);
 void read_csv_log(LogSource& source, LogFile& file);
+/// The same for a table whose cells have bars between them.
+bool is_drawn_table(std::string_view heading, const LogOptions& options);
+void read_drawn_table(LogSource& source, LogFile& file);
 /// What a file that looks like a table lacks; empty for any other file.
 std::string why_not_csv(const LogSource& source, const LogOptions& options);
 

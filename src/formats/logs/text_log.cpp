@@ -1,63 +1,84 @@
-#include <array>
+// Hands a text log's lines to one TextStream, or to one for each host if separate runs are interleaved.
+
+#include <map>
+#include <set>
 #include <utility>
 
-#include "formats/logs/job_output.h"
-#include "formats/logs/prefixes.h"
+#include "formats/logs/drawn_tables.h"
+#include "formats/logs/nccl_rows.h"
 #include "formats/logs/scan.h"
+#include "formats/logs/selection.h"
 #include "formats/logs/sources.h"
+#include "formats/logs/text_stream.h"
+#include "formats/logs/unfolder.h"
 
 namespace ringside {
 namespace {
 
 constexpr std::int64_t most_table_lines = 5'000'000;
+constexpr std::size_t most_interleaved_hosts = 20'000;
+constexpr std::size_t look_ahead_bytes = 4 << 20;
 
-constexpr std::array table_readers = {
-    nccl_tests_reader,
-    osu_reader,
-    imb_reader,
-    ringside_bench_reader,
-};
+/// In one job, only its first rank prints these.
+bool is_title_or_row(std::string_view line) {
+  return scan::has(line, "nThread") || scan::has(line, "# OSU ") || scan::has(line, "# Benchmarking ") ||
+         scan::has(line, "# ringside-bench") || NcclRows::begins_row(line);
+}
+
+/// Reads into `ahead` until it is plain whether several hosts print tables of their own.
+bool has_interleaved_runs(Unfolder& lines, std::vector<NumberedLine>& ahead) {
+  std::set<std::string> hosts;
+  std::size_t bytes = 0;
+  for (std::string_view line; hosts.size() < 2 && bytes < look_ahead_bytes && lines.next(line);) {
+    ahead.push_back({std::string(line), lines.line_number()});
+    bytes += line.size() + sizeof(NumberedLine);
+    if (std::string host = host_in_prefix(line); !host.empty() && is_title_or_row(line)) hosts.insert(std::move(host));
+  }
+  return hosts.size() > 1;
+}
 
 }  // namespace
 
 void read_text_log(LogSource& source, LogFile& file) {
-  std::vector<std::unique_ptr<TableReader>> readers;
-  readers.reserve(table_readers.size());
-  for (const auto make : table_readers) readers.push_back(make(file));
-  TableReader* current = readers.front().get();
-  const auto offer = [&](std::string_view line) {
-    if (current->take(line)) return true;
-    file.previous_reader = current;
-    const auto taker = std::find_if(readers.begin(), readers.end(), [&](const std::unique_ptr<TableReader>& reader) {
-      return reader.get() != current && reader->take(line);
-    });
-    TableReader* const unfinished = std::exchange(file.previous_reader, nullptr);
-    if (taker == readers.end()) return false;
-    if (unfinished != nullptr) unfinished->finish();
-    current = taker->get();
-    return true;
-  };
+  Unfolder lines(source);
+  std::vector<NumberedLine> ahead;
+  const bool interleaved = has_interleaved_runs(lines, ahead);
 
-  JobOutput job(file);
+  std::map<std::string, TextStream> streams;
+  const auto stream_of = [&](const std::string& host) -> TextStream& {
+    return streams.try_emplace(host, file.options, source.name()).first->second;
+  };
+  TextStream& unnamed = stream_of("");
+  DrawnTables drawn;
   std::int64_t table_lines = 0;
-  std::string scratch;
-  UnknownPrefix unknown_prefix;
-  for (std::string_view line; source.next(line);) {
-    file.place.line = source.line_number();
-    BareLine bare = without_prefixes(line, scratch);
-    job.take_debug_output(bare);
-    if (bare.words.empty()) continue;
-    const BareLine own = unknown_prefix.without(bare);
-    file.launcher_rank = own.rank;
-    if (!own.words.empty() && offer(own.words)) {
-      if (++table_lines <= most_table_lines) continue;
-      throw InputError(file.place,
+  const auto take = [&](std::string_view line, std::int64_t number) {
+    const LineKind kind = (interleaved ? stream_of(host_in_prefix(line)) : unnamed).take(line, number);
+    if (kind == LineKind::other && table_lines == 0) drawn.take(line, number);
+    if (kind == LineKind::table && ++table_lines > most_table_lines) {
+      throw InputError({source.name(), number},
                        text("the file's tables have more than the limit of {} lines", with_commas(most_table_lines)));
     }
-    job.take(line, bare);
+    if (streams.size() > most_interleaved_hosts) {
+      throw InputError({source.name(), number},
+                       text("its lines come from more than the limit of {}", counted(most_interleaved_hosts, "host")));
+    }
+  };
+  for (const NumberedLine& line : std::exchange(ahead, {})) take(line.words, line.number);
+  for (std::string_view line; lines.next(line);) take(line, lines.line_number());
+
+  for (auto& [host, stream] : streams) {
+    Logs logs = stream.finish(source);
+    for (Run& run : logs.runs) {
+      if (run.hosts.empty() && !host.empty()) run.hosts = {host};
+    }
+    append(file.logs, std::move(logs));
   }
-  current->finish();
-  job.finish();
+  if (interleaved) {
+    std::stable_sort(file.logs.runs.begin(), file.logs.runs.end(),
+                     [](const Run& a, const Run& b) { return a.place.line < b.place.line; });
+  }
+  // Beside a benchmark's own table, a drawn one only repeats it.
+  if (table_lines == 0) drawn.read(file);
 }
 
 }  // namespace ringside

@@ -1,0 +1,195 @@
+#include "formats/logs/log_folder.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "core/code.h"
+#include "formats/input/archive.h"
+#include "formats/logs/folder_file.h"
+#include "formats/logs/log_names.h"
+#include "formats/logs/own_report.h"
+#include "formats/logs/scan.h"
+#include "formats/logs/sources.h"
+#include "formats/plans/case_logs.h"
+#include "formats/plans/manifest_file.h"
+
+namespace ringside {
+namespace {
+
+using FileKind = FolderFile::Kind;
+
+std::vector<std::string> files_in_log_folder(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    std::error_code ignored;
+    if (at->path().filename().string().starts_with('.')) {
+      at.disable_recursion_pending();
+    } else if (at->is_regular_file(ignored) || !at->exists(ignored)) {
+      files.push_back(at->path().string());
+    } else if (at->is_directory(ignored) && is_run_folder(at->path())) {
+      files.push_back(at->path().string());
+      at.disable_recursion_pending();
+    }
+  }
+  if (error) throw InputError({folder}, text("cannot be listed: {}", error.message()));
+  return files;
+}
+
+/// Whether a document holds a log that was pasted with its header, and doesn't merely quote a table. A README often
+/// shows what to expect, so there it takes a whole run with its hosts.
+bool holds_pasted_log(const Logs& logs, bool readme) {
+  return std::any_of(logs.runs.begin(), logs.runs.end(), [&](const Run& run) {
+    if (readme) return !run.hosts.empty() && !run.rows.empty() && run.status != RunStatus::truncated;
+    return !value_of(run.facts, Topic::tool_version).empty() || !value_of(run.facts, Topic::setting, "nThread").empty();
+  });
+}
+
+FolderFile read_folder_file(std::unique_ptr<Input> input, const LogOptions& options) {
+  const std::string path = input->name();
+  bool document = is_document_name(path);
+  try {
+    LogSource source(std::move(input));
+    if (is_own_report(source.head()))
+      return {path, FileKind::stray, path + " is one of Ringside's reports, which are read only where they are named"};
+    // A job may print its script before its results, so that such a file's name still counts.
+    const bool script = !source.head().empty() && source.head().front().starts_with("#!");
+    Logs logs = read_log_file(source, options);
+    if (!(document || script) || holds_pasted_log(logs, is_readme_name(path)) || (!document && !logs.runs.empty()))
+      return {.path = path, .logs = std::move(logs)};
+    return {path, document ? FileKind::stray : FileKind::unknown, path + ": this is a document or a script"};
+  } catch (const NotALog& error) {
+    return {path, document ? FileKind::stray : error.kind, error.what()};
+  } catch (const InputError& error) {
+    return {path, document ? FileKind::stray : FileKind::unreadable, error.what()};
+  }
+}
+
+/// Gathers the files of a folder, with those of the archives in it.
+class LogFolder {
+ public:
+  LogFolder(std::string root, const LogOptions& options) : root_(std::move(root)), options_(options) {}
+
+  void add_path(const std::string& path) {
+    std::error_code ignored;
+    try {
+      if (!std::filesystem::exists(path, ignored)) {
+        files_.push_back({path, FileKind::unknown, path + ": the link leads nowhere"});
+      } else if (std::filesystem::is_directory(path, ignored)) {
+        files_.push_back({.path = path, .logs = read_run_folder(path, options_)});
+      } else {
+        add(open_input(path));
+      }
+    } catch (const InputError& error) {
+      files_.push_back({path, FileKind::unreadable, error.what()});
+    }
+  }
+
+  void add(std::unique_ptr<Input> input) {
+    const std::string path = input->name();
+    try {
+      input = decompressed(std::move(input));
+      if (is_archive(*input)) return add_archive(std::move(input));
+      if (path.ends_with(text("/{}", manifest_file_name)) && scan::has(input->peek(128), "\"ringside_manifest\""))
+        return add_manifest(std::move(input));
+      files_.push_back(read_folder_file(std::move(input), options_));
+    } catch (const InputError& error) {
+      files_.push_back({path, FileKind::unreadable, error.what()});
+    }
+  }
+
+  /// `noun` is "folder" or "archive".
+  Logs finish(std::string_view noun) {
+    for (const Manifest& manifest : manifests_) apply_archived_manifest(manifest, files_);
+    std::stable_sort(files_.begin(), files_.end(), [](auto& a, auto& b) { return a.path < b.path; });
+    LogNames names;
+    bool any = false;
+    for (const FolderFile& file : files_) {
+      if (file.kind == FileKind::log) names.add(file.path);
+      any = any || file.kind == FileKind::log;
+    }
+    if (!any) throw InputError({root_}, text("the {} holds no benchmark log{}", noun, best_reason()));
+
+    Logs logs;
+    Finding skipped{.code = Code::file_skipped};
+    std::vector<std::string> skipped_names;
+    for (FolderFile& file : files_) {
+      if (file.kind == FileKind::log) {
+        append(logs, std::move(file.logs));
+      } else if (file.kind == FileKind::unreadable) {
+        logs.notes.push_back(unreadable_file(file.path, file.reason));
+      } else if (file.kind != FileKind::stray && names.is_like(file.path, file.kind == FileKind::empty)) {
+        const std::string_view lack = file.kind == FileKind::empty ? "is empty" : "holds no results";
+        logs.runs.push_back(dead_run({file.path, 1}, text("the file {}, unlike the logs beside it", lack), options_));
+      } else {
+        skipped.evidence.push_back({file.path});
+        skipped_names.push_back(std::filesystem::path(file.path).lexically_relative(root_).string());
+      }
+    }
+    if (skipped_names.empty()) return logs;
+    constexpr std::size_t most_named = 5;
+    skipped.message = text("Skipped {} without benchmark results: {}.", counted(std::ssize(skipped_names), "file"),
+                           some_of(skipped_names, ", ", most_named));
+    logs.notes.push_back(std::move(skipped));
+    return logs;
+  }
+
+ private:
+  void add_archive(std::unique_ptr<Input> input) {
+    const std::size_t name_length = input->name().size();
+    Archive archive(std::move(input));
+    while (std::unique_ptr<Input> member = archive.next()) {
+      if (!scan::has(std::string_view(member->name()).substr(name_length), "/.")) add(std::move(member));
+    }
+  }
+
+  void add_manifest(std::unique_ptr<Input> input) {
+    constexpr std::size_t most_manifest_bytes = 128 << 20;
+    const std::string folder = std::filesystem::path(input->name()).parent_path().string();
+    manifests_.push_back(parse_manifest(read_text(LineReader(std::move(input)), most_manifest_bytes), folder));
+  }
+
+  /// Of the file that was most likely meant to be read.
+  std::string best_reason() const {
+    const auto rank = [](const FolderFile& file) {
+      return std::pair(file.kind == FileKind::unreadable, file.path.ends_with(".csv"));
+    };
+    const auto best =
+        std::max_element(files_.begin(), files_.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
+    return best == files_.end() ? "" : "; " + best->reason;
+  }
+
+  std::string root_;
+  const LogOptions& options_;
+  std::vector<FolderFile> files_;
+  std::vector<Manifest> manifests_;  // of the run folders in archives
+};
+
+}  // namespace
+
+Run dead_run(const Place& place, const std::string& reason, const LogOptions& options) {
+  return {.tool = "unknown",
+          .collective = options.collective,
+          .ranks = options.ranks,
+          .nodes = options.nodes,
+          .status = RunStatus::failed,
+          .place = place,
+          .facts = {{Topic::failure, "", reason, place}}};
+}
+
+Logs read_log_folder(const std::string& folder, const LogOptions& options) {
+  if (is_run_folder(folder)) return read_run_folder(folder, options);
+  LogFolder files(folder, options);
+  for (const std::string& path : files_in_log_folder(folder)) files.add_path(path);
+  return files.finish("folder");
+}
+
+Logs read_log_archive(std::unique_ptr<Input> archive, const LogOptions& options) {
+  LogFolder files(archive->name(), options);
+  files.add(std::move(archive));
+  return files.finish("archive");
+}
+
+}  // namespace ringside
