@@ -86,7 +86,7 @@ void check_numbers(const Logs& logs) {
   }
 }
 
-/// A file's contents choose its reader, so the targets for text, CSV and JSON differ only in their seeds.
+/// A file's contents choose its reader, so the targets for text, CSV, JSON and packed files differ only in their seeds.
 void fuzz_log(const std::string& path) {
   const LogOptions supplied{Collective::allgather, 8, 2, {{"bytes", "bytes_per_pe"}}, {{"ranks", "8"}}};
   ignoring_refusal([&] { check_numbers(read_logs({path}, supplied)); });
@@ -113,9 +113,9 @@ void fuzz_words(const std::string& path) {
 }
 
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
-    {"trace", fuzz_trace}, {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine},
-    {"words", fuzz_words}, {"log", fuzz_log},         {"csv", fuzz_log},
-    {"json", fuzz_log},    {"plan", fuzz_plan},       {"manifest", fuzz_manifest},
+    {"trace", fuzz_trace},       {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine}, {"words", fuzz_words},
+    {"log", fuzz_log},           {"csv", fuzz_log},         {"json", fuzz_log},        {"plan", fuzz_plan},
+    {"manifest", fuzz_manifest}, {"packed", fuzz_log},
 };
 
 }  // namespace

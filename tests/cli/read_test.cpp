@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+
 #include "support/support.h"
 
 namespace ringside {
@@ -76,6 +78,69 @@ TEST(ReadCommand, ListsWhatItSkipsInAFolderAndUnpacksTheRest) {
   EXPECT_THAT(ended.out, HasSubstr("One run of allreduce"));
   EXPECT_THAT(ended.err, HasSubstr("job.sh"));
   EXPECT_THAT(ended.err, HasSubstr("bad.csv:1: the column 'time' has no unit"));
+}
+
+TEST(ReadCommand, ReadsBackBandwidthTestsAndSeveralTypes) {
+  const std::string bandwidths =
+      "# OSU MPI Bi-Directional Bandwidth Test v7.4\n# Size Bandwidth (MB/s)\n4096 2000.00\n";
+  const std::string types =
+      "4096 1024 float sum -1 10.0 0.41 0.61 0 10.0 0.41 0.61 0\n4096 2048 half max -1 20.0 0.20 0.31 0 20.0 0.20 0.31 "
+      "0\n";
+  for (const std::string& log : {bandwidths, types}) {
+    for (const std::string format : {"csv", "json"}) {
+      EXPECT_EQ(without_origins(runs_read_from({"-"}, run_read_on({"-", "--format", format}, log).out)),
+                without_origins(runs_read_from({"-"}, log)));
+    }
+  }
+}
+
+TEST(ReadCommand, ReadsAnArchiveOnStandardInput) {
+  const std::string archive = run_program({"tar", "cJ", "pairs"}, project_path("examples/logs")).out;
+  EXPECT_EQ(without_origins(runs_read_from({"-"}, archive)), without_origins(runs_read_from({"pairs"})));
+}
+
+TEST(ReadCommand, TakesNoReportInAFolderForAMeasurementAndReplacesOnlyThose) {
+  const Scratch scratch;
+  const std::string log = scratch.write("a.log", contents_of(project_path("examples/logs/sockets.log")));
+  const std::vector<std::vector<std::string>> commands = {
+      {"read", scratch.path()},
+      {"check", scratch.path()},
+      {"compare", log, scratch.path()},
+      {"predict", "allreduce", "--machine", "dgx-h100", "--sizes", "1K"}};
+  for (const std::string extension : {"json", "csv", "md", "html", "out"}) {
+    for (std::vector<std::string> words : commands) {
+      words.insert(words.end(), {"-o", scratch.path("b." + extension)});
+      EXPECT_NE(run_ringside(words).status, 2) << words[0] << " " << extension;
+      EXPECT_EQ(runs_read_from({scratch.path()}).size(), 1) << words[0] << " " << extension;
+    }
+  }
+  EXPECT_EQ(runs_read_from({scratch.path("b.json")}).size(), 1);
+}
+
+TEST(Outputs, NeverReplaceAnInputOrTheRecordOfARun) {
+  const Scratch scratch;
+  const std::string healthy = contents_of(project_path("examples/logs/healthy.log"));
+  const std::vector<std::string> kept = {"logs/deep/a.log", "elsewhere.log", "run/plan.yaml", "run/logs/one.log"};
+  for (const std::string& name : kept) scratch.write(name, healthy);
+  scratch.write("run/manifest.json", R"({"ringside_manifest": 1})");
+  std::filesystem::create_symlink("../elsewhere.log", scratch.path("logs/b.log"));
+  std::filesystem::create_symlink("logs/deep", scratch.path("link"));
+  for (const std::string output :
+       {"logs/deep/a.log", "link/a.log", "elsewhere.log", "run/manifest.json", "run/plan.yaml", "run/logs/one.log"}) {
+    const Ended ended = run_ringside({"read", "logs", "-o", output}, scratch.path());
+    EXPECT_EQ(ended.status, 2);
+    EXPECT_THAT(ended.err, HasSubstr(output + ": --output would replace this file"));
+  }
+  for (const std::string& name : kept) EXPECT_EQ(contents_of(scratch.path(name)), healthy);
+  EXPECT_EQ(run_ringside({"read", "logs", "-o", "run/new.json"}, scratch.path()).status, 0);
+}
+
+TEST(Outputs, ThatCannotBeWrittenAreFoundBeforeAnyWork) {
+  const Scratch scratch;
+  for (const std::string output : {"absent/report.json", "."}) {
+    const Ended ended = run_ringside({"run", "unread.yaml", "-o", output}, scratch.path());
+    EXPECT_THAT(ended.err, HasSubstr(output + ": cannot be written"));
+  }
 }
 
 TEST(ReadCommand, RefusesBadInputWithItsCause) {

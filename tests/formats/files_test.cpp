@@ -1,5 +1,3 @@
-#include <zlib.h>
-
 #include <filesystem>
 
 #include "core/text.h"
@@ -25,14 +23,30 @@ TEST(LineReader, EveryLineEndingGivesTheSameLines) {
   }
 }
 
-TEST(LineReader, ReadsGzipAndNoticesWhenItIsCutOff) {
+TEST(LineReader, ReadsCompressedTextAndRefusesItCutOffOrDamaged) {
   const Scratch scratch;
-  gzFile packed = gzopen(scratch.path("a.gz").c_str(), "wb");
-  gzputs(packed, "one\ntwo\n");
-  gzclose(packed);
-  EXPECT_EQ(read_text(scratch.path("a.gz"), 100), "one\ntwo\n");
-  const std::string cut = scratch.write("cut.gz", contents_of(scratch.path("a.gz")).substr(0, 16));
-  EXPECT_THAT(error_of([&] { read_text(cut, 100); }), HasSubstr("damaged or cut off"));
+  for (const std::string packer : {"gzip", "xz", "zstd", "bzip2"}) {
+    const std::string packed = run_program({packer, "-c"}, ".", "one\ntwo\n").out;
+    EXPECT_EQ(read_text(scratch.write("twice", packed + packed), 100), "one\ntwo\none\ntwo\n");
+    const auto refusal = [&](const std::string& bytes) {
+      return error_of([&] { read_text(scratch.write("bad", bytes), 100); });
+    };
+    EXPECT_THAT(refusal(packed.substr(0, packed.size() - 1)), HasSubstr(text("bad: the {} data is cut off", packer)));
+    std::string damaged = packed;
+    damaged[damaged.size() - 3] ^= 0x55;
+    EXPECT_THAT(refusal(damaged), HasSubstr("data is damaged")) << packer;
+  }
+}
+
+TEST(LineReader, ReadsUtf16InEitherByteOrder) {
+  const Scratch scratch;
+  // Surrogate pairs at odd places fall across the edges of the chunks that are converted.
+  std::string words;
+  for (int i = 0; i < 5000; ++i) words += "\u00B5\U0001F600";
+  for (const std::string encoding : {"UTF-16LE", "UTF-16BE"}) {
+    const std::string wide = run_program({"iconv", "-f", "UTF-8", "-t", encoding}, ".", "\uFEFF" + words + "\r\n").out;
+    EXPECT_TRUE(read_text(scratch.write("wide", wide), 1 << 20) == words + "\n") << encoding;
+  }
 }
 
 TEST(LineReader, NamesWhatItCannotRead) {
@@ -40,7 +54,8 @@ TEST(LineReader, NamesWhatItCannotRead) {
   const auto refusal = [](const std::string& path) { return error_of([&] { read_text(path, 10); }); };
   EXPECT_THAT(refusal(scratch.path("none")), HasSubstr("none: cannot be opened: No such file"));
   EXPECT_THAT(refusal(scratch.path()), HasSubstr("Is a directory"));
-  EXPECT_THAT(refusal(scratch.write("wide", "\xFF\xFEx")), HasSubstr("wide:1: the file is UTF-16"));
+  EXPECT_THAT(refusal(scratch.write("wide", "\xFF\xFEx")), HasSubstr("wide: the UTF-16 text is cut off"));
+  EXPECT_THAT(refusal(scratch.write("a.zip", "PK\3\4")), HasSubstr("a.zip: this is an archive"));
   EXPECT_THAT(refusal(scratch.write("big", "12345\n123456\n")), HasSubstr("big:2: the file is larger than the limit"));
 }
 

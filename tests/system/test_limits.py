@@ -1,10 +1,15 @@
 """docs/limits.md: input past a limit is refused within 1 GB of memory, and output that can't be written is an error."""
+import bz2
 import gzip
+import io
+import lzma
 import os
 import resource
 import signal
 import subprocess
+import tarfile
 import time
+import zipfile
 
 import pytest
 
@@ -57,7 +62,28 @@ def four_gigabytes_of(unit):
     return gzip.compress(unit * (4 * MI // len(unit))) * 1024
 
 
+def zipped(name, contents):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, contents)
+    return packed.getvalue()
+
+
+def nested_zips(depth):
+    return zipped("a.zip", nested_zips(depth - 1)) if depth else LOG.read_bytes()
+
+
+def many_members():
+    return gzip.compress(tarfile.TarInfo(".empty").tobuf() * 100_001, 1)
+
+
 CASES = {
+    "zeros.xz": (lambda: lzma.compress(bytes(4 * MI)) * 1024, TRACES + LOGS[:1], "limit of 800 times"),
+    "zeros.bz2": (lambda: bz2.compress(bytes(4 * MI)) * 1024, LOGS[:1], "limit of 800 times"),
+    "member.zip": (lambda: zipped("a.gz", four_gigabytes_of(b"\0")), LOGS[:1], "limit of 800 times"),
+    "hidden.zip": (lambda: zipped(".a", bytes(200 * MI)), LOGS[:1], "limit of 800 times"),
+    "nested.zip": (lambda: nested_zips(9), LOGS, "limit of 8 layers"),
+    "members.tgz": (many_members, LOGS[:1], "limit of 100,000 members"),
     "zeros.gz": (lambda: four_gigabytes_of(b"\0"), MACHINE + TRACES + LISTS + LOGS + PLAN, "limit of 800 times"),
     "line.txt": (lambda: "x" * (65 * MI), MACHINE[:1] + TRACES + LISTS + LOGS + PLAN, "limit of 64 MiB"),
     "blank-lines.gz": (lambda: four_gigabytes_of(b"\n"), TRACES + LISTS + LOGS[:1], "limit of 800 times"),

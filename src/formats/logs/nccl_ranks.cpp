@@ -1,6 +1,5 @@
 #include "formats/logs/nccl_ranks.h"
 
-#include <set>
 #include <utility>
 
 #include "core/units.h"
@@ -28,12 +27,13 @@ void NcclRanks::read(std::string_view line, LogFile& file) {
 }
 
 void NcclRanks::add(int rank, int group, std::string_view host, std::string_view device, std::string_view bus) {
-  // A process that sees only its own GPU calls it device 0, and in many virtual machines every GPU is on bus 0.
-  const bool telling = (device.find_first_not_of('0') != std::string_view::npos) ||
-                       bus.find_first_not_of("0x:.") != std::string_view::npos;
   constexpr std::size_t longest_device = 40;
-  ranks_[rank] = {group, std::string(host.substr(0, FactSet::longest_host)),
-                  telling ? text("{} {}", device, bus).substr(0, longest_device) : ""};
+  // A process that sees only its own GPU calls it device 0, and the old "[0x01]" lacks the PCI domain, which alone
+  // tells some machines' GPUs apart.
+  const bool identifies = device.find_first_not_of('0') != std::string_view::npos || scan::has(bus, ":");
+  host = host.substr(0, FactSet::longest_host);
+  if (identifies) hosts_that_identify_gpus_.emplace(host);
+  ranks_[rank] = {group, std::string(host), text("{} {}", device, bus).substr(0, longest_device)};
 }
 
 void NcclRanks::describe(Run& run, bool ran, LogFile& file) const {
@@ -51,7 +51,7 @@ void NcclRanks::describe(Run& run, bool ran, LogFile& file) const {
   int members = 0;
   for (const auto& [rank, member] : ranks_) {
     groups.insert(member.group);
-    const bool counts = ran && !member.device.empty();
+    const bool counts = ran && hosts_that_identify_gpus_.contains(member.host);
     const Node node{member.host, counts ? uses[{member.host, member.device}]++ : 0};
     if (hosts.insert(node).second && !member.host.empty()) run.hosts.push_back(member.host);
     if (member.group != first_group) continue;

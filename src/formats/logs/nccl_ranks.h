@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -26,9 +27,10 @@ class NcclRanks {
   struct Member {
     int group = 0;
     std::string host;
-    std::string device;  // its number and address; empty if they may be those of any GPU
+    std::string device;  // its number and address
   };
   std::map<int, Member> ranks_;
+  std::set<std::string> hosts_that_identify_gpus_;
 };
 
 }  // namespace ringside

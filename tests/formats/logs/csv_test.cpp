@@ -16,6 +16,17 @@ TEST(CsvLog, ReadsATableHoweverItWasSaved) {
            "size,time\n1K,12.5 us\n1 MiB,1.25025ms\n",
            "size,count,time\n(B),(elements),(us)\n1024,256,12.5\n1048576,262144,1250.25\n",
            ",size,time,algbw\n0,1024,12.5,0.08\n1,1048576,1250.25,0.84\n",
+           "bytes;time_us\n1\u2009024;12,5\n1 048 576;1\u2009250,25\n",
+           "Results:\n\n| size | time (us) |\n|---:|:--|\n| 1 KiB | **12.5** |\n| 1MiB | 1250.25 |\n\nAny "
+           "idea?\n\n|a|b|\n|1|2|\n",
+           "bytes | time_us\n--- | ---\n1024 | 12.5\n1048576 | 1,250.25\n",
+           "||payload||time||\n|1KiB|12.5us|\n|1MiB|1.25025ms|\n",
+           "+--+--+\n| size | count | type_of_link | time_us |\n+==+==+\n| 1024 | 1 | | 12.5 |\n+--+--+\n| 1048576 | 2 "
+           "| | 1250.25 |\n",
+           "\u250C\u2500\u2510\n\u2502 size \u2502 time_us \u2502\n\u251C\u2500\u253C\u2524\n\u2502 1024 \u2502 12.5 "
+           "\u2502\n\u2502 1048576 \u2502 1250.25 \u2502\n",
+           "size time_us\n1024 12.5\n1048576 1250.25\ndone\n",
+           "# Message size   Time (us)\n  1 KiB   12.5\n  1 MiB   1250.25\n",
            "# a comment\nbytes,time_ms\n1024,0.0125\nbytes,time_ms\n# another\n1048576,1.25025\n",
        }) {
     const Logs logs = logs_in(table, {Collective::allreduce, 4});
@@ -30,6 +41,32 @@ TEST(CsvLog, WarnsOfNumbersThatCanBeReadInTwoWays) {
        {"bytes\ttime_us\n8\t12,500\n", "bytes;time_us\n8;12,500\n", "bytes,time_us\n1.07E+09,5\n"})
     EXPECT_THAT(warnings_in(logs_in(table, options)), ElementsAre("ambiguous-number:2")) << table;
   EXPECT_THAT(outlines(logs_in("bytes;time_us\n8;12,500\n", options)), ElementsAre("broadcast, ok: 8 B 12.5 us"));
+}
+
+TEST(CsvLog, RefusesAPointThatMayMarkThousands) {
+  for (const std::string table :
+       {"bytes;time_us\n8;2.500\n", "bytes\ttime_us\n8\t2.500\n4\t900\n", "bytes,time_us\n1073741824,2.500\n"})
+    EXPECT_THAT(refusal_of(table), HasSubstr(":2: '2.500' is ambiguous")) << table;
+  for (const std::string table :
+       {"bytes;time_us\n8;2.500\n4;0.900\n", "bytes\ttime_us\n8\t2.500\n", "bytes,time_us\n8,2.500\n4,2\n"})
+    EXPECT_THAT(outlines(logs_in(table)), ElementsAre(HasSubstr("8 B 2.5 us"))) << table;
+}
+
+TEST(CsvLog, ReadsRcclTests) {
+  std::string table =
+      "numCycle,collective,nodes,ranks,ranksPerNode,gpusPerRank,size,type,redop,inplace,time,algbw,busbw,#wrong\n";
+  for (const int cycle : {0, 1}) {
+    for (const int in_place : {0, 1})
+      table += text("{},\"AllReduce\",2,2,1,2,8,\"half\",\"sum\",{},{}.0,0.00,0.00,\"0\"\n", cycle, in_place,
+                    20 + (2 * cycle) + in_place);
+  }
+  const Logs logs = logs_in(table);
+  ASSERT_THAT(outlines(logs), ElementsAre("allreduce on 4 ranks, 2 nodes, ok: 8 B 20 us, 8 B 22 us"));
+  EXPECT_EQ(logs.runs[0].rows[1].in_place_seconds, 23e-6);
+  EXPECT_EQ(logs.runs[0].rows[1].type + " " + logs.runs[0].rows[1].op, "half sum");
+  const std::string without_mpi =
+      with_each(with_each(table, "nodes,ranks,ranksPerNode,gpusPerRank", "gpus"), "2,2,1,2,", "4,");
+  EXPECT_THAT(outlines(logs_in(without_mpi)), ElementsAre("allreduce on 4 ranks, 1 node, ok: 8 B 20 us, 8 B 22 us"));
 }
 
 TEST(CsvLog, MakesLabelsOfTheColumnsThatTellRunsApart) {

@@ -25,8 +25,19 @@ TEST(JsonLog, SeesThatNcclTestsFailedOrWasKilled) {
   EXPECT_THAT(outlines(logs_in(nccl_json_sample.substr(0, nccl_json_sample.find("8000")))),
               ElementsAre("allgather on 4 ranks, 2 nodes, truncated: 0 B 0.5 us, 4000 B 10 us"));
   for (const auto& [good, bad] : std::map<std::string, std::string>{
-           {"true", "false"}, {"\"unchecked\"", "false"}, {"\"nwrong\":0", "\"nwrong\":3"}, {"[]", "[\"timeout\"]"}})
+           {"true", "false"}, {"\"unchecked\"", "false"}, {"\"nwrong\":0", "\"nwrong\":3"}})
     EXPECT_EQ(logs_in(with_each(nccl_json_sample, good, bad)).runs.at(0).status, RunStatus::failed) << good;
+}
+
+TEST(JsonLog, TakesNcclsLastWarningForNoFailure) {
+  const Logs logs = logs_in(with_each(nccl_json_sample, "[]", R"(["NET/IB : retrying"])"));
+  EXPECT_EQ(logs.runs.at(0).status, RunStatus::ok);
+  EXPECT_EQ(value_of(logs.runs[0].facts, Topic::warning), "NET/IB : retrying");
+}
+
+TEST(JsonLog, KeepsTypesAndOperators) {
+  const Logs logs = logs_in(with_each(nccl_json_sample, "4000,", R"(4000,"type":"half","redop":"max",)"));
+  EXPECT_EQ(logs.runs.at(0).rows.at(1).type + " " + logs.runs[0].rows[1].op, "half max");
 }
 
 TEST(JsonLog, PairsThePlacementsOfRcclTests) {

@@ -151,4 +151,38 @@ TEST(NcclTests, SeesProcessesThatRanAlone) {
   EXPECT_EQ(facts_about(logs.runs[0].facts, Topic::ran_alone).size(), 1);
 }
 
+TEST(NcclTests, KeepsEachRowsTypeAndOperatorInOrder) {
+  const Logs logs = logs_in(nccl_preamble + nccl_heading + nccl_table +
+                            with_each(nccl_table, "float    sum", "int32 max") + nccl_footer);
+  std::vector<std::string> labels;
+  for (const Row& row : logs.runs.at(0).rows) labels.push_back(row.type + " " + row.op);
+  EXPECT_THAT(labels, ElementsAre("float sum", "float sum", "int32 max", "int32 max"));
+  EXPECT_EQ(value_of(logs.runs[0].facts, Topic::setting, "validation"), "1");
+}
+
+TEST(NcclTests, ReadsRowsWithTagsInside) {
+  const std::string tagged = with_each(with_each(nccl_sample, " -1 ", " -1[0] "), " 0  ", " 0[0]  ");
+  EXPECT_THAT(outlines(logs_in("[0] " + with_each(tagged, "\n", "\n[0] "))), ElementsAre(nccl_outline));
+}
+
+TEST(NcclTests, CountsNodesThatShareAName) {
+  const std::string alike = with_each(nccl_sample, " b2 ", " 7a1 ");
+  EXPECT_THAT(outlines(logs_in(alike)), ElementsAre(nccl_outline));
+  // Each process sees one GPU, and so only NCCL can tell.
+  const std::string blind =
+      with_each(with_each(with_each(alike, "device  1", "device  0"), "0000:18:00", "0x00"), "0000:19:00", "0x00");
+  EXPECT_EQ(logs_in(blind).runs.at(0).nodes, 1);
+  EXPECT_EQ(logs_in("7a1:1:2 [0] NCCL INFO comm 0x1 rank 0 nRanks 4 nNodes 2 localRanks 2\n" + blind).runs.at(0).nodes,
+            2);
+  // Two ranks on one GPU get no further than this.
+  EXPECT_EQ(logs_in(alike.substr(0, nccl_preamble.size())).runs.at(0).nodes, 1);
+}
+
+TEST(NcclTests, KnowsHypercubesBandwidths) {
+  EXPECT_THAT(warnings_in(logs_in("# Collective test starting: hypercube_perf\n" +
+                                  nccl_preamble.substr(0, nccl_preamble.find("#  Rank  2")) + nccl_heading +
+                                  "4000000 500000 float -1 100.0 20.00 20.00 0 100.0 20.00 20.00 0\n" + nccl_footer)),
+              IsEmpty());
+}
+
 }  // namespace ringside

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "formats/logs/samples.h"
 
 namespace ringside {
@@ -43,6 +45,81 @@ TEST(TextLog, IgnoresHowItWasSavedOrPasted) {
   expect_same_after([](const std::string& log) { return with_each(log, "  ", "\xC2\xA0 "); });
   expect_same_after([](const std::string& log) { return "Here is my log:\n```\n" + log + "```\nAny idea?"; });
   expect_same_after([](const std::string& log) { return "a warning without a line ending" + log; });
+}
+
+std::string with_each_line(const std::string& log, const std::function<std::string(std::string_view)>& change) {
+  std::string changed;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) changed += change(line);
+  return changed;
+}
+
+TEST(TextLog, IgnoresWrappersAndHoles) {
+  expect_same_after([](const std::string& log) { return "{code:bash}" + log.substr(0, log.size() - 1) + "{code}"; });
+  expect_same_after([](const std::string& log) { return "{noformat}\n" + log + "{noformat}\n"; });
+  expect_same_after([](const std::string& log) { return "```" + log.substr(0, log.size() - 1) + "```"; });
+  expect_same_after([](const std::string& log) { return with_each("\n" + log, "\n# ", "\n"); });
+  expect_same_after(
+      [](const std::string& log) { return std::string(100'000, '\0') + with_each(log, "\n", {"\n\0\0", 3}); });
+  // Runtimes cut lines into pieces, between which the other stream may write.
+  expect_same_after([](const std::string& log) {
+    return with_each_line(log, [](std::string_view line) {
+      const auto record = [](std::string_view words, std::string_view stream) {
+        return text(R"({{"log":"{}","stream":"{}","time":"2026-01-02T03:04:05Z"}})", words, stream) + "\n";
+      };
+      return record(line.substr(0, 7), "stdout") + record("noise\\n", "stderr") +
+             record(text("{}\\r\\n", line.substr(7)), "stdout");
+    });
+  });
+  expect_same_after([](const std::string& log) {
+    return with_each_line(log, [](std::string_view line) {
+      return text("{0} stdout P {1}\n{0} stderr F noise\n{0} stdout F {2}\n", "2026-01-02T03:04:05.6Z",
+                  line.substr(0, 7), line.substr(7));
+    });
+  });
+}
+
+TEST(TextLog, JoinsWhatATerminalFolded) {
+  const std::string debug = "7a1:11:21 [0] NCCL INFO Channel 00/0 : 0[0] -> 2[0] [send] via NET/IB/0/GDRDMA\n";
+  const std::string log = nccl_preamble + debug + nccl_heading + nccl_table + nccl_footer;
+  for (std::size_t width = 50; width < 120; ++width) {
+    const std::string folded = run_program({"fold", "-w", std::to_string(width)}, ".", log).out;
+    const Logs logs = logs_in(folded);
+    ASSERT_THAT(outlines(logs), ElementsAre(nccl_outline)) << folded;
+    EXPECT_EQ(logs.runs[0].rows[1].in_place_seconds, 202e-6) << folded;
+    EXPECT_EQ(logs.runs[0].facts.size(), logs_in(log).runs.at(0).facts.size()) << folded;
+    EXPECT_EQ(value_of(logs.runs[0].facts, Topic::gpudirect, "send"), "on") << folded;
+    EXPECT_THAT(warnings_in(logs), IsEmpty()) << folded;
+  }
+}
+
+/// Two jobs' lines in turn, the second twice as slow.
+std::string interleaved_jobs(const std::string& log, const std::string& first, const std::string& second) {
+  return with_each_line(log, [&](std::string_view line) {
+    const std::string slower =
+        with_each(with_each(std::string(line), "200.0  20.97  31.46", "400.0 10.49 15.73"), "4.25", "8.50");
+    return text("{}{}\n{}{}\n", first, line, second, slower);
+  });
+}
+
+TEST(TextLog, SeparatesTheRunsOfSeveralHosts) {
+  for (const std::string prefix :
+       {"n@: ", "192.0.2.@: ", "[pod/job-@/main] ", "worker-@  | ", "n@\t", "2026-01-02T03:04:05Z n@: "}) {
+    const Logs logs = logs_in(interleaved_jobs(nccl_sample, with_each(prefix, "@", "1"), with_each(prefix, "@", "2")));
+    EXPECT_THAT(outlines(logs), ElementsAre(nccl_outline, with_each(nccl_outline, "200", "400"))) << prefix;
+  }
+  const Logs osu = logs_in(interleaved_jobs(osu_sample, "a1: ", "b2: "), {.ranks = 2});
+  ASSERT_THAT(outlines(osu), ElementsAre(HasSubstr("4.25 us"), HasSubstr("8.5 us")));
+  EXPECT_THAT(osu.runs[1].hosts, ElementsAre("b2"));
+}
+
+TEST(TextLog, KeepsOneJobTogetherWhateverItsPrefixes) {
+  const Logs ranks = logs_in(interleaved_jobs(nccl_sample, "0: ", "1: "));
+  EXPECT_THAT(facts_about(ranks.runs.back().facts, Topic::ran_alone), ::testing::Not(IsEmpty()));
+  const Logs pods =
+      logs_in("[pod/worker/main] b2:11:21 [0] NCCL INFO Using network Socket\n" +
+              with_each_line(nccl_sample, [](auto line) { return text("[pod/launcher/main] {}\n", line); }));
+  EXPECT_EQ(value_of(pods.runs.at(0).facts, Topic::network), "Socket");
 }
 
 TEST(TextLog, HoldsSeveralTools) {
