@@ -2,16 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "analysis/compare/caveats.h"
 #include "analysis/compare/explain.h"
+#include "analysis/compare/hosts.h"
 #include "analysis/compare/layers.h"
 #include "analysis/compare/slowdowns.h"
+#include "analysis/compare/types.h"
 #include "analysis/compare/variants.h"
+#include "core/code.h"
 #include "core/text.h"
+#include "formats/logs/selection.h"
 
 namespace ringside {
 namespace {
@@ -42,7 +47,12 @@ class FindingMerger {
           numbers_.try_emplace({variant, finding.code, finding.severity, finding.message}, entries_.size());
       Entry& entry = fresh ? entries_.emplace_back(finding, variant) : entries_[number->second];
       if (entry.subjects.empty() || entry.subjects.back() != subject) entry.subjects.push_back(subject);
-      if (!fresh && !finding.evidence.empty()) entry.finding.evidence.push_back(finding.evidence.front());
+      if (fresh) continue;
+      if (!finding.evidence.empty()) entry.finding.evidence.push_back(finding.evidence.front());
+      std::vector<std::string>& hosts = entry.finding.hosts;
+      for (const std::string& host : finding.hosts) {
+        if (std::find(hosts.begin(), hosts.end(), host) == hosts.end()) hosts.push_back(host);
+      }
     }
   }
 
@@ -92,55 +102,89 @@ class FindingMerger {
            side(true), side(false)));
 }
 
-Comparisons hold_contests(const std::vector<Contest>& contests, const CompareOptions& options) {
-  Comparisons result;
-  FindingMerger merger;
-  std::vector<Slowdown> worst;
-  for (const Contest& contest : contests) {
-    RunPairing pairing = pair_runs(contest.base, contest.changed);
+class Contests {
+ public:
+  explicit Contests(const CompareOptions& options) : options_(options) {}
+
+  void hold(const Contest& contest) {
+    add_loose(contest.variant, faults_of_runs(contest.base, Side::base));
+    add_loose(contest.variant, faults_of_runs(contest.changed, Side::changed));
+    const bool debug_only = has_only_debug_lines(contest.base) || has_only_debug_lines(contest.changed);
+    if (debug_only) return add_loose(contest.variant, explain_untimed(pair_evidence(contest.base, contest.changed)));
+
+    const auto [base, changed] = timings_by_type(contest.base, contest.changed);
+    RunPairing pairing = pair_runs(base, changed);
+    std::map<std::size_t, std::vector<HostChange>> by_job;
     for (const RunPair& pair : pairing.pairs) {
-      auto [comparison, findings] = explain_pair(pair, options);
-      comparison.variant = contest.variant;
-      comparison.reference = contest.reference;
-      merger.add(contest.variant, comparison.subject, findings);
-      result.verdict = std::max(result.verdict, comparison.verdict);
-      result.invalid = result.invalid || comparison.invalid;
-      keep_if_among_worst(pair, comparison, worst);
-      result.comparisons.push_back(std::move(comparison));
+      const Comparison& comparison = compare_pair(contest, pair);
+      if (pair.host_sets > 1) by_job[pair.job].push_back(host_change_of(pair, comparison));
     }
-    for (const Run* run : pairing.unmatched_new_runs) {
-      const std::vector<Finding> faults = validity_of_unmatched(*run);
-      if (faults.empty()) continue;
-      merger.add(contest.variant, *run, faults);
-      result.invalid = result.invalid || faults.front().severity == Severity::error;
-    }
+    for (const auto& [job, changes] : by_job) add_loose(contest.variant, blame_slower_hosts(changes));
     for (Unmatched& one : pairing.unmatched) {
       one.variant = contest.variant;
-      result.unmatched.push_back(std::move(one));
+      if (one.in_base && one.run.source == Source::measured) add_loose(contest.variant, {missing_partner(one)});
+      result_.unmatched.push_back(std::move(one));
     }
   }
-  if (result.comparisons.empty() && !result.invalid) refuse_unpaired(result.unmatched);
-  for (const Slowdown& one : worst) merger.add(one.variant, one.subject, simulated_causes_of(one, options));
-  result.findings = merger.findings();
-  return result;
-}
 
-void add_reading_notes(Comparisons& result, const Logs& logs) {
-  for (const Finding& note : logs.notes) {
-    const auto known = std::find_if(result.findings.begin(), result.findings.end(),
-                                    [&](const Finding& other) { return other.message == note.message; });
-    if (known == result.findings.end()) {
-      result.findings.push_back(note);
-    } else {
-      known->evidence.insert(known->evidence.end(), note.evidence.begin(), note.evidence.end());
+  void add_faults(const Logs& logs) { add_loose("", faults_of_runs(logs, Side::changed)); }
+  /// What the readers say of one side's files.
+  void add_notes(const Logs& logs, Side side) { add_loose("", notes_of_side(logs, side)); }
+
+  Comparisons finish() {
+    const auto explains_lack = [](const Finding& one) { return role_of(one.code) == Role::failure; };
+    if (result_.comparisons.empty() && std::none_of(loose_.begin(), loose_.end(), explains_lack))
+      refuse_unpaired(result_.unmatched);
+    for (const Slowdown& one : worst_) merger_.add(one.variant, one.subject, simulated_causes_of(one, options_));
+    result_.findings = merger_.findings();
+    result_.findings.insert(result_.findings.end(), loose_.begin(), loose_.end());
+    sort_findings(result_.findings);
+    if (result_.comparisons.empty()) result_.verdict = Change::unjudged;
+    return std::move(result_);
+  }
+
+ private:
+  const Comparison& compare_pair(const Contest& contest, const RunPair& pair) {
+    auto [comparison, findings] = explain_pair(pair, options_);
+    comparison.variant = contest.variant;
+    comparison.reference = contest.reference;
+    merger_.add(contest.variant, comparison.subject, findings);
+    result_.verdict = std::max(result_.verdict, comparison.verdict);
+    keep_if_among_worst(pair, comparison, worst_);
+    return result_.comparisons.emplace_back(std::move(comparison));
+  }
+
+  /// Findings that belong to no single comparison, and name their runs themselves.
+  void add_loose(const std::string& variant, Findings findings) {
+    for (Finding& finding : findings) {
+      const bool failure = role_of(finding.code) == Role::failure;
+      const bool doubt = finding.code == Code::run_unmatched || finding.code == Code::ambiguous_number;
+      result_.invalid = result_.invalid || (failure && finding.severity == Severity::error);
+      if ((failure || doubt) && finding.severity != Severity::info)
+        result_.verdict = std::max(result_.verdict, Change::unjudged);
+      if (!variant.empty()) finding.message.insert(0, variant + ": ");
+      const auto [number, fresh] = numbers_.try_emplace({finding.severity, finding.message}, loose_.size());
+      if (fresh) {
+        loose_.push_back(std::move(finding));
+      } else {
+        std::vector<Place>& evidence = loose_[number->second].evidence;
+        evidence.insert(evidence.end(), finding.evidence.begin(), finding.evidence.end());
+      }
     }
   }
-}
+
+  const CompareOptions& options_;
+  Comparisons result_;
+  FindingMerger merger_;
+  Findings loose_;
+  std::map<std::pair<Severity, std::string>, std::size_t> numbers_;  // into loose_
+  std::vector<Slowdown> worst_;
+};
 
 }  // namespace
 
 std::string_view name_of(Change change) {
-  constexpr std::array<std::string_view, 4> names = {"same", "unstable", "faster", "slower"};
+  constexpr std::array<std::string_view, 5> names = {"same", "faster", "unjudged", "unstable", "slower"};
   return names.at(static_cast<std::size_t>(change));
 }
 
@@ -151,30 +195,41 @@ std::string_view verdict_name(const Comparisons& result) {
   return result.invalid && !validly_slower ? "invalid" : name_of(result.verdict);
 }
 
+Verdict verdict_of(const Comparisons& result) {
+  if (result.invalid) return Verdict::invalid;
+  if (result.verdict == Change::slower) return Verdict::fail;
+  return result.verdict <= Change::faster ? Verdict::pass : Verdict::unjudged;
+}
+
 std::string describe(const Comparison& comparison) {
   return (comparison.variant.empty() ? "" : text("{} against {}: ", comparison.variant, comparison.reference)) +
          run_and_its_labels(comparison.subject);
 }
 
 Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions& options) {
-  Comparisons result = hold_contests({{base, changed}}, options);
-  add_reading_notes(result, base);
-  add_reading_notes(result, changed);
-  return result;
+  Contests contests(options);
+  contests.hold({base, changed});
+  contests.add_notes(base, Side::base);
+  contests.add_notes(changed, Side::changed);
+  return contests.finish();
 }
 
 Comparisons compare_variants(const Logs& logs, const std::string& by, const std::string& reference,
                              const CompareOptions& options) {
   const std::vector<VariantLogs> variants = split_variants(logs, by, reference);
-  std::vector<Contest> contests;
+  Contests contests(options);
   for (const VariantLogs& variant : variants) {
     const auto base = std::find_if(variants.begin(), variants.end(),
                                    [&](const VariantLogs& other) { return other.name == variant.reference; });
-    if (base != variants.end()) contests.push_back({base->logs, variant.logs, base->name, variant.name});
+    if (base != variants.end()) contests.hold({base->logs, variant.logs, base->name, variant.name});
   }
-  Comparisons result = hold_contests(contests, options);
-  add_reading_notes(result, logs);
-  return result;
+  // A run that died before it could say which variant it was belongs to none.
+  Logs nameless;
+  std::copy_if(logs.runs.begin(), logs.runs.end(), std::back_inserter(nameless.runs),
+               [&](const Run& run) { return run.rows.empty() && value_in(run, by).empty(); });
+  contests.add_faults(nameless);
+  contests.add_notes(logs, Side::changed);
+  return contests.finish();
 }
 
 }  // namespace ringside

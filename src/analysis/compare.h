@@ -9,6 +9,7 @@
 #include "analysis/statistics.h"
 #include "core/finding.h"
 #include "core/run.h"
+#include "core/verdict.h"
 #include "formats/logs/logs.h"
 
 namespace ringside {
@@ -21,8 +22,8 @@ struct CompareOptions {
   const MachineSpec* machine = nullptr;  // for simulating faults; without one it is guessed from the logs
 };
 
-/// In rising order of precedence.
-enum class Change : std::uint8_t { same, unstable, faster, slower };
+/// In rising order of precedence: bad outranks can't tell, which outranks good. A single size is never `unjudged`.
+enum class Change : std::uint8_t { same, faster, unjudged, unstable, slower };
 std::string_view name_of(Change change);
 
 struct SizeComparison {
@@ -36,7 +37,7 @@ struct SizeComparison {
 };
 
 struct Comparison {
-  Run subject;  // the collective, scale, group and shared labels; it has no rows
+  Run subject;  // the collective, scale, group, hosts and shared labels; it has no rows
   std::string variant;
   std::string reference;
   Change verdict = Change::same;
@@ -69,11 +70,14 @@ std::string signed_percent(double percent);
 /// The verdict's name, or "invalid". Only a slowdown between valid runs outranks that.
 std::string_view verdict_name(const Comparisons& result);
 
+/// The result in the terms of every other command, for its exit status and its blame.
+Verdict verdict_of(const Comparisons& result);
+
 /// "one_channel against baseline: allreduce on 8 ranks, 1 node, type=half".
 std::string describe(const Comparison& comparison);
 
 /// Each Run is taken for one process: its rows of one size are samples that aren't independent.
-/// Throws an InputError if no run has a partner.
+/// Throws an InputError if no run has a partner, unless a run died or a side has only debug lines.
 Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions& options = {});
 
 /// Splits runs and evidence by the label `by`, and compares each variant with `reference`. Where that is empty, each

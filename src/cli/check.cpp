@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/plan/folders.h"
 #include "cli/log_options.h"
 #include "cli/machine_options.h"
 #include "cli/output.h"
@@ -47,7 +48,7 @@ int run_check(const CheckArguments& arguments) {
       throw InputError(text("--min-percent is {}; expected a percentage above 1, up to 100", *arguments.min_percent));
     options.min_share = *arguments.min_percent / 100;
   }
-  const Check result = check(read_logs(arguments.paths, arguments.logs.options()), options);
+  const Check result = check_logs_and_run_folders(arguments.paths, {options, arguments.logs.options()});
   refuse_useless_algorithm(result);
   arguments.output.write(check_report(result));
   return exit_status_of(result.verdict);

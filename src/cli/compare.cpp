@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <memory>
 
-#include "analysis/plan/outcome.h"
+#include "analysis/plan/folders.h"
 #include "cli/log_options.h"
 #include "cli/machine_options.h"
 #include "cli/output.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/plans/manifest_file.h"
-#include "formats/plans/read_plan.h"
 
 namespace ringside {
 namespace {
@@ -48,11 +47,6 @@ Logs read_debug_logs(const std::vector<std::string>& paths, LogOptions options) 
 Logs read_compared_side(const std::vector<std::string>& paths, const std::vector<std::string>& evidence,
                         const LogOptions& options) {
   Logs logs = read_logs(paths, options);
-  if (logs.runs.empty()) {
-    throw InputError({paths.front()},
-                     "no timings here; expected a benchmark's table (debug output alone goes after "
-                     "--base-evidence or --new-evidence)");
-  }
   append(logs, read_debug_logs(evidence, options));
   return logs;
 }
@@ -83,23 +77,27 @@ Comparisons compare_as_asked(const CompareArguments& given, const CompareOptions
   return compare(before, read_compared_side(changed, given.new_evidence, given.logs.options()), options);
 }
 
-/// An experiment's folder is judged as its plan says.
-CompareOptions options_for(const std::string& path) {
-  if (!is_run_folder(path)) return {};
-  const std::string copy = text("{}/{}", path, plan_copy_name);
-  return compare_options_of(parse_plan(read_plan_text(copy), copy, "/"), nullptr);
+/// A run folder is judged as its plan says, and a whole experiment exactly as `run` judged it.
+Comparisons compare_with(const CompareArguments& given, const PlanOverrides& typed) {
+  const bool folder = given.paths.size() == 1 && is_run_folder(given.paths.front());
+  const Manifest manifest = folder ? read_manifest(given.paths.front()) : Manifest{};
+  const bool as_planned = given.by.value_or("variant") == "variant" && given.reference.empty() &&
+                          typed.logs.where.empty() && given.base.empty() && given.changed.empty() &&
+                          given.base_evidence.empty() && given.new_evidence.empty();
+  if (manifest.kind == Plan::Kind::experiment && as_planned) return compare_experiment(manifest, typed);
+  return compare_as_asked(given, compare_options_of(manifest, typed, typed.check.machine));
 }
 
 int run_compare(const CompareArguments& given) {
   given.output.format();
-  CompareOptions options = given.paths.size() == 1 ? options_for(given.paths.front()) : CompareOptions{};
-  if (given.same_within) options.same_within_percent = typed_percent("--same-within", *given.same_within);
-  if (given.unstable_above) options.unstable_cv_percent = typed_percent("--unstable-above", *given.unstable_above);
+  PlanOverrides typed{.logs = given.logs.options()};
+  if (given.same_within) typed.same_within_percent = typed_percent("--same-within", *given.same_within);
+  if (given.unstable_above) typed.unstable_cv_percent = typed_percent("--unstable-above", *given.unstable_above);
   const std::optional<MachineSpec> machine = given.machine.spec_if_given();
-  if (machine) options.machine = &*machine;
-  const Comparisons result = compare_as_asked(given, options);
+  if (machine) typed.check.machine = &*machine;
+  const Comparisons result = compare_with(given, typed);
   given.output.write(compare_report(result));
-  return result.invalid || result.verdict == Change::slower ? 1 : 0;
+  return exit_status_of(verdict_of(result));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ int run_and_report(const RunArguments& arguments) {
   request.machine_settings = arguments.machine.variant().overrides;
   request.tell = tell_progress;
   PlanRun run = run_plan(request);
-  const Verdict verdict = run.outcome.verdict;
+  const Verdict verdict = run.outcome.checked.verdict;
   if (verdict != Verdict::planned) write_folder_report(run);
   arguments.output.write(plan_report({run.plan, run.manifest, run.outcome, format == Format::table}));
   if (run.interrupted) return interrupted_status;
@@ -45,10 +45,10 @@ int run_and_report(const RunArguments& arguments) {
     throw InputError(text("{}. The finished cases are kept; make room, and go on with: ringside run --resume {}",
                           run.write_failure, shell_word(run.manifest.folder)));
   }
-  const std::vector<Finding>& findings = run.outcome.findings;
+  const std::vector<Finding>& findings = run.outcome.checked.findings;
   const bool impossible =
       std::any_of(findings.begin(), findings.end(), [](auto& one) { return one.severity == Severity::error; });
-  return verdict > Verdict::pass || impossible ? 1 : 0;
+  return verdict == Verdict::planned && impossible ? 1 : exit_status_of(verdict);
 }
 
 }  // namespace

@@ -3,13 +3,28 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
 
 #include "core/text.h"
+#include "core/units.h"
 
 namespace ringside {
 namespace {
 
 constexpr std::array case_state_names{"planned", "skipped", "interrupted", "timed-out", "failed", "finished"};
+
+/// As nccl-tests' common.cu reads "DIV 8", "MOD 2", "AND 0x7" and "OR 0b11", or the same with /, %, & and |.
+std::uint64_t split_group_of(std::uint64_t process, std::string_view setting) {
+  const std::string typed = lower(setting);
+  const std::size_t digits = std::min(typed.find_first_of("0123456789"), typed.size());
+  const std::string_view operation = trim(std::string_view(typed).substr(0, digits));
+  const bool binary = typed.compare(digits, 2, "0b") == 0;
+  const std::uint64_t operand = std::strtoull(typed.c_str() + digits + (binary ? 2 : 0), nullptr, binary ? 2 : 0);
+  if (operation == "and" || operation == "&") return process & operand;
+  if (operand > 0 && (operation == "mod" || operation == "%")) return process % operand;
+  if (operand > 0 && (operation == "div" || operation == "/")) return process / operand;
+  return digits < typed.size() && (operation == "or" || operation == "|") ? process | operand : 0;
+}
 
 }  // namespace
 
@@ -33,6 +48,54 @@ std::string to_string(const CommandLine& command) {
     pieces.push_back(like_assignment && shell_word(word) == word ? "'" + word + "'" : shell_word(word));
   }
   return join(pieces, " ");
+}
+
+CommandLine parse_command_line(std::string_view line) {
+  CommandLine command;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const bool may_assign = command.words.empty() && line[at] != '\'';
+    std::string word;
+    for (bool quoted = false; at < line.size() && (quoted || line[at] != ' '); ++at) {
+      if (line[at] == '\'') {
+        quoted = !quoted;
+        continue;
+      }
+      if (!quoted && line[at] == '\\' && at + 1 < line.size()) ++at;
+      word += line[at];
+    }
+    if (const std::size_t sign = word.find('='); may_assign && sign != std::string::npos) {
+      command.environment.emplace_back(word.substr(0, sign), word.substr(sign + 1));
+    } else {
+      command.words.push_back(std::move(word));
+    }
+  }
+  return command;
+}
+
+int gpus_per_process(const std::vector<std::string>& arguments, int gpus_per_thread) {
+  constexpr std::int64_t most = 64;
+  // The last of a repeated flag counts, in any of the forms that getopt takes.
+  const auto count = [&](const std::string& letter, const std::string& name, std::int64_t found) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const std::string& word = arguments[i];
+      if ((word == letter || word == name) && i + 1 < arguments.size()) {
+        found = to_integer(arguments[i + 1]).value_or(found);
+      } else if (word.starts_with(letter) || word.starts_with(name + "=")) {
+        found = to_integer(word.substr(word.starts_with(letter) ? letter.size() : name.size() + 1)).value_or(found);
+      }
+    }
+    return std::clamp<std::int64_t>(found, 1, most);
+  };
+  return static_cast<int>(std::min(most, count("-g", "--ngpus", gpus_per_thread) * count("-t", "--nthreads", 1)));
+}
+
+std::vector<std::uint64_t> groups_of_processes(const Case& one) {
+  const std::optional<std::string> mask = variable_in(one.environment, "NCCL_TESTS_SPLIT_MASK");
+  const std::string setting = variable_in(one.environment, "NCCL_TESTS_SPLIT").value_or("");
+  std::vector<std::uint64_t> groups(one.processes());
+  for (std::uint64_t process = 0; process < groups.size(); ++process)
+    groups[process] = mask ? process & std::strtoull(mask->c_str(), nullptr, 16) : split_group_of(process, setting);
+  return groups;
 }
 
 std::string_view name_of(CaseState state) { return case_state_names.at(static_cast<std::size_t>(state)); }

@@ -20,6 +20,11 @@ struct CommandLine {
 std::string shell_word(std::string_view word);
 /// A line that does the same when pasted into a shell.
 std::string to_string(const CommandLine& command);
+/// The inverse of that.
+CommandLine parse_command_line(std::string_view line);
+
+/// The GPUs that one process of nccl-tests drives, given its arguments: its threads times the GPUs of each.
+int gpus_per_process(const std::vector<std::string>& arguments, int gpus_per_thread);
 
 /// How far a case got. Resuming runs all but the finished ones.
 enum class CaseState : std::uint8_t { planned, skipped, interrupted, timed_out, failed, finished };
@@ -74,5 +79,8 @@ struct Case {
   /// Within the run folder.
   std::string log_name() const { return (debug ? "debug/" : "logs/") + id + ".log"; }
 };
+
+/// The group of each process under the case's NCCL_TESTS_SPLIT or NCCL_TESTS_SPLIT_MASK; all 0 without them.
+std::vector<std::uint64_t> groups_of_processes(const Case& one);
 
 }  // namespace ringside

@@ -102,6 +102,7 @@
   ROW(slow_pair, shortfall)             \
   ROW(failed_node, shortfall)           \
   ROW(no_good_pair, shortfall)          \
+  ROW(scan_unsettled, doubt)            \
   ROW(unfinished_pairs, note)           \
   ROW(nodes_alike, note)                \
   ROW(not_reproduced, note)             \
@@ -125,6 +126,7 @@
   ROW(unstable, doubt)                  \
   ROW(maybe_slower, doubt)              \
   ROW(sizes_unmatched, doubt)           \
+  ROW(run_unmatched, doubt)             \
   ROW(transport_changed, cause)         \
   ROW(gdr_on, cause)                    \
   ROW(fewer_nics, cause)                \

@@ -35,7 +35,7 @@ struct PlanHost {
   std::optional<int> slots;
 };
 
-/// The least bus bandwidth that passes: typed, or a share of the prediction. With neither, any passes.
+/// The least bus bandwidth that passes: typed, or a share of the prediction. With neither, there is none.
 struct Threshold {
   std::optional<double> busbw_gbs;
   std::optional<double> share;

@@ -249,6 +249,15 @@ std::string Secrets::shell_line(const CommandLine& command) const {
   return join(pieces, " ");
 }
 
+void Secrets::hide_in(Case& one) const {
+  one.environment = hidden(one.environment);
+  one.variant.environment = hidden(one.variant.environment);
+  one.variant.launcher_options = hidden(one.variant.launcher_options);
+  one.variant.arguments = hidden(one.variant.arguments);
+  one.reason = hidden(one.reason);
+  for (Attempt& attempt : one.earlier_attempts) attempt.reason = hidden(attempt.reason);
+}
+
 Secrets secrets_of(const Plan& plan) {
   Secrets secrets;
   secrets.add(plan.environment);

@@ -31,6 +31,8 @@ class Secrets {
   std::vector<std::string> hidden(std::vector<std::string> words) const;
   /// A line for a shell in which those variables are set: it has "$NAME" in place of each value.
   std::string shell_line(const CommandLine& command) const;
+  /// Its variables, variant and reasons.
+  void hide_in(Case& one) const;
 
  private:
   void add(std::string_view name, std::string_view value);

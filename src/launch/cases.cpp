@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
+#include "core/secrets.h"
 #include "core/text.h"
 #include "launch/commands.h"
 
@@ -54,12 +56,18 @@ Case basic_case(const Plan& plan, const Site& site, const PlanTopology& topology
   return one;
 }
 
-void add_commands(Case& one, const Plan& plan, const Site& site) {
+/// From here on, only the commands hold the plan's secrets.
+void add_commands(Case& one, const Plan& plan, const Site& site, const Secrets& secrets) {
   one.environment = with_library_path(one.environment, plan, site);
   one.command = at_place({plan.file}, [&] { return launch_command(one, plan, site); });
   one.busy_commands = busy_commands(one, plan, site);
-  one.command_text = to_string(one.command);
-  for (const CommandLine& busy : one.busy_commands) one.busy_command_texts.push_back(to_string(busy));
+  one.command_text = secrets.shell_line(one.command);
+  for (const CommandLine& busy : one.busy_commands) one.busy_command_texts.push_back(secrets.shell_line(busy));
+  // The case is judged by what its ranks get, whichever key of the plan says so.
+  for (const auto* options : {&plan.launcher_options, &std::as_const(one.variant.launcher_options)})
+    one.environment = overlaid(one.environment, variables_set_by(*options));
+  if (uses_gpus(plan.benchmark)) one.gpus_per_rank = gpus_per_process(one.arguments, one.gpus_per_rank);
+  secrets.hide_in(one);
 }
 
 Case variant_case(Case one, const PlanVariant& variant, const std::string& suffix, bool only_subject) {
@@ -157,7 +165,7 @@ Case scan_case(const Plan& plan, const Site& site, const std::vector<std::size_t
   one.label = text("{}{}, round {}", join(names, " + "), one.nodes == 1 ? " alone" : "", round);
   // A typed threshold is for pairs. A share of the prediction suits either.
   if (one.nodes == 1) one.threshold.busbw_gbs.reset();
-  add_commands(one, plan, site);
+  add_commands(one, plan, site, secrets_of(plan));
   return one;
 }
 
@@ -170,9 +178,10 @@ std::vector<Case> planned_cases(const Plan& plan, const Site& site) {
   }
   if (plan.kind == Plan::Kind::experiment) cases = experiment_cases(cases, plan, site);
   const std::size_t digits = std::max<std::size_t>(2, std::to_string(cases.size()).size());
+  const Secrets secrets = secrets_of(plan);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     cases[i].id = text("{:0{}}_{}", i + 1, digits, cases[i].id);
-    add_commands(cases[i], plan, site);
+    add_commands(cases[i], plan, site, secrets);
   }
   return cases;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/code.h"
+#include "core/secrets.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "launch/commands.h"
@@ -64,6 +65,7 @@ class Preflight {
     for (auto& [message, problem] : problems_) {
       constexpr std::size_t most_named = 10;
       const std::size_t count = problem.hosts.size();
+      problem.finding.hosts = problem.hosts;
       problem.hosts.resize(std::min(count, most_named));
       problem.finding.message = text("{}{}: {}.", join(problem.hosts, ", "),
                                      count > most_named ? text(" and {} more", count - most_named) : "", message);
@@ -131,7 +133,7 @@ class Preflight {
         result.exit_status ? last_words_of(result.output) : text("no answer in {} s", probe_seconds);
     report(demand, "",
            {Code::host_unreachable, Severity::error, text("the login failed ({})", why),
-            text("Make this work without a password: {}", to_string(ssh_command(plan_, demand.host, "true")))});
+            text("Make this work without a password: {}", secrets_of(plan_).shell_line(ssh_command(plan_, demand.host, "true")))});
   }
 
   void probe_hosts() {

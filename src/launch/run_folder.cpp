@@ -12,7 +12,6 @@
 #include <filesystem>
 
 #include "core/text.h"
-#include "formats/output_file.h"
 #include "formats/plans/manifest_file.h"
 #include "launch/cases.h"
 #include "launch/process.h"
@@ -55,7 +54,8 @@ std::string make_run_folder(const std::string& parent, const std::string& plan_n
     if (errno != EEXIST) fail_to_write(folder);
     folder = text("{}-{:03}", stem, number);
   }
-  write_file(folder + "/" + plan_copy_name, plan_source);
+  // The plan may hold tokens, and --resume needs them.
+  RawLog(folder + "/" + plan_copy_name, S_IRUSR | S_IWUSR).write(plan_source);
   return folder;
 }
 
@@ -125,9 +125,9 @@ void set_log_aside(const Manifest& manifest, Case& one) {
   one.earlier_attempts.back().log = name;
 }
 
-RawLog::RawLog(std::string path) : path_(std::move(path)) {
+RawLog::RawLog(std::string path, mode_t mode) : path_(std::move(path)) {
   make_parent_folders(path_);
-  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor_ < 0) fail_to_write(path_);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <string>
 #include <string_view>
 
@@ -13,6 +15,7 @@ class WriteError : public InputError {
 };
 
 /// Makes a folder in `parent` that didn't exist, named after the plan and the time, and copies the plan into it.
+/// Only its owner can read that copy.
 std::string make_run_folder(const std::string& parent, const std::string& plan_name, const std::string& plan_source);
 /// The newest run folder of this plan in `parent`; empty if there is none.
 std::string latest_run_folder(const std::string& parent, const std::string& plan_name);
@@ -44,7 +47,7 @@ void set_log_aside(const Manifest& manifest, Case& one);
 /// A new file that holds all that was written to it, whatever then happens to us. Failures throw a WriteError.
 class RawLog {
  public:
-  explicit RawLog(std::string path);
+  explicit RawLog(std::string path, mode_t mode = DEFFILEMODE);
   RawLog(const RawLog&) = delete;
   RawLog& operator=(const RawLog&) = delete;
   ~RawLog();

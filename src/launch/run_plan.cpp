@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "analysis/plan/thresholds.h"
@@ -9,6 +10,7 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "formats/machine/load.h"
+#include "formats/machine/machine_file.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/read_plan.h"
 #include "launch/cases.h"
@@ -41,9 +43,11 @@ class PlanSession {
     } else {
       plan_missing_cases(manifest_, plan_, site_);
     }
+    manifest_.take_limits_from(plan_);
+    if (earlier.empty()) manifest_.secrets = secrets_of(plan_);
     note_site();
     load_machine();
-    for (Finding& finding : settle_thresholds(manifest_.cases, plan_, machine_))
+    for (Finding& finding : settle_thresholds(manifest_.cases, plan_, machine_of(manifest_)))
       findings_.push_back(std::move(finding));
     if (request_.dry_run || !plan_.enabled) {
       result_.outcome = planned_outcome(manifest_, findings_);
@@ -127,6 +131,7 @@ class PlanSession {
       const bool file = std::filesystem::is_regular_file(request_.machine);
       manifest_.machine = file ? absolute_path(request_.machine) : request_.machine;
       manifest_.machine_settings.clear();
+      manifest_.machine_text.clear();
     }
     for (const Override& change : request_.machine_settings)
       manifest_.machine_settings.push_back(change.key + "=" + change.value);
@@ -134,19 +139,38 @@ class PlanSession {
       if (!manifest_.machine_settings.empty()) throw InputError("--set changes a machine; name one with --machine");
       return;
     }
-    machine_ = load_machine_spec(manifest_.machine);
-    for (const std::string& setting : manifest_.machine_settings) {
-      const std::size_t sign = setting.find('=');
-      apply(*machine_, {setting.substr(0, sign), setting.substr(sign + 1)});
+    // A resumed run takes up an edited file, and does without one that has gone.
+    if (manifest_.machine_text.empty() || std::filesystem::is_regular_file(manifest_.machine)) keep_machine_file();
+  }
+
+  void keep_machine_file() {
+    const MachineSpec spec = load_machine_spec(manifest_.machine);
+    // A bad value is reported at its line of the user's own file.
+    MachineSpec changed = spec;
+    apply_machine_settings(manifest_, changed);
+    build_machine(changed);
+    const std::vector<std::string> builtin = builtin_machine_names();
+    if (std::count(builtin.begin(), builtin.end(), lower(manifest_.machine)) == 0)
+      manifest_.machine_text = machine_file_text(spec);
+  }
+
+  /// They point to the copy of the plan from here on, as they will when the folder is checked.
+  void note_findings() {
+    const std::string copy = manifest_.path_of(plan_copy_name);
+    manifest_.findings = findings_;
+    for (Finding& finding : manifest_.findings) {
+      for (Place& place : finding.evidence) place.file = copy;
     }
-    build_machine(*machine_);
+    for (Case& one : manifest_.cases) one.threshold.place.file = copy;
   }
 
   void launch() {
     const InterruptionGuard guard;
+    note_findings();
     save_manifest(manifest_);
     claim_->reserve(bytes_to_reserve(manifest_));
     for (Finding& finding : preflight(manifest_.cases, plan_, site_)) findings_.push_back(std::move(finding));
+    note_findings();
     for (const Finding& finding : findings_) {
       if (finding.severity != Severity::info) request_.tell("warning: " + finding.message);
     }
@@ -185,7 +209,7 @@ class PlanSession {
     result_.interrupted = interrupted();
     claim_->free_reserve();
     unless_the_disk_fails([&] { save_manifest(manifest_); });
-    result_.outcome = judge_plan(manifest_, plan_, machine_, findings_);
+    result_.outcome = judge_plan(manifest_);
     note_logged_versions();
     unless_the_disk_fails([&] { save_manifest(manifest_); });
   }
@@ -196,7 +220,6 @@ class PlanSession {
   Manifest& manifest_ = result_.manifest;
   std::string source_;
   Site site_;
-  std::optional<MachineSpec> machine_;
   std::optional<FolderClaim> claim_;
   std::vector<Finding> findings_;
 };

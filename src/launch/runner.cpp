@@ -72,7 +72,7 @@ class Runner {
     tell_(text("[{}/{}] {}{}", std::ssize(all) - waiting + 1, all.size(), one.label,
                ended_ == 0 ? "" : text(" (about {} left)", rough_duration(each * (waiting + running.size())))));
     set_log_aside(manifest_, one);
-    running.emplace_back(one, manifest_.path_of(one.log_name()), plan_.timeout_seconds);
+    running.emplace_back(one, manifest_.path_of(one.log_name()), plan_.timeout_seconds, manifest_.secrets);
   }
 
   bool has_ended(RunningCase& running) {
@@ -93,15 +93,19 @@ class Runner {
   std::set<std::string> failed_alone_;
 };
 
+Threshold threshold_of_like_case(const Manifest& manifest, const Case& one) {
+  const auto& all = manifest.cases;
+  const auto alike = std::find_if(all.begin(), all.end(), [&](const Case& other) { return other.nodes == one.nodes; });
+  return alike != all.end() ? alike->threshold : one.threshold;
+}
+
 Case retest_case(const Manifest& manifest, const Plan& plan, const Site& site, std::vector<std::size_t> hosts,
                  int round) {
   hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
   Case one = scan_case(plan, site, hosts, round);
   one.retest = true;
   one.label += " (retest)";
-  const auto& all = manifest.cases;
-  const auto alike = std::find_if(all.begin(), all.end(), [&](const Case& other) { return other.nodes == one.nodes; });
-  if (alike != all.end()) one.threshold = alike->threshold;
+  one.threshold = threshold_of_like_case(manifest, one);
   return one;
 }
 
@@ -112,11 +116,13 @@ void run_cases(Manifest& manifest, const Plan& plan, const Site& site,
   Runner runner(manifest, plan, tell);
   runner.run_planned();
   while (plan.kind == Plan::Kind::scan && !interrupted()) {
-    const auto retests = scan_retests(manifest, plan);
+    const auto retests = scan_retests(manifest);
     if (retests.empty()) return;
     const int round = manifest.cases.back().round + 1;
-    for (const auto& [first, second] : retests)
-      manifest.cases.push_back(retest_case(manifest, plan, site, {first, second}, round));
+    for (const auto& [first, second] : retests) {
+      const Case planned{.id = "retest", .hosts = {manifest.hosts[first], manifest.hosts[second]}};
+      manifest.cases.push_back(retest_case(manifest, plan, site, host_numbers(planned, plan.hosts, plan.file), round));
+    }
     runner.run_planned();
   }
 }
@@ -130,9 +136,10 @@ void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) 
     throw InputError({plan.file}, "the plan has cases that this run lacks; start a new run");
   for (Case& one : manifest.cases) {
     if (fresh.contains(one.id)) one.threshold = fresh.at(one.id).threshold;
+    if (one.retest) one.threshold = threshold_of_like_case(manifest, one);
     const bool logged = one.has_log() && std::filesystem::exists(manifest.path_of(one.log_name()));
     if (logged && one.state == CaseState::finished) continue;
-    if (one.retest) fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan), one.round));
+    if (one.retest) fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan.hosts, plan.file), one.round));
     if (!fresh.contains(one.id)) {
       throw InputError({plan.file}, text("the plan no longer has the case {}; start a new run", in_quotes(one.id)));
     }

@@ -34,8 +34,8 @@ void RunningCase::look_for_complaint(std::string_view words) {
   }
 }
 
-RunningCase::RunningCase(Case& one, const std::string& log_path, double timeout_seconds)
-    : case_(one), log_(log_path), timeout_seconds_(timeout_seconds) {
+RunningCase::RunningCase(Case& one, const std::string& log_path, double timeout_seconds, const Secrets& secrets)
+    : case_(one), secrets_(secrets), log_(log_path), timeout_seconds_(timeout_seconds) {
   // This is what stays in the manifest if we are killed.
   one.state = CaseState::interrupted;
   one.reason = "it was interrupted";
@@ -61,7 +61,7 @@ bool RunningCase::watch_busy_processes() {
   bool spinning = true;
   for (Busy& busy : busy_) {
     busy.output += busy.process.read();
-    if (busy.process.exit_status()) stop(CaseState::failed, "its busy process ended: " + last_words_of(busy.output));
+    if (busy.process.exit_status()) stop(CaseState::failed, "its busy process ended: " + last_words_of(secrets_.hidden(busy.output)));
     spinning = spinning && ("\n" + busy.output).find("\nbusy") != std::string::npos;
   }
   return spinning;
@@ -94,7 +94,7 @@ void RunningCase::end() {
   look_for_complaint("\n");
   case_.reason = case_.exit_status == 0
                      ? ""
-                     : text("exit status {} ({})", case_.exit_status.value_or(0), last_words_of(complaint_));
+                     : text("exit status {} ({})", case_.exit_status.value_or(0), last_words_of(secrets_.hidden(complaint_)));
 }
 
 }  // namespace ringside

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/secrets.h"
 #include "launch/process.h"
 #include "launch/run_folder.h"
 
@@ -15,7 +16,7 @@ namespace ringside {
 /// and leaves an unfinished case marked as interrupted.
 class RunningCase {
  public:
-  RunningCase(Case& one, const std::string& log_path, double timeout_seconds);
+  RunningCase(Case& one, const std::string& log_path, double timeout_seconds, const Secrets& secrets);
 
   /// Copies new output to the log, without waiting. True once the case has its final state.
   bool advance();
@@ -39,6 +40,7 @@ class RunningCase {
   void end();
 
   Case& case_;
+  const Secrets& secrets_;
   RawLog log_;
   double timeout_seconds_;
   double start_ = steady_seconds();

@@ -13,6 +13,7 @@ Json compared_run_json(const Run& run, const std::string& variant) {
           {"ranks", or_null(run.ranks)},
           {"nodes", or_null(run.nodes)},
           {"group", run.group},
+          {"hosts", run.hosts},
           {"variant", or_null(variant)},
           {"labels", run.labels}};
 }
@@ -49,6 +50,7 @@ std::string compare_json_text(const Comparisons& result) {
     unmatched.push_back(std::move(object));
   }
   return json_text({{"verdict", verdict_name(result)},
+                    {"blamed", blamed_json(blamed_by(result.findings, verdict_of(result)))},
                     {"findings", findings_json(result.findings)},
                     {"comparisons", comparisons_json(result.comparisons)},
                     {"unmatched", unmatched}});
@@ -58,6 +60,7 @@ std::string compare_json_text(const Comparisons& result) {
 Json flat_compared_size(const Comparison& comparison, const SizeComparison& size, const std::set<std::string>& labels) {
   Json line = compared_run_json(comparison.subject, comparison.variant);
   line.erase("labels");
+  line.erase("hosts");
   line["reference"] = comparison.reference;
   const Json nested = compared_size_json(size);
   for (const auto& [key, value] : nested.items()) {

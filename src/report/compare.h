@@ -14,6 +14,8 @@ Document compare_document(const Comparisons& result);
 
 /// The list of COMPARISONs.
 nlohmann::ordered_json comparisons_json(const std::vector<Comparison>& comparisons);
+/// "1 slower, 7 same".
+std::string verdict_counts(const std::vector<Comparison>& comparisons);
 /// A heading, a table and a chart for each comparison, after a summary if there are several.
 std::vector<Block> comparison_blocks(const std::vector<Comparison>& comparisons);
 

@@ -12,6 +12,7 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t most_compared_rows = 40;
+constexpr std::size_t most_detailed_comparisons = 16;
 
 std::string compared_bytes(const SizeComparison& size) { return format_bytes(static_cast<double>(size.total_bytes)); }
 
@@ -115,7 +116,7 @@ Table comparisons_overview(const std::vector<Comparison>& comparisons) {
   for (const Comparison& one : comparisons) {
     const SizeComparison& size = telling_size(one);
     // No figure is quoted for times that are unstable.
-    const bool quoted = one.verdict != Change::unstable;
+    const bool quoted = one.verdict != Change::unstable && one.verdict != Change::unjudged;
     table.rows.push_back({names_suffice ? one.variant + " against " + one.reference : describe(one),
                           text("{}{}", name_of(one.verdict), one.invalid ? " (invalid)" : ""),
                           quoted ? signed_percent(size.change_percent) : "", quoted ? compared_bytes(size) : "",
@@ -156,6 +157,32 @@ Table unmatched_table(const std::vector<Unmatched>& unmatched) {
   return table;
 }
 
+void add_only_comparison(const Comparison& only, std::vector<std::string>& sentences) {
+  const SizeComparison& size = telling_size(only);
+  const bool moved = only.verdict == Change::slower || only.verdict == Change::faster;
+  sentences.push_back(
+      moved ? text("{} takes {} instead of {} at {} ({}).", describe(only), format_seconds(size.changed.median_seconds),
+                   format_seconds(size.base.median_seconds), compared_bytes(size), signed_percent(size.change_percent))
+            : text("{} is {}", describe(only), only.summary));
+  const SizeComparison& last = only.sizes.back();
+  if (only.verdict == Change::slower && last.verdict == Change::faster)
+    sentences.push_back(text("At {} it is faster ({}).", compared_bytes(last), signed_percent(last.change_percent)));
+  if (!only.codes.empty()) sentences.push_back(text("What changed: {}.", join(names_of(only.codes), ", ")));
+}
+
+/// The noisy sizes of comparisons that are good all the same.
+void add_side_matters(const Comparisons& result, std::vector<std::string>& sentences) {
+  if (result.comparisons.size() == 1 && result.comparisons.front().verdict == Change::same) return;  // its summary says
+  std::vector<std::string> noisy;
+  for (const Comparison& one : result.comparisons) {
+    for (const SizeComparison& size : one.sizes) {
+      if (one.verdict > Change::faster || size.verdict != Change::unstable) continue;
+      if (std::count(noisy.begin(), noisy.end(), compared_bytes(size)) == 0) noisy.push_back(compared_bytes(size));
+    }
+  }
+  if (!noisy.empty()) sentences.push_back(text("Times are unstable at {}.", some_of(noisy, ", ", 4)));
+}
+
 std::string compare_headline(const Comparisons& result) {
   std::string line = text("{}: ", verdict_name(result));
   line[0] = static_cast<char>(std::toupper(line[0]));
@@ -163,31 +190,23 @@ std::string compare_headline(const Comparisons& result) {
   const bool only_invalid = verdict_name(result) == "invalid";
   if (only_invalid) sentences.emplace_back("a run failed, ended early or gave wrong data.");
   if (result.comparisons.size() == 1) {
-    const Comparison& only = result.comparisons.front();
-    const SizeComparison& size = telling_size(only);
-    const bool moved = only.verdict == Change::slower || only.verdict == Change::faster;
-    sentences.push_back(
-        moved
-            ? text("{} takes {} instead of {} at {} ({}).", describe(only), format_seconds(size.changed.median_seconds),
-                   format_seconds(size.base.median_seconds), compared_bytes(size), signed_percent(size.change_percent))
-            : text("{} is {}", describe(only), only.summary));
-    const SizeComparison& last = only.sizes.back();
-    if (only.verdict == Change::slower && last.verdict == Change::faster)
-      sentences.push_back(text("At {} it is faster ({}).", compared_bytes(last), signed_percent(last.change_percent)));
-    if (!only.codes.empty()) sentences.push_back(text("What changed: {}.", join(names_of(only.codes), ", ")));
+    add_only_comparison(result.comparisons.front(), sentences);
   } else if (!result.comparisons.empty()) {
-    std::vector<std::string> counts;
-    for (const Change verdict : {Change::slower, Change::faster, Change::unstable, Change::same}) {
-      const auto count = std::count_if(result.comparisons.begin(), result.comparisons.end(),
-                                       [&](const Comparison& one) { return one.verdict == verdict; });
-      if (count > 0) counts.push_back(text("{} {}", count, name_of(verdict)));
-    }
-    sentences.push_back(text("{} comparisons: {}.", result.comparisons.size(), join(counts, ", ")));
+    sentences.push_back(text("{} comparisons: {}.", result.comparisons.size(), verdict_counts(result.comparisons)));
+  } else if (!only_invalid) {
+    sentences.emplace_back("there are no timings to compare.");
   }
-  const auto is_likely = [](const Finding& one) { return one.code == Code::maybe_slower; };
-  if (std::any_of(result.findings.begin(), result.findings.end(), is_likely))
+  const Blamed blamed = blamed_by(result.findings, verdict_of(result));
+  if (!blamed.hosts.empty()) sentences.push_back(text("To blame: {}.", some_of(blamed.hosts)));
+  add_side_matters(result, sentences);
+  if (find_code(result.findings, Code::maybe_slower) != nullptr)
     sentences.emplace_back("A size without a verdict may be much slower.");
   if (result.invalid && !only_invalid) sentences.emplace_back("A run failed, ended early or gave wrong data.");
+  const auto is_unsound = [](const Finding& one) {
+    return role_of(one.code) == Role::failure && one.severity == Severity::warning;
+  };
+  if (!result.comparisons.empty() && std::any_of(result.findings.begin(), result.findings.end(), is_unsound))
+    sentences.emplace_back("A log is not whole.");
   if (!result.unmatched.empty())
     sentences.push_back(text("{} had no partner.", counted(std::ssize(result.unmatched), "run")));
   return line + join(sentences, " ");
@@ -195,10 +214,24 @@ std::string compare_headline(const Comparisons& result) {
 
 }  // namespace
 
+std::string verdict_counts(const std::vector<Comparison>& comparisons) {
+  std::vector<std::string> counts;
+  for (const Change verdict : {Change::slower, Change::unstable, Change::unjudged, Change::faster, Change::same}) {
+    const auto count = std::count_if(comparisons.begin(), comparisons.end(),
+                                     [&](const Comparison& one) { return one.verdict == verdict; });
+    if (count > 0) counts.push_back(text("{} {}", count, name_of(verdict)));
+  }
+  return join(counts, ", ");
+}
+
 std::vector<Block> comparison_blocks(const std::vector<Comparison>& comparisons) {
   std::vector<Block> blocks;
   if (comparisons.size() > 1) blocks.emplace_back(comparisons_overview(comparisons));
-  for (const Comparison& comparison : comparisons) add_comparison_details(comparison, blocks);
+  for (const Comparison& comparison : comparisons) {
+    // Of many nodes, the overview says enough about those that stayed the same.
+    if (comparisons.size() <= most_detailed_comparisons || comparison.verdict != Change::same)
+      add_comparison_details(comparison, blocks);
+  }
   return blocks;
 }
 

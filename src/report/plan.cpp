@@ -13,7 +13,7 @@ Json plan_case_json(const Manifest& manifest, const Case& one, const CaseOutcome
   return {{"label", one.label},
           {"command", one.command_text},
           {"peak_busbw_gbs", or_null(outcome.peak_busbw_gbs)},
-          {"threshold_gbs", or_null(one.threshold.busbw_gbs)},
+          {"threshold_gbs", or_null(outcome.threshold_gbs)},
           {"verdict", name_of(outcome.verdict)},
           {"id", one.id},
           {"topology", one.topology},
@@ -56,13 +56,15 @@ Table plan_csv(const PlanResult& result) {
 }
 
 std::string plan_json_text(const PlanResult& result) {
-  return json_text({{"verdict", name_of(result.outcome.verdict)},
+  const Check& checked = result.outcome.checked;
+  return json_text({{"verdict", name_of(checked.verdict)},
+                    {"blamed", blamed_json(blamed_by(checked.findings, checked.verdict))},
                     {"name", result.manifest.name},
                     {"kind", name_of(result.manifest.kind)},
                     {"description", or_null(result.plan.description)},
                     {"folder", or_null(result.manifest.folder)},
-                    {"findings", findings_json(result.outcome.findings)},
-                    {"comparisons", comparisons_json(result.outcome.comparisons)},
+                    {"findings", findings_json(checked.findings)},
+                    {"comparisons", comparisons_json(result.outcome.compared.comparisons)},
                     {"cases", plan_cases_json(result)}});
 }
 

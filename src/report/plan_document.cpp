@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -15,44 +16,42 @@ std::size_t position_or_append(std::vector<std::string>& names, const std::strin
   return position;
 }
 
-std::string plan_error_codes(const PlanOutcome& outcome) {
+/// The errors, or for a verdict that has none, the doubts.
+std::string deciding_codes(const Check& checked) {
   std::vector<std::string> codes;
-  for (const Finding& finding : outcome.findings) {
-    if (finding.severity == Severity::error) position_or_append(codes, name_of(finding.code));
+  for (const Finding& finding : checked.findings) {
+    if (checked.verdict == Verdict::unjudged ? is_doubt(finding) : finding.severity == Severity::error)
+      position_or_append(codes, name_of(finding.code));
   }
   return join(codes, ", ");
 }
 
 std::string variants_in_words(const std::vector<Comparison>& comparisons) {
-  std::vector<std::string> counts;
-  for (const Change change : {Change::slower, Change::faster, Change::unstable, Change::same}) {
-    const auto count =
-        std::count_if(comparisons.begin(), comparisons.end(), [&](auto& one) { return one.verdict == change; });
-    if (count > 0) counts.push_back(text("{} {}", count, name_of(change)));
-  }
   if (comparisons.size() != 1)
-    return text("Of {}: {}.", counted(std::ssize(comparisons), "comparison"), join(counts, ", "));
+    return text("Of {}: {}.", counted(std::ssize(comparisons), "comparison"), verdict_counts(comparisons));
   return text("{} is {}", describe(comparisons.front()), comparisons.front().summary);
 }
 
 std::string plan_verdict_line(const PlanResult& result) {
   const PlanOutcome& outcome = result.outcome;
-  const std::string errors = plan_error_codes(outcome);
+  const std::vector<Comparison>& comparisons = outcome.compared.comparisons;
+  const std::string codes = deciding_codes(outcome.checked);
   const auto count = [&](Verdict verdict) {
     return std::count_if(outcome.cases.begin(), outcome.cases.end(), [&](auto& one) { return one.verdict == verdict; });
   };
   const std::string cases = counted(std::ssize(outcome.cases), "case");
-  if (outcome.verdict == Verdict::planned) {
-    return text("PLANNED{}: {}; nothing was run.", errors.empty() ? "" : ", but it cannot pass (" + errors + ")",
-                cases);
-  }
-  std::string line =
-      outcome.verdict == Verdict::pass ? "PASS:" : (outcome.verdict == Verdict::fail ? "FAIL:" : "INVALID:");
-  if (!errors.empty()) line += " " + errors + ".";
-  if (!outcome.comparisons.empty()) line += " " + variants_in_words(outcome.comparisons);
-  if (!outcome.comparisons.empty() && count(Verdict::pass) == std::ssize(outcome.cases)) return line;
-  return line + text(" Of {}: {} passed, {} failed, {} without a valid result.", cases, count(Verdict::pass),
-                     count(Verdict::fail), count(Verdict::invalid));
+  if (outcome.checked.verdict == Verdict::planned)
+    return text("PLANNED{}: {}; nothing was run.", codes.empty() ? "" : ", but it cannot pass (" + codes + ")", cases);
+  std::string line = text("{}:", name_of(outcome.checked.verdict));
+  for (char& c : line) c = static_cast<char>(std::toupper(c));
+  if (!codes.empty()) line += " " + codes + ".";
+  const Blamed blamed = blamed_by(outcome.checked.findings, outcome.checked.verdict);
+  if (!blamed.hosts.empty()) line += text(" To blame: {}.", some_of(blamed.hosts));
+  if (!comparisons.empty()) line += " " + variants_in_words(comparisons);
+  if (!comparisons.empty() && count(Verdict::pass) == std::ssize(outcome.cases)) return line;
+  const auto unjudged = count(Verdict::unjudged);
+  return line + text(" Of {}: {} passed, {}{} failed, {} without a valid result.", cases, count(Verdict::pass),
+                     unjudged > 0 ? text("{} unjudged, ", unjudged) : "", count(Verdict::fail), count(Verdict::invalid));
 }
 
 /// How a case ended says more than that it is invalid.
@@ -63,8 +62,8 @@ std::string case_in_a_word(const Case& one, const CaseOutcome& outcome) {
 }
 
 std::string acceptance_cell(const Case& one, const CaseOutcome& outcome) {
-  const std::string threshold = one.threshold.busbw_gbs ? text("{:.5g}", *one.threshold.busbw_gbs) : "";
-  if (outcome.verdict == Verdict::planned) return threshold.empty() ? "any" : threshold;
+  const std::string threshold = outcome.threshold_gbs ? text("{:.5g}", *outcome.threshold_gbs) : "";
+  if (outcome.verdict == Verdict::planned) return threshold.empty() ? "none" : threshold;
   if (!outcome.peak_busbw_gbs || outcome.verdict == Verdict::invalid) return case_in_a_word(one, outcome);
   return text("{} {:.5g}{}", case_in_a_word(one, outcome), *outcome.peak_busbw_gbs,
               threshold.empty() ? "" : " / " + threshold);
@@ -85,9 +84,9 @@ void add_acceptance_matrix(const PlanResult& result, std::vector<Block>& blocks)
     map.badness.resize(topologies.size(), std::vector<double>(titles.size()));
     map.table.rows[row].front() = one.topology;
     map.table.rows[row][column] = acceptance_cell(one, outcome);
-    map.badness[row][column] = outcome.verdict > Verdict::pass ? 1 : 0;
+    map.badness[row][column] = outcome.verdict == Verdict::unjudged ? 0.5 : (outcome.verdict > Verdict::pass ? 1 : 0);
   }
-  const bool planned = result.outcome.verdict == Verdict::planned;
+  const bool planned = result.outcome.checked.verdict == Verdict::planned;
   blocks.emplace_back(
       Heading{planned ? "Thresholds for the peak bus bandwidth, in GB/s" : "Peak bus bandwidth / threshold, in GB/s"});
   blocks.emplace_back(std::move(map));
@@ -115,7 +114,7 @@ void add_case_table(const PlanResult& result, std::vector<Block>& blocks) {
 void add_case_commands(const PlanResult& result, std::vector<Block>& blocks) {
   std::vector<std::string> scripts;
   for (const Case& one : result.manifest.cases) {
-    if (result.outcome.verdict == Verdict::planned && one.state == CaseState::finished) continue;
+    if (result.outcome.checked.verdict == Verdict::planned && one.state == CaseState::finished) continue;
     std::string script = text("# {}\n", one.label);
     std::string stop;
     for (std::size_t i = 0; i < one.busy_command_texts.size(); ++i) {
@@ -150,13 +149,13 @@ Document plan_document(const PlanResult& result) {
   if (!result.plan.description.empty()) blocks.emplace_back(Paragraph{result.plan.description});
   if (kind == Plan::Kind::acceptance && !outcome.cases.empty()) add_acceptance_matrix(result, blocks);
   if (kind == Plan::Kind::scan) add(check_pictures({.matrices = outcome.checked.matrices}));
-  if (!outcome.findings.empty() && blocks.size() > 1) blocks.emplace_back(Heading{"Findings"});
-  blocks.insert(blocks.end(), outcome.findings.begin(), outcome.findings.end());
-  if (outcome.verdict == Verdict::planned) {
+  if (!outcome.checked.findings.empty() && blocks.size() > 1) blocks.emplace_back(Heading{"Findings"});
+  blocks.insert(blocks.end(), outcome.checked.findings.begin(), outcome.checked.findings.end());
+  if (outcome.checked.verdict == Verdict::planned) {
     add_case_commands(result, blocks);
     return document;
   }
-  add(comparison_blocks(outcome.comparisons));
+  add(comparison_blocks(outcome.compared.comparisons));
   if (kind == Plan::Kind::acceptance && !result.brief) add(check_pictures(outcome.checked));
   add_case_table(result, blocks);
   if (result.brief) return document;

@@ -89,6 +89,7 @@ std::vector<NodeMatrix> node_matrices(std::vector<Judgement>& runs) {
   for (Judgement& judged : runs) {
     const Run& run = judged.run;
     if (run.hosts.empty() || run.hosts.size() > 2 || !run.collective) continue;
+    if (!facts_about(run.facts, Topic::note, scan_note).empty()) continue;
     if (judged.verdict != Verdict::invalid && !judged.plateau_busbw_gbs) continue;
     const HostPair hosts = std::minmax(run.hosts.front(), run.hosts.back());
     jobs[{title_of_job(run), run.tool + value_of(run.facts, Topic::gpu)}][hosts].push_back(&judged);

@@ -6,11 +6,18 @@
 
 namespace ringside {
 
+/// A Topic::note with this subject marks a scan's runs. A scan marks its slow cells itself, since it can retest them.
+constexpr const char* scan_note = "scan";
+
+/// More nodes than this that are slow only across the network may share a switch, unless they are slow together too.
+constexpr std::size_t most_unrelated_nodes = 3;
+
 /// One matrix for each job that ran on three nodes or more, one or two at a time, with its slow cells marked.
 /// The runs of those cells fail.
 std::vector<NodeMatrix> node_matrices(std::vector<Judgement>& runs);
 
-/// Blames nodes, paths or groups of nodes for the slow cells, and orders the hosts by their groups.
+/// Blames nodes, paths or groups of nodes for the slow cells, and orders the hosts by their groups. A cell without
+/// a bandwidth counts as slow only if it is marked so.
 void explain_matrix(NodeMatrix& matrix, std::vector<Finding>& findings);
 
 }  // namespace ringside

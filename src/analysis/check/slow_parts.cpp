@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "analysis/check/facts.h"
 #include "analysis/check/matrix.h"
-#include "analysis/check/rules.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -30,8 +30,12 @@ std::vector<Place> places_of_cells(const MatrixCells& cells) {
   return places;
 }
 
+bool has_result(const NodeMatrix::Cell& cell) { return cell.busbw_gbs.has_value(); }
+
 /// "5.1 to 7.4 GB/s".
-std::string range_of_cells(const MatrixCells& cells) {
+std::string range_of_cells(const MatrixCells& all) {
+  const MatrixCells cells = cells_where(all, has_result);
+  if (cells.empty()) return "no result";
   const auto [low, high] = std::minmax_element(
       cells.begin(), cells.end(), [](const auto* a, const auto* b) { return a->busbw_gbs < b->busbw_gbs; });
   const std::string least = format_number(*(*low)->busbw_gbs);
@@ -44,7 +48,7 @@ class MatrixReading {
   MatrixReading(const NodeMatrix& matrix, Findings& findings)
       : matrix_(matrix), findings_(findings), partners_(matrix.hosts.size()) {
     for (const NodeMatrix::Cell& cell : matrix.cells) {
-      if (!cell.busbw_gbs) {
+      if (!cell.busbw_gbs && !cell.slow) {
         unfinished_.push_back(&cell);
         continue;
       }
@@ -70,8 +74,13 @@ class MatrixReading {
 
  private:
   void add(Code code, Severity severity, const std::string& words, const char* next_step, const MatrixCells& cells) {
-    findings_.push_back({code, severity, matrix_.title + ": " + words, next_step, places_of_cells(cells)});
+    std::set<std::string> hosts;
+    for (const NodeMatrix::Cell* cell : cells) hosts.insert({matrix_.hosts[cell->first], matrix_.hosts[cell->second]});
+    findings_.push_back(
+        {code, severity, matrix_.title + ": " + words, next_step, places_of_cells(cells), {hosts.begin(), hosts.end()}});
   }
+
+  std::string against_others() const { return fast_.empty() ? "" : ", where the others give " + range_of_cells(fast_); }
 
   std::string names_of(const MatrixCells& cells) const {
     std::vector<std::string> names;
@@ -110,23 +119,41 @@ class MatrixReading {
         "Rerun them with NCCL_DEBUG=WARN, and read the port error counters of the nodes that they share.", unfinished_);
   }
 
+  /// Slow alone, or with two partners or more, of which one is fast with another.
+  bool is_suspect(std::size_t host) const {
+    const auto& partners = partners_[host];
+    if (is_fast_with_some(host)) return false;
+    return partners.contains(host) ||
+           (partners.size() > 1 &&
+            std::any_of(partners.begin(), partners.end(), [&](const auto& one) { return is_fast_with_some(one.first); }));
+  }
+
+  void blame_node(std::size_t host, const MatrixCells& own) {
+    const bool alone = partners_[host].contains(host);
+    const bool fails = cells_where(own, has_result).empty();
+    const char* const slow_step =
+        alone ? "Drain it. Check its NVLinks, clocks and PCIe link widths, and look for other processes."
+              : "Drain it. Run it alone, then with each NIC in turn; check its link rates, ACS and GPUDirect.";
+    add(fails ? Code::failed_node : Code::slow_node, Severity::error,
+        text("{} gives {} {}{}.", matrix_.hosts[host], range_of_cells(own),
+             alone ? "alone" : text("with each of its {} partners", own.size()), against_others()),
+        fails ? "Drain it, and start from the first error in these logs." : slow_step, own);
+    findings_.back().hosts = {matrix_.hosts[host]};
+    findings_.back().blames = true;
+    mark_explained(own);
+  }
+
   void blame_nodes() {
-    const MatrixCells slow = unexplained_;
+    std::set<std::size_t> suspects;
     for (std::size_t host = 0; host < matrix_.hosts.size(); ++host) {
-      if (is_fast_with_some(host)) continue;
-      const MatrixCells own =
-          cells_where(slow, [&](const auto& cell) { return cell.first == host || cell.second == host; });
-      const bool alone = partners_[host].contains(host);
-      const bool partner_is_sound = std::any_of(partners_[host].begin(), partners_[host].end(),
-                                                [&](const auto& one) { return is_fast_with_some(one.first); });
-      if (!alone && (own.size() < 2 || !partner_is_sound)) continue;
-      add(Code::slow_node, Severity::error,
-          text("{} gives {} {}, where the others give {}.", matrix_.hosts[host], range_of_cells(own),
-               alone ? "alone" : text("with each of its {} partners", own.size()), range_of_cells(fast_)),
-          alone ? "Drain it. Check its NVLinks, clocks and PCIe link widths, and look for other processes."
-                : "Drain it. Run it alone, then with each NIC in turn; check its link rates, ACS and GPUDirect.",
-          own);
-      mark_explained(own);
+      if (is_suspect(host)) suspects.insert(host);
+    }
+    const MatrixCells slow = unexplained_;
+    for (const std::size_t host : suspects) {
+      const bool met_a_suspect = std::any_of(partners_[host].begin(), partners_[host].end(),
+                                             [&](const auto& one) { return suspects.contains(one.first); });
+      if (suspects.size() > most_unrelated_nodes && !met_a_suspect) continue;
+      blame_node(host, cells_where(slow, [&](const auto& cell) { return cell.first == host || cell.second == host; }));
     }
   }
 
@@ -180,10 +207,8 @@ class MatrixReading {
     });
     if (!paths.empty()) {
       add(Code::slow_path, Severity::error,
-          text("{} {} {}, where the others give {}. Each of these nodes is fast with another partner, so the path "
-               "between "
-               "them is slow.",
-               names_of(paths), paths.size() == 1 ? "gives" : "give", range_of_cells(paths), range_of_cells(fast_)),
+          text("{} {} {}{}. Each of these nodes is fast with another partner, so the path between them is slow.",
+               names_of(paths), paths.size() == 1 ? "gives" : "give", range_of_cells(paths), against_others()),
           "Repeat it on a quiet fabric. If it stays slow, trace the route (ibtracert), and check its links and "
           "adaptive routing.",
           paths);
@@ -191,10 +216,9 @@ class MatrixReading {
     mark_explained(paths);
     if (unexplained_.empty()) return;
     add(Code::slow_pair, Severity::error,
-        text("{} {} {}, where the others give {}. These runs can't tell a slow node from a slow path.",
-             names_of(unexplained_), unexplained_.size() == 1 ? "gives" : "give", range_of_cells(unexplained_),
-             range_of_cells(fast_)),
-        "Run each of these nodes with a node of a fast pair, and check all the logs together.", unexplained_);
+        text("{} {} {}{}. These runs can't tell a slow node from a slow path.",
+             names_of(unexplained_), unexplained_.size() == 1 ? "gives" : "give", range_of_cells(unexplained_), against_others()),
+        "Run each of these nodes with a node of a fast pair and with the others, and check all the logs together.", unexplained_);
   }
 
   const NodeMatrix& matrix_;

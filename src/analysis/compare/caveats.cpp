@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/check/validity.h"
 #include "analysis/compare/layers.h"
 #include "analysis/compare/shape.h"
 #include "analysis/compare/sizes.h"
@@ -12,28 +13,19 @@
 namespace ringside {
 namespace {
 
-/// `cut_matters` says whether a run that ends early leaves the question open.
-void add_faults_of_run(const Run& run, std::string_view side, bool cut_matters, std::vector<Finding>& found) {
-  const auto add = [&](Code code, bool fatal, std::string_view what, std::vector<Place> places) {
-    if (places.empty()) places.push_back(run.place);
-    found.push_back({code, fatal ? Severity::error : Severity::warning, text("A {} run {}.", side, what),
-                     "'ringside check' on that log says more.", std::move(places)});
-  };
-  std::vector<Place> wrong = places_of(facts_about(run.facts, Topic::wrong_data));
-  for (const Row& row : run.rows) {
-    if (row.wrong_values.value_or(0) != 0) wrong.push_back({run.place.file, row.line});
+void weigh_for_side(Finding& finding, Side side) {
+  const bool void_times = finding.code == Code::wrong_data || finding.code == Code::ranks_ran_alone;
+  if (side == Side::base && !void_times) finding.severity = std::min(finding.severity, Severity::warning);
+}
+
+Findings faults_of_run(const Run& run, Side side) {
+  Findings found = validity_of(run);
+  std::erase_if(found, [](const Finding& one) { return one.severity == Severity::info; });
+  for (Finding& finding : found) {
+    weigh_for_side(finding, side);
+    finding.message.insert(0, side == Side::base ? "In the base: " : "On the new side: ");
   }
-  const FactList alone = facts_about(run.facts, Topic::ran_alone);
-  if (!wrong.empty()) {
-    add(Code::wrong_data, true, "gave wrong results, so its speed means nothing", wrong);
-  } else if (!alone.empty()) {
-    add(Code::ranks_ran_alone, true, "was many small jobs, with nothing crossing between them", places_of(alone));
-  } else if (run.status == RunStatus::failed) {
-    add(Code::run_failed, side == "new", "failed; only the rows before that are compared",
-        places_of(facts_about(run.facts, Topic::failure)));
-  } else if (run.status == RunStatus::truncated) {
-    add(Code::run_truncated, cut_matters, "is cut short: it hung, was killed, or its log is incomplete", {});
-  }
+  return found;
 }
 
 std::vector<std::uint64_t> sizes_only_in(const PairSide& side, const PairSide& other) {
@@ -63,19 +55,47 @@ std::set<std::string> differences_within(const PairSide& side) {
 
 }  // namespace
 
-std::vector<Finding> validity_of(const RunPair& pair) {
-  std::vector<Finding> found;
-  const auto is_last = [&](const Row& row) { return row.total_bytes >= pair.base.samples.rbegin()->first; };
-  for (const Run* run : pair.base.timed) add_faults_of_run(*run, "base", false, found);
-  for (const Run* run : pair.changed.timed)
-    add_faults_of_run(*run, "new", std::none_of(run->rows.begin(), run->rows.end(), is_last), found);
-  return found;
+Findings faults_of_runs(const Logs& logs, Side side) {
+  Findings all;
+  for (const std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
+    for (const Run& run : *runs) {
+      // People keep only the beginning of a debug log.
+      if (runs == &logs.evidence && run.status != RunStatus::failed) continue;
+      for (Finding& finding : faults_of_run(run, side)) all.push_back(std::move(finding));
+    }
+  }
+  return all;
 }
 
-std::vector<Finding> validity_of_unmatched(const Run& run) {
-  std::vector<Finding> found;
-  add_faults_of_run(run, "new", run.rows.empty(), found);
-  return found;
+Findings notes_of_side(const Logs& logs, Side side) {
+  Findings notes = logs.notes;
+  for (Finding& note : notes) weigh_for_side(note, side);
+  return notes;
+}
+
+bool has_invalid_run(const RunPair& pair) {
+  const auto any_on = [](const PairSide& runs, Side side) {
+    return std::any_of(runs.timed.begin(), runs.timed.end(),
+                       [&](const Run* run) { return verdict_of(faults_of_run(*run, side)) == Verdict::invalid; });
+  };
+  return any_on(pair.base, Side::base) || any_on(pair.changed, Side::changed);
+}
+
+Finding missing_partner(const Unmatched& unmatched) {
+  return {Code::run_unmatched,
+          Severity::warning,
+          text("The base has {}, but {}.", describe(Comparison{.subject = unmatched.run}), unmatched.reason),
+          "Run that on the new side too, or leave it out of the base with --where.",
+          {unmatched.run.place},
+          unmatched.run.hosts};
+}
+
+std::vector<std::uint64_t> missing_sizes(const RunPair& pair) {
+  if (pair.base.run.source != Source::measured) return {};
+  std::vector<std::uint64_t> sizes = sizes_only_in(pair.base, pair.changed);
+  // A call that moves nothing may be too short for the digits that were printed.
+  std::erase(sizes, 0);
+  return sizes;
 }
 
 std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& comparison) {
@@ -104,8 +124,11 @@ std::vector<Finding> caveats_of(const RunPair& pair, const Comparison& compariso
     lacks.push_back("only the base has times " + at_sizes(sizes));
   if (const auto sizes = sizes_only_in(pair.changed, pair.base); !sizes.empty())
     lacks.push_back("only the new side has times " + at_sizes(sizes));
-  if (!lacks.empty())
-    found.push_back({Code::sizes_unmatched, Severity::info, text("Not compared: {}.", join(lacks, "; ")), "", both});
+  if (lacks.empty()) return found;
+  const bool matters = !missing_sizes(pair).empty();
+  found.push_back({Code::sizes_unmatched, matters ? Severity::warning : Severity::info,
+                   text("Not compared: {}.", join(lacks, "; ")),
+                   matters ? "Run the new side with the sizes of the base." : "", both});
   return found;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/compare/caveats.h"
+#include "analysis/compare/hosts.h"
 #include "analysis/compare/layers.h"
 #include "analysis/compare/shape.h"
 #include "analysis/compare/sizes.h"
@@ -40,7 +41,7 @@ std::string advice_for_shape(const std::string& shape) {
 void add_slowdown(const RunPair& pair, const Comparison& comparison, bool layer_found, std::vector<Finding>& found) {
   found.push_back({Code::slower, Severity::error, "The new side is " + comparison.summary,
                    layer_found ? "" : advice_for_shape(comparison.shape),
-                   rows_of_size(pair, comparison.sizes[comparison.quoted].total_bytes)});
+                   rows_of_size(pair, comparison.sizes[comparison.quoted].total_bytes), comparison.subject.hosts});
 }
 
 void add_lack_of_evidence(const RunPair& pair, std::vector<Finding>& found) {
@@ -57,21 +58,20 @@ void add_lack_of_evidence(const RunPair& pair, std::vector<Finding>& found) {
 
 /// Noise that keeps a size from a verdict may still be far too little to account for its change.
 void add_likely_slowdown(const RunPair& pair, const Comparison& comparison, std::vector<Finding>& found) {
-  double least_ratio = 1.5;
+  double least_ratio = 0;
   const SizeComparison* worst = nullptr;
   for (const SizeComparison& size : comparison.sizes) {
     const double ratio = size.changed.min_seconds / size.base.max_seconds;
-    if (size.verdict != Change::unstable || size.total_bytes == 0 || ratio < least_ratio) continue;
+    if (!seems_slower(size) || ratio < least_ratio) continue;
     least_ratio = ratio;
     worst = &size;
   }
   if (worst == nullptr || comparison.verdict == Change::slower) return;
   found.push_back({Code::maybe_slower, Severity::warning,
-                   text("At {} the new side takes at least {:.1f} times as long as the base, but {}.",
-                        format_bytes(static_cast<double>(worst->total_bytes)), least_ratio,
-                        worst->lone_sample ? "one sample of one size can't confirm that"
-                                           : "the samples vary too much for a verdict"),
-                   worst->lone_sample ? "Run both sides again." : "Run both sides again, or raise --unstable-above.",
+                   text("At {} the new side takes at least {:.1f} times as long as the base, but so few samples "
+                        "can't confirm that.",
+                        format_bytes(static_cast<double>(worst->total_bytes)), least_ratio),
+                   "Run both sides again, and pass all the logs.",
                    rows_of_size(pair, worst->total_bytes)});
 }
 
@@ -89,8 +89,8 @@ void add_noise(const RunPair& pair, const Comparison& comparison, std::vector<Fi
               format_seconds(worst->changed.p95_seconds), signed_percent(worst->change_percent)),
          "Look for another process on the ranks' cores, a CPU quota, or other traffic on the network.",
          rows_of_size(pair, worst->total_bytes)});
-  } else if (comparison.verdict == Change::unstable) {
-    found.push_back({Code::unstable, Severity::warning,
+  } else if (comparison.verdict != Change::slower && !sizes_judged(comparison, Change::unstable).empty()) {
+    found.push_back({Code::unstable, comparison.verdict == Change::unstable ? Severity::warning : Severity::info,
                      text("The times {} vary too much to be called slower, faster or the same.",
                           at_sizes(sizes_judged(comparison, Change::unstable))),
                      "Rerun with more iterations and more processes, with the ranks bound to idle cores.",
@@ -102,19 +102,26 @@ void add_noise(const RunPair& pair, const Comparison& comparison, std::vector<Fi
 
 ExplainedPair explain_pair(const RunPair& pair, const CompareOptions& options) {
   Comparison comparison{.sizes = compare_sizes(pair, options)};
-  comparison.verdict = verdict_of_sizes(comparison.sizes);
+  comparison.verdict = verdict_of_sizes(comparison.sizes, options);
   describe_change(comparison);
+  if (const auto missing = missing_sizes(pair); !missing.empty() && comparison.verdict < Change::unjudged) {
+    comparison.verdict = Change::unjudged;
+    comparison.summary = text("not measured {}, and {}", at_sizes(missing), comparison.summary);
+  }
   comparison.subject = pair.changed.run;
   comparison.subject.rows = {};
   comparison.subject.facts = {};
   std::erase_if(comparison.subject.labels,
                 [&](const auto& label) { return label_values(pair.base.run, {label.first}).front() != label.second; });
+  comparison.subject.hosts = hosts_of_run(*pair.changed.timed.front());
+  if (pair.host_sets > 1 && !pair.changed.run.hosts.empty())
+    comparison.subject.labels["hosts"] = some_of(comparison.subject.hosts, " ", 4);
 
-  std::vector<Finding> found = validity_of(pair);
+  std::vector<Finding> found;
   const auto has_severity = [](const std::vector<Finding>& findings, Severity severity) {
     return std::any_of(findings.begin(), findings.end(), [&](const Finding& one) { return one.severity == severity; });
   };
-  comparison.invalid = has_severity(found, Severity::error);
+  comparison.invalid = has_invalid_run(pair);
 
   std::vector<Finding> layers = changed_layers(pair);
   const bool slower = comparison.verdict == Change::slower;
@@ -131,6 +138,17 @@ ExplainedPair explain_pair(const RunPair& pair, const CompareOptions& options) {
   if (slower) add_lack_of_evidence(pair, found);
   for (Finding& caveat : caveats_of(pair, comparison)) found.push_back(std::move(caveat));
   return {std::move(comparison), std::move(found)};
+}
+
+Findings explain_untimed(const RunPair& pair) {
+  Findings found = changed_layers(pair);
+  const std::string layers = found.empty() ? "They show no difference" : "They differ as the other findings say";
+  found.push_back({Code::no_timings,
+                   Severity::warning,
+                   text("A side has no timings, so only the debug lines were compared. {}.", layers),
+                   "Run a benchmark on both sides, and pass these logs with --base-evidence and --new-evidence.",
+                   {pair.changed.run.place, pair.base.run.place}});
+  return found;
 }
 
 }  // namespace ringside

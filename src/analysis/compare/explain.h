@@ -14,4 +14,7 @@ struct ExplainedPair {
 /// Judges the sizes of one pair, and says what changed and how far the answer can be trusted.
 ExplainedPair explain_pair(const RunPair& pair, const CompareOptions& options);
 
+/// The layers that differ, where there are no times to compare.
+Findings explain_untimed(const RunPair& pair);
+
 }  // namespace ringside

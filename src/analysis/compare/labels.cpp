@@ -31,6 +31,8 @@ std::set<std::string> distinct_label_values(const RunPointers& runs, const std::
 
 }  // namespace
 
+bool names_host(const std::string& key) { return label_is_among(key, {"host", "hostname", "node", "nodename"}); }
+
 LabelRoles label_roles(const RunPointers& base, const RunPointers& changed) {
   std::set<std::string> keys;
   for (const RunPointers* side : {&base, &changed}) {
@@ -42,7 +44,7 @@ LabelRoles label_roles(const RunPointers& base, const RunPointers& changed) {
   for (const std::string& key : keys) {
     const std::set<std::string> before = distinct_label_values(base, key);
     const std::set<std::string> after = distinct_label_values(changed, key);
-    if (counts_repeats(key) || (before.size() < 2 && after.size() < 2)) continue;
+    if (counts_repeats(key) || names_host(key) || (before.size() < 2 && after.size() < 2)) continue;
     const std::size_t shared =
         std::count_if(before.begin(), before.end(), [&](const std::string& value) { return after.contains(value); });
     // A column of dates or of readings may share a value by chance, but not half of them.

@@ -10,11 +10,15 @@ namespace ringside {
 
 using RunPointers = std::vector<const Run*>;
 
-/// What the labels that vary among the runs of one scale are good for. Those that count repeats are in neither list.
+/// What the labels that vary among the runs of one scale are good for. Those that count repeats or
+/// name hosts are in neither list.
 struct LabelRoles {
   std::vector<std::string> swept;   // both sides have these values: runs are paired on them
   std::vector<std::string> pooled;  // the other side lacks these values: the runs count as repeats
 };
+
+/// Whether a table's column says where a run ran.
+bool names_host(const std::string& key);
 
 LabelRoles label_roles(const RunPointers& base, const RunPointers& changed);
 

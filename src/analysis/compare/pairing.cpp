@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "analysis/compare/hosts.h"
 #include "analysis/compare/labels.h"
 #include "analysis/compare/scale.h"
 #include "core/text.h"
@@ -42,7 +43,12 @@ RunPointers evidence_for_scale(const std::vector<Run>& evidence, const Run& outl
     if (may_be_same({.ranks = run.ranks, .nodes = run.nodes}, {.ranks = outline.ranks, .nodes = outline.nodes}))
       related.push_back(&run);
   }
-  return exact.empty() ? related : exact;
+  RunPointers found = exact.empty() ? related : exact;
+  // Of debug runs on several sets of hosts, only this one's say what happened here.
+  const auto elsewhere = [&](const Run* run) { return hosts_of_run(*run) != hosts_of_run(outline); };
+  if (!std::all_of(found.begin(), found.end(), elsewhere))
+    std::erase_if(found, [&](const Run* run) { return run->hosts.size() >= outline.hosts.size() && elsewhere(run); });
+  return found;
 }
 
 PairSide joined_side(const RunPointers& runs, const RunScale& scale, const std::vector<Run>& evidence) {
@@ -74,7 +80,47 @@ void leave_unmatched(RunPairing& pairing, const BothSides& sides, const RunScale
     pairing.unmatched.push_back({outline_of(sides.base, scale), true, text("the new side has {}", lack)});
   if (!sides.changed.empty())
     pairing.unmatched.push_back({outline_of(sides.changed, scale), false, text("the base has {}", lack)});
-  pairing.unmatched_new_runs.insert(pairing.unmatched_new_runs.end(), sides.changed.begin(), sides.changed.end());
+}
+
+void add_pair(RunPairing& pairing, RunPair pair, const RunScale& scale) {
+  const auto on_both_sides = [&](const auto& size) { return pair.changed.samples.contains(size.first); };
+  if (std::any_of(pair.base.samples.begin(), pair.base.samples.end(), on_both_sides)) {
+    pairing.pairs.push_back(std::move(pair));
+  } else {
+    leave_unmatched(pairing, {pair.base.timed, pair.changed.timed}, scale, "none of its sizes");
+  }
+}
+
+/// One entry for each set of hosts of the new side. Hosts that the base never used are held against all of the base.
+std::vector<BothSides> pair_hosts(RunPairing& pairing, const BothSides& all, const RunScale& scale) {
+  std::map<std::vector<std::string>, BothSides> by_hosts;
+  for (const Run* run : all.base) by_hosts[hosts_of_run(*run)].base.push_back(run);
+  for (const Run* run : all.changed) by_hosts[hosts_of_run(*run)].changed.push_back(run);
+  std::vector<BothSides> paired;
+  std::vector<BothSides> gone;
+  std::size_t fresh = 0;
+  for (const auto& [hosts, sides] : by_hosts) {
+    fresh += sides.base.empty() ? 1 : 0;
+    (sides.changed.empty() ? gone : paired).push_back({sides.base.empty() ? all.base : sides.base, sides.changed});
+  }
+  // Where a scheduler chose other hosts, none is missing.
+  if (fresh == paired.size() || fresh >= gone.size()) return paired;
+  for (const BothSides& sides : gone)
+    leave_unmatched(pairing, sides, scale, "no run on " + some_of(hosts_of_run(*sides.base.front())));
+  return paired;
+}
+
+PairSide side_of_facts(const Logs& logs) {
+  PairSide side;
+  for (const std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
+    for (const Run& run : *runs) {
+      if (side.evidence.empty()) side.run = outline_of({&run}, scale_of_run(run));
+      side.evidence.push_back(&run);
+      side.run.facts.insert(side.run.facts.end(), run.facts.begin(), run.facts.end());
+    }
+  }
+  side.timed = side.evidence;
+  return side;
 }
 
 void pair_one_scale(RunPairing& pairing, const BothSides& all, const RunScale& scale, const Logs& base,
@@ -94,13 +140,13 @@ void pair_one_scale(RunPairing& pairing, const BothSides& all, const RunScale& s
       leave_unmatched(pairing, sides, scale, "no run with this " + join(roles.swept, " and "));
       continue;
     }
-    RunPair pair{joined_side(sides.base, scale, base.evidence), joined_side(sides.changed, scale, changed.evidence),
-                 roles.pooled};
-    const auto on_both_sides = [&](const auto& size) { return pair.changed.samples.contains(size.first); };
-    if (std::any_of(pair.base.samples.begin(), pair.base.samples.end(), on_both_sides)) {
-      pairing.pairs.push_back(std::move(pair));
-    } else {
-      leave_unmatched(pairing, sides, scale, "none of its sizes");
+    const std::vector<BothSides> by_hosts = pair_hosts(pairing, sides, scale);
+    const std::size_t job = pairing.pairs.size();
+    for (const BothSides& here : by_hosts) {
+      add_pair(pairing,
+               {joined_side(here.base, scale, base.evidence), joined_side(here.changed, scale, changed.evidence),
+                roles.pooled, job, by_hosts.size()},
+               scale);
     }
   }
 }
@@ -130,5 +176,12 @@ RunPairing pair_runs(const Logs& base, const Logs& changed) {
   }
   return pairing;
 }
+
+bool has_only_debug_lines(const Logs& logs) {
+  return !logs.evidence.empty() &&
+         std::all_of(logs.runs.begin(), logs.runs.end(), [](const Run& run) { return run.rows.empty(); });
+}
+
+RunPair pair_evidence(const Logs& base, const Logs& changed) { return {side_of_facts(base), side_of_facts(changed)}; }
 
 }  // namespace ringside

@@ -22,15 +22,21 @@ struct RunPair {
   PairSide base;
   PairSide changed;
   std::vector<std::string> pooled_labels;  // those that tell one side's runs apart, yet match nothing on the other
+  std::size_t job = 0;        // pairs with the same number differ only in their hosts
+  std::size_t host_sets = 1;  // how many those are
 };
 
 struct RunPairing {
   std::vector<RunPair> pairs;  // each has a size in common
   std::vector<Unmatched> unmatched;
-  RunPointers unmatched_new_runs;
 };
 
-/// Pairs runs by collective, scale and group, and by the labels that both sides sweep. It points into the logs.
+/// Pairs runs by collective, scale and group, by the labels that both sides sweep, and by hosts. It points into the logs.
 RunPairing pair_runs(const Logs& base, const Logs& changed);
+
+/// Whether a side has debug output and no timings.
+bool has_only_debug_lines(const Logs& logs);
+/// All the facts of each side, without samples.
+RunPair pair_evidence(const Logs& base, const Logs& changed);
 
 }  // namespace ringside

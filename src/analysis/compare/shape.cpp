@@ -131,12 +131,14 @@ void describe_stable_change(Comparison& comparison) {
 void describe_change(Comparison& comparison) {
   const std::vector<SizeComparison>& sizes = comparison.sizes;
   comparison.quoted = most_changed_size(comparison);
+  const std::vector<std::uint64_t> unstable = sizes_judged(comparison, Change::unstable);
   if (comparison.verdict == Change::same) {
-    comparison.summary = text("the same {}.", at_sizes(sizes_judged(comparison, Change::same)));
+    comparison.summary = text("the same {}{}.", at_sizes(sizes_judged(comparison, Change::same)),
+                              unstable.empty() ? "" : ", and unstable " + at_sizes(unstable));
   } else if (comparison.verdict == Change::unstable) {
-    const std::vector<std::uint64_t> unstable = sizes_judged(comparison, Change::unstable);
-    comparison.summary =
-        text("unstable {}{}.", at_sizes(unstable), unstable.size() < sizes.size() ? ", and otherwise the same" : "");
+    const std::vector<std::uint64_t> faster = sizes_judged(comparison, Change::faster);
+    comparison.summary = text("unstable {}{}{}.", at_sizes(unstable), faster.empty() ? "" : ", faster " + at_sizes(faster),
+                              unstable.size() + faster.size() < sizes.size() ? ", and otherwise the same" : "");
     if (std::any_of(sizes.begin(), sizes.end(), tail_grew)) {
       comparison.shape = "tail-noise";
       comparison.summary += " Its slowest samples got much slower.";

@@ -10,6 +10,11 @@ namespace {
 constexpr int fewest_samples_for_tail = 5;
 constexpr double tail_growth = 1.25;  // of P95 over the median
 
+// For noisy sizes that are a side matter.
+constexpr std::size_t fewest_sweep_sizes = 4;
+constexpr std::size_t sizes_per_noisy_one = 10;
+constexpr double suspicious_ratio = 2;  // of the medians
+
 // For lone samples.
 constexpr double neighbour_size_factor = 8;  // sizes further apart can't vouch for each other
 constexpr double lone_size_change = 1.2;     // the least ratio that a size without neighbours must show
@@ -26,25 +31,32 @@ std::map<std::uint64_t, std::vector<double>> busbw_by_size(const Run& run) {
   return rates;
 }
 
+/// Whether every sample of one side is further than this share from every sample of the other.
+bool lie_apart(const SizeComparison& size, double margin) {
+  return size.changed.min_seconds > size.base.max_seconds * (1 + margin) ||
+         size.base.min_seconds > size.changed.max_seconds * (1 + margin);
+}
+
 /// Whether the interval excludes zero; `with_room` asks it to exclude half of what counts as the same.
 bool stands_clear(const SizeComparison& size, bool with_room, const CompareOptions& options) {
   // Two or three processes give a very wide interval, so a clear gap between all the samples is proof as well.
   // Among many sizes, two samples a side leave such a gap by chance, unless it is twice as wide.
   const bool scant = with_room && size.base.samples + size.changed.samples <= 4;
-  const double margin = (scant ? 2 : 1) * options.same_within_percent / 100;
-  const bool apart = size.changed.min_seconds >= size.base.max_seconds * (1 + margin) ||
-                     size.changed.max_seconds <= size.base.min_seconds * (1 - margin);
+  const bool apart = lie_apart(size, (scant ? 2 : 1) * options.same_within_percent / 100);
   const double room = with_room ? options.same_within_percent / 2 : 0;
   return apart || !size.interval || size.interval->low >= room || size.interval->high <= -room;
 }
 
 Change verdict_of_size(const SizeComparison& size, const CompareOptions& options) {
+  const Change change = size.change_percent > 0 ? Change::slower : Change::faster;
+  if (lie_apart(size, options.same_within_percent / 100) && std::abs(size.change_percent) >= options.same_within_percent)
+    return change;
   if (std::max(size.base.cv_percent.value_or(0), size.changed.cv_percent.value_or(0)) > options.unstable_cv_percent)
     return Change::unstable;
   if (std::abs(size.change_percent) < options.same_within_percent || size.change_percent == 0) return Change::same;
   // One process a side hides how processes differ.
   if (!stands_clear(size, size.base.processes + size.changed.processes == 2, options)) return Change::unstable;
-  return size.change_percent > 0 ? Change::slower : Change::faster;
+  return change;
 }
 
 /// How much the change wavers from size to size around the sizes [first, last); 0 if there are too few to tell.
@@ -58,7 +70,7 @@ double noise_around(const std::vector<SizeComparison>& sizes, std::size_t first,
 
 /// Whether the sizes [first, last), which all changed one way, are more than noise.
 bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last,
-                       const CompareOptions& options) {
+                       std::size_t host_sets, const CompareOptions& options) {
   const bool has_neighbour = first > 0 && static_cast<double>(sizes[first].total_bytes) <=
                                               neighbour_size_factor * static_cast<double>(sizes[first - 1].total_bytes);
   std::vector<double> changes;
@@ -74,18 +86,27 @@ bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t fir
   // The greatest change may be a spike, so it counts as the second greatest.
   std::sort(changes.rbegin(), changes.rend());
   const double sum = std::accumulate(changes.begin() + 1, changes.end(), changes[1]);
-  return sum > noise_multiple * noise_around(sizes, first, last) * std::sqrt(static_cast<double>(changes.size()));
+  // Of many hosts, one is unlucky: the greatest of n normal draws grows as the root of 2 ln n.
+  const double multiple = std::sqrt(noise_multiple * noise_multiple + 2 * std::log(static_cast<double>(host_sets)));
+  return sum > multiple * noise_around(sizes, first, last) * std::sqrt(static_cast<double>(changes.size()));
 }
 
 /// Among many sizes, some change by chance. Where sizes have no repeats, their neighbours stand in for them.
-void doubt_stray_changes(std::vector<SizeComparison>& sizes, const CompareOptions& options) {
+void doubt_stray_changes(std::vector<SizeComparison>& sizes, std::size_t host_sets, const CompareOptions& options) {
   for (std::size_t first = 0, last = 0; first < sizes.size(); first = last) {
     const Change verdict = sizes[first].verdict;
     while (last < sizes.size() && sizes[last].verdict == verdict) ++last;
-    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last, options))
+    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last, host_sets, options))
       continue;
     for (std::size_t i = first; i < last; ++i) sizes[i].verdict = Change::unstable;
   }
+}
+
+/// Whether an unstable size points to a slowdown that its noise doesn't account for.
+bool is_suspicious(const SizeComparison& size, bool largest, const CompareOptions& options) {
+  if (size.total_bytes == 0 || size.change_percent <= 0) return false;
+  if (!size.lone_sample && lie_apart(size, options.same_within_percent / 100)) return true;
+  return seems_slower(size) || log_change(size) >= std::log(largest ? lone_size_change : suspicious_ratio);
 }
 
 }  // namespace
@@ -108,7 +129,7 @@ std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOpti
                        (size.changed.samples == 1 && pair.changed.run.source == Source::measured);
     sizes.push_back(size);
   }
-  doubt_stray_changes(sizes, options);
+  doubt_stray_changes(sizes, pair.host_sets, options);
   return sizes;
 }
 
@@ -121,10 +142,31 @@ bool tail_grew(const SizeComparison& size) {
          size.changed.p95_seconds > tail_growth * size.base.p95_seconds;
 }
 
-Change verdict_of_sizes(const std::vector<SizeComparison>& sizes) {
-  Change verdict = Change::same;
-  for (const SizeComparison& size : sizes) verdict = std::max(verdict, size.verdict);
-  return verdict;
+bool seems_slower(const SizeComparison& size) {
+  constexpr double least_ratio = 1.5;
+  return size.verdict == Change::unstable && size.total_bytes > 0 &&
+         size.changed.min_seconds >= least_ratio * size.base.max_seconds;
+}
+
+Change verdict_of_sizes(const std::vector<SizeComparison>& sizes, const CompareOptions& options) {
+  Change stable = Change::same;
+  for (const SizeComparison& size : sizes) {
+    if (size.verdict != Change::unstable) stable = std::max(stable, size.verdict);
+  }
+  if (stable == Change::slower) return stable;
+  std::size_t allowed = sizes.size() < fewest_sweep_sizes ? 0 : std::max<std::size_t>(1, sizes.size() / sizes_per_noisy_one);
+  bool follows_noisy = false;
+  for (const SizeComparison& size : sizes) {
+    // Where a sweep turns from the same to faster, a size may be either, and both are good.
+    const bool good_either_way = stable == Change::faster && size.change_percent < 0 &&
+                                 size.changed.max_seconds <= size.base.max_seconds;
+    const bool noisy = size.verdict == Change::unstable && !good_either_way;
+    if (noisy && (allowed == 0 || follows_noisy || is_suspicious(size, &size == &sizes.back(), options)))
+      return Change::unstable;
+    allowed -= noisy ? 1 : 0;
+    follows_noisy = noisy;
+  }
+  return stable;
 }
 
 }  // namespace ringside

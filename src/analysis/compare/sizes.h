@@ -16,7 +16,10 @@ double log_change(const SizeComparison& size);
 /// Whether the slowest samples grew much more than the median.
 bool tail_grew(const SizeComparison& size);
 
-/// A stable size that changed outranks the unstable ones, and a slower one outranks a faster.
-Change verdict_of_sizes(const std::vector<SizeComparison>& sizes);
+/// Whether a size has no verdict, though every new sample takes half as long again as any of the base's.
+bool seems_slower(const SizeComparison& size);
+
+/// A slower size outranks unstable ones, and those a faster one. The odd noisy size of a sweep doesn't count.
+Change verdict_of_sizes(const std::vector<SizeComparison>& sizes, const CompareOptions& options);
 
 }  // namespace ringside

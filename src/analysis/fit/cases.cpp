@@ -5,6 +5,7 @@
 
 #include "algorithms/catalogue.h"
 #include "algorithms/nccl/exchange.h"
+#include "analysis/plan/settings.h"
 #include "analysis/statistics.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -34,10 +35,29 @@ std::string algorithm_of_row(const Run& run, const Row& row) {
   return known != nullptr && known->does(*run.collective) ? row.algorithm : "";
 }
 
-/// NCCL also takes lists, exclusions and choices per collective, which still leave it a choice.
-std::string only_choice_in(const Run& run, std::string_view variable) {
-  const std::string value = value_of(run.facts, Topic::environment, variable);
-  return value.find_first_of(",;:^") == std::string::npos ? value : "";
+/// From 2.24 NCCL takes "LIST;collective:LIST;...", where ^ before a list excludes. The last that applies counts.
+std::vector<std::string> choices_left(std::string_view value, Collective collective, std::vector<std::string> choices) {
+  std::string_view list = "^";
+  for (const std::string_view part : split(value, ';')) {
+    const std::size_t colon = part.find(':');
+    if (!part.empty() && (colon == std::string_view::npos || find_collective(trim(part.substr(0, colon))) == collective))
+      list = trim(part.substr(colon + 1));
+  }
+  const bool excludes = list.starts_with('^');
+  const std::vector<std::string_view> names = split(list.substr(excludes ? 1 : 0), ',');
+  std::erase_if(choices, [&](const std::string& choice) {
+    const auto is_it = [&](std::string_view name) { return without_separators(name) == lower(choice); };
+    return std::any_of(names.begin(), names.end(), is_it) == excludes;
+  });
+  return choices;
+}
+
+std::string only_choice_in(const std::vector<std::string>& choices) { return choices.size() == 1 ? choices.front() : ""; }
+
+/// NCCL_IB_HCA selects verbs devices. A network with a rendezvous protocol is libfabric's, as Slingshot and EFA are.
+void limit_nics(MachineSpec& spec, int nics) {
+  if (spec.find("nccl.network_eager_limit") == nullptr && nics < read_shape(spec).nics_per_node)
+    apply(spec, {"nics", std::to_string(nics)});
 }
 
 bool label_is_machine_key(const MachineSpec& spec, const std::string& label) {
@@ -70,6 +90,14 @@ std::vector<Override> overrides_of_run(const Run& run, const MachineSpec& spec,
 
 }  // namespace
 
+std::vector<std::string> allowed_algorithms(std::string_view value) {
+  return choices_left(value, Collective::allreduce, {"ring", "tree", "nvls", "nvlstree", "collnetdirect", "collnetchain"});
+}
+
+std::vector<std::string> allowed_protocols(std::string_view value, Collective collective) {
+  return choices_left(value, collective, {"LL", "LL128", "Simple"});
+}
+
 std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   if (!run.collective) {
     why_not = "its collective is unknown; give --collective";
@@ -83,8 +111,11 @@ std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   one.request.collective = *run.collective;
   one.request.explain = false;
   // NCCL has a choice of algorithms only for allreduce; for the others it mostly ignores the variable.
-  if (run.collective == Collective::allreduce) one.request.algorithm = lower(only_choice_in(run, "NCCL_ALGO"));
-  if (!is_nccl_exchange(*run.collective)) one.request.protocol = only_choice_in(run, "NCCL_PROTO");
+  const auto variable = [&](std::string_view name) { return value_of(run.facts, Topic::environment, name); };
+  if (run.collective == Collective::allreduce)
+    one.request.algorithm = only_choice_in(allowed_algorithms(variable("NCCL_ALGO")));
+  if (!is_nccl_exchange(*run.collective))
+    one.request.protocol = only_choice_in(allowed_protocols(variable("NCCL_PROTO"), *run.collective));
   if (run.group != "world") {
     one.request.grouping = {.grid = label_or_nothing(run, "grid"), .group = run.group};
     std::int64_t ranks = 1;
@@ -97,6 +128,10 @@ std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
       return std::nullopt;
     }
     one.ranks = static_cast<int>(ranks);
+  }
+  if (std::string obstacle = allow_for_plan(run, one); !obstacle.empty()) {
+    why_not = std::move(obstacle);
+    return std::nullopt;
   }
   return one;
 }
@@ -187,12 +222,15 @@ std::string describe(const FitCase& one) {
     if (!choice.empty()) words += ", " + choice;
   }
   if (request.channels > 0) words += ", " + counted(request.channels, "channel");
+  if (one.most_nics) words += ", " + counted(*one.most_nics, "NIC");
+  if (one.without_mnnvl) words += ", without MNNVL";
   for (const Override& change : one.overrides) words += text(", {}={}", change.key, change.value);
   return words;
 }
 
 Machine machine_for(const MachineSpec& spec, const FitCase& one) {
   MachineSpec changed = spec;
+  if (one.most_nics) limit_nics(changed, *one.most_nics);
   for (const Override& change : one.overrides) apply(changed, change);
   int nodes = one.nodes;
   if (one.ranks > 0) {
@@ -204,7 +242,11 @@ Machine machine_for(const MachineSpec& spec, const FitCase& one) {
     apply(changed, {"ranks_per_node", std::to_string(one.ranks / nodes)});
   }
   if (nodes > 0) apply(changed, {"nodes", std::to_string(nodes)});
-  return build_machine(changed);
+  Machine machine = build_machine(changed);
+  const Shape& shape = machine.shape;
+  if (one.without_mnnvl && shape.nodes > 1 && shape.levels.front().hosts_per_unit() > shape.hosts_per_node)
+    throw InputError(text("{} joins its nodes by NVLink, which the plan's NCCL_MNNVL_ENABLE=0 switches off", machine.name));
+  return machine;
 }
 
 std::vector<Row> simulate_case(const MachineSpec& spec, const FitCase& one,

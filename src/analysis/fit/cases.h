@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/finding.h"
@@ -27,8 +28,16 @@ struct FitCase {
   int nodes = 0;                    // 0 if unknown
   std::vector<Override> overrides;  // from the columns that set machine values
   std::vector<FitPoint> points;     // ascending
+  // What a plan's variables leave of the machine.
+  std::optional<int> most_nics;
+  bool without_mnnvl = false;
 };
 using FitCases = std::vector<FitCase>;
+
+/// What a value of NCCL_ALGO leaves to allreduce, in lower case. Empty if it names nothing that NCCL knows.
+std::vector<std::string> allowed_algorithms(std::string_view value);
+/// Likewise for NCCL_PROTO, with NCCL's spelling.
+std::vector<std::string> allowed_protocols(std::string_view value, Collective collective);
 
 /// Without points. Nothing, with the reason in `why_not`, if the run doesn't say enough to be simulated.
 std::optional<FitCase> case_of_run(const Run& run, std::string& why_not);

@@ -1,201 +1,196 @@
-// A node is known to be good once it has been fast in some pair. Any other is a suspect, and is blamed only after
-// it was slow again with two good nodes. A pair of good nodes that is slow twice has a slow path between them.
+// Each node alone and each pair counts with its best launch. It is slow if it is well below the fast ones of its kind,
+// or if it misses the threshold or the prediction where clearly faster ones don't. What all nodes share marks none.
+// check/slow_parts.cpp then says which nodes, paths or groups account for the slow ones.
 #include "analysis/plan/scan.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "analysis/check/matrix.h"
+#include "analysis/statistics.h"
 #include "core/code.h"
 #include "core/text.h"
-#include "core/units.h"
 
 namespace ringside {
 namespace {
 
+/// Results this close to each other may fall on either side of a threshold by chance.
+constexpr double alike_share = 0.95;
+
 class ScanAnalysis {
  public:
-  ScanAnalysis(const std::vector<ScanSample>& samples, const Plan& plan) : samples_(samples), plan_(plan) {
-    for (const ScanSample& sample : samples) {
-      Trials& trials = trials_[{sample.first, sample.second}];
-      if (trials.best == nullptr || speed(sample) > speed(*trials.best)) trials.best = &sample;
-      trials.retested = trials.retested || sample.retest;
-      trials.places.push_back(sample.place);
-      partners_[sample.first].insert(sample.second);
-      partners_[sample.second].insert(sample.first);
+  explicit ScanAnalysis(const Scan& scan) : scan_(scan) {
+    for (const ScanSample& sample : scan.samples) {
+      Launches& launches = launches_[sample.nodes];
+      if (launches.best == nullptr || merit(sample) > merit(*launches.best)) launches.best = &sample;
+      if (launches.first == nullptr) launches.first = &sample;
+      launches.last = &sample;
     }
-    usual_alone_ = usual_speed(true);
-    usual_pair_ = usual_speed(false);
-    for (const auto& [nodes, trials] : trials_) {
-      if (nodes.first == nodes.second || is_slow(*trials.best)) continue;
-      for (const std::size_t node : {nodes.first, nodes.second}) {
-        if (!slow_alone(node)) good_.insert(node);
-      }
-    }
+    alone_ = standard_for(true);
+    pairs_ = standard_for(false);
   }
 
   ScanResult finish() {
-    for (const auto& [node, partners] : partners_) {
-      if (slow_alone(node)) {
-        settle_alone(node);
-      } else if (!good_.contains(node) && !good_.empty()) {
-        settle_suspect(node);
-      }
-    }
-    settle_paths();
-    if (good_.empty() && !samples_.empty()) {
+    const bool no_good_pair = pairs_.any && !pairs_.passing_gbs;
+    RetestPlan plan = plan_retests(trials(no_good_pair));
+    const bool settled = plan.pairs.empty();
+    result_.retests = lucky_.empty() ? std::move(plan.pairs) : std::vector{*lucky_.begin()};
+    for (const bool alone : {true, false}) add_matrix(alone, settled);
+    for (const ScanSample& sample : scan_.samples) result_.samples.push_back(outcome_of(sample, settled));
+    if (no_good_pair) {
       result_.findings.push_back({Code::no_good_pair, Severity::error,
-                                  "No pair of nodes gave a good result, so there is none to test the others against.",
-                                  "Look for a cause that all share: the launch, the settings or the threshold."});
+                                  "No pair of nodes gave a good result, so the fault is not that of a single node.",
+                                  "Look for a cause that all share: the launch, the settings, the fabric or the threshold."});
     }
-    std::vector<Place> recovered;
-    for (const ScanSample& sample : samples_) {
-      result_.slow.push_back(is_slow(*trials_.at({sample.first, sample.second}).best));
-      if (is_slow(sample) && !result_.slow.back()) recovered.push_back(sample.place);
-    }
-    if (recovered.empty()) return result_;
-    result_.findings.push_back(
-        {Code::not_reproduced, Severity::warning,
-         text("{} went badly once, and well in a retest.", counted(std::ssize(recovered), "case")),
-         "Scan again with a lower 'parallel': pairs that run at once may share links.", recovered});
-    return result_;
+    if (!settled) add_unsettled(plan.suspects);
+    add_recovered();
+    return std::move(result_);
   }
 
  private:
-  using Nodes = std::pair<std::size_t, std::size_t>;
-  struct Trials {
+  struct Launches {
     const ScanSample* best = nullptr;
-    bool retested = false;
-    std::vector<Place> places;
+    const ScanSample* first = nullptr;
+    const ScanSample* last = nullptr;
+  };
+  /// What nodes alone, or pairs, are held against.
+  struct Standard {
+    bool any = false;
+    bool any_valid = false;
+    double fast_gbs = 0;
+    std::optional<double> passing_gbs;  // the median of those that nothing is held against
   };
 
-  static double speed(const ScanSample& sample) { return sample.valid ? sample.busbw_gbs.value_or(0) : -1; }
-  static Nodes ordered(std::size_t a, std::size_t b) { return {std::min(a, b), std::max(a, b)}; }
+  static bool is_alone(const NodePair& nodes) { return nodes.first == nodes.second; }
+  static double speed(const ScanSample& sample) { return sample.busbw_gbs.value_or(0); }
+  static std::pair<int, double> merit(const ScanSample& sample) {
+    return {-static_cast<int>(std::max(sample.verdict, Verdict::unjudged)), speed(sample)};
+  }
 
-  /// The upper quartile. One slow node among four spoils half the pairs, and with them the median.
-  double usual_speed(bool alone) const {
-    std::vector<double> speeds;
-    for (const auto& [nodes, trials] : trials_) {
-      if ((nodes.first == nodes.second) == alone && trials.best->valid) speeds.push_back(speed(*trials.best));
-    }
+  /// The ninth decile: a slow node among four spoils half the pairs, and a slow leaf may spoil most.
+  double fast_speed(std::vector<std::pair<double, NodePair>> speeds) {
+    if (speeds.empty()) return 0;
     std::sort(speeds.begin(), speeds.end());
-    return speeds.empty() ? 0 : speeds[speeds.size() * 3 / 4];
+    const std::size_t at = speeds.size() * 9 / 10;
+    // One result that makes all others slow may be luck, and is retested first.
+    const bool unique = at > 0 && at + 1 == speeds.size() && speeds[at - 1].first < speeds[at].first * (1 - scan_.tolerance);
+    if (unique && !launches_.at(speeds[at].second).last->retest) lucky_.insert(speeds[at].second);
+    return speeds[at].first;
+  }
+
+  Standard standard_for(bool alone) {
+    Standard standard;
+    std::vector<std::pair<double, NodePair>> all;
+    std::vector<std::pair<double, NodePair>> planned;
+    std::vector<double> passing;
+    for (const auto& [nodes, launches] : launches_) {
+      if (is_alone(nodes) != alone) continue;
+      standard.any = true;
+      if (launches.best->verdict == Verdict::invalid) continue;
+      standard.any_valid = true;
+      all.emplace_back(speed(launches.last->verdict == Verdict::invalid ? *launches.best : *launches.last), nodes);
+      if (!launches.first->retest) planned.push_back(all.back());
+      if (launches.best->verdict < Verdict::fail) passing.push_back(speed(*launches.best));
+    }
+    // Retests are mostly of slow pairs, and must not lower the standard.
+    standard.fast_gbs = std::max(fast_speed(all), fast_speed(planned));
+    if (!passing.empty()) standard.passing_gbs = median(passing);
+    return standard;
   }
 
   bool is_slow(const ScanSample& sample) const {
-    const double usual = sample.first == sample.second ? usual_alone_ : usual_pair_;
-    return speed(sample) < std::max(usual * (1 - plan_.scan.tolerance), sample.threshold_gbs.value_or(0));
+    const Standard& standard = is_alone(sample.nodes) ? alone_ : pairs_;
+    if (sample.verdict == Verdict::invalid) return standard.any_valid;
+    return speed(sample) < standard.fast_gbs * (1 - scan_.tolerance) ||
+           (sample.verdict == Verdict::fail && speed(sample) < alike_share * standard.passing_gbs.value_or(0));
   }
 
-  bool slow_alone(std::size_t node) const {
-    return trials_.contains({node, node}) && is_slow(*trials_.at({node, node}).best);
+  bool is_slow_alone(std::size_t node) const {
+    return launches_.contains({node, node}) && is_slow(*launches_.at({node, node}).best);
   }
-  bool retested(const Nodes& nodes) const { return trials_.contains(nodes) && trials_.at(nodes).retested; }
-  const std::string& name(std::size_t node) const { return plan_.hosts.at(node).name; }
-
-  static std::string in_words(const ScanSample& sample) {
-    return sample.valid ? format_bandwidth(speed(sample) * 1e9) : "no result";
+  /// A pair with a node that is slow alone says nothing of its partner or its path.
+  bool is_spoilt(const NodePair& nodes) const {
+    return !is_alone(nodes) && (is_slow_alone(nodes.first) || is_slow_alone(nodes.second));
   }
 
-  std::string against(const ScanSample& sample) const {
-    const bool alone = sample.first == sample.second;
-    const double usual = alone ? usual_alone_ : usual_pair_;
-    if (sample.threshold_gbs > usual * (1 - plan_.scan.tolerance)) {
-      return text(", against a threshold of {}", format_bandwidth(*sample.threshold_gbs * 1e9));
+  Trials trials(bool no_good_pair) const {
+    Trials trials;
+    for (const auto& [nodes, launches] : launches_) {
+      // Where all pairs so far crossed a bad link, they agree with each other.
+      const bool slow = is_slow(*launches.best) || (no_good_pair && !is_alone(nodes));
+      if (!is_spoilt(nodes)) trials[nodes] = {slow, launches.last->retest};
     }
-    return usual > 0 ? text(", where good {} reach {}", alone ? "nodes" : "pairs", format_bandwidth(usual * 1e9)) : "";
+    return trials;
   }
 
-  /// False if one of the nodes is taken in this round.
-  bool ask_for(const Nodes& nodes) {
-    if (taken_.contains(nodes.first) || taken_.contains(nodes.second)) return false;
-    taken_.insert({nodes.first, nodes.second});
-    result_.retests.push_back(nodes);
-    return true;
+  /// Until all is settled, a slow result counts only if it was retested.
+  bool counts(const Launches& launches, bool settled) const {
+    return !is_spoilt(launches.best->nodes) && (settled || launches.last->retest || !is_slow(*launches.best));
   }
 
-  void settle_alone(std::size_t node) {
-    const Trials& trials = trials_.at({node, node});
-    if (!trials.retested) {
-      ask_for({node, node});
-      return;
+  void add_matrix(bool alone, bool settled) {
+    NodeMatrix shown{.title = text("{} on {}", scan_.title, alone ? "nodes alone" : "pairs"), .hosts = scan_.hosts};
+    NodeMatrix known = shown;
+    for (const auto& [nodes, launches] : launches_) {
+      const ScanSample& best = *launches.best;
+      const bool valid = best.verdict != Verdict::invalid;
+      if (is_alone(nodes) != alone || (valid && !best.busbw_gbs)) continue;
+      shown.cells.push_back({nodes.first, nodes.second, valid ? best.busbw_gbs : std::nullopt, best.place, is_slow(best)});
+      if (counts(launches, settled)) known.cells.push_back(shown.cells.back());
     }
-    result_.findings.push_back(
-        {trials.best->valid ? Code::slow_node : Code::failed_node, Severity::error,
-         text("{} {} on its own, twice: {}{}.", name(node), trials.best->valid ? "is slow" : "fails",
-              in_words(*trials.best), against(*trials.best)),
-         "The fault is inside the node. Check its devices, their links, its drivers and its load.", trials.places});
+    if (shown.cells.empty()) return;
+    Findings findings;
+    const bool complete = known.cells.size() == shown.cells.size();
+    explain_matrix(known, findings);
+    for (Finding& finding : findings) {
+      if (complete || finding.code != Code::nodes_alike) result_.findings.push_back(std::move(finding));
+    }
+    // explain_matrix puts the nodes of a group side by side.
+    result_.matrices.push_back(complete ? std::move(known) : std::move(shown));
   }
 
-  void settle_suspect(std::size_t node) {
-    std::vector<std::string> results;
+  ScanResult::Sample outcome_of(const ScanSample& sample, bool settled) const {
+    const Launches& launches = launches_.at(sample.nodes);
+    const ScanSample& best = *launches.best;
+    if (sample.verdict == Verdict::invalid) return {Verdict::invalid, false};
+    if (!is_slow(best)) return {best.verdict, &sample != &best};
+    const auto confirmed = [&](std::size_t node) { return is_slow_alone(node) && counts(launches_.at({node, node}), settled); };
+    if (counts(launches, settled) || confirmed(sample.nodes.first) || confirmed(sample.nodes.second))
+      return {Verdict::fail, true};
+    return {std::max(sample.verdict, Verdict::unjudged), false};
+  }
+
+  void add_unsettled(const std::set<std::size_t>& suspects) {
+    Finding finding{.code = Code::scan_unsettled,
+                    .severity = Severity::warning,
+                    .next_step = "Run the retests with: ringside run --resume FOLDER"};
+    for (const std::size_t node : suspects) finding.hosts.push_back(scan_.hosts[node]);
+    finding.message = text("The scan ended before it had retested {}.", some_of(finding.hosts));
+    result_.findings.push_back(std::move(finding));
+  }
+
+  void add_recovered() {
     std::vector<Place> places;
-    const ScanSample* best = nullptr;
-    for (const std::size_t partner : partners_.at(node)) {
-      if (!good_.contains(partner) || !retested(ordered(node, partner))) continue;
-      const Trials& trials = trials_.at(ordered(node, partner));
-      results.push_back(text("{} with {}", in_words(*trials.best), name(partner)));
-      places.insert(places.end(), trials.places.begin(), trials.places.end());
-      if (best == nullptr || speed(*trials.best) > speed(*best)) best = trials.best;
+    for (const ScanSample& sample : scan_.samples) {
+      if (is_slow(sample) && !is_slow(*launches_.at(sample.nodes).best)) places.push_back(sample.place);
     }
-    if (best != nullptr && results.size() >= std::min<std::size_t>(2, good_.size())) {
-      result_.findings.push_back(
-          {best->valid ? Code::slow_node : Code::failed_node, Severity::error,
-           text("{} {} with every partner. Retested against good nodes, it gave {}{}.", name(node),
-                best->valid ? "is slow" : "fails", join(results, " and "), against(*best)),
-           "Check its NIC, its cable and its switch port: the link's rate and the error counters.", places});
-      return;
-    }
-    // A new partner says more than an old one, whose path to the suspect may be the fault.
-    for (const bool known_partner : {false, true}) {
-      for (const std::size_t partner : good_) {
-        const Nodes nodes = ordered(node, partner);
-        if (trials_.contains(nodes) == known_partner && !retested(nodes) && ask_for(nodes)) return;
-      }
-    }
+    if (places.empty()) return;
+    result_.findings.push_back({Code::not_reproduced, Severity::warning,
+                                text("{} went badly once, and well in a retest.", counted(std::ssize(places), "case")),
+                                "Scan again with a lower 'parallel': pairs that run at once may share links.", places});
   }
 
-  void settle_paths() {
-    constexpr std::size_t most_named = 12;
-    std::vector<std::string> paths;
-    Finding finding{
-        .code = Code::slow_path,
-        .severity = Severity::error,
-        .next_step = "Check the switches and cables on the routes between them, and what these routes share."};
-    std::string usual;
-    for (const auto& [nodes, trials] : trials_) {
-      if (!good_.contains(nodes.first) || !good_.contains(nodes.second) || !is_slow(*trials.best)) continue;
-      if (!trials.retested) {
-        ask_for(nodes);
-        continue;
-      }
-      paths.push_back(text("{} and {} ({})", name(nodes.first), name(nodes.second), in_words(*trials.best)));
-      finding.evidence.push_back(trials.best->place);
-      usual = against(*trials.best);
-    }
-    if (paths.empty()) return;
-    const std::string more = paths.size() > most_named ? text(", and {} more", paths.size() - most_named) : "";
-    paths.resize(std::min(paths.size(), most_named));
-    finding.message = text("The path is slow between {}{}{}. Each of these nodes is fast with another partner.",
-                           join(paths, ", "), more, usual);
-    result_.findings.push_back(finding);
-  }
-
-  const std::vector<ScanSample>& samples_;
-  const Plan& plan_;
-  std::map<Nodes, Trials> trials_;
-  std::map<std::size_t, std::set<std::size_t>> partners_;
-  double usual_alone_ = 0;
-  double usual_pair_ = 0;
-  std::set<std::size_t> good_;
-  std::set<std::size_t> taken_;
+  const Scan& scan_;
+  std::map<NodePair, Launches> launches_;
+  std::set<NodePair> lucky_;
+  Standard alone_;
+  Standard pairs_;
   ScanResult result_;
 };
 
 }  // namespace
 
-ScanResult analyse_scan(const std::vector<ScanSample>& samples, const Plan& plan) {
-  return ScanAnalysis(samples, plan).finish();
-}
+ScanResult analyse_scan(const Scan& scan) { return ScanAnalysis(scan).finish(); }
 
 }  // namespace ringside

@@ -1,31 +1,42 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "core/finding.h"
-#include "core/plan.h"
+#include "analysis/check.h"
+#include "analysis/plan/retests.h"
 
 namespace ringside {
 
-/// One launch on a node alone (first == second) or on a pair. Nodes are indexes into the plan's hosts.
+/// One launch on a node alone or on a pair.
 struct ScanSample {
-  std::size_t first = 0;  // at most `second`
-  std::size_t second = 0;
-  bool valid = false;
-  std::optional<double> busbw_gbs;  // unknown for a single rank
-  std::optional<double> threshold_gbs;
+  NodePair nodes;
+  Verdict verdict = Verdict::invalid;  // of its log, against the threshold or the prediction
+  std::optional<double> busbw_gbs;     // unknown for a single rank
   bool retest = false;
   Place place;
 };
 
-struct ScanResult {
-  std::vector<bool> slow;  // for each sample: its nodes were never as fast as their peers
-  std::vector<Finding> findings;
-  std::vector<std::pair<std::size_t, std::size_t>> retests;  // the next round; they share no node
+struct Scan {
+  std::string title;
+  std::vector<std::string> hosts;
+  double tolerance = 0;
+  std::vector<ScanSample> samples;
 };
 
-/// Tells slow nodes from slow paths, and says what to run next to be sure. Nodes without samples are left out.
-ScanResult analyse_scan(const std::vector<ScanSample>& samples, const Plan& plan);
+struct ScanResult {
+  struct Sample {
+    Verdict verdict = Verdict::unjudged;
+    bool explained = false;  // the scan's findings, or a better launch on its nodes, take the place of its own
+  };
+  std::vector<Sample> samples;
+  Findings findings;
+  std::vector<NodeMatrix> matrices;  // nodes alone, and pairs
+  std::vector<NodePair> retests;     // the next round; they share no node
+};
+
+/// Marks what is slow, explains what retests confirmed, and says what to run next. Nodes without samples are left out.
+ScanResult analyse_scan(const Scan& scan);
 
 }  // namespace ringside

@@ -10,12 +10,15 @@
 
 namespace ringside {
 
-/// How many NICs per node a case's NCCL_IB_HCA names; unknown if it may use all.
-std::optional<int> nics_of_case(const Case& one);
-MachineSpec with_nics_at_most(MachineSpec machine, std::optional<int> nics);
+/// The peak bus bandwidth of a case at these sizes, with its variables and at most `nics` per node.
+/// Throws an InputError if the model can't allow for the variables.
+double predicted_peak_gbs(const MachineSpec& machine, const Case& one, Benchmark benchmark, std::optional<int> nics,
+                          const std::vector<std::uint64_t>& total_bytes);
+/// Whether the case can't reach this bus bandwidth with so few NICs.
+bool needs_more_nics(const MachineSpec& machine, const Case& one, int nics, double busbw_gbs);
 
 /// Gives each threshold that is a share its bandwidth, and reports those above the ceiling of every algorithm.
-/// Throws an InputError for a share without a machine or sizes.
+/// Throws an InputError for a share that can't be predicted.
 std::vector<Finding> settle_thresholds(std::vector<Case>& cases, const Plan& plan,
                                        const std::optional<MachineSpec>& machine);
 

@@ -1,12 +1,14 @@
 #include "formats/plans/case_logs.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/code.h"
 #include "core/text.h"
 #include "formats/logs/selection.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/mpi_transports.h"
+#include "formats/plans/placement.h"
 
 namespace ringside {
 namespace {
@@ -54,7 +56,8 @@ void fail_case_run(Run& run, Topic topic, const std::string& reason) {
 }
 
 /// A whole table is no proof of success: the launcher knows how the processes ended, and the plan how many they were.
-void add_launch_facts(std::vector<Run>& runs, const Case& one) {
+void add_launch_facts(Logs& logs, const Manifest& manifest, const Case& one) {
+  std::vector<Run>& runs = logs.runs;
   Run& last = runs.back();
   // What a launcher prints when we stop it is no cause.
   if (one.state == CaseState::timed_out || one.state == CaseState::interrupted)
@@ -64,12 +67,33 @@ void add_launch_facts(std::vector<Run>& runs, const Case& one) {
     fail_case_run(main, Topic::failure,
                   text("the program ran {}, and the plan asks for {}", collective_name(main), name_of(one.collective)));
   }
+  const int ranks = ranks_in_table(manifest, one);
   for (Run& run : runs) {
     const bool whole_job = run.group == "world" && run.collective != Collective::pingpong;
-    if (whole_job && run.status == RunStatus::ok && run.ranks.value_or(one.ranks()) < one.ranks()) {
-      fail_case_run(run, Topic::ran_alone, text("{} of {} took part", *run.ranks, counted(one.ranks(), "rank")));
+    if (whole_job && run.status == RunStatus::ok && run.ranks.value_or(ranks) < ranks) {
+      fail_case_run(run, Topic::ran_alone, text("{} of {} took part", *run.ranks, counted(ranks, "rank")));
     }
   }
+  const Run& main = runs[main_run_of(runs)];
+  if (main.status != RunStatus::ok) return;
+  if (std::optional<Finding> wrong = wrong_placement_of(manifest, one, main)) logs.notes.push_back(std::move(*wrong));
+}
+
+/// A program that fails may print a token. The other facts hold names and numbers, which rules go by.
+void hide_secrets(Logs& logs, const Secrets& secrets) {
+  constexpr std::array quoting = {Topic::warning, Topic::failure, Topic::wrong_data, Topic::ran_alone, Topic::no_rdma};
+  for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
+    for (Run& run : *runs) {
+      for (Fact& fact : run.facts) {
+        if (fact.topic == Topic::environment) {
+          fact.value = secrets.hidden(Environment{{fact.subject, fact.value}}).front().second;
+        } else if (std::find(quoting.begin(), quoting.end(), fact.topic) != quoting.end()) {
+          fact.value = secrets.hidden(fact.value);
+        }
+      }
+    }
+  }
+  for (Finding& note : logs.notes) note.message = secrets.hidden(note.message);
 }
 
 }  // namespace
@@ -90,8 +114,9 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
       for (const Fact& fact : read_mpi_transports(place.file)) logs.runs.front().facts.push_back(fact);
     }
   } catch (const InputError& error) {
-    lack = error.what();
+    lack = manifest.secrets.hidden(error.what());
   }
+  hide_secrets(logs, manifest.secrets);
   if (logs.runs.empty()) {
     Run& run = logs.runs.emplace_back(run_without_rows(manifest, one, place));
     for (const Run& evidence : logs.evidence)
@@ -99,7 +124,7 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
     logs.evidence.clear();
     fail_case_run(run, Topic::failure, one.reason.empty() ? lack : one.reason);
   }
-  add_launch_facts(logs.runs, one);
+  add_launch_facts(logs, manifest, one);
   for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
     for (Run& run : *runs) label_case_run(run, manifest, one);
   }
@@ -114,6 +139,13 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
   return evidence;
 }
 
+Run run_of_missing_case(const Manifest& manifest, const Case& one) {
+  Run run = run_without_rows(manifest, one, {manifest.path_of(manifest_file_name)});
+  label_case_run(run, manifest, one);
+  fail_case_run(run, Topic::failure, one.reason.empty() ? "it was never launched" : "it was skipped, as " + one.reason);
+  return run;
+}
+
 Logs read_run_folder(const std::string& folder, const LogOptions& options) {
   const Manifest manifest = read_manifest(folder);
   Logs logs;
@@ -123,14 +155,9 @@ Logs read_run_folder(const std::string& folder, const LogOptions& options) {
     append(logs, read_case_logs(manifest, one));
     if (one.has_log()) continue;
     ++missing;
-    if (one.debug) continue;
     // Half a run must not pass for a whole one.
-    Run& run = logs.runs.emplace_back(run_without_rows(manifest, one, place));
-    label_case_run(run, manifest, one);
-    fail_case_run(run, Topic::failure,
-                  one.reason.empty() ? "it was never launched" : "it was skipped, as " + one.reason);
+    if (!one.debug) logs.runs.push_back(run_of_missing_case(manifest, one));
   }
-  if (missing == std::ssize(manifest.cases)) throw InputError(place, "none of the plan's cases has been run");
   select_runs(logs.runs, options);
   select_runs(logs.evidence, options);
   if (missing == 0) return logs;

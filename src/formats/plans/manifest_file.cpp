@@ -7,8 +7,12 @@
 #include <cctype>
 #include <fstream>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "formats/line_reader.h"
+#include "formats/machine/load.h"
+#include "formats/machine/machine_file.h"
+#include "formats/plans/read_plan.h"
 #include "formats/plans/values.h"
 
 namespace ringside {
@@ -160,6 +164,65 @@ Case to_case(const Json& object, const Manifest& manifest) {
   return one;
 }
 
+/// Their evidence is in the plan.
+Json from_findings(const Findings& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    Json lines = Json::array();
+    for (const Place& place : finding.evidence) lines.push_back(place.line);
+    list.push_back({{"code", name_of(finding.code)},
+                    {"severity", name_of(finding.severity)},
+                    {"message", finding.message},
+                    {"next_step", finding.next_step},
+                    {"lines", lines},
+                    {"hosts", finding.hosts}});
+  }
+  return list;
+}
+
+Finding to_finding(const Json& object, const Manifest& manifest) {
+#define RINGSIDE_CODE_VALUE(name, role) Code::name,
+  static const std::vector<std::string> codes = names_of({RINGSIDE_CODES(RINGSIDE_CODE_VALUE)});
+#undef RINGSIDE_CODE_VALUE
+  Finding finding{.code = static_cast<Code>(position_among(object.at("code").get<std::string>(), codes, "finding")),
+                  .severity = static_cast<Severity>(
+                      position_among(object.at("severity").get<std::string>(), {"info", "warning", "error"}, "severity")),
+                  .message = object.at("message"),
+                  .next_step = object.at("next_step"),
+                  .hosts = object.at("hosts")};
+  for (const Json& line : object.at("lines")) finding.evidence.push_back({manifest.path_of(plan_copy_name), line});
+  return finding;
+}
+
+/// Nothing if the copy is private to another user, was left out when the folder was handed on, or no longer parses.
+std::optional<Plan> plan_in(const Manifest& manifest) {
+  const std::string copy = manifest.path_of(plan_copy_name);
+  try {
+    return parse_plan(read_plan_text(copy), copy, "/");
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+/// A manifest without the key "limits" left those to the plan, and holds the values of all variables.
+void complete_early_manifest(Manifest& manifest, const std::optional<Plan>& plan) {
+  if (plan) manifest.take_limits_from(*plan);
+  for (const Case& one : manifest.cases) {
+    manifest.secrets.add(one.environment);
+    manifest.secrets.add(parse_command_line(one.command_text).words);
+  }
+  for (Case& one : manifest.cases) {
+    const CommandLine command = parse_command_line(one.command_text);
+    one.environment = overlaid(variables_set_by(command.words), one.environment);
+    const auto program = std::find_if(command.words.begin(), command.words.end(),
+                                      [](const std::string& word) { return word.ends_with("_perf"); });
+    if (uses_gpus(manifest.benchmark)) one.gpus_per_rank = gpus_per_process({program, command.words.end()}, one.gpus_per_rank);
+    one.command_text = manifest.secrets.shell_line(command);
+    for (std::string& busy : one.busy_command_texts) busy = manifest.secrets.shell_line(parse_command_line(busy));
+    manifest.secrets.hide_in(one);
+  }
+}
+
 Manifest to_manifest(const Json& root, const std::string& folder) {
   if (root.at(signature) != format_version) {
     throw InputError(text("the format is {}; this version of Ringside reads manifests of format {}",
@@ -178,6 +241,18 @@ Manifest to_manifest(const Json& root, const std::string& folder) {
                     .machine = root.at("machine"),
                     .machine_settings = root.at("machine_settings")};
   for (const Json& one : root.at("cases")) manifest.cases.push_back(to_case(one, manifest));
+  const std::optional<Plan> plan = plan_in(manifest);
+  if (plan) manifest.secrets = secrets_of(*plan);
+  if (!root.contains("limits")) {
+    complete_early_manifest(manifest, plan);
+    return manifest;
+  }
+  const Json& limits = root.at("limits");
+  manifest.machine_text = root.at("machine_text");
+  manifest.scan_tolerance = limits.at("scan_tolerance");
+  manifest.same_within_percent = if_known<double>(limits.at("same_within_percent"));
+  manifest.unstable_cv_percent = if_known<double>(limits.at("unstable_above_percent"));
+  for (const Json& finding : root.at("findings")) manifest.findings.push_back(to_finding(finding, manifest));
   return manifest;
 }
 
@@ -198,6 +273,12 @@ std::string manifest_text(const Manifest& manifest) {
                {"versions", manifest.versions},
                {"machine", manifest.machine},
                {"machine_settings", manifest.machine_settings},
+               {"machine_text", manifest.machine_text},
+               {"limits",
+                {{"scan_tolerance", manifest.scan_tolerance},
+                 {"same_within_percent", known(manifest.same_within_percent)},
+                 {"unstable_above_percent", known(manifest.unstable_cv_percent)}}},
+               {"findings", from_findings(manifest.findings)},
                {"cases", Json::array()}};
   for (const Case& one : manifest.cases) root["cases"].push_back(from_case(one));
   return root.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -226,6 +307,22 @@ Manifest parse_manifest(const std::string& source, const std::string& folder) {
 
 Manifest read_manifest(const std::string& folder) {
   return parse_manifest(read_text(folder + "/" + manifest_file_name, std::size_t{128} << 20), folder);
+}
+
+void apply_machine_settings(const Manifest& manifest, MachineSpec& spec) {
+  for (const std::string& setting : manifest.machine_settings) {
+    const std::size_t sign = setting.find('=');
+    apply(spec, {setting.substr(0, sign), setting.substr(sign + 1)});
+  }
+}
+
+std::optional<MachineSpec> machine_of(const Manifest& manifest) {
+  if (manifest.machine.empty()) return std::nullopt;
+  MachineSpec spec = manifest.machine_text.empty()
+                         ? load_machine_spec(manifest.machine)
+                         : read_machine_spec(parse_yaml(manifest.machine_text, manifest.machine));
+  apply_machine_settings(manifest, spec);
+  return spec;
 }
 
 bool is_run_folder(const std::string& folder) {

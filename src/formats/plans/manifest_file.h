@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/manifest.h"
+#include "machine/spec.h"
 
 namespace ringside {
 
@@ -10,6 +12,10 @@ std::string manifest_text(const Manifest& manifest);
 /// `folder` is where the text came from. Throws an InputError for a damaged manifest, or one of a later format.
 Manifest parse_manifest(const std::string& source, const std::string& folder);
 Manifest read_manifest(const std::string& folder);
+
+void apply_machine_settings(const Manifest& manifest, MachineSpec& spec);
+/// The machine that the run was given, with its settings.
+std::optional<MachineSpec> machine_of(const Manifest& manifest);
 
 /// Whether a folder holds the manifest of a run.
 bool is_run_folder(const std::string& folder);

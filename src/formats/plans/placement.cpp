@@ -1,0 +1,173 @@
+// A launcher may put the ranks elsewhere than it was asked to, and two "nodes" that are one host pass any threshold of a
+// network. The log's list of ranks is the proof. Its names may be aliases or be cut at the first dot, so a name counts
+// against a case only where it is plainly another host's.
+#include "formats/plans/placement.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/code.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/line_reader.h"
+#include "formats/logs/scan.h"
+
+namespace ringside {
+namespace {
+
+struct PlacedRank {
+  std::string host;
+  std::string device;  // as its process numbers them; empty without GPUs
+  std::string bus;
+  std::string group;
+};
+
+struct Placement {
+  std::map<std::int64_t, PlacedRank> ranks;
+  std::set<std::string> physical_gpus;  // as nvidia-smi numbers them; only NCCL's debug lines have these
+  Place place;
+};
+
+/// From nccl-tests' "#  Rank 3 Group 0 Pid 25 on HOST device 3 [0x53] GPU", and ringside-bench's
+/// "# host: name=HOST first_rank=0 ranks=4".
+Placement read_placement(const std::string& path, std::int64_t planned_ranks) {
+  Placement found{.place = {path, 1}};
+  LineReader reader(path);
+  for (std::string_view line; reader.next(line);) {
+    const auto word = [&](std::string_view mark) { return std::string(scan::first_word(scan::after(line, mark))); };
+    if (to_integer(word(" nvmlDev ")) && std::ssize(found.physical_gpus) <= planned_ranks)
+      found.physical_gpus.insert(word(" nvmlDev "));
+    const bool of_gpu = scan::has(line, "#") && scan::has(line, " Pid ") && scan::has(line, " device ");
+    if (!of_gpu && !scan::has(line, "# host: name=")) continue;
+    if (found.ranks.empty()) found.place = reader.place();
+    const std::int64_t first = to_integer(word(of_gpu ? " Rank " : " first_rank=")).value_or(-1);
+    const std::int64_t count = of_gpu ? 1 : std::min(to_integer(word(" ranks=")).value_or(0), planned_ranks);
+    if (first < 0 || first >= planned_ranks) continue;
+    for (std::int64_t rank = first; rank < first + count; ++rank)
+      found.ranks[rank] = {word(of_gpu ? " on " : " name="), word(" device "), word(" ["), word(" Group ")};
+  }
+  return found;
+}
+
+/// Empty for an address in numbers.
+std::string short_host_name(std::string_view name) {
+  return name.find_first_not_of("0123456789.") == std::string_view::npos ? "" : lower(scan::before(name, "."));
+}
+
+/// "gpu007-a" as "gpu7-a", or as "gpu#-a" where the numbers are not to count.
+std::string host_pattern(std::string_view name, bool with_numbers) {
+  const std::string plain = short_host_name(name);
+  std::string pattern;
+  for (std::string_view rest = plain; !rest.empty();) {
+    const std::string_view digits = scan::leading_digits(rest);
+    if (digits.empty()) {
+      pattern += rest.front();
+    } else {
+      pattern += with_numbers ? digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1)) : "#";
+    }
+    rest.remove_prefix(std::max<std::size_t>(1, digits.size()));
+  }
+  return pattern;
+}
+
+std::ptrdiff_t hosts_called(const std::vector<PlanHost>& hosts, const std::string& logged) {
+  const std::string name = host_pattern(logged, true);
+  return std::count_if(hosts.begin(), hosts.end(), [&](const PlanHost& host) {
+    return !name.empty() && (host_pattern(host.name, true) == name || host_pattern(host.address, true) == name);
+  });
+}
+
+/// Another of the plan's hosts, or node7 where the case's address is node2. Any other name may be an alias.
+bool is_other_host(const Manifest& manifest, const Case& one, const std::string& logged) {
+  if (one.hosts.empty() || short_host_name(logged).empty() || hosts_called(one.hosts, logged) > 0) return false;
+  return hosts_called(manifest.hosts, logged) > 0 ||
+         std::all_of(one.hosts.begin(), one.hosts.end(), [&](const PlanHost& host) {
+           return host_pattern(host.address, false) == host_pattern(logged, false);
+         });
+}
+
+int most_repeats(const std::vector<const PlacedRank*>& ranks, bool with_bus) {
+  std::map<std::string, int> uses;
+  int most = 1;
+  for (const PlacedRank* rank : ranks) {
+    if (!rank->device.empty()) most = std::max(most, ++uses[rank->device + (with_bus ? rank->bus : "")]);
+  }
+  return most;
+}
+
+std::string wrong_hosts(const Manifest& manifest, const Case& one, const Placement& placement) {
+  std::map<std::string, std::vector<const PlacedRank*>> by_name;
+  for (const auto& [number, rank] : placement.ranks) by_name[rank.host].push_back(&rank);
+  const int per_node = one.ranks() / one.nodes;
+  for (const auto& [name, ranks] : by_name) {
+    if (is_other_host(manifest, one, name)) return text("it ran on {}, which is none of its hosts", name);
+    // Several nodes may print one name. Their device numbers then repeat, and the name is not that of just one.
+    const int nodes = static_cast<int>(ranks.size()) / per_node;
+    const bool one_node = most_repeats(ranks, false) < nodes || hosts_called(one.hosts, name) == 1;
+    if (std::ssize(ranks) % per_node != 0 || (nodes > 1 && one_node)) {
+      return text("{} ran on {}, where the plan has {} on each of {}", counted(std::ssize(ranks), "rank"), name,
+                  per_node, counted(one.nodes, "node"));
+    }
+    if (most_repeats(ranks, true) > nodes) return text("several ranks used one GPU of {}", name);
+  }
+  return "";
+}
+
+std::string wrong_groups(const Case& one, const Placement& placement) {
+  const std::vector<std::uint64_t> planned = groups_of_processes(one);
+  const std::string& first = placement.ranks.begin()->second.group;
+  for (const auto& [number, rank] : placement.ranks) {
+    const bool together = planned.at(number / one.gpus_per_rank) == planned.front();
+    if (!first.empty() && together != (rank.group == first))
+      return text("rank {} is {} the group of rank 0, against the plan's NCCL_TESTS_SPLIT", number, together ? "outside" : "in");
+  }
+  return "";
+}
+
+std::string wrong_gpus(const Case& one, const Placement& placement) {
+  const std::string typed = variable_in(one.environment, "CUDA_VISIBLE_DEVICES").value_or("");
+  const std::vector<std::string_view> named = split(typed, ',');
+  if (!std::all_of(named.begin(), named.end(), scan::all_digits)) return "";
+  for (const std::string& gpu : placement.physical_gpus) {
+    if (std::find(named.begin(), named.end(), gpu) == named.end())
+      return text("it used GPU {}, where the plan names the devices {}", gpu, typed);
+  }
+  return "";
+}
+
+std::string wrong_scale(const Manifest& manifest, const Case& one, const Run& main) {
+  const int ranks = ranks_in_table(manifest, one);
+  const std::string groups = value_of(main.facts, Topic::setting, "groups");
+  if (main.group == "split" && ranks == one.ranks())
+    return text("its ranks formed {} groups, as under an NCCL_TESTS_SPLIT that the plan doesn't set", groups);
+  if ((main.group != "world" && main.group != "split") || main.ranks.value_or(ranks) == ranks) return "";
+  return text("its table is for {}, where the plan has {}", counted(main.ranks.value_or(0), "rank"), ranks);
+}
+
+}  // namespace
+
+int ranks_in_table(const Manifest& manifest, const Case& one) {
+  if (!uses_gpus(manifest.benchmark)) return one.ranks();
+  const std::vector<std::uint64_t> groups = groups_of_processes(one);
+  return static_cast<int>(std::count(groups.begin(), groups.end(), groups.front())) * one.gpus_per_rank;
+}
+
+std::optional<Finding> wrong_placement_of(const Manifest& manifest, const Case& one, const Run& main) {
+  const Placement placement = read_placement(manifest.path_of(one.log_name()), one.ranks());
+  std::string what = main.collective == Collective::pingpong ? "" : wrong_scale(manifest, one, main);
+  if (std::ssize(placement.ranks) == one.ranks() && placement.ranks.rbegin()->first < one.ranks()) {
+    if (what.empty()) what = wrong_hosts(manifest, one, placement);
+    if (what.empty()) what = wrong_groups(one, placement);
+  }
+  if (what.empty()) what = wrong_gpus(one, placement);
+  if (what.empty()) return std::nullopt;
+  return Finding{Code::wrong_placement,
+                 Severity::error,
+                 text("{} did not run as planned: {}. Its figures are those of another job.", one.label, what),
+                 "Look at launcher_options, the scheduler's binding of GPUs, and the variables of your shell and of "
+                 "nccl.conf. Then delete this log, and give --resume.",
+                 {placement.place}};
+}
+
+}  // namespace ringside
