@@ -15,7 +15,8 @@ namespace ringside {
 constexpr const char* manifest_file_name = "manifest.json";
 constexpr const char* plan_copy_name = "plan.yaml";
 
-/// The record of one run of a plan, with all that it takes to judge the logs again. Times are UTC, as in 2026-07-10T15:27:27Z.
+/// The record of one run of a plan, with all that it takes to judge the logs again. Times are UTC, as in
+/// 2026-07-10T15:27:27Z.
 struct Manifest {
   std::string folder;  // where it lies; not stored, so that a run folder can be moved
   std::string name;

@@ -133,7 +133,8 @@ class Preflight {
         result.exit_status ? last_words_of(result.output) : text("no answer in {} s", probe_seconds);
     report(demand, "",
            {Code::host_unreachable, Severity::error, text("the login failed ({})", why),
-            text("Make this work without a password: {}", secrets_of(plan_).shell_line(ssh_command(plan_, demand.host, "true")))});
+            text("Make this work without a password: {}",
+                 secrets_of(plan_).shell_line(ssh_command(plan_, demand.host, "true")))});
   }
 
   void probe_hosts() {

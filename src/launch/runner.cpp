@@ -139,7 +139,8 @@ void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) 
     if (one.retest) one.threshold = threshold_of_like_case(manifest, one);
     const bool logged = one.has_log() && std::filesystem::exists(manifest.path_of(one.log_name()));
     if (logged && one.state == CaseState::finished) continue;
-    if (one.retest) fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan.hosts, plan.file), one.round));
+    if (one.retest)
+      fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan.hosts, plan.file), one.round));
     if (!fresh.contains(one.id)) {
       throw InputError({plan.file}, text("the plan no longer has the case {}; start a new run", in_quotes(one.id)));
     }

@@ -61,7 +61,8 @@ bool RunningCase::watch_busy_processes() {
   bool spinning = true;
   for (Busy& busy : busy_) {
     busy.output += busy.process.read();
-    if (busy.process.exit_status()) stop(CaseState::failed, "its busy process ended: " + last_words_of(secrets_.hidden(busy.output)));
+    if (busy.process.exit_status())
+      stop(CaseState::failed, "its busy process ended: " + last_words_of(secrets_.hidden(busy.output)));
     spinning = spinning && ("\n" + busy.output).find("\nbusy") != std::string::npos;
   }
   return spinning;
@@ -92,9 +93,9 @@ void RunningCase::end() {
   case_.state = stopped_as_.value_or(case_.exit_status == 0 ? CaseState::finished : CaseState::failed);
   if (stopped_as_) return;
   look_for_complaint("\n");
-  case_.reason = case_.exit_status == 0
-                     ? ""
-                     : text("exit status {} ({})", case_.exit_status.value_or(0), last_words_of(secrets_.hidden(complaint_)));
+  case_.reason = case_.exit_status == 0 ? ""
+                                        : text("exit status {} ({})", case_.exit_status.value_or(0),
+                                               last_words_of(secrets_.hidden(complaint_)));
 }
 
 }  // namespace ringside

@@ -51,7 +51,8 @@ std::string plan_verdict_line(const PlanResult& result) {
   if (!comparisons.empty() && count(Verdict::pass) == std::ssize(outcome.cases)) return line;
   const auto unjudged = count(Verdict::unjudged);
   return line + text(" Of {}: {} passed, {}{} failed, {} without a valid result.", cases, count(Verdict::pass),
-                     unjudged > 0 ? text("{} unjudged, ", unjudged) : "", count(Verdict::fail), count(Verdict::invalid));
+                     unjudged > 0 ? text("{} unjudged, ", unjudged) : "", count(Verdict::fail),
+                     count(Verdict::invalid));
 }
 
 /// How a case ended says more than that it is invalid.

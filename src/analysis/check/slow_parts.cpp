@@ -76,8 +76,12 @@ class MatrixReading {
   void add(Code code, Severity severity, const std::string& words, const char* next_step, const MatrixCells& cells) {
     std::set<std::string> hosts;
     for (const NodeMatrix::Cell* cell : cells) hosts.insert({matrix_.hosts[cell->first], matrix_.hosts[cell->second]});
-    findings_.push_back(
-        {code, severity, matrix_.title + ": " + words, next_step, places_of_cells(cells), {hosts.begin(), hosts.end()}});
+    findings_.push_back({code,
+                         severity,
+                         matrix_.title + ": " + words,
+                         next_step,
+                         places_of_cells(cells),
+                         {hosts.begin(), hosts.end()}});
   }
 
   std::string against_others() const { return fast_.empty() ? "" : ", where the others give " + range_of_cells(fast_); }
@@ -124,8 +128,8 @@ class MatrixReading {
     const auto& partners = partners_[host];
     if (is_fast_with_some(host)) return false;
     return partners.contains(host) ||
-           (partners.size() > 1 &&
-            std::any_of(partners.begin(), partners.end(), [&](const auto& one) { return is_fast_with_some(one.first); }));
+           (partners.size() > 1 && std::any_of(partners.begin(), partners.end(),
+                                               [&](const auto& one) { return is_fast_with_some(one.first); }));
   }
 
   void blame_node(std::size_t host, const MatrixCells& own) {
@@ -216,9 +220,10 @@ class MatrixReading {
     mark_explained(paths);
     if (unexplained_.empty()) return;
     add(Code::slow_pair, Severity::error,
-        text("{} {} {}{}. These runs can't tell a slow node from a slow path.",
-             names_of(unexplained_), unexplained_.size() == 1 ? "gives" : "give", range_of_cells(unexplained_), against_others()),
-        "Run each of these nodes with a node of a fast pair and with the others, and check all the logs together.", unexplained_);
+        text("{} {} {}{}. These runs can't tell a slow node from a slow path.", names_of(unexplained_),
+             unexplained_.size() == 1 ? "gives" : "give", range_of_cells(unexplained_), against_others()),
+        "Run each of these nodes with a node of a fast pair and with the others, and check all the logs together.",
+        unexplained_);
   }
 
   const NodeMatrix& matrix_;

@@ -71,8 +71,7 @@ void add_likely_slowdown(const RunPair& pair, const Comparison& comparison, std:
                    text("At {} the new side takes at least {:.1f} times as long as the base, but so few samples "
                         "can't confirm that.",
                         format_bytes(static_cast<double>(worst->total_bytes)), least_ratio),
-                   "Run both sides again, and pass all the logs.",
-                   rows_of_size(pair, worst->total_bytes)});
+                   "Run both sides again, and pass all the logs.", rows_of_size(pair, worst->total_bytes)});
 }
 
 void add_noise(const RunPair& pair, const Comparison& comparison, std::vector<Finding>& found) {

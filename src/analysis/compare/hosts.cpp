@@ -63,10 +63,10 @@ HostChange host_change_of(const RunPair& pair, const Comparison& comparison) {
   std::vector<double> percents;
   percents.reserve(comparison.sizes.size());
   for (const SizeComparison& size : comparison.sizes) percents.push_back(size.change_percent);
-  change.slower = comparison.verdict == Change::slower &&
-                  (sizes_judged(comparison, Change::slower).size() > 1 || percents[comparison.quoted] >= plain_change_percent);
-  const bool only_noisy = comparison.verdict == Change::unstable &&
-                          std::max(median(percents), percents.back()) < plain_change_percent / 2;
+  change.slower = comparison.verdict == Change::slower && (sizes_judged(comparison, Change::slower).size() > 1 ||
+                                                           percents[comparison.quoted] >= plain_change_percent);
+  const bool only_noisy =
+      comparison.verdict == Change::unstable && std::max(median(percents), percents.back()) < plain_change_percent / 2;
   change.cleared = comparison.verdict <= Change::faster || only_noisy;
   return change;
 }
@@ -79,15 +79,15 @@ Findings blame_slower_hosts(const std::vector<HostChange>& changes) {
   Findings found;
   for (const auto& [host, own] : suspects) {
     if (!is_common_cause(host, suspects)) continue;
-    Finding& finding = found.emplace_back(Finding{
-        .code = Code::slow_node,
-        .severity = Severity::error,
-        .message = text("{}: {} got slower {}, unlike {} without it.", own.front()->job, host,
-                        alone ? "on its own" : text("in each of its {} sets of hosts", own.size()),
-                        counted(cleared, "comparison")),
-        .next_step = "Drain it, and check its log with 'ringside check'.",
-        .hosts = {host},
-        .blames = true});
+    Finding& finding = found.emplace_back(
+        Finding{.code = Code::slow_node,
+                .severity = Severity::error,
+                .message = text("{}: {} got slower {}, unlike {} without it.", own.front()->job, host,
+                                alone ? "on its own" : text("in each of its {} sets of hosts", own.size()),
+                                counted(cleared, "comparison")),
+                .next_step = "Drain it, and check its log with 'ringside check'.",
+                .hosts = {host},
+                .blames = true});
     for (const HostChange* change : own) finding.evidence.push_back(change->place);
   }
   // So many nodes that are slower only across the network more likely share a switch.

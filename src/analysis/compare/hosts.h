@@ -21,7 +21,8 @@ struct HostChange {
 
 HostChange host_change_of(const RunPair& pair, const Comparison& comparison);
 
-/// Blames the hosts that account for the slower ones among the changes of one job. Nobody is to blame if all are slower.
+/// Blames the hosts that account for the slower ones among the changes of one job. Nobody is to blame if all are
+/// slower.
 Findings blame_slower_hosts(const std::vector<HostChange>& changes);
 
 }  // namespace ringside

@@ -22,8 +22,8 @@ struct RunPair {
   PairSide base;
   PairSide changed;
   std::vector<std::string> pooled_labels;  // those that tell one side's runs apart, yet match nothing on the other
-  std::size_t job = 0;        // pairs with the same number differ only in their hosts
-  std::size_t host_sets = 1;  // how many those are
+  std::size_t job = 0;                     // pairs with the same number differ only in their hosts
+  std::size_t host_sets = 1;               // how many those are
 };
 
 struct RunPairing {
@@ -31,7 +31,8 @@ struct RunPairing {
   std::vector<Unmatched> unmatched;
 };
 
-/// Pairs runs by collective, scale and group, by the labels that both sides sweep, and by hosts. It points into the logs.
+/// Pairs runs by collective, scale and group, by the labels that both sides sweep, and by hosts. It points into the
+/// logs.
 RunPairing pair_runs(const Logs& base, const Logs& changed);
 
 /// Whether a side has debug output and no timings.

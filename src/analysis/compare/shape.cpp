@@ -137,8 +137,9 @@ void describe_change(Comparison& comparison) {
                               unstable.empty() ? "" : ", and unstable " + at_sizes(unstable));
   } else if (comparison.verdict == Change::unstable) {
     const std::vector<std::uint64_t> faster = sizes_judged(comparison, Change::faster);
-    comparison.summary = text("unstable {}{}{}.", at_sizes(unstable), faster.empty() ? "" : ", faster " + at_sizes(faster),
-                              unstable.size() + faster.size() < sizes.size() ? ", and otherwise the same" : "");
+    comparison.summary =
+        text("unstable {}{}{}.", at_sizes(unstable), faster.empty() ? "" : ", faster " + at_sizes(faster),
+             unstable.size() + faster.size() < sizes.size() ? ", and otherwise the same" : "");
     if (std::any_of(sizes.begin(), sizes.end(), tail_grew)) {
       comparison.shape = "tail-noise";
       comparison.summary += " Its slowest samples got much slower.";

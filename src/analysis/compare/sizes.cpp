@@ -49,7 +49,8 @@ bool stands_clear(const SizeComparison& size, bool with_room, const CompareOptio
 
 Change verdict_of_size(const SizeComparison& size, const CompareOptions& options) {
   const Change change = size.change_percent > 0 ? Change::slower : Change::faster;
-  if (lie_apart(size, options.same_within_percent / 100) && std::abs(size.change_percent) >= options.same_within_percent)
+  if (lie_apart(size, options.same_within_percent / 100) &&
+      std::abs(size.change_percent) >= options.same_within_percent)
     return change;
   if (std::max(size.base.cv_percent.value_or(0), size.changed.cv_percent.value_or(0)) > options.unstable_cv_percent)
     return Change::unstable;
@@ -96,7 +97,8 @@ void doubt_stray_changes(std::vector<SizeComparison>& sizes, std::size_t host_se
   for (std::size_t first = 0, last = 0; first < sizes.size(); first = last) {
     const Change verdict = sizes[first].verdict;
     while (last < sizes.size() && sizes[last].verdict == verdict) ++last;
-    if (verdict == Change::same || verdict == Change::unstable || stretch_convinces(sizes, first, last, host_sets, options))
+    if (verdict == Change::same || verdict == Change::unstable ||
+        stretch_convinces(sizes, first, last, host_sets, options))
       continue;
     for (std::size_t i = first; i < last; ++i) sizes[i].verdict = Change::unstable;
   }
@@ -154,12 +156,13 @@ Change verdict_of_sizes(const std::vector<SizeComparison>& sizes, const CompareO
     if (size.verdict != Change::unstable) stable = std::max(stable, size.verdict);
   }
   if (stable == Change::slower) return stable;
-  std::size_t allowed = sizes.size() < fewest_sweep_sizes ? 0 : std::max<std::size_t>(1, sizes.size() / sizes_per_noisy_one);
+  std::size_t allowed =
+      sizes.size() < fewest_sweep_sizes ? 0 : std::max<std::size_t>(1, sizes.size() / sizes_per_noisy_one);
   bool follows_noisy = false;
   for (const SizeComparison& size : sizes) {
     // Where a sweep turns from the same to faster, a size may be either, and both are good.
-    const bool good_either_way = stable == Change::faster && size.change_percent < 0 &&
-                                 size.changed.max_seconds <= size.base.max_seconds;
+    const bool good_either_way =
+        stable == Change::faster && size.change_percent < 0 && size.changed.max_seconds <= size.base.max_seconds;
     const bool noisy = size.verdict == Change::unstable && !good_either_way;
     if (noisy && (allowed == 0 || follows_noisy || is_suspicious(size, &size == &sizes.back(), options)))
       return Change::unstable;

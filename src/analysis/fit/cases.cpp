@@ -40,7 +40,8 @@ std::vector<std::string> choices_left(std::string_view value, Collective collect
   std::string_view list = "^";
   for (const std::string_view part : split(value, ';')) {
     const std::size_t colon = part.find(':');
-    if (!part.empty() && (colon == std::string_view::npos || find_collective(trim(part.substr(0, colon))) == collective))
+    if (!part.empty() &&
+        (colon == std::string_view::npos || find_collective(trim(part.substr(0, colon))) == collective))
       list = trim(part.substr(colon + 1));
   }
   const bool excludes = list.starts_with('^');
@@ -52,7 +53,9 @@ std::vector<std::string> choices_left(std::string_view value, Collective collect
   return choices;
 }
 
-std::string only_choice_in(const std::vector<std::string>& choices) { return choices.size() == 1 ? choices.front() : ""; }
+std::string only_choice_in(const std::vector<std::string>& choices) {
+  return choices.size() == 1 ? choices.front() : "";
+}
 
 /// NCCL_IB_HCA selects verbs devices. A network with a rendezvous protocol is libfabric's, as Slingshot and EFA are.
 void limit_nics(MachineSpec& spec, int nics) {
@@ -91,7 +94,8 @@ std::vector<Override> overrides_of_run(const Run& run, const MachineSpec& spec,
 }  // namespace
 
 std::vector<std::string> allowed_algorithms(std::string_view value) {
-  return choices_left(value, Collective::allreduce, {"ring", "tree", "nvls", "nvlstree", "collnetdirect", "collnetchain"});
+  return choices_left(value, Collective::allreduce,
+                      {"ring", "tree", "nvls", "nvlstree", "collnetdirect", "collnetchain"});
 }
 
 std::vector<std::string> allowed_protocols(std::string_view value, Collective collective) {
@@ -245,7 +249,8 @@ Machine machine_for(const MachineSpec& spec, const FitCase& one) {
   Machine machine = build_machine(changed);
   const Shape& shape = machine.shape;
   if (one.without_mnnvl && shape.nodes > 1 && shape.levels.front().hosts_per_unit() > shape.hosts_per_node)
-    throw InputError(text("{} joins its nodes by NVLink, which the plan's NCCL_MNNVL_ENABLE=0 switches off", machine.name));
+    throw InputError(
+        text("{} joins its nodes by NVLink, which the plan's NCCL_MNNVL_ENABLE=0 switches off", machine.name));
   return machine;
 }
 

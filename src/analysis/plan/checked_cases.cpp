@@ -86,11 +86,13 @@ class CaseReader {
       checked.threshold_gbs.reset();
     } else if (one.threshold.share && checked.threshold_gbs && machine_ != nullptr && (other_machine || other_nics) &&
                !sizes.empty()) {
-      const auto [peak, fresh] = peaks_.try_emplace({one.topology, one.collective, one.environment, nics, sizes.back()});
+      const auto [peak, fresh] =
+          peaks_.try_emplace({one.topology, one.collective, one.environment, nics, sizes.back()});
       if (fresh) peak->second = predicted_peak_gbs(*machine_, one, manifest_.benchmark, nics, sizes);
       checked.threshold_gbs = *one.threshold.share * peak->second;
     }
-    std::erase_if(main.facts, [](const Fact& fact) { return fact.topic == Topic::note && fact.subject == threshold_note; });
+    std::erase_if(main.facts,
+                  [](const Fact& fact) { return fact.topic == Topic::note && fact.subject == threshold_note; });
     if (checked.threshold_gbs)
       main.facts.push_back({Topic::note, threshold_note, text("{}", *checked.threshold_gbs), one.threshold.place});
   }
@@ -113,6 +115,17 @@ Findings joint_findings_of(const Check& checked, const Logs& logs) {
   return joint;
 }
 
+/// What the plan asks for is no fault. It is still worth naming where the case is too slow.
+void excuse_planned_causes(CheckedCase& one) {
+  const auto falls_short = [](const Finding& finding) {
+    return role_of(finding.code) == Role::shortfall && finding.severity != Severity::info;
+  };
+  for (const Judgement& judged : one.runs) {
+    if (std::any_of(judged.findings.begin(), judged.findings.end(), falls_short)) return;
+  }
+  one.excuse([&](const Finding& finding) { return is_asked_for(finding.code, one.planned->environment); });
+}
+
 bool is_selected_case(const Manifest& manifest, const CheckedCase& checked, const LogOptions& options) {
   if (checked.planned->has_log()) return !checked.logs.runs.empty() || !checked.logs.evidence.empty();
   std::vector<Run> runs = {run_of_missing_case(manifest, *checked.planned)};
@@ -123,7 +136,8 @@ bool is_selected_case(const Manifest& manifest, const CheckedCase& checked, cons
 }  // namespace
 
 const Judgement* CheckedCase::main_run() const {
-  const auto world = std::find_if(runs.begin(), runs.end(), [](const Judgement& one) { return one.run.group == "world"; });
+  const auto world =
+      std::find_if(runs.begin(), runs.end(), [](const Judgement& one) { return one.run.group == "world"; });
   return runs.empty() ? nullptr : &*(world == runs.end() ? runs.begin() : world);
 }
 
@@ -169,7 +183,7 @@ CheckedCases check_cases(const Manifest& manifest, const PlanOverrides& override
   }
   for (CheckedCase& one : result.cases) {
     for (Run& run : one.logs.runs) forget_plan(run);
-    one.excuse([&](const Finding& finding) { return is_asked_for(finding.code, one.planned->environment); });
+    excuse_planned_causes(one);
   }
   return result;
 }

@@ -64,7 +64,8 @@ Check check_logs_and_run_folders(const std::vector<std::string>& paths, const Pl
 
   leave_out(logs, folders);
   const bool bare = logs.runs.empty() && logs.evidence.empty();
-  Check whole = bare ? Check{.verdict = verdict_given_proof(logs.notes), .findings = logs.notes} : check(logs, overrides.check);
+  Check whole =
+      bare ? Check{.verdict = verdict_given_proof(logs.notes), .findings = logs.notes} : check(logs, overrides.check);
   for (const std::string& folder : folders) add_check(whole, judge_plan(read_manifest(folder), overrides).checked);
   if (whole.runs.empty() && !overrides.logs.where.empty())
     throw InputError(text("nothing in {} matches {}", join(paths, ", "), describe_selection(overrides.logs)));

@@ -14,7 +14,8 @@ namespace {
 
 void add_all(Findings& findings, const Findings& more) { findings.insert(findings.end(), more.begin(), more.end()); }
 
-/// Nodes alone have only each other to be held against where a typed threshold is for pairs, or where they have one rank.
+/// Nodes alone have only each other to be held against where a typed threshold is for pairs, or where they have one
+/// rank.
 Verdict verdict_in_scan(CheckedCase& one) {
   const Judgement* main = one.main_run();
   const bool bare = one.planned->nodes == 1 && main != nullptr &&
@@ -87,7 +88,8 @@ class PlanJudge {
       any_own_fault = any_own_fault || (!sample.explained && sample.verdict >= Verdict::fail);
       // Of a slow node's own findings, the causes still help.
       checked_.cases[sampled[i]].excuse([&](const Finding& one) {
-        if (one.severity == Severity::info) return role_of(one.code) != Role::proof && one.code != Code::machine_guessed;
+        if (one.severity == Severity::info)
+          return role_of(one.code) != Role::proof && one.code != Code::machine_guessed;
         return sample.explained && (sample.verdict != Verdict::fail || role_of(one.code) != Role::cause);
       });
     }
@@ -121,7 +123,8 @@ class PlanJudge {
       if (!invalid) append(valid, {one.logs.runs, one.logs.evidence});
     }
     checked_.joint.clear();
-    const CompareOptions options = compare_options_of(manifest_, overrides_, checked_.machine ? &*checked_.machine : nullptr);
+    const CompareOptions options =
+        compare_options_of(manifest_, overrides_, checked_.machine ? &*checked_.machine : nullptr);
     try {
       outcome_.compared = compare_variants(valid, "variant", "", options);
       outcome_.checked.verdict = verdict_of(outcome_.compared);
@@ -193,7 +196,8 @@ std::vector<std::size_t> host_numbers(const Case& one, const std::vector<PlanHos
   return numbers;
 }
 
-CompareOptions compare_options_of(const Manifest& manifest, const PlanOverrides& overrides, const MachineSpec* machine) {
+CompareOptions compare_options_of(const Manifest& manifest, const PlanOverrides& overrides,
+                                  const MachineSpec* machine) {
   const CompareOptions usual;
   return {overrides.same_within_percent.value_or(manifest.same_within_percent.value_or(usual.same_within_percent)),
           overrides.unstable_cv_percent.value_or(manifest.unstable_cv_percent.value_or(usual.unstable_cv_percent)),

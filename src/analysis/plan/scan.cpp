@@ -39,9 +39,10 @@ class ScanAnalysis {
     for (const bool alone : {true, false}) add_matrix(alone, settled);
     for (const ScanSample& sample : scan_.samples) result_.samples.push_back(outcome_of(sample, settled));
     if (no_good_pair) {
-      result_.findings.push_back({Code::no_good_pair, Severity::error,
-                                  "No pair of nodes gave a good result, so the fault is not that of a single node.",
-                                  "Look for a cause that all share: the launch, the settings, the fabric or the threshold."});
+      result_.findings.push_back(
+          {Code::no_good_pair, Severity::error,
+           "No pair of nodes gave a good result, so the fault is not that of a single node.",
+           "Look for a cause that all share: the launch, the settings, the fabric or the threshold."});
     }
     if (!settled) add_unsettled(plan.suspects);
     add_recovered();
@@ -74,7 +75,8 @@ class ScanAnalysis {
     std::sort(speeds.begin(), speeds.end());
     const std::size_t at = speeds.size() * 9 / 10;
     // One result that makes all others slow may be luck, and is retested first.
-    const bool unique = at > 0 && at + 1 == speeds.size() && speeds[at - 1].first < speeds[at].first * (1 - scan_.tolerance);
+    const bool unique =
+        at > 0 && at + 1 == speeds.size() && speeds[at - 1].first < speeds[at].first * (1 - scan_.tolerance);
     if (unique && !launches_.at(speeds[at].second).last->retest) lucky_.insert(speeds[at].second);
     return speeds[at].first;
   }
@@ -136,7 +138,8 @@ class ScanAnalysis {
       const ScanSample& best = *launches.best;
       const bool valid = best.verdict != Verdict::invalid;
       if (is_alone(nodes) != alone || (valid && !best.busbw_gbs)) continue;
-      shown.cells.push_back({nodes.first, nodes.second, valid ? best.busbw_gbs : std::nullopt, best.place, is_slow(best)});
+      shown.cells.push_back(
+          {nodes.first, nodes.second, valid ? best.busbw_gbs : std::nullopt, best.place, is_slow(best)});
       if (counts(launches, settled)) known.cells.push_back(shown.cells.back());
     }
     if (shown.cells.empty()) return;
@@ -155,7 +158,9 @@ class ScanAnalysis {
     const ScanSample& best = *launches.best;
     if (sample.verdict == Verdict::invalid) return {Verdict::invalid, false};
     if (!is_slow(best)) return {best.verdict, &sample != &best};
-    const auto confirmed = [&](std::size_t node) { return is_slow_alone(node) && counts(launches_.at({node, node}), settled); };
+    const auto confirmed = [&](std::size_t node) {
+      return is_slow_alone(node) && counts(launches_.at({node, node}), settled);
+    };
     if (counts(launches, settled) || confirmed(sample.nodes.first) || confirmed(sample.nodes.second))
       return {Verdict::fail, true};
     return {std::max(sample.verdict, Verdict::unjudged), false};

@@ -49,7 +49,8 @@ int channel_limit(const Environment& environment) {
   return limit < most_default_channels ? static_cast<int>(limit) : 0;
 }
 
-/// The model takes one choice or all. Of a list it takes one that is sure to be there: NCCL leaves it only for a faster.
+/// The model takes one choice or all. Of a list it takes one that is sure to be there: NCCL leaves it only for a
+/// faster.
 void allow_for_lists(const Environment& environment, FitCase& job) {
   const Collective collective = job.request.collective;
   const std::vector<std::string> algorithms = allowed_algorithms(setting_in(environment, "NCCL_ALGO"));

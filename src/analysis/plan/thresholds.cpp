@@ -46,7 +46,8 @@ FitCase job_of_case(const Case& one, Benchmark benchmark, std::optional<int> nic
 
 Row peak_row(const Machine& machine, const PredictRequest& request) {
   const std::vector<Row> rows = predict(machine, request).runs.front().rows;
-  return *std::max_element(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.busbw_gbs < b.busbw_gbs; });
+  return *std::max_element(rows.begin(), rows.end(),
+                           [](const Row& a, const Row& b) { return a.busbw_gbs < b.busbw_gbs; });
 }
 
 std::vector<std::uint64_t> planned_sizes(const Case& one, const Plan& plan) {
@@ -74,7 +75,8 @@ CaseCeiling ceiling_of_case(const MachineSpec& spec, const Case& one, Benchmark 
   CaseCeiling found{machine_for(spec, job)};
   if (uses_gpus(benchmark) && !grouping_of_case(one)) return found;
   found.ceiling = find_ceiling(found.machine, one.collective, job.request.grouping);
-  const bool ring = allowed_algorithms(variable_in(one.environment, "NCCL_ALGO").value_or("")) == std::vector<std::string>{"ring"};
+  const bool ring =
+      allowed_algorithms(variable_in(one.environment, "NCCL_ALGO").value_or("")) == std::vector<std::string>{"ring"};
   if (!uses_gpus(benchmark) || one.collective != Collective::allreduce || !(ring || (without_nvls && one.nodes == 1)))
     return found;
   // The bus bandwidth of a ring is the rate of its slowest link, as that of a broadcast is.
@@ -176,7 +178,8 @@ double predicted_peak_gbs(const MachineSpec& machine, const Case& one, Benchmark
     const int channels = std::exchange(request.channels, 0);
     const Row own = peak_row(built, request);
     const auto allowed = allowed_algorithms(variable_in(one.environment, "NCCL_ALGO").value_or(""));
-    if (std::count(allowed.begin(), allowed.end(), without_separators(own.algorithm)) == 0) request.algorithm = algorithm;
+    if (std::count(allowed.begin(), allowed.end(), without_separators(own.algorithm)) == 0)
+      request.algorithm = algorithm;
     const double peak = (request.algorithm.empty() ? own : peak_row(built, request)).busbw_gbs.value_or(0);
     request.channels = channels;
     return channels == 0 ? peak : std::min(peak, peak_row(built, request).busbw_gbs.value_or(0));
@@ -202,10 +205,12 @@ std::vector<Finding> settle_thresholds(std::vector<Case>& cases, const Plan& pla
       throw InputError(threshold.place, "min_share needs a machine; expected the key 'machine', or --machine");
     }
     if (threshold.share) refuse_unseen_arguments(plan, threshold.place);
-    if (const auto note = hca_prefix_note(one); note && uses_gpus(plan.benchmark)) prefix_notes.emplace(note->message, *note);
+    if (const auto note = hca_prefix_note(one); note && uses_gpus(plan.benchmark))
+      prefix_notes.emplace(note->message, *note);
     if (!machine || (!threshold.share && !threshold.busbw_gbs) || one.ranks() == 1) continue;
     const auto [entry, first] = settled.try_emplace({one.topology, one.collective, one.ranks(), one.environment});
-    if (first) entry->second = at_place(threshold.place, [&] { return settle_threshold(one, plan, *machine, findings); });
+    if (first)
+      entry->second = at_place(threshold.place, [&] { return settle_threshold(one, plan, *machine, findings); });
     threshold.busbw_gbs = entry->second;
   }
   note_unused_thresholds(plan, findings);

@@ -81,7 +81,8 @@ void add_launch_facts(Logs& logs, const Manifest& manifest, const Case& one) {
 
 /// A program that fails may print a token. The other facts hold names and numbers, which rules go by.
 void hide_secrets(Logs& logs, const Secrets& secrets) {
-  constexpr std::array quoting = {Topic::warning, Topic::failure, Topic::wrong_data, Topic::ran_alone, Topic::no_rdma};
+  constexpr std::array quoting = {Topic::warning,    Topic::continuation, Topic::failure,
+                                  Topic::wrong_data, Topic::ran_alone,    Topic::no_rdma};
   for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
     for (Run& run : *runs) {
       for (Fact& fact : run.facts) {
@@ -89,6 +90,7 @@ void hide_secrets(Logs& logs, const Secrets& secrets) {
           fact.value = secrets.hidden(Environment{{fact.subject, fact.value}}).front().second;
         } else if (std::find(quoting.begin(), quoting.end(), fact.topic) != quoting.end()) {
           fact.value = secrets.hidden(fact.value);
+          if (fact.topic == Topic::continuation) fact.subject = secrets.hidden(fact.subject);
         }
       }
     }

@@ -185,8 +185,8 @@ Finding to_finding(const Json& object, const Manifest& manifest) {
   static const std::vector<std::string> codes = names_of({RINGSIDE_CODES(RINGSIDE_CODE_VALUE)});
 #undef RINGSIDE_CODE_VALUE
   Finding finding{.code = static_cast<Code>(position_among(object.at("code").get<std::string>(), codes, "finding")),
-                  .severity = static_cast<Severity>(
-                      position_among(object.at("severity").get<std::string>(), {"info", "warning", "error"}, "severity")),
+                  .severity = static_cast<Severity>(position_among(object.at("severity").get<std::string>(),
+                                                                   {"info", "warning", "error"}, "severity")),
                   .message = object.at("message"),
                   .next_step = object.at("next_step"),
                   .hosts = object.at("hosts")};
@@ -216,7 +216,8 @@ void complete_early_manifest(Manifest& manifest, const std::optional<Plan>& plan
     one.environment = overlaid(variables_set_by(command.words), one.environment);
     const auto program = std::find_if(command.words.begin(), command.words.end(),
                                       [](const std::string& word) { return word.ends_with("_perf"); });
-    if (uses_gpus(manifest.benchmark)) one.gpus_per_rank = gpus_per_process({program, command.words.end()}, one.gpus_per_rank);
+    if (uses_gpus(manifest.benchmark))
+      one.gpus_per_rank = gpus_per_process({program, command.words.end()}, one.gpus_per_rank);
     one.command_text = manifest.secrets.shell_line(command);
     for (std::string& busy : one.busy_command_texts) busy = manifest.secrets.shell_line(parse_command_line(busy));
     manifest.secrets.hide_in(one);

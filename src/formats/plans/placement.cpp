@@ -1,6 +1,6 @@
-// A launcher may put the ranks elsewhere than it was asked to, and two "nodes" that are one host pass any threshold of a
-// network. The log's list of ranks is the proof. Its names may be aliases or be cut at the first dot, so a name counts
-// against a case only where it is plainly another host's.
+// A launcher may put the ranks elsewhere than it was asked to, and two "nodes" that are one host pass any threshold of
+// a network. The log's list of ranks is the proof. Its names may be aliases or be cut at the first dot, so a name
+// counts against a case only where it is plainly another host's.
 #include "formats/plans/placement.h"
 
 #include <algorithm>
@@ -120,7 +120,8 @@ std::string wrong_groups(const Case& one, const Placement& placement) {
   for (const auto& [number, rank] : placement.ranks) {
     const bool together = planned.at(number / one.gpus_per_rank) == planned.front();
     if (!first.empty() && together != (rank.group == first))
-      return text("rank {} is {} the group of rank 0, against the plan's NCCL_TESTS_SPLIT", number, together ? "outside" : "in");
+      return text("rank {} is {} the group of rank 0, against the plan's NCCL_TESTS_SPLIT", number,
+                  together ? "outside" : "in");
   }
   return "";
 }
