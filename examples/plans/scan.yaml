@@ -10,6 +10,9 @@ benchmark:
   collectives: [alltoall]
   sizes: 64M
 
+# Nodes are held against each other, and against this machine's prediction.
+machine: cpu-cluster
+
 topologies:
   - {ranks_per_node: 2}
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "core/code.h"
+#include "core/text.h"
 #include "support/support.h"
 
 namespace ringside {
@@ -69,12 +71,28 @@ TEST(Compare, SmallChangesAreTheSameAndTheLimitIsAdjustable) {
   EXPECT_EQ(compare(base, base, {.same_within_percent = 0}).verdict, Change::same);
 }
 
-TEST(Compare, AHighCvOnEitherSideIsUnstableHoweverLargeTheChange) {
+TEST(Compare, AHighCvOnEitherSideIsUnstableUnlessAllSamplesLieApart) {
   const Logs calm = one_size_logs({{100, 101}, {100, 101}});
-  const Logs wild = one_size_logs({{270, 330}, {270, 330}});
+  const Logs wild = one_size_logs({{104, 130}, {104, 130}});
   EXPECT_EQ(compare(calm, wild).verdict, Change::unstable);
   EXPECT_EQ(compare(wild, calm).verdict, Change::unstable);
-  EXPECT_EQ(compare(calm, wild, {.unstable_cv_percent = 11}).verdict, Change::slower);
+  EXPECT_EQ(verdict_of(compare(calm, wild)), Verdict::unjudged);
+  EXPECT_EQ(compare(calm, wild, {.unstable_cv_percent = 12}).verdict, Change::slower);
+  const Logs apart = one_size_logs({{108}, {300}, {1200}});
+  EXPECT_EQ(compare(calm, apart).verdict, Change::slower);
+  EXPECT_EQ(compare(apart, calm).verdict, Change::faster);
+}
+
+TEST(Compare, OneNoisySizeIsASideMatterAndFasterHidesNoMore) {
+  for (const double factor : {1.0, 0.5}) {
+    Logs changed = two_processes(usual_times(factor));
+    changed.runs[0].rows[4].seconds *= 3;
+    const Comparisons result = compare(two_processes(usual_seconds), changed);
+    EXPECT_EQ(result.verdict, factor == 1 ? Change::same : Change::faster);
+    EXPECT_THAT(result.findings.at(0).message, HasSubstr("16 KiB"));
+    for (const std::size_t row : {5, 6}) changed.runs[0].rows[row].seconds *= 3;
+    EXPECT_EQ(compare(two_processes(usual_seconds), changed).verdict, Change::unstable);
+  }
 }
 
 TEST(Compare, ASlowerStableSizeOutranksUnstableAndFasterOnes) {
@@ -130,7 +148,7 @@ TEST(Compare, CallsThatMoveNothingDoNotConvict) {
     run.rows.insert(run.rows.begin(), 4, make_row(Collective::allreduce, 8, 0, empty_seconds));
     return Logs{{run}};
   };
-  EXPECT_EQ(compare(side(200e-9), side(250e-9)).verdict, Change::unstable);
+  EXPECT_EQ(compare(side(200e-9), side(250e-9)).verdict, Change::same);
 }
 
 TEST(Compare, APredictionIsNotALoneSample) {
@@ -203,6 +221,8 @@ TEST(Compare, AFastRunThatIsWrongOrEndsEarlyIsInvalid) {
   Logs cut = base;
   cut.runs[0].rows.resize(10);
   EXPECT_THAT(compared_codes(compare(base, cut)), Contains("sizes-unmatched"));
+  EXPECT_EQ(compare(base, cut).verdict, Change::unjudged);
+  EXPECT_EQ(compare(cut, base).verdict, Change::same);
   cut.runs[0].status = RunStatus::truncated;
   EXPECT_EQ(verdict_name(compare(base, cut)), "invalid");
 }
@@ -247,10 +267,86 @@ TEST(Compare, RarelyRaisesAFalseAlarmAndRarelyMissesARealOne) {
   }
 }
 
-TEST(Compare, PointsOutAGreatChangeThatNoiseKeepsFromAVerdict) {
-  const Comparisons result = compare(one_size_logs({{100}, {110}, {120}}), one_size_logs({{1000}, {1100}, {1200}}));
+TEST(Compare, PointsOutAGreatChangeThatOneSampleCannotConfirm) {
+  Logs changed{{swept_process(usual_seconds)}};
+  changed.runs[0].rows[7].seconds *= 10;
+  const Comparisons result = compare({{swept_process(usual_seconds)}}, changed);
   EXPECT_EQ(result.verdict, Change::unstable);
   EXPECT_THAT(compared_codes(result), Contains("maybe-slower"));
+}
+
+TEST(Compare, DeadRunsAndRunsWithoutAPartnerCount) {
+  const Logs whole = two_processes(usual_seconds);
+  Logs with_dead = whole;
+  with_dead.runs.push_back({.status = RunStatus::failed, .place = {"empty.log"}});
+  EXPECT_EQ(verdict_name(compare(whole, with_dead)), "invalid");
+  EXPECT_EQ(verdict_name(compare(with_dead, whole)), "unjudged");
+  EXPECT_EQ(verdict_name(compare(whole, {{with_dead.runs.back()}})), "invalid");
+  Logs unreadable = whole;
+  unreadable.notes.push_back({Code::file_unreadable, Severity::error, "Damaged."});
+  EXPECT_EQ(verdict_name(compare(whole, unreadable)), "invalid");
+  Logs more = whole;
+  more.runs.push_back(swept_process(usual_seconds, 1, 4));
+  EXPECT_EQ(verdict_name(compare(more, two_processes(usual_times(0.5)))), "unjudged");
+  EXPECT_EQ(verdict_name(compare(whole, more)), "same");
+}
+
+TEST(Compare, DataTypesAndOperatorsAreNotRepeats) {
+  const auto side = [](double factor_of_last) {
+    auto run = swept_process(usual_seconds, 0);
+    for (const char* type : {"float", "half"}) {
+      for (const char* op : {"sum", "max"}) {
+        const bool last = run.rows.size() == 63;
+        for (Row row : swept_process(usual_times(last ? factor_of_last : 1)).rows) {
+          row.type = type;
+          row.op = op;
+          run.rows.push_back(row);
+        }
+      }
+    }
+    return Logs{{run}};
+  };
+  const Comparisons result = compare(side(1), side(2));
+  ASSERT_EQ(result.comparisons.size(), 4);
+  EXPECT_EQ(result.comparisons[2].verdict, Change::same);
+  EXPECT_EQ(result.comparisons[3].verdict, Change::slower);
+  EXPECT_THAT(describe(result.comparisons[3]), HasSubstr("op=max, type=half"));
+}
+
+/// Each of `count` nodes runs alone, or with the next one in a ring.
+Logs runs_on_nodes(int count, bool pairs, const std::function<bool(int, int)>& is_slow) {
+  Logs logs;
+  for (int node = 0; node < count; ++node) {
+    const int partner = pairs ? (node + 1) % count : node;
+    auto& run = logs.runs.emplace_back(swept_process(usual_times(is_slow(node, partner) ? 1.5 : 1)));
+    run.hosts = {text("n{}", node)};
+    if (pairs) run.hosts.push_back(text("n{}", partner));
+  }
+  return logs;
+}
+
+TEST(Compare, BlamesTheHostThatGotSlowerAndNoneForAPathOrForAll) {
+  const auto blamed = [](int count, bool pairs, const std::function<bool(int, int)>& is_slow) {
+    const Comparisons result =
+        compare(runs_on_nodes(count, pairs, [](int, int) { return false; }), runs_on_nodes(count, pairs, is_slow));
+    EXPECT_EQ(result.verdict, Change::slower);
+    return join(blamed_by(result.findings, verdict_of(result)).hosts, " ");
+  };
+  for (const bool pairs : {false, true}) {
+    for (const int count : {8, 64})
+      EXPECT_EQ(blamed(count, pairs, [](int a, int b) { return a == 5 || b == 5; }), "n5");
+    EXPECT_EQ(blamed(8, pairs, [](int, int) { return true; }), "");
+  }
+  EXPECT_EQ(blamed(8, true, [](int a, int) { return a == 5; }), "");
+}
+
+TEST(Compare, AHostThatIsGoneCountsUnlessAllHostsAreOthers) {
+  const auto healthy = [](int, int) { return false; };
+  const Logs base = runs_on_nodes(4, false, healthy);
+  Logs changed = runs_on_nodes(3, false, healthy);
+  EXPECT_THAT(compared_codes(compare(base, changed)), Contains("run-unmatched"));
+  for (auto& run : changed.runs) run.hosts.front() += "b";
+  EXPECT_EQ(compare(base, changed).verdict, Change::same);
 }
 
 TEST(Compare, OneNewRunThatStopsEarlyIsNotHiddenByAWholeOne) {

@@ -21,7 +21,7 @@ std::string of_each(const nlohmann::json& list, const char* key) {
   return join(values, " ");
 }
 
-/// A plan whose benchmark prints the example log that $LOG names, and then runs $THEN.
+/// A plan whose benchmark prints the example log that $LOG names, and then runs $THEN. Its launcher starts that once.
 class PlanOfLogs : public ::testing::Test {
  protected:
   void write_plan(const std::string& rest) {
@@ -29,9 +29,15 @@ class PlanOfLogs : public ::testing::Test {
         "all_reduce_perf",
         text("#!/bin/sh\necho \"$LOG\" >> launches\ncat '{}'/\"$LOG\"\neval \"$THEN\"\n", project_path("examples")));
     std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+    const std::string launcher =
+        scratch_.write("mpirun",
+                       "#!/bin/sh\n[ $1 = --version ] && exec echo 'mpirun (Open MPI) 4.1.4'\n"
+                       "until [ -f \"$1\" ]; do [ \"$1\" = -x ] && export \"$2\"; shift; done\n"
+                       "exec \"$@\"\n");
+    std::filesystem::permissions(launcher, std::filesystem::perms::owner_all);
     scratch_.write("p.yaml",
-                   "format: 1\nenv: {LOG: logs/healthy.log}\n"
-                   "benchmark: {tool: nccl-tests, folder: ., collectives: allreduce, gpus_per_rank: 16}\n" +
+                   "format: 1\nenv: {LOG: logs/healthy.log}\nlauncher_path: ./mpirun\n"
+                   "benchmark: {tool: nccl-tests, folder: ., collectives: allreduce, gpus_per_rank: 8}\n" +
                        rest);
   }
   nlohmann::json result_of(const std::vector<std::string>& words, int status) {
@@ -45,8 +51,8 @@ class PlanOfLogs : public ::testing::Test {
 TEST_F(PlanOfLogs, JudgesEachCaseByItsThresholdAndSoDoesCheck) {
   write_plan(
       "report: {folder: out, format: html}\ntopologies:\n"
-      "- {ranks_per_node: 1, label: <b>good, min_busbw: 450GB/s}\n"
-      "- {ranks_per_node: 1, label: =bad, min_busbw: 450GB/s, env: {LOG: logs/gdr-off.log}}\n");
+      "- {nodes: 2, ranks_per_node: 1, label: <b>good, min_busbw: 450GB/s}\n"
+      "- {nodes: 2, ranks_per_node: 1, label: =bad, min_busbw: 450GB/s, env: {LOG: logs/gdr-off.log}}\n");
   const nlohmann::json result = result_of({"run", "p.yaml"}, 1);
   EXPECT_EQ(result["verdict"], "fail");
   EXPECT_EQ(of_each(result["cases"], "verdict"), "pass fail");
@@ -73,9 +79,9 @@ TEST_F(PlanOfLogs, JudgesEachCaseByItsThresholdAndSoDoesCheck) {
 TEST_F(PlanOfLogs, AWholeTableIsNoProofOfSuccessAndResumeRunsOnlyTheRest) {
   write_plan(
       "timeout: 2s\ntopologies:\n"
-      "- {ranks_per_node: 1, env: {THEN: test -e mended}}\n"
-      "- {ranks_per_node: 1, env: {THEN: test -e mended || sleep 300}}\n"
-      "- {ranks_per_node: 1}\n");
+      "- {nodes: 2, ranks_per_node: 1, env: {THEN: test -e mended}}\n"
+      "- {nodes: 2, ranks_per_node: 1, env: {THEN: test -e mended || sleep 300}}\n"
+      "- {nodes: 2, ranks_per_node: 1}\n");
   const nlohmann::json result = result_of({"run", "p.yaml"}, 1);
   EXPECT_EQ(of_each(result["cases"], "state"), "failed timed-out finished");
   EXPECT_EQ(of_each(result["cases"], "verdict"), "invalid invalid pass");
@@ -90,7 +96,7 @@ TEST_F(PlanOfLogs, AWholeTableIsNoProofOfSuccessAndResumeRunsOnlyTheRest) {
 
   const nlohmann::json attempts =
       nlohmann::json::parse(file(folder + "/manifest.json"))["cases"][1]["earlier_attempts"];
-  EXPECT_EQ(of_each(attempts, "state") + " " + of_each(attempts, "log"), "timed-out attempts/02_1x16_allreduce.1.log");
+  EXPECT_EQ(of_each(attempts, "state") + " " + of_each(attempts, "log"), "timed-out attempts/02_2x8_allreduce.1.log");
   std::filesystem::remove(scratch_.path(result["cases"][2]["log"]));
   EXPECT_EQ(result_of({"run", folder + "/", "--resume"}, 0)["folder"], folder);
   EXPECT_EQ(split_blanks(file("launches")).size(), 6U);
@@ -101,7 +107,7 @@ TEST_F(PlanOfLogs, AWholeTableIsNoProofOfSuccessAndResumeRunsOnlyTheRest) {
 
 TEST_F(PlanOfLogs, AnExperimentTakesItsReasonsFromTheDebugRuns) {
   write_plan(
-      "topologies: {ranks_per_node: 1}\nvariants:\n- {name: base}\n- {name: twin, arguments: -z 1}\n"
+      "topologies: {nodes: 2, ranks_per_node: 1}\nvariants:\n- {name: base}\n- {name: twin, arguments: -z 1}\n"
       "- {name: no-gdr, env: {LOG: logs/gdr-off.log}}\n");
   const nlohmann::json result = result_of({"run", "p.yaml"}, 1);
   for (const nlohmann::json& judged : {result, result_of({"compare", result["folder"]}, 1)}) {
@@ -114,26 +120,27 @@ TEST_F(PlanOfLogs, AnExperimentTakesItsReasonsFromTheDebugRuns) {
 }
 
 TEST_F(PlanOfLogs, FewerRanksThanPlannedAreInvalid) {
-  write_plan("topologies: {ranks_per_node: 1}\n");
+  write_plan("topologies: {nodes: 2, ranks_per_node: 1}\n");
   std::string plan = file("p.yaml");
-  scratch_.write("p.yaml", plan.replace(plan.find("16"), 2, "32"));
+  scratch_.write("p.yaml", plan.replace(plan.find("rank: 8"), 7, "rank: 16"));
   EXPECT_EQ(result_of({"run", "p.yaml"}, 1)["findings"][0]["code"], "ranks-ran-alone");
 }
 
 TEST_F(PlanOfLogs, PreflightSkipsWhatCannotRun) {
   write_plan(
-      "topologies: {ranks_per_node: 1}\nreplicates: 1\ndebug: false\nvariants: [{name: a}, {name: b, cpus: 8000}]\n");
+      "topologies: {nodes: 2, ranks_per_node: 1}\nreplicates: 1\ndebug: false\nvariants: [{name: a}, {name: b, cpus: "
+      "8000}]\n");
   nlohmann::json result = result_of({"run", "p.yaml"}, 1);
   EXPECT_EQ(of_each(result["cases"], "state"), "finished skipped");
   EXPECT_EQ(result["findings"][0]["code"], "cpus-missing");
   std::filesystem::remove(scratch_.path("all_reduce_perf"));
   EXPECT_THAT(of_each(result_of({"run", "p.yaml"}, 1)["findings"], "code"), HasSubstr("program-missing"));
-  write_plan("topologies: {ranks_per_node: 1}\nlauncher_path: /no/mpirun\n");
+  std::filesystem::remove(scratch_.path("mpirun"));
   EXPECT_EQ(result_of({"run", "p.yaml"}, 1)["findings"][0]["code"], "launcher-missing");
 }
 
 TEST_F(PlanOfLogs, ADryRunOrADisabledPlanLeavesNothing) {
-  write_plan("topologies: {ranks_per_node: 1}\n");
+  write_plan("topologies: {nodes: 2, ranks_per_node: 1}\n");
   EXPECT_EQ(result_of({"run", "p.yaml", "--dry-run"}, 0)["verdict"], "planned");
   scratch_.write("off.yaml",
                  "multinode_nccl: {enabled: false, hosts: [localhost], tests: [all_reduce_perf], "
@@ -176,7 +183,7 @@ TEST(RunCommand, TheV100ExampleYieldsTheStudysCommands) {
 }
 
 TEST_F(PlanOfLogs, ResumingTakesUpAnEditedThreshold) {
-  write_plan("topologies: {ranks_per_node: 1, min_busbw: 500GB/s}\n");
+  write_plan("topologies: {nodes: 2, ranks_per_node: 1, min_busbw: 500GB/s}\n");
   const std::string folder = result_of({"run", "p.yaml"}, 1)["folder"];
   std::string copy = file(folder + "/plan.yaml");
   scratch_.write(folder + "/plan.yaml", copy.replace(copy.find("500GB"), 3, "300"));
@@ -185,7 +192,7 @@ TEST_F(PlanOfLogs, ResumingTakesUpAnEditedThreshold) {
 }
 
 TEST_F(PlanOfLogs, ALogOfAnotherCollectiveIsInvalid) {
-  write_plan("topologies: {ranks_per_node: 1, env: {LOG: logs/osu-allgather.log}}\n");
+  write_plan("topologies: {nodes: 2, ranks_per_node: 1, env: {LOG: logs/osu-allgather.log}}\n");
   const nlohmann::json result = result_of({"run", "p.yaml"}, 1);
   EXPECT_EQ(result["verdict"], "invalid");
   EXPECT_THAT(of_each(result["findings"], "message"), HasSubstr("the program ran allgather"));

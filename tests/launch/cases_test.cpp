@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/secrets.h"
 #include "core/text.h"
 #include "formats/plans/read_plan.h"
 #include "support/support.h"
@@ -16,13 +17,13 @@ std::vector<Case> cases_of(const std::string& source, Launcher launcher = Launch
 
 const std::string two_node_plan =
     "hosts: [{name: a, slots: 8}, b]\nssh: {user: me, options: -p 2222}\ninterface: eth0\nlibrary_path: /lib1\n"
-    "env: {A: 'x y', B: 1}\nbenchmark: {tool: nccl-tests, folder: /t, collectives: allgather, sizes: 8:16G:4}\n"
-    "topologies: {nodes: 2, gpus_per_node: 2, env: {B: 2}, collective_env: {allgather: {B: '3,4'}}}\n";
+    "env: {UCX_A: 'x y', UCX_B: 1}\nbenchmark: {tool: nccl-tests, folder: /t, collectives: allgather, sizes: 8:16G:4}\n"
+    "topologies: {nodes: 2, gpus_per_node: 2, env: {UCX_B: 2}, collective_env: {allgather: {UCX_B: '3,4'}}}\n";
 
 TEST(LaunchCommands, SpeakEachLaunchersDialect) {
   const std::string benchmark = " /t/all_gather_perf -b 8 -e 16G -f 4 -g 1";
   const std::string open_mpi = "LD_LIBRARY_PATH=/lib1 L -np 4 -H a:8,b:2 --map-by ppr:2:node --bind-to none ";
-  const std::string exports = " --mca btl_tcp_if_include eth0 -x 'A=x y' -x B=3,4 -x LD_LIBRARY_PATH=/lib1";
+  const std::string exports = " --mca btl_tcp_if_include eth0 -x 'UCX_A=x y' -x UCX_B=3,4 -x LD_LIBRARY_PATH=/lib1";
   const auto command = [](Launcher launcher) { return cases_of(two_node_plan, launcher).at(0).command_text; };
   EXPECT_EQ(command(Launcher::openmpi4),
             open_mpi + "--mca plm_rsh_args '-p 2222 -l me' --mca oob_tcp_if_include eth0" + exports + benchmark);
@@ -31,10 +32,10 @@ TEST(LaunchCommands, SpeakEachLaunchersDialect) {
       open_mpi + "--prtemca plm_ssh_args '-p 2222 -l me' --prtemca oob_tcp_if_include eth0" + exports + benchmark);
   EXPECT_EQ(command(Launcher::mpich),
             "LD_LIBRARY_PATH=/lib1 HYDRA_LAUNCHER_EXTRA_ARGS='-p 2222 -l me' L -n 4 -hosts a:2,b:2 -ppn 2 -iface eth0 "
-            "-genv A 'x y' -genv B 3,4 -genv LD_LIBRARY_PATH /lib1" +
+            "-genv UCX_A 'x y' -genv UCX_B 3,4 -genv LD_LIBRARY_PATH /lib1" +
                 benchmark);
   EXPECT_EQ(command(Launcher::srun),
-            "OMPI_MCA_btl_tcp_if_include=eth0 A='x y' B=3,4 LD_LIBRARY_PATH=/lib1 L --nodes=2 --ntasks=4 "
+            "OMPI_MCA_btl_tcp_if_include=eth0 UCX_A='x y' UCX_B=3,4 LD_LIBRARY_PATH=/lib1 L --nodes=2 --ntasks=4 "
             "--ntasks-per-node=2 --nodelist=a,b --mpi=pmix --export=ALL --kill-on-bad-exit=1 --cpu-bind=none" +
                 benchmark);
   EXPECT_THAT(error_of([&] { command(Launcher::local); }), HasSubstr("starts one process"));
@@ -68,6 +69,38 @@ TEST(LaunchCommands, AShellReadsThemBackWordForWord) {
   command.words.insert(command.words.end(), words.begin(), words.end());
   for (const char* shell : {"sh", "bash"})
     EXPECT_EQ(run_program({shell, "-c", to_string(command)}).out, "$(id) 'x'\n" + join(words, "\n") + "\n");
+  const CommandLine parsed = parse_command_line(to_string(command));
+  EXPECT_EQ(parsed.environment, command.environment);
+  EXPECT_EQ(parsed.words, command.words);
+}
+
+TEST(LaunchCommands, ShowTheValuesOfSettingsAlone) {
+  const std::string plan =
+      "env: {HF: hunter1, NCCL_API_KEY: hunter2, NCCL_IB_PKEY: 7, NCCL_PROXY: 'http://me:hunter3@h'}\n"
+      "launcher_options: -x B=hunter4 -genv c hunter5 --export=ALL,D=hunter6,NCCL_DEBUG=INFO\n"
+      "benchmark: {tool: osu, collectives: bcast, arguments: --token hunter7 --api-key=hunter8 -k hunter1}\n"
+      "topologies: {ranks_per_node: 2}\n";
+  for (const Launcher launcher : {Launcher::openmpi4, Launcher::mpich, Launcher::srun}) {
+    const Case one = cases_of(plan, launcher).at(0);
+    EXPECT_THAT(one.command_text, ::testing::Not(HasSubstr("hunter")));
+    EXPECT_THAT(one.command_text, ::testing::ContainsRegex("NCCL_IB_PKEY.7 .* -x B=\"[$]B\" .*,NCCL_DEBUG=INFO"));
+    for (const auto& [name, value] : one.environment) EXPECT_THAT(value, ::testing::Not(HasSubstr("hunter")));
+    for (int i = 1; i <= 8; ++i) EXPECT_THAT(to_string(one.command), HasSubstr(text("hunter{}", i)));
+  }
+}
+
+TEST(LaunchCommands, TheirSecretsAreHiddenInQuotedLinesEvenWhereTheseAreCutShort) {
+  Secrets secrets;
+  secrets.add(Environment{{"HF", "hunter2-and-more"}, {"FLAG", "1"}, {"NCCL_ALGO", "NVLSTree"}});
+  EXPECT_EQ(secrets.hidden("1 error: 'hunter2-and-more' with NVLSTree: hunter2-a"),
+            "1 error: '$HF' with NVLSTree: $HF");
+  EXPECT_EQ(secrets.hidden("MY_KEY='a b' NCCL_DEBUG=INFO token=x len=4"),
+            "MY_KEY='$MY_KEY' NCCL_DEBUG=INFO token=$token len=4");
+}
+
+TEST(PlannedCases, CountTheGpusThatArgumentsAskFor) {
+  const std::string plan = "benchmark: {tool: nccl-tests, collectives: bcast, arguments: -g 4 --nthreads=2}\n";
+  EXPECT_EQ(cases_of(plan + "topologies: {nodes: 2, ranks_per_node: 1}\n").at(0).ranks(), 16);
 }
 
 TEST(PlannedCases, ReplicatesAlternateAndOnlyDebugRunsLog) {

@@ -30,7 +30,7 @@ def test_verdict_and_exit_status(base, new, verdict, status):
 def test_json_keys():
     result = ringside_json("compare", "--base", *BEFORE.iterdir(), PROJECT / "examples/logs/osu-allgather.log",
                            "--new", *AFTER.iterdir(), *EVIDENCE, status=1)
-    assert result.keys() >= {"schema", "verdict", "findings", "comparisons", "unmatched"}
+    assert result.keys() >= {"schema", "verdict", "blamed", "findings", "comparisons", "unmatched"}
     [comparison] = result["comparisons"]
     assert comparison.items() >= {"collective": "allreduce", "ranks": 16, "nodes": 2, "group": "world", "variant": None,
                                   "verdict": "slower", "shape": "bandwidth"}.items()
@@ -59,12 +59,21 @@ def test_variants_of_one_table():
         ("two_channels", "slower", "bandwidth"), ("far_cores", "slower", "fixed-latency"),
         ("shared_core", "unstable", "tail-noise")]
     chosen = ["--where", "variant=default", "--where", "variant=shared_core"]
-    assert ringside_json("compare", VARIANTS, "--reference", "default", *chosen)["verdict"] == "unstable"
+    assert ringside_json("compare", VARIANTS, "--reference", "default", *chosen, status=3)["verdict"] == "unstable"
 
 
 def test_thresholds_are_adjustable():
     assert ringside_json("compare", BEFORE, AFTER, "--same-within", "200%")["verdict"] == "same"
-    assert ringside_json("compare", BEFORE, AFTER, "--unstable-above", "0.01")["verdict"] == "unstable"
+    assert ringside_json("compare", BEFORE, FIXED, "--unstable-above", "0.01", status=3)["verdict"] == "unstable"
+    assert ringside_json("compare", BEFORE, AFTER, "--unstable-above", "0.01", status=1)["verdict"] == "slower"
+
+
+def test_two_debug_logs_without_timings_give_the_layers(tmp_path):
+    for name in "before.log", "after.log":
+        lines = (EXAMPLE / "debug" / name).read_text().splitlines(keepends=True)
+        (tmp_path / name).write_text("".join(line for line in lines if "NCCL INFO" in line))
+    result = ringside_json("compare", "before.log", "after.log", status=3, cwd=tmp_path)
+    assert result["verdict"] == "unjudged" and {"gdr-off", "no-timings"} <= set(codes(result))
 
 
 def test_standard_input_gzip_and_our_own_json(tmp_path):
@@ -169,7 +178,7 @@ def test_v100_two_processes_of_one_variant_never_differ():
     for first in (STUDY / "logs/performance").glob("*_r1.log"):
         [second] = first.parent.glob("*" + first.name[2:].replace("_r1", "_r2"))
         for pair in (first, second), (second, first):
-            assert ringside_json("compare", *pair)["verdict"] in ("same", "unstable"), pair
+            assert ringside_json("compare", *pair, status=None)["verdict"] in ("same", "unstable"), pair
 
 
 @pytest.mark.parametrize("pair, expected", [

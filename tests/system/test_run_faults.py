@@ -19,7 +19,8 @@ def cluster(network, tmp_path):
     with sshd_on(net.nodes[:1], tmp_path) as config:
         place = Workplace(tmp_path, net.head)
         place.net = net
-        place.keys = {"hosts": ["localhost", net.nodes[0].address], "ssh": {"options": ["-F", str(config)]}}
+        place.keys = {"hosts": ["localhost", net.nodes[0].address], "ssh": {"options": ["-F", str(config)]},
+                      "min_busbw": "90GB/s"}
         yield place
         assert_nothing_is_left(net.head, *net.nodes)
 

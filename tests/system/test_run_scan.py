@@ -20,8 +20,8 @@ def test_a_scan_names_the_throttled_node(network, openmpi4, tmp_path):
         result = place.run(status=1)
         assert_nothing_is_left(net.head, *net.nodes)
     [error] = [one for one in result["findings"] if one["severity"] == "error"]
-    assert error["code"] == "slow-node" and error["message"].startswith("node3 is slow with every partner")
+    assert error["code"] == "slow-node" and result["blamed"]["hosts"] == ["node3"]
     hosts = [case["hosts"] for case in result["cases"]]
     assert hosts[:4] == [[node.name] for node in net.nodes]
     assert all(len({*hosts[i], *hosts[i + 1]}) == 4 for i in (4, 6, 8))
-    assert len(hosts) >= 12 and all("node3" in case["hosts"] for case in result["cases"] if case["verdict"] != "pass")
+    assert len(hosts) >= 12 and all("node3" in case["hosts"] for case in result["cases"] if case["verdict"] == "fail")

@@ -18,8 +18,9 @@ def slurm(network, tmp_path, tmp_path_factory):
 def test_both_mpis_form_one_job_under_srun(slurm, openmpi4, mpich):
     for mpi in openmpi4, mpich:
         slurm.write({"format": 1, "launcher": "srun", "env": mpi.settings, "topologies": {"ranks_per_node": 2},
-                     "timeout": "60s", "benchmark": {"tool": "ringside-bench", "program": str(mpi.bench),
-                                                     "collectives": "allreduce", "sizes": "1K", "iterations": 2}})
+                     "timeout": "60s", "min_busbw": "1KB/s",
+                     "benchmark": {"tool": "ringside-bench", "program": str(mpi.bench),
+                                   "collectives": "allreduce", "sizes": "1K", "iterations": 2}})
         [measured] = slurm.ringside("read", slurm.run()["folder"])["runs"]
         assert (measured["ranks"], measured["status"]) == (2, "ok")
 

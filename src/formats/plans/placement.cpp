@@ -23,7 +23,7 @@ struct PlacedRank {
   std::string group;
 };
 
-struct Placement {
+struct LoggedPlacement {
   std::map<std::int64_t, PlacedRank> ranks;
   std::set<std::string> physical_gpus;  // as nvidia-smi numbers them; only NCCL's debug lines have these
   Place place;
@@ -31,8 +31,8 @@ struct Placement {
 
 /// From nccl-tests' "#  Rank 3 Group 0 Pid 25 on HOST device 3 [0x53] GPU", and ringside-bench's
 /// "# host: name=HOST first_rank=0 ranks=4".
-Placement read_placement(const std::string& path, std::int64_t planned_ranks) {
-  Placement found{.place = {path, 1}};
+LoggedPlacement read_placement(const std::string& path, std::int64_t planned_ranks) {
+  LoggedPlacement found{.place = {path, 1}};
   LineReader reader(path);
   for (std::string_view line; reader.next(line);) {
     const auto word = [&](std::string_view mark) { return std::string(scan::first_word(scan::after(line, mark))); };
@@ -96,7 +96,7 @@ int most_repeats(const std::vector<const PlacedRank*>& ranks, bool with_bus) {
   return most;
 }
 
-std::string wrong_hosts(const Manifest& manifest, const Case& one, const Placement& placement) {
+std::string wrong_hosts(const Manifest& manifest, const Case& one, const LoggedPlacement& placement) {
   std::map<std::string, std::vector<const PlacedRank*>> by_name;
   for (const auto& [number, rank] : placement.ranks) by_name[rank.host].push_back(&rank);
   const int per_node = one.ranks() / one.nodes;
@@ -114,7 +114,7 @@ std::string wrong_hosts(const Manifest& manifest, const Case& one, const Placeme
   return "";
 }
 
-std::string wrong_groups(const Case& one, const Placement& placement) {
+std::string wrong_groups(const Case& one, const LoggedPlacement& placement) {
   const std::vector<std::uint64_t> planned = groups_of_processes(one);
   const std::string& first = placement.ranks.begin()->second.group;
   for (const auto& [number, rank] : placement.ranks) {
@@ -126,7 +126,7 @@ std::string wrong_groups(const Case& one, const Placement& placement) {
   return "";
 }
 
-std::string wrong_gpus(const Case& one, const Placement& placement) {
+std::string wrong_gpus(const Case& one, const LoggedPlacement& placement) {
   const std::string typed = variable_in(one.environment, "CUDA_VISIBLE_DEVICES").value_or("");
   const std::vector<std::string_view> named = split(typed, ',');
   if (!std::all_of(named.begin(), named.end(), scan::all_digits)) return "";
@@ -155,7 +155,7 @@ int ranks_in_table(const Manifest& manifest, const Case& one) {
 }
 
 std::optional<Finding> wrong_placement_of(const Manifest& manifest, const Case& one, const Run& main) {
-  const Placement placement = read_placement(manifest.path_of(one.log_name()), one.ranks());
+  const LoggedPlacement placement = read_placement(manifest.path_of(one.log_name()), one.ranks());
   std::string what = main.collective == Collective::pingpong ? "" : wrong_scale(manifest, one, main);
   if (std::ssize(placement.ranks) == one.ranks() && placement.ranks.rbegin()->first < one.ranks()) {
     if (what.empty()) what = wrong_hosts(manifest, one, placement);

@@ -59,7 +59,8 @@ def main():
           f"{flags['-w']} iters: {flags['-n']} agg iters: 1 validation: 1 graph: 0\n#\n# Using devices")
     for gpu in range(ranks):
         node, device = divmod(gpu, per_node * gpus)
-        print(f"#  Rank {gpu} Group 0 Pid {4000 + gpu // gpus} on node{node + 1} device {device} [0x18] Double")
+        host = f"node{node + 1}" if node > 0 else socket.gethostname()
+        print(f"#  Rank {gpu} Group 0 Pid {4000 + gpu // gpus} on {host} device {device} [0x{24 + device:x}] Double")
     print("#\n#       size count type redop root time algbw busbw #wrong time algbw busbw #wrong")
     algbw = 100 / ((2 if NAME == "all_reduce_perf" else 1) * max(ranks - 1, 1) / ranks)
     while first <= last:

@@ -1,0 +1,51 @@
+#!/usr/bin/python3 -IS
+"""Stands in for Open MPI's mpirun and a whole cluster behind it. It starts nothing, and prints what all_reduce_perf would.
+
+cluster.json, beside it, says how the cluster behaves:
+  gbs     the bus bandwidth          slow    {HOST: the bus bandwidth of any job across nodes that has it}
+  gpu     the GPUs' name             leaf    the hosts behind bad uplinks, which give a fifth
+  names   {HOST: what it prints}     gpus    the device numbers of a node's ranks
+  split   a divisor of the ranks     lines   further lines, in which $NAME is a variable's value
+  status  the exit status            jitter  by how much each launch is slower than the one before"""
+import json
+import os
+import string
+import sys
+from pathlib import Path
+
+words = sys.argv[1:]
+if words == ["--version"]:
+    print("mpirun (Open MPI) 4.1.4")
+    sys.exit()
+home = Path(sys.argv[0]).parent
+cluster = json.loads((home / "cluster.json").read_text())
+variables = dict(os.environ) | dict(value.split("=", 1) for flag, value in zip(words, words[1:]) if flag == "-x" and "=" in value)
+hosts = [entry.split(":")[0] for entry in words[words.index("-H") + 1].split(",")]
+per_node = int(words[words.index("-np") + 1]) // len(hosts)
+ranks = per_node * len(hosts)
+group = cluster.get("split", ranks)
+
+gbs = float(variables.get("GBS", cluster.get("gbs", 470)))
+if len(hosts) > 1:
+    gbs = min(gbs, *(cluster.get("slow", {}).get(host, gbs) for host in hosts))
+    gbs /= 5 if len({host in cluster.get("leaf", []) for host in hosts}) > 1 else 1
+with open(home / "launches", "a") as launches:
+    gbs /= 1 + cluster.get("jitter", 0) * launches.tell()
+    launches.write(".")
+
+print("# nccl-tests version 2.17.6 nccl-headers=22707 nccl-library=22707\n# Collective test starting: all_reduce_perf\n"
+      "# nThread 1 nGpus 1 minBytes 4294967296 maxBytes 8589934592 step: 2(factor) warmup iters: 1 iters: 20 "
+      "agg iters: 1 validation: 1 graph: 0\n#\n# Using devices")
+for rank in range(ranks):
+    host, device = hosts[rank // per_node], cluster.get("gpus", range(per_node))[rank % per_node]
+    print(f"#  Rank {rank} Group {rank // group} Pid {4000 + rank} on {cluster.get('names', {}).get(host, host)} "
+          f"device {device} [0000:{24 + 16 * device:02x}:00] {cluster.get('gpu', 'Double')}")
+for line in cluster.get("lines", []):
+    print(string.Template(line).substitute(variables))
+if cluster.get("status"):
+    sys.exit(cluster["status"])
+print("#\n#       size count type redop root time algbw busbw #wrong time algbw busbw #wrong")
+algbw = gbs * group / (2 * (group - 1))
+for size in 4 << 30, 8 << 30:
+    print(f"{size:12} {size // 4} float sum -1" + f" {size / algbw / 1e3:.2f} {algbw:.2f} {gbs:.2f} 0" * 2)
+print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#\n# Collective test concluded: all_reduce_perf")
