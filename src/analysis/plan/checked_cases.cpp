@@ -82,8 +82,11 @@ class CaseReader {
     const bool other_nics = uses_gpus(manifest_.benchmark) && nics != nics_named_in(one.environment);
     std::vector<std::uint64_t> sizes;
     for (const Row& row : curve_of(main)) sizes.push_back(row.total_bytes);
-    if (given.min_busbw_bytes_per_second || given.min_share) {
+    if (given.min_share) {
       checked.threshold_gbs.reset();
+    } else if (given.min_busbw_bytes_per_second) {
+      const bool scan_alone = one.round > 0 && one.nodes == 1;
+      checked.threshold_gbs = scan_alone ? std::nullopt : std::optional(*given.min_busbw_bytes_per_second / 1e9);
     } else if (one.threshold.share && checked.threshold_gbs && machine_ != nullptr && (other_machine || other_nics) &&
                !sizes.empty()) {
       const auto [peak, fresh] =
@@ -162,6 +165,8 @@ CheckedCases check_cases(const Manifest& manifest, const PlanOverrides& override
   CheckOptions options = overrides.check;
   options.machine = result.machine ? &*result.machine : nullptr;
   if (result.machine) options.guess_settings.clear();
+  // It takes the place of each case's threshold, and so of the prediction too.
+  if (!options.min_share) options.min_busbw_bytes_per_second.reset();
 
   CaseReader reader(manifest, overrides, options.machine);
   Logs all;

@@ -115,11 +115,13 @@ class PlanJudge {
 
   void judge_experiment() {
     Logs valid;
+    bool all_valid = true;
     for (std::size_t i = 0; i < checked_.cases.size(); ++i) {
       CheckedCase& one = checked_.cases[i];
       const bool invalid = outcome_.cases[i].verdict == Verdict::invalid;
       one.excuse([&](const Finding& finding) { return !counts_in_experiment(finding, invalid); });
       outcome_.cases[i].verdict = one.verdict(true);
+      all_valid = all_valid && !invalid;
       if (!invalid) append(valid, {one.logs.runs, one.logs.evidence});
     }
     checked_.joint.clear();
@@ -130,7 +132,8 @@ class PlanJudge {
       outcome_.checked.verdict = verdict_of(outcome_.compared);
     } catch (const InputError& error) {
       outcome_.checked.findings.push_back(
-          {Code::nothing_compared, Severity::error, text("No variant could be compared: {}.", error.what()),
+          {Code::nothing_compared, all_valid ? Severity::error : Severity::warning,
+           text("No variant could be compared: {}.", error.what()),
            "A variant and its reference each need a finished run, with a size in common."});
     }
   }

@@ -96,7 +96,7 @@ TEST(Scan, OneBadOrLuckyResultBlamesNobody) {
 
 TEST(Scan, WhatAllNodesShareBlamesNone) {
   EXPECT_EQ(findings_of_scan(4, [](auto, auto) { return 40; }, 90), "no-good-pair");
-  EXPECT_EQ(findings_of_scan(4, [](auto, auto) { return -1; }), "no-good-pair");
+  EXPECT_EQ(findings_of_scan(4, [](auto, auto) { return -1; }), "unfinished-pairs, no-good-pair");
   EXPECT_EQ(findings_of_scan(6, [](auto a, auto b) { return a == 2 || b == 2 ? 89 : 91; }, 90), "");
 }
 
