@@ -65,7 +65,7 @@ def test_a_case_needs_a_threshold_or_a_prediction(cluster):
 def test_a_folder_keeps_its_machine_and_options_replace_it(cluster):
     machine = cluster.folder / "mine.yaml"
     shutil.copy(PROJECT / "machines/dgx-h100.yaml", machine)
-    folder = cluster.run("fail", {"gbs": 200, "gpu": H100}, machine="mine.yaml")["folder"]
+    folder = cluster.run("fail", {"gbs": 170, "gpu": H100}, machine="mine.yaml")["folder"]
     machine.unlink()
     (cluster.folder / folder / "plan.yaml").unlink()
     shutil.move(cluster.folder / folder, cluster.folder / "runs/moved")
