@@ -86,11 +86,12 @@ class PlanJudge {
       const ScanResult::Sample sample = scan.samples[i];
       outcome_.cases[sampled[i]].verdict = sample.verdict;
       any_own_fault = any_own_fault || (!sample.explained && sample.verdict >= Verdict::fail);
-      // Of a slow node's own findings, the causes still help.
+      // Of a slow node's own findings, the causes that its log shows still help.
       checked_.cases[sampled[i]].excuse([&](const Finding& one) {
         if (one.severity == Severity::info)
           return role_of(one.code) != Role::proof && one.code != Code::machine_guessed;
-        return sample.explained && (sample.verdict != Verdict::fail || role_of(one.code) != Role::cause);
+        const bool shown_cause = role_of(one.code) == Role::cause && one.code != Code::suspects;
+        return sample.explained && (sample.verdict != Verdict::fail || !shown_cause);
       });
     }
     // One run's log can't tell a node from the fabric, and calls the nodes by other names than the plan's.
