@@ -4,11 +4,12 @@
 
 namespace ringside {
 
-std::string advice_for(const Evidence& evidence, const std::vector<Step>& steps) {
+std::string advice_for(const Evidence& evidence, const std::vector<AdviceStep>& steps) {
   std::vector<std::string> sentences;
-  for (const Step& step : steps) {
+  for (const AdviceStep& step : steps) {
     const std::vector<std::string_view> parts = split(step.setting, '=');
-    const bool taken = !step.setting.empty() && evidence.setting(parts.front(), {parts.begin() + 1, parts.end()}) != nullptr;
+    const bool taken =
+        !step.setting.empty() && evidence.setting(parts.front(), {parts.begin() + 1, parts.end()}) != nullptr;
     if (step.applies && !taken) sentences.push_back(step.words);
   }
   return join(sentences, " ");

@@ -1,6 +1,7 @@
 #include "analysis/check.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/check/gather.h"
 #include "analysis/check/matrix.h"
@@ -11,7 +12,6 @@
 #include "core/code.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
-#include <set>
 
 namespace ringside {
 namespace {
@@ -85,8 +85,9 @@ Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joi
   Verdict verdict = 2 * passed > std::ssize(runs) ? Verdict::pass : Verdict::unjudged;
   for (const Judgement& judged : runs) {
     const Run& run = judged.run;
-    const bool covered = (good_scales.contains({run.ranks, run.nodes}) || run.ranks == 1) &&
-                         std::all_of(run.hosts.begin(), run.hosts.end(), [&](auto& host) { return good_hosts.contains(host); });
+    const bool covered =
+        (good_scales.contains({run.ranks, run.nodes}) || run.ranks == 1) &&
+        std::all_of(run.hosts.begin(), run.hosts.end(), [&](auto& host) { return good_hosts.contains(host); });
     if (!covered || !lacks_only_a_prediction(judged)) verdict = std::max(verdict, judged.verdict);
   }
   // The runs supply the proof.
@@ -101,7 +102,8 @@ Check check(const Logs& logs, const CheckOptions& options) {
   std::vector<Run> runs = runs_to_judge(logs);
   Findings other_notes = logs.notes;
   const std::vector<Findings> notes = notes_by_run(runs, other_notes);
-  for (std::size_t i = 0; i < runs.size(); ++i) result.runs.push_back(judge(std::move(runs[i]), notes[i], options, jobs));
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    result.runs.push_back(judge(std::move(runs[i]), notes[i], options, jobs));
 
   Findings joint;
   result.matrices = node_matrices(result.runs);

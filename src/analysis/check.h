@@ -35,7 +35,7 @@ struct Judgement {
   std::string algorithm;                       // that the prediction was forced to use, if any
   std::string machine;                         // the name of the given or guessed one
   std::shared_ptr<const MachineSpec> guessed;  // null where it was given, or nothing was predicted
-  Findings findings;  // its own, before they are merged with those of other runs
+  Findings findings;                           // its own, before they are merged with those of other runs
   std::vector<Code> codes;                     // of its errors and warnings
 };
 

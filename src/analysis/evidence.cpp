@@ -58,7 +58,8 @@ void add_nccl_ports(Evidence& evidence) {
     fullest = list;
     evidence.nccl_ports.clear();
     for (const std::string& name : names)
-      evidence.nccl_ports.push_back({.device = name.substr(0, name.find(':')), .infiniband = mentions(name, "/IB"), .fact = list});
+      evidence.nccl_ports.push_back(
+          {.device = name.substr(0, name.find(':')), .infiniband = mentions(name, "/IB"), .fact = list});
   }
   evidence.roce = fullest != nullptr && !evidence.nccl_ports.front().infiniband;
   for (const Fact* speed : facts_about(facts, Topic::nic_speed)) {
@@ -94,7 +95,8 @@ void add_listed_ports(Evidence& evidence) {
     if (port.active && std::pair(port.gigabits, port.infiniband) > std::pair(fastest.gigabits, fastest.infiniband))
       fastest = port;
   }
-  std::erase_if(ports, [&](const Port& port) { return fastest.fact == nullptr || port.infiniband != fastest.infiniband; });
+  std::erase_if(ports,
+                [&](const Port& port) { return fastest.fact == nullptr || port.infiniband != fastest.infiniband; });
 }
 
 /// Of values such as "12" or "6 x 20/20 GB/s".
@@ -111,7 +113,8 @@ LoggedCount highest_logged(const FactList& facts) {
 void add_choices(Evidence& evidence) {
   const std::vector<Fact>& facts = evidence.run.facts;
   evidence.channels = highest_logged(facts_about(facts, Topic::channels, "coll"));
-  if (evidence.channels.fact == nullptr) evidence.channels = highest_logged(facts_about(facts, Topic::channels, "rings"));
+  if (evidence.channels.fact == nullptr)
+    evidence.channels = highest_logged(facts_about(facts, Topic::channels, "rings"));
   evidence.p2p_channels = highest_logged(facts_about(facts, Topic::channels, "p2p"));
   evidence.rings = highest_logged(facts_about(facts, Topic::graph, "ring"));
   evidence.nvlink_paths = !facts_mentioning(evidence.run, Topic::graph, "NVL/").empty();

@@ -39,11 +39,11 @@ struct Evidence {
   // Connections, from NCCL's lines on channels.
   const FactList& via(Transport transport) const { return connections.at(static_cast<std::size_t>(transport)); }
   std::array<FactList, 6> connections;
-  FactList via_network;        // of any kind
-  FactList gpudirect;          // network connections with GPUDirect RDMA
-  FactList staged_receives;    // and those without
+  FactList via_network;      // of any kind
+  FactList gpudirect;        // network connections with GPUDirect RDMA
+  FactList staged_receives;  // and those without
   FactList staged_sends;
-  FactList nic_too_far;        // NCCL's reasons for leaving GPUDirect RDMA off
+  FactList nic_too_far;  // NCCL's reasons for leaving GPUDirect RDMA off
   FactList nic_lacks_gpudirect;
 
   // The network that NCCL chose, which it names even in a job of one node.
@@ -55,14 +55,14 @@ struct Evidence {
   FactList no_rdma;  // why it found no RDMA device
 
   // NICs.
-  std::vector<Port> nccl_ports;     // of the host with the most, without those that seem to serve storage
-  int fewest_nccl_ports = 0;        // of any host
+  std::vector<Port> nccl_ports;  // of the host with the most, without those that seem to serve storage
+  int fewest_nccl_ports = 0;     // of any host
   bool roce = false;
-  bool merges_ports = false;        // NCCL made one device of several ports
-  int nics_in_use = 0;              // distinct devices in the connections
-  std::vector<Port> rated_ports;    // those whose rate NCCL gives
-  std::vector<Port> ports_in_use;   // of these, the ones that connections name
-  std::vector<Port> listed_ports;   // ibstat's, of the link layer of its fastest; down ones too
+  bool merges_ports = false;       // NCCL made one device of several ports
+  int nics_in_use = 0;             // distinct devices in the connections
+  std::vector<Port> rated_ports;   // those whose rate NCCL gives
+  std::vector<Port> ports_in_use;  // of these, the ones that connections name
+  std::vector<Port> listed_ports;  // ibstat's, of the link layer of its fastest; down ones too
 
   // Choices. A program's smaller communicators have fewer channels, so the most count.
   LoggedCount channels;

@@ -34,14 +34,14 @@
   ROW(one_rank, doubt)                  \
   ROW(high_latency, doubt)              \
   ROW(impossible_threshold, note)       \
-  ROW(sizes_too_small, doubt)            \
+  ROW(sizes_too_small, doubt)           \
   ROW(sweep_reduced, note)              \
   ROW(above_link_rate, note)            \
   ROW(machine_guessed, note)            \
   ROW(algorithm_ignored, note)          \
-  ROW(data_unchecked, note) \
-  ROW(threshold_lenient, note) \
-  ROW(error_survived, doubt)             \
+  ROW(data_unchecked, note)             \
+  ROW(threshold_lenient, note)          \
+  ROW(error_survived, doubt)            \
   /* Why it is slow */                  \
   ROW(socket_fallback, cause)           \
   ROW(gdr_off, cause)                   \

@@ -19,23 +19,30 @@ std::string codes_where(const Findings& findings, Wanted wanted) {
 }
 
 std::string pass_line(const Check& check) {
-  const std::string warnings = codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
+  const std::string warnings =
+      codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
   if (!warnings.empty()) return text("PASS, with warnings: {}.", warnings);
-  return text("PASS: nothing is wrong; the results are valid and {}.",
-              find_code(check.findings, Code::meets_threshold) != nullptr ? "meet the threshold" : "as fast as expected");
+  return text(
+      "PASS: nothing is wrong; the results are valid and {}.",
+      find_code(check.findings, Code::meets_threshold) != nullptr ? "meet the threshold" : "as fast as expected");
 }
 
 std::string unjudged_line(const Check& check) {
-  std::string line = text("UNJUDGED: {}. The logs show neither that it is healthy nor that it is not.", codes_where(check.findings, is_doubt));
-  const auto settles = [](const Finding& one) { return is_doubt(one) && one.code != Code::below_expected && !one.next_step.empty(); };
+  std::string line = text("UNJUDGED: {}. The logs show neither that it is healthy nor that it is not.",
+                          codes_where(check.findings, is_doubt));
+  const auto settles = [](const Finding& one) {
+    return is_doubt(one) && one.code != Code::below_expected && !one.next_step.empty();
+  };
   const auto doubt = std::find_if(check.findings.begin(), check.findings.end(), settles);
   return doubt == check.findings.end() ? line : line + " " + doubt->next_step;
 }
 
 std::string bad_line(const Check& check) {
   const auto is_error = [](const Finding& one) { return one.severity == Severity::error; };
-  const std::string outcome = codes_where(check.findings, [&](const Finding& one) { return is_error(one) && role_of(one.code) <= Role::shortfall; });
-  std::string line = text("{}: {}.", check.verdict == Verdict::fail ? "FAIL" : "INVALID", outcome.empty() ? codes_where(check.findings, is_error) : outcome);
+  const std::string outcome = codes_where(
+      check.findings, [&](const Finding& one) { return is_error(one) && role_of(one.code) <= Role::shortfall; });
+  std::string line = text("{}: {}.", check.verdict == Verdict::fail ? "FAIL" : "INVALID",
+                          outcome.empty() ? codes_where(check.findings, is_error) : outcome);
   const auto cause = std::find_if(check.findings.begin(), check.findings.end(), [](const Finding& one) {
     return role_of(one.code) == Role::cause && one.severity != Severity::info;
   });
@@ -43,15 +50,23 @@ std::string bad_line(const Check& check) {
     line += text(" Likeliest cause: {}.", name_of(cause->code));
   const Blamed blamed = blamed_by(check.findings, check.verdict);
   std::vector<std::string> culprits = blamed.hosts;
-  if (!blamed.ranks.empty()) culprits.insert(culprits.begin(), text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
+  if (!blamed.ranks.empty())
+    culprits.insert(culprits.begin(),
+                    text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
   return culprits.empty() ? line : line + text(" To blame: {}.", some_of(culprits));
 }
 
 std::string check_verdict_line(const Check& check) {
-  std::string line = check.verdict == Verdict::pass ? pass_line(check) : check.verdict == Verdict::unjudged ? unjudged_line(check) : bad_line(check);
+  std::string line = check.verdict == Verdict::pass       ? pass_line(check)
+                     : check.verdict == Verdict::unjudged ? unjudged_line(check)
+                                                          : bad_line(check);
   std::vector<std::string> counts;
-  for (const auto& [verdict, words] : {std::pair{Verdict::invalid, "invalid"}, {Verdict::fail, "failed"}, {Verdict::unjudged, "unjudged"}, {Verdict::pass, "passed"}}) {
-    const auto count = std::count_if(check.runs.begin(), check.runs.end(), [wanted = verdict](const Judgement& one) { return one.verdict == wanted; });
+  for (const auto& [verdict, words] : {std::pair{Verdict::invalid, "invalid"},
+                                       {Verdict::fail, "failed"},
+                                       {Verdict::unjudged, "unjudged"},
+                                       {Verdict::pass, "passed"}}) {
+    const auto count = std::count_if(check.runs.begin(), check.runs.end(),
+                                     [wanted = verdict](const Judgement& one) { return one.verdict == wanted; });
     if (count > 0) counts.push_back(text("{} {}", count, words));
   }
   if (check.runs.size() == 1 || (check.verdict == Verdict::pass && counts.size() == 1)) return line;

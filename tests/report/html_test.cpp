@@ -1,6 +1,6 @@
+#include "core/code.h"
 #include "report/report.h"
 #include "support/support.h"
-#include "core/code.h"
 
 namespace ringside {
 

@@ -1,9 +1,9 @@
 // The library uses a slower algorithm or protocol than it could, by a setting, a tuner plugin or its own choice.
 #include <map>
-#include "analysis/compare/shape.h"
-#include "analysis/faults/effort.h"
 
 #include "analysis/causes/cause.h"
+#include "analysis/compare/shape.h"
+#include "analysis/faults/effort.h"
 
 namespace ringside {
 namespace {
@@ -99,8 +99,8 @@ struct ChoiceKind {
   const char* variable;
 };
 
-void compare_one_choice(const Sides& sides, const SizeChoices& before, const SizeChoices& after,
-                        const ChoiceKind& kind, Findings& found) {
+void compare_one_choice(const Sides& sides, const SizeChoices& before, const SizeChoices& after, const ChoiceKind& kind,
+                        Findings& found) {
   std::map<std::string, std::vector<std::uint64_t>> sizes_by_switch;
   std::vector<Place> places;
   bool compared = false;
@@ -135,23 +135,26 @@ void compare_one_choice(const Sides& sides, const SizeChoices& before, const Siz
                    places});
 }
 
-
 void compare_choices(const Sides& sides, Findings& found) {
   const SizeChoices before = choices_of(sides.pair.base);
   const SizeChoices after = choices_of(sides.pair.changed);
-  compare_one_choice(sides, before, after, {&SizeChoice::algorithm, Code::algorithm_changed, "algorithm", "NCCL_ALGO"}, found);
-  compare_one_choice(sides, before, after, {&SizeChoice::protocol, Code::protocol_changed, "protocol", "NCCL_PROTO"}, found);
+  compare_one_choice(sides, before, after, {&SizeChoice::algorithm, Code::algorithm_changed, "algorithm", "NCCL_ALGO"},
+                     found);
+  compare_one_choice(sides, before, after, {&SizeChoice::protocol, Code::protocol_changed, "protocol", "NCCL_PROTO"},
+                     found);
 }
 
 /// `usual` is the healthy machine's choice at the largest size.
-FaultClue choice_clue(const FaultScene& scene, std::string SizeChoice::* field, std::string_view variable, std::string usual) {
+FaultClue choice_clue(const FaultScene& scene, std::string SizeChoice::* field, std::string_view variable,
+                      std::string usual) {
   FaultClue clue{.evidence = scene.places_of_new({scene.evidence.setting(variable)})};
   const SizeChoices choices = choices_in_lines(scene.evidence.run);
   if (choices.empty()) return clue;
   clue.form = choices.rbegin()->second.*field;
   if (const SizeChoices before = scene.base ? choices_in_lines(scene.base->run) : SizeChoices{}; !before.empty())
     usual = before.rbegin()->second.*field;
-  if (without_separators(clue.form) != without_separators(usual)) clue.evidence.push_back(choices.rbegin()->second.place);
+  if (without_separators(clue.form) != without_separators(usual))
+    clue.evidence.push_back(choices.rbegin()->second.place);
   return clue;
 }
 
@@ -177,7 +180,8 @@ std::vector<FaultTrial> other_protocol(const FaultScene& scene) {
   if (!scene.machine.nccl || !scene.job.request.protocol.empty()) return {};
   std::vector<FaultTrial> trials;
   for (const Protocol protocol : all_protocols) {
-    FaultTrial& trial = trials.emplace_back(trial_with(scene, text("the {} protocol at every size", name_of(protocol)), {}));
+    FaultTrial& trial =
+        trials.emplace_back(trial_with(scene, text("the {} protocol at every size", name_of(protocol)), {}));
     trial.form = trial.job.request.protocol = name_of(protocol);
   }
   return trials;

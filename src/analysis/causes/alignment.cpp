@@ -1,7 +1,6 @@
 // NCCL copies 16 bytes at a time, and far less where a rank's block doesn't start on such a boundary.
-#include "analysis/check/dips.h"
-
 #include "analysis/causes/cause.h"
+#include "analysis/check/dips.h"
 
 namespace ringside {
 namespace {

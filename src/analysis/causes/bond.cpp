@@ -7,7 +7,8 @@ namespace ringside {
 namespace {
 
 void detect_bond_on_one_port(const Subject& subject, Findings& findings) {
-  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed()) return;
+  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed())
+    return;
   const std::vector<Port>& ports = subject.evidence.nccl_ports;
   const auto is_bond = [](const Port& port) { return mentions(port.device, "bond"); };
   if (ports.empty() || !std::all_of(ports.begin(), ports.end(), is_bond)) return;

@@ -15,7 +15,8 @@
 
 namespace ringside {
 
-/// One reason for a run to be slow: all that Ringside knows of it is in one file of this folder. Any part may be absent.
+/// One reason for a run to be slow: all that Ringside knows of it is in one file of this folder. Any part may be
+/// absent.
 struct Cause {
   /// How it shows in one run's log. It may read the findings of the causes before it.
   void (*detect)(const Subject&, Findings&) = nullptr;

@@ -49,7 +49,8 @@ void detect_few_channels(const Subject& subject, Findings& findings) {
   if (channels == 0 || subject.at_full_speed()) return;
   if (channels < cap.value) cap = {};
   // NCCL runs two channels on each ring that its search finds.
-  const int due = channels <= evidence.rings.value && channels < 16 ? 2 * evidence.rings.value : channels_expected(subject, findings);
+  const int due = channels <= evidence.rings.value && channels < 16 ? 2 * evidence.rings.value
+                                                                    : channels_expected(subject, findings);
   const bool few = 2 * channels <= due;
   if (!few && (cap.fact == nullptr || (channels > 4 && !subject.slow()))) return;
   FactList lines = {evidence.channels.fact, evidence.rings.fact};
@@ -88,16 +89,20 @@ void compare_graphs(const Sides& sides, Findings& found) {
                    "Write both topologies with NCCL_TOPO_DUMP_FILE, and compare the files.", places});
 }
 
-
 void compare_channels(const Sides& sides, Findings& findings) {
   using enum Collective;
   const std::optional<Collective> collective = sides.changed.run.collective;
-  const bool point_to_point = (collective == sendrecv || collective == alltoall || collective == gather || collective == scatter) &&
-                              sides.base.p2p_channels.fact != nullptr && sides.changed.p2p_channels.fact != nullptr;
+  const bool point_to_point =
+      (collective == sendrecv || collective == alltoall || collective == gather || collective == scatter) &&
+      sides.base.p2p_channels.fact != nullptr && sides.changed.p2p_channels.fact != nullptr;
   const auto [before, old_place] = channels_in_use(sides.base, point_to_point);
   const auto [after, new_place] = channels_in_use(sides.changed, point_to_point);
   if (after > before && before > 0) {
-    findings.push_back({Code::more_channels, Severity::info, text("NCCL uses {} channels, up from {}.", after, before), "", {new_place, old_place}});
+    findings.push_back({Code::more_channels,
+                        Severity::info,
+                        text("NCCL uses {} channels, up from {}.", after, before),
+                        "",
+                        {new_place, old_place}});
   } else if (after < before && after > 0) {
     const LoggedCount cap = cap_on_channels(sides.changed);
     findings.push_back(channels_finding(sides.changed, cap.value < before ? cap.fact : nullptr,
@@ -110,7 +115,8 @@ void compare_channels(const Sides& sides, Findings& findings) {
 FaultClue fewer_channels_clue(const FaultScene& scene) {
   const LoggedCount& now = scene.evidence.channels;
   if (now.value == 0) return {.evidence = scene.places_of_new({cap_on_channels(scene.evidence).fact})};
-  const int usual = scene.base && scene.base->channels.value > 0 ? scene.base->channels.value : most_channels_in(scene.healthy);
+  const int usual =
+      scene.base && scene.base->channels.value > 0 ? scene.base->channels.value : most_channels_in(scene.healthy);
   if (now.value >= usual) return {.refuted = true};
   return {.evidence = {now.fact->place}, .form = std::to_string(now.value)};
 }

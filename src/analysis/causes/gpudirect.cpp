@@ -1,8 +1,8 @@
 // Without GPUDirect RDMA, data for the network is staged in host memory, which leaves about a third of the bandwidth.
 #include <algorithm>
-#include "analysis/check/gpu_systems.h"
 
 #include "analysis/causes/cause.h"
+#include "analysis/check/gpu_systems.h"
 
 namespace ringside {
 namespace {
@@ -31,19 +31,21 @@ std::string gpudirect_advice(const Evidence& evidence) {
   const bool too_far = evidence.nic_lacks_gpudirect.empty() && (grace || !evidence.nic_too_far.empty());
   // Where some hosts have it, the others differ in their software, not in their wiring.
   const bool unexplained = !too_far && evidence.nic_lacks_gpudirect.empty() && evidence.gpudirect.empty();
-  const Step raise_level{
+  const AdviceStep raise_level{
       text("NCCL leaves it off by default where the path from GPU to NIC crosses the CPU, as {}: try "
            "NCCL_NET_GDR_LEVEL=SYS.",
-           grace ? "it always does on Grace" : too_far ? "it does here" : "with PCIe cards and in virtual machines"),
+           grace     ? "it always does on Grace"
+           : too_far ? "it does here"
+                     : "with PCIe cards and in virtual machines"),
       "NCCL_NET_GDR_LEVEL=SYS", too_far || unexplained};
-  const Step load_module{
+  const AdviceStep load_module{
       .words = is_amd_gpu(evidence.gpu)
                    ? "Check that the NIC's driver has peer-memory support for amdgpu, or use a kernel with DMA-BUF."
                    : "Load the peer-memory module there (modprobe nvidia-peermem), or use a driver with DMA-BUF.",
       .applies = !too_far};
-  const Step ask_why{.words = "NCCL_DEBUG_SUBSYS=NET,GRAPH gives NCCL's reason.",
+  const AdviceStep ask_why{.words = "NCCL_DEBUG_SUBSYS=NET,GRAPH gives NCCL's reason.",
                      .applies = facts_about(evidence.run.facts, Topic::gdr_disabled).empty()};
-  const Step nearer_nic{.words = "Or use a NIC on the GPU's PCIe switch.", .applies = too_far && !grace};
+  const AdviceStep nearer_nic{.words = "Or use a NIC on the GPU's PCIe switch.", .applies = too_far && !grace};
   return has_nvlink(evidence.gpu) ? advice_for(evidence, {load_module, raise_level, nearer_nic, ask_why})
                                   : advice_for(evidence, {raise_level, load_module, nearer_nic, ask_why});
 }
@@ -66,7 +68,8 @@ Finding staging_finding(const Evidence& evidence, const FactList& staged, std::s
   }
   finding.message = text("GPUDirect RDMA is {}{}, so data is staged in host memory.", state, where);
   if (const Fact* setting = override_against_gpudirect(evidence)) finding.evidence.push_back(setting->place);
-  for (const Fact* reason : facts_about(evidence.run.facts, Topic::gdr_disabled)) finding.evidence.push_back(reason->place);
+  for (const Fact* reason : facts_about(evidence.run.facts, Topic::gdr_disabled))
+    finding.evidence.push_back(reason->place);
   return finding;
 }
 
@@ -75,7 +78,8 @@ void detect_staging(const Subject& subject, Findings& findings) {
   if (staged.empty() || find_code(findings, Code::socket_fallback) != nullptr) return;
   Finding& finding = findings.emplace_back(staging_finding(subject.evidence, staged, "off"));
   const bool partly = !subject.evidence.gpudirect.empty() && !finding.blames;
-  if (partly ? !subject.slow() : !subject.expectation.guess && subject.at_full_speed()) finding.severity = Severity::info;
+  if (partly ? !subject.slow() : !subject.expectation.guess && subject.at_full_speed())
+    finding.severity = Severity::info;
   if (offers_gpudirect(subject.evidence.gpu)) return;
   finding.severity = Severity::info;
   finding.message += " This GPU doesn't offer it.";
@@ -94,7 +98,8 @@ void compare_gpudirect(const Sides& sides, Findings& findings) {
     findings.push_back(staging_finding(sides.changed, staged, "now off"));
     findings.back().evidence.push_back(sides.base.gpudirect.front()->place);
   } else if (const Difference state(sides, Topic::gpudirect); state.shown() && sides.base.gpudirect.empty()) {
-    findings.push_back({Code::gdr_on, Severity::info, "Network connections now use GPUDirect RDMA.", "", state.places()});
+    findings.push_back(
+        {Code::gdr_on, Severity::info, "Network connections now use GPUDirect RDMA.", "", state.places()});
   }
 }
 

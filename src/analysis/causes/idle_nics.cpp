@@ -23,7 +23,8 @@ bool report_ports_down(const Subject& subject, Findings& findings) {
     names.push_back(port.device);
     differs_between_hosts = differs_between_hosts || active.contains(port.device);
   }
-  const bool too_few = subject.expectation.guess ? !std::has_single_bit(active.size()) : std::ssize(active) < subject.given_ports().count;
+  const bool too_few = subject.expectation.guess ? !std::has_single_bit(active.size())
+                                                 : std::ssize(active) < subject.given_ports().count;
   if (down.empty() || !subject.slow() || (!too_few && !differs_between_hosts)) return false;
   findings.push_back({Code::unused_nics, Severity::warning, text("ibstat shows {} down.", listed(names)),
                       "Check the cable and the switch port, and that the subnet manager runs.", places_of(down)});
@@ -39,27 +40,31 @@ bool report_ports_unseen(const Subject& subject, Findings& findings) {
   std::erase_if(lists, [&](const Fact* list) { return std::ssize(compute_ports(*list)) >= due; });
   const Fact* choice = evidence.setting("NCCL_IB_HCA");
   const bool odd_hosts = std::ssize(evidence.nccl_ports) >= due;
-  findings.push_back(
-      {.code = Code::unused_nics,
-       .severity = Severity::warning,
-       .message = text("NCCL found {}{}, where {} has {} for this job.", counted(evidence.fewest_nccl_ports, "RDMA port"),
-                       odd_hosts ? on_hosts(lists) : " per node", subject.machine_name(), due),
-       .next_step = choice != nullptr ? text("Check {}, which may leave some out.", as_typed(*choice))
-                                      : "Check with ibstat that every port is active and visible to the job, or "
-                                        "correct the machine with --set nics=N.",
-       .evidence = places_of(choice != nullptr ? joined(lists, {choice}) : lists),
-       .hosts = hosts_of(lists),
-       .blames = odd_hosts});
+  findings.push_back({.code = Code::unused_nics,
+                      .severity = Severity::warning,
+                      .message = text("NCCL found {}{}, where {} has {} for this job.",
+                                      counted(evidence.fewest_nccl_ports, "RDMA port"),
+                                      odd_hosts ? on_hosts(lists) : " per node", subject.machine_name(), due),
+                      .next_step = choice != nullptr
+                                       ? text("Check {}, which may leave some out.", as_typed(*choice))
+                                       : "Check with ibstat that every port is active and visible to the job, or "
+                                         "correct the machine with --set nics=N.",
+                      .evidence = places_of(choice != nullptr ? joined(lists, {choice}) : lists),
+                      .hosts = hosts_of(lists),
+                      .blames = odd_hosts});
   return true;
 }
 
 void detect_idle_nics(const Subject& subject, Findings& findings) {
   const Evidence& evidence = subject.evidence;
-  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed()) return;
+  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed())
+    return;
   if (report_ports_down(subject, findings) || report_ports_unseen(subject, findings)) return;
   const int given = subject.given_ports().count;
   // A GPU usually drives one NIC.
-  const int usable = given > 0 ? given : std::min(static_cast<int>(evidence.nccl_ports.size()), ranks_per_node(subject.run).value_or(0));
+  const int usable =
+      given > 0 ? given
+                : std::min(static_cast<int>(evidence.nccl_ports.size()), ranks_per_node(subject.run).value_or(0));
   // An excerpt may lack the lines of a NIC or two.
   if (evidence.nics_in_use == 0 || 4 * evidence.nics_in_use > 3 * usable || evidence.merges_ports) return;
   FactList used = facts_about(subject.run.facts, Topic::nic_used);
@@ -88,7 +93,8 @@ void compare_nics(const Sides& sides, Findings& findings) {
   if (report("uses", sides.base.nics_in_use, sides.changed.nics_in_use, used) ||
       report("finds", sides.base.fewest_nccl_ports, sides.changed.fewest_nccl_ports, found) || !found.shown())
     return;
-  findings.push_back({Code::nics_changed, Severity::info, text("The NICs went {}.", found.words()), "", found.places()});
+  findings.push_back(
+      {Code::nics_changed, Severity::info, text("The NICs went {}.", found.words()), "", found.places()});
 }
 
 FaultClue missing_nics_clue(const FaultScene& scene) {

@@ -1,7 +1,6 @@
 // Every message or call takes longer, which shows at small sizes and leaves no trace in a log.
-#include "machine/keys.h"
-
 #include "analysis/causes/cause.h"
+#include "machine/keys.h"
 
 namespace ringside {
 namespace {

@@ -39,7 +39,8 @@ std::optional<SlowPort> port_below_its_peers(const Evidence& evidence) {
     const double due = best.emplace(port.device, port.gigabits).first->second;
     if (port.gigabits < due) return SlowPort{port, due, "the same NIC of other hosts has"};
   }
-  const auto slow = std::find_if(ports.begin(), ports.end(), [&](auto& port) { return is_slower_port(port, ports.front()); });
+  const auto slow =
+      std::find_if(ports.begin(), ports.end(), [&](auto& port) { return is_slower_port(port, ports.front()); });
   if (slow == ports.end() || std::has_single_bit<std::size_t>(slow - ports.begin())) return std::nullopt;
   return SlowPort{*slow, ports.front().gigabits, "the other NICs have"};
 }
@@ -47,16 +48,17 @@ std::optional<SlowPort> port_below_its_peers(const Evidence& evidence) {
 void detect_slow_link(const Subject& subject, Findings& findings) {
   if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr) return;
   const auto report = [&](const Port& slow, double due, const std::string& whose, bool odd) {
-    findings.push_back({.code = Code::slow_link_rate,
-                        .severity = subject.severity_of_cause(),
-                        .message = text("{}{} runs at {:g} Gb/s, where {} {:.4g} Gb/s.", slow.device,
-                                        on_hosts({slow.fact}), slow.gigabits, whose, due),
-                        .next_step = advice_for(subject.evidence, {{.words = "Read the port's rate and width with ibstat.",
-                                                  .applies = subject.evidence.listed_ports.empty()},
-                                                 {"Check its cable and the switch port's settings."}}),
-                        .evidence = {slow.fact->place},
-                        .hosts = hosts_of({slow.fact}),
-                        .blames = odd});
+    findings.push_back(
+        {.code = Code::slow_link_rate,
+         .severity = subject.severity_of_cause(),
+         .message = text("{}{} runs at {:g} Gb/s, where {} {:.4g} Gb/s.", slow.device, on_hosts({slow.fact}),
+                         slow.gigabits, whose, due),
+         .next_step = advice_for(subject.evidence, {{.words = "Read the port's rate and width with ibstat.",
+                                                     .applies = subject.evidence.listed_ports.empty()},
+                                                    {"Check its cable and the switch port's settings."}}),
+         .evidence = {slow.fact->place},
+         .hosts = hosts_of({slow.fact}),
+         .blames = odd});
   };
   if (const std::optional<SlowPort> slow = port_below_its_peers(subject.evidence))
     return report(slow->port, slow->due_gigabits, slow->peers, true);
@@ -84,7 +86,8 @@ void compare_link_rates(const Sides& sides, Findings& findings) {
     if (!before.contains(device) || !is_slower_port(port, before.at(device))) continue;
     findings.push_back({.code = Code::slower_nic,
                         .severity = Severity::warning,
-                        .message = text("{}{} runs at {:g} Gb/s, down from {:g}.", device, on_hosts({port.fact}), port.gigabits, before.at(device).gigabits),
+                        .message = text("{}{} runs at {:g} Gb/s, down from {:g}.", device, on_hosts({port.fact}),
+                                        port.gigabits, before.at(device).gigabits),
                         .next_step = "Check its cable and the switch port's settings.",
                         .evidence = {port.fact->place, before.at(device).fact->place},
                         .hosts = hosts_of({port.fact}),

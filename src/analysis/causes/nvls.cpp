@@ -13,10 +13,13 @@ std::string nvls_advice(const FactList& signs) {
 
 void detect_no_nvls(const Subject& subject, Findings& findings) {
   const Simulated* simulated = subject.simulated();
-  if (simulated == nullptr || !simulated->predicted.rows.back().algorithm.starts_with("nvls") || subject.at_full_speed()) return;
+  if (simulated == nullptr || !simulated->predicted.rows.back().algorithm.starts_with("nvls") ||
+      subject.at_full_speed())
+    return;
   // Up to four GPUs NVLS gains nothing, and beyond two nodes the network sets the rate.
   if (simulated->shape.ranks_per_node <= 4 || (simulated->shape.nodes > 2 && ports_of(*simulated).count > 0)) return;
-  const std::string loss = "Without this reduction in the NVSwitch, allreduce reaches about three quarters of its speed.";
+  const std::string loss =
+      "Without this reduction in the NVSwitch, allreduce reaches about three quarters of its speed.";
   if (const FactList& signs = subject.evidence.no_nvls; !signs.empty()) {
     const bool set = signs.front()->topic == Topic::environment;
     findings.push_back({Code::nvls_off, Severity::warning,
@@ -27,12 +30,16 @@ void detect_no_nvls(const Subject& subject, Findings& findings) {
   const bool log_is_silent = subject.curve.back().algorithm.empty() && subject.evidence.channels.fact == nullptr &&
                              facts_about(subject.run.facts, Topic::nvls).empty();
   if (!log_is_silent || simulated->shape.nodes > 1 || !(subject.share() > 0.7 && subject.share() < 0.82)) return;
-  findings.push_back({Code::nvls_off, Severity::warning, "NVLS is probably off: this is the speed of a ring. " + loss,
-                      nvls_advice({}), {subject.plateau_place()}});
+  findings.push_back({Code::nvls_off,
+                      Severity::warning,
+                      "NVLS is probably off: this is the speed of a ring. " + loss,
+                      nvls_advice({}),
+                      {subject.plateau_place()}});
 }
 
 void compare_nvls(const Sides& sides, Findings& findings) {
-  const FactList had = joined(facts_about(sides.base.run.facts, Topic::nvls), facts_about(sides.base.run.facts, Topic::channels, "nvls"));
+  const FactList had = joined(facts_about(sides.base.run.facts, Topic::nvls),
+                              facts_about(sides.base.run.facts, Topic::channels, "nvls"));
   const FactList& signs = sides.changed.no_nvls;
   if (signs.empty() || had.empty() || !sides.base.no_nvls.empty()) return;
   findings.push_back({Code::nvls_off, Severity::warning, "NVLS (reduction in the NVSwitch) is no longer used.",
@@ -42,7 +49,9 @@ void compare_nvls(const Sides& sides, Findings& findings) {
 FaultClue no_nvls_clue(const FaultScene& scene) { return {.evidence = scene.places_of_new(scene.evidence.no_nvls)}; }
 
 std::vector<FaultTrial> without_nvls(const FaultScene& scene) {
-  if (!scene.machine.nccl || scene.machine.shape.levels.front().first_reducer == 0 || !scene.job.request.algorithm.empty()) return {};
+  if (!scene.machine.nccl || scene.machine.shape.levels.front().first_reducer == 0 ||
+      !scene.job.request.algorithm.empty())
+    return {};
   return {trial_with(scene, "NVLS switched off", {{"nccl.nvls", "false"}})};
 }
 

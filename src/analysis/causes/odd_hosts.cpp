@@ -94,7 +94,8 @@ void compare_placements(const Sides& sides, Findings& found) {
                    Severity::info,
                    text("Only the new side ran on {}.", some_of(fresh)),
                    "To rule out a slow node or path, run both sides on the same hosts.",
-                   {sides.changed.run.place, sides.base.run.place}, fresh});
+                   {sides.changed.run.place, sides.base.run.place},
+                   fresh});
 }
 
 }  // namespace

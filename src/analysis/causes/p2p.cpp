@@ -1,9 +1,9 @@
 // The GPUs of a node copy through host memory, in place of reaching each other directly (peer-to-peer, P2P).
 #include <algorithm>
 #include <utility>
-#include "analysis/check/gpu_systems.h"
 
 #include "analysis/causes/cause.h"
+#include "analysis/check/gpu_systems.h"
 
 namespace ringside {
 namespace {
@@ -34,7 +34,8 @@ void detect_no_p2p(const Subject& subject, Findings& findings) {
     findings.push_back(
         {.code = Code::p2p_off,
          .severity = Severity::warning,
-         .message = text("GPUs{} exchange data through host memory, though this model has direct links.", on_hosts(staged)),
+         .message =
+             text("GPUs{} exchange data through host memory, though this model has direct links.", on_hosts(staged)),
          .next_step = is_amd_gpu(subject.evidence.gpu)
                           ? "Check rocm-smi --showtopo, and that each process can see all the node's GPUs."
                           : p2p_hardware_advice,
@@ -62,16 +63,20 @@ void compare_p2p(const Sides& sides, Findings& findings) {
   const bool staged = !sides.changed.via(Transport::host_memory).empty();
   const bool replaced = staged && sides.base.via(Transport::host_memory).empty();
   // NVLS connects without a line of its own, so a missing P2P line alone proves nothing across nodes.
-  const bool gone = !connects_directly(sides.changed) && (staged || (!transports.after.empty() && sides.changed.run.nodes == 1));
+  const bool gone =
+      !connects_directly(sides.changed) && (staged || (!transports.after.empty() && sides.changed.run.nodes == 1));
   const bool lost = connects_directly(sides.base) && (replaced || gone);
   const bool switched = setting != nullptr && sides.base.p2p_switch() == nullptr &&
                         (transports.before.empty() || transports.after.empty());
   if (!lost && !switched) return;
   Finding finding{
-      Code::p2p_off, Severity::warning,
+      Code::p2p_off,
+      Severity::warning,
       lost ? text("GPUs of one node no longer reach each other directly: transports went {}.", transports.words())
            : "Direct transfers between the GPUs of one node are switched off.",
-      p2p_hardware_advice, transports.places(), hosts_of(sides.changed.via(Transport::host_memory))};
+      p2p_hardware_advice,
+      transports.places(),
+      hosts_of(sides.changed.via(Transport::host_memory))};
   if (setting != nullptr) {
     finding.message += text(" The new side sets {}.", as_typed(*setting));
     finding.next_step = p2p_setting_advice;
@@ -81,7 +86,8 @@ void compare_p2p(const Sides& sides, Findings& findings) {
 }
 
 FaultClue no_p2p_clue(const FaultScene& scene) {
-  FaultClue clue{.evidence = scene.places_of_new(joined(scene.evidence.via(Transport::host_memory), {scene.evidence.p2p_switch()}))};
+  FaultClue clue{.evidence = scene.places_of_new(
+                     joined(scene.evidence.via(Transport::host_memory), {scene.evidence.p2p_switch()}))};
   clue.refuted = clue.evidence.empty() && !scene.evidence.via(Transport::p2p).empty();
   return clue;
 }

@@ -1,9 +1,9 @@
 // Faults that leave no trace in a log: a slow node or GPU, slow links inside a node, and a fabric that blocks.
 #include <algorithm>
 #include <array>
-#include "machine/keys.h"
 
 #include "analysis/causes/cause.h"
+#include "machine/keys.h"
 
 namespace ringside {
 namespace {

@@ -15,7 +15,8 @@ const Fact* override_for_sockets(const Evidence& evidence) {
 FactList signs_of_sockets(const Evidence& evidence, bool slow) {
   const Run& run = evidence.run;
   FactList signs = evidence.via(Transport::sockets);
-  // Inside one node NCCL names a network too, but never uses it. A pasted piece of debug output may not say which it is.
+  // Inside one node NCCL names a network too, but never uses it. A pasted piece of debug output may not say which it
+  // is.
   const bool may_span_nodes = spans_nodes(run) || (!node_count(run) && !shows_transports(run));
   if (!signs.empty() || !may_span_nodes) return signs;
   if (evidence.tcp_provider != nullptr) return {evidence.tcp_provider};
@@ -40,17 +41,23 @@ Finding explained_sockets(const Evidence& evidence, Severity severity, std::stri
         .applies = choice != nullptr},
        {"Check that ibv_devinfo lists active ports inside the job or container, and that libibverbs or the fabric's "
         "NCCL plugin is installed."},
-       {.words = "If the nodes have no RDMA NICs, sockets are all there is.", .applies = evidence.listed_ports.empty()}});
+       {.words = "If the nodes have no RDMA NICs, sockets are all there is.",
+        .applies = evidence.listed_ports.empty()}});
   // The other hosts of a job then fall back too.
-  const std::vector<std::string> lacking = hosts_only_in(evidence.no_rdma, facts_about(evidence.run.facts, Topic::nics, "IB"));
+  const std::vector<std::string> lacking =
+      hosts_only_in(evidence.no_rdma, facts_about(evidence.run.facts, Topic::nics, "IB"));
   const bool odd_hosts = !lacking.empty() && !evidence.nccl_ports.empty();
-  Finding finding{.code = Code::socket_fallback, .severity = severity, .hosts = odd_hosts ? lacking : hosts_of(signs), .blames = odd_hosts};
+  Finding finding{.code = Code::socket_fallback,
+                  .severity = severity,
+                  .hosts = odd_hosts ? lacking : hosts_of(signs),
+                  .blames = odd_hosts};
   if (const Fact* setting = override_for_sockets(evidence)) {
     message += text(" {} asks for that.", as_typed(*setting));
     next_step = text("Remove {}.", as_typed(*setting));
     signs.push_back(setting);
   } else if (!evidence.no_rdma.empty()) {
-    message += text(" NCCL says {}{}.", in_quotes(evidence.no_rdma.front()->value), odd_hosts ? " on " + listed(lacking) : "");
+    message +=
+        text(" NCCL says {}{}.", in_quotes(evidence.no_rdma.front()->value), odd_hosts ? " on " + listed(lacking) : "");
     signs = joined(signs, evidence.no_rdma);
     if (choice != nullptr) signs.push_back(choice);
   }
@@ -76,16 +83,18 @@ void compare_sockets(const Sides& sides, Findings& findings) {
   if (signs.empty() || !signs_of_sockets(sides.base, false).empty()) return;
   const Difference change(sides, signs.front()->topic);
   if (!change.shown()) return;
-  findings.push_back(explained_sockets(
-      sides.changed, Severity::warning,
-      text("Traffic between nodes now goes over TCP sockets: it went {}.", change.words()), joined(signs, {change.before.front()})));
+  findings.push_back(
+      explained_sockets(sides.changed, Severity::warning,
+                        text("Traffic between nodes now goes over TCP sockets: it went {}.", change.words()),
+                        joined(signs, {change.before.front()})));
 }
 
 FaultClue sockets_clue(const FaultScene& scene) {
   const FactList signs = signs_of_sockets(scene.evidence, false);
   if (signs.empty())
     return {.refuted = scene.evidence.verbs_network != nullptr || !scene.evidence.via(Transport::rdma).empty()};
-  return scene.base && !signs_of_sockets(*scene.base, false).empty() ? FaultClue{} : FaultClue{.evidence = places_of(signs)};
+  return scene.base && !signs_of_sockets(*scene.base, false).empty() ? FaultClue{}
+                                                                     : FaultClue{.evidence = places_of(signs)};
 }
 
 MaybeTrial over_sockets(const FaultScene& scene, double factor) {

@@ -54,7 +54,8 @@ std::vector<double> times_over_line(const std::vector<Row>& curve, bool in_place
   latency = std::max(0.0, latency - static_cast<double>(curve.front().total_bytes) / rate);
   std::vector<double> ratios;
   ratios.reserve(curve.size());
-  for (const Row& row : curve) ratios.push_back(seconds_of(row, in_place) / (latency + static_cast<double>(row.total_bytes) / rate));
+  for (const Row& row : curve)
+    ratios.push_back(seconds_of(row, in_place) / (latency + static_cast<double>(row.total_bytes) / rate));
   return ratios;
 }
 
@@ -66,7 +67,8 @@ bool is_more_than_noise(const Band& band, const std::vector<Row>& curve, bool gp
 }
 
 /// The sizes from `high` on, away from its neighbour `low`, that stay well above that.
-Band band_beyond_jump(const std::vector<Row>& curve, const std::vector<double>& ratios, std::size_t low, std::size_t high) {
+Band band_beyond_jump(const std::vector<Row>& curve, const std::vector<double>& ratios, std::size_t low,
+                      std::size_t high) {
   const auto stays = [&](std::size_t at) { return ratios[at] > 2 * ratios[low] && 2.5 * ratios[at] > ratios[high]; };
   std::size_t first = high;
   std::size_t last = high;
@@ -98,15 +100,17 @@ std::optional<Finding> jump_finding(const Subject& subject, const Variety& varie
   const std::optional<Band> band = variety.curve.size() > 2 ? band_at_largest_jump(variety.curve, gpus) : std::nullopt;
   if (!band) return std::nullopt;
   const Row& edge = band->neighbour < band->first ? *band->first : *band->last;
-  return Finding{Code::slow_sizes,
-                 gpus && band->factor > failing_jump && band->first != band->last ? Severity::error : Severity::warning,
-                 text("{}{} is about {:.0f} times too slow {}{}, going by its own other sizes: {} takes {}, and {} takes {}.",
-                      describe(subject.run), only_one ? "" : " with " + variety.name, band->factor, band->sizes(),
-                      band->in_place ? " in place" : "", size_of_row(edge), format_seconds(seconds_of(edge, band->in_place)),
-                      size_of_row(*band->neighbour), format_seconds(seconds_of(*band->neighbour, band->in_place))),
-                 text("Repeat the run. If the same sizes stay slow, force each {} in turn; if others do, look for other work on the nodes or the network.",
-                      gpus ? "of NCCL_PROTO's and NCCL_ALGO's values" : "algorithm"),
-                 {subject.place_of(edge), subject.place_of(*band->neighbour)}};
+  return Finding{
+      Code::slow_sizes,
+      gpus && band->factor > failing_jump && band->first != band->last ? Severity::error : Severity::warning,
+      text("{}{} is about {:.0f} times too slow {}{}, going by its own other sizes: {} takes {}, and {} takes {}.",
+           describe(subject.run), only_one ? "" : " with " + variety.name, band->factor, band->sizes(),
+           band->in_place ? " in place" : "", size_of_row(edge), format_seconds(seconds_of(edge, band->in_place)),
+           size_of_row(*band->neighbour), format_seconds(seconds_of(*band->neighbour, band->in_place))),
+      text("Repeat the run. If the same sizes stay slow, force each {} in turn; if others do, look for other work on "
+           "the nodes or the network.",
+           gpus ? "of NCCL_PROTO's and NCCL_ALGO's values" : "algorithm"),
+      {subject.place_of(edge), subject.place_of(*band->neighbour)}};
 }
 
 /// The stretch that is furthest beyond its margin. Its factor is its least slowdown.
@@ -114,12 +118,14 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
   std::vector<Band> bands(1);
   const Row* before = nullptr;
   for (const Row& due : subject.simulated()->predicted.rows) {
-    const auto row = std::partition_point(subject.curve.begin(), subject.curve.end(), [&](const Row& one) { return one.total_bytes < due.total_bytes; });
+    const auto row = std::partition_point(subject.curve.begin(), subject.curve.end(),
+                                          [&](const Row& one) { return one.total_bytes < due.total_bytes; });
     if (row == subject.curve.end() || !(due.seconds > 0)) continue;
     const double slowdown = confirmed_seconds(*row) / due.seconds;
     Band& open = bands.back();
     if (slowdown > allowed_slowdown(subject.margins, row->total_bytes)) {
-      open = {open.first != nullptr ? open.first : &*row, &*row, open.first != nullptr ? std::min(open.factor, slowdown) : slowdown,
+      open = {open.first != nullptr ? open.first : &*row, &*row,
+              open.first != nullptr ? std::min(open.factor, slowdown) : slowdown,
               open.first != nullptr ? open.neighbour : before};
     } else if (open.first != nullptr) {
       if (open.neighbour == nullptr) open.neighbour = &*row;
@@ -140,14 +146,21 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
 
 Finding prediction_finding(const Subject& subject, const Band& band) {
   const bool latency = band.first->total_bytes <= most_small_bytes;
-  const bool fails = subject.simulated()->gpus && band.first->total_bytes > most_middle_bytes && band.first != band.last && band.factor > failing_slowdown;
+  const bool fails = subject.simulated()->gpus && band.first->total_bytes > most_middle_bytes &&
+                     band.first != band.last && band.factor > failing_slowdown;
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
   return {latency ? Code::high_latency : Code::slow_sizes,
-          fails ? Severity::error : has_threshold && latency ? Severity::info : Severity::warning,
-          text("{} takes at least {:.1f} times as long as expected on {} {}: {} at {}.{}", describe(subject.run), band.factor,
-               subject.machine_name(), band.sizes(), format_seconds(band.first->seconds), size_of_row(*band.first),
-               latency ? " That is a fault on RDMA or inside a node, but usual on network stacks such as EFA and TCPX, which the model lacks." : ""),
-          latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, calibrate the "
+          fails                      ? Severity::error
+          : has_threshold && latency ? Severity::info
+                                     : Severity::warning,
+          text("{} takes at least {:.1f} times as long as expected on {} {}: {} at {}.{}", describe(subject.run),
+               band.factor, subject.machine_name(), band.sizes(), format_seconds(band.first->seconds),
+               size_of_row(*band.first),
+               latency ? " That is a fault on RDMA or inside a node, but usual on network stacks such as EFA and TCPX, "
+                         "which the model lacks."
+                       : ""),
+          latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
+                    "calibrate the "
                     "machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."
                   : "Repeat the run, and force each algorithm and protocol at those sizes.",
           {subject.place_of(*band.first), subject.place_of(*band.last)}};

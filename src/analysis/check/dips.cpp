@@ -1,12 +1,12 @@
 // Bandwidth that falls as the size grows.
 #include "analysis/check/dips.h"
 
+#include "analysis/advice.h"
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "core/code.h"
 #include "core/text.h"
-#include "analysis/advice.h"
 
 namespace ringside {
 namespace {
@@ -31,7 +31,8 @@ Dip deepest_dip(const std::vector<Row>& curve, bool gpus) {
     const double share = *row.busbw_gbs / *best->busbw_gbs;
     // A dip that in-place doesn't share is noise.
     const bool repeated = row.in_place_seconds.value_or(row.seconds) > 0.75 * row.seconds;
-    const bool counts = row.total_bytes >= least_bytes || (row.total_bytes >= least_collapsing_bytes && share < collapse);
+    const bool counts =
+        row.total_bytes >= least_bytes || (row.total_bytes >= least_collapsing_bytes && share < collapse);
     if (!counts || !repeated || share >= lowest) continue;
     lowest = share;
     dip = {best, &row};
@@ -48,9 +49,12 @@ void find_dip(const Subject& subject, Findings& findings) {
        lasts ? Severity::error : Severity::warning,
        text("{} gives {} at {}, but only {} at {}{}", describe(subject.run), format_gbs(*dip.before->busbw_gbs),
             size_of_row(*dip.before), format_gbs(*dip.worst->busbw_gbs), size_of_row(*dip.worst),
-            lasts ? ", and doesn't recover. Long transfers suffer most from congestion, and from staging in host memory."
-                  : ". Either the library switches to a worse algorithm or protocol there, or other traffic got in the way."),
-       lasts ? "Judge it by its largest sizes, not by its peak. Across nodes, read the switches' congestion and pause counters."
+            lasts
+                ? ", and doesn't recover. Long transfers suffer most from congestion, and from staging in host memory."
+                : ". Either the library switches to a worse algorithm or protocol there, or other traffic got in the "
+                  "way."),
+       lasts ? "Judge it by its largest sizes, not by its peak. Across nodes, read the switches' congestion and pause "
+               "counters."
              : advice_for(subject.evidence, {{"Repeat the run, to see whether the dip stays at that size."},
                                              {"Force NCCL_ALGO=Ring, then Tree.", "NCCL_ALGO"},
                                              {"Force NCCL_PROTO=Simple.", "NCCL_PROTO=Simple"}}),

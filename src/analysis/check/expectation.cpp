@@ -1,13 +1,13 @@
 #include "analysis/check/expectation.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/check/facts.h"
 #include "analysis/check/job.h"
 #include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
-#include <cmath>
 
 namespace ringside {
 namespace {
@@ -32,7 +32,7 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   Simulated result{.machine = machine.name,
                    .shape = machine.shape,
                    .gpus = machine.nccl.has_value(),
-.amd = machine.nccl && machine.nccl->generation == GpuGeneration::cdna3,
+                   .amd = machine.nccl && machine.nccl->generation == GpuGeneration::cdna3,
                    .predicted = std::move(prediction.runs.at(0)),
                    .ceiling = std::move(prediction.ceiling)};
   result.plateau_gbs = plateau_of(result.predicted.rows);
@@ -115,16 +115,19 @@ bool could_give(const Simulated& simulated, std::optional<double> plateau_gbs) {
 
 /// Each of the guesses that isn't a better one, with each number and rate of NICs that fits the evidence.
 std::vector<LesserMachine> lesser_machines(const std::vector<Guess>& guesses, const Expectation& usual, const Run& run,
-                                           const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+                                           const std::vector<Row>& curve, const CheckOptions& options,
+                                           SimulatedJobs& jobs) {
   const std::vector<Row> largest = {curve.back()};
   // Only the largest size is simulated, and the plateau is taken to be in proportion.
   const double scale = *usual.simulated->plateau_gbs / usual.simulated->predicted.rows.back().busbw_gbs.value_or(1);
   std::vector<LesserMachine> machines;
   const auto add = [&](const Guess& guess, const std::vector<std::string>& words) {
     const std::optional<Simulated> simulated = expect_on(guess.spec, guess, run, largest, options, jobs).simulated;
-    if (!simulated || !simulated->plateau_gbs || scale * *simulated->plateau_gbs > 0.9 * *usual.simulated->plateau_gbs) return;
+    if (!simulated || !simulated->plateau_gbs || scale * *simulated->plateau_gbs > 0.9 * *usual.simulated->plateau_gbs)
+      return;
     const double gbs = *simulated->plateau_gbs;
-    machines.push_back({join(words, " and "), guess.options, scale * gbs, scale * std::min(gbs, simulated->ring_gbs.value_or(gbs))});
+    machines.push_back(
+        {join(words, " and "), guess.options, scale * gbs, scale * std::min(gbs, simulated->ring_gbs.value_or(gbs))});
   };
   for (const Guess& guess : guesses) {
     const bool other = guess.system.grade == GpuSystem::Grade::lesser;
@@ -159,7 +162,8 @@ Ports ports_of(const Simulated& simulated) {
   return {};
 }
 
-Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
+Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options,
+                   SimulatedJobs& jobs) {
   const Run& run = evidence.run;
   if (curve.empty()) return {.why_not = "it has no timings"};
   if (options.machine != nullptr) return expect_on(*options.machine, std::nullopt, run, curve, options, jobs);

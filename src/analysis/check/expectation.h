@@ -43,14 +43,15 @@ struct Expectation {
   std::optional<Guess> guess;
   std::optional<Simulated> simulated;
   std::vector<LesserMachine> lesser;  // the fastest first; only for a run that is slower than its guess
-  std::string algorithm;  // that was forced; empty for the library's choice
-  std::string why_not;    // where nothing was simulated
+  std::string algorithm;              // that was forced; empty for the library's choice
+  std::string why_not;                // where nothing was simulated
 };
 
 /// Many logs repeat one job on other nodes, which is then simulated once.
 using SimulatedJobs = std::map<std::string, Simulated>;
 
 /// Without a given machine, it guesses the usual one, or a better one if that couldn't give the result.
-Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs);
+Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options,
+                   SimulatedJobs& jobs);
 
 }  // namespace ringside

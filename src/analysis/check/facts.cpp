@@ -1,11 +1,11 @@
 #include "analysis/check/facts.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "core/text.h"
 #include "core/units.h"
-#include <iterator>
 
 namespace ringside {
 namespace {

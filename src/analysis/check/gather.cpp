@@ -1,15 +1,15 @@
 #include "analysis/check/gather.h"
 
 #include <algorithm>
-#include <filesystem>
-
-#include "analysis/check/facts.h"
 #include <cctype>
+#include <filesystem>
 #include <map>
 #include <set>
-#include "core/wait.h"
-#include "core/units.h"
+
+#include "analysis/check/facts.h"
 #include "analysis/failures/failures.h"
+#include "core/units.h"
+#include "core/wait.h"
 
 namespace ringside {
 namespace {
@@ -55,11 +55,14 @@ std::set<int> ranks_that_died(const Run& run) {
 
 /// NCCL_DEBUG_FILE and launchers give each process or host a file of its own. No rank dies in two of them.
 bool are_of_one_job(const Run& job, const Run& more) {
-  if (std::filesystem::path(job.place.file).parent_path() != std::filesystem::path(more.place.file).parent_path()) return false;
+  if (std::filesystem::path(job.place.file).parent_path() != std::filesystem::path(more.place.file).parent_path())
+    return false;
   const std::set<int> known = ranks_that_died(job);
   const std::set<int> further = ranks_that_died(more);
-  if (known.empty() || further.empty()) return job.ranks == more.ranks && job.nodes == more.nodes && job.nodes != 1 && hosts_in(more).size() == 1;
-  return same_or_unknown(job.ranks, more.ranks) && std::none_of(further.begin(), further.end(), [&](int rank) { return known.contains(rank); });
+  if (known.empty() || further.empty())
+    return job.ranks == more.ranks && job.nodes == more.nodes && job.nodes != 1 && hosts_in(more).size() == 1;
+  return same_or_unknown(job.ranks, more.ranks) &&
+         std::none_of(further.begin(), further.end(), [&](int rank) { return known.contains(rank); });
 }
 
 void add_facts(Run& run, const Run& from) { run.facts.insert(run.facts.end(), from.facts.begin(), from.facts.end()); }
@@ -73,9 +76,10 @@ bool lend_facts(const Run& evidence, const std::vector<Run>& bare, std::vector<R
   bool used = false;
   for (std::size_t i = 0; i < bare.size(); ++i) {
     const bool last_of_file = i + 1 == bare.size() || bare[i + 1].place.file != bare[i].place.file;
-    const bool belongs = !died ? may_explain(evidence, hosts, bare[i])
-                               : (last_of_file && stem(bare[i]) == stem(evidence)) ||
-                                     (bare[i].status != RunStatus::ok && !hosts.empty() && may_explain(evidence, hosts, bare[i]));
+    const bool belongs =
+        !died ? may_explain(evidence, hosts, bare[i])
+              : (last_of_file && stem(bare[i]) == stem(evidence)) ||
+                    (bare[i].status != RunStatus::ok && !hosts.empty() && may_explain(evidence, hosts, bare[i]));
     if (!belongs) continue;
     add_facts(runs[i], evidence);
     used = true;
@@ -84,7 +88,8 @@ bool lend_facts(const Run& evidence, const std::vector<Run>& bare, std::vector<R
 }
 
 bool is_port_listing(const Run& evidence) {
-  return !evidence.facts.empty() && std::all_of(evidence.facts.begin(), evidence.facts.end(), [](const Fact& fact) { return fact.topic == Topic::port; });
+  return !evidence.facts.empty() && std::all_of(evidence.facts.begin(), evidence.facts.end(),
+                                                [](const Fact& fact) { return fact.topic == Topic::port; });
 }
 
 /// ibstat names no host. A listing whose path does is for that host's runs; any other stands for every node.
@@ -95,7 +100,8 @@ void lend_ports(Run listing, std::vector<Run>& runs) {
       const std::string path = "/" + listing.place.file + "/";
       const std::size_t at = path.rfind(host);
       const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0; };
-      if (host.size() > std::max<std::size_t>(owner.size(), 1) && at != std::string::npos && at > 0 && !is_in_name(path[at - 1]) && !is_in_name(path[at + host.size()]))
+      if (host.size() > std::max<std::size_t>(owner.size(), 1) && at != std::string::npos && at > 0 &&
+          !is_in_name(path[at - 1]) && !is_in_name(path[at + host.size()]))
         owner = host;
     }
   }

@@ -18,12 +18,18 @@ constexpr GpuSystem cards_on_pcie(std::string_view gpu, int generation) {
   return {gpu, "dgx-a100", inside, 16, Grade::usual, link, "100Gb/s", true, true};
 }
 
-constexpr GpuSystem cards_on_nvlink(std::string_view gpu, std::string_view inside, int most_gpus, Grade grade, std::string_view link) {
+constexpr GpuSystem cards_on_nvlink(std::string_view gpu, std::string_view inside, int most_gpus, Grade grade,
+                                    std::string_view link) {
   return {gpu, "dgx-a100", inside, most_gpus, grade, link, "100Gb/s", false, true};
 }
 
 constexpr GpuSystem nvl72_rack(std::string_view gpu, std::string_view nic) {
-  return {.gpu = gpu, .machine = "gb200-nvl72", .inside = "NVLink across racks of 72", .most_gpus = 4, .nic = nic, .rack_nvlink = true};
+  return {.gpu = gpu,
+          .machine = "gb200-nvl72",
+          .inside = "NVLink across racks of 72",
+          .most_gpus = 4,
+          .nic = nic,
+          .rack_nvlink = true};
 }
 
 // The first row that matches names the GPU. Link and NIC rates are the makers'.
@@ -94,7 +100,8 @@ bool names_gpu(const std::string& name, std::string_view words) {
 std::vector<GpuSystem> systems_with(std::string_view gpu) {
   std::vector<GpuSystem> systems;
   for (const GpuSystem& system : gpu_systems) {
-    if (systems.empty() ? names_gpu(std::string(gpu), system.gpu) : system.gpu == systems.front().gpu) systems.push_back(system);
+    if (systems.empty() ? names_gpu(std::string(gpu), system.gpu) : system.gpu == systems.front().gpu)
+      systems.push_back(system);
   }
   return systems;
 }
@@ -111,8 +118,12 @@ bool has_rack_nvlink(std::string_view gpu) {
 
 bool has_grace_cpu(std::string_view gpu) { return mentions(gpu, "GH200") || has_rack_nvlink(gpu); }
 
-bool is_amd_gpu(std::string_view gpu) { return mentions(gpu, "AMD") || mentions(gpu, "Radeon") || mentions(gpu, "Instinct"); }
+bool is_amd_gpu(std::string_view gpu) {
+  return mentions(gpu, "AMD") || mentions(gpu, "Radeon") || mentions(gpu, "Instinct");
+}
 
-bool offers_gpudirect(std::string_view gpu) { return !mentions(gpu, "GeForce") && !mentions(gpu, "TITAN") && !mentions(gpu, "GB10"); }
+bool offers_gpudirect(std::string_view gpu) {
+  return !mentions(gpu, "GeForce") && !mentions(gpu, "TITAN") && !mentions(gpu, "GB10");
+}
 
 }  // namespace ringside

@@ -20,13 +20,16 @@ void set_in_guess(Guess& guess, const std::string& key, const std::string& value
   if (before == value) return;
   apply(guess.spec, {key, value});
   const std::string earlier = text(" --set {}={}", key, before);
-  if (const std::size_t at = guess.options.find(earlier); at != std::string::npos) guess.options.erase(at, earlier.size());
+  if (const std::size_t at = guess.options.find(earlier); at != std::string::npos)
+    guess.options.erase(at, earlier.size());
   guess.options += text(" --set {}={}", key, value);
 }
 
 int nic_count_of(const Guess& guess) { return read_shape(guess.spec).nics_per_node; }
 
-double nic_gigabits_of(const Guess& guess) { return parse_bandwidth(guess.spec.find("constants.nic_bandwidth")->value) * 8 / 1e9; }
+double nic_gigabits_of(const Guess& guess) {
+  return parse_bandwidth(guess.spec.find("constants.nic_bandwidth")->value) * 8 / 1e9;
+}
 
 /// What the evidence says of a node's NICs; 0 where it doesn't.
 struct SeenNics {
@@ -61,14 +64,16 @@ SeenNics nics_in_evidence(const Evidence& evidence, const GpuSystem& system, int
   if (!evidence.nccl_ports.empty()) {
     seen.working = seen.installed = static_cast<int>(evidence.nccl_ports.size());
     seen.places.push_back(evidence.nccl_ports.front().fact->place);
-  } else if (evidence.nics_in_use > 0 && ranks_per_node(evidence.run) == gpus && evidence.via(Transport::sockets).empty()) {
+  } else if (evidence.nics_in_use > 0 && ranks_per_node(evidence.run) == gpus &&
+             evidence.via(Transport::sockets).empty()) {
     // A plugin lists no devices, so those in use stand in, provided that every GPU took part.
     seen.working = seen.installed = evidence.nics_in_use;
     seen.places.push_back(facts_about(evidence.run.facts, Topic::nic_used).front()->place);
   }
   if (seen.working > 0) seen.count_source = "from the log";
   const std::vector<Port>& rated = evidence.rated_ports;
-  const auto fastest = std::max_element(rated.begin(), rated.end(), [](auto& a, auto& b) { return a.gigabits < b.gigabits; });
+  const auto fastest =
+      std::max_element(rated.begin(), rated.end(), [](auto& a, auto& b) { return a.gigabits < b.gigabits; });
   if (fastest != rated.end()) {
     seen.gigabits = fastest->gigabits;
     seen.rate_source = "from the log";
@@ -104,8 +109,9 @@ int nics_per_rank(const Evidence& evidence) {
 }
 
 bool sets_constant(const Guess& guess, const std::vector<Override>& settings, std::string_view name) {
-  return std::any_of(settings.begin(), settings.end(),
-                     [&](const Override& change) { return path_of(guess.spec, change.key).ends_with(text(".{}", name)); });
+  return std::any_of(settings.begin(), settings.end(), [&](const Override& change) {
+    return path_of(guess.spec, change.key).ends_with(text(".{}", name));
+  });
 }
 
 /// The likeliest first.
@@ -125,12 +131,15 @@ void guess_nics(const Evidence& evidence, const std::vector<Override>& settings,
   while (seen.gigabits == 0 && guess.nic_gigabits.back() >= 2 * least_common_gigabits)
     guess.nic_gigabits.push_back(guess.nic_gigabits.back() / 2);
   const bool count_given = sets_constant(guess, settings, "nics");
-  const bool rate_given = sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth");
+  const bool rate_given =
+      sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth");
   if (count_given) guess.nic_counts = {nic_count_of(guess)};
   if (rate_given) guess.nic_gigabits = {nic_gigabits_of(guess)};
   guess.nics_known = (count_given || seen.working > 0) && (rate_given || seen.gigabits > 0);
-  guess.assumptions.push_back(text("{} per node ({})", counted(guess.nic_counts.front(), "NIC"), count_given ? "given" : seen.count_source));
-  guess.assumptions.push_back(text("{:g} Gb/s per NIC ({})", guess.nic_gigabits.front(), rate_given ? "given" : seen.rate_source));
+  guess.assumptions.push_back(
+      text("{} per node ({})", counted(guess.nic_counts.front(), "NIC"), count_given ? "given" : seen.count_source));
+  guess.assumptions.push_back(
+      text("{:g} Gb/s per NIC ({})", guess.nic_gigabits.front(), rate_given ? "given" : seen.rate_source));
   if (bundle > 1 && !rate_given) {
     for (double& gigabits : guess.nic_gigabits) gigabits *= bundle;
     guess.assumptions.push_back(text("{} NICs to each rank, simulated as one (from the log)", bundle));
@@ -191,7 +200,8 @@ std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Ov
     }
   }
   if (evidence.nvlink_paths && guesses.size() > 1 && guesses.front().system.pcie_only) guesses.erase(guesses.begin());
-  if (!guesses.empty() && guesses.front().system.rack_nvlink && spans_nodes(evidence.run) && evidence.via(Transport::mnnvl).empty())
+  if (!guesses.empty() && guesses.front().system.rack_nvlink && spans_nodes(evidence.run) &&
+      evidence.via(Transport::mnnvl).empty())
     guesses.push_back(in_separate_racks(guesses.front()));
   return guesses;
 }

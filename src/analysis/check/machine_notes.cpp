@@ -12,26 +12,28 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const Simulated& simulated = *subject.simulated();
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
-  findings.push_back({Code::machine_differs,
-                      (simulated.gpus && subject.at_full_speed() && subject.share() < 1.25) || subject.threshold_replaces_prediction() ? Severity::info : Severity::warning,
-                      text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
-                           simulated.gpus ? model : "none"),
-                      "Unless their links are the same, give another --machine, or leave it out for a guess.",
-                      {gpus.front()->place}});
+  findings.push_back(
+      {Code::machine_differs,
+       (simulated.gpus && subject.at_full_speed() && subject.share() < 1.25) || subject.threshold_replaces_prediction()
+           ? Severity::info
+           : Severity::warning,
+       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
+            simulated.gpus ? model : "none"),
+       "Unless their links are the same, give another --machine, or leave it out for a guess.",
+       {gpus.front()->place}});
 }
 
 void say_why_not_predicted(const Subject& subject, Findings& findings) {
   const bool given = subject.options.machine != nullptr;
   const bool has_threshold = subject.threshold && subject.threshold->measured_gbs;
   const std::string why = subject.simulated() == nullptr ? subject.expectation.why_not : "it has no bus bandwidth";
-  findings.push_back(
-      {Code::not_predicted,
-       has_threshold && !subject.options.min_share ? Severity::info : Severity::warning,
-       text("The speed is not compared with a prediction: {}.", why),
-       has_threshold ? ""
-       : given       ? "Supply what the log lacks, adjust the machine with --set, or give --min-busbw."
-                     : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
-       {subject.run.place}});
+  findings.push_back({Code::not_predicted,
+                      has_threshold && !subject.options.min_share ? Severity::info : Severity::warning,
+                      text("The speed is not compared with a prediction: {}.", why),
+                      has_threshold ? ""
+                      : given       ? "Supply what the log lacks, adjust the machine with --set, or give --min-busbw."
+                                    : "Give --machine ('ringside machines' lists the built-in ones) or --min-busbw.",
+                      {subject.run.place}});
 }
 
 }  // namespace
@@ -42,7 +44,8 @@ void state_machine(const Subject& subject, Findings& findings) {
     findings.push_back({Code::no_timings,
                         Severity::warning,
                         "This log has no timings, so it can't show that the job is healthy.",
-                        "Run a benchmark such as all_reduce_perf -b 8 -e 8G -f 2 with the same settings, and check both logs together.",
+                        "Run a benchmark such as all_reduce_perf -b 8 -e 8G -f 2 with the same settings, and check "
+                        "both logs together.",
                         {subject.run.place}});
     return;
   }
@@ -50,7 +53,8 @@ void state_machine(const Subject& subject, Findings& findings) {
     findings.push_back({Code::one_rank,
                         Severity::warning,
                         "A single rank sends nothing, so this run says nothing about the links.",
-                        "Run two ranks or more. If more were launched, the benchmark was built without MPI, or with another MPI than mpirun's.",
+                        "Run two ranks or more. If more were launched, the benchmark was built without MPI, or with "
+                        "another MPI than mpirun's.",
                         {subject.run.place}});
     return;
   }
@@ -65,7 +69,8 @@ void state_machine(const Subject& subject, Findings& findings) {
   }
   if (!expectation.guess) return weigh_gpu_model(subject, findings);
   const Guess& guess = *expectation.guess;
-  findings.push_back({Code::machine_guessed, Severity::info, text("The machine is a guess: {}.", join(guess.assumptions, "; ")),
+  findings.push_back({Code::machine_guessed, Severity::info,
+                      text("The machine is a guess: {}.", join(guess.assumptions, "; ")),
                       text("To confirm it, give {}; correct it with --set.", guess.options), guess.evidence});
 }
 

@@ -22,7 +22,8 @@ bool seems_to_lack_rdma(const Subject& subject) {
   constexpr double least_ratio = 5;
   if (ports_of(*subject.simulated()).count == 0 || !subject.evidence.nccl_ports.empty()) return false;
   const Row& due = subject.simulated()->predicted.rows.front();
-  const auto row = std::find_if(subject.curve.begin(), subject.curve.end(), [&](const Row& one) { return one.total_bytes == due.total_bytes; });
+  const auto row = std::find_if(subject.curve.begin(), subject.curve.end(),
+                                [&](const Row& one) { return one.total_bytes == due.total_bytes; });
   return row != subject.curve.end() && due.total_bytes <= most_small_bytes && row->seconds > least_ratio * due.seconds;
 }
 
@@ -51,7 +52,8 @@ Margins margins_for(const Subject& subject) {
   lower_to(simulated.amd, 0.85, 0.5, "RCCL's constants rest on few measurements");
   lower_to(simulated.shape.nodes * simulated.shape.ranks_per_node > most_gpus_known_well, 0.85, 0.4,
            "the model is up to twice too fast on hundreds of GPUs");
-  lower_to(seems_to_lack_rdma(subject), 0.85, 0.4, "its latency is not RDMA's, and the model knows no other network stack");
+  lower_to(seems_to_lack_rdma(subject), 0.85, 0.4,
+           "its latency is not RDMA's, and the model knows no other network stack");
   lower_to(rides_single_connections(subject.run), 0.55, 0.33, "it depends on a site's channels per peer");
   lower_to(guess && guess->system.pcie_only, 0.5, 0.15, "PCIe servers differ in their lanes, switches and CPU sockets");
   lower_to(!simulated.gpus || subject.run.tool == "osu" || subject.run.tool == "imb", 0.4, 0.15,

@@ -46,8 +46,8 @@ std::vector<std::vector<FindingOfRun>> grouped_findings(std::vector<FindingOfRun
   std::map<FindingKey, std::size_t> numbers;
   std::vector<std::vector<FindingOfRun>> groups;
   for (FindingOfRun& one : findings) {
-    const auto [entry, is_new] =
-        numbers.emplace(FindingKey{one.finding.code, one.finding.severity, one.finding.blames, key_of(one)}, groups.size());
+    const auto [entry, is_new] = numbers.emplace(
+        FindingKey{one.finding.code, one.finding.severity, one.finding.blames, key_of(one)}, groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(std::move(one));
   }

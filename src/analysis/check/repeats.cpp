@@ -43,7 +43,8 @@ struct Lag {
 };
 
 /// One slow size is noise, unless it is the largest and its in-place time agrees.
-std::optional<Lag> lag_of(const std::vector<const Row*>& sweep, const BestRows& best, const Tolerance& tolerance, bool gpus) {
+std::optional<Lag> lag_of(const std::vector<const Row*>& sweep, const BestRows& best, const Tolerance& tolerance,
+                          bool gpus) {
   std::optional<Lag> found;
   std::size_t sizes = 0;
   for (const Row* row : sweep) {
@@ -60,8 +61,10 @@ std::optional<Lag> lag_of(const std::vector<const Row*>& sweep, const BestRows& 
 
 std::string lag_in_words(const Lag& lag) {
   if (!lag.row->busbw_gbs || !lag.best->busbw_gbs || *lag.row->busbw_gbs < 1)
-    return text("{} at {}, against {}", format_seconds(lag.row->seconds), size_of_row(*lag.row), format_seconds(lag.best->seconds));
-  return text("{} at {}, against {}", format_gbs(*lag.row->busbw_gbs), size_of_row(*lag.row), format_gbs(*lag.best->busbw_gbs));
+    return text("{} at {}, against {}", format_seconds(lag.row->seconds), size_of_row(*lag.row),
+                format_seconds(lag.best->seconds));
+  return text("{} at {}, against {}", format_gbs(*lag.row->busbw_gbs), size_of_row(*lag.row),
+              format_gbs(*lag.best->busbw_gbs));
 }
 
 /// The Nth repeat of each size, ascending.
@@ -90,7 +93,8 @@ std::map<int, Lag> slow_cycles_of(const Variety& variety, int count, bool gpus) 
     // In a long burn-in some cycle has a few slow sizes by chance, and on CPUs any cycle may.
     const bool widespread = lag.sizes > 2 && 2 * lag.sizes > best.size();
     const bool lasts = lags.contains(cycle - 1) || lags.contains(cycle + 1);
-    if (widespread || (gpus && lag.at_largest) || (lasts && (gpus || lag.sizes == best.size()))) slow.emplace(cycle, lag);
+    if (widespread || (gpus && lag.at_largest) || (lasts && (gpus || lag.sizes == best.size())))
+      slow.emplace(cycle, lag);
   }
   return slow;
 }
@@ -118,9 +122,10 @@ void find_slow_types(const Subject& subject, Findings& findings) {
   if (!worst) return;
   findings.push_back({Code::slow_type,
                       worst->fails ? Severity::error : Severity::warning,
-                      text("{} is up to {:.1f} times slower with {} than with {}: {}.", describe(subject.run), worst->factor(),
-                           listed(names), worst->best->type, lag_in_words(*worst)),
-                      "Run that type alone (-d, -o). If it is fast then, the machine slowed down during the run; if not, try another version of the library.",
+                      text("{} is up to {:.1f} times slower with {} than with {}: {}.", describe(subject.run),
+                           worst->factor(), listed(names), worst->best->type, lag_in_words(*worst)),
+                      "Run that type alone (-d, -o). If it is fast then, the machine slowed down during the run; if "
+                      "not, try another version of the library.",
                       {subject.place_of(*worst->row), subject.place_of(*worst->best)}});
 }
 
@@ -129,7 +134,8 @@ void find_slow_cycles(const Subject& subject, Findings& findings) {
     // Small sizes are rounded to the same few, which are no cycles.
     const auto at_largest = [&](const Row* row) { return row->total_bytes == variety.curve.back().total_bytes; };
     const auto count = static_cast<int>(std::count_if(variety.rows.begin(), variety.rows.end(), at_largest));
-    const std::map<int, Lag> slow = count > 1 ? slow_cycles_of(variety, count, used_gpus(subject.run)) : std::map<int, Lag>{};
+    const std::map<int, Lag> slow =
+        count > 1 ? slow_cycles_of(variety, count, used_gpus(subject.run)) : std::map<int, Lag>{};
     if (slow.empty()) continue;
     std::vector<int> numbers;
     const Lag* worst = &slow.begin()->second;
@@ -140,15 +146,16 @@ void find_slow_cycles(const Subject& subject, Findings& findings) {
     const bool collapsed = numbers.back() == count && numbers.front() + std::ssize(numbers) == count + 1;
     // A lone slow sample may be a passing disturbance.
     const bool fails = worst->fails && (numbers.size() > 1 || worst->sizes > 1);
-    findings.push_back(
-        {Code::slow_cycles,
-         fails ? Severity::error : Severity::warning,
-         text("{} {}: {}.", describe(subject.run),
-              collapsed ? text("collapsed in cycle {} of {}, and didn't recover", numbers.front(), count)
-                        : text("was slow in {} {} of {}", numbers.size() == 1 ? "cycle" : "cycles", as_ranges(numbers), count),
-              lag_in_words(*worst)),
-         "Look at what happened then: temperatures and clocks, links that went down or retrained, and other jobs. Then repeat the run.",
-         {subject.place_of(*slow.begin()->second.row), subject.place_of(*worst->best)}});
+    findings.push_back({Code::slow_cycles,
+                        fails ? Severity::error : Severity::warning,
+                        text("{} {}: {}.", describe(subject.run),
+                             collapsed ? text("collapsed in cycle {} of {}, and didn't recover", numbers.front(), count)
+                                       : text("was slow in {} {} of {}", numbers.size() == 1 ? "cycle" : "cycles",
+                                              as_ranges(numbers), count),
+                             lag_in_words(*worst)),
+                        "Look at what happened then: temperatures and clocks, links that went down or retrained, and "
+                        "other jobs. Then repeat the run.",
+                        {subject.place_of(*slow.begin()->second.row), subject.place_of(*worst->best)}});
     return;
   }
 }
@@ -180,6 +187,5 @@ void find_stalls(const Subject& subject, Findings& findings) {
                       "Look for another process on the ranks' cores, a CPU quota, or other traffic on the network.",
                       places});
 }
-
 
 }  // namespace ringside

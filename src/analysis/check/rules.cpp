@@ -39,7 +39,8 @@ Findings judge_run(Subject& subject, const Findings& notes) {
     for (const RunRule rule : speed_rules) rule(subject, findings);
   }
   for (Finding& finding : findings) {
-    if (finding.hosts.empty() && !finding.blames && role_of(finding.code) <= Role::shortfall) finding.hosts = subject.run.hosts;
+    if (finding.hosts.empty() && !finding.blames && role_of(finding.code) <= Role::shortfall)
+      finding.hosts = subject.run.hosts;
   }
   sort_findings(findings);
   return findings;

@@ -65,8 +65,7 @@ void explain_high_figure(const Subject& subject, Findings& findings) {
          subject.threshold_replaces_prediction() ? Severity::info : Severity::warning,
          text("{} is more than {} allows, so the real machine is a better one, or the data took a "
               "shorter way. {}",
-              figure, subject.machine_name(),
-              simulated->ceiling->arithmetic),
+              figure, subject.machine_name(), simulated->ceiling->arithmetic),
          "Correct the machine with --machine and --set, and check that the ranks ran on the nodes meant.",
          {subject.plateau_place()}});
     return;
@@ -87,8 +86,10 @@ void find_reduced_sweep(const Subject& subject, Findings& findings) {
   findings.push_back(
       {Code::sweep_reduced, subject.threshold ? Severity::warning : Severity::info,
        text("{} ends at {}, below the size that was asked for, to stay within the benchmark's memory.",
-                           describe(subject.run), size_of_row(subject.curve.back())),
-                      text("A threshold may be meant for a larger size. {}", subject.run.tool == "osu" ? "Raise OSU's limit with -M." : "Without validation (-c 0), larger ones fit."), places_of(notes)});
+            describe(subject.run), size_of_row(subject.curve.back())),
+       text("A threshold may be meant for a larger size. {}",
+            subject.run.tool == "osu" ? "Raise OSU's limit with -M." : "Without validation (-c 0), larger ones fit."),
+       places_of(notes)});
 }
 
 }  // namespace ringside

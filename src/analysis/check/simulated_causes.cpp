@@ -1,11 +1,11 @@
 #include "analysis/check/simulated_causes.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "analysis/faults/diagnose.h"
 #include "core/code.h"
-#include <set>
-#include <tuple>
 #include "core/text.h"
 
 namespace ringside {
@@ -15,7 +15,8 @@ namespace {
 bool needs_diagnosis(const Judgement& judged) {
   const auto has = [&](Code code) { return std::count(judged.codes.begin(), judged.codes.end(), code) > 0; };
   // These causes are certain, and the simulator has no fault that would agree with them.
-  const bool explained = has(Code::unaligned_blocks) || has(Code::slow_node) || has(Code::slow_path) || has(Code::slow_groups);
+  const bool explained =
+      has(Code::unaligned_blocks) || has(Code::slow_node) || has(Code::slow_path) || has(Code::slow_groups);
   // A shortfall that may be the model's own has no fault to find.
   return has(Code::below_expected) && !explained && !has(Code::within_model_error);
 }
@@ -26,9 +27,11 @@ std::vector<const Run*> runs_of_same_job(const Judgement& slowest, const std::ve
   std::vector<const Run*> job = {&slowest.run};
   for (const Judgement* other : by_share) {
     const Run& run = other->run;
-    const bool alike = run.hosts == slowest.run.hosts && run.ranks == slowest.run.ranks && run.nodes == slowest.run.nodes &&
-                       run.group == slowest.run.group && run.labels == slowest.run.labels && other->machine == slowest.machine;
-    const bool fresh = std::none_of(job.begin(), job.end(), [&](const Run* one) { return one->collective == run.collective; });
+    const bool alike = run.hosts == slowest.run.hosts && run.ranks == slowest.run.ranks &&
+                       run.nodes == slowest.run.nodes && run.group == slowest.run.group &&
+                       run.labels == slowest.run.labels && other->machine == slowest.machine;
+    const bool fresh =
+        std::none_of(job.begin(), job.end(), [&](const Run* one) { return one->collective == run.collective; });
     if (alike && fresh && job.size() < most_collectives) job.push_back(&run);
   }
   return job;
@@ -39,7 +42,8 @@ std::vector<const Run*> runs_of_same_job(const Judgement& slowest, const std::ve
 void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& options, std::vector<Finding>& findings) {
   std::vector<const Judgement*> by_share;
   for (const Judgement& judged : runs) {
-    if (judged.verdict != Verdict::invalid && judged.plateau_busbw_gbs && judged.expected_busbw_gbs) by_share.push_back(&judged);
+    if (judged.verdict != Verdict::invalid && judged.plateau_busbw_gbs && judged.expected_busbw_gbs)
+      by_share.push_back(&judged);
   }
   const auto share = [](const Judgement* judged) { return *judged->plateau_busbw_gbs / *judged->expected_busbw_gbs; };
   std::stable_sort(by_share.begin(), by_share.end(), [&](const auto* a, const auto* b) { return share(a) < share(b); });
@@ -51,8 +55,10 @@ void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& opt
     if (!needs_diagnosis(*judged) || !scales.emplace(run.ranks, run.nodes, run.group).second) continue;
     const std::vector<const Run*> job = runs_of_same_job(*judged, by_share);
     const Diagnosis diagnosis = diagnose(judged->guessed ? *judged->guessed : *options.machine, job, judged->algorithm);
-    const std::string others = job.size() > 1 ? text(" and {} there", counted(std::ssize(job) - 1, "other collective")) : "";
-    for (Finding& finding : findings_of(diagnosis, describe(run) + others, run.place)) findings.push_back(std::move(finding));
+    const std::string others =
+        job.size() > 1 ? text(" and {} there", counted(std::ssize(job) - 1, "other collective")) : "";
+    for (Finding& finding : findings_of(diagnosis, describe(run) + others, run.place))
+      findings.push_back(std::move(finding));
   }
 }
 

@@ -32,7 +32,8 @@ std::string why_speed_passes(const Subject& subject) {
   const std::optional<Row>& unforced = subject.simulated()->unforced;
   if (subject.share() > 1.25) return " That is well above it, so the real machine is probably a better one.";
   if (unforced && 0.75 * unforced->busbw_gbs.value_or(0) > subject.simulated()->plateau_gbs)
-    return text(" That allows for the forced algorithm or protocol; NCCL's own choice should give {}.", format_gbs(unforced->busbw_gbs.value_or(0)));
+    return text(" That allows for the forced algorithm or protocol; NCCL's own choice should give {}.",
+                format_gbs(unforced->busbw_gbs.value_or(0)));
   if (subject.at_full_speed()) return " Nothing is wrong with this speed." + reassurance(subject);
   return text(" Healthy machines differ that much; a pass takes {:.0f}%.", 100 * subject.margins.pass);
 }
@@ -41,13 +42,15 @@ std::string why_speed_passes(const Subject& subject) {
 bool shows_cause(const Subject& subject, const Findings& findings) {
   // Servers of PCIe cards often have no RDMA NICs at all.
   const std::optional<Guess>& guess = subject.expectation.guess;
-  const bool plain_ethernet = guess && guess->system.any_nics && subject.evidence.listed_ports.empty() && !subject.evidence.no_rdma.empty();
+  const bool plain_ethernet =
+      guess && guess->system.any_nics && subject.evidence.listed_ports.empty() && !subject.evidence.no_rdma.empty();
   const auto warns = [&](Code code) {
     const Finding* found = find_code(findings, code);
     return found != nullptr && found->severity != Severity::info;
   };
   // Nodes of different racks share no NVLink.
-  const bool other_racks = warns(Code::mnnvl_off) && subject.evidence.setting("NCCL_MNNVL_ENABLE", {"0"}) == nullptr && guess;
+  const bool other_racks =
+      warns(Code::mnnvl_off) && subject.evidence.setting("NCCL_MNNVL_ENABLE", {"0"}) == nullptr && guess;
   return (found_slow_way(findings) && !plain_ethernet && !other_racks) || warns(Code::fewer_channels) ||
          (warns(Code::nvls_off) && !subject.evidence.no_nvls.empty());
 }
@@ -73,27 +76,34 @@ std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
   const Margins& margins = subject.margins;
   const std::vector<LesserMachine>& lesser = subject.expectation.lesser;
   const bool within_error = subject.share() >= margins.fail;
-  auto suited = std::find_if(lesser.begin(), lesser.end(), [&](auto& one) { return gbs >= margins.pass * one.plateau_gbs; });
+  auto suited =
+      std::find_if(lesser.begin(), lesser.end(), [&](auto& one) { return gbs >= margins.pass * one.plateau_gbs; });
   if (suited == lesser.end() && !within_error)
     suited = std::find_if(lesser.begin(), lesser.end(), [&](auto& one) { return gbs >= margins.fail * one.least_gbs; });
   if (suited != lesser.end() && (!within_error || gbs < 1.15 * suited->plateau_gbs)) {
-    const std::string ring = subject.reaches_ring_speed() ? " So would a ring in place of NCCL's usual choice on two nodes." : "";
-    return Finding{Code::lesser_machine,
-                   Severity::warning,
-                   text("That would be healthy on a lesser machine that fits the log too: with {}, which should give {}.{}",
-                        suited->words, format_gbs(suited->plateau_gbs), ring),
-                   text("If that is your hardware, give {}. If it is the usual one, give {}. The output of ibstat beside the log settles the NICs too.",
-                        suited->options, subject.expectation.guess->options),
-                   {subject.plateau_place()}};
+    const std::string ring =
+        subject.reaches_ring_speed() ? " So would a ring in place of NCCL's usual choice on two nodes." : "";
+    return Finding{
+        Code::lesser_machine,
+        Severity::warning,
+        text("That would be healthy on a lesser machine that fits the log too: with {}, which should give {}.{}",
+             suited->words, format_gbs(suited->plateau_gbs), ring),
+        text("If that is your hardware, give {}. If it is the usual one, give {}. The output of ibstat beside the log "
+             "settles the NICs too.",
+             suited->options, subject.expectation.guess->options),
+        {subject.plateau_place()}};
   }
   if (!within_error && !(subject.expectation.guess && subject.reaches_ring_speed())) return std::nullopt;
   const std::string ring = subject.reaches_ring_speed() ? "If a ring was forced, give --algorithm ring. " : "";
-  return Finding{Code::within_model_error,
-                 Severity::warning,
-                 text("Both healthy and faulty machines give that: a pass takes {:.0f}%, and a run fails below {:.0f}%{}.",
-                      100 * margins.pass, 100 * margins.fail, margins.reason.empty() ? "" : ", since " + margins.reason),
-                 ring + "Compare it with a run that is known to be good ('ringside compare'), or set your own limit with --min-percent or --min-busbw.",
-                 {subject.plateau_place()}};
+  return Finding{
+      Code::within_model_error,
+      Severity::warning,
+      text("Both healthy and faulty machines give that: a pass takes {:.0f}%, and a run fails below {:.0f}%{}.",
+           100 * margins.pass, 100 * margins.fail, margins.reason.empty() ? "" : ", since " + margins.reason),
+      ring +
+          "Compare it with a run that is known to be good ('ringside compare'), or set your own limit with "
+          "--min-percent or --min-busbw.",
+      {subject.plateau_place()}};
 }
 
 }  // namespace
@@ -111,8 +121,10 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
                         {run.place}});
     return;
   }
-  const std::string figures = text("{}: the {} of {} busbw{} is {:.0f}% of the threshold of {}.", describe(run), threshold.of_plan ? "peak" : "plateau",
-           format_gbs(*threshold.measured_gbs), threshold.variety.empty() ? "" : " with " + threshold.variety,
+  const std::string figures =
+      text("{}: the {} of {} busbw{} is {:.0f}% of the threshold of {}.", describe(run),
+           threshold.of_plan ? "peak" : "plateau", format_gbs(*threshold.measured_gbs),
+           threshold.variety.empty() ? "" : " with " + threshold.variety,
            std::floor(100 * *threshold.measured_gbs / threshold.gbs), format_gbs(threshold.gbs));
   if (threshold.is_met()) {
     findings.push_back({Code::meets_threshold, Severity::info, figures, "", {subject.plateau_place()}});
@@ -123,13 +135,16 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
   if (simulated == nullptr && subject.options.machine == nullptr) {
     next_step = "Give --machine to learn whether this hardware can reach the threshold.";
   } else if (simulated != nullptr && simulated->plateau_gbs && simulated->plateau_gbs < threshold.gbs) {
-    next_step = text("Question the threshold: at these sizes {} should give {}.", subject.machine_name(), format_gbs(*simulated->plateau_gbs));
+    next_step = text("Question the threshold: at these sizes {} should give {}.", subject.machine_name(),
+                     format_gbs(*simulated->plateau_gbs));
   }
   if (simulated != nullptr && simulated->ceiling && threshold.gbs > simulated->ceiling->busbw_gbs) {
     findings.push_back({Code::impossible_threshold,
                         subject.expectation.guess ? Severity::warning : Severity::error,
-                        text("{} can't reach {} on {}. {}", describe(run), format_gbs(threshold.gbs), subject.machine_name(), simulated->ceiling->arithmetic),
-                        text("Check the threshold's unit (Gb/s or GB/s) and column (busbw or algbw). A fair one is {}, 90% of the prediction.",
+                        text("{} can't reach {} on {}. {}", describe(run), format_gbs(threshold.gbs),
+                             subject.machine_name(), simulated->ceiling->arithmetic),
+                        text("Check the threshold's unit (Gb/s or GB/s) and column (busbw or algbw). A fair one is {}, "
+                             "90% of the prediction.",
                              format_gbs(0.9 * simulated->plateau_gbs.value_or(0))),
                         {run.place}});
   }
@@ -144,12 +159,15 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
     return;
   }
   const Simulated& simulated = *subject.simulated();
-  const std::string nodes = subject.run.nodes || simulated.shape.nodes == 0 ? "" : text(" ({} assumed)", counted(simulated.shape.nodes, "node"));
-  Finding finding{.code = Code::as_expected,
-                  .message = text("{}{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run), nodes,
-                                  format_gbs(*subject.plateau_gbs), 100 * *subject.share(), format_gbs(*simulated.plateau_gbs),
-                                  subject.machine_name(), limit_in_words(simulated)),
-                  .evidence = {subject.plateau_place()}};
+  const std::string nodes = subject.run.nodes || simulated.shape.nodes == 0
+                                ? ""
+                                : text(" ({} assumed)", counted(simulated.shape.nodes, "node"));
+  Finding finding{
+      .code = Code::as_expected,
+      .message = text("{}{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run), nodes,
+                      format_gbs(*subject.plateau_gbs), 100 * *subject.share(), format_gbs(*simulated.plateau_gbs),
+                      subject.machine_name(), limit_in_words(simulated)),
+      .evidence = {subject.plateau_place()}};
   if (!subject.below_expected()) {
     finding.message += why_speed_passes(subject);
     findings.push_back(std::move(finding));
@@ -158,12 +176,14 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
   const std::optional<Finding> excuse = cause_shown ? std::nullopt : excuse_for_shortfall(subject);
   finding.code = Code::below_expected;
   finding.severity = excuse ? Severity::warning : Severity::error;
-  if (mentions(subject.run.tool, "ccl") && !shows_transports(subject.run) && !cause_shown) finding.next_step = debug_run_advice;
+  if (mentions(subject.run.tool, "ccl") && !shows_transports(subject.run) && !cause_shown)
+    finding.next_step = debug_run_advice;
   if (!excuse && !cause_shown && !subject.expectation.lesser.empty())
     finding.message += text(" Even with {} it should give more.", subject.expectation.lesser.back().words);
   // The user's own threshold settles what the model can't.
   const bool has_threshold = subject.threshold && subject.threshold->measured_gbs;
-  const bool waived = has_threshold && subject.threshold->is_met() && (excuse || subject.threshold_replaces_prediction());
+  const bool waived =
+      has_threshold && subject.threshold->is_met() && (excuse || subject.threshold_replaces_prediction());
   if (waived) finding.severity = Severity::info;
   if (!waived && subject.threshold_replaces_prediction()) finding.severity = Severity::warning;
   findings.push_back(std::move(finding));
@@ -171,7 +191,8 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
   if (!waived || excuse) return;
   findings.push_back({Code::threshold_lenient,
                       Severity::warning,
-                      text("{} meets its threshold, but gives only {:.0f}% of what {} should.", describe(subject.run), 100 * *subject.share(), subject.machine_name()),
+                      text("{} meets its threshold, but gives only {:.0f}% of what {} should.", describe(subject.run),
+                           100 * *subject.share(), subject.machine_name()),
                       "Without the threshold it would fail. Raise it, unless the machine is a lesser one.",
                       {subject.plateau_place()}});
 }

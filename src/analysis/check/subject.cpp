@@ -10,8 +10,9 @@ namespace {
 std::optional<AskedThreshold> threshold_for(const Run& run, const CheckOptions& options) {
   const double planned_gbs = to_number(value_of(run.facts, Topic::note, threshold_note)).value_or(0);
   if (!options.min_busbw_bytes_per_second && !(planned_gbs > 0)) return std::nullopt;
-  AskedThreshold threshold{.gbs = options.min_busbw_bytes_per_second ? *options.min_busbw_bytes_per_second / 1e9 : planned_gbs,
-                           .of_plan = !options.min_busbw_bytes_per_second};
+  AskedThreshold threshold{
+      .gbs = options.min_busbw_bytes_per_second ? *options.min_busbw_bytes_per_second / 1e9 : planned_gbs,
+      .of_plan = !options.min_busbw_bytes_per_second};
   const std::vector<Variety> varieties = varieties_of(run);
   for (const Variety& variety : varieties) {
     const std::optional<double> gbs = threshold.of_plan ? peak_of(variety.curve) : plateau_of(variety.curve);
@@ -76,6 +77,5 @@ Place Subject::plateau_place() const { return curve.empty() ? run.place : place_
 std::string format_gbs(double gbs) { return format_bandwidth(gbs * 1e9); }
 
 std::string size_of_row(const Row& row) { return format_bytes(static_cast<double>(row.total_bytes)); }
-
 
 }  // namespace ringside

@@ -1,11 +1,11 @@
 // Where the log names no cause: the likely ones in order, and the experiment that tells them apart.
 #include <algorithm>
 
+#include "analysis/advice.h"
 #include "analysis/check/facts.h"
 #include "analysis/check/rules.h"
 #include "core/code.h"
 #include "core/text.h"
-#include "analysis/advice.h"
 
 namespace ringside {
 namespace {
@@ -30,12 +30,14 @@ Lineup suspects_of_mpi(bool across_nodes) {
 Lineup suspects_inside_node(const Subject& subject, double share, bool blind) {
   const std::string& gpu = subject.evidence.gpu;
   const bool cards = !gpu.empty() && !has_nvlink(gpu);
-  Lineup lineup{{cards ? "a PCIe link that is narrow or slow" : "a link between the GPUs that is down", "a throttled or shared GPU", "a slower algorithm or protocol"},
+  Lineup lineup{{cards ? "a PCIe link that is narrow or slow" : "a link between the GPUs that is down",
+                 "a throttled or shared GPU", "a slower algorithm or protocol"},
                 text("Read {}, then run on each half of the GPUs.",
                      is_amd_gpu(gpu) ? "rocm-smi --showtopo --showclocks"
                      : cards         ? "lspci -vv and nvidia-smi -q -d PERFORMANCE"
                                      : "nvidia-smi nvlink -s and nvidia-smi -q -d PERFORMANCE")};
-  if (cards) lineup.suspects.insert(lineup.suspects.begin() + 1, {"PCIe ACS or the IOMMU on", "cards on different CPU sockets"});
+  if (cards)
+    lineup.suspects.insert(lineup.suspects.begin() + 1, {"PCIe ACS or the IOMMU on", "cards on different CPU sockets"});
   if (blind && share < 0.6) lineup.suspects.insert(lineup.suspects.begin(), {"peer-to-peer off", "fewer channels"});
   return lineup;
 }
@@ -46,12 +48,14 @@ Lineup suspects_across_nodes(const Subject& subject, double share, bool blind) {
   const bool one_nic = nics == 1 || evidence.nccl_ports.size() == 1;
   const bool rates_known = !evidence.rated_ports.empty() || !evidence.listed_ports.empty();
   const bool acs_likely = share < 0.7 && evidence.staged_receives.empty();
-  Lineup lineup{.experiment = advice_for(
-                    evidence, {{.words = "Look for ACS with lspci -vvv, and compare ib_write_bw from host and from GPU memory.", .applies = acs_likely},
-                               {.words = "Read the link rates with ibstat.", .applies = !rates_known},
-                               {"On two nodes, set NCCL_ALGO=Ring.", "NCCL_ALGO=Ring"},
-                               {.words = "Try each NIC alone (NCCL_IB_HCA), then all together.", .applies = !one_nic},
-                               {"Run one node alone, and swap partners."}})};
+  Lineup lineup{
+      .experiment = advice_for(
+          evidence, {{.words = "Look for ACS with lspci -vvv, and compare ib_write_bw from host and from GPU memory.",
+                      .applies = acs_likely},
+                     {.words = "Read the link rates with ibstat.", .applies = !rates_known},
+                     {"On two nodes, set NCCL_ALGO=Ring.", "NCCL_ALGO=Ring"},
+                     {.words = "Try each NIC alone (NCCL_IB_HCA), then all together.", .applies = !one_nic},
+                     {"Run one node alone, and swap partners."}})};
   const auto suspect = [&](bool likely, const char* words) {
     if (likely) lineup.suspects.emplace_back(words);
   };
@@ -78,16 +82,19 @@ Lineup suspects_across_nodes(const Subject& subject, double share, bool blind) {
 /// A warning that no rule knows explains nothing.
 bool has_cause(const Findings& findings) {
   return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) {
-    return role_of(finding.code) == Role::cause && finding.severity != Severity::info && finding.code != Code::other_warning &&
-           finding.code != Code::job_killed;
+    return role_of(finding.code) == Role::cause && finding.severity != Severity::info &&
+           finding.code != Code::other_warning && finding.code != Code::job_killed;
   });
 }
 
 void explain_hang(const Subject& subject, Findings& findings) {
   const Run& run = subject.run;
   const bool timed_out = !facts_mentioning(run, Topic::failure, "Test timeout").empty();
-  const bool stopped = run.status == RunStatus::truncated || timed_out || find_code(findings, Code::job_killed) != nullptr;
-  if (!stopped || !subject.curve.empty() || !used_gpus(run) || has_cause(findings) || subject.evidence.p2p_switch() != nullptr) return;
+  const bool stopped =
+      run.status == RunStatus::truncated || timed_out || find_code(findings, Code::job_killed) != nullptr;
+  if (!stopped || !subject.curve.empty() || !used_gpus(run) || has_cause(findings) ||
+      subject.evidence.p2p_switch() != nullptr)
+    return;
   if (node_count(run) != 1 || run.ranks == 1 || find_code(findings, Code::ranks_ran_alone) != nullptr) return;
   findings.push_back({Code::hang_in_node,
                       Severity::warning,
@@ -114,17 +121,20 @@ void explain_unfinished_start(const Subject& subject, Findings& findings) {
 void rank_suspects(const Subject& subject, Findings& findings) {
   const Finding* shortfall = find_code(findings, Code::below_expected);
   // A run that is as fast as predicted misses its threshold through no fault.
-  const bool unexplained = shortfall != nullptr ? shortfall->severity != Severity::info
-                                                : subject.below_threshold() && find_code(findings, Code::as_expected) == nullptr;
+  const bool unexplained = shortfall != nullptr
+                               ? shortfall->severity != Severity::info
+                               : subject.below_threshold() && find_code(findings, Code::as_expected) == nullptr;
   if (!unexplained || has_cause(findings)) return;
   const Run& run = subject.run;
   const Simulated* simulated = subject.simulated();
-  const double share = shortfall != nullptr ? *subject.share() : *subject.threshold->measured_gbs / subject.threshold->gbs;
+  const double share =
+      shortfall != nullptr ? *subject.share() : *subject.threshold->measured_gbs / subject.threshold->gbs;
   const bool across_nodes = simulated != nullptr ? simulated->shape.nodes > 1 : node_count(run) != 1;
   const bool gpus = used_gpus(run) || (simulated != nullptr && simulated->gpus && run.tool != "osu");
   const bool blind = gpus && !shows_transports(run);
   Lineup lineup = suspects_of_mpi(across_nodes);
-  if (gpus) lineup = across_nodes ? suspects_across_nodes(subject, share, blind) : suspects_inside_node(subject, share, blind);
+  if (gpus)
+    lineup = across_nodes ? suspects_across_nodes(subject, share, blind) : suspects_inside_node(subject, share, blind);
   for (std::size_t i = 0; i < lineup.suspects.size(); ++i) lineup.suspects[i].insert(0, text("({}) ", i + 1));
   findings.push_back(
       {Code::suspects,
@@ -132,7 +142,8 @@ void rank_suspects(const Subject& subject, Findings& findings) {
        text("{} The suspects, likeliest first: {}.",
             blind ? "The log has no debug lines to show the cause." : "Nothing in the log shows the cause.",
             join(lineup.suspects, "; ")),
-       blind && shortfall == nullptr ? text("{} If that shows nothing: {}", debug_run_advice, lineup.experiment) : lineup.experiment,
+       blind && shortfall == nullptr ? text("{} If that shows nothing: {}", debug_run_advice, lineup.experiment)
+                                     : lineup.experiment,
        {subject.plateau_place()}});
 }
 

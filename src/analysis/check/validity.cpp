@@ -30,7 +30,8 @@ Place last_place_of(const Run& run) {
 
 /// The IOMMU and PCIe ACS can send one card's writes to the wrong place in another.
 bool may_use_pcie_p2p(const Evidence& evidence) {
-  const bool direct = !evidence.via(Transport::p2p).empty() || (!shows_transports(evidence.run) && !spans_nodes(evidence.run));
+  const bool direct =
+      !evidence.via(Transport::p2p).empty() || (!shows_transports(evidence.run) && !spans_nodes(evidence.run));
   return direct && !evidence.gpu.empty() && !has_nvlink(evidence.gpu) && !evidence.nvlink_paths &&
          evidence.p2p_switch() == nullptr && ranks_per_node(evidence.run) != 1;
 }
@@ -41,7 +42,8 @@ std::string wrong_data_advice(const Evidence& evidence) {
   if (run.collective == Collective::hypercube)
     return "hypercube_perf fails its own validation on healthy machines too. Judge these nodes by all_gather_perf.";
   if (!used_gpus(run))
-    return across ? "Rerun that size with another algorithm, then on each half of the nodes." : "Rerun that size with another algorithm.";
+    return across ? "Rerun that size with another algorithm, then on each half of the nodes."
+                  : "Rerun that size with another algorithm.";
   return advice_for(evidence, {{"Rerun that size with NCCL_P2P_DISABLE=1.", "", may_use_pcie_p2p(evidence)},
                                {"Try NCCL_PROTO=Simple.", "NCCL_PROTO=Simple"},
                                {"Try NCCL_NET_GDR_LEVEL=0.", "NCCL_NET_GDR_LEVEL=0", across},
@@ -60,14 +62,16 @@ void find_wrong_data(const Run& run, Findings& findings) {
   for (const Fact* fact : facts_about(run.facts, Topic::wrong_data)) places.push_back(fact->place);
   if (places.empty()) return;
   const Evidence evidence(run);
-  findings.push_back({Code::wrong_data, Severity::error,
-                      text("{} gave wrong results{}. Its speed means nothing until they are right.", run_and_its_hosts(run), where),
-                      wrong_data_advice(evidence), places});
+  findings.push_back(
+      {Code::wrong_data, Severity::error,
+       text("{} gave wrong results{}. Its speed means nothing until they are right.", run_and_its_hosts(run), where),
+       wrong_data_advice(evidence), places});
   if (!may_use_pcie_p2p(evidence) || run.collective == Collective::hypercube) return;
-  findings.push_back({Code::p2p_corrupts, Severity::warning,
-                      "These GPUs exchange data peer-to-peer over PCIe, where the usual cause of wrong data is the IOMMU or ACS.",
-                      "NCCL_P2P_DISABLE=1 decides it. If that passes, switch off ACS, or boot with iommu=pt or with the IOMMU off.",
-                      places_of(evidence.via(Transport::p2p)), run.hosts});
+  findings.push_back(
+      {Code::p2p_corrupts, Severity::warning,
+       "These GPUs exchange data peer-to-peer over PCIe, where the usual cause of wrong data is the IOMMU or ACS.",
+       "NCCL_P2P_DISABLE=1 decides it. If that passes, switch off ACS, or boot with iommu=pt or with the IOMMU off.",
+       places_of(evidence.via(Transport::p2p)), run.hosts});
 }
 
 void find_lone_ranks(const Run& run, Findings& findings) {
@@ -80,7 +84,6 @@ void find_lone_ranks(const Run& run, Findings& findings) {
                       "mpirun does nothing), and launch it with the mpirun of that same MPI.",
                       places_of(lines)});
 }
-
 
 void find_unfinished_run(const Run& run, Findings& findings) {
   const FactList fatal = fatal_lines_of(run);
@@ -102,11 +105,13 @@ void find_unfinished_run(const Run& run, Findings& findings) {
   if (reason.size() > longest_quote) reason = reason.substr(0, reason.rfind(' ', longest_quote)) + " ...";
   if (!reason.ends_with('.')) reason += '.';
   const bool silent = mentions(run.tool, "ccl-tests") && facts_about(run.facts, Topic::warning).empty() &&
-                      facts_about(run.facts, Topic::network).empty() && !facts_mentioning(run, Topic::failure, "NCCL failure").empty();
-  findings.push_back({Code::run_failed, Severity::error, text("{} failed{}{}", run_and_its_hosts(run), how_far_it_got(run), reason),
-                      silent ? "Rerun with NCCL_DEBUG=WARN. The first warning of any rank names the cause; the rest follow from it."
-                             : "Start from the first error of any rank; the rest follow from it.",
-                      fatal.empty() ? std::vector{last_place_of(run)} : places_of(fatal)});
+                      facts_about(run.facts, Topic::network).empty() &&
+                      !facts_mentioning(run, Topic::failure, "NCCL failure").empty();
+  findings.push_back(
+      {Code::run_failed, Severity::error, text("{} failed{}{}", run_and_its_hosts(run), how_far_it_got(run), reason),
+       silent ? "Rerun with NCCL_DEBUG=WARN. The first warning of any rank names the cause; the rest follow from it."
+              : "Start from the first error of any rank; the rest follow from it.",
+       fatal.empty() ? std::vector{last_place_of(run)} : places_of(fatal)});
 }
 
 /// Whether the last row is the largest size that the benchmark was asked for.
@@ -142,13 +147,15 @@ void weigh_notes(const Run& run, const Findings& notes, Findings& findings) {
     lost_the_end = lost_the_end || (note.evidence.back().line > last_place_of(run).line && !reached_its_end(run));
   }
   for (Finding note : notes) {
-    if (note.code == Code::unreadable_row && (lost_the_end || lost >= fewest_lost_rows)) note.severity = Severity::error;
+    if (note.code == Code::unreadable_row && (lost_the_end || lost >= fewest_lost_rows))
+      note.severity = Severity::error;
     findings.push_back(std::move(note));
   }
   if (value_of(run.facts, Topic::setting, "validation") != "0" || run.rows.empty()) return;
-  findings.push_back({Code::data_unchecked, Severity::warning,
-                      "The benchmark didn't check its data (-c 0), so the results may be wrong, whatever its footer says.",
-                      "Run it once with -c 1.", places_of(facts_about(run.facts, Topic::setting, "validation"))});
+  findings.push_back(
+      {Code::data_unchecked, Severity::warning,
+       "The benchmark didn't check its data (-c 0), so the results may be wrong, whatever its footer says.",
+       "Run it once with -c 1.", places_of(facts_about(run.facts, Topic::setting, "validation"))});
 }
 
 }  // namespace ringside

@@ -53,7 +53,6 @@ std::vector<std::string> subjects_of(const Sides& sides, Topic topic) {
   return {subjects.begin(), subjects.end()};
 }
 
-
 Findings changed_layers(const RunPair& pair) {
   const Sides sides{pair};
   Findings findings;

@@ -46,5 +46,4 @@ struct Difference {
 /// The subjects under this topic on either side, sorted.
 std::vector<std::string> subjects_of(const Sides& sides, Topic topic);
 
-
 }  // namespace ringside

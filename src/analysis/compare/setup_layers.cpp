@@ -101,7 +101,6 @@ void compare_warnings(const Sides& sides, Findings& found) {
                    "'ringside check' on that log says which warnings matter.", places});
 }
 
-
 void compare_transports(const Sides& sides, Findings& found) {
   const auto explained = {Code::socket_fallback, Code::p2p_off, Code::mnnvl_off};
   if (std::any_of(explained.begin(), explained.end(), [&](Code code) { return find_code(found, code); })) return;
@@ -126,7 +125,6 @@ void compare_mpi_transports(const Sides& sides, Findings& found) {
                    "Compare Open MPI's pml and btl parameters, in the environment and in mca-params.conf.",
                    transports.places()});
 }
-
 
 }  // namespace
 

@@ -1,7 +1,6 @@
 // Ranks could not connect over TCP, which NCCL and PyTorch need in order to start, whatever carries the data later.
-#include "formats/logs/scan.h"
-
 #include "analysis/failures/known_failure.h"
+#include "formats/logs/scan.h"
 
 namespace ringside {
 namespace {
@@ -11,8 +10,9 @@ std::string_view kind_of_private_address(std::string_view address, std::string_v
   if (address.starts_with("127.") || address == "::1" || device == "lo") return "a loopback address";
   if (address.starts_with("169.254.") || address.starts_with("fe80")) return "a link-local address";
   // The first two are Docker's default network and libvirt's.
-  const bool bridge = address.starts_with("172.17.") || address.starts_with("192.168.122.") || device.starts_with("docker") ||
-                      device.starts_with("virbr") || device.starts_with("br-") || device.starts_with("podman");
+  const bool bridge = address.starts_with("172.17.") || address.starts_with("192.168.122.") ||
+                      device.starts_with("docker") || device.starts_with("virbr") || device.starts_with("br-") ||
+                      device.starts_with("podman");
   return bridge ? "the address of a container's or virtual machine's private bridge" : "";
 }
 
@@ -22,7 +22,7 @@ std::string_view address_connected_to(std::string_view line) {
   return scan::has(word, "<") ? scan::before(word, "<") : word.substr(0, word.rfind(':'));
 }
 
-Step choose_interface() {
+AdviceStep choose_interface() {
   return {"Set NCCL_SOCKET_IFNAME to an interface that all hosts share.", "NCCL_SOCKET_IFNAME"};
 }
 
@@ -43,38 +43,67 @@ Explanation explain_no_interface(const Symptom& symptom) {
 }
 
 constexpr KnownFailure connections_rows[] = {
-    {Code::connection_failed, Gravity::fatal_here, "no socket interface found|no interface found|No usable listening interface|Unable to find address for", explain_no_interface},
-    {Code::connection_failed, Gravity::fatal, "Address already in use|EADDRINUSE", [](const Symptom&) -> Explanation { return {"The port for starting the job is taken.", {{"Choose another MASTER_PORT, or end the earlier job that holds it."}}}; }},
-    {Code::connection_failed, Gravity::fatal, "No route to host|Network is unreachable|Software caused connection abort|Connection timed out|wrong type&socket|wrong magic", explain_connection},
-    {Code::peer_lost, Gravity::victim, "remote process exited or there was a network error|Connection closed by|Connection reset by peer|Broken pipe|failed to recv, got 0 bytes|ncclRemoteError|Failed to recv, got 0 bytes|communicator was aborted", [](const Symptom&) -> Explanation { return {"Another rank died, or the network failed.", {{"Find the first error of any rank with NCCL_DEBUG=WARN."}, {"If there is none and NCCL_NET_GDR_LEVEL=0 passes, switch off ACS on the PCIe switches.", "NCCL_NET_GDR_LEVEL=0"}}}; }},
-    {Code::connection_failed, Gravity::vague, "socketStartConnect|socketPollConnect|Connection refused|Connect to&failed|connectFullMesh", explain_connection},
-    {Code::connection_failed, Gravity::vague, "DistStoreError|DistNetworkError|client socket has|Socket Timeout|RendezvousTimeout|RendezvousConnection|waiting for clients|retrieving ncclUniqueId|store based barrier", [](const Symptom&) -> Explanation { return {"Not every rank reached PyTorch's store in time.", {{"Check that all ranks were started, that none died or is still busy, and that every host reaches MASTER_ADDR at MASTER_PORT."}}}; }},
+    {Code::connection_failed, Gravity::fatal_here,
+     "no socket interface found|no interface found|No usable listening interface|Unable to find address for",
+     explain_no_interface},
+    {Code::connection_failed, Gravity::fatal, "Address already in use|EADDRINUSE",
+     [](const Symptom&) -> Explanation {
+       return {"The port for starting the job is taken.",
+               {{"Choose another MASTER_PORT, or end the earlier job that holds it."}}};
+     }},
+    {Code::connection_failed, Gravity::fatal,
+     "No route to host|Network is unreachable|Software caused connection abort|Connection timed out|wrong "
+     "type&socket|wrong magic",
+     explain_connection},
+    {Code::peer_lost, Gravity::victim,
+     "remote process exited or there was a network error|Connection closed by|Connection reset by peer|Broken "
+     "pipe|failed to recv, got 0 bytes|ncclRemoteError|Failed to recv, got 0 bytes|communicator was aborted",
+     [](const Symptom&) -> Explanation {
+       return {"Another rank died, or the network failed.",
+               {{"Find the first error of any rank with NCCL_DEBUG=WARN."},
+                {"If there is none and NCCL_NET_GDR_LEVEL=0 passes, switch off ACS on the PCIe switches.",
+                 "NCCL_NET_GDR_LEVEL=0"}}};
+     }},
+    {Code::connection_failed, Gravity::vague,
+     "socketStartConnect|socketPollConnect|Connection refused|Connect to&failed|connectFullMesh", explain_connection},
+    {Code::connection_failed, Gravity::vague,
+     "DistStoreError|DistNetworkError|client socket has|Socket Timeout|RendezvousTimeout|RendezvousConnection|waiting "
+     "for clients|retrieving ncclUniqueId|store based barrier",
+     [](const Symptom&) -> Explanation {
+       return {"Not every rank reached PyTorch's store in time.",
+               {{"Check that all ranks were started, that none died or is still busy, and that every host reaches "
+                 "MASTER_ADDR at MASTER_PORT."}}};
+     }},
 };
 
 }  // namespace
 
 Explanation address_trouble(const Evidence& evidence, std::string_view line) {
   const FactList announced = facts_about(evidence.run.facts, Topic::address);
-  const std::vector<Step> steps = {{"Start containers on the host's network (--network=host), or give each an address that the others can reach."},
-                                   choose_interface()};
+  const std::vector<AdviceStep> steps = {
+      {"Start containers on the host's network (--network=host), or give each an address that the others can reach."},
+      choose_interface()};
   for (const Fact* address : announced) {
     if (address->hosts.size() < 2) continue;
     const std::string_view kind = kind_of_private_address(address->value, address->subject);
-    return {text("{} announce the same address, {} on {}{}, so each tries to reach itself.", listed(hosts_of({address})),
-                 address->value, address->subject, kind.empty() ? "" : text(" ({})", kind)),
-            steps};
+    return {
+        text("{} announce the same address, {} on {}{}, so each tries to reach itself.", listed(hosts_of({address})),
+             address->value, address->subject, kind.empty() ? "" : text(" ({})", kind)),
+        steps};
   }
   if (node_count(evidence.run) == 1) return {};
   const std::string_view target = address_connected_to(line);
   for (const Fact* address : announced) {
     const std::string_view kind = kind_of_private_address(address->value, address->subject);
     if (kind.empty() || (hosts_of(announced).size() < 2 && !(node_count(evidence.run) > 1))) continue;
-    return {text("NCCL announces {} on {}{}, which is {}: other hosts can't reach it.", address->value, address->subject,
-                 on_hosts({address}), kind),
-            {{text("Have NCCL_SOCKET_IFNAME name an interface that all hosts share, and not {}.", address->subject)}, steps.front()}};
+    return {text("NCCL announces {} on {}{}, which is {}: other hosts can't reach it.", address->value,
+                 address->subject, on_hosts({address}), kind),
+            {{text("Have NCCL_SOCKET_IFNAME name an interface that all hosts share, and not {}.", address->subject)},
+             steps.front()}};
   }
   const std::string_view kind = kind_of_private_address(target, "");
-  return kind.empty() ? Explanation{} : Explanation{text("{} is {}, which other hosts can't reach.", target, kind), steps};
+  return kind.empty() ? Explanation{}
+                      : Explanation{text("{} is {}, which other hosts can't reach.", target, kind), steps};
 }
 
 std::span<const KnownFailure> connection_failures() { return connections_rows; }

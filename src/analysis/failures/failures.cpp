@@ -73,7 +73,8 @@ std::vector<MessageGroup> grouped_messages(const Run& run) {
     (fresh ? groups.emplace_back(known) : groups[entry->second]).lines.push_back(&line);
   }
   const auto order = [](const MessageGroup& group) {
-    return std::pair(group.names_cause() ? Gravity::fatal : group.gravity(), !group.names_cause() && group.known != nullptr);
+    return std::pair(group.names_cause() ? Gravity::fatal : group.gravity(),
+                     !group.names_cause() && group.known != nullptr);
   };
   std::stable_sort(groups.begin(), groups.end(), [&](auto& a, auto& b) { return order(a) < order(b); });
   return groups;
@@ -126,7 +127,8 @@ Finding unknown_finding(const Run& run, const MessageGroup& group, bool died, bo
   if (died || run.rows.empty()) {
     if (!cause_known) finding.next_step = "Start from the earliest warning; the others often follow from it.";
   } else if (const Fact& line = *group.lines.front();
-             line.subject != last_warning_subject && has_phrase(searched_text(line), "fail|error|unable|could not|cannot|timed out|timeout")) {
+             line.subject != last_warning_subject &&
+             has_phrase(searched_text(line), "fail|error|unable|could not|cannot|timed out|timeout")) {
     finding.code = Code::error_survived;
     finding.message += " The table is whole, but that is an error, and it may have ended another rank.";
     finding.next_step = "Check the job's exit status, and repeat the run to see whether the error comes again.";
@@ -148,7 +150,8 @@ void add_address_trouble(const Evidence& evidence, bool died, Findings& findings
 }  // namespace
 
 bool Symptom::says(std::string_view phrases) const {
-  return std::any_of(lines.begin(), lines.end(), [&](const Fact* line) { return has_phrase(searched_text(*line), phrases); });
+  return std::any_of(lines.begin(), lines.end(),
+                     [&](const Fact* line) { return has_phrase(searched_text(*line), phrases); });
 }
 
 FactList fatal_lines_of(const Run& run) {
@@ -177,7 +180,8 @@ void explain_failures(const Evidence& evidence, bool died, Findings& findings) {
     }
     // A vague error beside a telling one is only its next line.
     const bool redundant = cause_known && group.gravity() == Gravity::vague && group.known->code != Code::job_killed;
-    const bool explained = group.gravity() == Gravity::harmless && find_code(findings, Code::socket_fallback) != nullptr;
+    const bool explained =
+        group.gravity() == Gravity::harmless && find_code(findings, Code::socket_fallback) != nullptr;
     if (group.gravity() == Gravity::echo || explained) continue;
     findings.push_back(known_finding(evidence, group, died));
     if (redundant) findings.back().severity = Severity::info;

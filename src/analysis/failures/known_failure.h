@@ -15,12 +15,12 @@ namespace ringside {
 
 /// What a message says about the job's fate.
 enum class Gravity : std::uint8_t {
-  fatal,      // it ends a job, and says why
+  fatal,       // it ends a job, and says why
   fatal_here,  // likewise, and the fault is on the rank or host that printed it
-  vague,      // it ends a job, but a more telling message may say why
-  degrading,  // a job can go on after it
-  victim,     // it follows from what happened on another rank
-  echo,       // it only says that the job ended
+  vague,       // it ends a job, but a more telling message may say why
+  degrading,   // a job can go on after it
+  victim,      // it follows from what happened on another rank
+  echo,        // it only says that the job ended
   harmless,
 };
 
@@ -36,7 +36,7 @@ struct Symptom {
 
 struct Explanation {
   std::string meaning;
-  std::vector<Step> steps;
+  std::vector<AdviceStep> steps;
 };
 
 /// A kind of warning or error. A new one is a row in one of this folder's tables.
@@ -60,7 +60,8 @@ std::span<const KnownFailure> mpi_failures();
 std::span<const KnownFailure> connection_failures();
 std::span<const KnownFailure> process_failures();
 
-/// What is wrong with the addresses that the hosts announce, or with the one in `line`. Its meaning is empty if nothing is.
+/// What is wrong with the addresses that the hosts announce, or with the one in `line`. Its meaning is empty if nothing
+/// is.
 Explanation address_trouble(const Evidence& evidence, std::string_view line);
 
 }  // namespace ringside

@@ -1,16 +1,21 @@
 // Failures of InfiniBand and RoCE, as NCCL's verbs transport reports them.
 #include <algorithm>
 #include <utility>
-#include "core/units.h"
-#include "formats/logs/scan.h"
 
 #include "analysis/failures/known_failure.h"
+#include "core/units.h"
+#include "formats/logs/scan.h"
 
 namespace ringside {
 namespace {
 
 /// From enum ibv_wc_status.
-enum VerbsStatus : std::uint8_t { local_protection = 4, remote_access = 10, remote_operation = 11, retries_exhausted = 12 };
+enum VerbsStatus : std::uint8_t {
+  local_protection = 4,
+  remote_access = 10,
+  remote_operation = 11,
+  retries_exhausted = 12
+};
 
 /// The number in "with error 12", "status=12" or "status=IBV_WC_RETRY_EXC_ERR(12)".
 std::int64_t completion_status(std::string_view message) {
@@ -39,19 +44,22 @@ Explanation with_reachability(const Symptom& symptom, std::string meaning) {
   const bool apart = !local.empty() && !remote.empty() && local != remote;
   const bool link_local = symptom.says("GID fe80|Gid fe80|Gidsfe80");
   const bool roce = evidence.roce || !local.empty() || evidence.nccl_ports.empty();
-  if (apart) meaning += text(" Their addresses are in different subnets, {}.x and {}.x, which need a route between them.", local, remote);
+  if (apart)
+    meaning += text(" Their addresses are in different subnets, {}.x and {}.x, which need a route between them.", local,
+                    remote);
   if (link_local && evidence.roce) meaning += " They use link-local GIDs, which no router forwards.";
-  const Step stay_on_rail{"If the rails are separate networks, keep traffic on its rail with NCCL_CROSS_NIC=0.",
+  const AdviceStep stay_on_rail{"If the rails are separate networks, keep traffic on its rail with NCCL_CROSS_NIC=0.",
                           "NCCL_CROSS_NIC=0", evidence.nccl_ports.size() != 1};
-  const Step gid_index{"On RoCE, set NCCL_IB_GID_INDEX to the RoCE v2 entry that show_gids lists (often 3).",
+  const AdviceStep gid_index{"On RoCE, set NCCL_IB_GID_INDEX to the RoCE v2 entry that show_gids lists (often 3).",
                        "NCCL_IB_GID_INDEX", roce && !apart};
-  return {std::move(meaning),
-          {gid_index,
-           stay_on_rail,
-           {"Leave out NICs of other networks, such as storage, with NCCL_IB_HCA.", "NCCL_IB_HCA"},
-           {roce ? "Run ib_write_bw between those two NICs with the same GID and traffic class, and check their routes, "
-                   "ARP settings and MTU."
-                 : "Run ib_write_bw between those two NICs, and check that they share a subnet manager and a partition."}}};
+  return {
+      std::move(meaning),
+      {gid_index,
+       stay_on_rail,
+       {"Leave out NICs of other networks, such as storage, with NCCL_IB_HCA.", "NCCL_IB_HCA"},
+       {roce ? "Run ib_write_bw between those two NICs with the same GID and traffic class, and check their routes, "
+               "ARP settings and MTU."
+             : "Run ib_write_bw between those two NICs, and check that they share a subnet manager and a partition."}}};
 }
 
 Explanation explain_completion(const Symptom& symptom) {
@@ -63,13 +71,18 @@ Explanation explain_completion(const Symptom& symptom) {
              {"Switch off ACS on the PCIe switches, and check the IOMMU."}}};
   }
   if (status != retries_exhausted)
-    return {failed + "; see enum ibv_wc_status.", {{"Run ib_write_bw between those NICs, and read their error counters."}}};
-  const Step wait_longer{"If it comes only after traffic has flowed, raise NCCL_IB_TIMEOUT to 22.", "NCCL_IB_TIMEOUT=22"};
+    return {failed + "; see enum ibv_wc_status.",
+            {{"Run ib_write_bw between those NICs, and read their error counters."}}};
+  const AdviceStep wait_longer{"If it comes only after traffic has flowed, raise NCCL_IB_TIMEOUT to 22.",
+                         "NCCL_IB_TIMEOUT=22"};
   if (!symptom.evidence.run.rows.empty()) {
-    return {failed + ": the peer stopped answering after traffic had flowed, as with a link that flaps, congestion or a dead peer.",
+    return {failed +
+                ": the peer stopped answering after traffic had flowed, as with a link that flaps, congestion or a "
+                "dead peer.",
             {{"Read the error and pause counters of both NICs and their switch ports."}, wait_longer}};
   }
-  Explanation explanation = with_reachability(symptom, failed + ": the peer never answered. If that happens at once, the NICs can't reach each other.");
+  Explanation explanation = with_reachability(
+      symptom, failed + ": the peer never answered. If that happens at once, the NICs can't reach each other.");
   explanation.steps.push_back(wait_longer);
   return explanation;
 }
@@ -77,9 +90,11 @@ Explanation explain_completion(const Symptom& symptom) {
 Explanation explain_queue_pair(const Symptom& symptom) {
   if (!symptom.says("Invalid argument|No such device|No data available"))
     return with_reachability(symptom, "Two NICs could not reach each other.");
-  return {"The NIC refused the address of a connection: the GID index has no entry there, or the two NICs are of different kinds.",
-          {{"Compare NCCL_IB_GID_INDEX with show_gids on every host; from NCCL 2.21 on, leave it unset."},
-           {"Choose NICs of one link layer with NCCL_IB_HCA."}}};
+  return {
+      "The NIC refused the address of a connection: the GID index has no entry there, or the two NICs are of different "
+      "kinds.",
+      {{"Compare NCCL_IB_GID_INDEX with show_gids on every host; from NCCL 2.21 on, leave it unset."},
+       {"Choose NICs of one link layer with NCCL_IB_HCA."}}};
 }
 
 /// The call and its errno tell a limit from a missing feature.
@@ -100,13 +115,34 @@ Explanation explain_registration(const Symptom& symptom) {
 }
 
 constexpr KnownFailure rdma_rows[] = {
-    {Code::registration_failed, Gravity::fatal, "ibv_reg_|Unable to register memory|Could not register memory|Failed to map MR|fi_mr_reg|ibv_create_cq|ibv_create_qp|RLIMIT_MEMLOCK|max locked memory|ulimit -l", explain_registration},
-    {Code::peer_lost, Gravity::victim, "Got completion&with error 5,|Got completion&status=5 |Got completion&WR_FLUSH_ERR", [](const Symptom&) -> Explanation { return {"The transfer was flushed after an earlier error.", {{"Find the first error, which may be in another rank's log."}}}; }},
+    {Code::registration_failed, Gravity::fatal,
+     "ibv_reg_|Unable to register memory|Could not register memory|Failed to map "
+     "MR|fi_mr_reg|ibv_create_cq|ibv_create_qp|RLIMIT_MEMLOCK|max locked memory|ulimit -l",
+     explain_registration},
+    {Code::peer_lost, Gravity::victim,
+     "Got completion&with error 5,|Got completion&status=5 |Got completion&WR_FLUSH_ERR",
+     [](const Symptom&) -> Explanation {
+       return {"The transfer was flushed after an earlier error.",
+               {{"Find the first error, which may be in another rank's log."}}};
+     }},
     {Code::rdma_completion_error, Gravity::fatal, "Got completion|Got CQE with error", explain_completion},
     {Code::connection_failed, Gravity::fatal, "ibv_modify_qp", explain_queue_pair},
-    {Code::connection_failed, Gravity::fatal, "incompatible&link type|incompatible devices|different link type|link_layer&different", [](const Symptom&) -> Explanation { return {"An InfiniBand NIC was paired with a RoCE one.", {{"Choose NICs of one link layer with NCCL_IB_HCA."}}}; }},
-    {Code::port_event, Gravity::fatal_here, "async fatal event|catastrophic error|encountered a fatal error|detected a fatal error", [](const Symptom&) -> Explanation { return {"A NIC, or one of its queues, was lost.", {{"Read that host's dmesg and the NIC's health counters; reset or replace the NIC."}}}; }},
-    {Code::port_event, Gravity::degrading, "Got async|async event", [](const Symptom&) -> Explanation { return {"A NIC reported an event, such as a link that went down.", {{"Read the port's state and error counters (ibstat, perfquery), and check its cable."}}}; }},
+    {Code::connection_failed, Gravity::fatal,
+     "incompatible&link type|incompatible devices|different link type|link_layer&different",
+     [](const Symptom&) -> Explanation {
+       return {"An InfiniBand NIC was paired with a RoCE one.", {{"Choose NICs of one link layer with NCCL_IB_HCA."}}};
+     }},
+    {Code::port_event, Gravity::fatal_here,
+     "async fatal event|catastrophic error|encountered a fatal error|detected a fatal error",
+     [](const Symptom&) -> Explanation {
+       return {"A NIC, or one of its queues, was lost.",
+               {{"Read that host's dmesg and the NIC's health counters; reset or replace the NIC."}}};
+     }},
+    {Code::port_event, Gravity::degrading, "Got async|async event",
+     [](const Symptom&) -> Explanation {
+       return {"A NIC reported an event, such as a link that went down.",
+               {{"Read the port's state and error counters (ibstat, perfquery), and check its cable."}}};
+     }},
 };
 
 }  // namespace

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "core/code.h"
 #include "core/text.h"
 #include "core/wait.h"
-#include <tuple>
 
 namespace ringside {
 namespace {
@@ -31,7 +31,8 @@ bool is_waiting(const Wait& wait) { return !wait.operation.empty(); }
 /// Sends and receives are numbered apart, and all-to-all, gather and scatter may differ in size by design.
 bool calls_differ(const Wait& a, const Wait& b) {
   const auto is_any_of = [](const Wait& wait, std::initializer_list<std::string_view> parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](auto part) { return wait.operation.find(part) != std::string::npos; });
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](auto part) { return wait.operation.find(part) != std::string::npos; });
   };
   for (const Wait* wait : {&a, &b}) {
     if (!is_waiting(*wait) || is_any_of(*wait, {Wait::unknown_operation, "SEND", "RECV", "COALESCED"})) return false;
@@ -41,13 +42,16 @@ bool calls_differ(const Wait& a, const Wait& b) {
   return a.operation != b.operation || (!uneven && a.elements != b.elements);
 }
 
-Finding culprit_finding(Code code, std::string message, const std::vector<int>& ranks, bool sure, std::vector<Place> places) {
+Finding culprit_finding(Code code, std::string message, const std::vector<int>& ranks, bool sure,
+                        std::vector<Place> places) {
   const std::string advice =
       code == Code::calls_differ
-          ? "Look for a branch or a tensor's shape that depends on the rank; TORCH_DISTRIBUTED_DEBUG=DETAIL checks each call. "
+          ? "Look for a branch or a tensor's shape that depends on the rank; TORCH_DISTRIBUTED_DEBUG=DETAIL checks "
+            "each call. "
           : "Read that rank's own log for an error, and see what it was doing (py-spy dump). If it was only slow, as "
             "in preparing data or saving a checkpoint, raise the time-out of init_process_group. ";
-  return {code, Severity::error, std::move(message), advice + flight_recorder_advice, std::move(places), {}, ranks, sure};
+  return {code, Severity::error, std::move(message), advice + flight_recorder_advice, std::move(places), {}, ranks,
+          sure};
 }
 
 /// Those of the default group that printed nothing. Without the job's size, only the gaps below the highest rank show.
@@ -67,14 +71,15 @@ void name_culprits(const Run& run, const std::vector<Wait>& waits, const Wait& m
     heard.insert(wait.ranks.begin(), wait.ranks.end());
     if (calls_differ(wait, main)) {
       findings.push_back(culprit_finding(Code::calls_differ,
-                                         text("On {} the call was {}, where the others made {}.", ranks_in_words(wait.ranks),
-                                              call_in_words(wait), call_in_words(main)),
+                                         text("On {} the call was {}, where the others made {}.",
+                                              ranks_in_words(wait.ranks), call_in_words(wait), call_in_words(main)),
                                          wait.ranks, wait.ranks.size() < main.ranks.size(), {wait.place, main.place}));
     } else if (wait.group == main.group && wait.sequence < main.sequence) {
       findings.push_back(culprit_finding(Code::rank_absent,
                                          text("The others wait in {} for {}, which got only as far as number {}.",
                                               call_in_words(main), ranks_in_words(wait.ranks), wait.sequence),
-                                         wait.ranks, !is_waiting(wait) || wait.ranks.size() < main.ranks.size(), {wait.place, main.place}));
+                                         wait.ranks, !is_waiting(wait) || wait.ranks.size() < main.ranks.size(),
+                                         {wait.place, main.place}));
     }
   }
   const bool whole_job = main.group == Wait::default_group;
@@ -86,17 +91,22 @@ void name_culprits(const Run& run, const std::vector<Wait>& waits, const Wait& m
           Code::rank_absent,
           few ? text("No time-out came from {}, which probably never joined {}: stuck elsewhere, still busy, or dead.",
                      ranks_in_words(silent), call_in_words(main))
-              : text("This log has nothing from {}, any of which may have missed {}. Check the logs of all ranks together.",
+              : text("This log has nothing from {}, any of which may have missed {}. Check the logs of all ranks "
+                     "together.",
                      ranks_in_words(silent), call_in_words(main)),
           silent, few && findings.size() == before, {main.place}));
     }
   }
   if (findings.size() > before) return;
   const bool all_heard = whole_job && run.ranks == std::ssize(heard) && waits.size() == 1;
-  findings.push_back({Code::ranks_all_waiting, Severity::error,
-                      all_heard ? "Every rank waits in the same collective, so none is to blame: the network or a GPU stopped."
-                                : "Every rank in this log waits. Either they wait for a rank that it lacks, or the network or a GPU stopped.",
-                      text("Run nccl-tests on the same nodes, and read their dmesg. {}", flight_recorder_advice), {main.place}});
+  findings.push_back(
+      {Code::ranks_all_waiting,
+       Severity::error,
+       all_heard ? "Every rank waits in the same collective, so none is to blame: the network or a GPU stopped."
+                 : "Every rank in this log waits. Either they wait for a rank that it lacks, or the network or a GPU "
+                   "stopped.",
+       text("Run nccl-tests on the same nodes, and read their dmesg. {}", flight_recorder_advice),
+       {main.place}});
 }
 
 }  // namespace
@@ -108,7 +118,8 @@ void explain_waits(const Run& run, bool cause_known, Findings& findings) {
     const std::optional<Wait> wait = wait_in(*fact);
     if (!wait) continue;
     const auto same = std::find_if(waits.begin(), waits.end(), [&](const Wait& other) {
-      return other.group == wait->group && other.sequence == wait->sequence && other.operation == wait->operation && other.elements == wait->elements;
+      return other.group == wait->group && other.sequence == wait->sequence && other.operation == wait->operation &&
+             other.elements == wait->elements;
     });
     if (same == waits.end()) {
       waits.push_back(*wait);

@@ -4,13 +4,13 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/causes/cause.h"
 #include "analysis/check/job.h"
 #include "analysis/faults/effort.h"
 #include "analysis/faults/match.h"
 #include "analysis/faults/separate.h"
 #include "analysis/statistics.h"
 #include "core/parallel.h"
-#include "analysis/causes/cause.h"
 
 namespace ringside {
 namespace {
@@ -62,7 +62,12 @@ std::optional<FaultScene> scene_of(const MachineSpec& spec, const Run& run, cons
   if (sizes == 0) return std::nullopt;
   job->points = some_points(times, std::max(sizes / scenes, std::min(sizes, fewest_shared_sizes)));
   std::vector<Row> healthy = simulate_case(spec, *job);
-  return FaultScene{spec, std::move(*job), std::move(machine), std::move(healthy), Evidence(run), base != nullptr ? std::optional<Evidence>(*base) : std::nullopt};
+  return FaultScene{spec,
+                    std::move(*job),
+                    std::move(machine),
+                    std::move(healthy),
+                    Evidence(run),
+                    base != nullptr ? std::optional<Evidence>(*base) : std::nullopt};
 }
 
 bool slower_somewhere(const TimeCurve& curve, const TimeCurve& than) {
@@ -92,7 +97,8 @@ std::vector<RankedFault> rank_faults(const FaultScenes& scenes, const TargetCurv
     const FaultClue clue = faults[at]->clue != nullptr ? faults[at]->clue(scenes.front()) : FaultClue{};
     if (clue.refuted) return;
     const std::optional<FaultMatch> match = match_fault(*faults[at], scenes, target, clue.form);
-    if (match && match->error < suspect_error_share * target.error_of(healthy) && slower_somewhere(match->curve, healthy))
+    if (match && match->error < suspect_error_share * target.error_of(healthy) &&
+        slower_somewhere(match->curve, healthy))
       ranked[at] = {faults[at], *match, clue.evidence};
   });
   std::erase_if(ranked, [](const RankedFault& one) { return one.fault == nullptr; });
@@ -176,7 +182,8 @@ Diagnosis diagnose(const MachineSpec& spec, const std::vector<const Run*>& runs,
     FaultScenes scenes;
     TimeCurve times;
     for (const Run* run : runs) {
-      const std::optional<FaultScene> scene = scene_of(spec, *run, nullptr, median_times(*run), scenes.empty() ? algorithm : "", runs.size());
+      const std::optional<FaultScene> scene =
+          scene_of(spec, *run, nullptr, median_times(*run), scenes.empty() ? algorithm : "", runs.size());
       if (!scene && scenes.empty()) return {};
       if (!scene) continue;
       scenes.push_back(*scene);

@@ -33,8 +33,8 @@ struct Diagnosis {
 };
 
 /// Simulates faults on the healthy machine `spec`, at the runs' own ranks and nodes, and ranks them by how well they
-/// reproduce the times of all. `algorithm`, if not empty, is the one that the first is known to have used. A run that the
-/// machine can't simulate, or not within a second or two, has no suspects.
+/// reproduce the times of all. `algorithm`, if not empty, is the one that the first is known to have used. A run that
+/// the machine can't simulate, or not within a second or two, has no suspects.
 Diagnosis diagnose(const MachineSpec& spec, const std::vector<const Run*>& runs, const std::string& algorithm = "");
 
 /// Likewise for the ratio of two runs' times, in which the machine's own errors largely cancel. Rows of one size count

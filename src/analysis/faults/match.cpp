@@ -54,17 +54,16 @@ void allow_for_model_error(FaultMatch& match, const TimeCurve& healthy, const Ta
 
 }  // namespace
 
-TargetCurve::TargetCurve(TimeCurve times, const FaultScenes& scenes, double latency_doubt)
-    : times_(std::move(times)) {
+TargetCurve::TargetCurve(TimeCurve times, const FaultScenes& scenes, double latency_doubt) : times_(std::move(times)) {
   for (const FaultScene& scene : scenes) {
-  const std::vector<Row>& healthy = scene.healthy;
-  for (const Row& row : healthy) {
-    // What is left of the time after moving the bytes at the largest size's rate.
-    const double moving = healthy.back().seconds * static_cast<double>(row.total_bytes) /
-                          static_cast<double>(std::max<std::uint64_t>(1, healthy.back().total_bytes));
-    const double doubt = std::lerp(1, latency_doubt, std::max(0.0, 1 - moving / row.seconds));
-    weights_.push_back(1 / (doubt * doubt));
-  }
+    const std::vector<Row>& healthy = scene.healthy;
+    for (const Row& row : healthy) {
+      // What is left of the time after moving the bytes at the largest size's rate.
+      const double moving = healthy.back().seconds * static_cast<double>(row.total_bytes) /
+                            static_cast<double>(std::max<std::uint64_t>(1, healthy.back().total_bytes));
+      const double doubt = std::lerp(1, latency_doubt, std::max(0.0, 1 - moving / row.seconds));
+      weights_.push_back(1 / (doubt * doubt));
+    }
   }
   const double sum = std::accumulate(weights_.begin(), weights_.end(), 0.0);
   for (double& weight : weights_) weight /= sum;
@@ -126,7 +125,8 @@ std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultSc
     for (auto scene = scenes.begin() + 1; curve && scene != scenes.end(); ++scene) {
       const MaybeTrial other = put_into(*scene);
       const std::optional<TimeCurve> more = other ? simulate_curve(scene->spec, other->job) : std::nullopt;
-      for (std::size_t at = 0; at < scene->healthy.size(); ++at) curve->push_back(more ? (*more)[at] : scene->healthy[at].seconds);
+      for (std::size_t at = 0; at < scene->healthy.size(); ++at)
+        curve->push_back(more ? (*more)[at] : scene->healthy[at].seconds);
     }
     if (curve && (!best || target.error_of(*curve) < best->error)) best = {*trial, *curve, target.error_of(*curve)};
     return curve;
@@ -153,7 +153,8 @@ std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultSc
   const auto simulate_at = [&](double factor) {
     const auto near = known.lower_bound(factor / factor_precision);
     if (near != known.end() && near->first < factor * factor_precision) return false;
-    const std::optional<TimeCurve> curve = attempt([&](const FaultScene& scene) { return fault.slowed(scene, factor); });
+    const std::optional<TimeCurve> curve =
+        attempt([&](const FaultScene& scene) { return fault.slowed(scene, factor); });
     return curve && known.emplace(factor, *curve).second;
   };
   // Links mostly come up at a half or a quarter of their rate, and the library's choices change in jumps around there.

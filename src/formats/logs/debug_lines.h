@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
+#include <vector>
 
 #include "core/run.h"
 #include "formats/logs/fact_set.h"
-#include <vector>
 
 namespace ringside {
 
@@ -53,7 +53,7 @@ class DebugLines {
   std::map<std::string, Start> starting_;  // by process and communicator
   Warning last_warning_;
   std::vector<Warning> fatal_warnings_;  // NCCL returned an error after them, and their process has not gone on since
-  bool tunes_by_share_ = false;            // from 2.24, tuning lines give one rank's share of the size
+  bool tunes_by_share_ = false;          // from 2.24, tuning lines give one rank's share of the size
 };
 
 /// Adds the facts in the text after "NCCL INFO ".

@@ -19,7 +19,7 @@ class WatchdogLines {
   std::vector<Wait> waits() const;
 
  private:
-  std::map<int, Wait> timeouts_;      // by rank: the first collective that it timed out in
+  std::map<int, Wait> timeouts_;       // by rank: the first collective that it timed out in
   std::map<int, Wait> last_enqueued_;  // by rank: what a rank that reported no time-out had last begun
 };
 
