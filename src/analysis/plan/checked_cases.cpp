@@ -188,21 +188,22 @@ CheckedCases check_cases(const Manifest& manifest, const PlanOverrides& override
   }
   for (CheckedCase& one : result.cases) {
     for (Run& run : one.logs.runs) forget_plan(run);
+    for (const Judgement& judged : one.runs)
+      std::erase_if(one.logs.notes,
+                    [&](const Finding& note) { return find_code(judged.findings, note.code) != nullptr; });
     excuse_planned_causes(one);
   }
   return result;
 }
 
 Findings findings_of_cases(const std::vector<CheckedCase>& cases) {
-  std::vector<FindingOfRun> all;
+  std::vector<Judgement> runs;
+  Findings notes;
   for (const CheckedCase& one : cases) {
-    for (const Judgement& judged : one.runs) {
-      for (const Finding& finding : judged.findings)
-        all.push_back({finding, describe(judged.run), judged.plateau_busbw_gbs.value_or(0), judged.run.place});
-    }
-    for (const Finding& note : one.logs.notes) all.push_back({note, "all"});
+    runs.insert(runs.end(), one.runs.begin(), one.runs.end());
+    notes.insert(notes.end(), one.logs.notes.begin(), one.logs.notes.end());
   }
-  return merge_findings(std::move(all));
+  return merge_findings(runs, notes);
 }
 
 Verdict verdict_given_proof(Findings findings) {

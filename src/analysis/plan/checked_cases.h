@@ -11,7 +11,7 @@ namespace ringside {
 /// What `check` says of one case.
 struct CheckedCase {
   const Case* planned = nullptr;
-  Logs logs;
+  Logs logs;  // of its notes, only those that no run has taken
   std::vector<Judgement> runs;
   std::optional<double> threshold_gbs;
 

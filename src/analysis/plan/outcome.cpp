@@ -34,11 +34,13 @@ Scan scan_of(const Manifest& manifest, std::vector<CheckedCase>& cases, std::vec
     const std::vector<std::size_t> hosts = host_numbers(one, manifest.hosts, manifest.path_of(manifest_file_name));
     const Judgement* main = cases[i].main_run();
     scan.title = name_of(one.collective);
-    scan.samples.push_back({std::minmax(hosts.front(), hosts.back()),
-                            verdict_in_scan(cases[i]),
-                            main != nullptr && one.ranks() > 1 ? main->plateau_busbw_gbs : std::nullopt,
-                            one.retest,
-                            {manifest.path_of(one.log_name()), 1}});
+    scan.samples.push_back(
+        {std::minmax(hosts.front(), hosts.back()),
+         verdict_in_scan(cases[i]),
+         main != nullptr && one.ranks() > 1 ? main->plateau_busbw_gbs : std::nullopt,
+         one.retest,
+         {manifest.path_of(one.log_name()), 1},
+         main != nullptr && std::count(main->codes.begin(), main->codes.end(), Code::below_expected) > 0});
     sampled.push_back(i);
   }
   return scan;

@@ -32,13 +32,12 @@ class ScanAnalysis {
   }
 
   ScanResult finish() {
-    const bool no_good_pair = pairs_.any && !pairs_.passing_gbs;
-    RetestPlan plan = plan_retests(trials(no_good_pair));
+    RetestPlan plan = plan_retests(trials());
     const bool settled = plan.pairs.empty();
     result_.retests = lucky_.empty() ? std::move(plan.pairs) : std::vector{*lucky_.begin()};
     for (const bool alone : {true, false}) add_matrix(alone, settled);
     for (const ScanSample& sample : scan_.samples) result_.samples.push_back(outcome_of(sample, settled));
-    if (no_good_pair) {
+    if (pairs_.best_verdict >= Verdict::fail) {
       result_.findings.push_back(
           {Code::no_good_pair, Severity::error,
            "No pair of nodes gave a good result, so the fault is not that of a single node.",
@@ -57,8 +56,7 @@ class ScanAnalysis {
   };
   /// What nodes alone, or pairs, are held against.
   struct Standard {
-    bool any = false;
-    bool any_valid = false;
+    std::optional<Verdict> best_verdict;
     double fast_gbs = 0;
     std::optional<double> passing_gbs;  // the median of those that nothing is held against
   };
@@ -88,22 +86,24 @@ class ScanAnalysis {
     std::vector<double> passing;
     for (const auto& [nodes, launches] : launches_) {
       if (is_alone(nodes) != alone) continue;
-      standard.any = true;
+      standard.best_verdict = std::min(standard.best_verdict.value_or(Verdict::invalid), launches.best->verdict);
       if (launches.best->verdict == Verdict::invalid) continue;
-      standard.any_valid = true;
       all.emplace_back(speed(launches.last->verdict == Verdict::invalid ? *launches.best : *launches.last), nodes);
       if (!launches.first->retest) planned.push_back(all.back());
-      if (launches.best->verdict < Verdict::fail) passing.push_back(speed(*launches.best));
+      if (launches.best->verdict < Verdict::fail && !launches.best->below_expected)
+        passing.push_back(speed(*launches.best));
     }
     // Retests are mostly of slow pairs, and must not lower the standard.
     standard.fast_gbs = std::max(fast_speed(all), fast_speed(planned));
-    if (!passing.empty()) standard.passing_gbs = median(passing);
+    if (passing.empty()) return standard;
+    standard.passing_gbs = median(passing);
+    standard.fast_gbs = std::max(standard.fast_gbs, median(passing));
     return standard;
   }
 
   bool is_slow(const ScanSample& sample) const {
     const Standard& standard = is_alone(sample.nodes) ? alone_ : pairs_;
-    if (sample.verdict == Verdict::invalid) return standard.any_valid;
+    if (sample.verdict == Verdict::invalid) return standard.best_verdict != Verdict::invalid;
     return speed(sample) < standard.fast_gbs * (1 - scan_.tolerance) ||
            (sample.verdict == Verdict::fail && speed(sample) < alike_share * standard.passing_gbs.value_or(0));
   }
@@ -116,11 +116,11 @@ class ScanAnalysis {
     return !is_alone(nodes) && (is_slow_alone(nodes.first) || is_slow_alone(nodes.second));
   }
 
-  Trials trials(bool no_good_pair) const {
+  Trials trials() const {
     Trials trials;
     for (const auto& [nodes, launches] : launches_) {
       // Where all pairs so far crossed a bad link, they agree with each other.
-      const bool slow = is_slow(*launches.best) || (no_good_pair && !is_alone(nodes));
+      const bool slow = is_slow(*launches.best) || (!pairs_.passing_gbs && !is_alone(nodes));
       if (!is_spoilt(nodes)) trials[nodes] = {slow, launches.last->retest};
     }
     return trials;

@@ -16,6 +16,7 @@ struct ScanSample {
   std::optional<double> busbw_gbs;     // unknown for a single rank
   bool retest = false;
   Place place;
+  bool below_expected = false;  // even if by too little to fail
 };
 
 struct Scan {
