@@ -4,7 +4,7 @@
 #include "core/code.h"
 #include "core/text.h"
 #include "formats/logs/folder_file.h"
-#include "formats/logs/log_folder.h"
+#include "formats/logs/log_file.h"
 
 namespace ringside {
 

@@ -68,10 +68,6 @@ std::vector<std::string> blank_separated_cells(std::string_view line, bool headi
 
 }  // namespace
 
-bool has_drawn_cells(std::string_view line) {
-  return scan::has(scan::after(line, "|"), "|") || line.starts_with(box_drawing);
-}
-
 void DrawnTables::add(std::string cells, std::int64_t number, bool begins_table) {
   if (++lines_ > most_drawn_lines) return;
   if (begins_table) tables_.emplace_back();

@@ -8,9 +8,6 @@
 
 namespace ringside {
 
-/// Whether a line has several bars, so that it is in no benchmark's own table, whatever its words.
-bool has_drawn_cells(std::string_view line);
-
 /// Sets aside the tables that are drawn in a text, with bars as in Markdown or with blanks, to be read as CSV.
 class DrawnTables {
  public:

@@ -52,6 +52,16 @@ void add_checked_row(Run& run, Row row) {
   run.rows.push_back(std::move(row));
 }
 
+Run dead_run(const Place& place, const std::string& reason, const LogOptions& options) {
+  return {.tool = "unknown",
+          .collective = options.collective,
+          .ranks = options.ranks,
+          .nodes = options.nodes,
+          .status = RunStatus::failed,
+          .place = place,
+          .facts = {{Topic::failure, "", reason, place}}};
+}
+
 void mark_as_cut(Run& run, const InputError& cut) {
   if (run.status == RunStatus::ok) run.status = RunStatus::truncated;
   run.facts.push_back({Topic::note, "cut", cut.what(), run.place});

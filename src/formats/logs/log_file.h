@@ -30,6 +30,8 @@ std::string wrong_values_text(const Row& row);
 
 /// Adds a row to a run outside a text log; wrong values make the run a failed one.
 void add_checked_row(Run& run, Row row);
+/// A run without rows, for a job that left no results.
+Run dead_run(const Place& place, const std::string& reason, const LogOptions& options);
 /// For a run that a cut in its compressed data may have shortened.
 void mark_as_cut(Run& run, const InputError& cut);
 /// The note for a file that is damaged, cut off or past a limit; `reason` names it.

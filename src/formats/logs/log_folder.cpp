@@ -169,16 +169,6 @@ class LogFolder {
 
 }  // namespace
 
-Run dead_run(const Place& place, const std::string& reason, const LogOptions& options) {
-  return {.tool = "unknown",
-          .collective = options.collective,
-          .ranks = options.ranks,
-          .nodes = options.nodes,
-          .status = RunStatus::failed,
-          .place = place,
-          .facts = {{Topic::failure, "", reason, place}}};
-}
-
 Logs read_log_folder(const std::string& folder, const LogOptions& options) {
   if (is_run_folder(folder)) return read_run_folder(folder, options);
   LogFolder files(folder, options);

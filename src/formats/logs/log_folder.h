@@ -13,7 +13,4 @@ namespace ringside {
 Logs read_log_folder(const std::string& folder, const LogOptions& options);
 Logs read_log_archive(std::unique_ptr<Input> archive, const LogOptions& options);
 
-/// A run without rows, for a job that left no results.
-Run dead_run(const Place& place, const std::string& reason, const LogOptions& options);
-
 }  // namespace ringside

@@ -24,14 +24,6 @@ struct LogName {
   std::string pattern;    // the whole name, likewise
 };
 
-std::string without_numbers(std::string_view name) {
-  std::string pattern;
-  for (const char c : name) {
-    if (!is_digit(c) || !pattern.ends_with('#')) pattern += is_digit(c) ? '#' : c;
-  }
-  return pattern;
-}
-
 LogName log_name_of(const std::string& given) {
   std::filesystem::path path = lower(given);
   if (scan::is_one_of(path.extension().string(), std::array{".gz", ".xz", ".zst", ".bz2"})) path.replace_extension();
@@ -47,12 +39,20 @@ std::vector<std::string> words_in_name(std::string stem) {
 
 }  // namespace
 
+std::string without_numbers(std::string_view name) {
+  std::string pattern;
+  for (const char c : name) {
+    if (!is_digit(c) || !pattern.ends_with('#')) pattern += is_digit(c) ? '#' : c;
+  }
+  return pattern;
+}
+
 bool is_readme_name(const std::string& path) { return log_name_of(path).stem.starts_with("readme"); }
 
 bool is_document_name(const std::string& path) {
   const LogName name = log_name_of(path);
   return scan::is_one_of(name.extension, std::array{".md", ".markdown", ".rst", ".html", ".htm"}) ||
-         name.stem.starts_with("readme") || name.stem == "notes";
+         name.stem.starts_with("readme") || name.stem.starts_with("note") || name.stem == "todo";
 }
 
 void LogNames::add(const std::string& path) {

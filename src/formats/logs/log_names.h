@@ -2,8 +2,12 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 namespace ringside {
+
+/// "node#" from "node07".
+std::string without_numbers(std::string_view name);
 
 /// Whether a file's name is that of something written for people: README, NOTES, *.md, *.html.
 bool is_document_name(const std::string& path);

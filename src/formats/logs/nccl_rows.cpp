@@ -80,6 +80,9 @@ bool NcclRows::is_heading(std::string_view line) {
   if (line.size() > longest_row || !(scan::has(line, "busbw") || scan::has(line, "BUSBW") || scan::has(line, "Busbw")))
     return false;
   const std::string lowered = lower(line);
+  // A table that is drawn with bars or a box has no rows of ours.
+  const std::string_view columns = scan::after(lowered, "type");
+  if (scan::has(columns, "|") || scan::has(columns, "\u2502") || scan::has(columns, "\u2503")) return false;
   const std::vector<std::string_view> names = split_blanks(lowered);
   return scan::is_one_of("type", names) && scan::is_one_of("algbw", names);
 }

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "formats/logs/drawn_tables.h"
+#include "formats/logs/log_names.h"
 #include "formats/logs/nccl_rows.h"
 #include "formats/logs/scan.h"
-#include "formats/logs/selection.h"
 #include "formats/logs/sources.h"
 #include "formats/logs/text_stream.h"
 #include "formats/logs/unfolder.h"
@@ -35,6 +35,31 @@ bool has_interleaved_runs(Unfolder& lines, std::vector<NumberedLine>& ahead) {
     if (std::string host = host_in_prefix(line); !host.empty() && is_title_or_row(line)) hosts.insert(std::move(host));
   }
   return hosts.size() > 1;
+}
+
+/// A host that is named like those with runs, and printed nothing that is understood, has a dead run.
+Logs logs_of_hosts(std::map<std::string, TextStream>& streams, const LogSource& source, const LogOptions& options) {
+  Logs all;
+  std::set<std::string> patterns;
+  std::vector<std::string> silent;
+  for (auto& [host, stream] : streams) {
+    Logs logs = stream.finish(source);
+    if (!logs.runs.empty()) patterns.insert(without_numbers(host));
+    if (logs.runs.empty() && logs.evidence.empty()) silent.push_back(host);
+    for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
+      for (Run& run : *runs) {
+        if (run.hosts.empty() && !host.empty()) run.hosts = {host};
+      }
+    }
+    append(all, std::move(logs));
+  }
+  std::stable_sort(all.runs.begin(), all.runs.end(), [](auto& a, auto& b) { return a.place.line < b.place.line; });
+  for (const std::string& host : silent) {
+    if (!patterns.contains(without_numbers(host))) continue;
+    all.runs.push_back(dead_run({source.name()}, text("{} printed no results, unlike the other hosts", host), options));
+    all.runs.back().hosts = {host};
+  }
+  return all;
 }
 
 }  // namespace
@@ -66,17 +91,7 @@ void read_text_log(LogSource& source, LogFile& file) {
   for (const NumberedLine& line : std::exchange(ahead, {})) take(line.words, line.number);
   for (std::string_view line; lines.next(line);) take(line, lines.line_number());
 
-  for (auto& [host, stream] : streams) {
-    Logs logs = stream.finish(source);
-    for (Run& run : logs.runs) {
-      if (run.hosts.empty() && !host.empty()) run.hosts = {host};
-    }
-    append(file.logs, std::move(logs));
-  }
-  if (interleaved) {
-    std::stable_sort(file.logs.runs.begin(), file.logs.runs.end(),
-                     [](const Run& a, const Run& b) { return a.place.line < b.place.line; });
-  }
+  file.logs = interleaved ? logs_of_hosts(streams, source, file.options) : unnamed.finish(source);
   // Beside a benchmark's own table, a drawn one only repeats it.
   if (table_lines == 0) drawn.read(file);
 }

@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "formats/logs/drawn_tables.h"
-
 namespace ringside {
 namespace {
 
@@ -46,7 +44,7 @@ LineKind TextStream::take(std::string_view line, std::int64_t number) {
   if (bare.words.empty()) return blank ? LineKind::other : LineKind::debug;
   const BareLine own = unknown_prefix_.without(bare);
   file_.launcher_rank = own.rank;
-  if (!own.words.empty() && !has_drawn_cells(own.words) && offer(own.words)) return LineKind::table;
+  if (!own.words.empty() && offer(own.words)) return LineKind::table;
   job_.take(line, bare);
   return LineKind::other;
 }

@@ -25,6 +25,8 @@ TEST(CsvLog, ReadsATableHoweverItWasSaved) {
            "| | 1250.25 |\n",
            "\u250C\u2500\u2510\n\u2502 size \u2502 time_us \u2502\n\u251C\u2500\u253C\u2524\n\u2502 1024 \u2502 12.5 "
            "\u2502\n\u2502 1048576 \u2502 1250.25 \u2502\n",
+           "| size | type | time (us) | algbw | busbw |\n| 1024 | | 12.5 | 0.08 | 0.12 |\n| 1048576 | | 1250.25 | 0.84 "
+           "| 1.26 |\n",
            "size time_us\n1024 12.5\n1048576 1250.25\ndone\n",
            "# Message size   Time (us)\n  1 KiB   12.5\n  1 MiB   1250.25\n",
            "# a comment\nbytes,time_ms\n1024,0.0125\nbytes,time_ms\n# another\n1048576,1.25025\n",

@@ -30,6 +30,7 @@ TEST(TextLog, IgnoresWhatStandsBeforeEachLine) {
                                    "Fri Jan  2 03:04:05 2026[1,0]<stdout>:",
                                    "Jan 02 03:04:05 a1 job[77]: ",
                                    "2026-01-02 03:04:05,678 - INFO - ",
+                                   "2026-01-02 03:04:05.678 | INFO | run:main:7 - ",
                                    "(Worker pid=77) ",
                                    "\x1b[1;32m",
                                    "\x1b(B\x1b[m",
@@ -108,6 +109,9 @@ TEST(TextLog, SeparatesTheRunsOfSeveralHosts) {
     const Logs logs = logs_in(interleaved_jobs(nccl_sample, with_each(prefix, "@", "1"), with_each(prefix, "@", "2")));
     EXPECT_THAT(outlines(logs), ElementsAre(nccl_outline, with_each(nccl_outline, "200", "400"))) << prefix;
   }
+  const Logs silent = logs_in("n3: not today\nnote: done\n" + interleaved_jobs(nccl_sample, "n1: ", "n2: "));
+  ASSERT_THAT(outlines(silent), ElementsAre(nccl_outline, HasSubstr("ok"), HasSubstr("failed")));
+  EXPECT_THAT(silent.runs[2].hosts, ElementsAre("n3"));
   const Logs osu = logs_in(interleaved_jobs(osu_sample, "a1: ", "b2: "), {.ranks = 2});
   ASSERT_THAT(outlines(osu), ElementsAre(HasSubstr("4.25 us"), HasSubstr("8.5 us")));
   EXPECT_THAT(osu.runs[1].hosts, ElementsAre("b2"));
