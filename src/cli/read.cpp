@@ -19,6 +19,10 @@ int run_read(const ReadArguments& arguments) {
   const Format format = arguments.output.format();
   const Logs logs = read_logs(arguments.paths, arguments.logs.options());
   warn_about(logs);
+  for (const Run& run : logs.runs) {
+    if (format == Format::csv && run.rows.empty())
+      warn(to_string(run.place) + ": This run has no rows, so CSV leaves it out. JSON keeps it.");
+  }
   // A terminal has just shown the notes.
   arguments.output.write(read_report(logs, format != Format::table || arguments.output.path != "-"));
   return 0;

@@ -27,8 +27,9 @@ CsvTable as_csv_heading(std::string_view line, const LogOptions& options,
   std::vector<std::string> names;
   for (const char separator : separators) {
     std::vector<std::string> cells;
-    // A benchmark's own table may have had its spaces turned into tabs.
-    if (separator == '\t' && (scan::has(line, "#") || NcclRows::is_heading(line))) continue;
+    // A benchmark's own table may have had its spaces turned into tabs. Only rccl-tests' CSV has "inplace".
+    const bool printed = (scan::has(line, "#") || NcclRows::is_heading(line)) && !scan::has(line, "\tinplace\t");
+    if (separator == '\t' && printed) continue;
     if (!split_csv(line, separator, cells) || cells.size() <= names.size()) continue;
     names = std::move(cells);
     table.separator = separator;

@@ -203,36 +203,44 @@ Row csv_row(const CsvCells& cells, const Run& run) {
   return row;
 }
 
+/// `name` is in lower case, and matches "gpusPerRank" as well as "GPUs per rank".
+int rccl_column(const CsvTable& table, std::string_view name) {
+  for (int at = 0; at < std::ssize(table.columns); ++at) {
+    if (without_separators(table.columns[at].name) == name) return at;
+  }
+  return -1;
+}
+
 bool is_rccl_table(const CsvTable& table) {
-  const auto has = [&](std::string_view name) { return csv_column_named(table.columns, name) >= 0; };
-  return has("inplace") && (has("gpusPerRank") || has("numCycle"));
+  return rccl_column(table, "inplace") >= 0 &&
+         (rccl_column(table, "gpusperrank") >= 0 || rccl_column(table, "numcycle") >= 0);
 }
 
 /// rccl-tests' CSV has a record for each placement, in microseconds, and its ranks are processes.
 void add_rccl_runs(CsvTable& table, bool decimal_comma, LogFile& file) {
   if (const int at = csv_column_of(table.columns, CsvRole::time); at >= 0 && table.columns[at].unit == 0)
     table.columns[at].unit = 1e-6;
+  const int each_at = rccl_column(table, "gpusperrank");
+  const int gpus_at = rccl_column(table, "gpus");
+  const int in_place_at = rccl_column(table, "inplace");
   for (const CsvTable::Record& record : table.records) {
     const CsvCells cells(table, record, decimal_comma);
-    const auto count = [&](std::string_view name, int least) {
-      return cells.count_at(csv_column_named(table.columns, name), least);
-    };
     try {
       Run run = csv_run(table, cells, file);
       run.tool = "rccl-tests";
       if (const std::optional<int> processes = cells.count(CsvRole::ranks, 1)) {
-        const int each = count("gpusPerRank", 1).value_or(1);
+        const int each = cells.count_at(each_at, 1).value_or(1);
         if (each > most_ranks / *processes) throw InputError(text("expected at most {}", counted(most_ranks, "GPU")));
         run.ranks = *processes * each;
       }
       // A build without MPI has this instead.
-      if (const std::optional<int> gpus = count("gpus", 1)) {
+      if (const std::optional<int> gpus = cells.count_at(gpus_at, 1)) {
         run.ranks = gpus;
         run.nodes = 1;
       }
       Row row = csv_row(cells, run);
       row.line = run.place.line = record.line;
-      add_rccl_record(std::move(run), std::move(row), count("inplace", 0) == 1, file);
+      add_rccl_record(std::move(run), std::move(row), cells.count_at(in_place_at, 0) == 1, file);
     } catch (const InputError& error) {
       file.unreadable_row(join(record.cells, {&table.separator, 1}), error.what(), record.line);
     }

@@ -148,7 +148,7 @@ void LogFile::unreadable_row(std::string_view line, std::string_view reason, std
     for (const std::string_view cell : split_blanks(line.substr(0, FactSet::longest_value))) cells.emplace_back(cell);
     note(Code::unreadable_row, Severity::warning,
          text("Left out {}: {}.", cells.empty() ? "a row" : "the row " + in_quotes(join(cells, " ")), reason),
-         "Repair the line, or run that size again.", where);
+         "Repair the line, which a terminal may have folded, or run that size again.", where);
     return;
   }
   if (unreadable_rows == most_listed + 1) {

@@ -19,7 +19,17 @@ constexpr std::size_t fewest_row_cells = 11;
 
 bool is_debug_line(std::string_view line) { return scan::has(line, "NCCL INFO") || scan::has(line, "NCCL WARN"); }
 
-bool is_heading_start(std::string_view line) { return scan::has(line, " count ") && scan::has(line, " type"); }
+bool is_nccl_heading_start(std::string_view line) { return scan::has(line, " count ") && scan::has(line, " type"); }
+
+bool is_osu_or_imb_heading(std::string_view line) {
+  return line.starts_with("# Size") || scan::has(line, "#repetitions");
+}
+
+bool ends_osu_or_imb_heading(std::string_view word) {
+  constexpr auto endings = std::to_array<std::string_view>(
+      {"(us)", "(%)", "(MB/s)", "Iterations", "Validation", "[usec]", "[%]", "/sec", "defects"});
+  return std::any_of(endings.begin(), endings.end(), [&](auto ending) { return word.ends_with(ending); });
+}
 
 bool begins_own_line(std::string_view line, std::string_view before) {
   return line.empty() || line == "#" || line.starts_with("# ") || NcclRows::begins_row(line) ||
@@ -35,8 +45,9 @@ bool completes(std::string_view start, std::string_view rest) {
     const bool last = scan::is_one_of(words[words.size() - 2], std::array{"validation:", "graph:", "unalign:"});
     return !scan::has(rest, "nThread") && (last || scan::has(rest, "iters:"));
   }
-  if (is_heading_start(start))
-    return scan::is_one_of(words.back(), std::array{"#wrong", "error", "busbw"}) && !is_heading_start(rest);
+  if (is_osu_or_imb_heading(start)) return ends_osu_or_imb_heading(words.back()) && !is_osu_or_imb_heading(rest);
+  if (is_nccl_heading_start(start))
+    return scan::is_one_of(words.back(), std::array{"#wrong", "error", "busbw"}) && !is_nccl_heading_start(rest);
   // A cut inside the last cell but one leaves one cell more than the fewest.
   const std::size_t cells = split_blanks(start).size();
   return cells <= fewest_row_cells + 1 && rest.find_first_not_of("0123456789.e+-N/A ") == std::string_view::npos &&
@@ -60,7 +71,7 @@ bool Unfolder::may_be_folded(std::string_view piece, std::string_view whole) con
     return false;
   if (folds_ && piece.size() == longest_) return true;
   return !scan::has(whole, "NCCL") &&
-         (scan::has(whole, "nThread") || is_heading_start(whole) || NcclRows::begins_row(whole));
+         (scan::has(whole, "nThread") || is_nccl_heading_start(whole) || is_osu_or_imb_heading(whole) || NcclRows::begins_row(whole));
 }
 
 bool Unfolder::continues(std::size_t width, std::string_view piece) {

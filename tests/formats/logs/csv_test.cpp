@@ -66,6 +66,7 @@ TEST(CsvLog, ReadsRcclTests) {
   ASSERT_THAT(outlines(logs), ElementsAre("allreduce on 4 ranks, 2 nodes, ok: 8 B 20 us, 8 B 22 us"));
   EXPECT_EQ(logs.runs[0].rows[1].in_place_seconds, 23e-6);
   EXPECT_EQ(logs.runs[0].rows[1].type + " " + logs.runs[0].rows[1].op, "half sum");
+  EXPECT_EQ(outlines(logs_in(with_each(table, ",", "\t"))), outlines(logs));
   const std::string without_mpi =
       with_each(with_each(table, "nodes,ranks,ranksPerNode,gpusPerRank", "gpus"), "2,2,1,2,", "4,");
   EXPECT_THAT(outlines(logs_in(without_mpi)), ElementsAre("allreduce on 4 ranks, 1 node, ok: 8 B 20 us, 8 B 22 us"));

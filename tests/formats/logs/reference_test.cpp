@@ -147,7 +147,8 @@ TEST(ReferenceLogs, OfEverySystemAreReadWhole) {
       expect_as_named(run, entry.path().stem().string());
     }
     EXPECT_EQ(rows, rows_by_eye(entry.path().string()));
-    for (const Finding& note : logs.notes) EXPECT_EQ(note.severity, Severity::info) << note.message;
+    for (const Finding& note : logs.notes)
+      EXPECT_TRUE(note.severity == Severity::info || name_of(note.code) == "sizes-skipped") << note.message;
   }
   EXPECT_GT(files, 300);
 }

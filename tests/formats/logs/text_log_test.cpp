@@ -94,6 +94,21 @@ TEST(TextLog, JoinsWhatATerminalFolded) {
   }
 }
 
+TEST(TextLog, JoinsFoldedTablesOfOsuAndImb) {
+  const std::string osu =
+      "# OSU MPI Broadcast Latency Test v7.5\n"
+      "# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations\n"
+      "8                       3.10              2.80              3.45        1000\n"
+      "16                      3.20              2.90              3.55        1000\n";
+  for (const std::string& log : {osu, imb_sample}) {
+    for (const char* width : {"50", "54", "60"}) {
+      const Logs logs = logs_in(run_program({"fold", "-w", width}, ".", log).out);
+      EXPECT_EQ(outlines(logs), outlines(logs_in(log))) << width;
+      EXPECT_THAT(warnings_in(logs), IsEmpty()) << width;
+    }
+  }
+}
+
 /// Two jobs' lines in turn, the second twice as slow.
 std::string interleaved_jobs(const std::string& log, const std::string& first, const std::string& second) {
   return with_each_line(log, [&](std::string_view line) {
