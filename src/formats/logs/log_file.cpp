@@ -52,6 +52,16 @@ void add_checked_row(Run& run, Row row) {
   run.rows.push_back(std::move(row));
 }
 
+Run dead_run(const Place& place, const std::string& reason, const LogOptions& options) {
+  return {.tool = "unknown",
+          .collective = options.collective,
+          .ranks = options.ranks,
+          .nodes = options.nodes,
+          .status = RunStatus::failed,
+          .place = place,
+          .facts = {{Topic::failure, "", reason, place}}};
+}
+
 void mark_as_cut(Run& run, const InputError& cut) {
   if (run.status == RunStatus::ok) run.status = RunStatus::truncated;
   run.facts.push_back({Topic::note, "cut", cut.what(), run.place});
@@ -138,7 +148,7 @@ void LogFile::unreadable_row(std::string_view line, std::string_view reason, std
     for (const std::string_view cell : split_blanks(line.substr(0, FactSet::longest_value))) cells.emplace_back(cell);
     note(Code::unreadable_row, Severity::warning,
          text("Left out {}: {}.", cells.empty() ? "a row" : "the row " + in_quotes(join(cells, " ")), reason),
-         "Repair the line, or run that size again.", where);
+         "Repair the line, which a terminal may have folded, or run that size again.", where);
     return;
   }
   if (unreadable_rows == most_listed + 1) {

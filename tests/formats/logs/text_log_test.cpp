@@ -30,6 +30,7 @@ TEST(TextLog, IgnoresWhatStandsBeforeEachLine) {
                                    "Fri Jan  2 03:04:05 2026[1,0]<stdout>:",
                                    "Jan 02 03:04:05 a1 job[77]: ",
                                    "2026-01-02 03:04:05,678 - INFO - ",
+                                   "2026-01-02 03:04:05.678 | INFO | run:main:7 - ",
                                    "(Worker pid=77) ",
                                    "\x1b[1;32m",
                                    "\x1b(B\x1b[m",
@@ -93,6 +94,21 @@ TEST(TextLog, JoinsWhatATerminalFolded) {
   }
 }
 
+TEST(TextLog, JoinsFoldedTablesOfOsuAndImb) {
+  const std::string osu =
+      "# OSU MPI Broadcast Latency Test v7.5\n"
+      "# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations\n"
+      "8                       3.10              2.80              3.45        1000\n"
+      "16                      3.20              2.90              3.55        1000\n";
+  for (const std::string& log : {osu, imb_sample}) {
+    for (const char* width : {"50", "54", "60"}) {
+      const Logs logs = logs_in(run_program({"fold", "-w", width}, ".", log).out);
+      EXPECT_EQ(outlines(logs), outlines(logs_in(log))) << width;
+      EXPECT_THAT(warnings_in(logs), IsEmpty()) << width;
+    }
+  }
+}
+
 /// Two jobs' lines in turn, the second twice as slow.
 std::string interleaved_jobs(const std::string& log, const std::string& first, const std::string& second) {
   return with_each_line(log, [&](std::string_view line) {
@@ -108,6 +124,9 @@ TEST(TextLog, SeparatesTheRunsOfSeveralHosts) {
     const Logs logs = logs_in(interleaved_jobs(nccl_sample, with_each(prefix, "@", "1"), with_each(prefix, "@", "2")));
     EXPECT_THAT(outlines(logs), ElementsAre(nccl_outline, with_each(nccl_outline, "200", "400"))) << prefix;
   }
+  const Logs silent = logs_in("n3: not today\nnote: done\n" + interleaved_jobs(nccl_sample, "n1: ", "n2: "));
+  ASSERT_THAT(outlines(silent), ElementsAre(nccl_outline, HasSubstr("ok"), HasSubstr("failed")));
+  EXPECT_THAT(silent.runs[2].hosts, ElementsAre("n3"));
   const Logs osu = logs_in(interleaved_jobs(osu_sample, "a1: ", "b2: "), {.ranks = 2});
   ASSERT_THAT(outlines(osu), ElementsAre(HasSubstr("4.25 us"), HasSubstr("8.5 us")));
   EXPECT_THAT(osu.runs[1].hosts, ElementsAre("b2"));
