@@ -51,8 +51,9 @@ constexpr int topic_count = static_cast<int>(Topic::note) + 1;
 std::string_view name_of(Topic topic);
 std::optional<Topic> find_topic(std::string_view name);
 
-/// The subject of a Topic::warning that nccl-tests printed after its footer: NCCL's last, whether harmless or not.
-constexpr const char* last_warning_subject = "last warning";
+/// The subject of a Topic::warning that says nothing about the job's fate: one that NCCL printed as information, or its
+/// last one, harmless or not, as nccl-tests repeats it after the footer.
+constexpr const char* remark_subject = "remark";
 
 /// The tool of a run that has facts and no table: NCCL's debug output, or what else a job printed.
 constexpr const char* job_output_tool = "nccl-debug";

@@ -44,7 +44,7 @@ std::string gpudirect_advice(const Evidence& evidence) {
                    : "Load the peer-memory module there (modprobe nvidia-peermem), or use a driver with DMA-BUF.",
       .applies = !too_far};
   const AdviceStep ask_why{.words = "NCCL_DEBUG_SUBSYS=NET,GRAPH gives NCCL's reason.",
-                     .applies = facts_about(evidence.run.facts, Topic::gdr_disabled).empty()};
+                           .applies = facts_about(evidence.run.facts, Topic::gdr_disabled).empty()};
   const AdviceStep nearer_nic{.words = "Or use a NIC on the GPU's PCIe switch.", .applies = too_far && !grace};
   return has_nvlink(evidence.gpu) ? advice_for(evidence, {load_module, raise_level, nearer_nic, ask_why})
                                   : advice_for(evidence, {raise_level, load_module, nearer_nic, ask_why});

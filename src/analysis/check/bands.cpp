@@ -99,10 +99,13 @@ std::optional<Finding> jump_finding(const Subject& subject, const Variety& varie
   const bool gpus = used_gpus(subject.run);
   const std::optional<Band> band = variety.curve.size() > 2 ? band_at_largest_jump(variety.curve, gpus) : std::nullopt;
   if (!band) return std::nullopt;
+  // Libraries tune a few small sizes badly on healthy machines too.
+  const bool wide =
+      band->last->total_bytes > most_small_bytes || band->last->total_bytes >= 64 * band->first->total_bytes;
   const Row& edge = band->neighbour < band->first ? *band->first : *band->last;
   return Finding{
       Code::slow_sizes,
-      gpus && band->factor > failing_jump && band->first != band->last ? Severity::error : Severity::warning,
+      gpus && band->factor > failing_jump && band->first != band->last && wide ? Severity::error : Severity::warning,
       text("{}{} is about {:.0f} times too slow {}{}, going by its own other sizes: {} takes {}, and {} takes {}.",
            describe(subject.run), only_one ? "" : " with " + variety.name, band->factor, band->sizes(),
            band->in_place ? " in place" : "", size_of_row(edge), format_seconds(seconds_of(edge, band->in_place)),

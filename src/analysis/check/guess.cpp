@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/load.h"
+#include "machine/read_shape.h"
 
 namespace ringside {
 namespace {

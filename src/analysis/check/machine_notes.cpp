@@ -12,15 +12,17 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const Simulated& simulated = *subject.simulated();
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
-  findings.push_back(
-      {Code::machine_differs,
-       (simulated.gpus && subject.at_full_speed() && subject.share() < 1.25) || subject.threshold_replaces_prediction()
-           ? Severity::info
-           : Severity::warning,
-       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
-            simulated.gpus ? model : "none"),
-       "Unless their links are the same, give another --machine, or leave it out for a guess.",
-       {gpus.front()->place}});
+  const std::vector<GpuSystem> systems = systems_with(subject.evidence.gpu);
+  const bool akin = !systems.empty() && systems.front().machine == simulated.machine && !systems.front().any_nics;
+  findings.push_back({Code::machine_differs,
+                      akin || (simulated.gpus && subject.at_full_speed() && subject.share() < 1.25) ||
+                              subject.threshold_replaces_prediction()
+                          ? Severity::info
+                          : Severity::warning,
+                      text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
+                           simulated.gpus ? model : "none"),
+                      "Unless their links are the same, give another --machine, or leave it out for a guess.",
+                      {gpus.front()->place}});
 }
 
 void say_why_not_predicted(const Subject& subject, Findings& findings) {

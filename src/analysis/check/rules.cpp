@@ -1,5 +1,7 @@
 #include "analysis/check/rules.h"
 
+#include <algorithm>
+
 #include "analysis/causes/cause.h"
 #include "analysis/check/validity.h"
 #include "analysis/failures/failures.h"
@@ -33,6 +35,14 @@ Findings judge_run(Subject& subject, const Findings& notes) {
     cause.blames = cause.blames && subject.slow();
   }
   explain_failures(subject.evidence, died, causes);
+  // The cause says what to do.
+  if (died && std::any_of(causes.begin(), causes.end(), [](const Finding& one) {
+        return one.severity == Severity::error && !one.next_step.empty() && role_of(one.code) == Role::cause;
+      })) {
+    for (Finding& finding : findings) {
+      if (finding.code == Code::run_failed) finding.next_step.clear();
+    }
+  }
   findings.insert(findings.end(), causes.begin(), causes.end());
   explain_unfinished_start(subject, findings);
   if (subject.valid) {

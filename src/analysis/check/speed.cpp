@@ -153,7 +153,10 @@ void weigh_threshold(const Subject& subject, Findings& findings) {
 
 void weigh_expectation(const Subject& subject, Findings& findings) {
   if (!subject.share() || subject.run.ranks == 1) return;
-  const bool cause_shown = subject.below_expected() && shows_cause(subject, findings);
+  // The margin is for what can't be known, and doesn't cover a loss whose cause is in the log.
+  const bool cause_shown = (subject.below_expected() || (!subject.at_full_speed() && subject.margins.reason.empty() &&
+                                                         !subject.options.min_share)) &&
+                           shows_cause(subject, findings);
   if (has_unknown_nics(subject) && !cause_shown) {
     if (!subject.threshold_replaces_prediction()) findings.push_back(unknown_nics(subject));
     return;
@@ -168,7 +171,7 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
                       format_gbs(*subject.plateau_gbs), 100 * *subject.share(), format_gbs(*simulated.plateau_gbs),
                       subject.machine_name(), limit_in_words(simulated)),
       .evidence = {subject.plateau_place()}};
-  if (!subject.below_expected()) {
+  if (!subject.below_expected() && !cause_shown) {
     finding.message += why_speed_passes(subject);
     findings.push_back(std::move(finding));
     return;

@@ -124,7 +124,10 @@ void rank_suspects(const Subject& subject, Findings& findings) {
   const bool unexplained = shortfall != nullptr
                                ? shortfall->severity != Severity::info
                                : subject.below_threshold() && find_code(findings, Code::as_expected) == nullptr;
-  if (!unexplained || has_cause(findings)) return;
+  // Where the model is known to be far off, the shortfall is more likely its own.
+  const bool model_in_doubt =
+      find_code(findings, Code::within_model_error) != nullptr && !subject.margins.reason.empty();
+  if (!unexplained || model_in_doubt || has_cause(findings)) return;
   const Run& run = subject.run;
   const Simulated* simulated = subject.simulated();
   const double share =

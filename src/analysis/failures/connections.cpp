@@ -43,7 +43,7 @@ Explanation explain_no_interface(const Symptom& symptom) {
 }
 
 constexpr KnownFailure connections_rows[] = {
-    {Code::connection_failed, Gravity::fatal_here,
+    {Code::connection_failed, Gravity::fatal,
      "no socket interface found|no interface found|No usable listening interface|Unable to find address for",
      explain_no_interface},
     {Code::connection_failed, Gravity::fatal, "Address already in use|EADDRINUSE",

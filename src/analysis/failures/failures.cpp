@@ -49,6 +49,7 @@ struct MessageGroup {
   FactList lines;
 
   Gravity gravity() const { return known != nullptr ? known->gravity : Gravity::vague; }
+  bool can_end_job() const { return gravity() != Gravity::degrading && gravity() != Gravity::harmless; }
   bool names_cause() const { return gravity() == Gravity::fatal || gravity() == Gravity::fatal_here; }
 };
 
@@ -82,10 +83,10 @@ std::vector<MessageGroup> grouped_messages(const Run& run) {
 
 /// Whether it shows that the job died, even where the benchmark's table is whole.
 bool shows_death(const MessageGroup& group) {
-  const auto was_only_the_last = [](const Fact* line) { return line->subject == last_warning_subject; };
-  if (std::all_of(group.lines.begin(), group.lines.end(), was_only_the_last)) return false;
+  const auto is_remark = [](const Fact* line) { return line->subject == remark_subject; };
+  if (std::all_of(group.lines.begin(), group.lines.end(), is_remark)) return false;
   if (group.known == nullptr) return has_phrase(searched_text(*group.lines.front()), " fatal|unrecoverable|aborting");
-  return group.gravity() != Gravity::degrading && group.gravity() != Gravity::harmless;
+  return group.can_end_job();
 }
 
 std::string quoted_with_hosts(const Run& run, const FactList& lines) {
@@ -106,7 +107,7 @@ std::vector<int> ranks_that_printed(const FactList& lines) {
 Finding known_finding(const Evidence& evidence, const MessageGroup& group, bool died) {
   const Explanation explanation = group.known->explain({evidence, group.lines});
   const std::vector<int> ranks = ranks_that_printed(group.lines);
-  Severity severity = died && shows_death(group) ? Severity::error : Severity::warning;
+  Severity severity = died && group.can_end_job() ? Severity::error : Severity::warning;
   if (group.gravity() == Gravity::harmless) severity = Severity::info;
   return {group.known->code,
           severity,
@@ -127,7 +128,7 @@ Finding unknown_finding(const Run& run, const MessageGroup& group, bool died, bo
   if (died || run.rows.empty()) {
     if (!cause_known) finding.next_step = "Start from the earliest warning; the others often follow from it.";
   } else if (const Fact& line = *group.lines.front();
-             line.subject != last_warning_subject &&
+             line.subject != remark_subject &&
              has_phrase(searched_text(line), "fail|error|unable|could not|cannot|timed out|timeout")) {
     finding.code = Code::error_survived;
     finding.message += " The table is whole, but that is an error, and it may have ended another rank.";

@@ -49,9 +49,9 @@ Explanation with_reachability(const Symptom& symptom, std::string meaning) {
                     remote);
   if (link_local && evidence.roce) meaning += " They use link-local GIDs, which no router forwards.";
   const AdviceStep stay_on_rail{"If the rails are separate networks, keep traffic on its rail with NCCL_CROSS_NIC=0.",
-                          "NCCL_CROSS_NIC=0", evidence.nccl_ports.size() != 1};
+                                "NCCL_CROSS_NIC=0", evidence.nccl_ports.size() != 1};
   const AdviceStep gid_index{"On RoCE, set NCCL_IB_GID_INDEX to the RoCE v2 entry that show_gids lists (often 3).",
-                       "NCCL_IB_GID_INDEX", roce && !apart};
+                             "NCCL_IB_GID_INDEX", roce && !apart};
   return {
       std::move(meaning),
       {gid_index,
@@ -74,7 +74,7 @@ Explanation explain_completion(const Symptom& symptom) {
     return {failed + "; see enum ibv_wc_status.",
             {{"Run ib_write_bw between those NICs, and read their error counters."}}};
   const AdviceStep wait_longer{"If it comes only after traffic has flowed, raise NCCL_IB_TIMEOUT to 22.",
-                         "NCCL_IB_TIMEOUT=22"};
+                               "NCCL_IB_TIMEOUT=22"};
   if (!symptom.evidence.run.rows.empty()) {
     return {failed +
                 ": the peer stopped answering after traffic had flowed, as with a link that flaps, congestion or a "

@@ -20,7 +20,7 @@ Explanation explain_out_of_memory(const Symptom& symptom) {
 }
 
 constexpr KnownFailure resources_rows[] = {
-    {Code::process_limit, Gravity::fatal_here,
+    {Code::process_limit, Gravity::fatal,
      "Too many open files|EMFILE|limit on number of files|maximum number of open files|RLIMIT_NOFILE",
      [](const Symptom&) -> Explanation {
        return {
@@ -29,7 +29,7 @@ constexpr KnownFailure resources_rows[] = {
            {{"Raise ulimit -n inside the job, as with --ulimit nofile=1048576 for a container or "
              "PropagateResourceLimits for Slurm."}}};
      }},
-    {Code::process_limit, Gravity::fatal_here,
+    {Code::process_limit, Gravity::fatal,
      "pthread_create|can't start new thread|cannot create thread|Thread creation failed|RLIMIT_NPROC|fork&Resource "
      "temporarily unavailable|what():&Resource temporarily unavailable",
      [](const Symptom&) -> Explanation {
@@ -37,7 +37,7 @@ constexpr KnownFailure resources_rows[] = {
            "The process could not start a thread.",
            {{"Raise ulimit -u inside the job, and the container's or control group's limit of processes (pids.max)."}}};
      }},
-    {Code::shared_memory_failed, Gravity::fatal_here,
+    {Code::shared_memory_failed, Gravity::fatal,
      "/dev/shm|shared memory segment|posix_fallocate|shm_open|shmget|insufficient shared memory|Bus error|SIGBUS",
      [](const Symptom&) -> Explanation {
        return {"The job could not get shared memory.",

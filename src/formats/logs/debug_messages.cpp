@@ -171,7 +171,7 @@ void read_bootstrap(const NcclMessage& message) {
 }
 
 /// Some versions print as information what is a warning in others, or explains a later failure.
-void read_as_warning(const NcclMessage& message) { message.add(Topic::warning, "", message.words); }
+void read_as_warning(const NcclMessage& message) { message.add(Topic::warning, remark_subject, message.words); }
 
 void read_numbered(const NcclMessage& message) {
   if (message.has("Bytes -> ")) return read_tuning(message);

@@ -2,12 +2,21 @@
 
 #include <utility>
 
+#include "core/secrets.h"
+
 namespace ringside {
 
 void FactSet::add(Topic topic, std::string_view subject, std::string_view value, const Place& place,
                   std::string_view host) {
   subject = subject.substr(0, longest_value);
   value = value.substr(0, longest_value);
+  // These are whole lines, which reports quote.
+  std::string shown_subject;
+  std::string shown_value;
+  if (topic == Topic::warning || topic == Topic::continuation || topic == Topic::failure) {
+    subject = shown_subject = Secrets().hidden(std::string(subject));
+    value = shown_value = Secrets().hidden(std::string(value));
+  }
   std::vector<std::size_t>& known = by_topic_.at(static_cast<std::size_t>(topic));
   std::optional<std::size_t> number = find(topic, subject, value);
   if (number) {

@@ -150,6 +150,8 @@ std::optional<FatalLine> fatal_line_in(std::string_view printed, std::string_vie
   if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "error: WARNING"))
     return std::nullopt;
   if (!has_any_of(words, fatal_phrases) && !is_shell_report(words)) return std::nullopt;
+  // A progress bar may run into the watchdog's line, which then keeps its prefixes.
+  if (const std::size_t at = words.find("Watchdog caught"); at != std::string_view::npos) words.remove_prefix(at);
   FatalLine fatal{.message = words, .rank = torch_rank_in(printed)};
   // "srun: error: HOST: task 3: ..." and "... process rank 3 with PID 7 on node HOST exited ...".
   if (const std::string_view rest = scan::after(words, "srun: error: "); scan::has(rest, ": task")) {

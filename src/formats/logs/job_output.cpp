@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/secrets.h"
 #include "formats/logs/fatal_lines.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
@@ -112,7 +113,7 @@ void JobOutput::take(std::string_view printed, const BareLine& line) {
   std::string_view words = line.words;
   if (take_help_block(words) || ports_.take(words, file_.place, file_.facts)) return;
   if (scan::skip(words, "# error:")) {
-    if (!trim(words).empty()) file_.facts.add(Topic::warning, last_warning_subject, trim(words), file_.place);
+    if (!trim(words).empty()) file_.facts.add(Topic::warning, remark_subject, trim(words), file_.place);
     return;
   }
   // A script that is echoed or quoted may mention any error.
@@ -155,8 +156,8 @@ void JobOutput::finish() {
 
 bool is_tuning_variable(std::string_view name) {
   constexpr auto families = std::to_array<std::string_view>({"NCCL_", "RCCL_", "OFI_NCCL_", "FI_", "UCX_", "HSA_"});
-  if (scan::has(name, "SECRET") || scan::has(name, "TOKEN") || scan::has(name, "PASSWORD")) return false;
-  return std::any_of(families.begin(), families.end(), [&](auto family) { return name.starts_with(family); }) &&
+  return is_known_setting(name) &&
+         std::any_of(families.begin(), families.end(), [&](auto family) { return name.starts_with(family); }) &&
          !name.starts_with("NCCL_DEBUG") && !name.starts_with("FI_LOG");
 }
 

@@ -93,7 +93,7 @@ void read_nccl_json_ending(const JsonView& whole, Run& run, LogFile& file) {
   // This is only the last warning that NCCL raised in rank 0, harmless or not.
   for (const JsonView& error : whole["errors"].list()) {
     if (const std::string words = error.words(); !trim(words).empty())
-      file.facts.add(Topic::warning, "", trim(words), file.place);
+      file.facts.add(Topic::warning, remark_subject, trim(words), file.place);
   }
 }
 

@@ -102,6 +102,8 @@ void NcclRows::read_heading(std::string_view line) {
   const auto first = std::find(names.begin(), names.end(), "algbw");
   const auto second = std::find(first + 1, names.end(), "algbw");
   if (second != names.end()) layout_.width = std::clamp<std::size_t>(second - first, 3, most_row_cells / 2);
+  // Whoever pasted the table may have cut off all that follows the first bus bandwidth.
+  if (second == names.end() && names.back() == "busbw") layout_.width = 3;
   clues.counts_wrong = named("#wrong");
 }
 

@@ -129,7 +129,8 @@ class NcclTestsReader final : public TableReader {
       add(Topic::tool_version, "", rest);
     } else if (remark == "Using devices") {
       enter(NcclPart::devices);
-    } else if ((scan::skip(rest, "Rank ") && scan::has(rest, " device ") && scan::has(rest, " on ")) ||
+    } else if ((scan::skip(rest, "Rank ") && scan::has(rest, " device ") &&
+                (scan::has(rest, " on ") || scan::has(rest, " Pid "))) ||
                (scan::skip(rest, "Device ") && scan::has(rest, " -> ") && scan::has(rest, "[0x"))) {
       OpenRun& open = enter(NcclPart::ranks);
       open.ranks.read(remark, file_);
