@@ -70,8 +70,8 @@ bool Unfolder::may_be_folded(std::string_view piece, std::string_view whole) con
       piece.size() + most_dropped_blanks < longest_ || whole.size() > FactSet::longest_value)
     return false;
   if (folds_ && piece.size() == longest_) return true;
-  return !scan::has(whole, "NCCL") &&
-         (scan::has(whole, "nThread") || is_nccl_heading_start(whole) || is_osu_or_imb_heading(whole) || NcclRows::begins_row(whole));
+  return !scan::has(whole, "NCCL") && (scan::has(whole, "nThread") || is_nccl_heading_start(whole) ||
+                                       is_osu_or_imb_heading(whole) || NcclRows::begins_row(whole));
 }
 
 bool Unfolder::continues(std::size_t width, std::string_view piece) {

@@ -8,9 +8,9 @@
 
 namespace ringside {
 
-/// Joins the lines that a terminal folded. What a benchmark's heading holds is known, as are nccl-tests' settings and rows,
-/// so a fold in one of them is recognised and shows the terminal's width. From then on every line of just that width
-/// goes on in the next, until a longer line disproves it.
+/// Joins the lines that a terminal folded. What a benchmark's heading holds is known, as are nccl-tests' settings and
+/// rows, so a fold in one of them is recognised and shows the terminal's width. From then on every line of just that
+/// width goes on in the next, until a longer line disproves it.
 class Unfolder {
  public:
   explicit Unfolder(LogSource& source) : source_(source) {}
