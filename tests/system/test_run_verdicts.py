@@ -77,10 +77,10 @@ def test_a_folder_keeps_its_machine_and_options_replace_it(cluster):
 
 
 def test_a_prediction_allows_for_the_plans_variables(cluster):
-    slow = {"gbs": 55, "gpu": H100}
+    slow = {"gbs": 64, "gpu": H100}
     cluster.run("fail", slow, machine="dgx-h100")
     cluster.run("pass", slow, machine="dgx-h100", env={"NCCL_MAX_NCHANNELS": 1})
-    cluster.run("pass", {"gbs": 110, "gpu": H100}, machine="dgx-h100", env={"NCCL_PROTO": "LL"})
+    cluster.run("pass", slow, machine="dgx-h100", env={"NCCL_PROTO": "LL"})
     cluster.run("unjudged", slow, machine="dgx-h100", env={"NCCL_P2P_DISABLE": 1})
 
 
@@ -121,7 +121,7 @@ def test_aliases_short_names_and_planned_groups_are_valid(cluster, behaviour, ke
     ("pass", {"gpu": H100}, {}, "nodes-alike", []),
     ("pass", {}, {"min_busbw": "400GB/s"}, "nodes-alike", []),
     ("unjudged", {}, {}, "not-predicted", []),
-    ("fail", {"gpu": H100, "gbs": 20}, {}, "no-good-pair", []),
+    ("fail", {"gpu": H100, "gbs": 3}, {}, "no-good-pair", []),
     ("fail", {"gpu": H100, "gbs": 200}, {"machine": "dgx-h100"}, "no-good-pair", []),
     ("fail", {"slow": {"gpu3": 200}}, {}, "slow-node", ["gpu3"]),
     ("fail", {"gpu": H100, "leaf": ["gpu1", "gpu2", "gpu3"]}, {"machine": "dgx-h100"}, "slow-groups", [])])

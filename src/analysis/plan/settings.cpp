@@ -146,15 +146,19 @@ void forget_plan(Run& run) {
   });
 }
 
-std::string allow_for_plan(const Run& run, FitCase& job) {
+Environment planned_variables_of(const Run& run) {
   Environment environment;
   for (const Fact* fact : facts_about(run.facts, Topic::note, planned_variable_note)) {
     const std::size_t sign = fact->value.find('=');
     environment.emplace_back(fact->value.substr(0, sign), fact->value.substr(sign + 1));
   }
+  return environment;
+}
+
+std::string allow_for_plan(const Run& run, FitCase& job) {
   if (const auto nics = to_integer(value_of(run.facts, Topic::note, planned_nics_note)))
     job.most_nics = static_cast<int>(std::clamp<std::int64_t>(*nics, 1, most_ranks));
-  return allow_for(environment, job);
+  return allow_for(planned_variables_of(run), job);
 }
 
 bool is_asked_for(Code code, const Environment& environment) {

@@ -21,6 +21,8 @@ std::optional<int> nics_in_use(const Environment& environment, const Run& run);
 /// Notes in a run's facts which variables and NICs its plan asks for, so that case_of_run allows for them.
 void note_plan(Run& run, const Environment& environment, std::optional<int> nics);
 void forget_plan(Run& run);
+/// Empty for a run of no plan.
+Environment planned_variables_of(const Run& run);
 /// As allow_for, from those facts.
 std::string allow_for_plan(const Run& run, FitCase& job);
 
