@@ -30,6 +30,7 @@ else
 fi
 
 step "Why is this nccl-tests run slow? (a synthetic log)"
-show ringside check examples/logs/gdr-off.log
-show ringside check examples/logs/gdr-off.log -o "$out/report.html"
+# The run fails, so check exits with 1.
+show ringside check examples/logs/gdr-off.log || (($? == 1))
+show ringside check examples/logs/gdr-off.log -o "$out/report.html" || (($? == 1))
 printf '\nOpen the report in a browser: %s\n' "$PWD/$out/report.html"

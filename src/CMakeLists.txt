@@ -1,6 +1,6 @@
 # One object library for each folder.
-set(folders core machine algorithms engine simulate formats analysis launch report api)
-set(simulator machine algorithms engine simulate)
+set(folders core records hardware schedules engine simulate formats analysis launch report api)
+set(simulator hardware schedules engine simulate)
 add_library(ringside_library STATIC)
 target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(ringside_library PROPERTIES OUTPUT_NAME ringside)
@@ -24,7 +24,7 @@ foreach(hot engine simulate)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 # In units this large, g++ would use up its budget for inlining before it reaches the inner loops.
-foreach(large algorithms simulate formats)
+foreach(large schedules simulate formats)
   target_compile_options(${large} PRIVATE
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
 endforeach()

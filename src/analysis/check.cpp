@@ -90,10 +90,7 @@ Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joi
         std::all_of(run.hosts.begin(), run.hosts.end(), [&](auto& host) { return good_hosts.contains(host); });
     if (!covered || !lacks_only_a_prediction(judged)) verdict = std::max(verdict, judged.verdict);
   }
-  // The runs supply the proof.
-  Findings with_proof = joint;
-  with_proof.push_back({Code::as_expected});
-  return std::max(verdict, verdict_of(with_proof));
+  return std::max(verdict, verdict_given_proof(joint));
 }
 
 Check check(const Logs& logs, const CheckOptions& options) {

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/finding.h"
-#include "core/run.h"
 #include "core/verdict.h"
 #include "formats/logs/logs.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
+#include "records/run.h"
 
 namespace ringside {
 

@@ -8,9 +8,9 @@
 
 #include "analysis/statistics.h"
 #include "core/finding.h"
-#include "core/run.h"
 #include "core/verdict.h"
 #include "formats/logs/logs.h"
+#include "records/run.h"
 
 namespace ringside {
 

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/load.h"
-#include "machine/read_shape.h"
+#include "hardware/read_shape.h"
 
 namespace ringside {
 namespace {

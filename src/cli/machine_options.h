@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "machine/machine.h"
-#include "machine/spec.h"
+#include "hardware/machine.h"
+#include "hardware/spec.h"
 
 namespace ringside {
 

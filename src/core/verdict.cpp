@@ -21,19 +21,22 @@ bool is_doubt(const Finding& finding) {
          (role == Role::failure || role == Role::shortfall || role == Role::doubt);
 }
 
-Verdict verdict_of(const Findings& findings) {
+Verdict verdict_given_proof(const Findings& findings) {
   Verdict verdict = Verdict::pass;
-  bool proven = false;
   for (const Finding& finding : findings) {
-    const Role role = role_of(finding.code);
-    proven = proven || role == Role::proof;
     if (finding.severity == Severity::error) {
-      verdict = std::max(verdict, role == Role::failure ? Verdict::invalid : Verdict::fail);
+      verdict = std::max(verdict, role_of(finding.code) == Role::failure ? Verdict::invalid : Verdict::fail);
     } else if (is_doubt(finding)) {
       verdict = std::max(verdict, Verdict::unjudged);
     }
   }
-  return proven ? verdict : std::max(verdict, Verdict::unjudged);
+  return verdict;
+}
+
+Verdict verdict_of(const Findings& findings) {
+  const bool proven = std::any_of(findings.begin(), findings.end(),
+                                  [](const Finding& finding) { return role_of(finding.code) == Role::proof; });
+  return std::max(verdict_given_proof(findings), proven ? Verdict::pass : Verdict::unjudged);
 }
 
 Blamed blamed_by(const Findings& findings, Verdict verdict) {

@@ -26,6 +26,8 @@ int exit_status_of(Verdict verdict);
 bool is_doubt(const Finding& finding);
 /// The rule behind every verdict. An error is bad. Otherwise a pass takes a proof, and no doubt.
 Verdict verdict_of(const Findings& findings);
+/// The verdict on something whose speed is shown elsewhere to be good.
+Verdict verdict_given_proof(const Findings& findings);
 
 /// Those at fault, sorted.
 struct Blamed {

@@ -3,7 +3,7 @@
 #include <limits>
 #include <span>
 
-#include "machine/machine.h"
+#include "hardware/machine.h"
 
 namespace ringside {
 

@@ -4,9 +4,9 @@
 #include <cctype>
 #include <utility>
 
-#include "core/secrets.h"
 #include "core/text.h"
 #include "launch/commands.h"
+#include "records/secrets.h"
 
 namespace ringside {
 namespace {

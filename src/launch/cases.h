@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/case.h"
 #include "launch/site.h"
+#include "records/case.h"
 
 namespace ringside {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/case.h"
 #include "launch/site.h"
+#include "records/case.h"
 
 namespace ringside {
 

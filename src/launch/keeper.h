@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "core/case.h"
+#include "records/case.h"
 
 namespace ringside {
 

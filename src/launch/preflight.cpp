@@ -6,11 +6,11 @@
 #include <set>
 
 #include "core/code.h"
-#include "core/secrets.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "launch/commands.h"
 #include "launch/process.h"
+#include "records/secrets.h"
 
 namespace ringside {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/case.h"
 #include "core/finding.h"
 #include "launch/site.h"
+#include "records/case.h"
 
 namespace ringside {
 

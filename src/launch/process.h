@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/case.h"
+#include "records/case.h"
 
 namespace ringside {
 

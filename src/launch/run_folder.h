@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/manifest.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/plan/outcome.h"
-#include "core/manifest.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

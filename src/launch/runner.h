@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "core/manifest.h"
 #include "launch/site.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/case.h"
-#include "core/secrets.h"
 #include "launch/process.h"
 #include "launch/run_folder.h"
+#include "records/case.h"
+#include "records/secrets.h"
 
 namespace ringside {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/plan.h"
+#include "records/plan.h"
 
 namespace ringside {
 

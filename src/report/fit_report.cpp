@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "core/case.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "records/case.h"
 #include "report/json.h"
 
 namespace ringside {

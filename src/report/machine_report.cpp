@@ -2,9 +2,9 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "machine/link_names.h"
-#include "machine/read_shape.h"
-#include "machine/wiring.h"
+#include "hardware/link_names.h"
+#include "hardware/read_shape.h"
+#include "hardware/wiring.h"
 #include "report/json.h"
 
 namespace ringside {

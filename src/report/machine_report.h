@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "machine/machine.h"
-#include "machine/spec.h"
+#include "hardware/machine.h"
+#include "hardware/spec.h"
 #include "report/report.h"
 
 namespace ringside {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/run.h"
+#include "records/run.h"
 #include "report/document.h"
 
 namespace ringside {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/flow.h"
-#include "machine/machine.h"
+#include "hardware/machine.h"
 
 namespace ringside {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "algorithms/schedule.h"
 #include "engine/flow.h"
-#include "machine/machine.h"
+#include "hardware/machine.h"
+#include "schedules/schedule.h"
 #include "simulate/cost_model.h"
 
 namespace ringside {

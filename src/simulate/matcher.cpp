@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/trace.h"
+#include "records/trace.h"
 
 namespace ringside {
 namespace {

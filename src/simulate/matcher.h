@@ -11,7 +11,7 @@
 
 namespace ringside {
 
-/// What sends and receives are matched by. A receive's source and tag may be wildcards (see core/trace.h).
+/// What sends and receives are matched by. A receive's source and tag may be wildcards (see records/trace.h).
 struct Envelope {
   std::uint32_t context = no_index;  // keeps apart communicators, applications and kinds of collective
   int source = 0;

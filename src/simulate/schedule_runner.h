@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "algorithms/schedule.h"
+#include "schedules/schedule.h"
 #include "simulate/simulation.h"
 
 namespace ringside {

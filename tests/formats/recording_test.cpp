@@ -1,8 +1,8 @@
 #include "formats/trace/recording.h"
 
-#include "core/journal.h"
 #include "core/text.h"
 #include "formats/trace/trace_files.h"
+#include "records/journal.h"
 #include "support/support.h"
 
 namespace ringside {

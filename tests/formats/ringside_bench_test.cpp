@@ -92,7 +92,7 @@ TEST_F(BenchLog, AFailureBelongsToItsRun) {
   EXPECT_EQ(statuses(cut + "rank 1 exited on signal 11\n"), std::vector({ok, failed}));
   EXPECT_EQ(statuses(cut + "ringside-bench: rank 1: out of memory; lower -e\n"), std::vector({ok, failed}));
   EXPECT_EQ(statuses(whole + "mpirun: one process exited with non-zero status\n" + whole),
-            std::vector({ok, ok, ok, ok}));
+            std::vector({ok, failed, ok, ok}));
   EXPECT_EQ(statuses(cut + whole), std::vector({ok, truncated, ok, ok}));
 }
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "core/secrets.h"
 #include "core/text.h"
 #include "formats/plans/read_plan.h"
+#include "records/secrets.h"
 #include "support/support.h"
 
 namespace ringside {

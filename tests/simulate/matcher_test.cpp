@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/trace.h"
+#include "records/trace.h"
 #include "simulate/replay/pending_requests.h"
 #include "support/support.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "algorithms/schedule.h"
+#include "schedules/schedule.h"
 
 namespace ringside {
 

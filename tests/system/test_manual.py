@@ -9,7 +9,8 @@ import pytest
 
 from commands import PROJECT, RINGSIDE
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md")), *sorted(PROJECT.glob("examples/**/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/**/*.md")),
+         *sorted(PROJECT.glob("examples/**/*.md"))]
 COMMANDS = "predict replay machines read check compare run fit record convert".split()
 
 
@@ -35,7 +36,8 @@ def shell(tmp_path):
 def test_the_commands_of_a_page_run(page, shell):
     for line in commands_of(page):
         done = shell(line)
-        assert done.returncode == (1 if line.endswith("# exits with 1") else 0), f"{line}\n{done.stdout}{done.stderr}"
+        status = re.search(r"# exits with (\d)$", line)
+        assert done.returncode == (int(status[1]) if status else 0), f"{line}\n{done.stdout}{done.stderr}"
 
 
 @by_name(PAGES)
@@ -63,7 +65,7 @@ def test_each_help_ends_with_an_example_that_runs(command, shell):
     example = shell(f"ringside {command} --help").stdout.strip().splitlines()[-1].strip()
     assert example.startswith(f"ringside {command}")
     done = shell(example)
-    assert done.returncode in (0, 1), done.stderr
+    assert done.returncode in (0, 1, 3), done.stderr
 
 
 def test_the_demo_ends_in_a_report(shell, tmp_path):

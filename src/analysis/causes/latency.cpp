@@ -1,6 +1,6 @@
 // Every message or call takes longer, which shows at small sizes and leaves no trace in a log.
 #include "analysis/causes/cause.h"
-#include "machine/keys.h"
+#include "hardware/keys.h"
 
 namespace ringside {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "analysis/causes/cause.h"
-#include "machine/keys.h"
+#include "hardware/keys.h"
 
 namespace ringside {
 namespace {

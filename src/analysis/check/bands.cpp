@@ -152,21 +152,22 @@ Finding prediction_finding(const Subject& subject, const Band& band) {
   const bool fails = subject.simulated()->gpus && band.first->total_bytes > most_middle_bytes &&
                      band.first != band.last && band.factor > failing_slowdown;
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
-  return {latency ? Code::high_latency : Code::slow_sizes,
-          fails                      ? Severity::error
-          : has_threshold && latency ? Severity::info
-                                     : Severity::warning,
-          text("{} takes at least {:.1f} times as long as expected on {} {}: {} at {}.{}", describe(subject.run),
-               band.factor, subject.machine_name(), band.sizes(), format_seconds(band.first->seconds),
-               size_of_row(*band.first),
-               latency ? " That is a fault on RDMA or inside a node, but usual on network stacks such as EFA and TCPX, "
-                         "which the model lacks."
-                       : ""),
-          latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
-                    "calibrate the "
-                    "machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."
-                  : "Repeat the run, and force each algorithm and protocol at those sizes.",
-          {subject.place_of(*band.first), subject.place_of(*band.last)}};
+  const bool uses_network = ports_of(*subject.simulated()).count > 0;
+  return {
+      latency ? Code::high_latency : Code::slow_sizes,
+      fails                      ? Severity::error
+      : has_threshold && latency ? Severity::info
+                                 : Severity::warning,
+      text("{} takes at least {:.1f} times as long as expected on {}{}: {} at {}.{}", describe(subject.run),
+           band.factor, subject.machine_name(), band.first == band.last ? "" : " " + band.sizes(),
+           format_seconds(band.first->seconds), size_of_row(*band.first),
+           latency && uses_network
+               ? " That is a fault on RDMA, but usual on network stacks such as EFA and TCPX, which the model lacks."
+               : ""),
+      latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
+                "calibrate the machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."
+              : "Repeat the run, and force each algorithm and protocol at those sizes.",
+      {subject.place_of(*band.first), subject.place_of(*band.last)}};
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/run.h"
+#include "records/run.h"
 
 namespace ringside {
 

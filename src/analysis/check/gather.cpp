@@ -9,7 +9,7 @@
 #include "analysis/check/facts.h"
 #include "analysis/failures/failures.h"
 #include "core/units.h"
-#include "core/wait.h"
+#include "records/wait.h"
 
 namespace ringside {
 namespace {

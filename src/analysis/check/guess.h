@@ -5,7 +5,7 @@
 
 #include "analysis/check/gpu_systems.h"
 #include "analysis/evidence.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
 
 namespace ringside {
 

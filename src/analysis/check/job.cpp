@@ -26,14 +26,6 @@ std::optional<FitCase> job_of_split_run(const Run& run, std::string& why_not) {
 }  // namespace
 
 std::optional<FitCase> job_of_run(const Run& run, std::string& why_not) {
-  if (run.collective && is_bandwidth_test(*run.collective)) {
-    why_not = "bandwidth tests are not simulated";
-    return std::nullopt;
-  }
-  if (run.tool == "osu" && (run.labels.contains("library") || run.labels.contains("calls"))) {
-    why_not = "of OSU's tests, only those of MPI's ordinary calls are simulated";
-    return std::nullopt;
-  }
   if (run.collective && !(run.ranks > 0)) {
     why_not = "its number of ranks is unknown; give --ranks";
     return std::nullopt;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/run.h"
+#include "records/run.h"
 
 namespace ringside {
 

@@ -8,11 +8,11 @@
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
-#include "core/case.h"
 #include "core/code.h"
 #include "core/mpi_call.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "records/case.h"
 
 namespace ringside {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "core/run.h"
+#include "records/run.h"
 
 namespace ringside {
 

@@ -8,7 +8,7 @@
 
 #include "core/code.h"
 #include "core/text.h"
-#include "core/wait.h"
+#include "records/wait.h"
 
 namespace ringside {
 namespace {

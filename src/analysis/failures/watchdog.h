@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/finding.h"
-#include "core/run.h"
+#include "records/run.h"
 
 namespace ringside {
 

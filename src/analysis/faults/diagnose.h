@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/finding.h"
-#include "core/run.h"
+#include "records/run.h"
 
 namespace ringside {
 

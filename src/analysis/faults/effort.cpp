@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/catalogue.h"
+#include "schedules/catalogue.h"
 #include "simulate/mpi_cost_model.h"
 #include "simulate/predict/groups.h"
 #include "simulate/predict/placed_group.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "machine/keys.h"
+#include "hardware/keys.h"
 
 namespace ringside {
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <set>
 
-#include "algorithms/catalogue.h"
-#include "algorithms/nccl/exchange.h"
 #include "analysis/plan/settings.h"
 #include "analysis/statistics.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "machine/keys.h"
-#include "machine/read_shape.h"
+#include "hardware/keys.h"
+#include "hardware/read_shape.h"
+#include "schedules/catalogue.h"
+#include "schedules/nccl/exchange.h"
 
 namespace ringside {
 namespace {
@@ -105,6 +105,14 @@ std::vector<std::string> allowed_protocols(std::string_view value, Collective co
 std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   if (!run.collective) {
     why_not = "its collective is unknown; give --collective";
+    return std::nullopt;
+  }
+  if (is_bandwidth_test(*run.collective)) {
+    why_not = "bandwidth tests are not simulated";
+    return std::nullopt;
+  }
+  if (run.tool == "osu" && (run.labels.contains("library") || run.labels.contains("calls"))) {
+    why_not = "of OSU's tests, only those of MPI's ordinary calls are simulated";
     return std::nullopt;
   }
   if (run.labels.contains("emulation")) {

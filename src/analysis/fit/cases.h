@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/finding.h"
-#include "core/run.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
+#include "records/run.h"
 #include "simulate/predict/predict.h"
 
 namespace ringside {

@@ -8,8 +8,8 @@
 
 #include "analysis/fit/parameters.h"
 #include "core/finding.h"
-#include "core/run.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
+#include "records/run.h"
 
 namespace ringside {
 

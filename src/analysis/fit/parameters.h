@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "machine/keys.h"
-#include "machine/spec.h"
+#include "hardware/keys.h"
+#include "hardware/spec.h"
 
 namespace ringside {
 

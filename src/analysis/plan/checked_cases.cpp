@@ -206,9 +206,4 @@ Findings findings_of_cases(const std::vector<CheckedCase>& cases) {
   return merge_findings(runs, notes);
 }
 
-Verdict verdict_given_proof(Findings findings) {
-  findings.push_back({.code = Code::as_expected});
-  return verdict_of(findings);
-}
-
 }  // namespace ringside

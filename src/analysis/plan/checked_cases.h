@@ -36,7 +36,4 @@ CheckedCases check_cases(const Manifest& manifest, const PlanOverrides& override
 /// Those of all the cases, merged.
 Findings findings_of_cases(const std::vector<CheckedCase>& cases);
 
-/// The verdict on something whose speed is shown elsewhere to be good.
-Verdict verdict_given_proof(Findings findings);
-
 }  // namespace ringside

@@ -7,7 +7,7 @@
 #include "analysis/check.h"
 #include "analysis/compare.h"
 #include "analysis/plan/retests.h"
-#include "core/manifest.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "algorithms/nccl/exchange.h"
 #include "analysis/check/facts.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "schedules/nccl/exchange.h"
 
 namespace ringside {
 namespace {

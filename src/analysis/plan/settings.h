@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analysis/fit/cases.h"
-#include "core/case.h"
+#include "records/case.h"
 
 namespace ringside {
 

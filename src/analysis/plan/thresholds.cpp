@@ -10,7 +10,7 @@
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "machine/read_shape.h"
+#include "hardware/read_shape.h"
 #include "simulate/predict/predict.h"
 
 namespace ringside {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/case.h"
 #include "core/finding.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
+#include "records/case.h"
 
 namespace ringside {
 

@@ -7,8 +7,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/run.h"
 #include "formats/logs/fact_set.h"
+#include "records/run.h"
 
 namespace ringside {
 

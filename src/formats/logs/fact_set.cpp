@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/secrets.h"
+#include "records/secrets.h"
 
 namespace ringside {
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/fact.h"
+#include "records/fact.h"
 
 namespace ringside {
 

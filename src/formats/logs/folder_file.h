@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/manifest.h"
 #include "formats/logs/logs.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <utility>
 
-#include "core/secrets.h"
 #include "formats/logs/fatal_lines.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
+#include "records/secrets.h"
 
 namespace ringside {
 

@@ -46,7 +46,7 @@ struct LogFile {
   Place place;    // of the line being read
   FactSet facts;  // since the last run ended
   DebugLines debug;
-  bool run_is_complete = false;  // the open run has printed its footer, so a launcher's complaints are not about it
+  bool run_is_complete = false;  // the open run has printed its footer
   int launcher_rank = 0;         // of the process that printed the line, where the launcher's prefix says
   std::map<std::string, std::pair<std::string, Place>> exports;  // tuning variables that a job script has set so far
   TableReader* previous_reader = nullptr;                        // while another is offered a line

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/finding.h"
-#include "core/run.h"
+#include "records/run.h"
 
 namespace ringside {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/run.h"
 #include "formats/logs/table_reader.h"
+#include "records/run.h"
 
 namespace ringside {
 

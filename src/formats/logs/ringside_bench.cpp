@@ -83,7 +83,7 @@ class RingsideBenchReader final : public TableReader {
       return false;
     } else if (key == "finished") {
       if (open_ && !file_.run_is_complete) open_->status = RunStatus::truncated;
-      close();
+      // The last run stays open, so that a crash after this line counts against it.
       job_.reset();
       file_.run_is_complete = true;
     } else {
@@ -198,7 +198,8 @@ class RingsideBenchReader final : public TableReader {
     Run run = std::move(*open_);
     open_.reset();
     // An algorithm that the library refused at every size was never a run.
-    if (std::exchange(skipped_, false) && run.rows.empty() && run.status == RunStatus::ok) {
+    if (std::exchange(skipped_, false) && run.rows.empty() && run.status == RunStatus::ok &&
+        !file_.facts.has(Topic::failure)) {
       file_.facts.take();
       return;
     }

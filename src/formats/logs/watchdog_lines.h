@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/wait.h"
+#include "records/wait.h"
 
 namespace ringside {
 

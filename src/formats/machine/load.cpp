@@ -11,8 +11,8 @@
 #include "formats/line_reader.h"
 #include "formats/machine/machine_file.h"
 #include "formats/simgrid/platform.h"
-#include "machine/faults.h"
-#include "machine/keys.h"
+#include "hardware/faults.h"
+#include "hardware/keys.h"
 
 namespace ringside {
 

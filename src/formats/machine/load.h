@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "machine/machine.h"
-#include "machine/spec.h"
+#include "hardware/machine.h"
+#include "hardware/spec.h"
 
 namespace ringside {
 

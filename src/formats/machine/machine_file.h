@@ -3,7 +3,7 @@
 #include <string>
 
 #include "formats/yaml.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
 
 namespace ringside {
 

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "formats/machine/machine_file.h"
-#include "machine/keys.h"
+#include "hardware/keys.h"
 
 namespace ringside {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/manifest.h"
 #include "formats/logs/logs.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "core/manifest.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
+#include "records/manifest.h"
 
 namespace ringside {
 

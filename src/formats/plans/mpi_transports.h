@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/fact.h"
+#include "records/fact.h"
 
 namespace ringside {
 

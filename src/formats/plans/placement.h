@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/manifest.h"
-#include "core/run.h"
+#include "records/manifest.h"
+#include "records/run.h"
 
 namespace ringside {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/plan.h"
+#include "records/plan.h"
 
 namespace ringside {
 

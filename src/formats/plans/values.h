@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/plan.h"
 #include "formats/yaml.h"
+#include "records/plan.h"
 
 namespace ringside {
 

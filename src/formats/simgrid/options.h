@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "machine/machine.h"
+#include "hardware/machine.h"
 
 namespace ringside::simgrid {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/machine.h"
+#include "hardware/machine.h"
 
 namespace ringside {
 

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "machine/simgrid/platform.h"
+#include "hardware/simgrid/platform.h"
 
 namespace ringside::simgrid {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "formats/simgrid/element.h"
-#include "machine/simgrid/cluster.h"
+#include "hardware/simgrid/cluster.h"
 
 namespace ringside::simgrid {
 

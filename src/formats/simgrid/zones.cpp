@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "machine/simgrid/graph.h"
-#include "machine/simgrid/star.h"
+#include "hardware/simgrid/graph.h"
+#include "hardware/simgrid/star.h"
 
 namespace ringside::simgrid {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/journal.h"
+#include "records/journal.h"
 
 namespace ringside {
 

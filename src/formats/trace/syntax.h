@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/trace.h"
+#include "records/trace.h"
 
 namespace ringside {
 

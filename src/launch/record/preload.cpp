@@ -6,9 +6,9 @@
 #include <fstream>
 
 #include "core/error.h"
-#include "core/journal.h"
 #include "core/text.h"
 #include "launch/site.h"
+#include "records/journal.h"
 
 namespace ringside {
 namespace preload {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/case.h"
+#include "records/case.h"
 
 namespace ringside {
 

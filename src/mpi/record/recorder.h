@@ -12,8 +12,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/journal.h"
-#include "core/trace.h"
+#include "records/journal.h"
+#include "records/trace.h"
 
 namespace ringside::record {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/nccl/layout.h"
 #include "core/bottleneck.h"
+#include "schedules/nccl/layout.h"
 #include "simulate/nccl/search.h"
 #include "simulate/predict/library.h"
 

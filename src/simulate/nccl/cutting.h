@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/nccl/pipeline.h"
+#include "schedules/nccl/pipeline.h"
 #include "simulate/nccl/tuner.h"
 
 namespace ringside {

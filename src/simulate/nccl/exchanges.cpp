@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "algorithms/nccl/exchange.h"
 #include "core/text.h"
+#include "schedules/nccl/exchange.h"
 #include "simulate/folded/sampling.h"
 
 namespace ringside {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "algorithms/nccl/exchange.h"
 #include "core/text.h"
+#include "schedules/nccl/exchange.h"
 #include "simulate/nccl/collectives.h"
 #include "simulate/nccl/exchanges.h"
 #include "simulate/nccl/notes.h"

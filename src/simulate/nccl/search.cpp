@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/nccl/pipeline.h"
+#include "schedules/nccl/pipeline.h"
 
 namespace ringside {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "algorithms/nccl/layout.h"
-#include "machine/nccl.h"
+#include "hardware/nccl.h"
+#include "schedules/nccl/layout.h"
 
 namespace ringside {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "algorithms/nccl/pipeline.h"
+#include "schedules/nccl/pipeline.h"
 
 namespace ringside {
 namespace {

@@ -44,7 +44,7 @@ class Library {
   virtual std::vector<std::string> notes(const Prediction& prediction) const = 0;
 };
 
-/// The algorithms of algorithms/catalogue.h under the MPI cost model. Its own choice is the fastest of those that the
+/// The algorithms of schedules/catalogue.h under the MPI cost model. Its own choice is the fastest of those that the
 /// machine's library lists.
 std::unique_ptr<Library> mpi_library(const Question& question);
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "algorithms/catalogue.h"
+#include "schedules/catalogue.h"
 #include "simulate/exact.h"
 
 namespace ringside {

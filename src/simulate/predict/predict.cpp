@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 
-#include "algorithms/catalogue.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "schedules/catalogue.h"
 #include "simulate/nccl/nccl.h"
 #include "simulate/predict/groups.h"
 

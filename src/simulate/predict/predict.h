@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/run.h"
-#include "machine/machine.h"
+#include "hardware/machine.h"
+#include "records/run.h"
 
 namespace ringside {
 

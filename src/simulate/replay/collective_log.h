@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/finding.h"
-#include "core/trace.h"
+#include "records/trace.h"
 
 namespace ringside {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "algorithms/catalogue.h"
-#include "algorithms/simgrid_algorithms.h"
 #include "core/text.h"
+#include "schedules/catalogue.h"
+#include "schedules/simgrid_algorithms.h"
 #include "simulate/predict/group_algorithms.h"
 
 namespace ringside {

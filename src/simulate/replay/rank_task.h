@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/trace.h"
+#include "records/trace.h"
 #include "simulate/replay/background.h"
 #include "simulate/replay/pending_requests.h"
 #include "simulate/replay/replay.h"

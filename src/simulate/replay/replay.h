@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/finding.h"
-#include "core/trace.h"
-#include "machine/machine.h"
+#include "hardware/machine.h"
+#include "records/trace.h"
 
 namespace ringside {
 

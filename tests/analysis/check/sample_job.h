@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/check.h"
-#include "machine/spec.h"
+#include "hardware/spec.h"
 #include "support/support.h"
 
 namespace ringside {

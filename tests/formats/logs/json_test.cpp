@@ -32,7 +32,7 @@ TEST(JsonLog, SeesThatNcclTestsFailedOrWasKilled) {
 TEST(JsonLog, TakesNcclsLastWarningForNoFailure) {
   const Logs logs = logs_in(with_each(nccl_json_sample, "[]", R"(["NET/IB : retrying"])"));
   EXPECT_EQ(logs.runs.at(0).status, RunStatus::ok);
-  EXPECT_EQ(value_of(logs.runs[0].facts, Topic::warning), "NET/IB : retrying");
+  EXPECT_EQ(value_of(logs.runs[0].facts, Topic::warning, remark_subject), "NET/IB : retrying");
 }
 
 TEST(JsonLog, KeepsTypesAndOperators) {

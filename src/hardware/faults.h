@@ -1,0 +1,11 @@
+#pragma once
+
+#include "hardware/keys.h"
+#include "hardware/machine.h"
+
+namespace ringside {
+
+/// Slows and kills the links and hosts that the section lists.
+void apply_faults(const Section& faults, Machine& machine);
+
+}  // namespace ringside

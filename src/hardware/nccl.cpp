@@ -1,0 +1,62 @@
+#include "hardware/nccl.h"
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace ringside {
+
+std::string_view name_of(Protocol protocol) {
+  constexpr std::array<std::string_view, all_protocols.size()> names{"LL", "LL128", "Simple"};
+  return names[static_cast<std::size_t>(protocol)];
+}
+
+Protocol parse_protocol(std::string_view word) {
+  return all_protocols[position_among(word, {"LL", "LL128", "Simple"}, "protocol")];
+}
+
+GpuGeneration parse_generation(std::string_view word) {
+  return static_cast<GpuGeneration>(
+      position_among(word, {"volta", "ampere", "hopper", "blackwell", "cdna3"}, "GPU generation"));
+}
+
+std::vector<NcclKey> nccl_keys(NcclLibrary& library) {
+  using enum NcclKey::Unit;
+  std::vector<NcclKey> keys{
+      {"amd_cpu", yes_or_no, nullptr, &library.amd_cpu},
+      {"ll128", yes_or_no, nullptr, &library.ll128},
+      {"nvls", yes_or_no, nullptr, &library.nvls},
+      {"pxn", yes_or_no, nullptr, &library.pxn},
+      {"gpus_per_thread", count, &library.gpus_per_thread},
+      {"launch_overhead", seconds, &library.launch_seconds},
+      {"p2p_launch_overhead", seconds, &library.p2p_launch_seconds},
+      {"nvlink_efficiency", fraction, &library.nvlink_efficiency},
+      {"network_efficiency", fraction, &library.network_efficiency},
+      {"tree_efficiency", fraction, &library.tree_efficiency},
+      {"ll_proxy_bandwidth", bandwidth, &library.ll_proxy_bytes_per_second},
+      {"network_eager_limit", bytes, &library.eager_bytes},
+      {"network_rendezvous_latency", seconds, &library.rendezvous_seconds},
+      {"nvls_overhead", seconds, &library.nvls_overhead_seconds},
+      {"nvls_efficiency", fraction, &library.nvls_efficiency},
+      {"nvls_tree_efficiency", fraction, &library.nvls_tree_efficiency},
+      {"p2p_overhead", seconds, &library.p2p_overhead_seconds},
+      {"p2p_gap", seconds, &library.p2p_gap_seconds},
+      {"p2p_nvlink_efficiency", fraction, &library.p2p_nvlink_efficiency},
+      {"p2p_network_efficiency", fraction, &library.p2p_network_efficiency},
+      {"p2p_channel_bandwidth", bandwidth, &library.p2p_channel_bytes_per_second},
+      {"peer_bandwidth", bandwidth, &library.peer_bytes_per_second},
+  };
+  for (const Protocol protocol : all_protocols) {
+    ProtocolCosts& costs = library.protocols[static_cast<std::size_t>(protocol)];
+    const std::string prefix = lower(name_of(protocol));
+    keys.insert(keys.end(), {{prefix + "_overhead", seconds, &costs.overhead_seconds},
+                             {prefix + "_ramp", seconds, &costs.ramp_seconds},
+                             {prefix + "_hop_latency", seconds, &costs.hop_seconds},
+                             {prefix + "_network_latency", seconds, &costs.network_seconds},
+                             {prefix + "_gap", seconds, &costs.gap_seconds},
+                             {prefix + "_channel_bandwidth", bandwidth, &costs.channel_bytes_per_second},
+                             {prefix + "_efficiency", fraction, &costs.efficiency}});
+  }
+  return keys;
+}
+
+}  // namespace ringside

@@ -1,0 +1,109 @@
+// Meshes and tori of any dimension; a ring is a torus of one. Messages correct one dimension after the other, the
+// first one first, and go the shorter way round. Two members in a dimension have one cable between them, not two.
+
+#include "core/text.h"
+#include "hardware/topologies/graph.h"
+
+namespace ringside {
+namespace {
+
+struct GridAxis {
+  int size = 1;
+  int stride = 1;
+  bool wraps = false;
+  LinkBlock links;  // two for each station: forwards, then backwards
+
+  int position(int station) const { return station / stride % size; }
+  /// -1 beyond the edge of a mesh.
+  int neighbour(int station, bool backwards) const {
+    const int at = position(station);
+    const int next = at + (backwards ? -1 : 1);
+    if (!wraps && (next < 0 || next == size)) return -1;
+    return station + ((next + size) % size - at) * stride;
+  }
+};
+
+class GridWiring : public Wiring {
+ public:
+  explicit GridWiring(const WiringPlan& plan) : stations_(plan.stations), routing_(plan.level.routing) {
+    const std::vector<int>& sizes = plan.level.dimensions;
+    int stride = 1;
+    for (std::size_t dimension = 0; dimension < sizes.size(); stride *= sizes[dimension++]) {
+      if (sizes[dimension] == 1) continue;
+      GridAxis axis{sizes[dimension], stride, plan.level.kind != LevelKind::mesh && sizes[dimension] > 2};
+      LinkClass links = plan.direct_links();
+      if (sizes.size() > 3) {
+        links.words += text(" along dimension {}", dimension);
+      } else if (sizes.size() > 1) {
+        links.words += text(" along {}", "xyz"[dimension]);
+      }
+      axis.links = plan.add_links(links, 2 * stations_, [axis, station = plan.station_name](int unit, int index) {
+        const int to = axis.neighbour(index / 2, index % 2 != 0);
+        return to < 0 ? std::string() : text("{}->{}", station(unit, index / 2), station(unit, to));
+      });
+      axes_.push_back(axis);
+      station_bytes_per_second += (axis.size > 2 ? 2 : 1) * plan.bytes_per_second;
+    }
+    least_latency_seconds = plan.latency_seconds;
+  }
+
+  void route(const Crossing& crossing, Port from, Port to) const override {
+    const RouteMark mark(crossing);
+    int station = from.station;
+    for (const GridAxis& axis : axes_) {
+      const int offset = axis.position(to.station) - axis.position(station);
+      if (offset != 0) go_along(crossing, axis, station, offset);
+      station += offset * axis.stride;
+    }
+    if (!mark.undo_if_blocked()) return;
+    const auto edges_of = [&](int vertex, std::vector<Graph::Edge>& edges) {
+      for (const GridAxis& axis : axes_) {
+        for (const bool backwards : {false, true}) {
+          const int next = axis.neighbour(vertex, backwards);
+          if (next >= 0) edges.push_back({next, crossing.link(axis.links, 2 * vertex + backwards)});
+        }
+      }
+    };
+    // All the shortest ways of a grid would make a long route, and so each message takes one of them.
+    go_around(crossing, {stations_, edges_of}, from.station, to.station,
+              routing_ == Routing::fixed ? Routing::fixed : Routing::hashed);
+  }
+
+ private:
+  void go_along(const Crossing& crossing, const GridAxis& axis, int station, int offset) const {
+    int steps = std::abs(offset);
+    bool backwards = offset < 0;
+    if (axis.wraps && 2 * steps > axis.size) {
+      steps = axis.size - steps;
+      backwards = !backwards;
+    }
+    double share = crossing.share;
+    if (axis.wraps && 2 * steps == axis.size) {
+      backwards = routing_ == Routing::hashed && (scrambled(crossing.hash + axis.stride) & 1) != 0;
+      if (routing_ == Routing::spread) walk(crossing, axis, station, steps, true, share /= 2);
+    }
+    walk(crossing, axis, station, steps, backwards, share);
+    crossing.route.latency_seconds += steps * least_latency_seconds;
+  }
+
+  static void walk(const Crossing& crossing, const GridAxis& axis, int station, int steps, bool backwards,
+                   double share) {
+    int at = axis.position(station);
+    const int origin = station - at * axis.stride;
+    for (int step = 0; step < steps; ++step) {
+      crossing.route.hops.push_back({crossing.link(axis.links, 2 * (origin + at * axis.stride) + backwards), share});
+      at += backwards ? -1 : 1;
+      at = at < 0 ? axis.size - 1 : at == axis.size ? 0 : at;
+    }
+  }
+
+  int stations_;
+  Routing routing_;
+  std::vector<GridAxis> axes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Wiring> wire_grid(const WiringPlan& plan) { return std::make_unique<GridWiring>(plan); }
+
+}  // namespace ringside

@@ -1,0 +1,83 @@
+#include "hardware/wiring.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "hardware/link_names.h"
+
+namespace ringside {
+namespace {
+
+constexpr auto topology_entries = std::to_array<TopologyEntry>({
+    {"switch", LevelKind::one_switch, true, wire_one_switch},
+    {"full", LevelKind::full, false, wire_full},
+    {"ring", LevelKind::ring, false, wire_grid},
+    {"mesh", LevelKind::mesh, false, wire_grid},
+    {"torus", LevelKind::torus, false, wire_grid},
+    {"fat-tree", LevelKind::fat_tree, true, wire_fat_tree},
+    {"rail", LevelKind::rail, true, wire_fat_tree},
+    {"dragonfly", LevelKind::dragonfly, true, wire_dragonfly},
+    {"links", LevelKind::links, false, wire_link_list},
+});
+
+constexpr auto topology_synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"fully-connected", "full"},
+    {"fattree", "fat-tree"},
+    {"rail-optimised", "rail"},
+    {"rail-optimized", "rail"},
+});
+
+/// Lower case with hyphens, and without the suffixes of such names as torus_2d and mesh_2d_no_wrap.
+std::string plain_topology_name(std::string_view name) {
+  std::string plain = lower(name);
+  std::replace_if(plain.begin(), plain.end(), [](char c) { return c == '_' || c == ' '; }, '-');
+  if (plain.starts_with("mesh") && plain.ends_with("-no-wrap")) plain.resize(plain.size() - 8);
+  const std::size_t size = plain.size();
+  if (size > 3 && plain[size - 3] == '-' && is_digit(plain[size - 2]) && plain[size - 1] == 'd') plain.resize(size - 3);
+  for (const auto& [synonym, meant] : topology_synonyms) {
+    if (plain == synonym) return std::string(meant);
+  }
+  return plain;
+}
+
+}  // namespace
+
+const TopologyEntry& topology_entry(LevelKind kind) {
+  return *std::find_if(topology_entries.begin(), topology_entries.end(),
+                       [&](const TopologyEntry& entry) { return entry.kind == kind; });
+}
+
+const TopologyEntry& topology_entry(std::string_view name) {
+  const std::string plain = plain_topology_name(name);
+  std::vector<std::string> names;
+  for (const TopologyEntry& entry : topology_entries) {
+    if (entry.name == plain) return entry;
+    names.emplace_back(entry.name);
+  }
+  throw InputError(text("unknown topology {}; {}", in_quotes(name), suggestion(plain, names)));
+}
+
+LinkClass WiringPlan::direct_links() const {
+  return {.role = LinkClass::Role::direct,
+          .words = text("links between {}s", member_noun),
+          .bytes_per_second = bytes_per_second,
+          .latency_seconds = latency_seconds};
+}
+
+void Crossing::cut_by(std::vector<LinkId> dead) const {
+  constexpr std::size_t most_named = 8;
+  std::sort(dead.begin(), dead.end());
+  std::vector<std::string> names;
+  for (const LinkId id : dead) {
+    const std::string name = cable_name(machine.topology->link_name(id));
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    if (names.size() > most_named) break;
+  }
+  if (names.size() > most_named) names.back() = "and more";
+  throw InputError(text("the machine is cut in two: no way leads from {} to {}; the cut is the dead link{} {}",
+                        machine.topology->endpoint_name(source), machine.topology->endpoint_name(destination),
+                        names.size() == 1 ? "" : "s", join(names, ", ")));
+}
+
+}  // namespace ringside

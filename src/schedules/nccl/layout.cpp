@@ -1,0 +1,63 @@
+#include "schedules/nccl/layout.h"
+
+#include <algorithm>
+
+namespace ringside {
+namespace {
+
+/// start, start + 1, start - 1, start + 2... on a circle. For an even size, the paths from all starts together use
+/// each directed pair once (Walecki's construction).
+std::vector<int> zigzag(int size, int start) {
+  std::vector<int> places(size);
+  for (int at = 0; at < size; ++at) places[at] = (start + size + (at % 2 == 1 ? (at + 1) / 2 : -at / 2)) % size;
+  return places;
+}
+
+/// GPU 0, and then a zigzag over the others, forwards or backwards: 2(g - 1) rings that use each link twice.
+std::vector<int> closed_route(int size, int route) {
+  std::vector<int> places = zigzag(size - 1, route % (size - 1));
+  if (route / (size - 1) % 2 == 1) std::reverse(places.begin(), places.end());
+  for (int& place : places) ++place;
+  places.insert(places.begin(), 0);
+  return places;
+}
+
+std::vector<int> route_between_gateways(const NcclNode& node, int route) {
+  const std::size_t count = node.gateways.size();
+  std::vector<int> places = zigzag(static_cast<int>(node.members.size()), node.gateways[route % count]);
+  if (count > 1) {
+    const int exit = node.gateways[(route + count / 2) % count];
+    std::iter_swap(std::find(places.begin(), places.end(), exit), places.end() - 1);
+  }
+  return places;
+}
+
+}  // namespace
+
+int NcclLayout::gpus_per_node() const {
+  std::size_t most = 0;
+  for (const NcclNode& node : nodes) most = std::max(most, node.members.size());
+  return static_cast<int>(most);
+}
+
+int NcclLayout::gateways_per_node() const {
+  std::size_t fewest = nodes.front().gateways.size();
+  for (const NcclNode& node : nodes) fewest = std::min(fewest, node.gateways.size());
+  return static_cast<int>(fewest);
+}
+
+int NcclLayout::distinct_routes() const {
+  if (nodes.size() > 1) return std::min(routes, gateways_per_node());
+  return direct_links ? std::max(1, 2 * (members - 1)) : 1;
+}
+
+std::vector<int> visiting_order(const NcclLayout& layout, int node, int route) {
+  const NcclNode& here = layout.nodes[node];
+  const bool alone = layout.nodes.size() == 1;
+  if (here.members.size() == 1 || (alone && !layout.direct_links)) return here.members;
+  std::vector<int> order = alone ? closed_route(layout.members, route) : route_between_gateways(here, route);
+  for (int& place : order) place = here.members[place];
+  return order;
+}
+
+}  // namespace ringside

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "schedules/schedule.h"
+
+namespace ringside {
+
+/// The names that SimGrid's `smpi/COLLECTIVE` option may take here, "default" first.
+std::vector<std::string> simgrid_algorithm_names(Collective collective);
+
+/// SimGrid's algorithm for a collective: the one named in `chosen`, or else its default. The result is empty if
+/// SimGrid has none of that name.
+Schedule simgrid_schedule(Collective collective, const std::map<Collective, std::string>& chosen);
+
+}  // namespace ringside
