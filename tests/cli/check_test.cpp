@@ -15,12 +15,12 @@ Ended run_check_line(const std::string& line, const std::string& input = "") {
 TEST(CheckCommand, ExitsWithTheVerdict) {
   const std::tuple<const char*, int, const char*> cases[] = {
       {"healthy.log", 0, "PASS: nothing is wrong"},
-      {"gdr-off.log", 0, "PASS, with warnings: below-expected, gdr-off"},
+      {"gdr-off.log", 1, "FAIL: below-expected. Likeliest cause: gdr-off. To blame: node02."},
       {"gdr-off.log --machine dgx-h100", 1, "FAIL: below-expected"},
       {"gdr-off.log --machine dgx-h100 --min-percent 30", 0, "PASS, with warnings: gdr-off"},
       {"healthy.log --min-busbw 3200Gb/s", 0, "PASS"},
       {"healthy.log --min-busbw 500GB/s", 1, "FAIL: below-threshold"},
-      {"osu-allgather.log --ranks 8", 0, "PASS: the results are valid, but no speed was judged"},
+      {"osu-allgather.log --ranks 8", 3, "UNJUDGED"},
       {"pairs", 1, "FAIL: slow-node"}};
   for (const auto& [line, status, start] : cases) {
     const Ended ended = run_check_line(line);
@@ -76,7 +76,7 @@ TEST(CheckCommand, JsonPointsAtTheLinesOfTheEvidence) {
 
 TEST(CheckCommand, JudgesTheJsonOfReadLikeItsLog) {
   const Ended read = run_ringside({"read", project_path("examples/logs/gdr-off.log"), "--format", "json"});
-  EXPECT_THAT(run_check_line("-", read.out).out, testing::StartsWith("PASS, with warnings: below-expected, gdr-off"));
+  EXPECT_THAT(run_check_line("-", read.out).out, testing::StartsWith("FAIL: below-expected. Likeliest cause: gdr-off."));
 }
 
 TEST(CheckCommand, WritesEachFormat) {

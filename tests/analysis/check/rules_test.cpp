@@ -39,17 +39,17 @@ TEST(CheckValidity, ACutLogIsInvalidButAFragmentIsJudged) {
   EXPECT_THAT(said_as(fragment, "as-expected"), HasSubstr("allreduce on 8 ranks (1 node assumed)"));
 }
 
-TEST(CheckValidity, ATableWithoutRowsIsInvalidButDebugOutputAloneIsNot) {
+TEST(CheckValidity, ATableWithoutRowsIsInvalidAndDebugOutputAloneIsUnjudged) {
   EXPECT_EQ(check_job({.last_bytes = 0}).verdict, Verdict::invalid);
   const Check debug = check_texts({rdma_on("a b", 2, 2)});
-  EXPECT_EQ(debug.verdict, Verdict::pass);
-  EXPECT_THAT(said_as(debug, "no-timings"), HasSubstr("info"));
+  EXPECT_EQ(debug.verdict, Verdict::unjudged);
   EXPECT_EQ(alarms_of(check_texts({rdma_on("a b", 2, 2)}, {.min_gbs = 1})), "threshold-not-checked");
 }
 
-TEST(CheckValidity, OneRankIsValid) {
+TEST(CheckValidity, OneRankShowsNothing) {
   const Check check = check_job({.hosts = {"a"}, .gpus = 1});
-  EXPECT_EQ(alarms_of(check), "");
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_EQ(alarms_of(check), "one-rank");
   EXPECT_THAT(said_as(check, "one-rank"), HasSubstr("without MPI"));
 }
 
@@ -63,11 +63,11 @@ TEST(CheckPlateau, OneBadSampleCountsOnlyIfInPlaceRepeatsIt) {
   EXPECT_EQ(plateau_of({}), std::nullopt);
 }
 
-TEST(CheckSpeed, AGivenMachineFailsWhereAGuessOnlyWarns) {
+TEST(CheckSpeed, AGivenMachineAndAGuessBothFailASlowRun) {
   const SampleJob slow = with_speed(one_node, 200);
   EXPECT_EQ(check_job(slow, given_h100).verdict, Verdict::fail);
   const Check guessed = check_job(slow);
-  EXPECT_EQ(guessed.verdict, Verdict::pass);
+  EXPECT_EQ(guessed.verdict, Verdict::fail);
   EXPECT_EQ(alarms_of(guessed), "below-expected suspects");
   EXPECT_THAT(said_as(guessed, "machine-guessed"), AllOf(HasSubstr("(assumed)"), HasSubstr("--machine dgx-h100")));
 }
@@ -219,7 +219,7 @@ TEST(CheckCauses, ExplainsKnownWarnings) {
       {"NET/IB : mlx5_0:1 Got async event : port error", "port-event"},
       {"Something new", "other-warning"}};
   for (const auto& [message, code] : warnings)
-    EXPECT_EQ(alarms_of(check_texts({warning_on("a", "init.cc", message)})), code);
+    EXPECT_EQ(first_cause_of(check_texts({warning_on("a", "init.cc", message)})), code);
   EXPECT_EQ(alarms_of(check_texts({info_on("a", "ncclCommInitRank comm 0x1 rank 3 nranks 4 cudaDev 3 - Init START")})),
             "init-unfinished");
 }
@@ -261,19 +261,19 @@ TEST(CheckMatrix, FindsANodeThatIsSlowAlone) {
   EXPECT_THAT(said_as(check, "slow-node"), AllOf(HasSubstr(": b gives"), HasSubstr("alone")));
 }
 
-TEST(CheckSpeed, AnOverrideThatCripplesAGivenMachineFails) {
+TEST(CheckSpeed, AnOverrideThatCripplesTheMachineFails) {
   const SampleJob job{.busbw_gbs = 60, .debug = info_on("a b", "NCCL_PROTO set by environment to LL")};
   EXPECT_EQ(check_job(job, given_h100).verdict, Verdict::fail);
   EXPECT_THAT(said_as(check_job(job, given_h100), "slower-algorithm"), HasSubstr("error"));
-  EXPECT_EQ(check_job(job).verdict, Verdict::pass);
+  EXPECT_NE(check_job(job).verdict, Verdict::pass);
 }
 
-TEST(CheckEvidence, DebugOutputOfAJobThatDiedFails) {
+TEST(CheckEvidence, DebugOutputOfAJobThatDiedIsInvalid) {
   const std::string start = info_on("a", "Using network IB");
   EXPECT_EQ(check_texts({start + warning_on("a", "enqueue.cc", "Cuda failure 'uncorrectable ECC error'")}).verdict,
-            Verdict::fail);
+            Verdict::invalid);
   EXPECT_EQ(check_texts({start + warning_on("a", "ibvwrap.cc", "Failed to open libibverbs.so")}).verdict,
-            Verdict::pass);
+            Verdict::unjudged);
 }
 
 TEST(CheckEvidence, ALineThatWrapsInsideItsLastWordShowsNothingOfGpuDirect) {

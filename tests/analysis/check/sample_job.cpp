@@ -61,6 +61,7 @@ Check check_paths(const std::vector<std::string>& paths, const SampleOptions& op
   const MachineSpec machine =
       options.machine.empty() ? MachineSpec{} : load_machine_spec(options.machine, options.sets);
   CheckOptions given{.machine = options.machine.empty() ? nullptr : &machine, .algorithm = options.algorithm};
+  if (options.machine.empty()) given.guess_settings = options.sets;
   if (options.min_gbs) given.min_busbw_bytes_per_second = *options.min_gbs * 1e9;
   return check(read_logs(paths, options.logs), given);
 }
@@ -81,6 +82,13 @@ std::string alarms_of(const Check& check) {
     if (finding.severity != Severity::info) codes.insert(name_of(finding.code));
   }
   return join({codes.begin(), codes.end()}, " ");
+}
+
+std::string first_cause_of(const Check& check) {
+  for (const Finding& finding : check.findings) {
+    if (role_of(finding.code) == Role::cause) return name_of(finding.code);
+  }
+  return "";
 }
 
 std::string said_as(const Check& check, const std::string& code) {

@@ -50,6 +50,8 @@ Check check_job(const SampleJob& job, const SampleOptions& options = {});
 
 /// The codes of the errors and warnings, sorted and joined by spaces.
 std::string alarms_of(const Check& check);
+/// The code of the first finding that gives a cause.
+std::string first_cause_of(const Check& check);
 /// "SEVERITY: MESSAGE NEXT_STEP" of each finding with this code; empty if there is none.
 std::string said_as(const Check& check, const std::string& code);
 

@@ -1,0 +1,103 @@
+// Verdicts where the machine is guessed, or the model is known to be far off.
+#include "core/text.h"
+#include "sample_job.h"
+
+namespace ringside {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Not;
+
+SampleJob four_nodes(double gbs) {
+  return {.collective = Collective::allgather, .hosts = {"a", "b", "c", "d"}, .busbw_gbs = gbs};
+}
+
+std::string ibstat_of(int ports, int gigabits) {
+  std::string listing;
+  for (int port = 0; port < ports; ++port) {
+    listing += text(
+        "CA 'mlx5_{}'\n\tCA type: MT4129\n\tNumber of ports: 1\n\tPort 1:\n\t\tState: Active\n"
+        "\t\tPhysical state: LinkUp\n\t\tRate: {}\n\t\tLink layer: InfiniBand\n",
+        port, gigabits);
+  }
+  return listing;
+}
+
+TEST(Guess, ARunThatSuitsLesserNicsIsUnjudgedAndNamesThem) {
+  const Check check = check_job(four_nodes(185));
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(check, "lesser-machine"), AllOf(HasSubstr("200 Gb/s"), HasSubstr("--set nic_bandwidth=200Gb/s")));
+}
+
+TEST(Guess, ARunTooSlowForEveryMachineFails) {
+  const Check check = check_job(four_nodes(2));
+  EXPECT_EQ(check.verdict, Verdict::fail);
+  EXPECT_THAT(said_as(check, "below-expected"), HasSubstr("Even with 1 NIC"));
+}
+
+TEST(Guess, IbstatBesideTheLogSettlesTheNics) {
+  const std::string log = log_of(four_nodes(185));
+  EXPECT_EQ(check_texts({log, ibstat_of(8, 200)}).verdict, Verdict::pass);
+  EXPECT_EQ(check_texts({log, ibstat_of(8, 400)}).verdict, Verdict::fail);
+  EXPECT_EQ(check_texts({ibstat_of(8, 400)}).verdict, Verdict::unjudged);
+}
+
+TEST(Guess, SetCorrectsIt) {
+  EXPECT_EQ(check_job(four_nodes(185), {.sets = {{"nic_bandwidth", "200Gb/s"}}}).verdict, Verdict::pass);
+  EXPECT_EQ(check_job(four_nodes(185), {.sets = {{"nic_bandwidth", "400Gb/s"}, {"nics", "8"}}}).verdict, Verdict::fail);
+}
+
+TEST(Guess, ACauseInTheLogLeavesNoExcuse) {
+  SampleJob job = four_nodes(185);
+  job.debug = rdma_on("a b c", 8, 8) + rdma_on("d", 8, 8, "");
+  const Check check = check_job(job);
+  EXPECT_EQ(check.verdict, Verdict::fail);
+  EXPECT_EQ(first_cause_of(check), "gdr-off");
+  EXPECT_THAT(blamed_by(check.findings, check.verdict).hosts, testing::ElementsAre("d"));
+}
+
+TEST(Guess, AB300IsHeldAgainstItsOwnNics) {
+  SampleJob job = four_nodes(385);
+  job.gpu = "NVIDIA B300 SXM6 AC";
+  EXPECT_EQ(check_job(job).verdict, Verdict::unjudged);
+}
+
+TEST(Guess, CardsOnPcieAreJudged) {
+  const auto cards = [](double gbs) {
+    return check_job({.gpu = "NVIDIA GeForce RTX 5090", .hosts = {"a"}, .busbw_gbs = gbs}).verdict;
+  };
+  EXPECT_EQ(cards(30), Verdict::pass);
+  EXPECT_EQ(cards(1), Verdict::fail);
+}
+
+TEST(Guess, GraceNeedsALevelForGpuDirectAndNoModule) {
+  const Check check = check_job(
+      {.gpu = "NVIDIA GH200 480GB", .gpus = 1, .busbw_gbs = 14, .debug = rdma_on("a b", 1, 1, "")});
+  EXPECT_THAT(said_as(check, "gdr-off"), HasSubstr("NCCL_NET_GDR_LEVEL"));
+}
+
+TEST(Margins, WhereTheModelIsFarOffARunIsUnjudged) {
+  const std::string row = "collective,ranks,nodes,bytes,busbw_gbs\nallreduce,512,64,17179869184,";
+  const Check check = check_texts({row + "200\n"}, {.machine = "dgx-h100"});
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(check, "within-model-error"), HasSubstr("hundreds of GPUs"));
+  EXPECT_EQ(check_texts({row + "200\n"}, {.machine = "dgx-h100", .min_gbs = 190}).verdict, Verdict::pass);
+}
+
+TEST(Advice, SuspectsArePossibleOnTheMachine) {
+  const Check check = check_job({.gpu = sample_a100, .gpus = 1, .busbw_gbs = 10, .debug = rdma_on("a b", 1, 1)},
+                                {.machine = "dgx-a100", .sets = {{"nics", "1"}}});
+  EXPECT_THAT(said_as(check, "suspects"), AllOf(HasSubstr("ACS"), Not(HasSubstr("idle NICs"))));
+}
+
+TEST(Advice, SeveralCollectivesGetOneDiagnosis) {
+  const Check check = check_texts({log_of({.busbw_gbs = 120}), log_of({.collective = Collective::allgather, .busbw_gbs = 95}),
+                                   log_of({.collective = Collective::alltoall, .busbw_gbs = 22})},
+                                  {.machine = "dgx-h100"});
+  const std::string said = said_as(check, "simulated-cause") + said_as(check, "no-simulated-cause");
+  EXPECT_EQ(std::count(said.begin(), said.end(), '\n'), 1);
+  EXPECT_THAT(said, HasSubstr("2 other collectives"));
+}
+
+}  // namespace
+}  // namespace ringside

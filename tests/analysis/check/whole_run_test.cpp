@@ -1,0 +1,154 @@
+// Every band of sizes, type and cycle of a run counts, and so does how the run ended.
+#include <random>
+
+#include "core/text.h"
+#include "sample_job.h"
+
+namespace ringside {
+namespace {
+
+/// A made-up log whose times are the prediction's, with noise.
+class Sweeps {
+ public:
+  /// By what factor a row is slower than it should be, given the indexes of its size, type and cycle.
+  using Slowdown = std::function<double(int, int, int)>;
+
+  explicit Sweeps(SampleJob job, int types = 1, int cycles = 1) : job_(std::move(job)), types_(types), cycles_(cycles) {
+    job_.first_bytes = 1024;
+    due_ = check_job(job_, {.machine = "dgx-h100", .min_gbs = 1}).runs.at(0).predicted.value_or(ringside::Run{}).rows;
+    job_.last_bytes = 0;
+  }
+
+  int sizes() const { return static_cast<int>(due_.size()); }
+
+  std::string log(const Slowdown& slowdown = [](int, int, int) { return 1.0; }) {
+    const int ranks = job_.gpus * static_cast<int>(job_.hosts.size());
+    const bool shared = size_is_sum_of_blocks(job_.collective);
+    std::string rows;
+    for (int cycle = 0; cycle < cycles_; ++cycle) {
+      for (int type = 0; type < types_; ++type) {
+        for (int size = 0; size < sizes(); ++size) {
+          const std::uint64_t bytes = due_[size].total_bytes;
+          rows += text("{} {} {} {} -1", bytes, bytes / 4 / (shared ? ranks : 1),
+                       std::array{"float", "int32", "uint32"}.at(type), shared ? "none" : "sum");
+          for (int in_place = 0; in_place < 2; ++in_place) {
+            const double noise = 0.97 + 0.001 * static_cast<double>(random_() % 80);
+            const double seconds = due_[size].seconds * noise * slowdown(size, type, cycle);
+            const double gbs = static_cast<double>(bytes) / seconds / 1e9;
+            rows += text(" {:.2f} {:.2f} {:.2f} 0", seconds * 1e6, gbs, gbs * bus_factor(job_.collective, ranks));
+          }
+          rows += '\n';
+        }
+      }
+    }
+    SampleJob job = job_;
+    job.ending.insert(0, rows);
+    return log_of(job);
+  }
+
+ private:
+  SampleJob job_;
+  int types_;
+  int cycles_;
+  std::vector<Row> due_;
+  std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the tests are seeded
+};
+
+constexpr const char* fatal_lines[] = {
+    "a:7:8 [0] transport/net_ib.cc:1 NCCL WARN NET/IB : mlx5_0:1 async fatal event: local catastrophic error",
+    "b:7:8 [1] new.cc:1 NCCL WARN An unrecoverable condition that no version has printed yet",
+    "[1700000000.1] [a:7:0] ib_mlx5_log.c:179 UCX  ERROR Transport retry count exceeded on mlx5_0:1/IB",
+    "slurmstepd: error: *** JOB 7 ON a CANCELLED AT 2025-01-01T00:00:00 DUE TO TIME LIMIT ***",
+    "=>> PBS: job killed: walltime 61 exceeded limit 60",
+    "MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD",
+    "mpirun noticed that process rank 1 with PID 7 on node b exited on signal 11 (Segmentation fault).",
+    "torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1, unhandled system error"};
+
+TEST(WholeRun, AHealthyLogPassesAndNoSpoiledOneDoes) {
+  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the tests are seeded
+  const auto below = [&](auto count) { return static_cast<int>(random() % static_cast<unsigned>(count)); };
+  const auto stretch = [&](int count) { return std::pair<int, int>(std::minmax({below(count), below(count)})); };
+  const std::pair<SampleJob, const char*> jobs[] = {{{.hosts = {"a"}}, ""},
+                                                    {{.collective = Collective::allgather}, "dgx-h100"},
+                                                    {{.collective = Collective::alltoall, .hosts = {"a"}}, "dgx-h100"},
+                                                    {{.hosts = {"a", "b", "c", "d"}}, ""}};
+  for (const auto& [job, machine] : jobs) {
+    const int types = 1 + below(3);
+    const int cycles = 1 + below(4);
+    Sweeps sweeps(job, types, cycles);
+    const std::string healthy = sweeps.log();
+    std::vector<std::pair<std::string, std::string>> spoiled;
+    const auto slow = [&](int axis, std::pair<int, int> range) {
+      spoiled.emplace_back(text("{} {} to {}", std::array{"sizes", "types", "cycles"}.at(axis), range.first, range.second),
+                           sweeps.log([&](int size, int type, int cycle) {
+                             const int at = std::array{size, type, cycle}.at(axis);
+                             return range.first <= at && at <= range.second ? 5.0 : 1.0;
+                           }));
+    };
+    for (int trial = 0; trial < 8; ++trial) {
+      slow(0, stretch(sweeps.sizes()));
+      const int size = below(sweeps.sizes());
+      slow(0, {size, size});
+    }
+    for (int trial = 0; trial < 2; ++trial) {
+      slow(1, stretch(types));
+      slow(2, stretch(cycles));
+      const char* fatal = fatal_lines[below(std::size(fatal_lines))];
+      const std::size_t line_end = healthy.find('\n', below(healthy.size())) + 1;
+      spoiled.emplace_back(fatal, std::string(healthy).insert(line_end, text("{}\n", fatal)));
+      const std::size_t table = healthy.find("# size");
+      const std::size_t kept = table + below(healthy.find("# Out of bounds") - table);
+      spoiled.emplace_back(text("cut after {} bytes", kept), healthy.substr(0, kept));
+    }
+
+    // One call for all, so that the job is simulated once.
+    std::vector<std::string> logs = {healthy};
+    for (const auto& [how, log] : spoiled) logs.push_back(log);
+    const Check check = check_texts(logs, {.machine = machine});
+    SCOPED_TRACE(describe(check.runs.at(0).run));
+    ASSERT_EQ(check.runs.size(), logs.size());
+    EXPECT_EQ(check.runs[0].verdict, Verdict::pass);
+    for (std::size_t at = 0; at < spoiled.size(); ++at)
+      EXPECT_NE(check.runs[at + 1].verdict, Verdict::pass) << spoiled[at].first;
+  }
+}
+
+TEST(WholeRun, EachFatalLineSpoilsAWholeTable) {
+  for (const char* fatal : fatal_lines)
+    EXPECT_EQ(check_texts({log_of({.hosts = {"a"}}) + fatal + "\n"}).verdict, Verdict::invalid) << fatal;
+}
+
+TEST(WholeRun, SaysWhichSizesTypeOrCyclesAreSlow) {
+  Sweeps sweeps({.hosts = {"a"}}, 2, 5);
+  const Check sizes = check_texts({sweeps.log([](int size, int, int) { return size <= 18 ? 20 : 1; })});
+  EXPECT_EQ(sizes.verdict, Verdict::fail);
+  EXPECT_THAT(said_as(sizes, "slow-sizes"), HasSubstr("to 256 MiB"));
+  const Check type = check_texts({sweeps.log([](int, int at, int) { return at == 1 ? 10 : 1; })}, {.min_gbs = 30});
+  EXPECT_EQ(type.verdict, Verdict::fail);
+  EXPECT_THAT(said_as(type, "slow-type"), HasSubstr("slower with int32"));
+  const Check cycles = check_texts({sweeps.log([](int, int, int cycle) { return cycle >= 3 ? 10 : 1; })});
+  EXPECT_EQ(cycles.verdict, Verdict::fail);
+  EXPECT_THAT(said_as(cycles, "slow-cycles"), HasSubstr("collapsed in cycle 4 of 5"));
+}
+
+TEST(WholeRun, UncheckedDataIsNamedAndLostRowsAreInvalid) {
+  const SampleJob job{.hosts = {"a"}, .busbw_gbs = 480};
+  std::string log = log_of(job);
+  EXPECT_EQ(alarms_of(check_texts({std::string(log).replace(log.find("validation: 1"), 13, "validation: 0")})),
+            "data-unchecked");
+  log.replace(log.find(" -1 ", log.find(row_of(job, job.last_bytes))), 4, " -1 ?? ");
+  EXPECT_EQ(check_texts({log}).verdict, Verdict::invalid);
+}
+
+TEST(WholeRun, OneUnpredictedRunAmongPassesIsASideMatter) {
+  const std::vector<std::string> logs = {
+      log_of({.hosts = {"a"}, .busbw_gbs = 480}),
+      log_of({.collective = Collective::allgather, .hosts = {"a"}, .busbw_gbs = 360}),
+      log_of({.hosts = {"a"}, .gpus = 1})};
+  EXPECT_EQ(check_texts(logs).verdict, Verdict::pass);
+  EXPECT_EQ(check_texts(logs, {.min_gbs = 300}).verdict, Verdict::unjudged);
+  EXPECT_EQ(check_texts({logs[0], logs[1], log_of({.gpu = "Unknown", .hosts = {"b"}})}).verdict, Verdict::unjudged);
+}
+
+}  // namespace
+}  // namespace ringside
