@@ -42,7 +42,7 @@ TEST_F(FasterWays, ASlowGroupIsSentToItsFastestWay) {
             "allgather on 4 ranks, group column is slower than the same bytes on the world's 24 ranks from 2 KiB to "
             "8 KiB. At 4 KiB it takes 360 us against 40 us, or 9.0 times as long.");
   EXPECT_THAT(slow[0].next_step, HasSubstr("--algorithm all --emulate"));
-  EXPECT_EQ(check(logs).verdict, Verdict::pass);
+  EXPECT_EQ(check(logs).verdict, Verdict::unjudged);
 
   add("column", "algorithm", "ring", {10, 30, 200, 120});
   add("column", "emulation", "via-world", {30, 30, 50, 90});

@@ -70,3 +70,12 @@ def test_a_sweep_on_131072_gpus_fits_in_2_gb(collective, busbw_gbs):
     assert run["ranks"] == 131072
     assert [row["method"] for row in run["rows"]] == ["folded"] * 32
     assert busbw_gbs[0] < run["rows"][-1]["busbw_gbs"] < busbw_gbs[1]
+
+
+@needs_data
+def test_no_healthy_log_of_the_corpus_fails_and_no_degraded_one_passes():
+    found = importlib.import_module("accuracy_parts.verdicts").verdicts()
+    assert len(found["healthy", "guessed"]) > 30
+    for (label, _), logs in found.items():
+        wrong = {"healthy": ("fail", "invalid"), "degraded": ("pass",), "unknown": ()}[label]
+        assert {name: verdict for name, verdict in logs.items() if verdict in wrong} == {}

@@ -92,7 +92,7 @@ bool is_port_listing(const Run& evidence) {
                                                 [](const Fact& fact) { return fact.topic == Topic::port; });
 }
 
-/// ibstat names no host. A listing whose path does is for that host's runs; any other stands for every node.
+/// ibstat names no host. A listing whose prefixes or path do is for those hosts' runs; any other stands for every node.
 void lend_ports(Run listing, std::vector<Run>& runs) {
   std::string owner;
   for (const Run& run : runs) {
@@ -106,10 +106,15 @@ void lend_ports(Run listing, std::vector<Run>& runs) {
     }
   }
   for (Fact& fact : listing.facts) {
-    if (!owner.empty()) fact.hosts = {{owner, fact.place.line}};
+    if (!owner.empty() && fact.hosts.empty()) fact.hosts = {{owner, fact.place.line}};
   }
   for (Run& run : runs) {
-    if (owner.empty() || std::count(run.hosts.begin(), run.hosts.end(), owner) > 0) add_facts(run, listing);
+    const std::set<std::string_view> hosts(run.hosts.begin(), run.hosts.end());
+    for (Fact fact : listing.facts) {
+      const bool for_every_node = fact.hosts.empty();
+      std::erase_if(fact.hosts, [&](const Sighting& one) { return !hosts.contains(one.host); });
+      if (for_every_node || !fact.hosts.empty()) run.facts.push_back(std::move(fact));
+    }
   }
 }
 

@@ -15,16 +15,21 @@ struct Lineup {
   std::string experiment;
 };
 
-Lineup suspects_of_mpi(bool across_nodes) {
-  if (!across_nodes) {
-    return {{"several ranks bound to one core", "a shared-memory transport that is off",
-             "the library's choice of algorithm"},
-            "Rerun with mpirun --report-bindings, then force each algorithm in turn."};
+Lineup suspects_of_mpi(const Run& run, bool across_nodes) {
+  Lineup lineup{{"several ranks bound to one core", "a shared-memory transport that is off"},
+                "Rerun with mpirun --report-bindings."};
+  if (across_nodes) {
+    lineup = {{"a slow transport of MPI or UCX, such as TCP in place of RDMA", "ranks bound to cores far from the NIC",
+               "a link below its rate", "a slow node"},
+              "Run ib_write_bw between two nodes, unpinned and then pinned as the ranks are. If that is fast, try "
+              "another transport (UCX_TLS, UCX_NET_DEVICES or --mca pml); if not, test each pair of nodes."};
   }
-  return {
-      {"TCP in place of RDMA", "ranks bound to cores far from the NIC", "a link below its rate", "a slow node",
-       "the library's choice of algorithm"},
-      "Run ib_write_bw between two nodes, unpinned and then pinned as the ranks are. Then test each pair of nodes."};
+  // A test of sends and receives has no algorithm to choose.
+  if (!run.collective || *run.collective < Collective::pingpong) {
+    lineup.suspects.emplace_back("the library's choice of algorithm");
+    lineup.experiment += " Then force each algorithm in turn.";
+  }
+  return lineup;
 }
 
 Lineup suspects_inside_node(const Subject& subject, double share, bool blind) {
@@ -135,7 +140,7 @@ void rank_suspects(const Subject& subject, Findings& findings) {
   const bool across_nodes = simulated != nullptr ? simulated->shape.nodes > 1 : node_count(run) != 1;
   const bool gpus = used_gpus(run) || (simulated != nullptr && simulated->gpus && run.tool != "osu");
   const bool blind = gpus && !shows_transports(run);
-  Lineup lineup = suspects_of_mpi(across_nodes);
+  Lineup lineup = suspects_of_mpi(run, across_nodes);
   if (gpus)
     lineup = across_nodes ? suspects_across_nodes(subject, share, blind) : suspects_inside_node(subject, share, blind);
   for (std::size_t i = 0; i < lineup.suspects.size(); ++i) lineup.suspects[i].insert(0, text("({}) ", i + 1));

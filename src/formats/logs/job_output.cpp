@@ -111,7 +111,7 @@ void JobOutput::take_export(std::string_view line) {
 
 void JobOutput::take(std::string_view printed, const BareLine& line) {
   std::string_view words = line.words;
-  if (take_help_block(words) || ports_.take(words, file_.place, file_.facts)) return;
+  if (take_help_block(words) || ports_.take(printed, file_.place, file_.facts)) return;
   if (scan::skip(words, "# error:")) {
     if (!trim(words).empty()) file_.facts.add(Topic::warning, remark_subject, trim(words), file_.place);
     return;

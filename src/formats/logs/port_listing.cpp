@@ -1,38 +1,44 @@
 #include "formats/logs/port_listing.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "formats/logs/prefixes.h"
 #include "formats/logs/scan.h"
 
 namespace ringside {
 
 bool PortListing::take(std::string_view line, const Place& place, FactSet& facts) {
-  const auto begin_port = [&](std::string_view number) {
-    port_ = scan::leading_digits(number);
-    link_layer_ = "InfiniBand";  // old versions name no other
-    place_ = place;
-  };
-  if (scan::skip(line, "CA '") || scan::skip(line, "Infiniband device '")) {
-    finish(facts);
-    device_ = scan::before(line, "'").substr(0, FactSet::longest_host);
-    begin_port(scan::after(line, " port "));
-    return true;
-  }
-  if (device_.empty()) return false;
-  const std::string key = without_separators(scan::before(line.substr(0, FactSet::longest_host), ":"));
+  constexpr std::size_t longest_line = 300;
+  if (line.size() > longest_line) return false;
+  const std::size_t heading = std::min(line.find("CA '"), line.find("Infiniband device '"));
+  const bool is_heading = heading != std::string_view::npos && (heading == 0 || is_blank(line[heading - 1]));
+  if (!is_heading && by_host_.empty()) return false;
+  if (is_heading) prefix_words_ = split_blanks(line.substr(0, heading)).size();
+  const std::string host = prefix_words_ > 0 ? host_in_prefix(line) : "";
+  if (!is_heading && !by_host_.contains(host)) return false;
+  for (std::size_t word = 0; word < prefix_words_; ++word) scan::take_word(line);
+  line = trim(line);
+
+  OpenPort& port = by_host_[host];
+  const std::string key = without_separators(scan::before(line, ":"));
   const std::string_view value = trim(scan::after(line, ":"));
-  if (scan::skip(line, "Port ") && scan::all_digits(scan::before(line, ":"))) {
-    finish(facts);
-    begin_port(line);
+  if (is_heading || (scan::skip(line, "Port ") && scan::all_digits(scan::before(line, ":")))) {
+    add(port, host, facts);
+    // Old versions name no link layer.
+    port = {.device = is_heading ? std::string(scan::before(scan::after(line, "'"), "'")) : port.device,
+            .number = std::string(scan::leading_digits(is_heading ? scan::after(line, " port ") : line)),
+            .link_layer = "InfiniBand",
+            .place = place};
   } else if (key == "state") {
-    active_ = lower(scan::last_word(value)) == "active";
-    place_ = place;
+    port.active = lower(scan::last_word(value)) == "active";
+    port.place = place;
   } else if (key == "rate") {
-    gigabits_ = scan::first_word(value);
-    if (active_) place_ = place;
+    port.gigabits = scan::first_word(value);
+    if (port.active) port.place = place;
   } else if (key == "linklayer") {
-    link_layer_ = scan::first_word(value);
-    finish(facts);
+    port.link_layer = scan::first_word(value);
+    add(port, host, facts);
   } else {
     return false;
   }
@@ -40,10 +46,16 @@ bool PortListing::take(std::string_view line, const Place& place, FactSet& facts
 }
 
 void PortListing::finish(FactSet& facts) {
-  const std::string gigabits = std::exchange(gigabits_, {});
-  if (gigabits.empty() || port_.empty()) return;
-  facts.add(Topic::port, text("{}:{}", device_, port_),
-            text("{} {} {}", active_ ? "active" : "down", gigabits, link_layer_), place_);
+  for (auto& [host, port] : by_host_) add(port, host, facts);
+}
+
+void PortListing::add(OpenPort& port, std::string_view host, FactSet& facts) {
+  const std::string gigabits = std::exchange(port.gigabits, {});
+  if (gigabits.empty() || port.number.empty()) return;
+  // Benchmarks cut a host's name at its first dot.
+  facts.add(Topic::port, text("{}:{}", port.device, port.number),
+            text("{} {} {}", port.active ? "active" : "down", gigabits, port.link_layer), port.place,
+            scan::before(host, "."));
 }
 
 }  // namespace ringside

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -7,21 +8,29 @@
 
 namespace ringside {
 
-/// Turns the output of ibstat and ibstatus into a Topic::port for each RDMA port.
+/// Turns the output of ibstat and ibstatus into a Topic::port for each RDMA port. Several hosts' lines may be mixed,
+/// each with its host in front.
 class PortListing {
  public:
+  /// Takes a line as it was printed, since "Rate:" can't be told from a host's prefix without the heading above it.
   /// False if the line is no part of such a listing.
   bool take(std::string_view line, const Place& place, FactSet& facts);
-  /// Adds the port that is being read, if any.
+  /// Adds the ports that are being read.
   void finish(FactSet& facts);
 
  private:
-  std::string device_;
-  std::string port_;
-  bool active_ = false;
-  std::string gigabits_;
-  std::string link_layer_;
-  Place place_;  // of the rate, or of the state of a port that is not active
+  struct OpenPort {
+    std::string device;
+    std::string number;
+    bool active = false;
+    std::string gigabits;
+    std::string link_layer;
+    Place place;  // of the rate, or of the state of a port that is not active
+  };
+  static void add(OpenPort& port, std::string_view host, FactSet& facts);
+
+  std::map<std::string, OpenPort> by_host_;
+  std::size_t prefix_words_ = 0;  // before the last heading
 };
 
 }  // namespace ringside

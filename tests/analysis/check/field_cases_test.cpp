@@ -88,13 +88,13 @@ Check check_pairs(const std::vector<std::pair<std::string, double>>& pairs) {
 TEST(FieldCase, FlowsCollideOnOnePath) {
   const Check check = check_pairs({{"ab", 25}, {"ac", 39}, {"bd", 39}, {"cd", 38}});
   EXPECT_EQ(check.verdict, Verdict::fail);
-  EXPECT_EQ(alarms_of(check), "slow-path");
+  EXPECT_EQ(alarms_of(check), "not-predicted slow-path");
   EXPECT_THAT(said_as(check, "slow-path"), HasSubstr("a with b gives 25"));
 }
 
 TEST(FieldCase, OneNodeIsInTwoSlowPairs) {
   const Check check = check_pairs({{"ab", 49}, {"ac", 49}, {"bd", 87}, {"ce", 88}, {"fg", 49}});
-  EXPECT_EQ(alarms_of(check), "slow-node slow-pair");
+  EXPECT_EQ(alarms_of(check), "not-predicted slow-node slow-pair");
   EXPECT_THAT(said_as(check, "slow-node"), HasSubstr(": a gives 49"));
   EXPECT_THAT(said_as(check, "slow-pair"), HasSubstr("f with g"));
 }
@@ -195,9 +195,11 @@ TEST(FieldCase, AWrongGidIndexInEachVersionsWords) {
     const Check check = check_job(failing_job(
         warning_on("a", "transport/net_ib.cc", text("NET/IB: Got completion from peer 192.0.2.2<1> {}", status)) +
         warning_on("b", "transport/net_ib.cc", "NET/IB : Got completion with error 5, opcode 0")));
-    EXPECT_EQ(alarms_of(check), "rdma-completion-error run-failed");
+    EXPECT_EQ(alarms_of(check), "peer-lost rdma-completion-error run-failed");
+    EXPECT_EQ(first_cause_of(check), "rdma-completion-error");
     EXPECT_THAT(said_as(check, "rdma-completion-error"),
-                AllOf(HasSubstr("on a with status 12"), HasSubstr("NCCL_IB_GID_INDEX"), Not(HasSubstr("flushed"))));
+                AllOf(HasSubstr("with status 12"), HasSubstr("on a."), HasSubstr("NCCL_IB_GID_INDEX"),
+                      Not(HasSubstr("flushed"))));
   }
 }
 
@@ -261,7 +263,7 @@ TEST(FieldCase, FourNicsGive96AndTheFooterLess) {
 TEST(FieldCase, TheLimitIsThePcieSwitchInsideTheNode) {
   const Check check = check_texts({log_of({.gpu = "NVIDIA L40S", .hosts = {"a"}, .gpus = 4, .busbw_gbs = 22}),
                                    log_of({.gpu = "NVIDIA L40S", .gpus = 4, .busbw_gbs = 19.5})});
-  EXPECT_EQ(alarms_of(check), "");
+  EXPECT_EQ(alarms_of(check), "not-predicted");  // the NICs of such servers can't be guessed
   EXPECT_THAT(said_as(check, "limit-inside-node"), HasSubstr("faster network would gain little"));
 }
 

@@ -42,6 +42,30 @@ TEST(Guess, IbstatBesideTheLogSettlesTheNics) {
   EXPECT_EQ(check_texts({ibstat_of(8, 400)}).verdict, Verdict::unjudged);
 }
 
+TEST(Guess, IbstatOfManyHostsNamesTheOneWithASlowLink) {
+  const std::string fast = ibstat_of(8, 400);
+  const std::string slow = std::string(fast).replace(fast.rfind("400"), 3, "200");
+  const std::vector<std::string_view> slow_lines = split(slow, '\n');
+  std::string listing;
+  std::size_t at = 0;
+  for (const std::string_view line : split(fast, '\n'))
+    listing += text("a: \t{0}\r\nb: \t{0}\r\nc.example: \t{1}\r\nelsewhere: \t{1}\r\n", line, slow_lines.at(at++));
+  const Check check = check_texts({log_of(four_nodes(185)), listing});
+  EXPECT_EQ(first_cause_of(check), "slow-link-rate");
+  EXPECT_THAT(blamed_by(check.findings, check.verdict).hosts, testing::ElementsAre("c"));
+}
+
+TEST(Guess, IbstatusAboveTheTableCountsToo) {
+  std::string listing;
+  for (int port = 0; port < 8; ++port) {
+    listing += text(
+        "Infiniband device 'mlx5_{}' port 1 status:\n\tbase lid:\t 0x1\n\tstate:\t\t 4: ACTIVE\n"
+        "\tphys state:\t 5: LinkUp\n\trate:\t\t 200 Gb/sec (4X HDR)\n\tlink_layer:\t InfiniBand\n\n",
+        port);
+  }
+  EXPECT_EQ(check_texts({listing + log_of(four_nodes(185))}).verdict, Verdict::pass);
+}
+
 TEST(Guess, SetCorrectsIt) {
   EXPECT_EQ(check_job(four_nodes(185), {.sets = {{"nic_bandwidth", "200Gb/s"}}}).verdict, Verdict::pass);
   EXPECT_EQ(check_job(four_nodes(185), {.sets = {{"nic_bandwidth", "400Gb/s"}, {"nics", "8"}}}).verdict, Verdict::fail);
@@ -71,8 +95,8 @@ TEST(Guess, CardsOnPcieAreJudged) {
 }
 
 TEST(Guess, GraceNeedsALevelForGpuDirectAndNoModule) {
-  const Check check = check_job(
-      {.gpu = "NVIDIA GH200 480GB", .gpus = 1, .busbw_gbs = 14, .debug = rdma_on("a b", 1, 1, "")});
+  const Check check =
+      check_job({.gpu = "NVIDIA GH200 480GB", .gpus = 1, .busbw_gbs = 14, .debug = rdma_on("a b", 1, 1, "")});
   EXPECT_THAT(said_as(check, "gdr-off"), HasSubstr("NCCL_NET_GDR_LEVEL"));
 }
 
@@ -91,9 +115,10 @@ TEST(Advice, SuspectsArePossibleOnTheMachine) {
 }
 
 TEST(Advice, SeveralCollectivesGetOneDiagnosis) {
-  const Check check = check_texts({log_of({.busbw_gbs = 120}), log_of({.collective = Collective::allgather, .busbw_gbs = 95}),
-                                   log_of({.collective = Collective::alltoall, .busbw_gbs = 22})},
-                                  {.machine = "dgx-h100"});
+  const Check check =
+      check_texts({log_of({.busbw_gbs = 120}), log_of({.collective = Collective::allgather, .busbw_gbs = 95}),
+                   log_of({.collective = Collective::alltoall, .busbw_gbs = 22})},
+                  {.machine = "dgx-h100"});
   const std::string said = said_as(check, "simulated-cause") + said_as(check, "no-simulated-cause");
   EXPECT_EQ(std::count(said.begin(), said.end(), '\n'), 1);
   EXPECT_THAT(said, HasSubstr("2 other collectives"));

@@ -36,6 +36,9 @@ TEST(CheckReference, RaisesNoFalseAlarmGivenTheMachine) {
       {"dgx-b200", "b200-2node", "n1_g8", "allreduce allgather reduce_scatter alltoall"},
       {"mi300x", "mi325x-roce", ".log", ""},
   };
+  // Their plateaus are sound, but middle sizes take up to 40 times as long as their neighbours, or halve the bandwidth.
+  const char* const uneven_logs[] = {"dgx-h100-2node/all_reduce_n2_g4.log", "dgx-h100-2node/all_reduce_n2_g8.log",
+                                     "ofi1.13/all_reduce_n002.log", "ofi1.13/all_reduce_n004.log"};
   for (const auto& [machine, folder, files, collectives] : healthy) {
     const std::vector<std::string_view> wanted = split_blanks(collectives);
     const Check check = check_paths(system_logs(folder, files),
@@ -45,7 +48,9 @@ TEST(CheckReference, RaisesNoFalseAlarmGivenTheMachine) {
       if (!wanted.empty() && std::count(wanted.begin(), wanted.end(), collective_name(judged.run)) == 0) continue;
       SCOPED_TRACE(to_string(judged.run.place));
       const bool wrong = judged.run.status == RunStatus::failed;
-      EXPECT_EQ(judged.verdict, wrong ? Verdict::invalid : Verdict::pass);
+      const bool uneven = std::any_of(std::begin(uneven_logs), std::end(uneven_logs),
+                                      [&](const char* name) { return judged.run.place.file.ends_with(name); });
+      EXPECT_EQ(judged.verdict, wrong ? Verdict::invalid : uneven ? Verdict::unjudged : Verdict::pass);
       EXPECT_TRUE(judged.expected_busbw_gbs);
       EXPECT_THAT(names_of(judged.codes), testing::Not(testing::Contains("below-expected")));
     }
@@ -63,8 +68,10 @@ TEST(CheckReference, SuspectsSocketsOnPolarisOverTcp) {
     EXPECT_THAT(said_as(check, "suspects"), HasSubstr("(1) TCP sockets"));
     EXPECT_EQ(said_as(check, "socket-fallback"), "");
   }
-  EXPECT_EQ(check_paths(system_logs("polaris-a100/ofi-tuned", "all_reduce_n002 all_reduce_n008"), polaris).verdict,
-            Verdict::pass);
+  // Over libfabric the plateau is sound, and only the time's fourfold step near 128 KiB is left.
+  const Check tuned = check_paths(system_logs("polaris-a100/ofi-tuned", "all_reduce_n002 all_reduce_n008"), polaris);
+  EXPECT_EQ(tuned.verdict, Verdict::unjudged);
+  EXPECT_EQ(alarms_of(tuned), "slow-sizes");
 }
 
 TEST(CheckReference, FindsBothGroupsAndTheUnfinishedPairs) {
@@ -97,7 +104,8 @@ TEST(CheckReference, NamesTheCauseInEachDegradedLogAndNoneInItsHealthyTwin) {
     const std::string stem = data_path(text("systems/degraded-pairs/{}/all_reduce_", folder));
     EXPECT_THAT(alarms_of(check_paths({stem + "degraded.log"})), HasSubstr(code)) << folder;
     const Check healthy = check_paths({stem + "healthy.log"});
-    EXPECT_EQ(alarms_of(healthy), "") << folder;
+    // The first is a server of PCIe cards, whose NICs can't be guessed.
+    EXPECT_EQ(alarms_of(healthy), std::string(folder) == "gdr" ? "not-predicted" : "") << folder;
     EXPECT_EQ(said_as(healthy, "gdr-off"), "") << folder;
   }
 }

@@ -43,7 +43,7 @@ TEST(CheckValidity, ATableWithoutRowsIsInvalidAndDebugOutputAloneIsUnjudged) {
   EXPECT_EQ(check_job({.last_bytes = 0}).verdict, Verdict::invalid);
   const Check debug = check_texts({rdma_on("a b", 2, 2)});
   EXPECT_EQ(debug.verdict, Verdict::unjudged);
-  EXPECT_EQ(alarms_of(check_texts({rdma_on("a b", 2, 2)}, {.min_gbs = 1})), "threshold-not-checked");
+  EXPECT_EQ(alarms_of(check_texts({rdma_on("a b", 2, 2)}, {.min_gbs = 1})), "no-timings threshold-not-checked");
 }
 
 TEST(CheckValidity, OneRankShowsNothing) {
@@ -88,26 +88,27 @@ TEST(CheckSpeed, AResultAboveTheCeilingQuestionsTheMachine) {
             "below-expected machine-differs suspects");
 }
 
-TEST(CheckSpeed, ARingOnTwoNodesIsNoAlarmUnlessTheMachineIsGiven) {
+TEST(CheckSpeed, TheSpeedOfARingOnTwoNodesPassesOnlyIfOneWasForced) {
   const SampleJob ring{.busbw_gbs = 95, .debug = rdma_on("a b", 2, 2)};
-  EXPECT_EQ(alarms_of(check_job(ring)), "");
+  EXPECT_EQ(check_job(ring).verdict, Verdict::unjudged);
   SampleOptions given{.machine = "dgx-h100", .sets = {{"nics", "2"}}};
   EXPECT_THAT(said_as(check_job(ring, given), "suspects"), HasSubstr("(1) a ring"));
   given.algorithm = "ring";
   EXPECT_EQ(alarms_of(check_job(ring, given)), "");
 }
 
-TEST(CheckSpeed, GuessesTheMostModestMachineThatCouldGiveTheResult) {
+TEST(CheckSpeed, GuessesTheUsualMachineAndNamesALesserOneThatFits) {
   const SampleJob pair{.gpu = sample_a100, .hosts = {"a"}, .gpus = 2};
-  EXPECT_EQ(check_job(with_speed(pair, 78)).runs.at(0).machine, "a100-quad");
+  EXPECT_THAT(said_as(check_job(with_speed(pair, 78)), "lesser-machine"), HasSubstr("--machine a100-quad"));
   EXPECT_EQ(check_job(with_speed(pair, 200)).runs.at(0).machine, "dgx-a100");
   const std::pair<const char*, double> healthy[] = {
-      {"NVIDIA H800", 200}, {"NVIDIA H20", 470}, {"NVIDIA A800-SXM4-80GB", 155}, {"NVIDIA A100 80GB PCIe", 8}};
+      {"NVIDIA H800", 200}, {"NVIDIA H20", 470}, {"NVIDIA A800-SXM4-80GB", 155}, {"NVIDIA A100 80GB PCIe", 15}};
   for (const auto& [gpu, gbs] : healthy) {
     const Check check = check_job({.gpu = gpu, .hosts = {"a"}, .busbw_gbs = gbs});
     EXPECT_EQ(alarms_of(check), "") << gpu;
     EXPECT_NE(said_as(check, "as-expected"), "") << gpu;
   }
+  EXPECT_EQ(check_job({.gpu = "NVIDIA A100 80GB PCIe", .hosts = {"a"}, .busbw_gbs = 8}).verdict, Verdict::unjudged);
   EXPECT_THAT(said_as(check_job({.gpu = "NVIDIA RTX A4000"}), "not-predicted"), HasSubstr("A4000"));
 }
 
@@ -136,7 +137,7 @@ TEST(CheckShape, BlamesUnalignedBlocksAndNotTheHardware) {
   SampleJob job{.collective = Collective::alltoall, .hosts = {"a"}, .gpus = 5, .busbw_gbs = 350};
   job.first_bytes = job.last_bytes = std::uint64_t{80} << 24;
   job.ending.insert(0, row_of(with_speed(job, 9), (std::uint64_t{160} << 24) + 20));
-  EXPECT_EQ(alarms_of(check_job(job)), "below-expected unaligned-blocks");
+  EXPECT_EQ(alarms_of(check_job(job)), "bandwidth-dip below-expected unaligned-blocks");
 }
 
 TEST(CheckShape, NoticesSamplesThatStall) {
@@ -151,13 +152,13 @@ TEST(CheckShape, NoticesSamplesThatStall) {
 TEST(CheckShape, MentionsAHighLatencyThatLargeSizesHide) {
   SampleJob job = one_node;
   job.ending.insert(0, "8 2 float sum -1 900.0 0.00 0.00 0 900.0 0.00 0.00 0\n");
-  EXPECT_THAT(said_as(check_job(job), "high-latency"), HasSubstr("at least 900 us"));
+  EXPECT_THAT(said_as(check_job(job), "high-latency"), HasSubstr("900 us at 8 B"));
 }
 
 TEST(CheckCauses, SocketsMatterOnlyBetweenNodes) {
   const std::string sockets = info_on("a", "NET/Socket : Using [0]eth0:192.0.2.1<0>");
   EXPECT_EQ(alarms_of(check_job(with_debug(one_node, sockets + info_on("a", "Using network Socket")))), "");
-  EXPECT_EQ(alarms_of(check_texts({sockets})), "socket-fallback");
+  EXPECT_EQ(alarms_of(check_texts({sockets})), "no-timings socket-fallback");
 
   const std::string no_verbs = warning_on("a b", "misc/ibvwrap.cc", "Failed to open libibverbs.so[.1]");
   EXPECT_EQ(alarms_of(check_job({.busbw_gbs = 3, .debug = no_verbs})), "below-expected socket-fallback");
@@ -195,7 +196,7 @@ TEST(CheckCauses, NamesTheOddHost) {
 
 TEST(CheckCauses, NodesOfARackShouldUseNvlink) {
   SampleJob job{.gpu = "NVIDIA GB200", .gpus = 4, .busbw_gbs = 190, .debug = rdma_on("a b", 4, 4)};
-  EXPECT_EQ(alarms_of(check_job(job)), "below-expected mnnvl-off");
+  EXPECT_EQ(alarms_of(check_job(job)), "below-expected lesser-machine mnnvl-off");
   job.debug += info_on("a", "Channel 00/0 : 3[3] -> 4[0] via P2P/MNNVL");
   EXPECT_EQ(said_as(check_job(job), "mnnvl-off"), "");
 }
@@ -221,7 +222,7 @@ TEST(CheckCauses, ExplainsKnownWarnings) {
   for (const auto& [message, code] : warnings)
     EXPECT_EQ(first_cause_of(check_texts({warning_on("a", "init.cc", message)})), code);
   EXPECT_EQ(alarms_of(check_texts({info_on("a", "ncclCommInitRank comm 0x1 rank 3 nranks 4 cudaDev 3 - Init START")})),
-            "init-unfinished");
+            "init-unfinished no-timings");
 }
 
 /// The logs of all pairs of the nodes a to f. A speed of zero stands for a run that never finished.
@@ -288,8 +289,9 @@ TEST(CheckEvidence, NotesASweepThatMemoryCutShort) {
 
 TEST(CheckEvidence, DoubtsABandwidthThatDoesNotFollowFromItsTime) {
   const std::string heading = "collective,ranks,bytes,time_us,busbw_gbs\n";
-  EXPECT_EQ(alarms_of(check_texts({heading + "allreduce,16,1073741824,45000,445\n"})), "inconsistent-row");
-  EXPECT_EQ(alarms_of(check_texts({heading + "allreduce,16,1073741824,4500,445\n"})), "");
+  EXPECT_EQ(alarms_of(check_texts({heading + "allreduce,16,1073741824,45000,445\n"})),
+            "inconsistent-row not-predicted");
+  EXPECT_EQ(alarms_of(check_texts({heading + "allreduce,16,1073741824,4500,445\n"})), "not-predicted");
 }
 
 }  // namespace
