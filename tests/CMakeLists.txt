@@ -8,6 +8,9 @@ target_link_libraries(test_support PUBLIC ringside_library GTest::gmock GTest::g
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
   "RINGSIDE_PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\";RINGSIDE_PROGRAM_FOLDER=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\"")
 
+# ASan's stack frames on the heap, which clang turns on and g++ doesn't, would double the time of unoptimised code.
+set(test_environment RC_PARAMS=seed=1 ASAN_OPTIONS=detect_stack_use_after_return=0)
+
 foreach(folder core hardware schedules engine simulate formats analysis launch report api cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
@@ -23,7 +26,7 @@ foreach(folder core hardware schedules engine simulate formats analysis launch r
   foreach(half 0 1)
     add_test(NAME ${folder}.${half} COMMAND test_${folder} --gtest_brief=1)
     set_tests_properties(${folder}.${half} PROPERTIES
-      ENVIRONMENT "RC_PARAMS=seed=1;GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half}")
+      ENVIRONMENT "${test_environment};GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half}")
   endforeach()
 endforeach()
 add_dependencies(test_cli ringside)

@@ -51,7 +51,7 @@ class Sweeps {
   int types_;
   int cycles_;
   std::vector<Row> due_;
-  std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the tests are seeded
+  std::mt19937 random_{1};
 };
 
 constexpr const char* fatal_lines[] = {
@@ -65,7 +65,7 @@ constexpr const char* fatal_lines[] = {
     "torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp:1, unhandled system error"};
 
 TEST(WholeRun, AHealthyLogPassesAndNoSpoiledOneDoes) {
-  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the tests are seeded
+  std::mt19937 random(7);
   const auto below = [&](auto count) { return static_cast<int>(random() % static_cast<unsigned>(count)); };
   const auto stretch = [&](int count) { return std::pair<int, int>(std::minmax({below(count), below(count)})); };
   const std::pair<SampleJob, const char*> jobs[] = {{{.hosts = {"a"}}, ""},
