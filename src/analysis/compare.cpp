@@ -11,6 +11,7 @@
 #include "analysis/compare/explain.h"
 #include "analysis/compare/hosts.h"
 #include "analysis/compare/layers.h"
+#include "analysis/compare/sizes.h"
 #include "analysis/compare/slowdowns.h"
 #include "analysis/compare/types.h"
 #include "analysis/compare/variants.h"
@@ -115,11 +116,14 @@ class Contests {
     const auto [base, changed] = timings_by_type(contest.base, contest.changed);
     RunPairing pairing = pair_runs(base, changed);
     std::map<std::size_t, std::vector<HostChange>> by_job;
+    bool slower = false;
     for (const RunPair& pair : pairing.pairs) {
       const Comparison& comparison = compare_pair(contest, pair);
+      slower = slower || comparison.verdict == Change::slower;
       if (pair.host_sets > 1) by_job[pair.job].push_back(host_change_of(pair, comparison));
     }
     for (const auto& [job, changes] : by_job) add_loose(contest.variant, blame_slower_hosts(changes));
+    if (!slower) compare_in_place(contest, in_place_timings(base), in_place_timings(changed));
     for (Unmatched& one : pairing.unmatched) {
       one.variant = contest.variant;
       if (one.in_base && one.run.source == Source::measured) add_loose(contest.variant, {missing_partner(one)});
@@ -152,6 +156,17 @@ class Contests {
     result_.verdict = std::max(result_.verdict, comparison.verdict);
     keep_if_among_worst(pair, comparison, worst_);
     return result_.comparisons.emplace_back(std::move(comparison));
+  }
+
+  /// In-place times mostly repeat the others, and a second test would double the false alarms. So they are shown only
+  /// where they alone got slower, and by much.
+  void compare_in_place(const Contest& contest, const Logs& base, const Logs& changed) {
+    constexpr double least_percent = 20;
+    CompareOptions coarse = options_;
+    coarse.same_within_percent = std::max(coarse.same_within_percent, least_percent);
+    for (const RunPair& pair : pair_runs(base, changed).pairs) {
+      if (verdict_of_sizes(compare_sizes(pair, coarse), coarse) == Change::slower) compare_pair(contest, pair);
+    }
   }
 
   /// Findings that belong to no single comparison, and name their runs themselves.

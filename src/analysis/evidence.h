@@ -21,6 +21,7 @@ struct Port {
   bool active = true;
   double gigabits = 0;  // 0 if unknown
   const Fact* fact = nullptr;
+  bool one_lane = false;  // it came up 1X wide, where NICs have four lanes
 };
 
 /// A number that the log states; 0 if it doesn't.
@@ -63,6 +64,7 @@ struct Evidence {
   std::vector<Port> rated_ports;   // those whose rate NCCL gives
   std::vector<Port> ports_in_use;  // of these, the ones that connections name
   std::vector<Port> listed_ports;  // ibstat's, of the link layer of its fastest; down ones too
+  std::vector<Port> down_ports;    // ibstat's, of any link layer
 
   // Choices. A program's smaller communicators have fewer channels, so the most count.
   LoggedCount channels;

@@ -31,6 +31,7 @@
   ROW(within_model_error, doubt)        \
   ROW(above_ceiling, doubt)             \
   ROW(machine_differs, doubt)           \
+  ROW(missing_hardware, doubt)          \
   ROW(one_rank, doubt)                  \
   ROW(high_latency, doubt)              \
   ROW(impossible_threshold, note)       \

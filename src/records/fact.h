@@ -41,7 +41,7 @@ enum class Topic : std::uint8_t {
   failure,          // the rank that printed it, if known = a line that says why the job ended
   wait,             // see records/wait.h
   address,          // that NCCL's bootstrap announces: "eth0" = "192.0.2.1"
-  port,             // from ibstat: "mlx5_0:1" = "active 400 InfiniBand", with the rate in Gb/s
+  port,             // from ibstat: "mlx5_0:1" = "active 400 InfiniBand", with the rate in Gb/s, and "1X" after it if so narrow
   wrong_data,       // a line that says that validation failed
   ran_alone,        // a line that shows that the processes did not form one job
   note,             // "collective" = how it was inferred; "memory" = the size that the sweep was cut to
@@ -54,6 +54,9 @@ std::optional<Topic> find_topic(std::string_view name);
 /// The subject of a Topic::warning that says nothing about the job's fate: one that NCCL printed as information, or its
 /// last one, harmless or not, as nccl-tests repeats it after the footer.
 constexpr const char* remark_subject = "remark";
+
+/// The subject of the Topic::note for a line on which torchrun starts the ranks anew.
+constexpr const char* restart_note = "restart";
 
 /// The tool of a run that has facts and no table: NCCL's debug output, or what else a job printed.
 constexpr const char* job_output_tool = "nccl-debug";

@@ -1,5 +1,7 @@
 #include "records/run.h"
 
+#include <utility>
+
 #include "core/text.h"
 
 namespace ringside {
@@ -28,6 +30,19 @@ Row make_row(Collective collective, int ranks, std::uint64_t total_bytes, double
     row.busbw_gbs = *row.algbw_gbs * bus_factor(collective, ranks);
   }
   return row;
+}
+
+std::vector<Row> in_place_rows(const std::vector<Row>& rows) {
+  std::vector<Row> in_place;
+  for (Row row : rows) {
+    const double seconds = std::exchange(row.in_place_seconds, std::nullopt).value_or(0);
+    if (!(seconds > 0 && row.seconds > 0)) continue;
+    if (row.algbw_gbs) *row.algbw_gbs *= row.seconds / seconds;
+    if (row.busbw_gbs) *row.busbw_gbs *= row.seconds / seconds;
+    row.seconds = seconds;
+    in_place.push_back(std::move(row));
+  }
+  return in_place;
 }
 
 Row make_row_from_share(const Run& run, std::uint64_t bytes, double seconds) {

@@ -73,6 +73,9 @@ std::string describe(const Run& run);
 /// A row whose bandwidths follow from its size and time; they stay unknown for a time of zero.
 Row make_row(Collective collective, int ranks, std::uint64_t total_bytes, double seconds);
 
+/// The rows that have an in-place time, with that as their only time.
+std::vector<Row> in_place_rows(const std::vector<Row>& rows);
+
 /// The row for a size as OSU and IMB print it, which is one rank's share. Without the collective, or the ranks where
 /// they matter, total_bytes is that size and the bandwidths stay unknown.
 Row make_row_from_share(const Run& run, std::uint64_t bytes, double seconds);

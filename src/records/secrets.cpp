@@ -64,8 +64,18 @@ NamedSpan login_in(std::string_view word) {
   return {scheme + 3, end - scheme - 3, "LOGIN"};
 }
 
+/// The query of the first URL from `from` on, which may be a signature; empty if there is none.
+NamedSpan query_in(std::string_view line, std::size_t from = 0) {
+  for (std::size_t at = line.find("://", from); at != std::string_view::npos; at = line.find("://", at)) {
+    at = line.find_first_of("? ", at);
+    if (at != std::string_view::npos && line[at] == '?')
+      return {at + 1, std::min(line.find_first_of(" '\"", at), line.size()) - at - 1, "QUERY"};
+  }
+  return {};
+}
+
 bool is_shown(std::string_view name, std::string_view value) {
-  return value.empty() || (is_known_setting(name) && login_in(value).size == 0);
+  return value.empty() || (is_known_setting(name) && login_in(value).size == 0 && query_in(value).size == 0);
 }
 
 /// Slurm's list, as in "ALL,A=1,B=2", from `first` on.
@@ -213,6 +223,8 @@ std::string Secrets::hidden(std::string line) const {
     if (value.size() >= (names_a_secret(name) ? shortest_password : shortest_telling_value))
       replace_value(line, value, "$" + name);
   }
+  for (NamedSpan query = query_in(line); query.size > 0; query = query_in(line, query.first))
+    line.replace(query.first, query.size, "$" + query.name);
   hide_assignments(line);
   return line;
 }

@@ -23,7 +23,7 @@ std::string pass_line(const Check& check) {
       codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
   if (!warnings.empty()) return text("PASS, with warnings: {}.", warnings);
   return text(
-      "PASS: nothing is wrong; the results are valid and {}.",
+      "PASS: the results are valid and {}.",
       find_code(check.findings, Code::meets_threshold) != nullptr ? "meet the threshold" : "as fast as expected");
 }
 
@@ -125,7 +125,9 @@ void add_table_of_runs(Document& document, const Check& check) {
 Document check_document(const Check& check) {
   Document document{.title = "Check", .verdict = check_verdict_line(check)};
   document.blocks.assign(check.findings.begin(), check.findings.end());
-  if (check.runs.size() > 1 || (!check.runs.empty() && check.runs.front().plateau_busbw_gbs))
+  const auto has_rows = [](const Judgement& judged) { return !judged.run.rows.empty(); };
+  if (check.runs.size() == 1 ? check.runs.front().plateau_busbw_gbs.has_value()
+                             : std::any_of(check.runs.begin(), check.runs.end(), has_rows))
     add_table_of_runs(document, check);
   for (Block& block : check_pictures(check)) document.blocks.push_back(std::move(block));
   return document;

@@ -356,5 +356,25 @@ TEST(Compare, OneNewRunThatStopsEarlyIsNotHiddenByAWholeOne) {
   EXPECT_EQ(verdict_name(compare(two_processes(usual_seconds), changed)), "invalid");
 }
 
+TEST(Compare, NoticesInPlaceTimesThatAloneGotSlower) {
+  const auto in_place_times = [](double factor) {
+    Logs logs = two_processes(usual_seconds);
+    for (ringside::Run& run : logs.runs) {
+      for (Row& row : run.rows) row.in_place_seconds = factor * row.seconds;
+    }
+    return logs;
+  };
+  EXPECT_EQ(compare(in_place_times(1), in_place_times(1.1)).comparisons.size(), 1);
+  const Comparisons result = compare(in_place_times(1), in_place_times(2));
+  EXPECT_EQ(result.verdict, Change::slower);
+  EXPECT_THAT(describe(result.comparisons.at(1)), HasSubstr("buffer=in-place"));
+}
+
+TEST(Compare, OneVerySlowSampleOfTheLargestSizeIsNoSideMatter) {
+  Logs changed = two_processes(usual_seconds);
+  changed.runs.at(0).rows.back().seconds *= 5;
+  EXPECT_EQ(compare(two_processes(usual_seconds), changed).verdict, Change::unstable);
+}
+
 }  // namespace
 }  // namespace ringside

@@ -14,7 +14,7 @@ Ended run_check_line(const std::string& line, const std::string& input = "") {
 
 TEST(CheckCommand, ExitsWithTheVerdict) {
   const std::tuple<const char*, int, const char*> cases[] = {
-      {"healthy.log", 0, "PASS: nothing is wrong"},
+      {"healthy.log", 0, "PASS: the results are valid"},
       {"gdr-off.log", 1, "FAIL: below-expected. Likeliest cause: gdr-off. To blame: node02."},
       {"gdr-off.log --machine dgx-h100", 1, "FAIL: below-expected"},
       {"gdr-off.log --machine dgx-h100 --min-percent 30", 0, "PASS, with warnings: gdr-off"},

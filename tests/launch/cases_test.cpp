@@ -96,6 +96,9 @@ TEST(LaunchCommands, TheirSecretsAreHiddenInQuotedLinesEvenWhereTheseAreCutShort
             "1 error: '$HF' with NVLSTree: $HF");
   EXPECT_EQ(secrets.hidden("MY_KEY='a b' NCCL_DEBUG=INFO token=x len=4"),
             "MY_KEY='$MY_KEY' NCCL_DEBUG=INFO token=$token len=4");
+  EXPECT_EQ(secrets.hidden("NCCL_PROFILER_URL=https://a.example/b?sig=12 or not?"),
+            "NCCL_PROFILER_URL=https://a.example/b?$QUERY or not?");
+  EXPECT_EQ(secrets.hidden(Environment{{"NCCL_PROFILER_URL", "https://a.example/b?sig=12"}}).at(0).second, "(hidden)");
 }
 
 TEST(PlannedCases, CountTheGpusThatArgumentsAskFor) {

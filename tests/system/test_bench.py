@@ -24,7 +24,7 @@ def runs_in(folder):
     return ringside_json("read", folder / "b.log")["runs"]
 
 
-def findings_in(folder, status=0):
+def findings_in(folder, status=3):
     return {finding["code"]: finding for finding in ringside_json("check", folder / "b.log", status=status)["findings"]}
 
 

@@ -1,6 +1,7 @@
 // Some of a node's NICs carry nothing: they are down, hidden from the job, or passed over by NCCL.
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <set>
 
 #include "analysis/causes/cause.h"
@@ -8,27 +9,74 @@
 namespace ringside {
 namespace {
 
-/// Ports that ibstat shows to be down. Spare ports are down too, so they count only if the rest are an odd number.
+constexpr const char* port_down_advice = "Check the cable and the switch port, and that the subnet manager runs.";
+
+FactList facts_of_ports(const std::vector<Port>& ports) {
+  FactList facts;
+  for (const Port& port : ports) facts.push_back(port.fact);
+  return facts;
+}
+
+std::string devices_of(const std::vector<Port>& ports) {
+  std::set<std::string> names;
+  for (const Port& port : ports) names.insert(port.device);
+  return listed({names.begin(), names.end()});
+}
+
+/// Hosts with fewer active ports than the others. Only devices count that some host runs at the highest rate, since
+/// slower ones may serve storage.
+bool report_hosts_short_of_ports(const Subject& subject, Findings& findings) {
+  const std::vector<Port>& ports = subject.evidence.listed_ports;
+  double fastest = 0;
+  for (const Port& port : ports) fastest = std::max(fastest, port.active ? port.gigabits : 0);
+  std::set<std::string_view> devices;
+  for (const Port& port : ports) {
+    if (port.active && port.gigabits == fastest) devices.insert(port.device);
+  }
+  std::map<std::string, std::set<std::string_view>> active;
+  std::vector<Port> down;
+  std::size_t most = 0;
+  for (const Port& port : ports) {
+    if (!devices.contains(port.device)) continue;
+    if (!port.active) down.push_back(port);
+    for (const Sighting& sighting : port.fact->hosts) {
+      std::set<std::string_view>& of_host = active[sighting.host];
+      if (port.active) of_host.insert(port.device);
+      most = std::max(most, of_host.size());
+    }
+  }
+  std::vector<std::string> hosts;
+  for (const auto& [host, of_host] : active) {
+    if (of_host.size() < most) hosts.push_back(host);
+  }
+  if (hosts.empty() && (down.empty() || !active.empty())) return false;
+  findings.push_back(
+      {.code = subject.slow() ? Code::unused_nics : Code::missing_hardware,
+       .severity = Severity::warning,
+       .message = text("ibstat shows fewer active ports on {} than on the others{}.",
+                       hosts.empty() ? "some hosts" : listed(hosts), down.empty() ? "" : ", with " + devices_of(down) + " down"),
+       .next_step = down.empty() ? "Look for the missing NIC with lspci, and in dmesg." : port_down_advice,
+       .evidence = down.empty() ? places_on(facts_of_ports(ports), hosts) : places_of(facts_of_ports(down)),
+       .hosts = hosts,
+       .blames = true});
+  return true;
+}
+
+/// Ports that are down on every host. Spare ports are too, so they are a cause only if too few are left.
 bool report_ports_down(const Subject& subject, Findings& findings) {
-  FactList down;
-  std::vector<std::string> names;
+  const std::vector<Port>& down = subject.evidence.down_ports;
+  if (down.empty() || !subject.slow()) return false;
   std::set<std::string> active;
   for (const Port& port : subject.evidence.listed_ports) {
     if (port.active) active.insert(port.device);
   }
-  bool differs_between_hosts = false;
-  for (const Port& port : subject.evidence.listed_ports) {
-    if (port.active) continue;
-    down.push_back(port.fact);
-    names.push_back(port.device);
-    differs_between_hosts = differs_between_hosts || active.contains(port.device);
-  }
-  const bool too_few = subject.expectation.guess ? !std::has_single_bit(active.size())
-                                                 : std::ssize(active) < subject.given_ports().count;
-  if (down.empty() || !subject.slow() || (!too_few && !differs_between_hosts)) return false;
-  findings.push_back({Code::unused_nics, Severity::warning, text("ibstat shows {} down.", listed(names)),
-                      "Check the cable and the switch port, and that the subnet manager runs.", places_of(down)});
-  return true;
+  const std::optional<Guess>& guess = subject.expectation.guess;
+  const bool too_few = guess ? !std::has_single_bit(active.size()) || guess->ports_too_slow
+                             : std::ssize(active) < subject.given_ports().count;
+  findings.push_back({Code::unused_nics, too_few ? Severity::warning : Severity::info,
+                      text("ibstat shows {} down{}.", devices_of(down), too_few ? "" : ", which may be spare"),
+                      too_few ? port_down_advice : "", places_of(facts_of_ports(down))});
+  return too_few;
 }
 
 /// NCCL lists fewer ports than the machine has, or than ibstat shows.
@@ -57,8 +105,8 @@ bool report_ports_unseen(const Subject& subject, Findings& findings) {
 
 void detect_idle_nics(const Subject& subject, Findings& findings) {
   const Evidence& evidence = subject.evidence;
-  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed())
-    return;
+  if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr) return;
+  if (report_hosts_short_of_ports(subject, findings) || subject.at_full_speed()) return;
   if (report_ports_down(subject, findings) || report_ports_unseen(subject, findings)) return;
   const int given = subject.given_ports().count;
   // A GPU usually drives one NIC.

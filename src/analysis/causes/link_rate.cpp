@@ -65,7 +65,8 @@ void detect_slow_link(const Subject& subject, Findings& findings) {
   const std::vector<Port> ports = active_rated_ports(subject.evidence);
   if (ports.empty() || subject.at_full_speed()) return;
   const Port& fastest = *std::max_element(ports.begin(), ports.end(), is_slower_port);
-  const double due = subject.given_ports().gigabits;
+  const std::optional<Guess>& guess = subject.expectation.guess;
+  const double due = guess && guess->ports_too_slow ? guess->nic_gigabits.front() : subject.given_ports().gigabits;
   if (fastest.gigabits < 0.9 * due) report(fastest, due, subject.machine_name() + " has", false);
 }
 

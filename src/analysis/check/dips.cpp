@@ -9,13 +9,7 @@
 #include "core/text.h"
 
 namespace ringside {
-namespace {
-
-constexpr double least_healthy_share = 0.6;  // of the best bandwidth so far
-
-}  // namespace
-
-Dip deepest_dip(const std::vector<Row>& curve, bool gpus) {
+Dip deepest_dip(const std::vector<Row>& curve, bool gpus, double least_share) {
   // Below this size a change of protocol makes steps on healthy machines too, so only a collapse counts there.
   constexpr std::uint64_t least_bytes = std::uint64_t{16} << 20;
   constexpr std::uint64_t least_collapsing_bytes = 256 << 10;
@@ -24,7 +18,7 @@ Dip deepest_dip(const std::vector<Row>& curve, bool gpus) {
   if (!gpus) return {};
   const Row* best = nullptr;
   Dip dip;
-  double lowest = least_healthy_share;
+  double lowest = least_share;
   for (const Row& row : curve) {
     if (!(row.busbw_gbs > 0)) continue;
     if (best == nullptr || row.busbw_gbs > best->busbw_gbs) best = &row;
@@ -41,9 +35,14 @@ Dip deepest_dip(const std::vector<Row>& curve, bool gpus) {
 }
 
 void find_dip(const Subject& subject, Findings& findings) {
-  const Dip dip = deepest_dip(subject.curve, used_gpus(subject.run));
+  // A plan's threshold is for the peak, which must not carry a plateau that is well below both.
+  constexpr double least_share_below_threshold = 0.8;
+  const bool only_peak_meets =
+      subject.threshold && subject.threshold->is_met() && subject.plateau_gbs < subject.threshold->gbs;
+  const double least_share = only_peak_meets ? least_share_below_threshold : least_healthy_share;
+  const Dip dip = deepest_dip(subject.curve, used_gpus(subject.run), least_share);
   if (dip.worst == nullptr) return;
-  const bool lasts = subject.plateau_gbs < least_healthy_share * *peak_of(subject.curve);
+  const bool lasts = subject.plateau_gbs < least_share * *peak_of(subject.curve);
   findings.push_back(
       {Code::bandwidth_dip,
        lasts ? Severity::error : Severity::warning,

@@ -1,12 +1,12 @@
 #include "analysis/check/gather.h"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <map>
 #include <set>
 
 #include "analysis/check/facts.h"
+#include "analysis/check/listings.h"
 #include "analysis/failures/failures.h"
 #include "core/units.h"
 #include "records/wait.h"
@@ -53,10 +53,17 @@ std::set<int> ranks_that_died(const Run& run) {
   return ranks;
 }
 
+/// What the files of one job share. mpirun gives each rank a folder, as in 1/rank.3/stderr, and torchrun each node and
+/// attempt too, as in RUN/attempt_0/3/stderr.log.
+std::filesystem::path folder_of_job(const std::filesystem::path& file) {
+  if (file.stem() != "stderr" && file.stem() != "stdout") return file.parent_path();
+  const std::filesystem::path above = file.parent_path().parent_path();
+  if (!above.filename().string().starts_with("attempt_")) return above;
+  return above.parent_path().parent_path() / above.filename();
+}
+
 /// NCCL_DEBUG_FILE and launchers give each process or host a file of its own. No rank dies in two of them.
 bool are_of_one_job(const Run& job, const Run& more) {
-  if (std::filesystem::path(job.place.file).parent_path() != std::filesystem::path(more.place.file).parent_path())
-    return false;
   const std::set<int> known = ranks_that_died(job);
   const std::set<int> further = ranks_that_died(more);
   if (known.empty() || further.empty())
@@ -87,37 +94,6 @@ bool lend_facts(const Run& evidence, const std::vector<Run>& bare, std::vector<R
   return used;
 }
 
-bool is_port_listing(const Run& evidence) {
-  return !evidence.facts.empty() && std::all_of(evidence.facts.begin(), evidence.facts.end(),
-                                                [](const Fact& fact) { return fact.topic == Topic::port; });
-}
-
-/// ibstat names no host. A listing whose prefixes or path do is for those hosts' runs; any other stands for every node.
-void lend_ports(Run listing, std::vector<Run>& runs) {
-  std::string owner;
-  for (const Run& run : runs) {
-    for (const std::string& host : run.hosts) {
-      const std::string path = "/" + listing.place.file + "/";
-      const std::size_t at = path.rfind(host);
-      const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0; };
-      if (host.size() > std::max<std::size_t>(owner.size(), 1) && at != std::string::npos && at > 0 &&
-          !is_in_name(path[at - 1]) && !is_in_name(path[at + host.size()]))
-        owner = host;
-    }
-  }
-  for (Fact& fact : listing.facts) {
-    if (!owner.empty() && fact.hosts.empty()) fact.hosts = {{owner, fact.place.line}};
-  }
-  for (Run& run : runs) {
-    const std::set<std::string_view> hosts(run.hosts.begin(), run.hosts.end());
-    for (Fact fact : listing.facts) {
-      const bool for_every_node = fact.hosts.empty();
-      std::erase_if(fact.hosts, [&](const Sighting& one) { return !hosts.contains(one.host); });
-      if (for_every_node || !fact.hosts.empty()) run.facts.push_back(std::move(fact));
-    }
-  }
-}
-
 /// Nobody repeats a sweep of one rank on purpose. A launcher does, when the benchmark lacks MPI.
 bool repeats_lone_rank(const Run& before, const Run& run) {
   const auto same_size = [](const Row& a, const Row& b) { return a.bytes == b.bytes; };
@@ -146,7 +122,7 @@ std::vector<Run> whole_runs(const std::vector<Run>& pieces) {
 std::vector<Run> runs_to_judge(const Logs& logs) {
   const std::vector<Run> bare = whole_runs(logs.runs);
   std::vector<Run> runs = bare;
-  std::optional<std::size_t> open_job;
+  std::map<std::filesystem::path, std::size_t> open_jobs;
   std::vector<const Run*> listings;
   for (const Run& evidence : logs.evidence) {
     if (is_port_listing(evidence)) {
@@ -154,11 +130,12 @@ std::vector<Run> runs_to_judge(const Logs& logs) {
       continue;
     }
     if (lend_facts(evidence, bare, runs)) continue;
-    if (open_job && are_of_one_job(runs[*open_job], evidence)) {
-      add_facts(runs[*open_job], evidence);
+    const std::filesystem::path folder = folder_of_job(evidence.place.file);
+    if (const auto job = open_jobs.find(folder); job != open_jobs.end() && are_of_one_job(runs[job->second], evidence)) {
+      add_facts(runs[job->second], evidence);
       continue;
     }
-    if (hosts_in(evidence).size() == 1 || !ranks_that_died(evidence).empty()) open_job = runs.size();
+    if (hosts_in(evidence).size() == 1 || !ranks_that_died(evidence).empty()) open_jobs[folder] = runs.size();
     runs.push_back(evidence);
     runs.back().tool = job_output_tool;
     runs.back().rows.clear();

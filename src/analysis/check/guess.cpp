@@ -40,6 +40,7 @@ struct SeenNics {
   std::string_view count_source = "assumed";
   std::string_view rate_source = "assumed";
   std::vector<Place> places;
+  bool one_lane = false;
 };
 
 void see_listed_ports(const std::vector<Port>& ports, SeenNics& seen) {
@@ -49,6 +50,7 @@ void see_listed_ports(const std::vector<Port>& ports, SeenNics& seen) {
   for (const Port& port : ports) {
     if (port.active && port.gigabits == seen.gigabits) working.insert(port.device);
     installed.insert(port.device);
+    seen.one_lane = seen.one_lane || (port.active && port.gigabits == seen.gigabits && port.one_lane);
   }
   seen.working = static_cast<int>(working.size());
   seen.installed = static_cast<int>(installed.size());
@@ -126,14 +128,21 @@ std::vector<int> possible_counts(const SeenNics& seen, int usual, int gpus) {
 void guess_nics(const Evidence& evidence, const std::vector<Override>& settings, Guess& guess) {
   const int gpus = read_shape(guess.spec).hosts_per_node;
   SeenNics seen = nics_in_evidence(evidence, guess.system, gpus);
+  const bool rate_given =
+      sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth");
+  // A link that trained badly must not lower what is expected of it.
+  const double least_built = guess.system.any_nics ? 0 : std::min(least_common_gigabits, nic_gigabits_of(guess) / 4);
+  guess.ports_too_slow = !rate_given && seen.gigabits > 0 && (seen.gigabits < least_built || seen.one_lane);
+  if (guess.ports_too_slow) {
+    seen.gigabits = 0;
+    seen.rate_source = "assumed";
+  }
   const int bundle = nics_per_rank(evidence);
   guess.nic_counts = possible_counts(seen, guess.system.any_nics ? 1 : nic_count_of(guess), gpus);
   guess.nic_gigabits = {seen.gigabits > 0 ? seen.gigabits : nic_gigabits_of(guess)};
   while (seen.gigabits == 0 && guess.nic_gigabits.back() >= 2 * least_common_gigabits)
     guess.nic_gigabits.push_back(guess.nic_gigabits.back() / 2);
   const bool count_given = sets_constant(guess, settings, "nics");
-  const bool rate_given =
-      sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth");
   if (count_given) guess.nic_counts = {nic_count_of(guess)};
   if (rate_given) guess.nic_gigabits = {nic_gigabits_of(guess)};
   guess.nics_known = (count_given || seen.working > 0) && (rate_given || seen.gigabits > 0);

@@ -20,6 +20,7 @@ struct Guess {
   std::vector<int> nic_counts;
   std::vector<double> nic_gigabits;
   bool nics_known = true;  // their number and rate are in the evidence, or the user's
+  bool ports_too_slow = false;  // the evidence gives a rate that no such machine is built with
 };
 
 /// From the GPU's name and what is known of the NICs, with the usual machine first. `settings` correct them all, and

@@ -1,5 +1,6 @@
 // What the run was held against, and why if it was nothing.
 #include "analysis/check/facts.h"
+#include "analysis/check/listings.h"
 #include "analysis/check/rules.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -14,9 +15,9 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
   const std::vector<GpuSystem> systems = systems_with(subject.evidence.gpu);
   const bool akin = !systems.empty() && systems.front().machine == simulated.machine && !systems.front().any_nics;
+  const bool may_be_akin = systems.empty() && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
   findings.push_back({Code::machine_differs,
-                      akin || (simulated.gpus && subject.at_full_speed() && subject.share() < 1.25) ||
-                              subject.threshold_replaces_prediction()
+                      akin || may_be_akin || subject.threshold_replaces_prediction()
                           ? Severity::info
                           : Severity::warning,
                       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
@@ -42,6 +43,12 @@ void say_why_not_predicted(const Subject& subject, Findings& findings) {
 
 void state_machine(const Subject& subject, Findings& findings) {
   const Expectation& expectation = subject.expectation;
+  for (const Fact* listing : facts_about(subject.run.facts, Topic::note, foreign_listing_note)) {
+    findings.push_back({Code::file_skipped, Severity::info,
+                        "A listing of ports was left out: it seems to be that of a host that took no part.",
+                        "If it stands for every node, save it as ibstat.txt beside the log, without a prompt.",
+                        {listing->place}});
+  }
   if (subject.curve.empty()) {
     findings.push_back({Code::no_timings,
                         Severity::warning,

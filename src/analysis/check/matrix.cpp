@@ -53,8 +53,8 @@ void mark_slow_cells(NodeMatrix& matrix, bool steady) {
     if (cell.busbw_gbs) rates.push_back(*cell.busbw_gbs);
   }
   if (rates.size() < 2) return;
-  // Most pairs may be slow, so the median would hide them; and the very best may be luck.
-  const double healthy = quantile(rates, 0.9);
+  // Most pairs may be slow, so the median would hide them; and the very best may be luck, though not by far.
+  const double healthy = std::max(quantile(rates, 0.9), steady ? 0.8 * quantile(rates, 1) : 0);
   for (NodeMatrix::Cell& cell : matrix.cells)
     cell.slow = cell.busbw_gbs && *cell.busbw_gbs < (steady ? 0.85 : 0.6) * healthy;
 }

@@ -129,6 +129,25 @@ void find_slow_types(const Subject& subject, Findings& findings) {
                       {subject.place_of(*worst->row), subject.place_of(*worst->best)}});
 }
 
+void find_slow_in_place(const Subject& subject, Findings& findings) {
+  if (find_code(findings, Code::slow_sizes) != nullptr) return;
+  BestRows best;
+  for (const Row& row : subject.curve) keep_best(best, row);
+  const std::vector<Row> in_place = in_place_rows(subject.curve);
+  std::vector<const Row*> sweep;
+  sweep.reserve(in_place.size());
+  for (const Row& row : in_place) sweep.push_back(&row);
+  const std::optional<Lag> lag = lag_of(sweep, best, between_types, used_gpus(subject.run));
+  // Nothing confirms an in-place time but its neighbours.
+  if (!lag || lag->sizes < std::min<std::size_t>(3, sweep.size())) return;
+  findings.push_back({Code::slow_type,
+                      lag->fails ? Severity::error : Severity::warning,
+                      text("{} is {:.1f} times slower in place than out of place: {}.", describe(subject.run),
+                           lag->factor(), lag_in_words(*lag)),
+                      "Training jobs mostly work in place. Repeat the run, then try another version of the library.",
+                      {subject.place_of(*lag->row)}});
+}
+
 void find_slow_cycles(const Subject& subject, Findings& findings) {
   for (const Variety& variety : varieties_of(subject.run)) {
     // Small sizes are rounded to the same few, which are no cycles.

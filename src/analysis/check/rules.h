@@ -29,6 +29,7 @@ void find_dip(const Subject& subject, Findings& findings);
 void find_slow_bands(const Subject& subject, Findings& findings);
 // repeats.cpp
 void find_slow_types(const Subject& subject, Findings& findings);
+void find_slow_in_place(const Subject& subject, Findings& findings);
 void find_slow_cycles(const Subject& subject, Findings& findings);
 void find_stalls(const Subject& subject, Findings& findings);
 // suspects.cpp
@@ -38,6 +39,7 @@ void rank_suspects(const Subject& subject, Findings& findings);
 // rivals.cpp
 void find_faster_ways(const std::vector<Judgement>& runs, Findings& findings);
 // scales.cpp
+void find_hosts_short_of_gpus(const std::vector<Judgement>& runs, Findings& findings);
 void find_rank_count_step(const std::vector<Judgement>& runs, Findings& findings);
 void find_limit_inside_node(const std::vector<Judgement>& runs, Findings& findings);
 

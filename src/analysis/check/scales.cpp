@@ -58,6 +58,38 @@ void compare_rank_counts(const Run& fewer, const Run& more, Findings& findings) 
 
 }  // namespace
 
+void find_hosts_short_of_gpus(const std::vector<Judgement>& runs, Findings& findings) {
+  // By test, the run in which each host had the most ranks. Those of two nodes count as their mean.
+  std::map<std::tuple<std::optional<Collective>, std::size_t, std::string>, std::map<std::string, const Run*>> tests;
+  for (const Judgement& judged : runs) {
+    const Run& run = judged.run;
+    if (!used_gpus(run) || !run.ranks || run.group != "world" || run.hosts.size() > 2 ||
+        judged.verdict == Verdict::invalid)
+      continue;
+    for (const std::string& host : run.hosts) {
+      const Run*& fullest = tests[{run.collective, run.hosts.size(), value_of(run.facts, Topic::gpu)}][host];
+      if (fullest == nullptr || run.ranks > fullest->ranks) fullest = &run;
+    }
+  }
+  for (const auto& [test, by_host] : tests) {
+    int most = 0;
+    for (const auto& [host, run] : by_host) most = std::max(most, run->ranks.value_or(0));
+    Finding finding{.code = Code::missing_hardware,
+                    .severity = Severity::warning,
+                    .next_step = "Count its GPUs with nvidia-smi -L or rocm-smi, and run it with all of them."};
+    for (const auto& [host, run] : by_host) {
+      if (run->ranks == most) continue;
+      finding.hosts.push_back(host);
+      finding.evidence.push_back(run->place);
+    }
+    // A study of scaling may use other hosts for each scale.
+    if (finding.hosts.empty() || 2 * finding.hosts.size() >= by_host.size()) continue;
+    finding.message = text("Fewer GPUs took part on {} than on the other hosts, whose runs have {} ranks.",
+                           listed(finding.hosts), most);
+    findings.push_back(std::move(finding));
+  }
+}
+
 void find_rank_count_step(const std::vector<Judgement>& runs, Findings& findings) {
   for (const Scales& scales : series_of_scales(runs)) {
     const Run* before = nullptr;

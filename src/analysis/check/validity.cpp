@@ -2,6 +2,7 @@
 #include "analysis/check/validity.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/advice.h"
 #include "analysis/check/facts.h"
@@ -120,6 +121,41 @@ bool reached_its_end(const Run& run) {
   return asked && !run.rows.empty() && static_cast<double>(run.rows.back().bytes) > 0.99 * *asked;
 }
 
+/// The sizes that nccl-tests' header announces and its table lacks.
+std::vector<double> announced_sizes_without_row(const Run& run) {
+  constexpr int most_steps = 100'000;
+  const auto setting = [&](const char* name) { return value_of(run.facts, Topic::setting, name); };
+  const std::string step = setting("step");
+  const double by = to_number(step.substr(0, step.find('('))).value_or(0);
+  const bool multiplies = step.ends_with("(factor)");
+  const double last = to_number(value_of(run.facts, Topic::note, "memory"))
+                          .value_or(to_number(setting("maxBytes")).value_or(0));
+  double size = to_number(setting("minBytes")).value_or(0);
+  if (size <= 0 || (multiplies ? by <= 1 : by <= 0 || !step.ends_with("(bytes)"))) return {};
+  std::set<double> printed;
+  for (const Row& row : run.rows) printed.insert(static_cast<double>(row.bytes));
+  // A size is rounded down to a multiple of 16 bytes per rank.
+  const double rounding = 16.0 * run.ranks.value_or(1);
+  std::vector<double> missing;
+  for (int steps = 0; size <= last && steps < most_steps; ++steps) {
+    const auto row = printed.lower_bound(size - rounding);
+    if (size > rounding && (row == printed.end() || *row > size)) missing.push_back(size);
+    size = multiplies ? size * by : size + by;
+  }
+  return missing;
+}
+
+void find_missing_rows(const Run& run, Findings& findings) {
+  const std::vector<double> missing = announced_sizes_without_row(run);
+  if (missing.empty()) return;
+  findings.push_back({Code::sizes_skipped,
+                      Severity::warning,
+                      text("{} has no row for {}{}, which its header announces.", describe(run), format_bytes(missing.back()),
+                           missing.size() == 1 ? "" : " and " + counted(std::ssize(missing) - 1, "smaller size")),
+                      "Check the whole log, not an excerpt, or run it again.",
+                      places_of(facts_about(run.facts, Topic::setting, "maxBytes"))});
+}
+
 }  // namespace
 
 Findings validity_of(const Run& run) {
@@ -146,6 +182,7 @@ void weigh_notes(const Run& run, const Findings& notes, Findings& findings) {
     lost += note.evidence.size();
     lost_the_end = lost_the_end || (note.evidence.back().line > last_place_of(run).line && !reached_its_end(run));
   }
+  if (findings.empty() && lost == 0 && !run.rows.empty()) find_missing_rows(run, findings);
   for (Finding note : notes) {
     if (note.code == Code::unreadable_row && (lost_the_end || lost >= fewest_lost_rows))
       note.severity = Severity::error;

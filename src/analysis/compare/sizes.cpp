@@ -106,6 +106,7 @@ void doubt_stray_changes(std::vector<SizeComparison>& sizes, std::size_t host_se
 
 /// Whether an unstable size points to a slowdown that its noise doesn't account for.
 bool is_suspicious(const SizeComparison& size, bool largest, const CompareOptions& options) {
+  if (largest && size.changed.max_seconds >= suspicious_ratio * size.base.max_seconds) return true;
   if (size.total_bytes == 0 || size.change_percent <= 0) return false;
   if (!size.lone_sample && lie_apart(size, options.same_within_percent / 100)) return true;
   return seems_slower(size) || log_change(size) >= std::log(largest ? lone_size_change : suspicious_ratio);

@@ -28,6 +28,15 @@ Logs split_by_type(const Logs& logs, const TypesSeen& seen) {
 
 }  // namespace
 
+Logs in_place_timings(Logs logs) {
+  for (Run& run : logs.runs) {
+    run.rows = in_place_rows(run.rows);
+    run.labels.try_emplace("buffer", "in-place");
+  }
+  std::erase_if(logs.runs, [](const Run& run) { return run.rows.empty(); });
+  return logs;
+}
+
 std::pair<Logs, Logs> timings_by_type(const Logs& base, const Logs& changed) {
   TypesSeen seen;
   for (const Logs* logs : {&base, &changed}) {

@@ -1,5 +1,6 @@
 // Ranks could not connect over TCP, which NCCL and PyTorch need in order to start, whatever carries the data later.
 #include "analysis/failures/known_failure.h"
+#include "core/units.h"
 #include "formats/logs/scan.h"
 
 namespace ringside {
@@ -42,7 +43,35 @@ Explanation explain_no_interface(const Symptom& symptom) {
           {{"Compare NCCL_SOCKET_IFNAME with what ip addr lists inside the job, on every host; or unset it."}}};
 }
 
+/// "Ranks 2, 5 failed to pass monitoredBarrier", from rank 0.
+Explanation explain_monitored_barrier(const Symptom& symptom) {
+  Explanation explanation{"PyTorch's monitored barrier names ranks that never reached it.",
+                          {{"Read those ranks' own logs for an error, and see what they were doing (py-spy dump)."}}};
+  const std::string_view before = scan::before(symptom.first(), " failed to pass");
+  for (const std::string_view word : split(before.substr(before.rfind("Rank") + 1), ',')) {
+    const std::int64_t rank = to_integer(scan::last_word(word)).value_or(-1);
+    if (rank >= 0 && rank < most_ranks) explanation.culprits.push_back(static_cast<int>(rank));
+  }
+  return explanation;
+}
+
 constexpr KnownFailure connections_rows[] = {
+    {Code::host_unreachable, Gravity::fatal_here,
+     "ssh: connect to host|ssh: Could not resolve|Permission denied (publickey|: connect timeout|ssh exited with exit code 255",
+     [](const Symptom&) -> Explanation {
+       return {"The launcher could not log in to a host, so nothing ran there.",
+               {{"Check that the host is up, and that ssh reaches it without a password."}}};
+     }},
+    {Code::rank_absent, Gravity::fatal, "failed to pass monitoredBarrier", explain_monitored_barrier},
+    {Code::peer_lost, Gravity::victim, "successfully reached monitoredBarrier",
+     [](const Symptom&) -> Explanation {
+       return {"This rank reached the barrier, and another didn't.", {{"Read rank 0's log, which names that rank."}}};
+     }},
+    {Code::program_error, Gravity::fatal_here, "ConnectionRefusedError|requests.exceptions|urllib3.exceptions",
+     [](const Symptom&) -> Explanation {
+       return {"The program could not reach a service of its own; this is not NCCL's connection.",
+               {{"Read the traceback above that line."}}};
+     }},
     {Code::connection_failed, Gravity::fatal,
      "no socket interface found|no interface found|No usable listening interface|Unable to find address for",
      explain_no_interface},
@@ -58,14 +87,19 @@ constexpr KnownFailure connections_rows[] = {
     {Code::peer_lost, Gravity::victim,
      "remote process exited or there was a network error|Connection closed by|Connection reset by peer|Broken "
      "pipe|failed to recv, got 0 bytes|ncclRemoteError|Failed to recv, got 0 bytes|communicator was aborted",
-     [](const Symptom&) -> Explanation {
+     [](const Symptom& symptom) -> Explanation {
        return {"Another rank died, or the network failed.",
                {{"Find the first error of any rank with NCCL_DEBUG=WARN."},
                 {"If there is none and NCCL_NET_GDR_LEVEL=0 passes, switch off ACS on the PCIe switches.",
-                 "NCCL_NET_GDR_LEVEL=0"}}};
+                 "NCCL_NET_GDR_LEVEL=0", !symptom.says("gloo")}}};
      }},
     {Code::connection_failed, Gravity::vague,
      "socketStartConnect|socketPollConnect|Connection refused|Connect to&failed|connectFullMesh", explain_connection},
+    {Code::rank_absent, Gravity::vague, "retrieving ncclUniqueId&timeout",
+     [](const Symptom&) -> Explanation {
+       return {"The first rank of a group (rank 0, for the default one) never began its first collective.",
+               {{"See what that rank was doing: often it prepares data or loads a checkpoint alone, or it died."}}};
+     }},
     {Code::connection_failed, Gravity::vague,
      "DistStoreError|DistNetworkError|client socket has|Socket Timeout|RendezvousTimeout|RendezvousConnection|waiting "
      "for clients|retrieving ncclUniqueId|store based barrier",

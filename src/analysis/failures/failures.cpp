@@ -50,8 +50,35 @@ struct MessageGroup {
 
   Gravity gravity() const { return known != nullptr ? known->gravity : Gravity::vague; }
   bool can_end_job() const { return gravity() != Gravity::degrading && gravity() != Gravity::harmless; }
-  bool names_cause() const { return gravity() == Gravity::fatal || gravity() == Gravity::fatal_here; }
+  bool names_cause() const { return gravity() <= Gravity::fatal_here; }
 };
+
+bool is_before(const Place& a, const Place& b) { return a.file == b.file && a.line < b.line; }
+
+/// The lines that the job outlived: exceptions of a rank that later waited in a collective, and all that came before
+/// the last restart after which it died again.
+std::set<const Fact*> outlived_lines(const Run& run) {
+  const FactList failures = facts_about(run.facts, Topic::failure);
+  std::set<const Fact*> outlived;
+  for (const Fact* restart : facts_about(run.facts, Topic::note, restart_note)) {
+    const auto is_later = [&](const Fact* line) { return is_before(restart->place, line->place); };
+    if (std::none_of(failures.begin(), failures.end(), is_later)) continue;
+    for (const Fact* line : joined(failures, facts_about(run.facts, Topic::warning))) {
+      if (line->count == 1 && is_before(line->place, restart->place)) outlived.insert(line);
+    }
+  }
+  std::map<std::string_view, const Fact*> timeouts;
+  for (const Fact* line : failures) {
+    if (!line->subject.empty() && line->value.starts_with("Watchdog caught")) timeouts[line->subject] = line;
+  }
+  for (const Fact* line : failures) {
+    const auto timeout = timeouts.find(line->subject);
+    if (timeout == timeouts.end() || !is_before(line->place, timeout->second->place)) continue;
+    if (const KnownFailure* known = kind_of(*line); known != nullptr && known->code == Code::program_error)
+      outlived.insert(line);
+  }
+  return outlived;
+}
 
 /// By gravity. An unknown warning may say more than a vague error, and otherwise the earliest line comes first.
 std::vector<MessageGroup> grouped_messages(const Run& run) {
@@ -60,10 +87,11 @@ std::vector<MessageGroup> grouped_messages(const Run& run) {
   for (const Fact* warning : warnings) {
     if (!warning->subject.empty()) with_source.insert(warning->value);
   }
+  const std::set<const Fact*> outlived = outlived_lines(run);
   std::vector<MessageGroup> groups;
   std::map<std::pair<const KnownFailure*, std::string>, std::size_t> numbers;
   for (const Fact& line : run.facts) {
-    if (line.topic != Topic::warning && line.topic != Topic::failure) continue;
+    if ((line.topic != Topic::warning && line.topic != Topic::failure) || outlived.contains(&line)) continue;
     // Tracebacks repeat a warning without its source file, which may be what tells its kind.
     if (line.subject.empty() && with_source.contains(line.value)) continue;
     const KnownFailure* known = kind_of(line);
@@ -74,7 +102,7 @@ std::vector<MessageGroup> grouped_messages(const Run& run) {
     (fresh ? groups.emplace_back(known) : groups[entry->second]).lines.push_back(&line);
   }
   const auto order = [](const MessageGroup& group) {
-    return std::pair(group.names_cause() ? Gravity::fatal : group.gravity(),
+    return std::pair(group.gravity() == Gravity::fatal_here ? Gravity::fatal : group.gravity(),
                      !group.names_cause() && group.known != nullptr);
   };
   std::stable_sort(groups.begin(), groups.end(), [&](auto& a, auto& b) { return order(a) < order(b); });
@@ -109,14 +137,16 @@ Finding known_finding(const Evidence& evidence, const MessageGroup& group, bool 
   const std::vector<int> ranks = ranks_that_printed(group.lines);
   Severity severity = died && group.can_end_job() ? Severity::error : Severity::warning;
   if (group.gravity() == Gravity::harmless) severity = Severity::info;
+  const bool names_others = !explanation.culprits.empty();
   return {group.known->code,
           severity,
           text("{} The log says {}{}.", explanation.meaning, quoted_with_hosts(evidence.run, group.lines),
                ranks.empty() ? "" : text(" ({} {})", ranks.size() == 1 ? "rank" : "ranks", as_ranges(ranks))),
           advice_for(evidence, explanation.steps),
           places_of(group.lines),
-          hosts_of(group.lines),
-          ranks};
+          names_others ? std::vector<std::string>{} : hosts_of(group.lines),
+          names_others ? explanation.culprits : ranks,
+          names_others || group.gravity() == Gravity::root || group.gravity() == Gravity::fatal_here};
 }
 
 Finding unknown_finding(const Run& run, const MessageGroup& group, bool died, bool cause_known) {
@@ -187,7 +217,7 @@ void explain_failures(const Evidence& evidence, bool died, Findings& findings) {
     findings.push_back(known_finding(evidence, group, died));
     if (redundant) findings.back().severity = Severity::info;
     // Whatever went wrong after the first fault may follow from it.
-    findings.back().blames = &group == &groups.front() && group.gravity() == Gravity::fatal_here;
+    findings.back().blames = findings.back().blames && &group == &groups.front();
   }
 }
 

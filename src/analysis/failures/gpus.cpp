@@ -51,9 +51,14 @@ constexpr KnownFailure gpus_rows[] = {
      "GPU|GPU Hang|launch timed out|contained error|peer GPU memory over nvlink",
      explain_gpu_fault},
     {Code::gpu_error, Gravity::fatal_here,
-     "illegal memory access|illegal instruction was|misaligned address|device-side assert|Memory access fault by "
+     "illegal memory access|illegal instruction was|misaligned address|Memory access fault by "
      "GPU|MEMORY_APERTURE_VIOLATION|HSA_STATUS_ERROR_EXCEPTION",
      explain_bad_access},
+    {Code::program_error, Gravity::fatal_here, "device-side assert",
+     [](const Symptom&) -> Explanation {
+       return {"An assertion failed in a kernel, usually for an index or a label that is out of range.",
+               {{"Read the assertion above that line, and rerun with CUDA_LAUNCH_BLOCKING=1 to find its call."}}};
+     }},
     {Code::build_mismatch, Gravity::fatal,
      "no kernel image|invalid device function|exceeds device/fn maxSharedMem|named symbol not "
      "found|hipErrorNoBinaryForGpu|Unable to find code object|invalid kernel file|device kernel image is "

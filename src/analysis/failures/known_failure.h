@@ -15,6 +15,7 @@ namespace ringside {
 
 /// What a message says about the job's fate.
 enum class Gravity : std::uint8_t {
+  root,        // like fatal_here, but no other failure leads to it, so it counts even if it is printed late
   fatal,       // it ends a job, and says why
   fatal_here,  // likewise, and the fault is on the rank or host that printed it
   vague,       // it ends a job, but a more telling message may say why
@@ -37,6 +38,7 @@ struct Symptom {
 struct Explanation {
   std::string meaning;
   std::vector<AdviceStep> steps;
+  std::vector<int> culprits;  // where the message names other ranks than the one that printed it
 };
 
 /// A kind of warning or error. A new one is a row in one of this folder's tables.

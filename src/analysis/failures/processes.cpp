@@ -22,7 +22,7 @@ constexpr KnownFailure processes_rows[] = {
            {{"Run ldd on it on that host, and pass LD_LIBRARY_PATH to the ranks (with mpirun, -x LD_LIBRARY_PATH)."}}};
      }},
     {Code::program_not_loaded, Gravity::fatal_here,
-     "execve():|unable to launch the specified|unable to find the specified executable|HYDU_create_process",
+     "execve():|unable to launch the specified|unable to find the specified executable|HYDU_create_process|: line &: No such file or directory|sh: &: No such file or directory|: command not found|sh: &: not found|: line &: Permission denied",
      [](const Symptom&) -> Explanation {
        return {"The launcher could not start the program.", {{"Install it at the same path on every host."}}};
      }},
@@ -33,8 +33,18 @@ constexpr KnownFailure processes_rows[] = {
        return {"The scheduler ended the job at its time limit.",
                {{"If it had stopped printing long before, it hung. Otherwise ask for more time."}}};
      }},
+    {Code::job_killed, Gravity::vague, ": command timeout",
+     [](const Symptom&) -> Explanation {
+       return {"The parallel shell gave up waiting for a host.", {{"Run the benchmark on that host alone."}}};
+     }},
+    {Code::job_killed, Gravity::root, "DUE TO NODE FAILURE|Node failure on",
+     [](const Symptom&) -> Explanation {
+       return {"The scheduler lost a node of the job.",
+               {{"Read the scheduler's reason (sinfo -R), and that node's console and dmesg."}}};
+     }},
+    {Code::job_killed, Gravity::echo, "killed by signal: Terminated"},
     {Code::job_killed, Gravity::fatal,
-     "DUE TO NODE FAILURE|Node failure on|DUE TO PREEMPTION|DUE TO JOB REQUEUE|TERM_PREEMPT|TERM_OWNER|TERM_ADMIN",
+     "DUE TO PREEMPTION|DUE TO JOB REQUEUE|TERM_PREEMPT|TERM_OWNER|TERM_ADMIN",
      [](const Symptom&) -> Explanation {
        return {"The scheduler ended the job, for the reason that it gives.",
                {{"Read the scheduler's record of the job and its nodes (sacct, sinfo -R)."}}};

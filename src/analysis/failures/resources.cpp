@@ -44,7 +44,7 @@ constexpr KnownFailure resources_rows[] = {
                {{"Enlarge /dev/shm; in a container, give --shm-size=1g or --ipc=host. If its files vanish while a job "
                  "runs, set RemoveIPC=no for systemd-logind."}}};
      }},
-    {Code::out_of_memory, Gravity::fatal_here,
+    {Code::out_of_memory, Gravity::root,
      "out of memory|OutOfMemoryError|oom-kill|oom_kill|OOMKilled|TERM_MEMLIMIT|Exceeded job memory|job killed: "
      "mem|bad_alloc|Failed to CUDA calloc|Failed to CUDA malloc|Failed to "
      "malloc&bytes|HSA_STATUS_ERROR_OUT_OF_RESOURCES",

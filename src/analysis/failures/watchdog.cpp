@@ -28,6 +28,9 @@ std::string call_in_words(const Wait& wait) {
 
 bool is_waiting(const Wait& wait) { return !wait.operation.empty(); }
 
+/// Each rank numbers its sends and receives by itself.
+bool is_point_to_point(const Wait& wait) { return wait.operation == "SEND" || wait.operation == "RECV"; }
+
 /// Sends and receives are numbered apart, and all-to-all, gather and scatter may differ in size by design.
 bool calls_differ(const Wait& a, const Wait& b) {
   const auto is_any_of = [](const Wait& wait, std::initializer_list<std::string_view> parts) {
@@ -74,7 +77,8 @@ void name_culprits(const Run& run, const std::vector<Wait>& waits, const Wait& m
                                          text("On {} the call was {}, where the others made {}.",
                                               ranks_in_words(wait.ranks), call_in_words(wait), call_in_words(main)),
                                          wait.ranks, wait.ranks.size() < main.ranks.size(), {wait.place, main.place}));
-    } else if (wait.group == main.group && wait.sequence < main.sequence) {
+    } else if (wait.group == main.group && wait.sequence < main.sequence && !is_point_to_point(wait) &&
+ !is_point_to_point(main)) {
       findings.push_back(culprit_finding(Code::rank_absent,
                                          text("The others wait in {} for {}, which got only as far as number {}.",
                                               call_in_words(main), ranks_in_words(wait.ranks), wait.sequence),

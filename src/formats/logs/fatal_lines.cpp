@@ -25,7 +25,15 @@ constexpr auto fatal_phrases = std::to_array<std::string_view>({
     "stack smashing detected",
     "double free or corruption",
     "Too many open files",
+    // ssh and the parallel shells
+    "ssh: connect to host",
+    "ssh: Could not resolve hostname",
+    "Permission denied (publickey",
+    "exited with exit code",
+    ": connect timeout",
+    ": command timeout",
     // Schedulers and the kernel
+    "Node failure on",
     "srun: error:",
     "srun: Job step aborted",
     "srun: Force Terminated",
@@ -142,17 +150,40 @@ bool is_shell_report(std::string_view line) {
   return scan::all_digits(scan::take_word(rest)) && scan::is_one_of(scan::first_word(rest), signals);
 }
 
+/// A job's script survives a helper that is missing, but not its benchmark or launcher.
+bool is_missing_program(std::string_view line) {
+  constexpr auto programs = std::to_array<std::string_view>(
+      {"_perf", "osu_", "IMB-", "ringside-bench", "mpirun", "mpiexec", "srun", "torchrun", "deepspeed", "python"});
+  for (const std::string_view reason :
+       {": No such file or directory", ": command not found", ": not found", ": Permission denied"}) {
+    if (!line.ends_with(reason)) continue;
+    const std::string_view path = scan::last_word(line.substr(0, line.size() - reason.size()));
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    const bool by_shell = scan::has(line, ": line ") || scan::has(line, "sh: ");
+    return by_shell && !scan::has(name, ".") && has_any_of(name, programs);
+  }
+  return false;
+}
+
+/// The host that a launcher or a scheduler says was lost; empty if the line names none.
+std::string_view lost_host_in(std::string_view line) {
+  for (const std::string_view mark : {"Node failure on ", "connect to host ", "resolve hostname ", "clush: "}) {
+    if (scan::has(line, mark)) return scan::before(scan::word_after(line, mark), ":");
+  }
+  return line.starts_with("pdsh@") ? scan::before(scan::word_after(line, ": "), ":") : "";
+}
+
 }  // namespace
 
 std::optional<FatalLine> fatal_line_in(std::string_view printed, std::string_view words) {
   constexpr std::size_t longest_searched = 4096;
   words = words.substr(0, longest_searched);
-  if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "error: WARNING"))
+  if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "with exit code 0") || scan::has(words, "error: WARNING"))
     return std::nullopt;
-  if (!has_any_of(words, fatal_phrases) && !is_shell_report(words)) return std::nullopt;
+  if (!has_any_of(words, fatal_phrases) && !is_shell_report(words) && !is_missing_program(words)) return std::nullopt;
   // A progress bar may run into the watchdog's line, which then keeps its prefixes.
   if (const std::size_t at = words.find("Watchdog caught"); at != std::string_view::npos) words.remove_prefix(at);
-  FatalLine fatal{.message = words, .rank = torch_rank_in(printed)};
+  FatalLine fatal{.message = words, .host = lost_host_in(words), .rank = torch_rank_in(printed)};
   // "srun: error: HOST: task 3: ..." and "... process rank 3 with PID 7 on node HOST exited ...".
   if (const std::string_view rest = scan::after(words, "srun: error: "); scan::has(rest, ": task")) {
     fatal.host = scan::before(rest, ":");

@@ -55,6 +55,12 @@ bool JobOutput::take_traceback(std::string_view printed, std::string_view line) 
     last_error_line_ = trim(line).empty() ? file_.place.line : 0;
     last_error_rank_ = rank;
     if (last_error_line_ == 0) file_.facts.add(Topic::warning, "", trim(line), file_.place);
+  } else if (line == "--- Logging error ---" || line.starts_with("Exception ignored ")) {
+    in_survived_traceback_ = true;
+  } else if (in_survived_traceback_ && (line.starts_with("Traceback (") || is_exception(line, true))) {
+    in_survived_traceback_ = line.starts_with("Traceback (");
+  } else if (scan::has(line, "will restart worker group")) {
+    file_.facts.add(Topic::note, restart_note, line, file_.place);
   } else if (scan::has(line, "Traceback (most recent call last)")) {
     if (!traceback_) traceback_ = file_.place;
   } else if (is_exception(line, traceback_.has_value())) {

@@ -201,6 +201,11 @@ void NcclRows::add_row(const OpenRow& open, LogFile& file) {
                                       : "expected a time, two bandwidths and a count of errors after its labels",
                                open.line_number);
   }
+  const auto undefined = [&](std::size_t cell) {
+    return open.bytes > 0 && cell < open.cells.size() && is_undefined_cell(open.cells[cell]);
+  };
+  if (undefined(1) || undefined(layout_.width))
+    return file.unreadable_row(open.line, "a time or a bandwidth is not a finite number", open.line_number);
   Row row{.bytes = open.bytes,
           .total_bytes = open.bytes,
           .seconds = *seconds,
@@ -212,6 +217,7 @@ void NcclRows::add_row(const OpenRow& open, LogFile& file) {
           .op = nccl_op_name(open.reduction)};
   const Place place{file.place.file, open.line_number};
   for (const std::size_t cell : {std::size_t{3}, layout_.width + 3}) {
+    if (layout_.width >= 4 && undefined(cell)) row.wrong_values = row.wrong_values.value_or(0) + 1;
     if (!clues.counts_wrong || layout_.width < 4 || cell >= open.cells.size()) continue;
     if (const std::optional<double> wrong = cell_number(open.cells[cell]))
       row.wrong_values = row.wrong_values.value_or(0) + static_cast<std::int64_t>(std::clamp(*wrong, 0.0, 1e18));

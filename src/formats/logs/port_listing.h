@@ -3,13 +3,14 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/logs/fact_set.h"
 
 namespace ringside {
 
 /// Turns the output of ibstat and ibstatus into a Topic::port for each RDMA port. Several hosts' lines may be mixed,
-/// each with its host in front.
+/// each with its host in front, or follow each other under a shell's prompt or the headings of clush -b and dshbak.
 class PortListing {
  public:
   /// Takes a line as it was printed, since "Rate:" can't be told from a host's prefix without the heading above it.
@@ -25,11 +26,16 @@ class PortListing {
     bool active = false;
     std::string gigabits;
     std::string link_layer;
+    bool one_lane = false;
     Place place;  // of the rate, or of the state of a port that is not active
   };
-  static void add(OpenPort& port, std::string_view host, FactSet& facts);
+  void add(OpenPort& port, std::string_view host, FactSet& facts) const;
+  void look_for_owner(std::string_view line, FactSet& facts);
 
   std::map<std::string, OpenPort> by_host_;
+  std::vector<std::string> owners_;  // of the lines that have no host in front
+  std::string under_rule_;           // the line before this one, if a rule stood above it
+  bool after_rule_ = false;
   std::size_t prefix_words_ = 0;  // before the last heading
 };
 

@@ -44,11 +44,12 @@ Logs logs_of_hosts(std::map<std::string, TextStream>& streams, const LogSource& 
   std::vector<std::string> silent;
   for (auto& [host, stream] : streams) {
     Logs logs = stream.finish(source);
+    const bool of_launcher = host.starts_with("pdsh@") || host == "clush";
     if (!logs.runs.empty()) patterns.insert(without_numbers(host));
     if (logs.runs.empty() && logs.evidence.empty()) silent.push_back(host);
     for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
       for (Run& run : *runs) {
-        if (run.hosts.empty() && !host.empty()) run.hosts = {host};
+        if (run.hosts.empty() && !host.empty() && !of_launcher) run.hosts = {host};
       }
     }
     append(all, std::move(logs));

@@ -162,5 +162,51 @@ TEST(DeadJob, WrongDataOverPciePointsToTheIommu) {
   EXPECT_THAT(said_as(check, "wrong-data"), AllOf(HasSubstr("NCCL_P2P_DISABLE=1"), Not(HasSubstr("GDR"))));
 }
 
+TEST(Watchdog, JoinsTorchrunsFoldersByAttempt) {
+  const Scratch scratch;
+  std::vector<std::string> paths;
+  for (const int rank : {0, 1, 2, 3}) {
+    paths.push_back(scratch.write(text("run_{}/attempt_0/{}/stderr.log", rank / 2, rank % 2),
+                                  timeout_on(rank, rank == 2 ? 39 : 40)));
+  }
+  EXPECT_THAT(blamed_ranks(check_paths(paths)), ElementsAre(2));
+}
+
+TEST(Watchdog, SendsAndReceivesAreNotNumberedAlike) {
+  EXPECT_THAT(blamed_ranks(check_texts({timeout_on(0, 40, "SEND") + timeout_on(1, 80, "RECV") + timeout_on(2, 80, "RECV")})),
+              IsEmpty());
+}
+
+TEST(Watchdog, AnExceptionThatWasSurvivedTakesNoBlame) {
+  const std::string traceback = "[rank1]: Traceback (most recent call last):\n[rank1]: OSError: the disk is full\n";
+  const std::string hang = timeout_on(0) + timeout_on(1) + timeout_on(3);
+  EXPECT_THAT(blamed_ranks(check_texts({traceback + hang})), ElementsAre(2));
+  EXPECT_THAT(blamed_ranks(check_texts({traceback + "Worker group FAILED. 2/3 attempts left; will restart worker group\n"
+                                                    "[rank2]: ValueError: the batch is empty\n"})),
+              ElementsAre(2));
+  EXPECT_EQ(check_texts({"--- Logging error ---\n" + traceback + log_of({.hosts = {"a"}})}).verdict, Verdict::pass);
+}
+
+TEST(DeadJob, AMonitoredBarrierBlamesTheRanksThatItNames) {
+  EXPECT_THAT(blamed_ranks(check_texts({"[rank0]: Traceback (most recent call last):\n[rank0]: RuntimeError: [Rank 0]: "
+                                        "Ranks 2, 5 failed to pass monitoredBarrier in 60000 ms\n"})),
+              ElementsAre(2, 5));
+}
+
+TEST(DeadJob, ALostHostOutranksItsPeersEarlierErrors) {
+  const std::string victim = warning_on("a", "net_ib.cc", "NET/IB : Got completion from peer with error 12, opcode 0");
+  for (const char* line : {"srun: error: Node failure on c\n", "srun: error: c: task 9: Out Of Memory\n"}) {
+    const Check check = check_texts({victim + line});
+    EXPECT_NE(first_cause_of(check), "rdma-completion-error");
+    EXPECT_THAT(blamed_by(check.findings, check.verdict).hosts, ElementsAre("c"));
+  }
+}
+
+TEST(DeadJob, AProgramsOwnErrorsGetNoAdviceAboutHardware) {
+  for (const char* error : {"RuntimeError: CUDA error: device-side assert triggered",
+                            "ConnectionRefusedError: [Errno 111] Connection refused"})
+    EXPECT_EQ(first_cause_of(check_texts({text("Traceback (most recent call last):\n{}\n", error)})), "program-error");
+}
+
 }  // namespace
 }  // namespace ringside

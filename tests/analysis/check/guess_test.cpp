@@ -124,5 +124,45 @@ TEST(Advice, SeveralCollectivesGetOneDiagnosis) {
   EXPECT_THAT(said, HasSubstr("2 other collectives"));
 }
 
+TEST(Guess, ALinkThatTrainedBadlyLowersNoExpectation) {
+  std::string one_lane = ibstat_of(8, 100);
+  for (std::size_t at = one_lane.find("100\n"); at != std::string::npos; at = one_lane.find("100\n"))
+    one_lane.insert(at + 3, " Gb/sec (1X NDR)");
+  for (const auto& [listing, gbs] : {std::pair(ibstat_of(8, 40), 38), {one_lane, 95}}) {
+    const Check check = check_texts({log_of(four_nodes(gbs)), listing});
+    EXPECT_EQ(check.verdict, Verdict::fail);
+    EXPECT_EQ(first_cause_of(check), "slow-link-rate");
+  }
+}
+
+TEST(Guess, AHostWithFewerActivePortsIsNamedAndNeverPasses) {
+  const std::string whole = ibstat_of(8, 400);
+  const std::string down = std::string(whole).replace(whole.rfind("Active"), 6, "Down");
+  const std::string rule = "---------------\n";
+  for (const std::string& listing : {rule + "a,b,d (3)\n" + rule + whole + rule + "c\n" + rule + down,
+                                     "[root@a ~]# ibstat\n" + whole + "$ ssh root@c ibstat\n" + ibstat_of(7, 400)}) {
+    const Check fast = check_texts({log_of(four_nodes(385)), listing});
+    EXPECT_EQ(fast.verdict, Verdict::unjudged);
+    EXPECT_THAT(said_as(fast, "missing-hardware"), HasSubstr("ports on c than"));
+    const Check slow = check_texts({log_of(four_nodes(185)), listing});
+    EXPECT_THAT(blamed_by(slow.findings, slow.verdict).hosts, testing::ElementsAre("c"));
+  }
+}
+
+TEST(Guess, TheListingOfAHostThatTookNoPartSettlesNothing) {
+  for (const auto& [name, prompt] :
+       {std::pair("ibstat_login1.txt", ""), {"io2/ibstat.txt", ""}, {"ibstat.txt", "root@io2:~# ibstat\n"}}) {
+    const Scratch scratch;
+    const Check check = check_paths(
+        {scratch.write("run.log", log_of(four_nodes(185))), scratch.write(name, prompt + ibstat_of(8, 200))});
+    EXPECT_EQ(check.verdict, Verdict::unjudged) << name;
+    EXPECT_THAT(said_as(check, "file-skipped"), HasSubstr("took no part"));
+  }
+}
+
+TEST(Guess, ALesserMachineThanTheLogsGpuPassesNothing) {
+  EXPECT_EQ(check_job({.hosts = {"a"}, .busbw_gbs = 235}, {.machine = "dgx-a100"}).verdict, Verdict::unjudged);
+}
+
 }  // namespace
 }  // namespace ringside

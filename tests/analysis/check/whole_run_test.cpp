@@ -2,6 +2,7 @@
 #include <random>
 
 #include "core/text.h"
+#include "formats/plans/case_logs.h"
 #include "sample_job.h"
 
 namespace ringside {
@@ -59,6 +60,12 @@ constexpr const char* fatal_lines[] = {
     "b:7:8 [1] new.cc:1 NCCL WARN An unrecoverable condition that no version has printed yet",
     "[1700000000.1] [a:7:0] ib_mlx5_log.c:179 UCX  ERROR Transport retry count exceeded on mlx5_0:1/IB",
     "slurmstepd: error: *** JOB 7 ON a CANCELLED AT 2025-01-01T00:00:00 DUE TO TIME LIMIT ***",
+    "pdsh@login: c: connect timeout",
+    "pdsh@login: c: ssh exited with exit code 255",
+    "clush: c: command timeout",
+    "ssh: connect to host c port 22: No route to host",
+    "/var/spool/slurmd/job7/slurm_script: line 13: ./alltoall_perf: No such file or directory",
+    "bash: mpirun: command not found",
     "=>> PBS: job killed: walltime 61 exceeded limit 60",
     "MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD",
     "mpirun noticed that process rank 1 with PID 7 on node b exited on signal 11 (Segmentation fault).",
@@ -116,6 +123,7 @@ TEST(WholeRun, AHealthyLogPassesAndNoSpoiledOneDoes) {
 TEST(WholeRun, EachFatalLineSpoilsAWholeTable) {
   for (const char* fatal : fatal_lines)
     EXPECT_EQ(check_texts({log_of({.hosts = {"a"}}) + fatal + "\n"}).verdict, Verdict::invalid) << fatal;
+  EXPECT_EQ(check_texts({"job.sh: line 3: module: command not found\n" + log_of({.hosts = {"a"}})}).verdict, Verdict::pass);
 }
 
 TEST(WholeRun, SaysWhichSizesTypeOrCyclesAreSlow) {
@@ -148,6 +156,56 @@ TEST(WholeRun, OneUnpredictedRunAmongPassesIsASideMatter) {
   EXPECT_EQ(check_texts(logs).verdict, Verdict::pass);
   EXPECT_EQ(check_texts(logs, {.min_gbs = 300}).verdict, Verdict::unjudged);
   EXPECT_EQ(check_texts({logs[0], logs[1], log_of({.gpu = "Unknown", .hosts = {"b"}})}).verdict, Verdict::unjudged);
+}
+
+TEST(WholeRun, RowsThatAreMissingOrNoNumbersNeverPass) {
+  const SampleJob job{.hosts = {"a"}, .busbw_gbs = 480, .first_bytes = 1 << 28};
+  std::string log = log_of(job);
+  log.insert(log.find("step:"), text("minBytes {} maxBytes {} ", job.first_bytes, job.last_bytes));
+  EXPECT_EQ(check_texts({log}).verdict, Verdict::pass);
+  for (const std::uint64_t bytes : {job.first_bytes, 4 * job.first_bytes, job.last_bytes}) {
+    const std::string row = row_of(job, bytes);
+    const std::string start = row.substr(0, row.find(" -1 ") + 4);
+    const std::string good = row.substr(start.size(), (row.size() - start.size()) / 2);
+    for (const std::string& spoiled : {std::string(), start + "0.00 inf inf 0 0.00 inf inf 0\n",
+                                       start + good + "-nan -nan -nan 0\n", row.substr(0, row.size() - 2) + "nan\n"})
+      EXPECT_NE(check_texts({std::string(log).replace(log.find(row), row.size(), spoiled)}).verdict, Verdict::pass)
+          << spoiled;
+  }
+}
+
+TEST(WholeRun, InPlaceTimesCount) {
+  SampleJob job{.hosts = {"a"}, .busbw_gbs = 480};
+  std::string rows;
+  for (std::uint64_t bytes = job.first_bytes; bytes <= job.last_bytes; bytes *= 2) {
+    const std::string fast = row_of(job, bytes);
+    const std::string slow = row_of({.hosts = {"a"}, .busbw_gbs = 96}, bytes);
+    rows += fast.substr(0, fast.find(" 0 ")) + slow.substr(slow.find(" 0 "));
+  }
+  job.last_bytes = 0;
+  job.ending.insert(0, rows);
+  EXPECT_EQ(check_job(job).verdict, Verdict::fail);
+  EXPECT_THAT(said_as(check_job(job), "slow-type"), HasSubstr("5.0 times slower in place"));
+}
+
+TEST(WholeRun, APeakCarriesNoPlateauThatIsWellBelowAPlansThreshold) {
+  SampleJob job{.hosts = {"a"}, .busbw_gbs = 480, .first_bytes = 1 << 30, .last_bytes = std::uint64_t{2} << 30};
+  for (const int gibibytes : {8, 4})
+    job.ending.insert(0, row_of({.hosts = {"a"}, .busbw_gbs = 330}, static_cast<std::uint64_t>(gibibytes) << 30));
+  const Scratch scratch;
+  Logs logs = read_logs({scratch.write("a.log", log_of(job))});
+  logs.runs.at(0).facts.push_back({Topic::note, threshold_note, "450"});
+  EXPECT_EQ(check(logs).verdict, Verdict::fail);
+  logs.runs.at(0).facts.back().value = "300";
+  EXPECT_EQ(check(logs).verdict, Verdict::pass);
+}
+
+TEST(WholeRun, AHostWithFewerGpusThanItsPeersIsNamed) {
+  const auto alone = [](const char* host, int gpus) { return log_of({.hosts = {host}, .gpus = gpus, .busbw_gbs = 470}); };
+  const Check check = check_texts({alone("a", 8), alone("b", 7), alone("c", 8)});
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(check, "missing-hardware"), HasSubstr("took part on b than"));
+  EXPECT_EQ(said_as(check_texts({alone("a", 8), alone("b", 4), alone("c", 2)}), "missing-hardware"), "");
 }
 
 }  // namespace
