@@ -10,10 +10,10 @@ void FactSet::add(Topic topic, std::string_view subject, std::string_view value,
                   std::string_view host) {
   subject = subject.substr(0, longest_value);
   value = value.substr(0, longest_value);
-  // These are whole lines, which reports quote.
+  // Reports quote these whole.
   std::string shown_subject;
   std::string shown_value;
-  if (topic == Topic::warning || topic == Topic::continuation || topic == Topic::failure) {
+  if (topic == Topic::warning || topic == Topic::continuation || topic == Topic::failure || topic == Topic::environment) {
     subject = shown_subject = Secrets().hidden(std::string(subject));
     value = shown_value = Secrets().hidden(std::string(value));
   }
