@@ -1,6 +1,6 @@
 # One object library for each folder.
-set(folders core records hardware schedules engine simulate formats analysis launch report api)
-set(simulator hardware schedules engine simulate)
+set(folders core records hardware schedules engine libraries workload execute formats analysis launch report api)
+set(simulator hardware schedules engine libraries execute)
 add_library(ringside_library STATIC)
 target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(ringside_library PROPERTIES OUTPUT_NAME ringside)
@@ -20,11 +20,11 @@ endforeach()
 
 target_include_directories(api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
-foreach(hot engine simulate)
+foreach(hot engine libraries execute)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 # In units this large, g++ would use up its budget for inlining before it reaches the inner loops.
-foreach(large schedules simulate formats)
+foreach(large schedules libraries execute formats)
   target_compile_options(${large} PRIVATE
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=200>)
 endforeach()

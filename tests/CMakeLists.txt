@@ -8,7 +8,7 @@ target_link_libraries(test_support PUBLIC ringside_library GTest::gmock GTest::g
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
   "RINGSIDE_PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\";RINGSIDE_PROGRAM_FOLDER=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\"")
 
-foreach(folder core hardware schedules engine simulate formats analysis launch report api cli)
+foreach(folder core hardware schedules engine workload execute formats analysis launch report api cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   ringside_units(test_${folder})

@@ -5,12 +5,12 @@
 #include "core/code.h"
 #include "core/units.h"
 #include "core/version.h"
+#include "execute/predict/predict.h"
+#include "execute/replay/replay.h"
 #include "formats/logs/logs.h"
 #include "formats/machine/load.h"
 #include "formats/simgrid/hostfile.h"
 #include "formats/trace/trace_files.h"
-#include "simulate/predict/predict.h"
-#include "simulate/replay/replay.h"
 
 namespace ringside::api {
 

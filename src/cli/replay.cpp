@@ -1,4 +1,4 @@
-#include "simulate/replay/replay.h"
+#include "execute/replay/replay.h"
 
 #include <algorithm>
 #include <memory>

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "execute/predict/predict.h"
 #include "report/report.h"
-#include "simulate/predict/predict.h"
 
 namespace ringside {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "execute/replay/replay.h"
 #include "report/report.h"
-#include "simulate/replay/replay.h"
 
 namespace ringside {
 

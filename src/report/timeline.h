@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "execute/replay/replay.h"
 #include "formats/output_file.h"
-#include "simulate/replay/replay.h"
 
 namespace ringside {
 

@@ -13,9 +13,9 @@
 namespace ringside {
 
 TEST(Layers, AFolderIncludesOnlyThoseAboveIt) {
-  const std::vector<std::string> layers = {"core",     "records", "hardware", "schedules", "engine",
-                                           "simulate", "formats", "analysis", "launch",    "report",
-                                           "api",      "cli",     "mpi"};
+  const std::vector<std::string> layers = {"core",      "records",  "hardware", "schedules", "engine",
+                                           "libraries", "workload", "execute",  "formats",   "analysis",
+                                           "launch",    "report",   "api",      "cli",       "mpi"};
   const auto layer_of = [&](const std::string& path) {
     return std::find(layers.begin(), layers.end(), path.substr(0, path.find('/'))) - layers.begin();
   };

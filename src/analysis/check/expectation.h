@@ -6,7 +6,7 @@
 
 #include "analysis/check.h"
 #include "analysis/check/guess.h"
-#include "simulate/predict/predict.h"
+#include "execute/predict/predict.h"
 
 namespace ringside {
 

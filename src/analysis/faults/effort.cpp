@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "execute/predict/run_plans.h"
+#include "libraries/mpi/costs.h"
+#include "libraries/mpi/placed_group.h"
 #include "schedules/catalogue.h"
-#include "simulate/mpi_cost_model.h"
-#include "simulate/predict/groups.h"
-#include "simulate/predict/placed_group.h"
-#include "simulate/predict/run_jobs.h"
+#include "workload/groups.h"
 
 namespace ringside {
 namespace {
@@ -29,7 +29,7 @@ double messages_sent_by(const Algorithm& algorithm, const Machine& machine, cons
   const int members = group.shape->members;
   const std::uint64_t blocks = size_is_sum_of_blocks(job.request.collective) ? members : 1;
   const Call call{.collective = job.request.collective, .members = members, .count = job.points.back().bytes / blocks};
-  return std::max(1.0, rough_message_count({job_on(group, algorithm, call)}) * static_cast<double>(groups.size()));
+  return std::max(1.0, rough_message_count({plan_on(group, algorithm, call)}) * static_cast<double>(groups.size()));
 }
 
 }  // namespace

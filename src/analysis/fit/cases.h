@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/finding.h"
+#include "execute/predict/predict.h"
 #include "hardware/spec.h"
 #include "records/run.h"
-#include "simulate/predict/predict.h"
 
 namespace ringside {
 

@@ -11,7 +11,7 @@
 #include "analysis/fit/search.h"
 #include "core/code.h"
 #include "core/text.h"
-#include "simulate/predict/groups.h"
+#include "workload/groups.h"
 
 namespace ringside {
 namespace {

@@ -10,8 +10,8 @@
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "execute/predict/predict.h"
 #include "hardware/read_shape.h"
-#include "simulate/predict/predict.h"
 
 namespace ringside {
 namespace {

@@ -1,0 +1,132 @@
+#include "execute/folded/flows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/network.h"
+#include "execute/folded/classes.h"
+
+namespace ringside {
+namespace {
+
+// Links count as alike if their loads are this close, and the solver works to the same precision.
+constexpr double load_resolution = 0.002;
+// They must also be busy at the same time, to within this share of the round.
+constexpr double timing_resolution = 0.02;
+// Their flows' own limits must agree too, which sets the links of a slow rank apart.
+constexpr double pace_resolution = 0.1;
+
+}  // namespace
+
+void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const Traffic& traffic) {
+  constexpr std::uint32_t unused = -1;
+  kind_of_link_.assign(machine.links.size(), unused);  // at first, places in loads_
+  Flow flow;
+  double latest = 0;
+  traffic([&](const Sent& sent) {
+    cost_model.describe(sent.message, flow);
+    latest = std::max(latest, sent.delay_seconds);
+    for (const Hop& hop : flow.hops) {
+      std::uint32_t& place = kind_of_link_[hop.link];
+      if (place == unused) {
+        place = static_cast<std::uint32_t>(loads_.size());
+        loads_.push_back({hop.link});
+      }
+      loads_[place].bytes += flow.bytes * hop.share * sent.copies;
+      loads_[place].byte_seconds += flow.bytes * hop.share * sent.copies * sent.delay_seconds;
+      loads_[place].capped_seconds += flow.bytes * hop.share * sent.copies / flow.most_bytes_per_second;
+    }
+  });
+  double longest = 0;
+  for (const Load& load : loads_) longest = std::max(longest, load.bytes / machine.links[load.link].bytes_per_second);
+  ClassNumbers numbers;
+  for (const Load& load : loads_) {
+    const Link& link = machine.links[load.link];
+    const LinkClass* part = class_of(machine, load.link);
+    const auto step = load.bytes > 0 ? std::llround(std::log(load.bytes) / load_resolution) : 0;
+    const auto timing = load.byte_seconds > 0
+                            ? std::llround(load.byte_seconds / load.bytes / (timing_resolution * (longest + latest)))
+                            : 0;
+    const auto pace =
+        load.capped_seconds > 0 ? std::llround(std::log(load.capped_seconds / load.bytes) / pace_resolution) : 0;
+    const auto [kind, is_new] = numbers.number_of(Likeness()
+                                                      .add(part != nullptr ? part->first : link.fatpipe)
+                                                      .add_number(link.bytes_per_second)
+                                                      .add(step)
+                                                      .add(timing)
+                                                      .add(pace));
+    if (is_new) {
+      link_kinds_.push_back({load.link});
+      links_.push_back(link);
+    }
+    ++link_kinds_[kind].count;
+    kind_of_link_[load.link] = kind;
+  }
+}
+
+FoldedFlows::FoldedFlows(const Machine& machine, CostModel& cost_model, const Traffic& traffic,
+                         std::vector<std::uint32_t>* classes) {
+  merge_links(machine, cost_model, traffic);
+  ClassNumbers numbers;
+  Flow flow;
+  traffic([&](const Sent& sent) {
+    cost_model.describe(sent.message, flow);
+    Likeness likeness;
+    likeness.add_number(flow.bytes).add_number(flow.latency_seconds).add_number(sent.delay_seconds);
+    likeness.add_number(flow.most_bytes_per_second).add_number(flow.weight);
+    for (const Hop& hop : flow.hops)
+      likeness.add_unordered(Likeness().add(kind_of_link_[hop.link]).add_number(hop.share));
+    const auto [number, is_new] = numbers.number_of(likeness);
+    if (is_new) flows_.push_back({sent.message, 0, sent.delay_seconds});
+    flows_[number].copies += sent.copies;
+    if (classes != nullptr) classes->push_back(number);
+  });
+}
+
+FoldedFlows::Timing FoldedFlows::time(CostModel& cost_model, double scale) const {
+  // A merged link has the capacity of all that it stands for, so that each carries the mean of their flows.
+  std::vector<Link> links = links_;
+  for (std::size_t kind = 0; kind < links.size(); ++kind) {
+    if (!links[kind].fatpipe) links[kind].bytes_per_second *= link_kinds_[kind].count;
+  }
+  Network network(links, {.tolerance = load_resolution});
+  std::vector<double> busy(links.size());
+  std::vector<Hop> hops;
+  for (std::size_t at = 0; at < flows_.size(); ++at) {
+    Message message = flows_[at].message;
+    message.bytes *= scale;
+    Flow flow;
+    cost_model.describe(message, flow);
+    hops.clear();
+    for (const Hop& hop : flow.hops) {
+      const LinkId kind = kind_of_link_[hop.link];
+      const auto same = std::find_if(hops.begin(), hops.end(), [&](const Hop& other) { return other.link == kind; });
+      if (same == hops.end()) {
+        hops.push_back({kind, hop.share});
+      } else if (!links[kind].fatpipe) {
+        same->share += hop.share;
+      }
+      if (!links[kind].fatpipe) busy[kind] += flow.bytes * hop.share * flows_[at].copies / links[kind].bytes_per_second;
+    }
+    flow.hops = hops;
+    flow.copies = flows_[at].copies;
+    flow.latency_seconds += flows_[at].delay_seconds;
+    network.start(flow, at);
+  }
+
+  Timing timing{.seconds = std::vector<double>(flows_.size())};
+  for (auto ended = network.advance(); !ended.empty(); ended = network.advance()) {
+    for (const Token at : ended) timing.seconds[at] = network.now() - flows_[at].delay_seconds;
+    timing.last_seconds = network.now();
+    timing.last = flows_[ended.back()];
+  }
+  timing.last.message.bytes *= scale;
+  for (std::size_t kind = 0; kind < busy.size(); ++kind) {
+    if (busy[kind] <= timing.busiest_seconds) continue;
+    timing.busiest_seconds = busy[kind];
+    timing.busiest = link_kinds_[kind].example;
+  }
+  return timing;
+}
+
+}  // namespace ringside

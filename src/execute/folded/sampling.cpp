@@ -1,0 +1,45 @@
+#include "execute/folded/sampling.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+/// A load that levels off within a stratum costs an error of about width^2 / (4 from count) of the whole. Short
+/// distances count for little in a long sweep, and may take wider strata for an error of 0.1%.
+std::int64_t stratum_width(std::int64_t from, std::int64_t count) {
+  const auto harmless = static_cast<std::int64_t>(std::sqrt(static_cast<double>(from * count)) / 16);
+  return std::max<std::int64_t>(1, std::clamp(harmless, from / 3, from));
+}
+
+}  // namespace
+
+bool loads_vary_smoothly(const Machine& machine) {
+  using enum LevelKind;
+  const std::vector<Level>& levels = machine.shape.levels;
+  const auto is_smooth = [&](const Level& level) {
+    if (level.kind == full) return &level == levels.data() && level.members <= 8;
+    const bool has_many_paths = level.kind == fat_tree || level.kind == rail || level.kind == dragonfly;
+    return level.kind == one_switch || (has_many_paths && level.routing == Routing::spread);
+  };
+  return !levels.empty() && std::all_of(levels.begin(), levels.end(), is_smooth);
+}
+
+std::vector<RoundSample> sample_rounds(std::int64_t count, std::int64_t near) {
+  std::vector<RoundSample> samples;
+  std::int64_t from = 0;
+  while (from < count / 2) {
+    const std::int64_t width = std::min(count / 2 - from, from < near ? 1 : stratum_width(from, count));
+    // In an even stratum the two ends round their middles opposite ways.
+    samples.push_back({from + width / 2, static_cast<double>(width)});
+    samples.push_back({count - 1 - from - (width - 1) / 2, static_cast<double>(width)});
+    from += width;
+  }
+  if (count % 2 == 1) samples.push_back({from, 1});
+  std::sort(samples.begin(), samples.end(),
+            [](const RoundSample& a, const RoundSample& b) { return a.number < b.number; });
+  return samples;
+}
+
+}  // namespace ringside

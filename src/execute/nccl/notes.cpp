@@ -1,0 +1,120 @@
+#include "execute/nccl/notes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+std::string in_gbs(double rate) { return format_bandwidth(rate * 1e9); }
+
+/// What NCCL takes for a node: all that NVLink joins, which may be a rack.
+std::string domain_noun(const NcclCommunicator& communicator) {
+  const Shape& shape = communicator.machine.shape;
+  return std::cmp_greater(communicator.gpus_per_domain, shape.hosts_per_node) ? shape.levels.front().name : "node";
+}
+
+/// Empty unless a row's bus bandwidth is above what a node's NICs carry.
+std::string above_nic_rate(const NcclCommunicator& communicator, const Row& best) {
+  const NcclLayout& layout = communicator.layout();
+  const int nics = layout.gateways_per_node();
+  const double total = nics * communicator.rates.gateway;
+  if (layout.node_count() == 1 || best.busbw_gbs.value_or(0) <= total) return {};
+  const std::string node = domain_noun(communicator);
+  return text(
+      "A bus bandwidth of {} is above the {} of a {}'s NICs ({} x {}), and that is no error. Bus bandwidth is "
+      "the size over the time, multiplied by 2(N-1)/N = {:.3g} as though a ring had run. With {} on {}, "
+      "a {} sends its sum over the network only once, so its NICs carry {}.",
+      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), node, nics, in_gbs(communicator.rates.gateway),
+      bus_factor(Collective::allreduce, layout.members), best.algorithm, counted(layout.node_count(), node), node,
+      in_gbs(best.algbw_gbs.value_or(0)));
+}
+
+std::string above_nvlink_rate(const NcclCommunicator& communicator, const Row& best) {
+  if (best.algorithm != "nvls" || communicator.layout().node_count() > 1) return {};
+  return text(
+      "With NVLS the switch does the adding, so a GPU sends its data about once, where a ring sends it twice. Bus "
+      "bandwidth still counts a ring's bytes, and so it can exceed the {} of a GPU's NVLink.",
+      in_gbs(communicator.rates.nvlink));
+}
+
+std::string alltoall_below_allreduce(const NcclCommunicator& communicator) {
+  const NcclLayout& layout = communicator.layout();
+  const int gpus = layout.gpus_per_node();
+  if (layout.node_count() == 1 || gpus == 1) return {};
+  const double total = layout.gateways_per_node() * communicator.rates.gateway;
+  const double leaving = 1 - static_cast<double>(gpus) / layout.members;
+  return text(
+      "Alltoall is far below allreduce because nothing can be added up before it leaves a {0}. Each of a {0}'s {1} "
+      "sends {2:.3g}% of its own data to other {0}s, through NICs of {3} in all: at most {4} of bus bandwidth. "
+      "Allreduce sends one sum for the whole {0}, and can reach the {3}.",
+      domain_noun(communicator), counted(gpus, "GPU"), 100 * leaving, in_gbs(total),
+      in_gbs(total / gpus / leaving * bus_factor(Collective::alltoall, layout.members)));
+}
+
+/// The plateau is taken at a size so large that no latency counts, and followed down in halves.
+std::string where_plateau_begins(const NcclCommunicator& communicator, const Run& run,
+                                 const std::function<Row(std::uint64_t)>& row_at) {
+  std::uint64_t size = std::uint64_t{1} << 36;
+  while (size < static_cast<std::uint64_t>(communicator.layout().members) << 28) size *= 2;
+  const double plateau = row_at(size).busbw_gbs.value_or(0);
+  while (size > 1 && row_at(size / 2).busbw_gbs.value_or(0) >= 0.9 * plateau) size /= 2;
+  std::string note = text("The plateau of {} begins at {}, where the bus bandwidth is within 10% of it.",
+                          in_gbs(plateau), format_bytes(static_cast<double>(size)));
+  const auto reaches_it = [&](const Row& row) { return row.total_bytes >= size; };
+  if (std::none_of(run.rows.begin(), run.rows.end(), reaches_it)) {
+    note += " No size here is that large, so the machine can do more than these figures show.";
+  }
+  return note;
+}
+
+std::string uneven_domains(const NcclCommunicator& communicator) {
+  const std::vector<NcclNode>& nodes = communicator.layout().nodes;
+  if (nodes.back().members.size() >= nodes.front().members.size()) return {};
+  return text("The last {0} has {1} of {2} GPUs, and their few NICs hold back the whole job. Whole {0}s are faster.",
+              domain_noun(communicator), nodes.back().members.size(), nodes.front().members.size());
+}
+
+std::string unused_mpi_costs(const Machine& machine) {
+  const Messaging& mpi = machine.messaging;
+  const bool has_costs = mpi.call_overhead_seconds > 0 || mpi.send_overhead_seconds.lowest > 0 ||
+                         std::isfinite(mpi.flow_bytes_per_second) ||
+                         std::isfinite(machine.hosts[0].add_bytes_per_second);
+  return has_costs ? "The keys under 'software', and add_bandwidth, are MPI's. NCCL's costs are under 'nccl'." : "";
+}
+
+std::string host_bound(const NcclCommunicator& communicator, const Run& run) {
+  const auto is_host_bound = [](const Row& row) { return row.bottleneck.kind == Bottleneck::Kind::launch; };
+  if (communicator.launches <= 1 || communicator.library.gpus_per_thread <= 1 ||
+      std::none_of(run.rows.begin(), run.rows.end(), is_host_bound))
+    return {};
+  return "Small sizes assume that one thread launches on all GPUs of a node, as with nccl-tests' -g. For one "
+         "process per GPU, add --set gpus_per_thread=1.";
+}
+
+}  // namespace
+
+std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, const Prediction& prediction,
+                                      const std::function<Row(std::uint64_t)>& row_at) {
+  if (prediction.runs.empty() || prediction.runs.front().rows.empty() || communicator.layout().members == 1) return {};
+  const Run& run = prediction.runs.front();
+  const Row& best = *std::max_element(run.rows.begin(), run.rows.end(),
+                                      [](const Row& a, const Row& b) { return a.busbw_gbs < b.busbw_gbs; });
+  std::vector<std::string> notes{
+      run.collective == Collective::allreduce ? above_nic_rate(communicator, best) : "",
+      above_nvlink_rate(communicator, best),
+      run.collective == Collective::alltoall ? alltoall_below_allreduce(communicator) : "",
+      where_plateau_begins(communicator, run, row_at),
+      host_bound(communicator, run),
+      uneven_domains(communicator),
+      unused_mpi_costs(communicator.machine),
+  };
+  std::erase(notes, "");
+  return notes;
+}
+
+}  // namespace ringside

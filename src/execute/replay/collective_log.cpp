@@ -1,0 +1,103 @@
+#include "execute/replay/collective_log.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/code.h"
+#include "core/text.h"
+
+namespace ringside {
+namespace {
+
+/// The size on which all members must agree; 0 where each has its own or only the root's is known.
+double agreed_bytes(const Action& action) {
+  using enum Collective;
+  const Collective collective = action.collective;
+  if (collective == reduce_scatter) {
+    return std::accumulate(action.counts.begin(), action.counts.end(), 0.0) * action.element_bytes;
+  }
+  const bool varies = collective == allgatherv || collective == alltoallv || collective == gatherv ||
+                      collective == scatterv || collective == scatter;
+  return varies ? 0 : static_cast<double>(action.count) * action.element_bytes;
+}
+
+}  // namespace
+
+CollectiveLog::CollectiveLog(const Trace& trace, std::vector<int> ranks)
+    : trace_(trace), ranks_(std::move(ranks)), calls_made_(ranks_.size()) {}
+
+Place CollectiveLog::place_of(int member, std::int64_t line) const {
+  return {trace_.files[trace_.ranks[ranks_[member]].file], line};
+}
+
+CollectiveLog::Turn CollectiveLog::note(int member, const Action& action, std::uint32_t& calls_begun) {
+  const FirstCall call{action.collective, action.root, agreed_bytes(action), member,
+                       action.line,       0,           action.in_background, calls_begun};
+  const std::uint64_t at = calls_made_[member]++ - forgotten_;
+  if (at == calls_.size()) {
+    calls_.push_back(call);
+    ++calls_begun;
+  }
+  FirstCall& first = calls_[at];
+  if (first.collective != call.collective || first.root != call.root || first.in_background != call.in_background) {
+    report(first, call, Severity::error);
+  } else if (first.bytes != call.bytes) {
+    report(first, call, Severity::warning);
+  }
+  Turn turn{first.number, first.callers == 0};
+  if (first.bytes != call.bytes) turn.first_bytes = first.bytes;
+  if (++first.callers == ranks_.size() && ++closed_ - forgotten_ > calls_.size() / 2) {
+    calls_.erase(calls_.begin(), calls_.begin() + static_cast<std::ptrdiff_t>(closed_ - forgotten_));
+    forgotten_ = closed_;
+  }
+  return turn;
+}
+
+void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Severity severity) {
+  if (std::any_of(findings_.begin(), findings_.end(), [&](const Finding& old) { return old.severity >= severity; }))
+    return;
+  const auto describe = [&](const FirstCall& call) {
+    std::string words = text("rank {} calls {}{}", ranks_[call.member], call.in_background ? "non-blocking " : "",
+                             name_of(call.collective));
+    if (severity == Severity::warning) return words + text(" with {:.0f} bytes", call.bytes);
+    return first.collective == other.collective && first.root != other.root ? words + text(" with root {}", call.root)
+                                                                            : words;
+  };
+  findings_.push_back(
+      {.code = Code::collective_mismatch,
+       .severity = severity,
+       .message = text("Collective number {} doesn't match across ranks: {}, but {}.", calls_made_[other.member],
+                       describe(first), describe(other)),
+       .next_step = severity == Severity::warning
+                        ? "Check the counts and datatypes: the time may be wrong."
+                        : "Check these lines. SimGrid's recorder writes a collective on a sub-communicator "
+                          "as if it were on the world; `ringside record` keeps the communicator.",
+       .evidence = {place_of(first.member, first.line), place_of(other.member, other.line)}});
+}
+
+std::vector<Finding> CollectiveLog::findings(const std::vector<bool>& ended) const {
+  std::vector<Finding> result = findings_;
+  if (!result.empty() && result.back().severity == Severity::error) return result;
+  std::uint64_t missed = forgotten_ + calls_.size();
+  for (std::size_t member = 0; member < ranks_.size(); ++member) {
+    if (ended[ranks_[member]]) missed = std::min(missed, calls_made_[member]);
+  }
+  if (missed == forgotten_ + calls_.size()) return result;
+  std::vector<int> absent;
+  for (std::size_t member = 0; member < ranks_.size(); ++member) {
+    if (ended[ranks_[member]] && calls_made_[member] == missed) absent.push_back(ranks_[member]);
+  }
+  const FirstCall& call = calls_[missed - forgotten_];
+  result.push_back(
+      {.code = Code::collective_mismatch,
+       .severity = Severity::error,
+       .message = text("Collective number {} doesn't match across ranks: rank {} calls {}, but {} {} without "
+                       "calling it.",
+                       missed + 1, ranks_[call.member], name_of(call.collective), absent.size() == 1 ? "rank" : "ranks",
+                       as_ranges(absent) + (absent.size() == 1 ? " ends" : " end")),
+       .next_step = "Check whether the trace was cut short.",
+       .evidence = {place_of(call.member, call.line)}});
+  return result;
+}
+
+}  // namespace ringside

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "execute/simulation.h"
+
+namespace ringside {
+
+/// A rank's non-blocking requests, in the order of their posting.
+class PendingRequests {
+ public:
+  struct Entry {
+    Envelope envelope;
+    Request request;
+    bool tested_complete = false;  // a test has seen it complete, and so the next test or wait is free
+    bool taken = false;
+  };
+
+  void add(const Entry& entry) { entries_.push_back(entry); }
+  /// The oldest with that envelope, but for `skip` of them.
+  std::optional<Entry> take_oldest(const Envelope& envelope, std::size_t skip = 0);
+  std::optional<Entry> take_newest();
+
+  template <typename Visit>
+  void take_all(Visit&& visit) {
+    for (const Entry& entry : entries_) {
+      if (!entry.taken) visit(entry);
+    }
+    entries_.clear();
+    forget_places();
+  }
+
+ private:
+  Entry take(std::size_t at);
+  void forget_places();
+
+  std::vector<Entry> entries_;
+  std::size_t taken_ = 0;
+  /// Short lists are searched. In long ones the first `indexed_` entries are found through this.
+  std::multimap<Envelope, std::size_t> places_;
+  std::size_t indexed_ = 0;
+};
+
+}  // namespace ringside

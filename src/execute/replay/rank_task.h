@@ -1,0 +1,144 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "execute/replay/background.h"
+#include "execute/replay/pending_requests.h"
+#include "execute/replay/replay.h"
+#include "execute/schedule_runner.h"
+#include "records/trace.h"
+
+namespace ringside {
+
+/// Time is accounted by verb, and for collectives by their kind.
+constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::collective);
+constexpr std::size_t operation_count = verb_count + collective_count;
+constexpr std::size_t operation_of(Verb verb) { return static_cast<std::size_t>(verb); }
+std::string_view operation_name(std::size_t operation);
+
+/// The contexts from here on are those of single calls, not of communicators.
+constexpr std::uint32_t first_background_context = 1U << 31;
+
+/// What all ranks of a replay share.
+struct ReplayState {
+  Simulation& simulation;
+  const ReplayOptions& options;
+  CollectiveChoice choice;
+  Background background;
+  std::array<OperationTime, operation_count> operations;
+  std::uint64_t trace_bytes_done = 0;
+  std::uint32_t calls_begun = 0;  // collectives, each counted at its first caller
+  // SimGrid makes each failed poll wait longer, with one count for all ranks.
+  double test_delay = 1;
+  double probe_delay = 1;
+  std::set<Envelope> polls;  // what ranks are polling for
+};
+
+/// What the ranks of one application share.
+struct World {
+  const Application& application;
+  int number;
+  std::uint32_t first_context;
+  std::vector<EndpointId> hosts;            // by rank
+  std::vector<Communicator> communicators;  // the world, and then the trace's
+  std::map<int, RankTask*> probing;         // the ranks that a send to them must wake
+};
+
+/// One rank, acting out its trace.
+class RankTask final : public ReplayTask {
+ public:
+  RankTask(ReplayState& state, World& world, int rank);
+
+  void resume() override;
+  void prefetch() const override { reader_.prefetch(); }
+
+  const World& world() const { return world_; }
+  int rank() const { return rank_; }
+  bool ended() const { return stage_ == Stage::ended; }
+  /// Whether it has done all its trace's lines, though it may still wait for requests.
+  bool past_last_line() const { return past_last_line_; }
+  /// The operation that it is in.
+  std::size_t operation() const { return operation_; }
+
+  /// What it is blocked in a probe for.
+  std::optional<Envelope> awaited_probe() const {
+    return stage_ == Stage::await_send ? std::optional(probed()) : std::nullopt;
+  }
+  /// Ends the current operation's span, for a rank that will never finish it.
+  void give_up() { begin_operation(operation_); }
+
+  double init_seconds = 0;
+  double end_seconds = 0;
+  double compute_seconds = 0;
+
+ private:
+  /// Where the task goes on when it is next unblocked.
+  enum class Stage : std::uint8_t {
+    start_delay,
+    next_action,
+    post_send,
+    check_test,
+    check_poll,
+    await_send,
+    collective,
+    end_collective,
+    last_barrier,
+    ended
+  };
+
+  void begin_operation(std::size_t operation);
+  void begin_action();
+  void end_trace();
+  void compute(double flops);
+  void post_send();
+  void post_receive();
+  void begin_test(const std::optional<PendingRequests::Entry>& entry);
+  void check_test();
+  void begin_polling();
+  void check_poll();
+  bool polling_is_hopeless();
+  void await_send();
+  void wake_prober(int rank);
+  void begin_collective();
+  void continue_collective();
+  void end_collective();
+  void await_collective(std::size_t skip);
+  void await(const std::optional<PendingRequests::Entry>& entry);
+  void await_all();
+  double message_bytes() const { return static_cast<double>(action_.count) * action_.element_bytes; }
+  Envelope envelope(int source, int destination) const {
+    return {world_.first_context + action_.communicator * contexts_per_communicator, source, destination, action_.tag};
+  }
+  Envelope probed() const { return envelope(action_.source, rank_); }
+
+  struct PendingCollective {
+    std::uint32_t run = 0;
+    double flops = 0;  // computed once it has ended
+  };
+
+  ReplayState& state_;
+  Simulation& simulation_;
+  World& world_;
+  int rank_;
+  Program::Reader reader_;
+  Action action_;
+  Stage stage_ = Stage::start_delay;
+  bool past_last_line_ = false;
+  ScheduleRunner runner_;
+  std::size_t operation_ = 0;
+  std::int64_t operation_line_ = 0;
+  double operation_start_ = 0;
+  // Last, since only the start of a task is fetched ahead.
+  PendingRequests pending_;
+  PendingRequests::Entry tested_;
+  std::list<PendingCollective> pending_collectives_;
+};
+
+}  // namespace ringside

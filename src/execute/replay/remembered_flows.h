@@ -1,0 +1,51 @@
+#pragma once
+
+#include <bit>
+
+#include "core/flat_map.h"
+#include "core/pool.h"
+#include "libraries/cost_model.h"
+
+namespace ringside {
+
+/// Programs send the same messages in every iteration. This keeps a bounded number of another model's answers, and
+/// takes ever longer rests where they aren't asked for again, as in one large alltoall.
+class RememberedFlows final : public CostModel {
+ public:
+  /// `model` must always give the same flow for the same message.
+  explicit RememberedFlows(CostModel& model) : model_(model) {}
+
+  void describe(const Message& message, Flow& flow) override;
+
+ private:
+  struct Key {
+    EndpointId source = no_index;
+    EndpointId destination = no_index;
+    double bytes = 0;
+
+    std::uint64_t bits() const {
+      return (std::uint64_t{source} << 32 | destination) * 0xD6E8FEB86659FD93 + std::bit_cast<std::uint64_t>(bytes);
+    }
+    bool operator==(const Key&) const = default;
+  };
+  struct Kept {
+    Key key;
+    Flow flow;
+  };
+  static constexpr std::size_t most_flows = 10'000;
+  static constexpr std::size_t most_hops = 8 * most_flows;
+
+  void recall(std::size_t place, Flow& flow);
+  void forget();
+
+  CostModel& model_;
+  FlatMap<Key, std::uint32_t> places_;  // in flows_
+  BigVector<Kept> flows_;
+  BigVector<Hop> hops_;  // never moved, since the flows point into it
+  std::size_t next_ = 0;
+  std::size_t hits_ = 0;
+  std::size_t rest_ = most_flows;  // in messages
+  std::size_t rest_left_ = 0;
+};
+
+}  // namespace ringside

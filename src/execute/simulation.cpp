@@ -1,0 +1,253 @@
+#include "execute/simulation.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+bool delivery_is_free(const Machine& machine) {
+  const BySize& overhead = machine.messaging.receive_overhead_seconds;
+  return overhead.pieces.empty() && overhead.lowest == 0 && overhead.lowest_per_byte == 0 &&
+         std::all_of(machine.hosts.begin(), machine.hosts.end(),
+                     [](const Host& host) { return std::isinf(host.add_bytes_per_second); });
+}
+
+}  // namespace
+
+Simulation::Simulation(const Machine& machine, CostModel& cost_model, double tolerance)
+    : machine_(machine),
+      cost_model_(cost_model),
+      network_(machine.links, {tolerance, machine.messaging.event_window_seconds}),
+      processors_(machine.hosts.size()),
+      delivery_is_free_(delivery_is_free(machine)) {}
+
+void Simulation::add(Task& task) {
+  task.id_ = static_cast<std::uint32_t>(tasks_.size());
+  tasks_.push_back(&task);
+  ready_.push_back(&task);
+  if (task.endpoint < processors_.size()) ++processors_[task.endpoint].tasks;
+}
+
+void Simulation::run(const std::function<void()>& on_progress) {
+  constexpr int rounds_per_report = 256;
+  for (std::uint64_t round = 1;; ++round) {
+    resume_ready_tasks();
+    const std::span<const Token> ended = network_.advance();
+    if (ended.empty()) return;
+    handle(ended);
+    if (round % rounds_per_report == 0 && on_progress) on_progress();
+  }
+}
+
+// With thousands of ranks, the time of these two loops goes on cache misses, and so they fetch ahead.
+
+void Simulation::resume_ready_tasks() {
+  constexpr std::size_t look_ahead = 4;
+  constexpr std::size_t task_bytes = 512;
+  while (resumed_ < ready_.size()) {
+    if (resumed_ + look_ahead < ready_.size()) {
+      const char* task = reinterpret_cast<const char*>(ready_[resumed_ + look_ahead]);
+      for (std::size_t at = 0; at < task_bytes; at += 64) __builtin_prefetch(task + at);
+    }
+    if (resumed_ + look_ahead / 2 < ready_.size()) ready_[resumed_ + look_ahead / 2]->prefetch();
+    ready_[resumed_++]->resume();
+  }
+  ready_.clear();
+  resumed_ = 0;
+}
+
+void Simulation::handle(std::span<const Token> ended) {
+  constexpr std::size_t look_ahead = 6;
+  const auto is_message = [](Token token) { return (token & 1) != 0; };
+  for (std::size_t at = 0; at < ended.size(); ++at) {
+    if (at + 2 * look_ahead < ended.size() && is_message(ended[at + 2 * look_ahead])) {
+      __builtin_prefetch(&messages_[ended[at + 2 * look_ahead] >> 1]);
+    }
+    if (at + look_ahead < ended.size() && is_message(ended[at + look_ahead])) {
+      const InTransit& coming = messages_[ended[at + look_ahead] >> 1];
+      for (const Side& side : {coming.sender, coming.receiver}) {
+        if (!side.awaited) continue;
+        __builtin_prefetch(&tasks_[side.task]->transfer_seconds);
+        __builtin_prefetch(&tasks_[side.task]->under_way_since_);
+      }
+    }
+    if (is_message(ended[at])) {
+      arrive(static_cast<std::uint32_t>(ended[at] >> 1));
+    } else {
+      wake(*tasks_[ended[at] >> 1]);
+    }
+  }
+}
+
+void Simulation::wake(Task& task) {
+  if (--task.awaited_ == 0) ready_.push_back(&task);
+}
+
+double Simulation::slowdown(const Task& task) const {
+  return task.endpoint < machine_.hosts.size() ? machine_.hosts[task.endpoint].slowdown : 1;
+}
+
+void Simulation::sleep(Task& task, double seconds) {
+  if (seconds <= 0) return;
+  hold(task);
+  network_.set_timer(seconds, Token{task.id_} << 1);
+}
+
+void Simulation::compute(Task& task, double flops) {
+  if (flops <= 0) return;
+  const Host& host = machine_.hosts[task.endpoint];
+  Processor& processor = processors_[task.endpoint];
+  const double seconds = flops / host.flops_per_second * host.slowdown;
+  if (processor.tasks <= host.cores) {
+    sleep(task, seconds);
+    return;
+  }
+  // The cores are a link that carries seconds of work, of which one task can use one per second.
+  if (processor.cores == no_index) processor.cores = network_.add_link(host.cores);
+  const Hop hop{processor.cores};
+  Flow flow{.hops = {&hop, 1}, .bytes = seconds};
+  if (host.cores > 1) flow.most_bytes_per_second = 1;
+  hold(task);
+  network_.start(flow, Token{task.id_} << 1);
+}
+
+void Simulation::pay_overhead(Task& task, double seconds) {
+  if (seconds <= 0 || task.endpoint >= machine_.hosts.size()) return;
+  task.overhead_seconds += seconds * slowdown(task);
+  sleep(task, seconds * slowdown(task));
+}
+
+void Simulation::pay_send_overhead(Task& task, double bytes, bool blocking) {
+  const Messaging& model = machine_.messaging;
+  if (!blocking) {
+    pay_overhead(task, model.isend_overhead_seconds(bytes));
+  } else if (bytes < model.detached_below_bytes) {
+    pay_overhead(task, model.send_overhead_seconds(bytes));
+  }
+}
+
+Request Simulation::send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival) {
+  std::uint32_t id = messages_.add({.line = task.line});
+  const std::uint32_t receive = matcher_.match_send(envelope, id);
+  if (receive != no_index) messages_.release(std::exchange(id, receive));
+  InTransit& transit = messages_[id];
+  const bool detached = !until_arrival && message.bytes < machine_.messaging.detached_below_bytes;
+  transit.sender = {.task = task.id_, .finished = detached};
+  transit.bytes = message.bytes;
+  transit.destination = message.destination;
+  transit.lane = message.lane;
+  if (receive != no_index || message.bytes < machine_.messaging.eager_below_bytes) start_transfer(id);
+  return {detached ? no_index : id, 1};
+}
+
+Request Simulation::receive(Task& task, const Envelope& envelope, bool add) {
+  std::uint32_t id = messages_.add({.line = task.line});
+  const std::uint32_t send = matcher_.match_receive(envelope, id);
+  if (send != no_index) messages_.release(std::exchange(id, send));
+  InTransit& transit = messages_[id];
+  transit.receiver = {.task = task.id_};
+  transit.add = add;
+  if (send != no_index && !transit.started) start_transfer(id);
+  return {id, 0};
+}
+
+void Simulation::start_transfer(std::uint32_t message) {
+  InTransit& transit = messages_[message];
+  transit.started = true;
+  ++message_count_;
+  if (transit.receiver.awaited) __builtin_prefetch(&tasks_[transit.receiver.task]->awaited_under_way_);
+  Flow flow;
+  cost_model_.describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes}, flow);
+  transit.delivery_seconds = flow.delivery_seconds;
+  if (flow.interval_seconds > 0) {
+    double& next = tasks_[transit.sender.task]->next_send_time;
+    next = std::max(next, now() + flow.interval_seconds);
+  }
+  network_.start(flow, Token{message} << 1 | 1);
+  note_under_way(transit.sender);
+  note_under_way(transit.receiver);
+}
+
+void Simulation::note_under_way(const Side& side) {
+  if (!side.awaited) return;
+  Task& task = *tasks_[side.task];
+  if (task.awaited_under_way_++ == 0) task.under_way_since_ = now();
+}
+
+void Simulation::abandon(Request send) {
+  if (send.message == no_index) return;
+  messages_[send.message].sender.finished = true;
+  release_if_finished(send.message);
+}
+
+bool Simulation::is_complete(Request request) const {
+  return request.message == no_index || messages_[request.message].arrived;
+}
+
+void Simulation::await(Task& task, Request request) {
+  if (request.message == no_index) return;
+  InTransit& transit = messages_[request.message];
+  Side& side = request.is_send != 0 ? transit.sender : transit.receiver;
+  if (transit.arrived) {
+    if (request.is_send == 0) take_delivery(task, transit);
+    side.finished = true;
+    release_if_finished(request.message);
+  } else {
+    hold(task);
+    side.awaited = true;
+    if (transit.started) note_under_way(side);
+  }
+}
+
+void Simulation::arrive(std::uint32_t message) {
+  InTransit& transit = messages_[message];
+  end_wait(transit, transit.sender);
+  if (transit.delivery_seconds > 0) {
+    network_.set_timer(std::exchange(transit.delivery_seconds, 0), Token{message} << 1 | 1);
+    return;
+  }
+  transit.arrived = true;
+  end_wait(transit, transit.receiver);
+  release_if_finished(message);
+}
+
+void Simulation::end_wait(InTransit& message, Side& side) {
+  if (!side.awaited || side.finished) return;
+  Task& task = *tasks_[side.task];
+  if (--task.awaited_under_way_ == 0) task.transfer_seconds += now() - task.under_way_since_;
+  if (&side == &message.receiver) take_delivery(task, message);
+  side.finished = true;
+  wake(task);
+}
+
+/// A task handles its messages one after the other, while the rest are still arriving.
+void Simulation::take_delivery(Task& task, const InTransit& message) {
+  if (task.endpoint >= machine_.hosts.size() || delivery_is_free_) return;
+  const Messaging& model = machine_.messaging;
+  const Host& host = machine_.hosts[task.endpoint];
+  const double overhead =
+      message.bytes < model.detached_below_bytes ? model.receive_overhead_seconds(message.bytes) : 0;
+  const double adding = message.add ? message.bytes / host.add_bytes_per_second : 0;
+  if (overhead + adding <= 0) return;
+  task.overhead_seconds += overhead * host.slowdown;
+  task.add_seconds += adding * host.slowdown;
+  task.busy_until_ = std::max(task.busy_until_, now()) + (overhead + adding) * host.slowdown;
+  sleep(task, task.busy_until_ - now());
+}
+
+void Simulation::release_if_finished(std::uint32_t message) {
+  if (messages_[message].sender.finished && messages_[message].receiver.finished) messages_.release(message);
+}
+
+std::vector<Simulation::Unmatched> Simulation::unmatched() const {
+  std::vector<Unmatched> result;
+  for (const Matcher::Unmatched& posting : matcher_.unmatched()) {
+    const InTransit& transit = messages_[posting.posting];
+    const Side& side = posting.is_send ? transit.sender : transit.receiver;
+    result.push_back({posting.envelope, tasks_[side.task], transit.line, transit.bytes, posting.is_send, side.awaited});
+  }
+  return result;
+}
+
+}  // namespace ringside

@@ -1,0 +1,96 @@
+// The sizes are NCCL's defaults, as of 2.27.
+
+#include "libraries/nccl/chunking.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+constexpr double kib = 1024;
+constexpr int buffer_slots = 8;
+
+// Chosen on the V100 trees, and on the A100 broadcasts and H100 NVLS runs.
+constexpr int tree_messages_per_chunk = 3;
+constexpr int nvls_messages_per_chunk = 4;
+constexpr int stream_messages_per_chunk = 8;
+
+double slot_bytes(Protocol protocol) {
+  return std::array{32 * kib, 576000.0, 512 * kib}[static_cast<std::size_t>(protocol)];
+}
+
+/// Less than this doesn't occupy all the threads of a channel.
+double least_channel_bytes(Protocol protocol) {
+  return std::array{4 * kib, 5 * kib, 32 * kib}[static_cast<std::size_t>(protocol)];
+}
+
+Slicing equal_chunks(double bytes, double most_chunk_bytes, int slices) {
+  const double chunks = std::ceil(bytes / most_chunk_bytes);
+  return {static_cast<std::int64_t>(chunks), slices, bytes / chunks / slices};
+}
+
+/// A pass takes a chunk from each member. Simple's chunks fill four slots, and go in two slices unless they are small.
+Slicing ring_slicing(Protocol protocol, double block_bytes) {
+  if (protocol != Protocol::simple) return equal_chunks(block_bytes, slot_bytes(protocol), 1);
+  return equal_chunks(block_bytes, 4 * slot_bytes(protocol), block_bytes > 32 * kib ? 2 : 1);
+}
+
+/// LL128 halves its chunks until there are enough of them to fill the tree.
+double tree_chunk_bytes(const NcclLayout& layout, Protocol protocol, double channel_bytes) {
+  double chunk = slot_bytes(protocol);
+  if (protocol != Protocol::ll128) return chunk;
+  const double gpus = static_cast<double>(layout.members) / layout.node_count();
+  const double depth = 1 + std::ilogb(layout.node_count()) + 0.1 * gpus;
+  while (channel_bytes / chunk < depth * 64 / gpus && chunk > 128 * kib) chunk /= 2;
+  while (channel_bytes / chunk < depth * 16 / gpus && chunk > 32 * kib) chunk /= 2;
+  return chunk;
+}
+
+NcclCut nvls_cut(const NcclCommunicator& communicator, double bytes) {
+  const NcclLayout& layout = communicator.layout();
+  const bool alone = layout.node_count() == 1;
+  const int usual = communicator.library.generation != GpuGeneration::blackwell ? 16 : alone ? 24 : 32;
+  const int channels = communicator.forced_channels ? communicator.channels : usual;
+  const int lanes = alone ? 1 : std::min(2, channels);
+  const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * layout.gpus_per_node() * channels / lanes;
+  return {.channels = channels,
+          .lanes = lanes,
+          .slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk),
+          .messages_per_handover = nvls_messages_per_chunk,
+          .channel_share = static_cast<double>(channels) / lanes};
+}
+
+}  // namespace
+
+double payload_share(Protocol protocol) {
+  return std::array{0.5, 120.0 / 128, 1.0}[static_cast<std::size_t>(protocol)];
+}
+double buffer_bytes(Protocol protocol) { return buffer_slots * slot_bytes(protocol); }
+
+NcclCut cut_call(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
+  const bool is_tree = choice.algorithm == NcclAlgorithm::tree;
+  if (!is_tree && choice.algorithm != NcclAlgorithm::ring) return nvls_cut(communicator, bytes);
+  const NcclLayout& layout = communicator.layout();
+  const double least = least_channel_bytes(choice.protocol);
+  const double filling = !is_tree && choice.protocol == Protocol::ll ? least * layout.members : least;
+  const int channels = static_cast<int>(std::clamp<double>(bytes / filling, 1, communicator.channels));
+  const double share = bytes / channels;
+  NcclCut cut{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / least)};
+  if (is_tree) {
+    cut.messages_per_handover = choice.protocol == Protocol::ll ? stream_messages_per_chunk : tree_messages_per_chunk;
+    cut.slicing = equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), cut.messages_per_handover);
+    cut.channel_share = 0.5;  // half of the threads work on the way up, and half on the way down
+  } else if (collective == Collective::broadcast || collective == Collective::reduce) {
+    cut.slicing = equal_chunks(share, slot_bytes(choice.protocol), stream_messages_per_chunk);
+    cut.messages_per_handover = stream_messages_per_chunk;
+  } else {
+    cut.slicing = ring_slicing(choice.protocol, share / layout.members);
+    // After the sends of a pass, a channel still has to copy the last chunk that it receives.
+    const double sends = bus_factor(collective, layout.members) * layout.members;
+    cut.channel_share = sends / (sends + 1);
+  }
+  return cut;
+}
+
+}  // namespace ringside
