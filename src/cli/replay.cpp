@@ -27,6 +27,7 @@ struct ReplayArguments {
   std::vector<std::string> cfg;
   std::vector<std::string> algorithms;
   std::optional<std::string> timeline;
+  std::optional<std::string> method;
   bool exact = false;
   std::optional<double> tolerance;
   Output output;
@@ -93,7 +94,9 @@ int run_replay(const ReplayArguments& arguments) {
   arguments.output.format();
   const double tolerance = replay_tolerance(arguments);
   const std::vector<MachineVariant> variants = arguments.machine.variants();
-  ReplayOptions common{.tolerance = tolerance, .algorithms = named_replay_algorithms(arguments.algorithms)};
+  ReplayOptions common{.tolerance = tolerance,
+                       .algorithms = named_replay_algorithms(arguments.algorithms),
+                       .method = arguments.method.value_or("")};
   std::optional<Timeline> timeline;
   if (arguments.timeline) {
     if (variants.size() > 1) throw InputError("--timeline shows one replay, so it doesn't go with --sweep");
@@ -139,6 +142,8 @@ Command replay_command() {
               {"--cfg", &given->cfg, "KEY:VALUE", "An option of SimGrid's, such as network/model:CM02"},
               {"--algorithm", &given->algorithms, "COLLECTIVE=NAME",
                "Use one of predict's algorithms, such as allreduce=ring"},
+              {"--method", &given->method, "NAME",
+               "exact follows each message of a collective; folded runs it as one flow"},
               {"--timeline", &given->timeline, "FILE",
                "Write each rank's operations as Chrome trace JSON, for Perfetto"},
               {"--exact", &given->exact, "", "Full precision, which gives SimGrid's digits"},

@@ -174,6 +174,7 @@
   ROW(deadlock, failure)                \
   ROW(collective_mismatch, failure)     \
   ROW(never_received, note)             \
+  ROW(message_truncated, note)          \
   ROW(nccl_left_out, note)              \
   ROW(trace_warning, note)              \
   ROW(unrecorded_calls, note)           \

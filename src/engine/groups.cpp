@@ -23,7 +23,7 @@ inline void Shares::enrol(FlowId flow, LimitId group) {
   Noted& noted = flows_[flow];
   Limit& owner = limits_[group];
   noted.group = group;
-  noted.loose = owner.own_flows++ < most_loose_flows;
+  noted.loose = owner.own_flows++ < max_loose_flows;
   moved_.push_back(flow);
   if (!noted.loose) return;
   noted.previous = no_index;
@@ -43,7 +43,7 @@ inline void Shares::strike_off(FlowId flow) {
   if (owner.kind != Kind::shared) return;
   Gauge& gauge = gauges_[noted.group];
   gauge.level = infinity;
-  gauge.least_load = -infinity;
+  gauge.min_load = -infinity;
 }
 
 void Shares::join(FlowId flow, LimitId group) {
@@ -75,7 +75,7 @@ void Shares::leave(FlowId flow) {
   const bool loose = flows_[flow].loose;
   const double level = gauges_[group].level;
   // A link that loses its last flow has nothing to solve.
-  if (limits_[group].own_flows == 1 && limits_[group].kind == Kind::shared) gauges_[group].least_load = -infinity;
+  if (limits_[group].own_flows == 1 && limits_[group].kind == Kind::shared) gauges_[group].min_load = -infinity;
   double own_demand = 0;
   for (const Crossing& crossing : crossings_of(flow)) {
     own_demand = crossing.limit == group ? crossing.demand : own_demand;
@@ -94,7 +94,7 @@ void Shares::leave(FlowId flow) {
 }
 
 void Shares::move(FlowId flow, LimitId group) {
-  if (!flows_[flow].loose || limits_[group].own_flows >= most_loose_flows) {
+  if (!flows_[flow].loose || limits_[group].own_flows >= max_loose_flows) {
     leave(flow);
     join(flow, group);
     return;

@@ -12,7 +12,7 @@ void Shares::settle() {
   moved_.clear();
   admit_starting_flows();
   // Rounding could keep tied levels moving for ever. Far beyond any honest number of solves, the tolerance widens.
-  const std::size_t patience = 1000 + 100 * gauges_.size();
+  const std::size_t exact_budget = 1000 + 100 * gauges_.size();
   for (std::size_t solves = 1; !queue_.empty(); ++solves) {
     const LimitId limit = queue_.front().limit;
     std::pop_heap(queue_.begin(), queue_.end());
@@ -23,7 +23,7 @@ void Shares::settle() {
       solve_fatpipe(limit);
     }
     watch(limit);
-    if (solves == patience) {
+    if (solves == exact_budget) {
       solves = 0;
       tolerance_ *= 2;
     }
@@ -34,8 +34,8 @@ void Shares::settle() {
 [[gnu::noinline]] void Shares::enqueue(LimitId limit) {
   Gauge& gauge = gauges_[limit];
   if (std::exchange(limits_[limit].queued, true)) return;
-  gauge.least_load = -infinity;
-  gauge.most_load = infinity;
+  gauge.min_load = -infinity;
+  gauge.max_load = infinity;
   const Queued entry{gauge.level < infinity ? gauge.level : gauge.highest_visitor, limit};
   // std::push_heap would read the entry back just after it was written; see append().
   std::size_t at = queue_.size();
@@ -50,12 +50,12 @@ void Shares::watch(LimitId limit) {
   Limit& link = limits_[limit];
   link.queued = link.guessed = false;
   if (link.kind == Kind::shared) {
-    gauge.least_load = link.own_flows > 0 ? gauge.capacity * (1 - tolerance_) : -infinity;
-    gauge.most_load = gauge.capacity * (1 + tolerance_);
+    gauge.min_load = link.own_flows > 0 ? gauge.capacity * (1 - tolerance_) : -infinity;
+    gauge.max_load = gauge.capacity * (1 + tolerance_);
   } else if (!link.fillers.empty()) {
     // A fat pipe's load says nothing, so any change counts.
-    gauge.least_load = infinity;
-    gauge.most_load = -infinity;
+    gauge.min_load = infinity;
+    gauge.max_load = -infinity;
   }
 }
 
@@ -155,7 +155,7 @@ double Shares::set_level(LimitId limit, double level) {
     for_each_crossed([&](LimitId crossed, double demand) {
       Gauge& other = gauges[crossed];
       other.load += demand * change;
-      if (other.load < other.least_load) [[unlikely]]
+      if (other.load < other.min_load) [[unlikely]]
         enqueue(crossed);
     });
   } else {
@@ -164,7 +164,7 @@ double Shares::set_level(LimitId limit, double level) {
       other.load += demand * change;
       other.highest_visitor = std::max(level, other.highest_visitor);
       lowest = std::min(other.level, lowest);
-      if (other.load > other.most_load) [[unlikely]]
+      if (other.load > other.max_load) [[unlikely]]
         enqueue(crossed);
     });
   }

@@ -14,7 +14,7 @@ void Network::set_timer(double seconds_from_now, Token token) {
 }
 
 void Network::start(const Flow& flow, Token token) {
-  if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.most_bytes_per_second))) {
+  if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.max_bytes_per_second))) {
     set_timer(flow.latency_seconds, token);
     return;
   }

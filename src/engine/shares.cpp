@@ -34,7 +34,7 @@ LimitId Shares::limit_of_cap(double level) {
 }
 
 FlowId Shares::add(const Flow& flow) {
-  const bool capped = flow.most_bytes_per_second < infinity;
+  const bool capped = flow.max_bytes_per_second < infinity;
   const auto count = static_cast<std::uint32_t>(flow.hops.size() + (capped ? 1 : 0));
   if (free_crossings_.size() <= count) free_crossings_.resize(count + 1);
   auto first = static_cast<std::uint32_t>(crossings_.size());
@@ -61,7 +61,7 @@ FlowId Shares::add(const Flow& flow) {
     crossing->limit = used.limit;
     (crossing++)->flow = id;
   }
-  if (capped) *crossing = {0, limit_of_cap(flow.most_bytes_per_second / flow.weight), id};
+  if (capped) *crossing = {0, limit_of_cap(flow.max_bytes_per_second / flow.weight), id};
   return id;
 }
 
@@ -133,12 +133,12 @@ LimitId Shares::guess_group(FlowId flow) {
 void Shares::check_guess(LimitId limit) {
   Gauge& gauge = gauges_[limit];
   Limit& link = limits_[limit];
-  const double least_load = gauge.capacity * (1 - tolerance_);
-  if (link.queued || gauge.load < least_load || gauge.highest_visitor > gauge.level * (1 + tolerance_)) {
+  const double min_load = gauge.capacity * (1 - tolerance_);
+  if (link.queued || gauge.load < min_load || gauge.highest_visitor > gauge.level * (1 + tolerance_)) {
     link.guessed = true;
     enqueue(limit);
   } else {
-    gauge.least_load = least_load;
+    gauge.min_load = min_load;
   }
 }
 

@@ -61,14 +61,14 @@ class Shares {
 
  private:
   static constexpr double infinity = std::numeric_limits<double>::infinity();
-  static constexpr std::uint32_t most_loose_flows = 24;
+  static constexpr std::uint32_t max_loose_flows = 24;
   enum class Kind : std::uint8_t { shared, fatpipe, cap };
 
   /// The part of a limit that every flow across it touches, in one cache line.
   struct alignas(64) Gauge {
     double load = 0;
-    double least_load = -infinity;  // outside these two the limit is queued; both are infinite while it is
-    double most_load = infinity;
+    double min_load = -infinity;  // outside these two the limit is queued; both are infinite while it is
+    double max_load = infinity;
     double level = infinity;
     double highest_visitor = 0;  // no flow of another group crosses this link at a higher level
     double for_starters = 0;     // while flows are admitted: their demand, and then the level to expect
@@ -217,7 +217,7 @@ class Shares {
 inline void Shares::add_load(LimitId limit, double load) {
   Gauge& gauge = gauges_[limit];
   gauge.load += load;
-  if (gauge.load < gauge.least_load || gauge.load > gauge.most_load) enqueue(limit);
+  if (gauge.load < gauge.min_load || gauge.load > gauge.max_load) enqueue(limit);
 }
 
 inline void Shares::prefetch_crossings(std::uint32_t first, std::uint32_t count) const {

@@ -58,33 +58,33 @@ Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string&
 Bottleneck bottleneck_at(const NcclCommunicator& communicator, LinkId link) {
   const std::string nvlink = communicator.library.generation == GpuGeneration::cdna3 ? "xGMI" : "NVLink";
   return bottleneck_at(communicator.machine, link,
-                       communicator.wires[link] == NcclCommunicator::Wire::nvlink ? nvlink : "");
+                       communicator.link_kinds[link] == NcclCommunicator::LinkKind::nvlink ? nvlink : "");
 }
 
-Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const Chain& chain) {
+Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const CriticalPath& path) {
   using enum Bottleneck::Kind;
   if (outcome.seconds <= 0) return {unknown, "nothing to send"};
   const TimeSink link = busiest_link_of(machine, outcome);
   if (link.seconds >= saturated_share * outcome.seconds) return link.bottleneck;
 
-  // A pipeline's chain passes each stage once, but every segment pays a latency of its own.
-  const std::int64_t steps = std::max(chain.messages, outcome.steps);
-  const double stretch = chain.messages > 0 ? static_cast<double>(steps) / static_cast<double>(chain.messages) : 1;
-  const std::optional<LinkId> slowest = chain.longest.slowest_link;
+  // A pipeline's path passes each stage once, but every segment pays a latency of its own.
+  const std::int64_t steps = std::max(path.messages, outcome.steps);
+  const double stretch = path.messages > 0 ? static_cast<double>(steps) / static_cast<double>(path.messages) : 1;
+  const std::optional<LinkId> slowest = path.longest.slowest_link;
   Bottleneck moving = slowest ? bottleneck_at(machine, *slowest) : Bottleneck{links, "one message's top rate"};
   if (steps > 1) moving.words += text(", {} in series", counted(steps, "step"));
   const std::array<TimeSink, 5> sinks = {{
-      {chain.latency_seconds * stretch, {latency, text("latency of {}", counted(steps, "step"))}},
-      {std::max(chain.overhead_seconds, outcome.overhead_seconds), {processor, "software overhead"}},
-      {std::max(chain.add_seconds, outcome.add_seconds), {processor, "adding"}},
-      {chain.moving_seconds * stretch, moving},
+      {path.latency_seconds * stretch, {latency, text("latency of {}", counted(steps, "step"))}},
+      {std::max(path.overhead_seconds, outcome.overhead_seconds), {processor, "software overhead"}},
+      {std::max(path.add_seconds, outcome.add_seconds), {processor, "adding"}},
+      {path.moving_seconds * stretch, moving},
       link,
   }};
   const auto shorter = [](const TimeSink& a, const TimeSink& b) { return a.seconds < b.seconds; };
   const Bottleneck& largest = std::max_element(sinks.begin(), sinks.end(), shorter)->bottleneck;
   if (machine.slow_hosts.empty()) return largest;
   if (largest.kind == processor) return {processor, text("{}, with {}", largest.words, slow_host_words(machine))};
-  const bool accounted = std::max(chain.seconds() * stretch, link.seconds) >= accounted_share * outcome.seconds;
+  const bool accounted = std::max(path.seconds() * stretch, link.seconds) >= accounted_share * outcome.seconds;
   return accounted ? largest : Bottleneck{processor, "waiting for " + slow_host_words(machine)};
 }
 

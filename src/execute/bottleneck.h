@@ -10,7 +10,7 @@
 namespace ringside {
 
 /// What took most of a simulated collective's time.
-Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const Chain& chain);
+Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const CriticalPath& path);
 
 /// It is called after the link's class, such as "NICs", or else `name`. Where faults matter, the link is named too.
 Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string& name = "");

@@ -31,16 +31,17 @@ class LaneTask final : public Task {
 
 }  // namespace
 
-Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans, const ExactOptions& options) {
+Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans, double tolerance) {
   MpiCostModel mpi(machine);
-  Simulation simulation(machine, options.cost_model != nullptr ? *options.cost_model : mpi, options.tolerance);
+  Simulation simulation(machine, tolerance);
   std::deque<LaneTask> tasks;
   for (std::uint32_t context = 0; context < plans.size(); ++context) {
     const CollectivePlan& plan = plans[context];
     for (int member = 0; member < static_cast<int>(plan.endpoints.size()); ++member) {
       for (int lane = 0; lane < plan.lanes; ++lane) {
         const ScheduleRunner::Part part{&plan.schedule, plan.call, plan.endpoints, context, member, lane};
-        simulation.add(tasks.emplace_back(simulation, part));
+        tasks.emplace_back(simulation, part).costs = &mpi;
+        simulation.add(tasks.back());
       }
     }
   }

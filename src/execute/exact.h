@@ -9,11 +9,6 @@
 
 namespace ringside {
 
-struct ExactOptions {
-  double tolerance = exact_tolerance;
-  CostModel* cost_model = nullptr;  // by default the MPI model, from the machine's Messaging
-};
-
 struct Outcome {
   double seconds = 0;  // until the last member is done
   std::uint64_t messages = 0;
@@ -24,9 +19,11 @@ struct Outcome {
   double add_seconds = 0;
 };
 
-/// Runs all plans at once from time zero, message by message. The machine's Messaging sets the rules and the
-/// overheads of sending and receiving. Throws std::logic_error if a schedule deadlocks.
+/// About a minute of simulation. A prediction with more messages is folded, or refused.
+constexpr double max_exact_messages = 4e7;
+
+/// Runs MPI's plans at once from time zero, message by message. Throws std::logic_error if a schedule deadlocks.
 Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans,
-                       const ExactOptions& options = {});
+                       double tolerance = exact_tolerance);
 
 }  // namespace ringside

@@ -68,7 +68,7 @@ inline bool ScheduleRunner::run_steps(Simulation& simulation, Task& task, Postin
 
 bool ScheduleRunner::advance(Simulation& simulation, Task& task) {
   if (!std::exchange(call_paid_, true)) {
-    simulation.pay_overhead(task, simulation.machine().messaging.call_overhead_seconds);
+    simulation.pay_overhead(task, task.costs->messaging.call_overhead_seconds);
   }
   if (own_posting_) return run_steps(simulation, task, *own_posting_);
   thread_local Posting shared;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "libraries/mpi/overheads.h"
+
 namespace ringside {
 namespace {
 
@@ -15,9 +17,8 @@ bool delivery_is_free(const Machine& machine) {
 
 }  // namespace
 
-Simulation::Simulation(const Machine& machine, CostModel& cost_model, double tolerance)
+Simulation::Simulation(const Machine& machine, double tolerance)
     : machine_(machine),
-      cost_model_(cost_model),
       network_(machine.links, {tolerance, machine.messaging.event_window_seconds}),
       processors_(machine.hosts.size()),
       delivery_is_free_(delivery_is_free(machine)) {}
@@ -84,10 +85,6 @@ void Simulation::wake(Task& task) {
   if (--task.awaited_ == 0) ready_.push_back(&task);
 }
 
-double Simulation::slowdown(const Task& task) const {
-  return task.endpoint < machine_.hosts.size() ? machine_.hosts[task.endpoint].slowdown : 1;
-}
-
 void Simulation::sleep(Task& task, double seconds) {
   if (seconds <= 0) return;
   hold(task);
@@ -107,24 +104,26 @@ void Simulation::compute(Task& task, double flops) {
   if (processor.cores == no_index) processor.cores = network_.add_link(host.cores);
   const Hop hop{processor.cores};
   Flow flow{.hops = {&hop, 1}, .bytes = seconds};
-  if (host.cores > 1) flow.most_bytes_per_second = 1;
+  if (host.cores > 1) flow.max_bytes_per_second = 1;
+  hold(task);
+  network_.start(flow, Token{task.id_} << 1);
+}
+
+void Simulation::stream(Task& task, const Flow& flow, std::uint64_t messages) {
+  message_count_ += messages;
   hold(task);
   network_.start(flow, Token{task.id_} << 1);
 }
 
 void Simulation::pay_overhead(Task& task, double seconds) {
-  if (seconds <= 0 || task.endpoint >= machine_.hosts.size()) return;
-  task.overhead_seconds += seconds * slowdown(task);
-  sleep(task, seconds * slowdown(task));
+  if (seconds <= 0) return;
+  seconds *= overhead_factor(machine_, task.endpoint);
+  task.overhead_seconds += seconds;
+  sleep(task, seconds);
 }
 
 void Simulation::pay_send_overhead(Task& task, double bytes, bool blocking) {
-  const Messaging& model = machine_.messaging;
-  if (!blocking) {
-    pay_overhead(task, model.isend_overhead_seconds(bytes));
-  } else if (bytes < model.detached_below_bytes) {
-    pay_overhead(task, model.send_overhead_seconds(bytes));
-  }
+  pay_overhead(task, send_overhead_seconds(task.costs->messaging, bytes, blocking));
 }
 
 Request Simulation::send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival) {
@@ -132,24 +131,49 @@ Request Simulation::send(Task& task, const Envelope& envelope, const Message& me
   const std::uint32_t receive = matcher_.match_send(envelope, id);
   if (receive != no_index) messages_.release(std::exchange(id, receive));
   InTransit& transit = messages_[id];
-  const bool detached = !until_arrival && message.bytes < machine_.messaging.detached_below_bytes;
+  if (transit.bytes > 0 && message.bytes > transit.bytes) {
+    note_truncation({&task, task.line, message.bytes, tasks_[transit.receiver.task], transit.line, transit.bytes});
+  }
+  const Messaging& model = task.costs->messaging;
+  const bool detached = !until_arrival && is_buffered(model, message.bytes);
   transit.sender = {.task = task.id_, .finished = detached};
+  transit.costs = task.costs;
   transit.bytes = message.bytes;
   transit.destination = message.destination;
   transit.lane = message.lane;
-  if (receive != no_index || message.bytes < machine_.messaging.eager_below_bytes) start_transfer(id);
+  if (receive != no_index || is_eager(model, message.bytes)) start_transfer(id);
   return {detached ? no_index : id, 1};
 }
 
-Request Simulation::receive(Task& task, const Envelope& envelope, bool add) {
-  std::uint32_t id = messages_.add({.line = task.line});
+Request Simulation::receive(Task& task, const Envelope& envelope, bool add, double buffer_bytes) {
+  std::uint32_t id = messages_.add({.bytes = buffer_bytes, .line = task.line});
   const std::uint32_t send = matcher_.match_receive(envelope, id);
   if (send != no_index) messages_.release(std::exchange(id, send));
   InTransit& transit = messages_[id];
+  if (buffer_bytes > 0 && transit.bytes > buffer_bytes) {
+    note_truncation({tasks_[transit.sender.task], transit.line, transit.bytes, &task, task.line, buffer_bytes});
+  }
   transit.receiver = {.task = task.id_};
-  transit.add = add;
+  transit.add = add && task.costs->charges_reduction;
   if (send != no_index && !transit.started) start_transfer(id);
   return {id, 0};
+}
+
+void Simulation::note_truncation(const Truncation& truncation) {
+  if (truncation_count_++ == 0) first_truncation_ = truncation;
+}
+
+/// The sender waits for its own interval, and for its turn at each NIC.
+void Simulation::delay_next_send(Task& sender, const Flow& flow) {
+  sender.next_send_time = std::max(sender.next_send_time, now() + flow.interval_seconds);
+  if (flow.nic_gap_seconds <= 0) return;
+  nic_free_times_.resize(machine_.links.size());
+  for (const Hop& hop : flow.hops) {
+    if (class_of(machine_, hop.link)->role != LinkClass::Role::nic) continue;
+    double& free_time = nic_free_times_[hop.link];
+    free_time = std::max(free_time, now()) + flow.nic_gap_seconds;
+    sender.next_send_time = std::max(sender.next_send_time, free_time);
+  }
 }
 
 void Simulation::start_transfer(std::uint32_t message) {
@@ -158,12 +182,10 @@ void Simulation::start_transfer(std::uint32_t message) {
   ++message_count_;
   if (transit.receiver.awaited) __builtin_prefetch(&tasks_[transit.receiver.task]->awaited_under_way_);
   Flow flow;
-  cost_model_.describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes}, flow);
+  transit.costs->describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes},
+                          flow);
   transit.delivery_seconds = flow.delivery_seconds;
-  if (flow.interval_seconds > 0) {
-    double& next = tasks_[transit.sender.task]->next_send_time;
-    next = std::max(next, now() + flow.interval_seconds);
-  }
+  if (flow.interval_seconds + flow.nic_gap_seconds > 0) delay_next_send(*tasks_[transit.sender.task], flow);
   network_.start(flow, Token{message} << 1 | 1);
   note_under_way(transit.sender);
   note_under_way(transit.receiver);
@@ -223,16 +245,14 @@ void Simulation::end_wait(InTransit& message, Side& side) {
 
 /// A task handles its messages one after the other, while the rest are still arriving.
 void Simulation::take_delivery(Task& task, const InTransit& message) {
-  if (task.endpoint >= machine_.hosts.size() || delivery_is_free_) return;
-  const Messaging& model = machine_.messaging;
-  const Host& host = machine_.hosts[task.endpoint];
+  if (delivery_is_free_) return;
   const double overhead =
-      message.bytes < model.detached_below_bytes ? model.receive_overhead_seconds(message.bytes) : 0;
-  const double adding = message.add ? message.bytes / host.add_bytes_per_second : 0;
+      receive_overhead_seconds(task.costs->messaging, message.bytes) * overhead_factor(machine_, task.endpoint);
+  const double adding = message.add ? reduction_seconds(machine_, task.endpoint, message.bytes) : 0;
   if (overhead + adding <= 0) return;
-  task.overhead_seconds += overhead * host.slowdown;
-  task.add_seconds += adding * host.slowdown;
-  task.busy_until_ = std::max(task.busy_until_, now()) + (overhead + adding) * host.slowdown;
+  task.overhead_seconds += overhead;
+  task.add_seconds += adding;
+  task.busy_until_ = std::max(task.busy_until_, now()) + (overhead + adding);
   sleep(task, task.busy_until_ - now());
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <vector>
 
 #include "core/pool.h"
@@ -14,6 +15,9 @@ namespace ringside {
 /// The scheduled unit: a state machine without a thread or a stack.
 class Task {
  public:
+  Task() = default;
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
   virtual ~Task() = default;
 
   /// Runs until the task is blocked or done. It is called again once all that it waits for has ended.
@@ -25,6 +29,9 @@ class Task {
   bool blocked() const { return awaited_ > 0; }
 
   EndpointId endpoint = 0;
+  std::uint32_t group = 0;      // of the collective that it is in, or was in last; for diagnoses
+  const Task* owner = this;     // the rank that it works for; likewise
+  CostModel* costs = nullptr;   // of the messages that it sends and receives
   std::int64_t line = 0;        // of the trace; kept with what the task posts, for diagnoses
   double transfer_seconds = 0;  // blocked while a message that it waits for was under way
   double overhead_seconds = 0;
@@ -49,7 +56,7 @@ struct Request {
 /// Tasks, the messages between them and the processors that they compute on.
 class Simulation {
  public:
-  Simulation(const Machine& machine, CostModel& cost_model, double tolerance);
+  Simulation(const Machine& machine, double tolerance);
 
   const Machine& machine() const { return machine_; }
   double now() const { return network_.now(); }
@@ -60,12 +67,15 @@ class Simulation {
 
   /// The task first runs at the current time, and must outlive run().
   void add(Task& task);
+  /// Runs a task again that has ended.
+  void restart(Task& task) { ready_.push_back(&task); }
   /// Runs until no task can go on. `on_progress` is called now and then.
   void run(const std::function<void()>& on_progress = {});
 
   // Posting takes no time and never blocks.
   Request send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival = false);
-  Request receive(Task& task, const Envelope& envelope, bool add = false);
+  /// `buffer_bytes` is 0 where it is unknown.
+  Request receive(Task& task, const Envelope& envelope, bool add = false, double buffer_bytes = 0);
   /// In place of awaiting a send: its message goes on by itself.
   void abandon(Request send);
   /// A hint that a send or receive with this envelope will soon be posted.
@@ -77,6 +87,8 @@ class Simulation {
   void await(Task& task, Request request);
   void sleep(Task& task, double seconds);
   void compute(Task& task, double flops);
+  /// Waits for a flow that stands for so many messages.
+  void stream(Task& task, const Flow& flow, std::uint64_t messages);
   /// Spends the software's time before a send.
   void pay_send_overhead(Task& task, double bytes, bool blocking);
   void pay_overhead(Task& task, double seconds);
@@ -96,6 +108,19 @@ class Simulation {
   /// The sends and receives that have found no partner, oldest first.
   std::vector<Unmatched> unmatched() const;
 
+  /// A message that was larger than the buffer of its receive.
+  struct Truncation {
+    const Task* sender;
+    std::int64_t send_line;
+    double bytes;
+    const Task* receiver;
+    std::int64_t receive_line;
+    double buffer_bytes;
+  };
+  std::uint64_t truncation_count() const { return truncation_count_; }
+  /// Only if there was one.
+  const Truncation& first_truncation() const { return first_truncation_; }
+
  private:
   struct Side {
     std::uint32_t task = no_index;
@@ -105,7 +130,8 @@ class Simulation {
   struct InTransit {
     Side sender;
     Side receiver;
-    double bytes = 0;
+    CostModel* costs = nullptr;   // the sender's
+    double bytes = 0;             // until the send is posted, those of the receive's buffer
     double delivery_seconds = 0;  // still to come after its flow
     std::int64_t line = 0;        // of the side that came first
     EndpointId destination = 0;
@@ -121,7 +147,8 @@ class Simulation {
 
   void resume_ready_tasks();
   void handle(std::span<const Token> ended);
-  double slowdown(const Task& task) const;
+  void note_truncation(const Truncation& truncation);
+  void delay_next_send(Task& sender, const Flow& flow);
   void start_transfer(std::uint32_t message);
   void note_under_way(const Side& side);
   void arrive(std::uint32_t message);
@@ -130,7 +157,6 @@ class Simulation {
   void release_if_finished(std::uint32_t message);
 
   const Machine& machine_;
-  CostModel& cost_model_;
   Network network_;  // its tokens are a task's id x 2, or a message's x 2 + 1
   Matcher matcher_;
   Pool<InTransit> messages_;
@@ -139,7 +165,33 @@ class Simulation {
   std::vector<Task*> ready_;
   std::size_t resumed_ = 0;  // of those
   std::vector<Processor> processors_;
+  std::vector<double> nic_free_times_;  // by link, once a flow has a gap
   bool delivery_is_free_;
+  std::uint64_t truncation_count_ = 0;
+  Truncation first_truncation_{};
+};
+
+/// Tasks of one type, which are used again once they have ended.
+template <typename T>
+class TaskPool {
+ public:
+  /// The task will resume at the current time. A new one is made from `arguments`.
+  template <typename... Arguments>
+  T& take(Simulation& simulation, Arguments&... arguments) {
+    if (idle_.empty()) {
+      simulation.add(tasks_.emplace_back(arguments...));
+      return tasks_.back();
+    }
+    T& task = *idle_.back();
+    idle_.pop_back();
+    simulation.restart(task);
+    return task;
+  }
+  void give_back(T& task) { idle_.push_back(&task); }
+
+ private:
+  std::list<T> tasks_;
+  std::vector<T*> idle_;
 };
 
 }  // namespace ringside

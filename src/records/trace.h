@@ -25,9 +25,9 @@ enum class Verb : std::uint8_t {
   issend,
   bsend,  // likewise, but completes at once
   ibsend,
-  recv,        // source, tag
+  recv,        // source, tag, amount: the bytes of its buffer, or 0 if they are unknown
   probe_recv,  // likewise, but polls until the message is there
-  irecv,       // source, tag
+  irecv,       // as recv
   probe_irecv,
   probe,        // source, tag: blocks until such a message has been sent
   wait,         // source, destination, tag
@@ -36,11 +36,11 @@ enum class Verb : std::uint8_t {
   test_latest,
   waitall,
   wait_collective,
-  sendrecv,    // destination, source, count, element_bytes
+  sendrecv,    // destination, source, count, element_bytes, amount as for recv
   collective,  // collective, root, count or counts, element_bytes, amount: flops computed afterwards
 };
 
-/// One line of a trace, whatever its dialect. Only what the rank sends is kept: receive sizes never affect time.
+/// One line of a trace, whatever its dialect. Receive sizes never affect time, and those of collectives are not kept.
 struct Action {
   Verb verb = Verb::init;
   std::int64_t line = 0;
@@ -82,6 +82,7 @@ class Program {
 
   void append(const Action& action);
   std::size_t packed_bytes() const { return packed_bytes_; }
+  std::int64_t last_line() const { return line_; }
 
   std::uint32_t file = 0;  // an index into Trace::files
 

@@ -7,7 +7,7 @@ namespace ringside {
 namespace {
 
 /// Fewer than a software pipeline may take: with only two stages, this costs under 2% of the bandwidth.
-constexpr int most_switch_segments = 64;
+constexpr int max_switch_segments = 64;
 
 void stream_through_switch(Round& round, int ports, bool is_leader, const Piece& piece) {
   const int per_port = round.shape.per_switch_port;
@@ -40,7 +40,7 @@ void in_network_rounds(Round& round) {
   const GroupShape& shape = round.shape;
   if (shape.members == 1) return;
   const Team local = Team::along(round.me, shape.per_switch_port, 1).only_if(round.me < shape.members);
-  const Piece data = round.data(segments_for(round, round.data(1).bytes(), 2, most_switch_segments));
+  const Piece data = round.data(segments_for(round, round.data(1).bytes(), 2, max_switch_segments));
   if (round.collective != Collective::broadcast) binomial_whole(round, local, data, Way::reduce);
   stream_through_switch(round, shape.members / shape.per_switch_port, local.me == 0, data);
   if (round.collective != Collective::reduce) binomial_whole(round, local, data, Way::spread);

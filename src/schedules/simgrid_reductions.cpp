@@ -8,7 +8,7 @@ namespace ringside::simgrid {
 namespace {
 
 /// Above this many elements in all, reduce_scatter with unequal counts exchanges them pairwise.
-constexpr std::uint64_t most_elements_for_doubling = 524288;
+constexpr std::uint64_t max_elements_for_doubling = 524288;
 
 /// The elements that belong to `length` ranks from `first` on, as far as those exist.
 std::uint64_t elements_of(const Call& call, int first, int length) {
@@ -92,7 +92,7 @@ std::int64_t reduce_scatter_default(const Call& call, int rank, std::int64_t num
   if (std::adjacent_find(call.counts.begin(), call.counts.end(), std::not_equal_to{}) == call.counts.end()) {
     return then(flat_to_root(whole, rank, number, step), flat_from_root, call, rank, number, step);
   }
-  return (whole.count > most_elements_for_doubling ? growing_shift : reduce_scatter_doubling)(call, rank, number, step);
+  return (whole.count > max_elements_for_doubling ? growing_shift : reduce_scatter_doubling)(call, rank, number, step);
 }
 
 std::int64_t scan_at_once(const Call& call, int rank, std::int64_t number, Step& step) {

@@ -34,7 +34,7 @@ PlainNetwork random_network(unsigned seed, NetworkKind kind) {
     for (const LinkId link : order) transfer.hops.push_back({link, one_in(3) ? 0.05 : 1});
     transfer.flow = {
         .bytes = value(100, 10000), .latency_seconds = one_in(2) ? 0 : value(0.5, 20), .weight = value(0.01, 100)};
-    if (one_in(4)) transfer.flow.most_bytes_per_second = value(25, 5000);
+    if (one_in(4)) transfer.flow.max_bytes_per_second = value(25, 5000);
     if (one_in(5)) transfer.flow.copies = 3;
   }
   return network;

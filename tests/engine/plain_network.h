@@ -42,7 +42,7 @@ struct PlainNetwork {
     while (!open.empty()) {
       const std::vector<double> levels = full_levels(open, room);
       const auto limit = [&](std::size_t i) {
-        double level = transfers[i].flow.most_bytes_per_second / transfers[i].flow.weight;
+        double level = transfers[i].flow.max_bytes_per_second / transfers[i].flow.weight;
         for (const Hop& hop : transfers[i].hops) level = std::min(level, levels[hop.link]);
         return level;
       };

@@ -181,7 +181,7 @@ TEST(Predict, NoLinkCarriesMoreThanItCanAndEstimatesAreLowerBounds) {
         if (outcome.links[link].bytes == 0 || machine.links[link].fatpipe) continue;
         EXPECT_LE(outcome.links[link].bytes / machine.links[link].bytes_per_second, seconds);
       }
-      EXPECT_LE(follow_chain(machine, plans[0], costs).seconds(), seconds);
+      EXPECT_LE(critical_path(machine, plans[0], costs).seconds(), seconds);
       EXPECT_LE(first_node_seconds(machine, plans, costs, 1e9), seconds);
     }
   }

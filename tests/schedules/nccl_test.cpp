@@ -15,7 +15,7 @@ NcclLayout even_layout(int nodes, int gpus, int nics, bool direct_links) {
   for (int node = 0; node < nodes; ++node) {
     NcclNode& here = layout.nodes.emplace_back();
     for (int gpu = 0; gpu < gpus; ++gpu) here.members.push_back(node * gpus + gpu);
-    for (int nic = 0; nodes > 1 && nic < std::min(nics, gpus); ++nic) here.gateways.push_back(nic);
+    for (int nic = 0; nodes > 1 && nic < std::min(nics, gpus); ++nic) here.nic_gpus.push_back(nic);
   }
   return layout;
 }

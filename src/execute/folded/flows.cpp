@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/network.h"
-#include "execute/folded/classes.h"
+#include "execute/folded/signature.h"
 
 namespace ringside {
 namespace {
@@ -14,16 +14,16 @@ constexpr double load_resolution = 0.002;
 // They must also be busy at the same time, to within this share of the round.
 constexpr double timing_resolution = 0.02;
 // Their flows' own limits must agree too, which sets the links of a slow rank apart.
-constexpr double pace_resolution = 0.1;
+constexpr double rate_resolution = 0.1;
 
 }  // namespace
 
-void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const Traffic& traffic) {
+void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic) {
   constexpr std::uint32_t unused = -1;
   kind_of_link_.assign(machine.links.size(), unused);  // at first, places in loads_
   Flow flow;
   double latest = 0;
-  traffic([&](const Sent& sent) {
+  traffic([&](const RoundMessage& sent) {
     cost_model.describe(sent.message, flow);
     latest = std::max(latest, sent.delay_seconds);
     for (const Hop& hop : flow.hops) {
@@ -34,7 +34,7 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
       }
       loads_[place].bytes += flow.bytes * hop.share * sent.copies;
       loads_[place].byte_seconds += flow.bytes * hop.share * sent.copies * sent.delay_seconds;
-      loads_[place].capped_seconds += flow.bytes * hop.share * sent.copies / flow.most_bytes_per_second;
+      loads_[place].capped_seconds += flow.bytes * hop.share * sent.copies / flow.max_bytes_per_second;
     }
   });
   double longest = 0;
@@ -47,14 +47,14 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
     const auto timing = load.byte_seconds > 0
                             ? std::llround(load.byte_seconds / load.bytes / (timing_resolution * (longest + latest)))
                             : 0;
-    const auto pace =
-        load.capped_seconds > 0 ? std::llround(std::log(load.capped_seconds / load.bytes) / pace_resolution) : 0;
-    const auto [kind, is_new] = numbers.number_of(Likeness()
+    const auto rate =
+        load.capped_seconds > 0 ? std::llround(std::log(load.capped_seconds / load.bytes) / rate_resolution) : 0;
+    const auto [kind, is_new] = numbers.number_of(Signature()
                                                       .add(part != nullptr ? part->first : link.fatpipe)
                                                       .add_number(link.bytes_per_second)
                                                       .add(step)
                                                       .add(timing)
-                                                      .add(pace));
+                                                      .add(rate));
     if (is_new) {
       link_kinds_.push_back({load.link});
       links_.push_back(link);
@@ -64,19 +64,19 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
   }
 }
 
-FoldedFlows::FoldedFlows(const Machine& machine, CostModel& cost_model, const Traffic& traffic,
+FoldedFlows::FoldedFlows(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
                          std::vector<std::uint32_t>* classes) {
   merge_links(machine, cost_model, traffic);
   ClassNumbers numbers;
   Flow flow;
-  traffic([&](const Sent& sent) {
+  traffic([&](const RoundMessage& sent) {
     cost_model.describe(sent.message, flow);
-    Likeness likeness;
-    likeness.add_number(flow.bytes).add_number(flow.latency_seconds).add_number(sent.delay_seconds);
-    likeness.add_number(flow.most_bytes_per_second).add_number(flow.weight);
+    Signature signature;
+    signature.add_number(flow.bytes).add_number(flow.latency_seconds).add_number(sent.delay_seconds);
+    signature.add_number(flow.max_bytes_per_second).add_number(flow.weight);
     for (const Hop& hop : flow.hops)
-      likeness.add_unordered(Likeness().add(kind_of_link_[hop.link]).add_number(hop.share));
-    const auto [number, is_new] = numbers.number_of(likeness);
+      signature.add_unordered(Signature().add(kind_of_link_[hop.link]).add_number(hop.share));
+    const auto [number, is_new] = numbers.number_of(signature);
     if (is_new) flows_.push_back({sent.message, 0, sent.delay_seconds});
     flows_[number].copies += sent.copies;
     if (classes != nullptr) classes->push_back(number);
@@ -121,6 +121,7 @@ FoldedFlows::Timing FoldedFlows::time(CostModel& cost_model, double scale) const
     timing.last = flows_[ended.back()];
   }
   timing.last.message.bytes *= scale;
+  for (const RoundMessage& flow : flows_) timing.messages += flow.copies;
   for (std::size_t kind = 0; kind < busy.size(); ++kind) {
     if (busy[kind] <= timing.busiest_seconds) continue;
     timing.busiest_seconds = busy[kind];

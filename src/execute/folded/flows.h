@@ -9,29 +9,30 @@
 namespace ringside {
 
 /// A message of a round, in which all start together.
-struct Sent {
+struct RoundMessage {
   Message message;
   double copies = 1;         // messages that this one is a sample of
   double delay_seconds = 0;  // of its start within the round
 };
 
 /// Gives every message of a round to its argument, in the same order at every call.
-using Traffic = std::function<void(const std::function<void(const Sent&)>&)>;
+using RoundTraffic = std::function<void(const std::function<void(const RoundMessage&)>&)>;
 
 /// A round's messages as a few flows with many copies. Links of one class, speed and load become one link, and messages
 /// that cross like links become one flow.
 class FoldedFlows {
  public:
   /// Appends the class of each message to `classes`, if that is given.
-  FoldedFlows(const Machine& machine, CostModel& cost_model, const Traffic& traffic,
+  FoldedFlows(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
               std::vector<std::uint32_t>* classes = nullptr);
 
   struct Timing {
     std::vector<double> seconds;  // by class, from the message's own start
     double last_seconds = 0;      // from the start of the round
-    Sent last;                    // a message that ends then
+    RoundMessage last;            // a message that ends then
     LinkId busiest = 0;           // the link that needs the longest for its bytes
     double busiest_seconds = 0;
+    double messages = 0;
   };
   /// Runs the flows through the engine, with messages `scale` times as long as those that were folded.
   Timing time(CostModel& cost_model, double scale = 1) const;
@@ -46,7 +47,7 @@ class FoldedFlows {
   const std::vector<Load>& loads() const { return loads_; }
 
  private:
-  void merge_links(const Machine& machine, CostModel& cost_model, const Traffic& traffic);
+  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic);
 
   struct LinkKind {
     LinkId example = 0;
@@ -56,7 +57,7 @@ class FoldedFlows {
   std::vector<std::uint32_t> kind_of_link_;
   std::vector<LinkKind> link_kinds_;
   std::vector<Link> links_;  // one of each kind
-  std::vector<Sent> flows_;
+  std::vector<RoundMessage> flows_;
 };
 
 }  // namespace ringside

@@ -5,6 +5,7 @@
 
 #include "execute/folded/round_sampling.h"
 #include "execute/folded/sampling.h"
+#include "libraries/mpi/overheads.h"
 
 namespace ringside {
 
@@ -13,7 +14,7 @@ OneRound::OneRound(const Machine& machine, const std::vector<CollectivePlan>& pl
   for (const CollectivePlan& plan : plans) {
     for (int lane = 0; lane < plan.lanes; ++lane) {
       for (const EndpointId endpoint : plan.endpoints) {
-        members_.push_back({endpoint, endpoint < machine.hosts.size() ? machine.hosts[endpoint].slowdown : 0});
+        members_.push_back({endpoint, overhead_factor(machine, endpoint)});
       }
     }
   }
@@ -51,20 +52,14 @@ void OneRound::post(const CollectivePlan& plan, const Turn& turn, std::uint32_t 
   for (const Transfer& transfer : step_.transfers) {
     member.adds = member.adds || transfer.add;
     if (transfer.direction == Direction::receive) continue;
-    const bool detached = transfer.bytes < model.detached_below_bytes;
-    if (transfer.direction != Direction::blocking_send) {
-      member.posting_seconds += model.isend_overhead_seconds(transfer.bytes) * member.slowdown;
-    } else if (detached) {
-      member.posting_seconds += model.send_overhead_seconds(transfer.bytes) * member.slowdown;
-    }
-    const Message message{member.endpoint, plan.endpoints[transfer.peer], static_cast<std::uint32_t>(turn.lane),
-                          transfer.bytes};
-    posts_.push_back({.sent = {message, 1, member.posting_seconds},
+    const bool blocking = transfer.direction == Direction::blocking_send;
+    member.posting_seconds += send_overhead_seconds(model, transfer.bytes, blocking) * member.slowdown;
+    posts_.push_back({.sent = {message_of(plan, turn, transfer), 1, member.posting_seconds},
                       .sender = at,
                       .receiver = at - turn.member + transfer.peer,
-                      .awaited = !detached || transfer.direction == Direction::awaited_send});
+                      .awaited = !is_buffered(model, transfer.bytes) || transfer.direction == Direction::awaited_send});
   }
-  if (samples_sends_ && posts_.size() - first >= least_to_sample) keep_sample_from(first);
+  if (samples_sends_ && posts_.size() - first >= min_to_sample) keep_sample_from(first);
 }
 
 void OneRound::keep_sample_from(std::size_t first) {
@@ -88,17 +83,15 @@ std::vector<FoldedFlows::Load> OneRound::solve() {
     Post& post = posts_[at];
     post.seconds = timing.seconds[classes[at]];
     const Member& receiver = members_[post.receiver];
-    if (receiver.endpoint >= machine_.hosts.size()) continue;
     const double bytes = post.sent.message.bytes;
-    const double factor = receiver.slowdown * post.sent.copies;
-    if (bytes < model.detached_below_bytes) post.receiving_seconds = model.receive_overhead_seconds(bytes) * factor;
-    if (receiver.adds) post.adding_seconds = bytes / machine_.hosts[receiver.endpoint].add_bytes_per_second * factor;
+    post.receiving_seconds = receive_overhead_seconds(model, bytes) * receiver.slowdown * post.sent.copies;
+    if (receiver.adds) post.adding_seconds = reduction_seconds(machine_, receiver.endpoint, bytes) * post.sent.copies;
   }
   return flows.loads();
 }
 
 double OneRound::start_of(const Post& post, const std::vector<double>& before) const {
-  const bool eager = post.sent.message.bytes < machine_.messaging.eager_below_bytes;
+  const bool eager = is_eager(machine_.messaging, post.sent.message.bytes);
   return std::max(before[post.sender] + post.sent.delay_seconds, eager ? 0 : before[post.receiver]);
 }
 

@@ -23,7 +23,7 @@ class OneRound {
     double posting_seconds = 0;
   };
   struct Post {
-    Sent sent;
+    RoundMessage sent;
     std::uint32_t sender = 0;
     std::uint32_t receiver = 0;
     bool awaited = false;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "execute/folded/ring_path.h"
-
 namespace ringside {
 namespace {
 
@@ -30,12 +28,12 @@ Stream read_stream(const CollectivePlan& plan, Turn turn, int receiver) {
   return stream;
 }
 
-Passage passage_of(const Flow& flow) {
-  const double sending = flow.latency_seconds + flow.bytes / flow.most_bytes_per_second;
+}  // namespace
+
+MessageTimes times_of(const Flow& flow) {
+  const double sending = flow.latency_seconds + flow.bytes / flow.max_bytes_per_second;
   return {sending + flow.delivery_seconds, std::max(sending, flow.interval_seconds)};
 }
-
-}  // namespace
 
 std::vector<LaneConnections> connections_of(const std::vector<CollectivePlan>& plans) {
   std::vector<LaneConnections> lanes;
@@ -73,13 +71,13 @@ class FoldedPipelines::Folder {
   explicit Folder(FoldedPipelines& folded) : folded_(folded) {}
 
   void add(const std::vector<CollectivePlan>& plans, const LaneConnections& lane,
-           const std::function<Likeness(const Message&)>& likeness_of) {
+           const std::function<Signature(const Message&)>& signature_of) {
     connections_ = lane.connections;
     members_.assign(plans[lane.plan].endpoints.size(), {});
     edges_.resize(connections_.size());
     for (int at = 0; at < static_cast<int>(connections_.size()); ++at) {
       const LaneConnections::Connection& one = connections_[at];
-      const auto [kind, is_new] = kind_numbers_.number_of(likeness_of(message_on(plans, lane, one)));
+      const auto [kind, is_new] = kind_numbers_.number_of(signature_of(message_on(plans, lane, one)));
       if (is_new) folded_.kinds_.push_back({lane.plan, lane.lane, one.sender, one.receiver});
       ++folded_.kinds_[kind].connections;
       Member& receiver = members_[one.receiver];
@@ -122,34 +120,34 @@ class FoldedPipelines::Folder {
   }
 
   std::uint32_t stage_of(const Member& member) {
-    Likeness likeness;
+    Signature signature;
     stage_.inputs.clear();
     stage_.outputs.clear();
     for (int at = member.last_input; at >= 0; at = edges_[at].previous_input) {
       const Stage::Input input{members_[connections_[at].sender].stage, edges_[at].kind};
-      likeness.add_unordered(Likeness().add((std::uint64_t{input.stage} + 1) << 32 | input.kind));
+      signature.add_unordered(Signature().add((std::uint64_t{input.stage} + 1) << 32 | input.kind));
       stage_.inputs.push_back(input);
     }
     for (int at = member.first_output; at < member.first_output + member.outputs; ++at) {
-      likeness.add_unordered(Likeness().add(edges_[at].kind));
+      signature.add_unordered(Signature().add(edges_[at].kind));
       stage_.outputs.push_back(edges_[at].kind);
     }
-    const auto [number, is_new] = stage_numbers_.number_of(likeness);
+    const auto [number, is_new] = stage_numbers_.number_of(signature);
     if (is_new) folded_.stages_.push_back(stage_);
     return number;
   }
 
   void add_ring(int member) {
     std::vector<std::uint32_t> kinds;
-    Likeness likeness;
+    Signature signature;
     for (; members_[member].awaited > 0; member = connections_[members_[member].first_output].receiver) {
       if (std::exchange(members_[member].awaited, 0) != 1 || members_[member].outputs != 1) {
         throw std::logic_error("a pipeline has a cycle that is not a plain ring");
       }
       kinds.push_back(edges_[members_[member].first_output].kind);
-      likeness.add(kinds.back());
+      signature.add(kinds.back());
     }
-    if (ring_numbers_.number_of(likeness).second) folded_.rings_.push_back(std::move(kinds));
+    if (ring_numbers_.number_of(signature).second) folded_.rings_.push_back(std::move(kinds));
   }
 
   FoldedPipelines& folded_;
@@ -163,22 +161,23 @@ class FoldedPipelines::Folder {
 };
 
 FoldedPipelines::FoldedPipelines(const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes,
-                                 const std::function<Likeness(const Message&)>& likeness_of) {
+                                 const std::function<Signature(const Message&)>& signature_of) {
   Folder folder(*this);
-  for (const LaneConnections& lane : lanes) folder.add(plans, lane, likeness_of);
+  for (const LaneConnections& lane : lanes) folder.add(plans, lane, signature_of);
 }
 
 FoldedPipelines::Timing FoldedPipelines::time(const std::vector<CollectivePlan>& plans, CostModel& cost_model) const {
   Timing timing;
   std::vector<Stream> streams;
-  std::vector<Passage> passages;
+  std::vector<MessageTimes> message_times;
   for (const Kind& kind : kinds_) {
     const CollectivePlan& plan = plans[kind.plan];
     const Stream& stream = streams.emplace_back(read_stream(plan, {kind.sender, kind.lane}, kind.receiver));
     const Message message = message_on(plans, {kind.plan, kind.lane}, {kind.sender, kind.receiver, stream.bytes});
     Flow flow;
     cost_model.describe(message, flow);
-    const double busy = passages.emplace_back(passage_of(flow)).hold_seconds * stream.messages;
+    const double busy = message_times.emplace_back(times_of(flow)).hold_seconds * stream.messages;
+    timing.connection_messages = static_cast<double>(stream.messages);
     timing.messages += kind.connections * stream.messages;
     if (busy > timing.slowest_seconds) {
       timing.slowest_seconds = busy;
@@ -192,19 +191,19 @@ FoldedPipelines::Timing FoldedPipelines::time(const std::vector<CollectivePlan>&
   std::vector<double> last(stages_.size());
   for (std::size_t at = 0; at < stages_.size(); ++at) {
     for (const Stage::Input& input : stages_[at].inputs) {
-      first[at] = std::max(first[at], first[input.stage] + passages[input.kind].arrival_seconds);
-      last[at] = std::max(last[at], last[input.stage] + passages[input.kind].arrival_seconds);
+      first[at] = std::max(first[at], first[input.stage] + message_times[input.kind].arrival_seconds);
+      last[at] = std::max(last[at], last[input.stage] + message_times[input.kind].arrival_seconds);
     }
     double arrival = 0;
     for (const std::uint32_t kind : stages_[at].outputs) {
-      last[at] = std::max(last[at], first[at] + passages[kind].hold_seconds * (streams[kind].messages - 1));
-      arrival = std::max(arrival, passages[kind].arrival_seconds);
+      last[at] = std::max(last[at], first[at] + message_times[kind].hold_seconds * (streams[kind].messages - 1));
+      arrival = std::max(arrival, message_times[kind].arrival_seconds);
     }
     timing.seconds = std::max(timing.seconds, last[at] + arrival);
   }
   for (const std::vector<std::uint32_t>& ring : rings_) {
     const Stream& stream = streams[ring.front()];
-    timing.seconds = std::max(timing.seconds, ring_seconds(ring, passages, stream.messages, stream.lead));
+    timing.seconds = std::max(timing.seconds, ring_seconds(ring, message_times, stream.messages, stream.lead));
   }
   return timing;
 }

@@ -4,9 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "execute/exact.h"
-#include "execute/folded/classes.h"
-#include "libraries/cost_model.h"
+#include "execute/folded/ring_path.h"
+#include "execute/folded/signature.h"
+#include "libraries/plan.h"
 
 namespace ringside {
 
@@ -34,15 +34,16 @@ Message message_on(const std::vector<CollectivePlan>& plans, const LaneConnectio
 /// the second case a member sends a message once it has the one of that number from all who send to it.
 class FoldedPipelines {
  public:
-  /// `likeness_of` must tell apart messages that the cost model may treat differently.
+  /// `signature_of` must tell apart messages that the cost model may treat differently.
   FoldedPipelines(const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes,
-                  const std::function<Likeness(const Message&)>& likeness_of);
+                  const std::function<Signature(const Message&)>& signature_of);
 
   struct Timing {
     double seconds = 0;
-    Message slowest;             // on the connection that is busy for the longest
-    double slowest_seconds = 0;  // that long
-    double messages = 0;         // on all connections
+    Message slowest;                 // on the connection that is busy for the longest
+    double slowest_seconds = 0;      // that long
+    double connection_messages = 0;  // on each connection
+    double messages = 0;             // on all connections
   };
   /// The plans may differ from those that were folded in the size and the number of their messages.
   Timing time(const std::vector<CollectivePlan>& plans, CostModel& cost_model) const;
@@ -72,5 +73,8 @@ class FoldedPipelines {
   std::vector<Stage> stages_;
   std::vector<std::vector<std::uint32_t>> rings_;  // the kinds of their connections
 };
+
+/// For a flow whose cap is its rate.
+MessageTimes times_of(const Flow& flow);
 
 }  // namespace ringside

@@ -18,7 +18,7 @@ class SweepFinder {
     if (peer >= 0 && peer_ >= 0 && (sweep_.count == 1 || stride == stride_) && (distance_may_change_ || stride == 0)) {
       ++sweep_.count;
     } else {
-      if (sweep_.count >= least_to_sample) sweeps.push_back(sweep_);
+      if (sweep_.count >= min_to_sample) sweeps.push_back(sweep_);
       sweep_ = {number, 1};
     }
     peer_ = peer;
@@ -37,7 +37,7 @@ class SweepFinder {
 
 RoundSampling choose_sampling(const Machine& machine, const std::vector<CollectivePlan>& plans) {
   constexpr double work_of_skipping = 0.1;
-  constexpr double crowd = 16;
+  constexpr double dense_sends = 16;
   const auto is_in_order = [](const CollectivePlan& plan) {
     return std::is_sorted(plan.endpoints.begin(), plan.endpoints.end());
   };
@@ -54,11 +54,11 @@ RoundSampling choose_sampling(const Machine& machine, const std::vector<Collecti
   Turn turn{.member = plan.call.members - 1};
   for (Step step; plan.schedule(plan.call, turn, step); turn.number += step.repeat, step.clear()) {
     const std::int64_t sends = std::count_if(step.transfers.begin(), step.transfers.end(), is_send);
-    const bool sampled = smooth && sends >= least_to_sample;
+    const bool sampled = smooth && sends >= min_to_sample;
     const double followed = sampled ? followed_of(sends) : static_cast<double>(sends);
     sampling.samples_sends = sampling.samples_sends || sampled;
     sampling.messages += followed + work_of_skipping * static_cast<double>(sends);
-    sampling.most_in_round = std::max(sampling.most_in_round, followed);
+    sampling.max_in_round = std::max(sampling.max_in_round, followed);
     if (sends == 1 && step.repeat > long_repeat) repeated_rounds += step.repeat;
     const bool single = sends == 1 && step.repeat == 1;
     finder.add(turn.number, single ? std::find_if(step.transfers.begin(), step.transfers.end(), is_send)->peer : -1,
@@ -68,11 +68,11 @@ RoundSampling choose_sampling(const Machine& machine, const std::vector<Collecti
   for (const Sweep& sweep : sampling.sweeps) {
     sampling.messages -= (static_cast<double>(sweep.count) - followed_of(sweep.count)) * (1 + work_of_skipping);
   }
-  sampling.crowded = sampling.most_in_round > crowd;
-  sampling.tolerates_drift = repeated_rounds == turn.number || (sampling.crowded && turn.number <= 2);
+  sampling.dense = sampling.max_in_round > dense_sends;
+  sampling.tolerates_drift = repeated_rounds == turn.number || (sampling.dense && turn.number <= 2);
   const double tasks = static_cast<double>(plans.size()) * plan.call.members * plan.lanes;
   sampling.messages *= tasks;
-  sampling.most_in_round *= tasks;
+  sampling.max_in_round *= tasks;
   return sampling;
 }
 

@@ -5,20 +5,20 @@
 #include <numeric>
 
 #include "execute/folded/one_round.h"
-#include "execute/folded/pace.h"
+#include "execute/folded/period.h"
 #include "execute/folded/sampling.h"
 
 namespace ringside {
 namespace {
 
-constexpr double most_folded_messages = 2e7;        // about ten seconds
-constexpr double most_messages_in_round = 1 << 22;  // about 400 MB
-constexpr double harmless_drift = 0.02;             // of the time
+constexpr double max_folded_messages = 2e7;        // about ten seconds
+constexpr double max_messages_in_round = 1 << 22;  // about 400 MB
+constexpr double harmless_drift = 0.02;            // of the time
 
 double latest_of(const std::vector<double>& clocks) { return *std::max_element(clocks.begin(), clocks.end()); }
 
 /// For each member, the most of `values` among those that it is linked to by the round's messages.
-std::vector<double> most_among_linked(const OneRound& round, std::vector<double> values) {
+std::vector<double> max_among_linked(const OneRound& round, std::vector<double> values) {
   std::vector<std::uint32_t> leaders(values.size());
   std::iota(leaders.begin(), leaders.end(), 0);
   const auto leader_of = [&](std::uint32_t member) {
@@ -36,9 +36,9 @@ std::vector<double> most_among_linked(const OneRound& round, std::vector<double>
 std::vector<double> settled_periods(const OneRound& round) {
   std::vector<double> clocks(round.members().size());
   for (int repeat = 0; repeat < settling_repeats; ++repeat) clocks = round.clocks_after(clocks);
-  const std::vector<double> settled = most_among_linked(round, clocks);
+  const std::vector<double> settled = max_among_linked(round, clocks);
   for (int repeat = 0; repeat < settling_repeats; ++repeat) clocks = round.clocks_after(clocks);
-  clocks = most_among_linked(round, clocks);
+  clocks = max_among_linked(round, clocks);
   for (std::size_t at = 0; at < clocks.size(); ++at) clocks[at] = (clocks[at] - settled[at]) / settling_repeats;
   return clocks;
 }
@@ -67,7 +67,7 @@ class RoundClocks {
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] += periods[at] * correction * (times - 1);
   }
 
-  void run(OneRound& round, const std::vector<CollectivePlan>& plans, const Sweep& sweep, bool measure_pace) {
+  void run(OneRound& round, const std::vector<CollectivePlan>& plans, const Sweep& sweep, bool measure_period) {
     const std::vector<double> before = clocks_;
     const double busy_before = busiest_seconds();
     const double drift_before = drift_seconds_;
@@ -80,10 +80,10 @@ class RoundClocks {
     // Drifting apart gains nothing on a link that is always full.
     const double drift = std::min(drift_seconds_ - drift_before, in_step - busy);
     drift_seconds_ = drift_before + drift;
-    if (!measure_pace || drift <= harmless_drift * in_step) return;
-    const std::optional<double> pace = pace_of_sweep(machine_, plans, sweep);
-    if (!pace) return;
-    const double correction = std::max(busy, *pace * static_cast<double>(sweep.count)) / in_step;
+    if (!measure_period || drift <= harmless_drift * in_step) return;
+    const std::optional<double> period = period_of_sweep(machine_, plans, sweep);
+    if (!period) return;
+    const double correction = std::max(busy, *period * static_cast<double>(sweep.count)) / in_step;
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] = std::lerp(before[at], clocks_[at], correction);
   }
 
@@ -138,16 +138,16 @@ class RoundClocks {
 }  // namespace
 
 std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::vector<CollectivePlan>& plans,
-                                             const RoundSampling& sampling, bool paces_sweeps) {
-  if (sampling.messages > most_folded_messages || sampling.most_in_round > most_messages_in_round) return std::nullopt;
+                                             const RoundSampling& sampling, bool measures_sweeps) {
+  if (sampling.messages > max_folded_messages || sampling.max_in_round > max_messages_in_round) return std::nullopt;
   OneRound round(machine, plans, sampling.samples_sends);
   RoundClocks clocks(machine, round);
   auto sweep = sampling.sweeps.begin();
   // The sampling looks at one member, and so it misses the rounds that only others tell apart.
   double work = 0;
-  for (std::int64_t number = 0; work <= 2 * most_folded_messages;) {
+  for (std::int64_t number = 0; work <= 2 * max_folded_messages;) {
     if (sweep != sampling.sweeps.end() && sweep->first == number) {
-      clocks.run(round, plans, *sweep, paces_sweeps);
+      clocks.run(round, plans, *sweep, measures_sweeps);
       number += sweep++->count;
       continue;
     }
@@ -155,7 +155,7 @@ std::optional<FoldedOutcome> simulate_folded(const Machine& machine, const std::
     if (repeat == 0) return FoldedOutcome{clocks.outcome(), clocks.in_step()};
     const bool is_long = repeat > long_repeat;
     clocks.run(round, static_cast<double>(repeat),
-               is_long ? std::optional(pace_of_repeat(machine, plans, number)) : std::nullopt);
+               is_long ? std::optional(period_of_repeat(machine, plans, number)) : std::nullopt);
     work += static_cast<double>(round.posts().size()) + static_cast<double>(round.members().size()) / 2;
     number += repeat;
   }

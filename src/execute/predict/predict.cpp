@@ -5,26 +5,27 @@
 
 #include "core/parallel.h"
 #include "core/text.h"
-#include "execute/nccl/nccl.h"
+#include "execute/predict/predictor.h"
+#include "libraries/nccl/planner.h"
 #include "schedules/catalogue.h"
 #include "workload/groups.h"
 
 namespace ringside {
 namespace {
 
-std::unique_ptr<Library> library_for(const Question& question) {
-  const std::string& algorithm = question.request.algorithm;
+std::unique_ptr<Predictor> predictor_for(const PredictContext& context) {
+  const std::string& algorithm = context.request.algorithm;
   const bool only_mpi_has_it =
-      find_algorithm(algorithm) != nullptr && !is_nccl_algorithm(question.request.collective, algorithm);
-  return question.machine.nccl && !only_mpi_has_it ? nccl_library(question) : mpi_library(question);
+      find_algorithm(algorithm) != nullptr && !is_nccl_algorithm(context.request.collective, algorithm);
+  return context.machine.nccl && !only_mpi_has_it ? nccl_predictor(context) : mpi_predictor(context);
 }
 
 /// A torus that is really a ring would mislead a comparison of topologies.
 void note_flat_grids(const Shape& shape, std::vector<std::string>& notes) {
-  constexpr int least_grid = 4;
+  constexpr int min_grid = 4;
   for (const Level& level : shape.levels) {
     const bool is_torus = level.kind == LevelKind::torus;
-    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < least_grid)
+    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < min_grid)
       continue;
     notes.push_back(
         text("The {0} has one dimension, and so its {1} is a {2} of {3}. For two, give its size as a shape such as "
@@ -33,13 +34,13 @@ void note_flat_grids(const Shape& shape, std::vector<std::string>& notes) {
   }
 }
 
-Run run_without_rows(const Question& question) {
+Run run_without_rows(const PredictContext& context) {
   return {.source = Source::predicted,
           .tool = "ringside",
-          .collective = question.request.collective,
-          .ranks = question.members(),
-          .nodes = question.machine.shape.nodes,
-          .group = lower(trim(question.request.grouping.group))};
+          .collective = context.request.collective,
+          .ranks = context.members(),
+          .nodes = context.machine.shape.nodes,
+          .group = lower(trim(context.request.grouping.group))};
 }
 
 struct Progress {
@@ -48,51 +49,45 @@ struct Progress {
   std::atomic<std::size_t> done = 0;
 };
 
-std::vector<Row> time_each_size(const Library& library, const std::string& algorithm,
+std::vector<Row> time_each_size(const Predictor& predictor, const std::string& algorithm,
                                 const std::vector<std::uint64_t>& sizes, Progress& progress) {
   std::vector<Row> rows(sizes.size());
   parallel_for(sizes.size(), [&](std::size_t i) {
-    rows[i] = library.time(algorithm, sizes[i]);
+    rows[i] = predictor.time(algorithm, sizes[i]);
     if (progress.show) progress.show(static_cast<double>(++progress.done) / static_cast<double>(progress.rows));
   });
   return rows;
 }
 
-std::string available_algorithm(const Library& library, const Question& question) {
-  if (question.request.algorithm.empty()) return "";
-  std::string name = library.resolve(question.request.algorithm);
-  std::string reason;
-  std::vector<std::string> others;
-  for (const Offer& offer : library.offers()) {
-    if (offer.algorithm == name) reason = offer.why_unavailable;
-    if (offer.why_unavailable.empty()) others.push_back(offer.algorithm);
-  }
-  if (reason.empty()) return name;
-  throw InputError(text("{} can't run here: {}. Available: {}", name, reason, join(others, ", ")));
+std::string available_algorithm(const Predictor& predictor, const PredictContext& context) {
+  if (context.request.algorithm.empty()) return "";
+  std::string name = predictor.resolve(context.request.algorithm);
+  check_available(name, predictor.algorithms());
+  return name;
 }
 
-void rank_all_algorithms(const Library& library, const Question& question, Prediction& prediction) {
-  const std::vector<std::uint64_t>& sizes = question.request.sizes;
-  std::vector<Offer> offers = library.offers();
-  const auto can_run = [](const Offer& offer) { return offer.why_unavailable.empty(); };
-  Progress progress{question.request.on_progress,
-                    sizes.size() * (1 + std::count_if(offers.begin(), offers.end(), can_run))};
-  prediction.default_rows = time_each_size(library, "", sizes, progress);
-  std::vector<Run> runs(offers.size(), run_without_rows(question));
-  parallel_for(offers.size(), [&](std::size_t i) {
-    if (!offers[i].why_unavailable.empty()) return;
+void rank_all_algorithms(const Predictor& predictor, const PredictContext& context, Prediction& prediction) {
+  const std::vector<std::uint64_t>& sizes = context.request.sizes;
+  std::vector<AlgorithmOption> options = predictor.algorithms();
+  const auto can_run = [](const AlgorithmOption& option) { return option.why_unavailable.empty(); };
+  Progress progress{context.request.on_progress,
+                    sizes.size() * (1 + std::count_if(options.begin(), options.end(), can_run))};
+  prediction.default_rows = time_each_size(predictor, "", sizes, progress);
+  std::vector<Run> runs(options.size(), run_without_rows(context));
+  parallel_for(options.size(), [&](std::size_t i) {
+    if (!options[i].why_unavailable.empty()) return;
     try {
-      runs[i].rows = time_each_size(library, offers[i].algorithm, sizes, progress);
-      runs[i].labels["algorithm"] = offers[i].algorithm;
+      runs[i].rows = time_each_size(predictor, options[i].algorithm, sizes, progress);
+      runs[i].labels["algorithm"] = options[i].algorithm;
     } catch (const InputError& error) {
-      offers[i].why_unavailable = error.what();
+      options[i].why_unavailable = error.what();
     }
   });
-  for (std::size_t i = 0; i < offers.size(); ++i) {
-    if (offers[i].why_unavailable.empty()) {
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    if (options[i].why_unavailable.empty()) {
       prediction.runs.push_back(std::move(runs[i]));
     } else {
-      prediction.unavailable.push_back({offers[i].algorithm, offers[i].why_unavailable});
+      prediction.unavailable.push_back({options[i].algorithm, options[i].why_unavailable});
     }
   }
   if (sizes.empty()) return;
@@ -109,17 +104,17 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
     throw InputError(text("unknown method {}; {}", in_quotes(request.method), suggestion(request.method, methods)));
   }
   const Groups groups = make_groups(machine, request.grouping);
-  const Question question{machine, request, groups};
-  const std::unique_ptr<Library> library = library_for(question);
+  const PredictContext context{machine, request, groups};
+  const std::unique_ptr<Predictor> predictor = predictor_for(context);
 
   Prediction prediction;
   if (equal_ignoring_case(request.algorithm, "all")) {
-    rank_all_algorithms(*library, question, prediction);
+    rank_all_algorithms(*predictor, context, prediction);
   } else {
-    prediction.runs.push_back(run_without_rows(question));
+    prediction.runs.push_back(run_without_rows(context));
     Progress progress{request.on_progress, request.sizes.size()};
     prediction.runs.back().rows =
-        time_each_size(*library, available_algorithm(*library, question), request.sizes, progress);
+        time_each_size(*predictor, available_algorithm(*predictor, context), request.sizes, progress);
   }
   if (!request.explain) return prediction;
 
@@ -130,7 +125,7 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
         row.ceiling_seconds = prediction.ceiling->seconds_per_byte * static_cast<double>(row.total_bytes);
     }
   }
-  prediction.notes = library->notes(prediction);
+  prediction.notes = predictor->notes(prediction);
   if (prediction.ceiling && !machine.healthy())
     prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
   note_flat_grids(machine.shape, prediction.notes);

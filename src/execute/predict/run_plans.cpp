@@ -7,16 +7,14 @@
 namespace ringside {
 namespace {
 
-/// About a minute of simulation.
-constexpr double most_exact_messages = 4e7;
 /// Up to this many, the exact driver takes a second or two.
 constexpr double few_messages = 1e6;
 /// Likewise a tenth of a second, for those who simulate many sizes while a person waits.
-constexpr double few_hurried_messages = 1e5;
-/// Measuring the pace of a sweep would cost half as much as simulating this many.
+constexpr double few_rough_messages = 1e5;
+/// Measuring the period of a sweep would cost half as much as simulating this many.
 constexpr double few_swept_messages = 2.5e6;
 /// Many flows at once that end at different times are the exact driver's slowest case.
-constexpr double few_crowded_messages = 5e4;
+constexpr double few_dense_messages = 5e4;
 
 /// Merged links hide how the routes of a crowd differ in latency, which shows in a call this short.
 bool is_ruled_by_latencies(const Machine& machine, double seconds) {
@@ -29,20 +27,20 @@ bool is_ruled_by_latencies(const Machine& machine, double seconds) {
 std::optional<Outcome> fold_if_sound(const Machine& machine, const std::vector<CollectivePlan>& plans, double messages,
                                      const RunOptions& options) {
   const bool asked_to = options.method == "folded";
-  if (messages <= few_crowded_messages && !asked_to) return std::nullopt;
+  if (messages <= few_dense_messages && !asked_to) return std::nullopt;
   const RoundSampling sampling = choose_sampling(machine, plans);
-  if (messages <= (options.hurried ? few_hurried_messages : few_messages) && !sampling.crowded && !asked_to)
+  if (messages <= (options.rough ? few_rough_messages : few_messages) && !sampling.dense && !asked_to)
     return std::nullopt;
   // Beyond this many, a result that may be some percent off is better than a long wait, or than none.
-  const double patience = sampling.crowded           ? few_crowded_messages
-                          : options.hurried          ? few_hurried_messages
-                          : !sampling.sweeps.empty() ? few_swept_messages
-                                                     : most_exact_messages;
-  const bool last_resort = messages > patience;
-  std::optional<FoldedOutcome> folded = simulate_folded(machine, plans, sampling, last_resort && !options.hurried);
+  const double exact_budget = sampling.dense             ? few_dense_messages
+                              : options.rough            ? few_rough_messages
+                              : !sampling.sweeps.empty() ? few_swept_messages
+                                                         : max_exact_messages;
+  const bool last_resort = messages > exact_budget;
+  std::optional<FoldedOutcome> folded = simulate_folded(machine, plans, sampling, last_resort && !options.rough);
   if (!folded) return std::nullopt;
   const bool sound = (folded->in_step || sampling.tolerates_drift) &&
-                     !(sampling.crowded && is_ruled_by_latencies(machine, folded->outcome.seconds));
+                     !(sampling.dense && is_ruled_by_latencies(machine, folded->outcome.seconds));
   if (sound || last_resort) return std::move(folded->outcome);
   return std::nullopt;
 }
@@ -72,7 +70,7 @@ std::optional<MethodOutcome> run_plans(const Machine& machine, const std::vector
     std::optional<Outcome> outcome = fold_if_sound(machine, plans, messages, options);
     if (outcome) return MethodOutcome{std::move(*outcome), "folded"};
   }
-  if (messages > most_exact_messages) return std::nullopt;
+  if (messages > max_exact_messages) return std::nullopt;
   return MethodOutcome{simulate_exact(machine, plans), "exact"};
 }
 

@@ -14,8 +14,8 @@ struct MethodOutcome {
 };
 
 struct RunOptions {
-  std::string method;    // "exact", "folded" wherever that is sound, or else the one that suits the plans' size
-  bool hurried = false;  // folds all large plans, for callers that try many machines
+  std::string method;  // "exact", "folded" wherever that is sound, or else the one that suits the plans' size
+  bool rough = false;  // folds all large plans, for callers that try many machines
 };
 
 /// Nothing if the plans are too large.

@@ -44,13 +44,23 @@ CollectiveLog::Turn CollectiveLog::note(int member, const Action& action, std::u
   } else if (first.bytes != call.bytes) {
     report(first, call, Severity::warning);
   }
-  Turn turn{first.number, first.callers == 0};
+  Turn turn{first.number};
   if (first.bytes != call.bytes) turn.first_bytes = first.bytes;
   if (++first.callers == ranks_.size() && ++closed_ - forgotten_ > calls_.size() / 2) {
     calls_.erase(calls_.begin(), calls_.begin() + static_cast<std::ptrdiff_t>(closed_ - forgotten_));
     forgotten_ = closed_;
   }
   return turn;
+}
+
+std::vector<int> CollectiveLog::ranks_behind() const {
+  const auto [fewest, most] = std::minmax_element(calls_made_.begin(), calls_made_.end());
+  std::vector<int> behind;
+  for (std::size_t member = 0; *fewest < *most && member < ranks_.size(); ++member) {
+    if (calls_made_[member] == *fewest) behind.push_back(ranks_[member]);
+  }
+  std::sort(behind.begin(), behind.end());
+  return behind;
 }
 
 void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Severity severity) {

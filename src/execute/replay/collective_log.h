@@ -17,12 +17,13 @@ class CollectiveLog {
   CollectiveLog(const Trace& trace, std::vector<int> ranks);
 
   struct Turn {
-    std::uint32_t call;  // the same for all members
-    bool is_first;
+    std::uint32_t call;                 // the same for all members
     std::optional<double> first_bytes;  // if the first caller's size is not this one's
   };
   /// A call that no other member has made yet takes `calls_begun` as its number, and increases it.
   Turn note(int member, const Action& action, std::uint32_t& calls_begun);
+  /// The ranks that have made the fewest calls, ascending; none if all have made equally many.
+  std::vector<int> ranks_behind() const;
   int rank_of(int member) const { return ranks_[member]; }
   /// The first mismatch of each kind, as later ones mostly follow from it. `ended` says which ranks have reached
   /// the end of their trace.

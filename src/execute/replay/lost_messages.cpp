@@ -11,13 +11,10 @@ namespace {
 
 using Postings = std::vector<Simulation::Unmatched>;
 
-const ReplayTask& poster_of(const Simulation::Unmatched& posting) {
-  return static_cast<const ReplayTask&>(*posting.task);
-}
+const RankTask& owner_of(const Task* task) { return static_cast<const RankTask&>(*task->owner); }
 
 bool is_point_to_point(const Simulation::Unmatched& posting) {
-  return posting.envelope.context < first_background_context &&
-         posting.envelope.context % contexts_per_communicator == 0;
+  return posting.envelope.context < first_call_context && posting.envelope.context % contexts_per_group == 0;
 }
 
 constexpr int a_switch = -1;
@@ -26,13 +23,12 @@ constexpr int a_switch = -1;
 int peer_of(const Simulation::Unmatched& posting) {
   const int peer = posting.is_send ? posting.envelope.destination : posting.envelope.source;
   if (is_point_to_point(posting)) return peer;
-  const ReplayTask& poster = poster_of(posting);
-  const World& world = poster.owner->world();
-  const Communicator& communicator =
-      posting.envelope.context >= first_background_context
-          ? *poster.communicator
-          : world.communicators[(posting.envelope.context - world.first_context) / contexts_per_communicator];
-  return peer < std::ssize(communicator.hosts) ? communicator.calls.rank_of(peer) : a_switch;
+  const World& world = owner_of(posting.task).world();
+  const std::uint32_t context = posting.envelope.context;
+  const TraceGroup& group =
+      world.groups[context >= first_call_context ? posting.task->group
+                                                 : (context - world.first_context) / contexts_per_group];
+  return peer < std::ssize(group.communicator.hosts()) ? group.calls.rank_of(peer) : a_switch;
 }
 
 Place trace_place(const RankTask& task, std::int64_t line) {
@@ -67,8 +63,17 @@ std::string awaited_peers(const RankTask& task, const Postings& postings, bool o
   return text("{} to {}{}", who, of_sends ? "receive" : "send", detail);
 }
 
-Finding deadlock_finding(const RankTask& task, const Postings& postings, bool several_applications) {
+/// "ranks 2-3 to call it", or nothing if all members have made the call.
+std::string absent_members(const TraceGroup& group) {
+  const std::vector<int> ranks = group.calls.ranks_behind();
+  return ranks.empty() ? "" : text("rank{} {} to call it", ranks.size() == 1 ? "" : "s", as_ranges(ranks));
+}
+
+/// `absent` takes the place of the postings, unless it is empty.
+Finding deadlock_finding(const RankTask& task, const Postings& postings, const std::string& absent,
+                         bool several_applications) {
   std::vector<std::string> peers = {awaited_peers(task, postings, false), awaited_peers(task, postings, true)};
+  if (!absent.empty()) peers = {absent};
   std::erase(peers, "");
   const std::string where = task.past_last_line()
                                 ? text("after its last action, on line {}", task.line)
@@ -81,9 +86,9 @@ Finding deadlock_finding(const RankTask& task, const Postings& postings, bool se
 }
 
 Finding unreceived_finding(const Postings& postings, bool several_applications) {
-  constexpr std::size_t most_places = 100;
+  constexpr std::size_t max_places = 100;
   const Simulation::Unmatched& first = postings.front();
-  const auto& sender = *poster_of(first).owner;
+  const auto& sender = owner_of(first.task);
   const bool tagged = is_point_to_point(first);
   Finding finding{
       .code = Code::never_received,
@@ -94,10 +99,28 @@ Finding unreceived_finding(const Postings& postings, bool several_applications) 
                rank_in_words(sender, several_applications), postings.size() == 1 ? "" : "the first, ", first.bytes,
                peer_of(first), tagged ? text(" with tag {}", first.envelope.tag) : " in a collective"),
       .next_step = "Look for a missing receive or a wrong tag. These messages add nothing to the time."};
-  for (std::size_t i = 0; i < std::min(postings.size(), most_places); ++i) {
-    finding.evidence.push_back(trace_place(*poster_of(postings[i]).owner, postings[i].line));
+  for (std::size_t i = 0; i < std::min(postings.size(), max_places); ++i) {
+    finding.evidence.push_back(trace_place(owner_of(postings[i].task), postings[i].line));
   }
   return finding;
+}
+
+Finding truncation_finding(const Simulation& simulation, bool several_applications) {
+  const Simulation::Truncation& first = simulation.first_truncation();
+  const auto count = static_cast<std::int64_t>(simulation.truncation_count());
+  const RankTask& sender = owner_of(first.sender);
+  const RankTask& receiver = owner_of(first.receiver);
+  return {
+      .code = Code::message_truncated,
+      .severity = Severity::warning,
+      .message = text(
+          "{}, which MPI refuses (MPI_ERR_TRUNCATE). {} sent {}{:.0f} bytes to rank {}, whose receive takes {:.0f}.",
+          count == 1 ? "1 message is larger than its receive"
+                     : counted(count, "message") + " are larger than their receives",
+          rank_in_words(sender, several_applications), count == 1 ? "" : "the first, ", first.bytes, receiver.rank(),
+          first.buffer_bytes),
+      .next_step = "Check the counts and datatypes on these lines. The replay moved the whole message.",
+      .evidence = {trace_place(sender, first.send_line), trace_place(receiver, first.receive_line)}};
 }
 
 }  // namespace
@@ -107,18 +130,25 @@ std::vector<Finding> lost_message_findings(const Simulation& simulation, const s
   std::unordered_map<const Task*, Postings> by_task;
   Postings unreceived;
   for (const Simulation::Unmatched& posting : simulation.unmatched()) {
-    if (posting.task->endpoint != poster_of(posting).owner->endpoint) continue;  // a switch's
-    (posting.awaited ? by_task[poster_of(posting).owner] : unreceived).push_back(posting);
+    if (posting.task->endpoint != posting.task->owner->endpoint) continue;  // a switch's
+    (posting.awaited ? by_task[posting.task->owner] : unreceived).push_back(posting);
   }
   std::erase_if(unreceived, [](const Simulation::Unmatched& posting) { return !posting.is_send; });
 
   std::vector<Finding> findings;
+  std::unordered_map<const TraceGroup*, std::string> absent;
   for (const RankTask& task : tasks) {
     if (const std::optional<Envelope> probe = task.awaited_probe())
       by_task[&task].push_back({*probe, &task, task.line, 0, false, true});
-    if (!task.ended()) findings.push_back(deadlock_finding(task, by_task[&task], several_applications));
+    if (task.ended()) continue;
+    // A call in fluid form posts no messages.
+    const TraceGroup* group =
+        by_task[&task].empty() && task.awaits_collective() ? &task.world().groups[task.group] : nullptr;
+    if (group != nullptr && !absent.contains(group)) absent[group] = absent_members(*group);
+    findings.push_back(deadlock_finding(task, by_task[&task], absent[group], several_applications));
   }
   if (!unreceived.empty()) findings.push_back(unreceived_finding(unreceived, several_applications));
+  if (simulation.truncation_count() > 0) findings.push_back(truncation_finding(simulation, several_applications));
   return findings;
 }
 

@@ -3,27 +3,25 @@
 namespace ringside {
 
 void RankTask::begin_collective() {
-  Communicator& group = world_.communicators[action_.communicator];
-  communicator = &group;
-  const int member = action_.communicator == 0 ? rank_ : action_.member;
-  const CollectiveLog::Turn turn = group.calls.note(member, action_, state_.calls_begun);
-  ScheduleRunner::Part part{.call = {action_.collective, static_cast<int>(group.hosts.size()), action_.root,
-                                     action_.count, action_.element_bytes, action_.counts},
-                            .context = group.first_context + 1 + static_cast<std::uint32_t>(action_.collective),
-                            .member = member};
-  const ChosenSchedule plan = state_.choice.plan(group, part.call, turn);
-  part.schedule = plan.schedule;
-  part.endpoints = plan.endpoints;
-  if (!action_.in_background && plan.lanes == 1 && plan.endpoints.size() == group.hosts.size()) {
-    runner_.begin(part);
+  group = action_.communicator;
+  TraceGroup& members = world_.groups[group];
+  const int member = group == 0 ? rank_ : action_.member;
+  const CollectiveLog::Turn turn = members.calls.note(member, action_, state_.calls_begun);
+  Call call{action_.collective,    static_cast<int>(members.communicator.hosts().size()),
+            action_.root,          action_.count,
+            action_.element_bytes, action_.counts};
+  const std::shared_ptr<const CollectivePlan>& plan = members.communicator.plan(call, turn.first_bytes);
+  // The usual call of an MPI program is one sequence of steps, which the rank's own task can take.
+  if (!action_.in_background && !plan->fluid && plan->costs.get() == costs && plan->lanes == 1 &&
+      std::ssize(plan->endpoints) == call.members) {
+    const std::uint32_t context = members.first_context + 1 + static_cast<std::uint32_t>(action_.collective);
+    runner_.begin({&plan->schedule, call, plan->endpoints, context, member});
     return continue_collective();
   }
-  // Such calls may overlap, so each has a context of its own.
-  part.context = first_background_context + turn.call % (first_background_context - 1);
-  if (turn.is_first) state_.background.start_switches(*this, part, plan.lanes);
-  const std::uint32_t run = state_.background.start(*this, part, plan.lanes);
-  if (action_.in_background) return pending_collectives_.push_back({run, action_.amount});
-  state_.background.await(*this, run);
+  CollectiveRunner::Part& part =
+      state_.collectives.start(*this, {&members.communicator, member, turn.call, call, plan});
+  if (action_.in_background) return pending_collectives_.push_back({&part, group, action_.amount});
+  state_.collectives.await(*this, part);
   stage_ = Stage::end_collective;
 }
 
@@ -41,7 +39,8 @@ void RankTask::end_collective() {
 void RankTask::await_collective(std::size_t skip) {
   if (skip >= pending_collectives_.size()) return;
   const auto pending = std::next(pending_collectives_.begin(), static_cast<std::ptrdiff_t>(skip));
-  state_.background.await(*this, pending->run);
+  group = pending->group;
+  state_.collectives.await(*this, *pending->part);
   action_.amount = pending->flops;
   stage_ = Stage::end_collective;
   pending_collectives_.erase(pending);

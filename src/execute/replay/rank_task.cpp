@@ -31,7 +31,7 @@ RankTask::RankTask(ReplayState& state, World& world, int rank)
       rank_(rank),
       reader_(world.application.trace.ranks[rank]) {
   endpoint = world.hosts[rank];
-  owner = this;
+  costs = world.send_costs.get();
 }
 
 void RankTask::resume() {
@@ -176,7 +176,8 @@ void RankTask::post_send() {
 
 void RankTask::post_receive() {
   const Envelope incoming = envelope(action_.source, rank_);
-  const Request request = action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming);
+  const Request request =
+      action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming, false, action_.amount);
   if (leaves_request(action_.verb)) {
     pending_.add({incoming, request});
   } else {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <list>
 #include <map>
 #include <optional>
@@ -9,7 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "execute/replay/background.h"
+#include "execute/collective_runner.h"
+#include "execute/replay/collective_log.h"
 #include "execute/replay/pending_requests.h"
 #include "execute/replay/replay.h"
 #include "execute/schedule_runner.h"
@@ -23,15 +25,25 @@ constexpr std::size_t operation_count = verb_count + collective_count;
 constexpr std::size_t operation_of(Verb verb) { return static_cast<std::size_t>(verb); }
 std::string_view operation_name(std::size_t operation);
 
-/// The contexts from here on are those of single calls, not of communicators.
-constexpr std::uint32_t first_background_context = 1U << 31;
+/// Each group has a context for its point-to-point messages, and then one for each kind of collective.
+constexpr std::uint32_t contexts_per_group = 1 + collective_count;
+
+/// One of a trace's communicators.
+struct TraceGroup {
+  std::uint32_t first_context = 0;
+  std::string name;  // empty for the world
+  Communicator communicator;
+  CollectiveLog calls;
+};
+
+class RankTask;
 
 /// What all ranks of a replay share.
 struct ReplayState {
   Simulation& simulation;
   const ReplayOptions& options;
-  CollectiveChoice choice;
-  Background background;
+  Libraries libraries;
+  CollectiveRunner collectives;
   std::array<OperationTime, operation_count> operations;
   std::uint64_t trace_bytes_done = 0;
   std::uint32_t calls_begun = 0;  // collectives, each counted at its first caller
@@ -46,13 +58,14 @@ struct World {
   const Application& application;
   int number;
   std::uint32_t first_context;
-  std::vector<EndpointId> hosts;            // by rank
-  std::vector<Communicator> communicators;  // the world, and then the trace's
-  std::map<int, RankTask*> probing;         // the ranks that a send to them must wake
+  std::vector<EndpointId> hosts;  // by rank
+  std::shared_ptr<CostModel> send_costs;
+  std::deque<TraceGroup> groups;     // the world, and then the trace's
+  std::map<int, RankTask*> probing;  // the ranks that a send to them must wake
 };
 
 /// One rank, acting out its trace.
-class RankTask final : public ReplayTask {
+class RankTask final : public Task {
  public:
   RankTask(ReplayState& state, World& world, int rank);
 
@@ -67,6 +80,8 @@ class RankTask final : public ReplayTask {
   /// The operation that it is in.
   std::size_t operation() const { return operation_; }
 
+  /// Whether it waits for a collective that runs beside it.
+  bool awaits_collective() const { return stage_ == Stage::end_collective; }
   /// What it is blocked in a probe for.
   std::optional<Envelope> awaited_probe() const {
     return stage_ == Stage::await_send ? std::optional(probed()) : std::nullopt;
@@ -114,12 +129,13 @@ class RankTask final : public ReplayTask {
   void await_all();
   double message_bytes() const { return static_cast<double>(action_.count) * action_.element_bytes; }
   Envelope envelope(int source, int destination) const {
-    return {world_.first_context + action_.communicator * contexts_per_communicator, source, destination, action_.tag};
+    return {world_.first_context + action_.communicator * contexts_per_group, source, destination, action_.tag};
   }
   Envelope probed() const { return envelope(action_.source, rank_); }
 
   struct PendingCollective {
-    std::uint32_t run = 0;
+    CollectiveRunner::Part* part = nullptr;
+    std::uint32_t group = 0;
     double flops = 0;  // computed once it has ended
   };
 

@@ -8,22 +8,23 @@
 #include "core/text.h"
 #include "execute/replay/lost_messages.h"
 #include "execute/replay/rank_task.h"
-#include "execute/replay/remembered_flows.h"
-#include "libraries/mpi/costs.h"
 
 namespace ringside {
 namespace {
 
-void add_communicator(World& world, const TraceCommunicator& declared, std::uint32_t& contexts) {
+void add_communicator(Libraries& libraries, World& world, const TraceCommunicator& declared, std::uint32_t& contexts) {
   std::vector<EndpointId> hosts;
   hosts.reserve(declared.ranks.size());
   for (const int rank : declared.ranks) hosts.push_back(world.hosts[rank]);
-  world.communicators.push_back(
-      {contexts, declared.name, std::move(hosts), CollectiveLog(world.application.trace, declared.ranks)});
-  contexts += contexts_per_communicator;
+  world.groups.push_back({contexts,
+                          declared.name,
+                          {libraries, std::move(hosts), declared.name.empty(), world.send_costs},
+                          CollectiveLog(world.application.trace, declared.ranks)});
+  contexts += contexts_per_group;
 }
 
-std::deque<World> place_applications(std::span<const Application> applications, const std::vector<EndpointId>& hosts) {
+std::deque<World> place_applications(Libraries& libraries, std::span<const Application> applications,
+                                     const std::vector<EndpointId>& hosts) {
   std::deque<World> worlds;
   std::size_t placed = 0;
   std::uint32_t contexts = 0;
@@ -32,10 +33,11 @@ std::deque<World> place_applications(std::span<const Application> applications, 
     std::iota(everyone.ranks.begin(), everyone.ranks.end(), 0);
     std::vector<EndpointId> own_hosts(everyone.ranks.size());
     for (EndpointId& host : own_hosts) host = hosts[placed++ % hosts.size()];
-    worlds.push_back({application, static_cast<int>(worlds.size()), contexts, std::move(own_hosts)});
-    add_communicator(worlds.back(), everyone, contexts);
+    worlds.push_back(
+        {application, static_cast<int>(worlds.size()), contexts, own_hosts, libraries.send_costs(own_hosts)});
+    add_communicator(libraries, worlds.back(), everyone, contexts);
     for (const TraceCommunicator& declared : application.trace.communicators)
-      add_communicator(worlds.back(), declared, contexts);
+      add_communicator(libraries, worlds.back(), declared, contexts);
   }
   return worlds;
 }
@@ -107,9 +109,9 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
     if (worlds.size() == 1 && world.application.delay_flops == 0) application.seconds -= init_seconds;
     result.seconds = std::max(result.seconds, application.seconds);
     result.applications.push_back(application);
-    for (const Communicator& communicator : world.communicators) {
-      for (Finding& finding : communicator.calls.findings(ended)) {
-        if (!communicator.name.empty()) finding.message += " The communicator is " + in_quotes(communicator.name) + ".";
+    for (const TraceGroup& group : world.groups) {
+      for (Finding& finding : group.calls.findings(ended)) {
+        if (!group.name.empty()) finding.message += " The communicator is " + in_quotes(group.name) + ".";
         result.findings.push_back(std::move(finding));
       }
     }
@@ -134,11 +136,11 @@ bool is_valid_run(const ReplayResult& result) {
 
 ReplayResult replay(const Machine& machine, std::span<const Application> applications, const ReplayOptions& options) {
   if (options.hosts.empty()) throw InputError("the machine has no host to run on");
-  MpiCostModel mpi(machine);
-  RememberedFlows cost_model(mpi);
-  Simulation simulation(machine, cost_model, options.tolerance);
-  ReplayState state{simulation, options, CollectiveChoice(machine, options.algorithms), Background(simulation)};
-  std::deque<World> worlds = place_applications(applications, options.hosts);
+  Simulation simulation(machine, options.tolerance);
+  ReplayState state{simulation, options,
+                    Libraries(machine, {.algorithms = options.algorithms, .method = parse_method(options.method)}),
+                    CollectiveRunner(simulation)};
+  std::deque<World> worlds = place_applications(state.libraries, applications, options.hosts);
   std::deque<RankTask> tasks;
   double trace_bytes = 1;
   for (World& world : worlds) {
@@ -161,11 +163,12 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
   }
   ReplayResult result = summarise(state, worlds, tasks);
   result.tolerance = options.tolerance;
-  if (machine.nccl) {
+  if (state.libraries.ran_mpi_on_gpus) {
     result.findings.push_back(
         {Code::nccl_left_out, Severity::warning,
-         "A trace runs as MPI messages at the links' full rate, without NCCL's algorithms and costs.",
-         "For the speed of NCCL's collectives on this machine, use 'ringside predict'."});
+         "Some calls ran as MPI messages at the links' full rate, without NCCL's algorithms and costs.",
+         "NCCL needs a GPU for each rank, and has only its own algorithms. Place one rank on each GPU, and name none "
+         "of MPI's algorithms."});
   }
   return result;
 }

@@ -34,8 +34,10 @@ struct ReplayOptions {
   /// Ranks are dealt out to these hosts in turn, going on from one application to the next.
   std::vector<EndpointId> hosts;
   double tolerance = default_replay_tolerance;
-  /// Algorithms of the catalogue, by name, in place of the machine's own choice.
+  /// Algorithms by name, in place of the library's own choice.
   std::map<Collective, std::string> algorithms;
+  /// For collectives: "exact", "folded", or empty for whichever suits each call.
+  std::string method;
   std::function<void(double fraction_done)> on_progress;
   /// Called as each operation ends, if it took any time.
   std::function<void(const Span&)> on_span;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <unordered_map>
 
 #include "core/text.h"
@@ -18,26 +19,54 @@ std::vector<std::string> all_host_names(const Machine& machine) {
   return names;
 }
 
+struct HostRange {
+  EndpointId first = 0;
+  EndpointId count = 1;
+};
+
+struct HostEntry {
+  std::string_view name;
+  std::int64_t slots = 1;
+};
+
+/// HOST, SimGrid's and MPICH's HOST:COUNT, or Open MPI's HOST slots=COUNT.
+HostEntry parse_host_entry(std::string_view line) {
+  const std::vector<std::string_view> words = split_blanks(line.substr(0, line.find('#')));
+  HostEntry entry{line};
+  if (const std::size_t colon = line.rfind(':');
+      colon != std::string_view::npos && line.find('=') == std::string_view::npos) {
+    entry = {trim(line.substr(0, colon)), to_integer(trim(line.substr(colon + 1))).value_or(0)};
+  } else if (!words.empty()) {
+    entry.name = words.front();
+    for (const std::string_view word : std::span(words).subspan(1)) {
+      if (word.starts_with("max_slots=") || word.starts_with("max-slots=")) continue;
+      entry.slots = word.starts_with("slots=") ? to_integer(word.substr(word.find('=') + 1)).value_or(0) : 0;
+      if (entry.slots < 1) break;
+    }
+  }
+  if (entry.slots >= 1) return entry;
+  throw InputError(
+      text("expected HOST, HOST:COUNT or HOST slots=COUNT with a count of 1 or more, but found {}", in_quotes(line)));
+}
+
 }  // namespace
 
 std::vector<EndpointId> read_hostfile(const std::string& path, const Machine& machine) {
   const std::vector<std::string> names = all_host_names(machine);
-  std::unordered_map<std::string_view, EndpointId> hosts(names.size());
-  for (EndpointId host = 0; host < names.size(); ++host) hosts.emplace(names[host], host);
+  std::unordered_map<std::string_view, HostRange> hosts(names.size());
+  for (EndpointId host = 0; host < names.size(); ++host) hosts.emplace(names[host], HostRange{host});
+  // The name of a node, such as node3 for node3.gpu0, stands for its hosts in turn.
+  const auto per_node = static_cast<EndpointId>(machine.shape.hosts_per_node);
+  for (EndpointId host = 0; per_node > 1 && host < names.size(); host += per_node) {
+    hosts.emplace(std::string_view(names[host]).substr(0, names[host].rfind('.')), HostRange{host, per_node});
+  }
 
   std::vector<EndpointId> entries;
   LineReader reader(path);
   for (std::string_view line; next_content_line(reader, line);) {
-    std::string_view name = trim(line);
-    std::int64_t count = 1;
-    if (const std::size_t colon = name.rfind(':'); colon != std::string_view::npos && !hosts.contains(name)) {
-      count = to_integer(trim(name.substr(colon + 1))).value_or(0);
-      name = trim(name.substr(0, colon));
-    }
-    if (count < 1) {
-      throw InputError(reader.place(), text("expected HOST or HOST:COUNT with a count of 1 or more, but found {}",
-                                            in_quotes(trim(line))));
-    }
+    const auto [name, count] = hosts.contains(trim(line))
+                                   ? HostEntry{trim(line)}
+                                   : at_place(reader.place(), [&] { return parse_host_entry(trim(line)); });
     const auto found = hosts.find(name);
     if (found == hosts.end()) {
       throw InputError(reader.place(),
@@ -46,7 +75,8 @@ std::vector<EndpointId> read_hostfile(const std::string& path, const Machine& ma
     if (count > most_ranks - static_cast<std::int64_t>(entries.size())) {
       throw InputError(reader.place(), text("the hostfile exceeds the limit of {}", counted(most_ranks, "rank")));
     }
-    entries.insert(entries.end(), count, found->second);
+    for (std::int64_t slot = 0; slot < count; ++slot)
+      entries.push_back(found->second.first + slot % found->second.count);
   }
   if (entries.empty()) throw InputError({reader.name()}, "the file is empty; expected one host name per line");
   return entries;

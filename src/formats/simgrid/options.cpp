@@ -44,6 +44,13 @@ constexpr auto fixed_options = std::to_array<std::pair<std::string_view, std::st
     {"smpi/simulate-computation", "yes on true 1"},
 });
 
+/// The names from SimGrid 3.34 and 4.1 on, with those of 3.32.
+constexpr auto renamed_options = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"precision/timing", "surf/precision"},
+    {"precision/work-amount", "maxmin/precision"},
+    {"smpi/barrier-finalization", "smpi/finalization-barrier"},
+});
+
 constexpr std::string_view algorithm_options =
     "smpi/allgather smpi/allgatherv smpi/allreduce smpi/alltoall smpi/alltoallv smpi/barrier smpi/bcast smpi/gather "
     "smpi/reduce smpi/reduce-scatter smpi/scatter";
@@ -88,10 +95,15 @@ std::vector<BySize::Piece> option_pieces(std::string_view value, bool per_byte) 
   return pieces;
 }
 
-BySize option_factors(std::string_view value) { return {.lowest = 1, .pieces = option_pieces(value, false)}; }
+/// One factor for all sizes, or pieces.
+BySize option_factors(std::string_view value) {
+  if (!value.empty() && value.find(':') == std::string_view::npos) return {.lowest = option_number(value)};
+  return {.lowest = 1, .pieces = option_pieces(value, false)};
+}
 
 BySize option_bandwidth_factors(std::string_view value) {
   BySize factors = option_factors(value);
+  above_zero(factors.lowest);
   for (const BySize::Piece& piece : factors.pieces) above_zero(piece.constant);
   return factors;
 }
@@ -160,6 +172,9 @@ Options::Options()
 void Options::set(std::string_view key, std::string_view value) {
   std::string plain = lower(trim(key));
   std::replace(plain.begin(), plain.end(), '_', '-');  // as older versions spell them
+  for (const auto& [newer, older] : renamed_options) {
+    if (plain == newer) plain = older;
+  }
   try {
     if (set_modelled(plain, trim(value)) || option_changes_nothing(plain, trim(value))) return;
   } catch (const InputError& error) {
@@ -184,9 +199,9 @@ bool Options::set_modelled(const std::string& key, std::string_view value) {
     }
     model_ = lower(value);
   } else if (key == "network/latency-factor") {
-    latency_factor_ = option_number(value);
+    messaging_.latency_factor = latency_factor_.emplace(option_factors(value));
   } else if (key == "network/bandwidth-factor") {
-    bandwidth_factor_ = above_zero(option_number(value));
+    messaging_.bandwidth_factor = bandwidth_factor_.emplace(option_bandwidth_factors(value));
   } else if (key == "network/weight-s") {
     queue_bytes_ = option_number(value);
   } else if (key == "network/loopback-bw") {
@@ -206,8 +221,8 @@ Messaging Options::messaging() const {
     return messaging;
   }
   const bool lv08 = model_ == "lv08";
-  messaging.latency_factor = {.lowest = latency_factor_.value_or(lv08 ? 13.01 : 1)};
-  messaging.bandwidth_factor = {.lowest = bandwidth_factor_.value_or(lv08 ? 0.97 : 1)};
+  messaging.latency_factor = latency_factor_.value_or(BySize{.lowest = lv08 ? 13.01 : 1});
+  messaging.bandwidth_factor = bandwidth_factor_.value_or(BySize{.lowest = lv08 ? 0.97 : 1});
   messaging.queue_bytes = queue_bytes_.value_or(lv08 ? 20537 : 0);
   return messaging;
 }

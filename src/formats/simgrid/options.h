@@ -25,8 +25,8 @@ class Options {
   Link loopback_{1e10, 0, true};
   std::string model_ = "smpi";
   // The defaults of these depend on the model, which may be chosen after them.
-  std::optional<double> latency_factor_;
-  std::optional<double> bandwidth_factor_;
+  std::optional<BySize> latency_factor_;
+  std::optional<BySize> bandwidth_factor_;
   std::optional<double> queue_bytes_;
 };
 

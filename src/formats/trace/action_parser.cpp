@@ -39,17 +39,19 @@ double trace_number(std::string_view word) {
 class ActionFields {
  public:
   ActionFields(const TraceLine& line, const TraceShape& shape, int members)
-      : line_(line), shape_(shape), members_(members) {}
+      : line_(line), shape_(shape), members_(members), receive_type_bytes_(shape.default_type_bytes) {}
 
   void read_into(Action& action) {
     const ActionSyntax& syntax = *line_.syntax;
     const std::size_t arrays = per_rank_fields(syntax);
     if (line_.arguments.size() < syntax.required + arrays * (members_ - 1)) refuse_length(arrays);
     for (const TraceField field : syntax.fields) {
-      if (field == TraceField::none || next_ == line_.arguments.size()) return;
+      if (field == TraceField::none || next_ == line_.arguments.size()) break;
       field_ = field;
       read_field(action);
     }
+    if (action.verb != Verb::collective && receive_count_ > 0)
+      action.amount = std::floor(receive_count_) * receive_type_bytes_;
   }
 
  private:
@@ -87,13 +89,14 @@ class ActionFields {
         action.element_bytes = type_bytes();
         break;
       case TraceField::receive_type:
-        type_bytes();
+        receive_type_bytes_ = type_bytes();
         break;
       case TraceField::receive_counts:
         for (int i = 0; i < members_; ++i) unused_count();
         break;
       default:
-        if (unused_count() > -1) break;
+        receive_count_ = unused_count();
+        if (receive_count_ > -1) break;
         if (action.verb == Verb::recv) action.verb = Verb::probe_recv;
         if (action.verb == Verb::irecv) action.verb = Verb::probe_irecv;
     }
@@ -158,6 +161,8 @@ class ActionFields {
   const TraceLine& line_;
   const TraceShape& shape_;
   int members_;  // of the line's communicator
+  std::uint32_t receive_type_bytes_;
+  double receive_count_ = 0;
   std::size_t next_ = 0;
   TraceField field_ = TraceField::none;
 };

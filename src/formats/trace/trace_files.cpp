@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -17,6 +18,32 @@ Trace trace_without_ranks(const TraceSources& sources) {
   for (const TraceFile& file : sources.files) trace.files.push_back(file.name);
   return trace;
 }
+
+/// Which ranks have reached `finalize`. A trace written by hand may have none, but a recorder writes it for all.
+class FinalizedRanks {
+ public:
+  void note(const TraceLine& line) {
+    if (line.syntax->name == "finalize") ranks_.insert(line.rank);
+  }
+
+  void refuse_if_cut_off(const Trace& trace) const {
+    std::vector<int> others;
+    for (int rank = 0; !ranks_.empty() && rank < std::ssize(trace.ranks); ++rank) {
+      if (!ranks_.contains(rank)) others.push_back(rank);
+    }
+    if (others.empty() || others.size() == trace.ranks.size()) return;
+    const Program& first = trace.ranks[others.front()];
+    throw InputError(
+        {trace.files[first.file], first.last_line()},
+        text("the trace is cut off: rank {} ends here without finalize, which {} of the {} reach{}; record it "
+             "again, or add finalize to rank{} {} if nothing is missing",
+             others.front(), trace.ranks.size() - others.size(), counted(std::ssize(trace.ranks), "rank"),
+             trace.ranks.size() - others.size() == 1 ? "es" : "", others.size() == 1 ? "" : "s", as_ranges(others)));
+  }
+
+ private:
+  std::unordered_set<int> ranks_;
+};
 
 /// Reads the usual trace in one pass, with no survey. It gives up at whatever a survey might judge otherwise.
 class PlainTraceReader {
@@ -38,6 +65,7 @@ class PlainTraceReader {
     const int ranks = static_cast<int>(trace_.ranks.size());
     if (ranks < 2 || present_ != ranks || ranks != ranks_.value_or(ranks) || highest_peer_ >= ranks)
       return std::nullopt;
+    finalized_.refuse_if_cut_off(trace_);
     trace_.communicators = std::move(names_.communicators);
     return std::move(trace_);
   }
@@ -68,6 +96,7 @@ class PlainTraceReader {
       const std::int64_t size = std::clamp<std::int64_t>(to_integer(line.arguments[0]).value_or(0), 0, most_ranks);
       highest_peer_ = std::max(highest_peer_, static_cast<int>(size) - 1);
     }
+    finalized_.note(line);
     Action& action = parsed.action;
     if (!parse_action(line, shape_, names_, action)) return true;
     if (repeatable) parsed.words = words;
@@ -100,6 +129,7 @@ class PlainTraceReader {
   std::optional<int> ranks_;
   TraceShape shape_;
   CommunicatorNames names_;
+  FinalizedRanks finalized_;
   std::array<Parsed, 256> recent_;
   Parsed unrepeatable_;
   int present_ = 0;
@@ -110,6 +140,7 @@ Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) 
   Trace trace = trace_without_ranks(sources);
   trace.ranks.resize(shape.ranks);
   CommunicatorNames names;
+  FinalizedRanks finalized;
   Action action;
   for_each_trace_line(sources, [&](TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources, file, line.rank, shape.ranks)) return true;
@@ -120,9 +151,12 @@ Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) 
     if (parse_action(line, shape, names, action)) {
       action.line = number;
       program.append(action);
+    } else {
+      finalized.note(line);
     }
     return true;
   });
+  finalized.refuse_if_cut_off(trace);
   trace.communicators = std::move(names.communicators);
   return trace;
 }

@@ -74,7 +74,7 @@ void MpiCostModel::describe(const Message& message, Flow& flow) {
   flow = {.hops = hops_,
           .bytes = bytes / efficiency,
           .latency_seconds = latency * model.latency_factor(bytes) + model.extra_latency_seconds(message.bytes),
-          .most_bytes_per_second = rate_cap(bound, penalty),
+          .max_bytes_per_second = rate_cap(bound, penalty),
           .weight = 1 / penalty};
 }
 

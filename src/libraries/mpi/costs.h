@@ -9,7 +9,7 @@ namespace ringside {
 /// Messages as the machine's Messaging describes them. SimGrid's network models are settings of it.
 class MpiCostModel final : public CostModel {
  public:
-  explicit MpiCostModel(const Machine& machine) : machine_(machine) {}
+  explicit MpiCostModel(const Machine& machine) : CostModel(machine.messaging), machine_(machine) {}
 
   void describe(const Message& message, Flow& flow) override;
 

@@ -4,15 +4,13 @@
 #include <unordered_map>
 #include <utility>
 
+#include "libraries/mpi/overheads.h"
+
 namespace ringside {
 namespace {
 
 /// Enough for one rank of any algorithm at any size that can be simulated, and for a whole node of most.
-constexpr std::int64_t most_sampled_sends = 1 << 16;
-
-Message message_of(const CollectivePlan& plan, const Turn& turn, const Transfer& send) {
-  return {plan.endpoints[turn.member], plan.endpoints[send.peer], static_cast<std::uint32_t>(turn.lane), send.bytes};
-}
+constexpr std::int64_t max_sampled_sends = 1 << 16;
 
 bool adds_from(const CollectivePlan& plan, const Turn& receiver, int sender, Step& scratch) {
   scratch.clear();
@@ -22,7 +20,7 @@ bool adds_from(const CollectivePlan& plan, const Turn& receiver, int sender, Ste
 }
 
 /// Data that spreads starts at the root; data that is collected has the longest way from the last member.
-int chain_start(const Call& call) {
+int path_start(const Call& call) {
   using enum Collective;
   const Collective kind = call.collective;
   const bool spreads = kind == broadcast || kind == scatter || kind == scatterv || kind == scan || kind == exscan;
@@ -34,7 +32,7 @@ class LinkTimes {
   LinkTimes(const Machine& machine, CostModel& costs) : machine_(machine), costs_(costs) {}
 
   void add_lane(const CollectivePlan& plan, Turn turn) {
-    for (step_.clear(); sends < most_sampled_sends && plan.schedule(plan.call, turn, step_); step_.clear()) {
+    for (step_.clear(); sends < max_sampled_sends && plan.schedule(plan.call, turn, step_); step_.clear()) {
       for (const Transfer& transfer : step_.transfers) {
         if (transfer.direction != Direction::receive) add(message_of(plan, turn, transfer), step_.repeat);
       }
@@ -67,11 +65,15 @@ class LinkTimes {
 
 }  // namespace
 
-LoneMessage lone_message(const Machine& machine, const Message& message, CostModel& costs) {
+MessageAlone message_alone(const Machine& machine, const Message& message, CostModel& costs) {
   Flow flow;
   costs.describe(message, flow);
-  LoneMessage result{.latency_seconds = flow.latency_seconds};
-  double rate = flow.most_bytes_per_second;
+  return flow_alone(machine, flow);
+}
+
+MessageAlone flow_alone(const Machine& machine, const Flow& flow) {
+  MessageAlone result{.latency_seconds = flow.latency_seconds};
+  double rate = flow.max_bytes_per_second;
   for (const Hop& hop : flow.hops) {
     const double link_rate = machine.links[hop.link].bytes_per_second / hop.share;
     if (link_rate >= rate) continue;
@@ -82,25 +84,23 @@ LoneMessage lone_message(const Machine& machine, const Message& message, CostMod
   return result;
 }
 
-Chain follow_chain(const Machine& machine, const CollectivePlan& plan, CostModel& costs, std::optional<int> start) {
+CriticalPath critical_path(const Machine& machine, const CollectivePlan& plan, CostModel& costs,
+                           std::optional<int> start) {
   const Messaging& model = machine.messaging;
-  const auto host_of = [&](int member) {
-    return member < plan.call.members ? &machine.hosts[plan.endpoints[member]] : nullptr;
-  };
-  Chain chain{.overhead_seconds = model.call_overhead_seconds};
+  CriticalPath path{.overhead_seconds = model.call_overhead_seconds};
   Step step;
   Step scratch;
-  for (Turn turn{.member = start.value_or(chain_start(plan.call))}; plan.schedule(plan.call, turn, step);
-       step.clear()) {
-    const Host* sender = host_of(turn.member);
+  for (Turn turn{.member = start.value_or(path_start(plan.call))}; plan.schedule(plan.call, turn, step); step.clear()) {
+    const double sender_factor = overhead_factor(machine, plan.endpoints[turn.member]);
     const Transfer* slowest = nullptr;
-    LoneMessage way;
+    MessageAlone way;
     double posting_seconds = 0;
     double posted_after_seconds = 0;
     for (const Transfer& transfer : step.transfers) {
       if (transfer.direction == Direction::receive) continue;
-      if (sender != nullptr) posting_seconds += model.isend_overhead_seconds(transfer.bytes) * sender->slowdown;
-      const LoneMessage message = lone_message(machine, message_of(plan, turn, transfer), costs);
+      posting_seconds +=
+          send_overhead_seconds(model, transfer.bytes, transfer.direction == Direction::blocking_send) * sender_factor;
+      const MessageAlone message = message_alone(machine, message_of(plan, turn, transfer), costs);
       if (posting_seconds + message.latency_seconds + message.moving_seconds >=
           posted_after_seconds + way.latency_seconds + way.moving_seconds) {
         slowest = &transfer;
@@ -112,23 +112,19 @@ Chain follow_chain(const Machine& machine, const CollectivePlan& plan, CostModel
       turn.number += step.repeat;
       continue;
     }
-    ++chain.messages;
-    chain.latency_seconds += way.latency_seconds;
-    chain.moving_seconds += way.moving_seconds;
-    chain.overhead_seconds += posted_after_seconds;
-    if (way.moving_seconds >= chain.longest.moving_seconds) chain.longest = way;
+    ++path.messages;
+    path.bytes += slowest->bytes;
+    path.latency_seconds += way.latency_seconds;
+    path.moving_seconds += way.moving_seconds;
+    path.overhead_seconds += posted_after_seconds;
+    if (way.moving_seconds >= path.longest.moving_seconds) path.longest = way;
     const int from = std::exchange(turn.member, slowest->peer);
-    if (const Host* receiver = host_of(turn.member)) {
-      if (slowest->bytes < model.detached_below_bytes) {
-        chain.overhead_seconds += model.receive_overhead_seconds(slowest->bytes) * receiver->slowdown;
-      }
-      if (adds_from(plan, turn, from, scratch)) {
-        chain.add_seconds += slowest->bytes / receiver->add_bytes_per_second * receiver->slowdown;
-      }
-    }
+    const EndpointId receiver = plan.endpoints[turn.member];
+    path.overhead_seconds += receive_overhead_seconds(model, slowest->bytes) * overhead_factor(machine, receiver);
+    if (adds_from(plan, turn, from, scratch)) path.add_seconds += reduction_seconds(machine, receiver, slowest->bytes);
     ++turn.number;
   }
-  return chain;
+  return path;
 }
 
 double first_node_seconds(const Machine& machine, const std::vector<CollectivePlan>& plans, CostModel& costs,

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "libraries/mpi/lower_bounds.h"
+#include "libraries/mpi/overheads.h"
 
 namespace ringside {
 namespace {
@@ -66,9 +67,9 @@ EndpointId attach_reducer(const Shape& machine, const std::vector<EndpointId>& s
 /// Judged by the first and the last member, whose way is among the longest.
 double latency_bytes_between(const Machine& machine, EndpointId source, EndpointId destination, CostModel& costs) {
   constexpr double typical_segment_bytes = 65536;
-  const LoneMessage message = lone_message(machine, {source, destination, 0, typical_segment_bytes}, costs);
+  const MessageAlone message = message_alone(machine, {source, destination, 0, typical_segment_bytes}, costs);
   const double fixed_seconds =
-      message.latency_seconds + machine.messaging.isend_overhead_seconds(typical_segment_bytes);
+      message.latency_seconds + send_overhead_seconds(machine.messaging, typical_segment_bytes, false);
   return std::max(1.0, fixed_seconds * typical_segment_bytes / message.moving_seconds);
 }
 
@@ -99,7 +100,7 @@ PlacedGroup place_group(const Machine& machine, std::vector<EndpointId> hosts, b
 
 CollectivePlan plan_on(const PlacedGroup& group, const Algorithm& algorithm, const Call& call) {
   CollectivePlan plan{schedule_of(algorithm, group.shape), call, lanes_of(algorithm, call.collective, *group.shape),
-                      group.hosts};
+                      group.hosts, algorithm.name};
   if (uses_switch(algorithm, *group.shape)) plan.endpoints.push_back(group.reducer);
   return plan;
 }

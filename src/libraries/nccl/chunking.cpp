@@ -21,12 +21,12 @@ double slot_bytes(Protocol protocol) {
 }
 
 /// Less than this doesn't occupy all the threads of a channel.
-double least_channel_bytes(Protocol protocol) {
+double min_channel_bytes(Protocol protocol) {
   return std::array{4 * kib, 5 * kib, 32 * kib}[static_cast<std::size_t>(protocol)];
 }
 
-Slicing equal_chunks(double bytes, double most_chunk_bytes, int slices) {
-  const double chunks = std::ceil(bytes / most_chunk_bytes);
+Slicing equal_chunks(double bytes, double max_chunk_bytes, int slices) {
+  const double chunks = std::ceil(bytes / max_chunk_bytes);
   return {static_cast<std::int64_t>(chunks), slices, bytes / chunks / slices};
 }
 
@@ -47,7 +47,7 @@ double tree_chunk_bytes(const NcclLayout& layout, Protocol protocol, double chan
   return chunk;
 }
 
-NcclCut nvls_cut(const NcclCommunicator& communicator, double bytes) {
+NcclChunking nvls_chunking(const NcclCommunicator& communicator, double bytes) {
   const NcclLayout& layout = communicator.layout();
   const bool alone = layout.node_count() == 1;
   const int usual = communicator.library.generation != GpuGeneration::blackwell ? 16 : alone ? 24 : 32;
@@ -57,7 +57,7 @@ NcclCut nvls_cut(const NcclCommunicator& communicator, double bytes) {
   return {.channels = channels,
           .lanes = lanes,
           .slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk),
-          .messages_per_handover = nvls_messages_per_chunk,
+          .messages_per_chunk = nvls_messages_per_chunk,
           .channel_share = static_cast<double>(channels) / lanes};
 }
 
@@ -68,29 +68,30 @@ double payload_share(Protocol protocol) {
 }
 double buffer_bytes(Protocol protocol) { return buffer_slots * slot_bytes(protocol); }
 
-NcclCut cut_call(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
+NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
   const bool is_tree = choice.algorithm == NcclAlgorithm::tree;
-  if (!is_tree && choice.algorithm != NcclAlgorithm::ring) return nvls_cut(communicator, bytes);
+  if (!is_tree && choice.algorithm != NcclAlgorithm::ring) return nvls_chunking(communicator, bytes);
   const NcclLayout& layout = communicator.layout();
-  const double least = least_channel_bytes(choice.protocol);
-  const double filling = !is_tree && choice.protocol == Protocol::ll ? least * layout.members : least;
+  const double min_bytes = min_channel_bytes(choice.protocol);
+  const double filling = !is_tree && choice.protocol == Protocol::ll ? min_bytes * layout.members : min_bytes;
   const int channels = static_cast<int>(std::clamp<double>(bytes / filling, 1, communicator.channels));
   const double share = bytes / channels;
-  NcclCut cut{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / least)};
+  NcclChunking chunking{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / min_bytes)};
   if (is_tree) {
-    cut.messages_per_handover = choice.protocol == Protocol::ll ? stream_messages_per_chunk : tree_messages_per_chunk;
-    cut.slicing = equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), cut.messages_per_handover);
-    cut.channel_share = 0.5;  // half of the threads work on the way up, and half on the way down
+    chunking.messages_per_chunk = choice.protocol == Protocol::ll ? stream_messages_per_chunk : tree_messages_per_chunk;
+    chunking.slicing =
+        equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), chunking.messages_per_chunk);
+    chunking.channel_share = 0.5;  // half of the threads work on the way up, and half on the way down
   } else if (collective == Collective::broadcast || collective == Collective::reduce) {
-    cut.slicing = equal_chunks(share, slot_bytes(choice.protocol), stream_messages_per_chunk);
-    cut.messages_per_handover = stream_messages_per_chunk;
+    chunking.slicing = equal_chunks(share, slot_bytes(choice.protocol), stream_messages_per_chunk);
+    chunking.messages_per_chunk = stream_messages_per_chunk;
   } else {
-    cut.slicing = ring_slicing(choice.protocol, share / layout.members);
+    chunking.slicing = ring_slicing(choice.protocol, share / layout.members);
     // After the sends of a pass, a channel still has to copy the last chunk that it receives.
     const double sends = bus_factor(collective, layout.members) * layout.members;
-    cut.channel_share = sends / (sends + 1);
+    chunking.channel_share = sends / (sends + 1);
   }
-  return cut;
+  return chunking;
 }
 
 }  // namespace ringside

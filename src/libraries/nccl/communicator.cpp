@@ -1,7 +1,6 @@
 #include "libraries/nccl/communicator.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -12,18 +11,18 @@ namespace {
 bool has_nvlink(const Shape& shape) { return shape.levels.front().nics == 0; }
 
 /// A NIC that has died keeps its place in the routes, and the machine hands its traffic to the next.
-std::vector<int> gateways_among(const Shape& shape, const std::vector<EndpointId>& hosts,
+std::vector<int> nic_gpus_among(const Shape& shape, const std::vector<EndpointId>& hosts,
                                 const std::vector<int>& members) {
   const auto nic_number = [&](int member) -> EndpointId {
     const EndpointId local = hosts[member] % shape.hosts_per_node;
     return shape.nics_per_node == 0 ? 0 : hosts[member] - local + local % shape.nics_per_node;
   };
-  std::vector<int> gateways;
+  std::vector<int> nic_gpus;
   for (int at = 0; at < static_cast<int>(members.size()); ++at) {
-    const auto shares_nic = [&](int gateway) { return nic_number(members[gateway]) == nic_number(members[at]); };
-    if (std::none_of(gateways.begin(), gateways.end(), shares_nic)) gateways.push_back(at);
+    const auto shares_nic = [&](int other) { return nic_number(members[other]) == nic_number(members[at]); };
+    if (std::none_of(nic_gpus.begin(), nic_gpus.end(), shares_nic)) nic_gpus.push_back(at);
   }
-  return gateways;
+  return nic_gpus;
 }
 
 NcclLayout layout_on(const Shape& shape, const std::vector<EndpointId>& hosts, EndpointId gpus_per_domain) {
@@ -34,6 +33,7 @@ NcclLayout layout_on(const Shape& shape, const std::vector<EndpointId>& hosts, E
   std::sort(members.begin(), members.end(), [&](int a, int b) { return hosts[a] < hosts[b]; });
   for (int at = 0; at < layout.members; ++at) {
     const EndpointId host = hosts[members[at]];
+    if (at > 0 && host == hosts[members[at - 1]]) throw InputError("NCCL needs a GPU for each rank of a group");
     if (at == 0 || host / gpus_per_domain != hosts[members[at - 1]] / gpus_per_domain) layout.nodes.emplace_back();
     layout.nodes.back().members.push_back(members[at]);
   }
@@ -41,31 +41,31 @@ NcclLayout layout_on(const Shape& shape, const std::vector<EndpointId>& hosts, E
   std::sort(layout.nodes.begin(), layout.nodes.end(),
             [](const NcclNode& a, const NcclNode& b) { return a.members.front() < b.members.front(); });
   for (NcclNode& node : layout.nodes) {
-    if (layout.node_count() > 1) node.gateways = gateways_among(shape, hosts, node.members);
+    if (layout.node_count() > 1) node.nic_gpus = nic_gpus_among(shape, hosts, node.members);
   }
   return layout;
 }
 
 }  // namespace
 
-NcclCommunicator::NcclCommunicator(const Machine& hardware, const Groups& hosts_by_group, int channels_asked_for)
-    : machine(hardware), library(hardware.nccl.value()), groups(hosts_by_group) {
+NcclCommunicator::NcclCommunicator(const Machine& hardware, Groups hosts_by_group, int channels_asked_for)
+    : machine(hardware), library(hardware.nccl.value()), groups(std::move(hosts_by_group)) {
   const Shape& shape = machine.shape;
   if (shape.ranks_per_node > shape.hosts_per_node) {
     throw InputError(text("NCCL needs a GPU for each rank, but there are {} on each node, and a node of {} has {}",
                           counted(shape.ranks_per_node, "rank"), machine.name, counted(shape.hosts_per_node, "GPU")));
   }
-  if (channels_asked_for < 0 || channels_asked_for > most_nccl_channels) {
-    throw InputError(text("NCCL runs on 1 to {} channels, not {}", most_nccl_channels, channels_asked_for));
+  if (channels_asked_for < 0 || channels_asked_for > max_nccl_channels) {
+    throw InputError(text("NCCL runs on 1 to {} channels, not {}", max_nccl_channels, channels_asked_for));
   }
   constexpr double giga = 1e9;
   const std::size_t network_level = has_nvlink(shape) ? 1 : 0;
   rates.nvlink = shape.levels.front().bytes_per_second / giga;
   if (network_level < shape.levels.size()) {
-    rates.gateway =
+    rates.nic =
         shape.levels[network_level].bytes_per_second / giga * std::max(1, shape.nics_per_node / shape.hosts_per_node);
   }
-  if (rates.nvlink == 0 || (network_level < shape.levels.size() && rates.gateway == 0))
+  if (rates.nvlink == 0 || (network_level < shape.levels.size() && rates.nic == 0))
     throw InputError("NCCL needs a bandwidth on each level, also where the listed links have their own");
   if (has_nvlink(shape)) gpus_per_domain = shape.levels.front().hosts_per_unit();
   for (const std::vector<EndpointId>& hosts : groups) layouts.push_back(layout_on(shape, hosts, gpus_per_domain));
@@ -78,11 +78,11 @@ NcclCommunicator::NcclCommunicator(const Machine& hardware, const Groups& hosts_
   forced_channels = channels_asked_for > 0;
   channels = forced_channels ? channels_asked_for : search.channels;
 
-  wires.resize(machine.links.size(), Wire::nvlink);
+  link_kinds.resize(machine.links.size(), LinkKind::nvlink);
   for (const LinkClass& links : machine.link_classes) {
     if (links.level < static_cast<int>(network_level)) continue;
-    std::fill_n(wires.begin() + links.first, links.count,
-                links.role == LinkClass::Role::nic ? Wire::nic : Wire::fabric);
+    std::fill_n(link_kinds.begin() + links.first, links.count,
+                links.role == LinkClass::Role::nic ? LinkKind::nic : LinkKind::fabric);
   }
   double slowest = 1;
   for (const EndpointId host : machine.slow_hosts) slowest = std::max(slowest, machine.hosts[host].slowdown);
@@ -113,7 +113,8 @@ double NcclCommunicator::slowdown(EndpointId from, EndpointId to) const {
 void NcclCommunicator::charge(const Route& route, double nvlink_efficiency, double network_efficiency,
                               std::vector<Hop>& hops) const {
   for (const Hop& hop : route.hops) {
-    const double share = hop.share / (wires[hop.link] == Wire::nvlink ? nvlink_efficiency : network_efficiency);
+    const double share =
+        hop.share / (link_kinds[hop.link] == LinkKind::nvlink ? nvlink_efficiency : network_efficiency);
     const auto same = std::find_if(hops.begin(), hops.end(), [&](const Hop& other) { return other.link == hop.link; });
     if (same == hops.end()) {
       hops.push_back({hop.link, share});
@@ -123,21 +124,9 @@ void NcclCommunicator::charge(const Route& route, double nvlink_efficiency, doub
   }
 }
 
-void check_exact_is_feasible(double messages, double effort) {
-  const double most_messages = 4.8e7 / effort;
-  if (messages <= most_messages) return;
-  throw InputError(
-      text("an exact simulation would follow {} messages, and the limit is {}; use the folded method, fewer "
-           "nodes or smaller sizes",
-           with_commas(std::llround(messages)), with_commas(std::llround(most_messages))));
-}
-
-Machine without_mpi(const Machine& machine) {
-  Machine bare = machine;
-  bare.messaging = {.eager_below_bytes = std::numeric_limits<double>::infinity()};
-  // A channel adds while it copies, and so its rate covers both.
-  for (Host& host : bare.hosts) host.add_bytes_per_second = std::numeric_limits<double>::infinity();
-  return bare;
+const Messaging& kernel_messaging() {
+  static const Messaging rules{.eager_below_bytes = std::numeric_limits<double>::infinity()};
+  return rules;
 }
 
 }  // namespace ringside

@@ -2,37 +2,35 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "core/bottleneck.h"
 #include "libraries/nccl/search.h"
 #include "libraries/plan.h"
 #include "schedules/nccl/layout.h"
 
 namespace ringside {
 
-constexpr int most_nccl_channels = 64;
+constexpr int max_nccl_channels = 64;
 
 /// What NCCL works out when groups are set up on a machine, before any collective.
 struct NcclCommunicator {
   /// Throws an InputError if NCCL can't run on these groups.
-  NcclCommunicator(const Machine& hardware, const Groups& hosts_by_group, int channels_asked_for = 0);
+  NcclCommunicator(const Machine& hardware, Groups hosts_by_group, int channels_asked_for = 0);
 
-  enum class Wire : std::uint8_t { nvlink, nic, fabric };
+  enum class LinkKind : std::uint8_t { nvlink, nic, fabric };
 
   const Machine& machine;
   const NcclLibrary& library;
-  const Groups& groups;
+  Groups groups;
   std::vector<NcclLayout> layouts;  // by group; the first decides the channels, the algorithm and the protocol
   NodeRates rates;
   RouteSearch search;
   int channels = 0;
   bool forced_channels = false;
-  EndpointId gpus_per_domain = 1;  // that NVLink joins
-  EndpointId network_switch = 0;   // where the outermost level joins domains and can reduce
-  std::vector<Wire> wires;         // by link
-  double launches = 1;             // what one thread of the slowest host does per call, in launches on a healthy one
+  EndpointId gpus_per_domain = 1;    // that NVLink joins
+  EndpointId network_switch = 0;     // where the outermost level joins domains and can reduce
+  std::vector<LinkKind> link_kinds;  // by link
+  double launches = 1;               // what one thread of the slowest host does per call, in launches on a healthy one
 
   const NcclLayout& layout() const { return layouts.front(); }
   /// Either may be a switch. The way to the network's switch and back counts as one crossing, on the way there.
@@ -44,19 +42,11 @@ struct NcclCommunicator {
   std::optional<EndpointId> gpu_without_nvlink() const;
   /// Of the slower of the two.
   double slowdown(EndpointId from, EndpointId to) const;
-  /// Appends a route's hops with each link once, and its share divided by the efficiency of its kind of wire.
+  /// Appends a route's hops with each link once, and its share divided by the efficiency of its kind of link.
   void charge(const Route& route, double nvlink_efficiency, double network_efficiency, std::vector<Hop>& hops) const;
 };
 
-/// One call, as predicted.
-struct NcclTiming {
-  double seconds = 0;
-  Bottleneck bottleneck;
-};
-
-/// Throws an InputError if the exact driver would need too long, with each message costing `effort` times the usual.
-void check_exact_is_feasible(double messages, double effort = 1);
-/// The machine as the exact driver must see it: no MPI overheads, and senders that don't wait for their receivers.
-Machine without_mpi(const Machine& machine);
+/// The rules between NCCL's kernels: a send never waits for its receive, and costs the CPU nothing.
+const Messaging& kernel_messaging();
 
 }  // namespace ringside

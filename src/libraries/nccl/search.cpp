@@ -7,7 +7,7 @@
 namespace ringside {
 namespace {
 
-constexpr int most_routes = 16;
+constexpr int max_routes = 16;
 constexpr auto route_rates = std::to_array<double>({96, 90, 80, 60, 48, 40, 30, 24, 20, 15, 12, 10, 6, 3, 1.2});
 
 double rate_at_most(double limit) {
@@ -18,13 +18,13 @@ double rate_at_most(double limit) {
 
 /// Equally many on each link.
 int routes_over(int links, double link_rate, double route_rate) {
-  const int most_per_link = most_routes / links;
-  return links * static_cast<int>(std::min<double>(link_rate / route_rate, most_per_link));
+  const int max_per_link = max_routes / links;
+  return links * static_cast<int>(std::min<double>(link_rate / route_rate, max_per_link));
 }
 
 /// The most bandwidth in all, with the fastest routes that give it.
 RouteSearch pack_node(double link_rate, int links, double top_rate) {
-  RouteSearch best{.routes = std::min(links, most_routes), .rate = rate_at_most(std::min(link_rate, top_rate))};
+  RouteSearch best{.routes = std::min(links, max_routes), .rate = rate_at_most(std::min(link_rate, top_rate))};
   for (const double rate : route_rates) {
     const int routes = routes_over(links, link_rate, rate);
     if (rate <= top_rate && routes * rate > best.routes * best.rate) best = {routes, rate};
@@ -63,13 +63,13 @@ RouteSearch search_routes(const NcclLayout& layout, GpuGeneration generation, co
     search = pack_node(link_rate, links, figures.top_inner_rate);
   } else {
     // A route crosses g - 1 of the NVLinks of a node's g GPUs.
-    const int nics = std::min(layout.gateways_per_node(), most_routes);
-    const double through_node = gpus > 1 ? link_rate * links * gpus / (gpus - 1) / nics : rates.gateway;
-    search = pack_nics(std::min(rates.gateway, through_node), nics, figures.top_network_rate);
+    const int nics = std::min(layout.nics_per_node(), max_routes);
+    const double through_node = gpus > 1 ? link_rate * links * gpus / (gpus - 1) / nics : rates.nic;
+    search = pack_nics(std::min(rates.nic, through_node), nics, figures.top_network_rate);
   }
   const bool after_ampere = generation >= GpuGeneration::hopper;
   if (search.rate >= 25 && !(after_ampere && search.rate < 50 && search.routes > 4) &&
-      search.routes <= most_routes / 2) {
+      search.routes <= max_routes / 2) {
     search.routes *= 2;
     search.rate /= 2;
   }

@@ -23,8 +23,8 @@ const GenerationFigures& figures_of(GpuGeneration generation);
 
 /// Nominal rates in GB/s.
 struct NodeRates {
-  double nvlink = 0;   // to the switch, or between two directly linked GPUs
-  double gateway = 0;  // of one GPU's NICs
+  double nvlink = 0;  // to the switch, or between two directly linked GPUs
+  double nic = 0;     // of one GPU's NICs
 };
 
 /// The outcome of NCCL's search for routes of equal rate. Rates are in GB/s.

@@ -72,7 +72,7 @@ class Tuner {
 
   TunerEstimate nvls(bool with_tree) const {
     double rate = search_.nvls_inner_rate;
-    if (nodes_ > 1) rate = std::min(rate, 0.96 * communicator_.rates.gateway / (with_tree && nodes_ > 2 ? 2 : 1));
+    if (nodes_ > 1) rate = std::min(rate, 0.96 * communicator_.rates.nic / (with_tree && nodes_ > 2 ? 2 : 1));
     const double across = with_tree ? 2.0 * levels() * 14 : nodes_ > 1 ? 18 : 0;
     return {25 + across, 5.0 / 6 * nvls_heads(communicator_.layout()) * rate};
   }

@@ -10,6 +10,7 @@
 namespace ringside {
 
 enum class NcclAlgorithm : std::uint8_t { ring, tree, nvls, nvls_tree };
+constexpr std::size_t nccl_algorithm_count = 4;
 
 struct NcclChoice {
   NcclAlgorithm algorithm = NcclAlgorithm::ring;

@@ -22,11 +22,11 @@ std::vector<int> closed_route(int size, int route) {
   return places;
 }
 
-std::vector<int> route_between_gateways(const NcclNode& node, int route) {
-  const std::size_t count = node.gateways.size();
-  std::vector<int> places = zigzag(static_cast<int>(node.members.size()), node.gateways[route % count]);
+std::vector<int> route_between_nics(const NcclNode& node, int route) {
+  const std::size_t count = node.nic_gpus.size();
+  std::vector<int> places = zigzag(static_cast<int>(node.members.size()), node.nic_gpus[route % count]);
   if (count > 1) {
-    const int exit = node.gateways[(route + count / 2) % count];
+    const int exit = node.nic_gpus[(route + count / 2) % count];
     std::iter_swap(std::find(places.begin(), places.end(), exit), places.end() - 1);
   }
   return places;
@@ -40,14 +40,14 @@ int NcclLayout::gpus_per_node() const {
   return static_cast<int>(most);
 }
 
-int NcclLayout::gateways_per_node() const {
-  std::size_t fewest = nodes.front().gateways.size();
-  for (const NcclNode& node : nodes) fewest = std::min(fewest, node.gateways.size());
+int NcclLayout::nics_per_node() const {
+  std::size_t fewest = nodes.front().nic_gpus.size();
+  for (const NcclNode& node : nodes) fewest = std::min(fewest, node.nic_gpus.size());
   return static_cast<int>(fewest);
 }
 
 int NcclLayout::distinct_routes() const {
-  if (nodes.size() > 1) return std::min(routes, gateways_per_node());
+  if (nodes.size() > 1) return std::min(routes, nics_per_node());
   return direct_links ? std::max(1, 2 * (members - 1)) : 1;
 }
 
@@ -55,7 +55,7 @@ std::vector<int> visiting_order(const NcclLayout& layout, int node, int route) {
   const NcclNode& here = layout.nodes[node];
   const bool alone = layout.nodes.size() == 1;
   if (here.members.size() == 1 || (alone && !layout.direct_links)) return here.members;
-  std::vector<int> order = alone ? closed_route(layout.members, route) : route_between_gateways(here, route);
+  std::vector<int> order = alone ? closed_route(layout.members, route) : route_between_nics(here, route);
   for (int& place : order) place = here.members[place];
   return order;
 }

@@ -7,7 +7,7 @@ namespace ringside {
 /// The members of a group that reach each other without the network. NCCL calls this a node, even where it is a rack.
 struct NcclNode {
   std::vector<int> members;
-  std::vector<int> gateways;  // places in `members`: one GPU for each NIC in use
+  std::vector<int> nic_gpus;  // places in `members`: one GPU for each NIC in use
 };
 
 /// What NCCL's algorithms need to know of where their members are.
@@ -22,7 +22,7 @@ struct NcclLayout {
   /// The most GPUs in any node.
   int gpus_per_node() const;
   /// The fewest NICs that any node uses.
-  int gateways_per_node() const;
+  int nics_per_node() const;
   /// The routes that differ; further ones repeat them.
   int distinct_routes() const;
 };

@@ -33,7 +33,7 @@ class NvlsRoles {
       const NcclNode& here = nodes_[node];
       places[adder(node)] = places[multicaster(node)] = gpus_ + node;
       for (int head = 0; head < heads_; ++head) {
-        const int gpu = here.members[node_count() > 1 ? here.gateways[head] : head];
+        const int gpu = here.members[node_count() > 1 ? here.nic_gpus[head] : head];
         places[rising(node, head)] = places[falling(node, head)] = gpu;
       }
     }
@@ -43,19 +43,19 @@ class NvlsRoles {
 
   bool fill(const Slicing& slicing, const Turn& turn, Step& step) const {
     const std::int64_t messages = slicing.chunks * slicing.slices;
-    Beat beat;
-    if (!find_beat(turn.number, messages, 0, beat, step)) return false;
+    StepMessages current;
+    if (!find_step_messages(turn.number, messages, 0, current, step)) return false;
     const auto blocks_of = [&](std::int64_t message, int head) -> Blocks {
       const std::int64_t first = (turn.lane * messages + message) * heads_;
       return head == whole ? Blocks{first, heads_} : Blocks{first + head, 1};
     };
     const auto send = [&](int peer, int head) {
-      if (beat.send >= 0)
-        step.send(peer, slicing.slice_bytes / (head == whole ? 1 : heads_), blocks_of(beat.send, head));
+      if (current.send >= 0)
+        step.send(peer, slicing.slice_bytes / (head == whole ? 1 : heads_), blocks_of(current.send, head));
     };
     const auto receive = [&](int peer, int head) {
       // Roles other than the first hold no data of their own, and so adding serves for copying too.
-      if (beat.receive >= 0) step.receive_and_add(peer, blocks_of(beat.receive, head));
+      if (current.receive >= 0) step.receive_and_add(peer, blocks_of(current.receive, head));
     };
     if (turn.member < gpus_) {
       send(adder(node_of_[turn.member]), whole);
@@ -142,8 +142,8 @@ class NvlsRoles {
 }  // namespace
 
 int nvls_heads(const NcclLayout& layout) {
-  constexpr int most_heads = 32;  // NCCL_MAX_NVLS_ARITY
-  return std::min(most_heads, layout.node_count() > 1 ? layout.gateways_per_node() : layout.members);
+  constexpr int max_heads = 32;  // NCCL_MAX_NVLS_ARITY
+  return std::min(max_heads, layout.node_count() > 1 ? layout.nics_per_node() : layout.members);
 }
 
 Pipeline nccl_nvls(const NcclLayout& layout, bool in_network) {

@@ -27,18 +27,19 @@ struct Pipeline {
 };
 
 /// The messages that a member handles in one step of a pipeline, or -1.
-struct Beat {
+struct StepMessages {
   std::int64_t send = -1;
   std::int64_t receive = -1;
 };
 
 /// A member sends message m once it has received message m - lead: with a lead of 0 it passes on what it gets.
 /// Sets the step's repeat, and returns false after the last step.
-inline bool find_beat(std::int64_t number, std::int64_t messages, int lead, Beat& beat, Step& step) {
+inline bool find_step_messages(std::int64_t number, std::int64_t messages, int lead, StepMessages& current,
+                               Step& step) {
   const std::int64_t send = number - std::max(0, 1 - lead);
   const std::int64_t receive = number - std::max(0, lead - 1);
-  beat = {send < messages ? send : -1, receive < messages ? receive : -1};
-  if (beat.send >= 0 && beat.receive >= 0) step.repeat = messages - std::max(send, receive);
+  current = {send < messages ? send : -1, receive < messages ? receive : -1};
+  if (current.send >= 0 && current.receive >= 0) step.repeat = messages - std::max(send, receive);
   return std::min(send, receive) < messages;
 }
 

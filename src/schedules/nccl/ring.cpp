@@ -36,8 +36,9 @@ int member_behind(const NcclRing& ring, int member, std::int64_t distance) {
 bool go_round(const NcclRing& ring, const Slicing& slicing, const Call& call, const Turn& turn, Step& step) {
   const std::int64_t others = call.members - 1;
   const std::int64_t hops = call.collective == Collective::allreduce ? 2 * others : others;
-  Beat beat;
-  if (!find_beat(turn.number, slicing.chunks * hops * slicing.slices, slicing.slices, beat, step)) return false;
+  StepMessages current;
+  if (!find_step_messages(turn.number, slicing.chunks * hops * slicing.slices, slicing.slices, current, step))
+    return false;
   const auto hop_of = [&](std::int64_t message) { return message / slicing.slices % hops; };
   const auto block_of = [&](std::int64_t message, int behind) -> Blocks {
     const std::int64_t pass = turn.lane * slicing.chunks + message / slicing.slices / hops;
@@ -45,26 +46,27 @@ bool go_round(const NcclRing& ring, const Slicing& slicing, const Call& call, co
     const std::int64_t slice = pass * slicing.slices + message % slicing.slices;
     return {slice * call.members + member_behind(ring, turn.member, distance), 1};
   };
-  if (beat.send >= 0) step.send(member_behind(ring, turn.member, -1), slicing.slice_bytes, block_of(beat.send, 0));
-  if (beat.receive >= 0) {
-    step.receive(member_behind(ring, turn.member, 1), block_of(beat.receive, 1));
-    step.transfers.back().add = call.collective != Collective::allgather && hop_of(beat.receive) < others;
+  if (current.send >= 0)
+    step.send(member_behind(ring, turn.member, -1), slicing.slice_bytes, block_of(current.send, 0));
+  if (current.receive >= 0) {
+    step.receive(member_behind(ring, turn.member, 1), block_of(current.receive, 1));
+    step.transfers.back().add = call.collective != Collective::allgather && hop_of(current.receive) < others;
   }
   return true;
 }
 
 bool follow_ring(const NcclRing& ring, const Slicing& slicing, const Call& call, const Turn& turn, Step& step) {
   const std::int64_t messages = slicing.chunks * slicing.slices;
-  Beat beat;
-  if (!find_beat(turn.number, messages, 0, beat, step)) return false;
+  StepMessages current;
+  if (!find_step_messages(turn.number, messages, 0, current, step)) return false;
   const bool reducing = call.collective == Collective::reduce;
   const int next = member_behind(ring, turn.member, -1);
   const int previous = member_behind(ring, turn.member, 1);
-  if (beat.send >= 0 && (reducing ? turn.member : next) != call.root) {
-    step.send(next, slicing.slice_bytes, {turn.lane * messages + beat.send, 1});
+  if (current.send >= 0 && (reducing ? turn.member : next) != call.root) {
+    step.send(next, slicing.slice_bytes, {turn.lane * messages + current.send, 1});
   }
-  if (beat.receive >= 0 && (reducing ? previous : turn.member) != call.root) {
-    step.receive(previous, {turn.lane * messages + beat.receive, 1});
+  if (current.receive >= 0 && (reducing ? previous : turn.member) != call.root) {
+    step.receive(previous, {turn.lane * messages + current.receive, 1});
     step.transfers.back().add = reducing;
   }
   return true;

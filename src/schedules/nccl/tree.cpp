@@ -57,20 +57,20 @@ GpuTreeLinks gpu_tree_links(const NcclChains& chains, int gpu, bool second_tree)
 bool climb_or_descend(const GpuTreeLinks& links, const Slicing& slicing, int gpus, const Turn& turn, Step& step) {
   const bool descending = turn.member >= gpus;
   const std::int64_t messages = slicing.chunks * slicing.slices;
-  Beat beat;
-  if ((descending && links.parent < 0) || !find_beat(turn.number, messages, 0, beat, step)) return false;
-  const Blocks sent{turn.lane * messages + beat.send, 1};
-  const Blocks received{turn.lane * messages + beat.receive, 1};
-  if (beat.send >= 0 && !descending && links.parent >= 0) {
+  StepMessages current;
+  if ((descending && links.parent < 0) || !find_step_messages(turn.number, messages, 0, current, step)) return false;
+  const Blocks sent{turn.lane * messages + current.send, 1};
+  const Blocks received{turn.lane * messages + current.receive, 1};
+  if (current.send >= 0 && !descending && links.parent >= 0) {
     step.send(links.parent, slicing.slice_bytes, sent);
-  } else if (beat.send >= 0) {
+  } else if (current.send >= 0) {
     for (const int child : links.children) {
       if (child >= 0) step.send(gpus + child, slicing.slice_bytes, sent);
     }
   }
-  if (beat.receive >= 0 && descending) {
+  if (current.receive >= 0 && descending) {
     step.receive(links.parent_is_root ? links.parent : gpus + links.parent, received);
-  } else if (beat.receive >= 0) {
+  } else if (current.receive >= 0) {
     for (const int child : links.children) {
       if (child >= 0) step.receive_and_add(child, received);
     }

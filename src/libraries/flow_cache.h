@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <memory>
 
 #include "core/flat_map.h"
 #include "core/pool.h"
@@ -8,12 +9,12 @@
 
 namespace ringside {
 
-/// Programs send the same messages in every iteration. This keeps a bounded number of another model's answers, and
-/// takes ever longer rests where they aren't asked for again, as in one large alltoall.
-class RememberedFlows final : public CostModel {
+/// Programs send the same messages in every iteration. This caches a bounded number of another model's answers.
+/// Where few are asked for again, as in one large alltoall, it bypasses the cache for ever longer stretches.
+class FlowCache final : public CostModel {
  public:
   /// `model` must always give the same flow for the same message.
-  explicit RememberedFlows(CostModel& model) : model_(model) {}
+  explicit FlowCache(std::unique_ptr<CostModel> model) : CostModel(model->messaging), model_(std::move(model)) {}
 
   void describe(const Message& message, Flow& flow) override;
 
@@ -28,24 +29,24 @@ class RememberedFlows final : public CostModel {
     }
     bool operator==(const Key&) const = default;
   };
-  struct Kept {
+  struct Entry {
     Key key;
     Flow flow;
   };
-  static constexpr std::size_t most_flows = 10'000;
-  static constexpr std::size_t most_hops = 8 * most_flows;
+  static constexpr std::size_t max_flows = 10'000;
+  static constexpr std::size_t max_hops = 8 * max_flows;
 
   void recall(std::size_t place, Flow& flow);
   void forget();
 
-  CostModel& model_;
+  std::unique_ptr<CostModel> model_;
   FlatMap<Key, std::uint32_t> places_;  // in flows_
-  BigVector<Kept> flows_;
+  BigVector<Entry> flows_;
   BigVector<Hop> hops_;  // never moved, since the flows point into it
   std::size_t next_ = 0;
   std::size_t hits_ = 0;
-  std::size_t rest_ = most_flows;  // in messages
-  std::size_t rest_left_ = 0;
+  std::size_t bypass_length_ = max_flows;  // in messages
+  std::size_t bypass_left_ = 0;
 };
 
 }  // namespace ringside

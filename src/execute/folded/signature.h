@@ -9,9 +9,9 @@
 namespace ringside {
 
 /// A 64-bit digest of what makes two things alike. Things with equal digests are taken to be alike.
-class Likeness {
+class Signature {
  public:
-  Likeness& add(std::uint64_t value) {
+  Signature& add(std::uint64_t value) {
     // SplitMix64's finaliser.
     std::uint64_t bits = (bits_ ^ value) + 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
@@ -20,12 +20,12 @@ class Likeness {
     return *this;
   }
   /// Numbers that differ only by rounding are nearly always alike.
-  Likeness& add_number(double value) { return add(std::bit_cast<std::uint32_t>(static_cast<float>(value))); }
+  Signature& add_number(double value) { return add(std::bit_cast<std::uint32_t>(static_cast<float>(value))); }
   /// For a set: the order of its elements doesn't count.
-  void add_unordered(const Likeness& element) { bits_ += element.bits_; }
+  void add_unordered(const Signature& element) { bits_ += element.bits_; }
 
   std::uint64_t bits() const { return bits_; }
-  bool operator==(const Likeness&) const = default;
+  bool operator==(const Signature&) const = default;
 
  private:
   std::uint64_t bits_ = 0;
@@ -35,14 +35,14 @@ class Likeness {
 class ClassNumbers {
  public:
   /// The number, and whether the class is new.
-  std::pair<std::uint32_t, bool> number_of(Likeness likeness) {
-    const auto [slot, is_new] = numbers_.insert(likeness.add(1));  // an empty digest would mark a free slot
+  std::pair<std::uint32_t, bool> number_of(Signature signature) {
+    const auto [slot, is_new] = numbers_.insert(signature.add(1));  // an empty digest would mark a free slot
     if (is_new) slot->value = count_++;
     return {slot->value, is_new};
   }
 
  private:
-  FlatMap<Likeness, std::uint32_t> numbers_;
+  FlatMap<Signature, std::uint32_t> numbers_;
   std::uint32_t count_ = 0;
 };
 

@@ -13,9 +13,9 @@ namespace ringside {
 /// The repeats after which members are taken to have found their rhythm, and over which it is then measured.
 constexpr int settling_repeats = 8;
 
-double pace_of_repeat(const Machine& machine, const std::vector<CollectivePlan>& plans, std::int64_t number);
+double period_of_repeat(const Machine& machine, const std::vector<CollectivePlan>& plans, std::int64_t number);
 /// The mean over the sweep. Nothing if the members are too many for the exact driver.
-std::optional<double> pace_of_sweep(const Machine& machine, const std::vector<CollectivePlan>& plans,
-                                    const Sweep& sweep);
+std::optional<double> period_of_sweep(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                      const Sweep& sweep);
 
 }  // namespace ringside

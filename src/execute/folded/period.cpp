@@ -1,4 +1,4 @@
-#include "execute/folded/pace.h"
+#include "execute/folded/period.h"
 
 #include <algorithm>
 #include <functional>
@@ -19,26 +19,26 @@ double seconds_of_rounds(const Machine& machine, const std::vector<CollectivePla
       return true;
     };
   }
-  return simulate_exact(machine, short_plans, {.tolerance = 1e-3}).seconds;
+  return simulate_exact(machine, short_plans, 1e-3).seconds;
 }
 
 }  // namespace
 
-double pace_of_repeat(const Machine& machine, const std::vector<CollectivePlan>& plans, std::int64_t number) {
+double period_of_repeat(const Machine& machine, const std::vector<CollectivePlan>& plans, std::int64_t number) {
   const auto seconds_of = [&](int repeats) {
     return seconds_of_rounds(machine, plans, repeats, [&](std::int64_t /*repeat*/) { return number; });
   };
   return (seconds_of(3 * settling_repeats) - seconds_of(settling_repeats)) / (2 * settling_repeats);
 }
 
-std::optional<double> pace_of_sweep(const Machine& machine, const std::vector<CollectivePlan>& plans,
-                                    const Sweep& sweep) {
+std::optional<double> period_of_sweep(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                      const Sweep& sweep) {
   // Fewer rounds than these leave the members too little time to drift.
   constexpr std::int64_t fewest_rounds = 96;
-  constexpr std::int64_t most_rounds = 341;
-  constexpr std::int64_t most_messages = 800000;
+  constexpr std::int64_t max_rounds = 341;
+  constexpr std::int64_t max_messages = 800000;
   const auto tasks = static_cast<std::int64_t>(plans.size()) * plans.front().call.members * plans.front().lanes;
-  const std::int64_t rounds = std::min({sweep.count, most_rounds, most_messages / tasks});
+  const std::int64_t rounds = std::min({sweep.count, max_rounds, max_messages / tasks});
   if (rounds < fewest_rounds) return std::nullopt;
   // Evenly spaced rounds, after some of them once more to settle.
   const std::int64_t settling = rounds / 4;

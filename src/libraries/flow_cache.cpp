@@ -1,27 +1,27 @@
-#include "execute/replay/remembered_flows.h"
+#include "libraries/flow_cache.h"
 
 namespace ringside {
 
-void RememberedFlows::describe(const Message& message, Flow& flow) {
-  if (rest_left_ > 0 || message.lane != 0) {
-    if (rest_left_ > 0) --rest_left_;
-    return model_.describe(message, flow);
+void FlowCache::describe(const Message& message, Flow& flow) {
+  if (bypass_left_ > 0 || message.lane != 0) {
+    if (bypass_left_ > 0) --bypass_left_;
+    return model_->describe(message, flow);
   }
   const Key key{message.source, message.destination, message.bytes};
   // They mostly come in the same order as last time, which spares the table's cache miss.
   if (next_ < flows_.size() && flows_[next_].key == key) return recall(next_, flow);
   const auto [slot, is_new] = places_.insert(key);
   if (!is_new) return recall(slot->value, flow);
-  model_.describe(message, flow);
-  if (flows_.size() == most_flows || hops_.size() + flow.hops.size() > most_hops) return forget();
-  flows_.reserve(most_flows);
-  hops_.reserve(most_hops);
+  model_->describe(message, flow);
+  if (flows_.size() == max_flows || hops_.size() + flow.hops.size() > max_hops) return forget();
+  flows_.reserve(max_flows);
+  hops_.reserve(max_hops);
   slot->value = static_cast<std::uint32_t>(flows_.size());
   flows_.push_back({key, flow});
   flows_.back().flow.hops = {hops_.insert(hops_.end(), flow.hops.begin(), flow.hops.end()), flow.hops.size()};
 }
 
-void RememberedFlows::recall(std::size_t place, Flow& flow) {
+void FlowCache::recall(std::size_t place, Flow& flow) {
   ++hits_;
   next_ = place + 1;
   flow = flows_[place].flow;
@@ -31,11 +31,11 @@ void RememberedFlows::recall(std::size_t place, Flow& flow) {
   }
 }
 
-void RememberedFlows::forget() {
-  if (hits_ < flows_.size()) rest_left_ = rest_ *= 8;
+void FlowCache::forget() {
+  if (hits_ < flows_.size()) bypass_left_ = bypass_length_ *= 8;
   hits_ = 0;
   places_ = {};
-  flows_ = BigVector<Kept>();
+  flows_ = BigVector<Entry>();
   hops_ = BigVector<Hop>();
 }
 

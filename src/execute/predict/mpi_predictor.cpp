@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "execute/bottleneck.h"
-#include "execute/predict/library.h"
+#include "execute/predict/predictor.h"
 #include "execute/predict/run_plans.h"
 #include "libraries/mpi/costs.h"
 #include "libraries/mpi/placed_group.h"
@@ -42,29 +42,29 @@ bool library_lists(const Machine& machine, const Algorithm& algorithm, Collectiv
   return listed;
 }
 
-struct Contender {
+struct Candidate {
   const Algorithm* algorithm = nullptr;
   std::vector<CollectivePlan> plans;
-  Chain chain;
-  double least_seconds = 0;
+  CriticalPath path;
+  double min_seconds = 0;
   bool load_counted = false;
   double handicap = 1;
 
-  double promise_seconds() const { return least_seconds * handicap; }
+  double bound_seconds() const { return min_seconds * handicap; }
 };
 
-class MpiLibrary final : public Library {
+class MpiPredictor final : public Predictor {
  public:
-  explicit MpiLibrary(const Question& question)
-      : machine_(question.machine), request_(question.request), collective_(with_equal_blocks(request_.collective)) {
+  explicit MpiPredictor(const PredictContext& context)
+      : machine_(context.machine), request_(context.request), collective_(with_equal_blocks(request_.collective)) {
     if (!request_.protocol.empty() || request_.channels != 0) {
       throw InputError(machine_.nccl
                            ? text("protocols and channels belong to NCCL, which has no {}", request_.algorithm)
                            : text("protocols and channels belong to NCCL, and {} is not a GPU machine", machine_.name));
     }
     MpiCostModel costs(machine_);
-    const bool is_world = question.all_ranks && question.groups.size() == 1;
-    for (const auto& hosts : question.groups) groups_.push_back(place_group(machine_, hosts, is_world, costs));
+    const bool is_world = context.all_ranks && context.groups.size() == 1;
+    for (const auto& hosts : context.groups) groups_.push_back(place_group(machine_, hosts, is_world, costs));
 
     std::vector<const Algorithm*> available;
     for (const Algorithm& algorithm : all_algorithms()) {
@@ -75,8 +75,8 @@ class MpiLibrary final : public Library {
     if (choices_.empty()) choices_ = available;
   }
 
-  std::vector<Offer> offers() const override {
-    std::vector<Offer> result;
+  std::vector<AlgorithmOption> algorithms() const override {
+    std::vector<AlgorithmOption> result;
     for (const Algorithm& algorithm : all_algorithms()) {
       if (algorithm.does(collective_)) result.push_back({std::string(algorithm.name), reason_against(algorithm)});
     }
@@ -125,7 +125,7 @@ class MpiLibrary final : public Library {
   Row by_way_of_world(const std::string& name, std::uint64_t total_bytes) const {
     const PredictRequest request{.collective = collective_, .method = request_.method, .explain = request_.explain};
     const Groups world = make_groups(machine_, {.placement = request_.grouping.placement});
-    const Row whole = MpiLibrary({machine_, request, world}).time("", total_bytes * groups_.size());
+    const Row whole = MpiPredictor({machine_, request, world}).time("", total_bytes * groups_.size());
     Row row = make_row(request_.collective, members(), total_bytes, whole.seconds);
     row.algorithm = name;
     row.method = whole.method;
@@ -138,29 +138,29 @@ class MpiLibrary final : public Library {
     MpiCostModel costs(machine_);
     const Call call{
         .collective = collective_, .members = members(), .count = block_bytes(collective_, members(), total_bytes)};
-    std::vector<Contender> waiting;
+    std::vector<Candidate> waiting;
     for (const Algorithm* algorithm : algorithms) {
-      Contender& contender =
-          waiting.emplace_back(Contender{.algorithm = algorithm, .load_counted = algorithms.size() == 1});
-      for (const PlacedGroup& group : groups_) contender.plans.push_back(plan_on(group, *algorithm, call));
+      Candidate& candidate =
+          waiting.emplace_back(Candidate{.algorithm = algorithm, .load_counted = algorithms.size() == 1});
+      for (const PlacedGroup& group : groups_) candidate.plans.push_back(plan_on(group, *algorithm, call));
       if (algorithms.size() > 1 || request_.explain)
-        contender.chain = follow_chain(machine_, contender.plans.front(), costs);
-      contender.least_seconds = contender.chain.seconds();
+        candidate.path = critical_path(machine_, candidate.plans.front(), costs);
+      candidate.min_seconds = candidate.path.seconds();
       // Seconds of simulation are spent only on what might win by a tenth.
       constexpr double costly_messages = 2e6;
-      if (algorithms.size() > 1 && rough_message_count(contender.plans) > costly_messages) contender.handicap = 1.1;
+      if (algorithms.size() > 1 && rough_message_count(candidate.plans) > costly_messages) candidate.handicap = 1.1;
     }
     MethodOutcome best{.outcome = {.seconds = std::numeric_limits<double>::infinity()}};
-    Contender winner;
-    std::optional<Contender> too_large;
+    Candidate winner;
+    std::optional<Candidate> too_large;
     while (!waiting.empty()) {
-      const auto next = std::min_element(waiting.begin(), waiting.end(), [](const Contender& a, const Contender& b) {
-        return a.promise_seconds() < b.promise_seconds() * (1 - tie_margin);
+      const auto next = std::min_element(waiting.begin(), waiting.end(), [](const Candidate& a, const Candidate& b) {
+        return a.bound_seconds() < b.bound_seconds() * (1 - tie_margin);
       });
       const double to_beat = best.outcome.seconds * (1 - tie_margin);
-      if (next->promise_seconds() >= to_beat) break;
+      if (next->bound_seconds() >= to_beat) break;
       if (!std::exchange(next->load_counted, true)) {
-        next->least_seconds = std::max(next->least_seconds, first_node_seconds(machine_, next->plans, costs, to_beat));
+        next->min_seconds = std::max(next->min_seconds, first_node_seconds(machine_, next->plans, costs, to_beat));
         continue;
       }
       std::optional<MethodOutcome> result =
@@ -181,22 +181,22 @@ class MpiLibrary final : public Library {
     row.algorithm = winner.algorithm->name;
     row.method = best.method;
     if (request_.explain) {
-      const Chain from_first = follow_chain(machine_, winner.plans.front(), costs, 0);
+      const CriticalPath from_first = critical_path(machine_, winner.plans.front(), costs, 0);
       row.bottleneck = find_bottleneck(machine_, best.outcome,
-                                       from_first.seconds() > winner.chain.seconds() ? from_first : winner.chain);
+                                       from_first.seconds() > winner.path.seconds() ? from_first : winner.path);
     }
-    if (too_large && too_large->least_seconds < best.outcome.seconds) {
+    if (too_large && too_large->min_seconds < best.outcome.seconds) {
       row.bottleneck.words += text(" ({} might be faster, but is too large to simulate)", too_large->algorithm->name);
     }
     return row;
   }
 
-  [[noreturn]] void refuse(const Contender& contender) const {
+  [[noreturn]] void refuse(const Candidate& candidate) const {
     throw InputError(
         text("{} on {} is too large to simulate, at about {} messages; use fewer nodes or ranks per node, "
              "smaller groups, or an algorithm that sends fewer messages, such as bruck or hierarchical-ring",
-             contender.algorithm->name, counted(members(), "rank"),
-             with_commas(static_cast<std::int64_t>(rough_message_count(contender.plans)))));
+             candidate.algorithm->name, counted(members(), "rank"),
+             with_commas(static_cast<std::int64_t>(rough_message_count(candidate.plans)))));
   }
 
   const Machine& machine_;
@@ -208,6 +208,8 @@ class MpiLibrary final : public Library {
 
 }  // namespace
 
-std::unique_ptr<Library> mpi_library(const Question& question) { return std::make_unique<MpiLibrary>(question); }
+std::unique_ptr<Predictor> mpi_predictor(const PredictContext& context) {
+  return std::make_unique<MpiPredictor>(context);
+}
 
 }  // namespace ringside

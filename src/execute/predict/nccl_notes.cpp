@@ -1,4 +1,4 @@
-#include "execute/nccl/notes.h"
+#include "execute/predict/nccl_notes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -21,15 +21,15 @@ std::string domain_noun(const NcclCommunicator& communicator) {
 /// Empty unless a row's bus bandwidth is above what a node's NICs carry.
 std::string above_nic_rate(const NcclCommunicator& communicator, const Row& best) {
   const NcclLayout& layout = communicator.layout();
-  const int nics = layout.gateways_per_node();
-  const double total = nics * communicator.rates.gateway;
+  const int nics = layout.nics_per_node();
+  const double total = nics * communicator.rates.nic;
   if (layout.node_count() == 1 || best.busbw_gbs.value_or(0) <= total) return {};
   const std::string node = domain_noun(communicator);
   return text(
       "A bus bandwidth of {} is above the {} of a {}'s NICs ({} x {}), and that is no error. Bus bandwidth is "
       "the size over the time, multiplied by 2(N-1)/N = {:.3g} as though a ring had run. With {} on {}, "
       "a {} sends its sum over the network only once, so its NICs carry {}.",
-      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), node, nics, in_gbs(communicator.rates.gateway),
+      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), node, nics, in_gbs(communicator.rates.nic),
       bus_factor(Collective::allreduce, layout.members), best.algorithm, counted(layout.node_count(), node), node,
       in_gbs(best.algbw_gbs.value_or(0)));
 }
@@ -46,7 +46,7 @@ std::string alltoall_below_allreduce(const NcclCommunicator& communicator) {
   const NcclLayout& layout = communicator.layout();
   const int gpus = layout.gpus_per_node();
   if (layout.node_count() == 1 || gpus == 1) return {};
-  const double total = layout.gateways_per_node() * communicator.rates.gateway;
+  const double total = layout.nics_per_node() * communicator.rates.nic;
   const double leaving = 1 - static_cast<double>(gpus) / layout.members;
   return text(
       "Alltoall is far below allreduce because nothing can be added up before it leaves a {0}. Each of a {0}'s {1} "

@@ -10,8 +10,8 @@
 
 namespace ringside {
 
-/// What a library is asked. All three outlive the library.
-struct Question {
+/// All three outlive the predictor.
+struct PredictContext {
   const Machine& machine;
   const PredictRequest& request;
   const Groups& groups;
@@ -20,19 +20,14 @@ struct Question {
   int members() const { return static_cast<int>(groups.front().size()); }
 };
 
-struct Offer {
-  std::string algorithm;
-  std::string why_unavailable;  // empty if it can run on these groups
-};
-
-/// A communication library, set up for one collective on one machine. It is used from several threads at once.
-class Library {
+/// Times one collective of one library on one machine. It is used from several threads at once.
+class Predictor {
  public:
-  virtual ~Library() = default;
+  virtual ~Predictor() = default;
 
   /// Every algorithm that the library knows for the collective.
-  virtual std::vector<Offer> offers() const = 0;
-  /// The offer's name for what the user typed, which may be an alias. Throws an InputError for an unknown name.
+  virtual std::vector<AlgorithmOption> algorithms() const = 0;
+  /// The option's name for what the user typed, which may be an alias. Throws an InputError for an unknown name.
   virtual std::string resolve(const std::string& typed) const = 0;
   /// One size with an available algorithm, or with the library's own choice if `algorithm` is empty. The row comes
   /// from make_row, with algorithm, method, bottleneck, protocol and channels filled in. Throws an InputError if
@@ -44,6 +39,8 @@ class Library {
 
 /// The algorithms of schedules/catalogue.h under the MPI cost model. Its own choice is the fastest of those that the
 /// machine's library lists.
-std::unique_ptr<Library> mpi_library(const Question& question);
+std::unique_ptr<Predictor> mpi_predictor(const PredictContext& context);
+/// NCCL on a machine that has an `nccl` section. Its own choice is that of NCCL's tuner.
+std::unique_ptr<Predictor> nccl_predictor(const PredictContext& context);
 
 }  // namespace ringside

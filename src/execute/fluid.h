@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "execute/simulation.h"
+#include "libraries/plan.h"
+
+namespace ringside {
+
+/// Gives the form its links, and returns the time that the busiest needs. The form's stream must be set.
+double set_links(FluidForm& fluid, const Machine& machine, std::vector<Hop> hops);
+/// Moves time from the stream to the fill, until the stream is no longer than `seconds`.
+void shorten_stream(FluidForm& fluid, double seconds);
+
+/// Runs plans in their fluid form.
+class FluidCalls {
+ public:
+  explicit FluidCalls(Simulation& simulation) : simulation_(simulation) {}
+
+  /// Blocks `task` until `member` is done with the call. All members give the same `number`.
+  void join(std::uint32_t number, const std::shared_ptr<const CollectivePlan>& plan, int member, Task& task);
+
+ private:
+  struct Member {
+    Task* task = nullptr;  // null until it joins
+    double join_time = 0;
+    double ready_time = 0;  // from which its data can flow
+    std::size_t chains_passed = 0;
+  };
+  struct ChainState {
+    std::size_t next = 0;                                         // the first stop that hasn't joined
+    double head_time = -std::numeric_limits<double>::infinity();  // a stop is ready its lag after this
+  };
+  struct OpenCall {
+    std::shared_ptr<const CollectivePlan> plan;
+    std::vector<Member> members;
+    std::vector<ChainState> chains;
+    std::vector<int> ready;  // members that wait only for the flow
+    std::size_t joined = 0;
+    std::size_t released = 0;
+    bool started = false;
+    std::optional<double> seconds;  // that the flow took
+  };
+  struct FlowTask final : Task {
+    explicit FlowTask(FluidCalls& all) : calls(all) { endpoint = no_index; }
+    void resume() override;
+
+    FluidCalls& calls;
+    std::uint32_t number = 0;
+    std::optional<double> start_time;
+  };
+
+  static bool advance_chains(OpenCall& call);
+  void release_ready(std::uint32_t number, OpenCall& call);
+
+  Simulation& simulation_;
+  std::unordered_map<std::uint32_t, OpenCall> open_;
+  TaskPool<FlowTask> flows_;
+};
+
+}  // namespace ringside

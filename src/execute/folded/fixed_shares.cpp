@@ -1,0 +1,93 @@
+#include "execute/folded/fixed_shares.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "execute/bottleneck.h"
+
+namespace ringside {
+
+ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, const std::vector<CollectivePlan>& plans,
+                                 const std::vector<LaneConnections>& lanes)
+    : communicator_(communicator), loads_(communicator.machine.links.size()) {
+  const Machine& machine = communicator.machine;
+  Route route;
+  for (const LaneConnections& lane : lanes) {
+    for (const LaneConnections::Connection& connection : lane.connections) {
+      const Message message = message_on(plans, lane, connection);
+      route.clear();
+      machine.topology->route(machine, message.source, message.destination, message.lane, route);
+      for (const Hop& hop : route.hops) {
+        loads_[hop.link].weight += static_cast<float>(hop.share * message.bytes);
+        loads_[hop.link].connections += static_cast<float>(hop.share);
+      }
+    }
+  }
+}
+
+ConnectionLoads::Contention ConnectionLoads::contention_on(const Route& route) const {
+  using enum NcclCommunicator::LinkKind;
+  Contention contention;
+  for (const Hop& hop : route.hops) {
+    const NcclCommunicator::LinkKind kind = communicator_.link_kinds[hop.link];
+    const Load& load = loads_[hop.link];
+    const double seconds = load.weight / communicator_.machine.links[hop.link].bytes_per_second;
+    BusiestLink& busiest = kind == nvlink ? contention.nvlink : contention.network;
+    // A fabric that just keeps up with the NICs is not to blame.
+    if (seconds > busiest.seconds_per_byte * (1 + 1e-6)) busiest = {seconds, hop.link};
+    if (kind == nic) contention.nic_connections = std::max<double>(contention.nic_connections, load.connections);
+  }
+  return contention;
+}
+
+Signature ConnectionLoads::signature_of(const Message& message, Route& route) const {
+  const Machine& machine = communicator_.machine;
+  route.clear();
+  machine.topology->route(machine, message.source, message.destination, message.lane, route);
+  const Contention contention = contention_on(route);
+  return Signature()
+      .add(communicator_.crosses_network(message.source, message.destination))
+      .add_number(message.bytes)
+      .add_number(route.latency_seconds)
+      .add_number(contention.nvlink.seconds_per_byte)
+      .add_number(contention.network.seconds_per_byte)
+      .add_number(contention.nic_connections)
+      .add_number(communicator_.slowdown(message.source, message.destination));
+}
+
+std::vector<Hop> ConnectionLoads::hops(const PipelineCostModel& costs) const {
+  std::vector<Hop> hops;
+  for (LinkId link = 0; link < loads_.size(); ++link) {
+    const double weight = loads_[link].weight;
+    if (weight > 0) hops.push_back({link, weight / costs.efficiency(communicator_.link_kinds[link])});
+  }
+  return hops;
+}
+
+void FixedShareCosts::describe(const Message& message, Flow& flow) {
+  using enum NcclCommunicator::LinkKind;
+  own.describe(message, flow);
+  const ConnectionLoads::Contention contention = loads_.contention_on(own.route());
+  const double on_nvlink = contention.nvlink.seconds_per_byte / own.efficiency(nvlink);
+  const double on_network = contention.network.seconds_per_byte / own.efficiency(nic);
+  const double share_rate = message.bytes / chunking_.slicing.slice_bytes / std::max(on_nvlink, on_network) / calls_;
+  busiest_ = on_nvlink > on_network ? contention.nvlink.link : contention.network.link;
+  limited_by_link_ = share_rate <= flow.max_bytes_per_second;
+  flow.max_bytes_per_second = std::min(flow.max_bytes_per_second, share_rate);
+  flow.interval_seconds = std::max(flow.interval_seconds, flow.nic_gap_seconds * contention.nic_connections * calls_);
+}
+
+Bottleneck FixedShareCosts::limit_on(const Message& message) {
+  using Kind = Bottleneck::Kind;
+  Flow flow;
+  describe(message, flow);
+  const double moving = flow.bytes / flow.max_bytes_per_second;
+  if (flow.nic_gap_seconds > 0 && flow.interval_seconds > moving) return {Kind::nics, "the NICs' message rate"};
+  if (std::max(flow.latency_seconds, flow.interval_seconds - moving) > moving) return {Kind::latency, "latency"};
+  if (limited_by_link_) return bottleneck_at(communicator_, busiest_);
+  if (own.is_limited_by_buffer()) return {Kind::latency, "the buffers, which cover too little of the round trip"};
+  if (communicator_.slowdown(message.source, message.destination) > 1) return {Kind::processor, "a slow GPU"};
+  return {Kind::channels, text("the speed of {}", counted(chunking_.channels, "channel"))};
+}
+
+}  // namespace ringside

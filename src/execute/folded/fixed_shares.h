@@ -1,0 +1,73 @@
+#pragma once
+
+#include <vector>
+
+#include "core/bottleneck.h"
+#include "execute/folded/pipelines.h"
+#include "libraries/nccl/pipeline_costs.h"
+
+namespace ringside {
+
+/// How the connections of one algorithm load the links. NCCL's channels keep their routes and run side by side for the
+/// whole of a call, so folding gives each connection a fixed share of each link, in proportion to its bytes.
+class ConnectionLoads {
+ public:
+  /// The plans' slices must be one byte long, so that the bytes of a connection are its weight.
+  ConnectionLoads(const NcclCommunicator& communicator, const std::vector<CollectivePlan>& plans,
+                  const std::vector<LaneConnections>& lanes);
+
+  /// The link that needs the longest to carry one message of each of its connections, per byte of a slice.
+  struct BusiestLink {
+    double seconds_per_byte = 0;
+    LinkId link = 0;
+  };
+  struct Contention {
+    BusiestLink nvlink;
+    BusiestLink network;
+    double nic_connections = 0;
+  };
+  Contention contention_on(const Route& route) const;
+  /// Equal for messages that take equally long. `route` is scratch space.
+  Signature signature_of(const Message& message, Route& route) const;
+  /// Each link in use, with what it is charged for each byte of a slice.
+  std::vector<Hop> hops(const PipelineCostModel& costs) const;
+
+ private:
+  struct Load {
+    float weight = 0;
+    float connections = 0;
+  };
+  const NcclCommunicator& communicator_;
+  std::vector<Load> loads_;  // by link
+};
+
+/// NCCL's costs, with each message capped at its fixed share of the links and of the NICs' message rate.
+class FixedShareCosts final : public CostModel {
+ public:
+  /// The shares are those that remain if `calls` like calls run at once.
+  FixedShareCosts(const NcclCommunicator& communicator, const ConnectionLoads& loads, NcclChoice choice,
+                  const NcclChunking& chunking, int calls = 1)
+      : CostModel(kernel_messaging()),
+        own(communicator, choice, chunking),
+        communicator_(communicator),
+        loads_(loads),
+        chunking_(chunking),
+        calls_(calls) {}
+
+  void describe(const Message& message, Flow& flow) override;
+  /// What limits this message's connection.
+  Bottleneck limit_on(const Message& message);
+
+  PipelineCostModel own;  // without the shares
+
+ private:
+  const NcclCommunicator& communicator_;
+  const ConnectionLoads& loads_;
+  NcclChunking chunking_;
+  int calls_;
+  // Of the last message.
+  LinkId busiest_ = 0;
+  bool limited_by_link_ = false;
+};
+
+}  // namespace ringside

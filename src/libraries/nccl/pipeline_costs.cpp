@@ -1,0 +1,86 @@
+// A connection joins two GPUs on one channel. Its sender copies a chunk into the receiver's buffer and then sets a
+// flag, which is the hand-over. Two things cap its rate: how fast the channel's threads copy, and how much the buffer
+// lets be under way in one round trip. Over NVLink the sender pays for the hand-over. Over the network a proxy thread
+// on the CPU takes the chunk to the NIC, and the GPU goes on meanwhile.
+
+#include "libraries/nccl/pipeline_costs.h"
+
+#include <algorithm>
+
+namespace ringside {
+
+PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, NcclChoice choice,
+                                     const NcclChunking& chunking)
+    : CostModel(kernel_messaging()),
+      communicator_(communicator),
+      protocol_(choice.protocol),
+      chunking_(chunking),
+      costs_(communicator.library.costs(choice.protocol)) {
+  using enum NcclAlgorithm;
+  charges_reduction = false;
+  const NcclLibrary& library = communicator.library;
+  const auto [algorithm, protocol] = choice;
+  const int nodes = communicator.layout().node_count();
+  nvlink_efficiency_ = algorithm == ring || algorithm == tree
+                           ? library.nvlink_efficiency * costs_.efficiency * payload_share(protocol)
+                       : nodes == 1 ? library.nvls_efficiency
+                                    : library.nvls_tree_efficiency;
+  const bool nics_have_several_peers = (algorithm == tree || algorithm == nvls_tree) && nodes > 2;
+  network_efficiency_ =
+      library.network_efficiency * payload_share(protocol) * (nics_have_several_peers ? library.tree_efficiency : 1);
+}
+
+void PipelineCostModel::describe(const Message& message, Flow& flow) {
+  const Machine& machine = communicator_.machine;
+  route_.clear();
+  hops_.clear();
+  machine.topology->route(machine, message.source, message.destination, message.lane, route_);
+  communicator_.charge(route_, nvlink_efficiency_, network_efficiency_, hops_);
+
+  const double slowdown = communicator_.slowdown(message.source, message.destination);
+  const double channels_in_lane = static_cast<double>(chunking_.channels) / chunking_.lanes;
+  const double channel_rate = costs_.channel_bytes_per_second * chunking_.channel_share / slowdown;
+  const double buffer_rate = buffer_bytes(protocol_) * channels_in_lane / (2 * route_.latency_seconds);
+  limited_by_buffer_ = buffer_rate < channel_rate;
+  flow = {.hops = hops_,
+          .bytes = message.bytes,
+          .max_bytes_per_second = std::min(channel_rate, buffer_rate),
+          .weight = channels_in_lane * message.bytes / chunking_.slicing.slice_bytes,
+          .delivery_seconds = route_.latency_seconds};
+  if (communicator_.crosses_network(message.source, message.destination)) {
+    add_proxy_costs(flow, slowdown);
+  } else {
+    add_handover_costs(flow, slowdown);
+  }
+}
+
+void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
+  const double handover = costs_.hop_seconds * slowdown;
+  if (chunking_.messages_per_chunk > 1) {
+    // In a tree or a chain other channels use the link during a hand-over. It takes the channel's time, not the link's.
+    flow.interval_seconds = flow.bytes / flow.max_bytes_per_second + handover / chunking_.messages_per_chunk;
+    flow.delivery_seconds += handover;
+    return;
+  }
+  // The channels of a ring move in step, so the link idles during a hand-over. If a chunk goes in two slices, though,
+  // the second is copied while the first one's flag travels. That takes as long as a hop of LL, which has no fence.
+  const double flag_seconds = std::min(handover, communicator_.library.costs(Protocol::ll).hop_seconds);
+  const double overlapped = flag_seconds * (1 - 1.0 / chunking_.slicing.slices);
+  flow.latency_seconds = handover - overlapped;
+  flow.delivery_seconds += overlapped;
+}
+
+void PipelineCostModel::add_proxy_costs(Flow& flow, double slowdown) const {
+  const NcclLibrary& library = communicator_.library;
+  const int messages = chunking_.messages_per_chunk;
+  const double chunk_bytes = flow.bytes * messages * chunking_.lanes / chunking_.channels;
+  flow.delivery_seconds += costs_.network_seconds * slowdown;
+  if (protocol_ == Protocol::ll) flow.delivery_seconds += chunk_bytes / library.ll_proxy_bytes_per_second;
+  if (chunk_bytes / payload_share(protocol_) >= library.eager_bytes)
+    flow.delivery_seconds += library.rendezvous_seconds;
+  // The NIC sees whole chunks, and there is no gap before the first.
+  const auto chunks = static_cast<double>(chunking_.slicing.chunks);
+  flow.nic_gap_seconds = costs_.gap_seconds * (messages == 1 ? 1 : (chunks - 1) / (chunks * messages - 1));
+}
+
+}  // namespace ringside

@@ -1,0 +1,219 @@
+// NCCL runs a collective in one of two ways. Allreduce, allgather, reduce_scatter, broadcast and reduce are pipelines:
+// the tuner picks an algorithm and a protocol, the data is spread over channels, and each channel streams its share in
+// chunks. Alltoall, sendrecv, gather and scatter are exchanges: one group of sends and receives, all posted at once.
+
+#include "libraries/nccl/planner.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "libraries/nccl/exchange_costs.h"
+#include "libraries/nccl/pipeline_costs.h"
+#include "schedules/nccl/exchange.h"
+
+namespace ringside {
+namespace {
+
+constexpr std::array<std::string_view, nccl_algorithm_count> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree"};
+constexpr std::array<std::string_view, 2> nccl_exchange_names{"pxn", "direct"};
+
+bool is_pipelined(Collective collective) {
+  using enum Collective;
+  constexpr std::array pipelined{allreduce, allgather, reduce_scatter, broadcast, reduce};
+  return std::find(pipelined.begin(), pipelined.end(), collective) != pipelined.end();
+}
+
+bool no_steps(const Call& /*call*/, const Turn& /*turn*/, Step& /*step*/) { return false; }
+
+}  // namespace
+
+bool nccl_has(Collective collective) { return is_pipelined(collective) || is_nccl_exchange(collective); }
+
+bool is_nccl_algorithm(Collective collective, const std::string& typed) {
+  const auto is_meant = [&](std::string_view name) { return without_separators(name) == without_separators(typed); };
+  if (is_nccl_exchange(collective))
+    return std::any_of(nccl_exchange_names.begin(), nccl_exchange_names.end(), is_meant);
+  return is_pipelined(collective) && std::any_of(nccl_algorithm_names.begin(), nccl_algorithm_names.end(), is_meant);
+}
+
+NcclPlanner::NcclPlanner(const NcclCommunicator& group, Collective kind, int root_member, const std::string& protocol)
+    : communicator(group), collective(kind), root(root_member) {
+  if (!nccl_has(collective)) {
+    throw InputError(
+        text("{} runs NCCL, which has no {}; expected allreduce, allgather, reduce_scatter, broadcast, reduce, "
+             "alltoall, sendrecv, gather or scatter, or an --algorithm of MPI's such as bruck",
+             communicator.machine.name, name_of(collective)));
+  }
+  if (protocol.empty()) return;
+  if (is_nccl_exchange(collective)) {
+    throw InputError(
+        text("NCCL runs {} as sends and receives, whose protocol follows from their size; leave out --protocol",
+             name_of(collective)));
+  }
+  protocol_ = parse_protocol(protocol);
+}
+
+std::size_t NcclPlanner::algorithm_count() const {
+  return collective == Collective::allreduce ? nccl_algorithm_count : 1;
+}
+
+std::vector<AlgorithmOption> NcclPlanner::algorithms() const {
+  if (is_nccl_exchange(collective)) {
+    return {{"pxn", can_use_pxn(communicator) ? "" : "it needs several nodes, with several GPUs in each"},
+            {"direct", ""}};
+  }
+  std::vector<AlgorithmOption> options(algorithm_count());
+  for (std::size_t at = 0; at < options.size(); ++at) {
+    options[at] = {std::string(nccl_algorithm_names[at]), why_unavailable(static_cast<NcclAlgorithm>(at))};
+  }
+  return options;
+}
+
+std::string NcclPlanner::resolve(const std::string& typed) const {
+  std::vector<std::string> known;
+  for (const AlgorithmOption& option : algorithms()) {
+    if (without_separators(option.algorithm) == without_separators(typed)) return option.algorithm;
+    known.push_back(option.algorithm);
+  }
+  throw InputError(
+      text("NCCL has no algorithm {} for {}; {}", in_quotes(typed), name_of(collective), suggestion(typed, known)));
+}
+
+std::string NcclPlanner::why_unavailable(NcclAlgorithm algorithm) const {
+  if (algorithm == NcclAlgorithm::ring || algorithm == NcclAlgorithm::tree) return {};
+  if (communicator.machine.shape.levels.front().first_reducer == 0 || communicator.gpus_per_domain == 1) {
+    return "it needs an NVLink switch that can reduce, as from Hopper on";
+  }
+  if (protocol_.value_or(Protocol::simple) != Protocol::simple) return "it works only with the Simple protocol";
+  if (const std::optional<EndpointId> gpu = communicator.gpu_without_nvlink()) {
+    return text("{} has no NVLink left to reach the switch", communicator.machine.topology->endpoint_name(*gpu));
+  }
+  for (const NcclLayout& layout : communicator.layouts) {
+    const bool alone = layout.node_count() == 1;
+    if (alone && algorithm == NcclAlgorithm::nvls_tree) return "it joins several NVLink domains; within one, use nvls";
+    if (!alone && algorithm == NcclAlgorithm::nvls && !layout.network_adds)
+      return "across NVLink domains it needs a fabric that can reduce (SHARP: --set fabric.reduction=true); without "
+             "one, use nvls-tree";
+    if (layout.gpus_per_node() < 2) return "it needs at least two GPUs per node";
+  }
+  return {};
+}
+
+std::vector<NcclChoice> NcclPlanner::candidates(const std::string& forced) const {
+  std::vector<NcclChoice> choices;
+  for (std::size_t at = 0; at < algorithm_count(); ++at) {
+    const auto algorithm = static_cast<NcclAlgorithm>(at);
+    const bool in_switch = algorithm >= NcclAlgorithm::nvls;
+    const bool by_default = !in_switch || (communicator.library.nvls && communicator.layout().gpus_per_node() > 2 &&
+                                           why_unavailable(algorithm).empty());
+    if (forced.empty() ? !by_default : forced != nccl_algorithm_names[at]) continue;
+    for (const Protocol protocol : all_protocols) {
+      const bool permitted =
+          protocol_ ? protocol == *protocol_ : protocol != Protocol::ll128 || communicator.library.ll128;
+      if (in_switch ? protocol == Protocol::simple : permitted) choices.push_back({algorithm, protocol});
+    }
+  }
+  return choices;
+}
+
+void NcclPlanner::place(NcclAlgorithm algorithm, Placed& placed) const {
+  const EndpointId first_switch = communicator.machine.shape.levels.front().first_reducer;
+  for (std::size_t group = 0; group < communicator.groups.size(); ++group) {
+    const NcclLayout& layout = communicator.layouts[group];
+    const std::vector<EndpointId>& hosts = communicator.groups[group];
+    const Pipeline& pipeline = placed.pipelines.emplace_back(
+        algorithm == NcclAlgorithm::ring ? nccl_ring(layout, collective)
+        : algorithm == NcclAlgorithm::tree
+            ? nccl_tree(layout)
+            : nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1));
+    std::vector<EndpointId>& endpoints = placed.endpoints.emplace_back();
+    for (const int place : pipeline.places) {
+      if (place < layout.members) {
+        endpoints.push_back(hosts[place]);
+      } else if (const int node = place - layout.members; node < layout.node_count()) {
+        endpoints.push_back(first_switch + hosts[layout.nodes[node].members.front()] / communicator.gpus_per_domain);
+      } else {
+        endpoints.push_back(communicator.network_switch);
+      }
+    }
+  }
+}
+
+std::vector<CollectivePlan> NcclPlanner::pipelines(NcclAlgorithm algorithm, const Slicing& slicing, int lanes) const {
+  Placed& placed = placed_[static_cast<std::size_t>(algorithm)];
+  std::call_once(placed.once, [&] { place(algorithm, placed); });
+  const Call call{collective, communicator.layout().members, root};
+  std::vector<CollectivePlan> plans(placed.pipelines.size());
+  for (std::size_t group = 0; group < plans.size(); ++group) {
+    plans[group] = {placed.pipelines[group].schedule(slicing), call, lanes, placed.endpoints[group]};
+  }
+  return plans;
+}
+
+std::vector<CollectivePlan> NcclPlanner::exchanges(std::uint64_t message_bytes) const {
+  const Call call{collective, communicator.layout().members, root, message_bytes};
+  std::vector<CollectivePlan> plans(communicator.groups.size());
+  for (std::size_t group = 0; group < plans.size(); ++group) {
+    plans[group] = {nccl_exchange, call, nccl_exchange_lanes(call), communicator.groups[group]};
+  }
+  return plans;
+}
+
+NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, bool moves_data) const {
+  const std::vector<NcclChoice> choices = candidates(algorithm);
+  NcclCall call{.choice = choices.front()};
+  if (moves_data) {
+    call.choice = tune(communicator, collective, choices, bytes);
+    call.chunking = chunk_call(communicator, collective, call.choice, bytes);
+  }
+  call.plans = moves_data ? pipelines(call.choice.algorithm, call.chunking.slicing, call.chunking.lanes) : exchanges(0);
+  const NcclLibrary& library = communicator.library;
+  const ProtocolCosts& protocol = library.costs(call.choice.protocol);
+  const auto costs = std::make_shared<PipelineCostModel>(communicator, call.choice, call.chunking);
+  for (CollectivePlan& plan : call.plans) {
+    plan.algorithm = nccl_algorithm_names[static_cast<std::size_t>(call.choice.algorithm)];
+    plan.costs = costs;
+    plan.startup_seconds = call.choice.algorithm >= NcclAlgorithm::nvls
+                               ? library.nvls_overhead_seconds
+                               : protocol.overhead_seconds + protocol.ramp_seconds * call.chunking.threads_in_use;
+    plan.launch_seconds = library.launch_seconds * communicator.launches;
+  }
+  return call;
+}
+
+NcclCall NcclPlanner::plan_exchange(const std::string& algorithm, std::uint64_t message_bytes) const {
+  const NcclLibrary& library = communicator.library;
+  const auto bytes = static_cast<double>(message_bytes);
+  NcclCall call{.plans = exchanges(message_bytes),
+                .choice = {.protocol = exchange_protocol(bytes)},
+                .chunking = {.channels = channels_per_peer(communicator, bytes)},
+                .pxn = algorithm.empty() ? library.pxn && can_use_pxn(communicator) : algorithm == "pxn"};
+  const auto costs = std::make_shared<ExchangeCostModel>(communicator, call.pxn);
+  for (CollectivePlan& plan : call.plans) {
+    plan.algorithm = nccl_exchange_names[call.pxn ? 0 : 1];
+    plan.costs = costs;
+    plan.startup_seconds = library.p2p_overhead_seconds;
+    plan.launch_seconds = library.p2p_launch_seconds * communicator.launches;
+  }
+  return call;
+}
+
+NcclCall NcclPlanner::plan(const std::string& algorithm, std::uint64_t total_bytes) const {
+  const int members = communicator.layout().members;
+  // In a scatter only the root need know the size, so a size of 0 doesn't show that nothing comes.
+  const bool moves_data = members > 1 && (total_bytes > 0 || collective == Collective::scatter);
+  NcclCall call = is_nccl_exchange(collective) ? plan_exchange(algorithm, block_bytes(collective, members, total_bytes))
+                                               : plan_pipeline(algorithm, static_cast<double>(total_bytes), moves_data);
+  call.moves_data = moves_data;
+  for (CollectivePlan& plan : call.plans) {
+    plan.in_order = true;
+    if (moves_data) continue;
+    plan.schedule = no_steps;
+    plan.lanes = 1;
+    plan.startup_seconds = 0;
+  }
+  return call;
+}
+
+}  // namespace ringside
