@@ -2,12 +2,17 @@
 
 // Ringside's library. Everything in this header keeps working in later releases; structs may gain members at
 // their end. All functions are safe to call from several threads.
+//
+// Members of the options are named after the program's options. A result's member `json` is all that the command
+// prints with `--format json`.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,6 +23,33 @@ namespace ringside::api {
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  std::string file;       // empty if no file is at fault
+  std::int64_t line = 0;  // 0 for the file as a whole
+};
+
+/// Thrown once a Context's stop has been requested.
+class Cancelled : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// How to follow a long call and how to stop it. Any member may be left empty.
+struct Context {
+  std::function<void(double)> progress;  // the fraction done of predict, replay and fit; from any one thread at a time
+  std::function<void(const std::string&)> message;  // a line that the program would print on standard error
+  std::stop_token stop;
+};
+
+/// A path, or a file that is held in memory.
+struct File {
+  File(std::string path) : name(std::move(path)) {}
+  File(const char* path) : name(path) {}
+  /// `name` is what errors and findings call it. The contents may be compressed, as a file's may.
+  static File in_memory(std::string name, std::string contents);
+
+  std::string name;
+  std::shared_ptr<const std::string> contents;  // null for a path
 };
 
 std::string version();
@@ -30,16 +62,26 @@ class Machine {
  public:
   /// `name` is a built-in machine, a YAML file or a SimGrid platform.
   explicit Machine(const std::string& name, const Settings& settings = {});
+  /// From the text of a YAML file or of a SimGrid platform. `name` is what errors call it.
+  static Machine from_text(std::string text, const Settings& settings = {}, std::string name = "machine");
 
   std::string name() const;
   int nodes() const;
   int ranks() const;
+  /// Its levels, and every value that a setting can change.
+  std::string json() const;
+  /// A file that reads back as this machine. A SimGrid platform has none.
+  std::string yaml() const;
 
  private:
+  Machine() = default;
   friend struct Access;
   struct Loaded;
   std::shared_ptr<const Loaded> loaded_;
 };
+
+/// The built-in ones.
+std::vector<Machine> machines();
 
 /// One size of a run. Sizes and bandwidths have nccl-tests' meaning; `gbs` is 10^9 bytes per second.
 struct Row {
@@ -68,24 +110,30 @@ struct Finding {
   std::string message;
   std::string next_step;
   std::vector<std::string> evidence;  // "FILE:LINE"
+  std::vector<int> ranks;             // those that it is about
+  std::vector<std::string> hosts;
 };
 
-/// The members are the options of `ringside predict`; empty and zero leave the choice to the machine's library.
+/// Empty and zero leave the choice to the machine's library.
 struct PredictOptions {
   std::string algorithm;
   std::string protocol;
   int channels = 0;
   std::string grid;
   std::string group = "world";
+  std::string placement;
+  std::string method;
 };
 
 /// One run, or one for each algorithm if that is "all".
 std::vector<Run> predict(const Machine& machine, const std::string& collective,
-                         const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options = {});
+                         const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options = {}, const Context& context = {});
 
 struct ReplayOptions {
   std::string hostfile;      // empty for the hosts in their order
   double tolerance = 0.001;  // 0 for full precision
+  Settings algorithms;  // a collective, and the algorithm for it
+  std::string timeline;  // a file to write
 };
 
 struct RankTime {
@@ -101,15 +149,22 @@ struct Replay {
   std::uint64_t messages = 0;
   std::vector<RankTime> ranks;
   std::vector<Finding> findings;
+  std::string json;
 };
 
 /// `trace` is a list file, a merged trace or a folder. The machine keeps its size, and so must hold the ranks.
-Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options = {});
+Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options = {}, const Context& context = {});
 
-/// These supply what a log lacks.
+/// Writes `trace` to the file `output` in the dialect that today's SimGrid reads, and gives its number of ranks.
+int convert(const std::string& trace, const std::string& output, const Context& context = {});
+
+/// The first three supply what a log lacks.
 struct ReadOptions {
   std::string collective;
   std::optional<int> ranks;
+  std::optional<int> nodes;
+  Settings columns;  // Ringside's name for a CSV column, and the file's
+  Settings where;  // a column or a label, and a value to keep
 };
 
 struct Log {
@@ -119,5 +174,90 @@ struct Log {
 
 /// `path` is anything that `ringside read` takes.
 Log read_log(const std::string& path, const ReadOptions& options = {});
+Log read_logs(const std::vector<File>& logs, const ReadOptions& options = {}, const Context& context = {});
+
+/// Of `check`, `compare` and `run`.
+struct Judgement {
+  std::string verdict;  // such as "pass", "fail", "slower" or "unjudged"
+  int exit_status = 3;  // the program's: 0 if shown to be good, 1 if shown to be bad, 3 if it can't tell
+  std::vector<int> blamed_ranks;
+  std::vector<std::string> blamed_hosts;
+  std::vector<Finding> findings;
+  std::string json;
+};
+
+struct CheckOptions {
+  std::optional<Machine> machine;  // without one, it is guessed from the logs
+  std::optional<double> min_busbw_gbs;
+  std::optional<double> min_percent;
+  std::string algorithm;
+  ReadOptions read;
+};
+
+Judgement check(const std::vector<File>& logs, const CheckOptions& options = {}, const Context& context = {});
+
+struct CompareOptions {
+  std::optional<Machine> machine;
+  std::optional<double> same_within_percent;
+  std::optional<double> unstable_above_percent;
+  std::vector<File> base_evidence;  // debug logs, whose timings aren't samples
+  std::vector<File> new_evidence;
+  ReadOptions read;
+};
+
+/// Several logs on one side are repeats.
+Judgement compare(const std::vector<File>& base, const std::vector<File>& changed, const CompareOptions& options = {},
+                  const Context& context = {});
+/// Splits the runs by the column or label `by`, and compares each variant with `reference`. For an experiment's run
+/// folder both may be empty.
+Judgement compare_variants(const std::vector<File>& logs, const std::string& by, const std::string& reference,
+                           const CompareOptions& options = {}, const Context& context = {});
+
+struct FitOptions {
+  std::vector<std::string> free;  // KEY or KEY=LEAST:MOST
+  std::vector<std::string> hold;  // keys, or "all"
+  bool from_datasheet = false;
+  Settings set_from;  // a key of the machine, and the CSV column that sets it
+  std::vector<File> test;
+  Settings test_where;  // a column, and values with commas between them
+  ReadOptions read;
+};
+
+struct Fit {
+  Machine machine;
+  std::map<std::string, double> constants;  // by key; in seconds, bytes or bytes per second where they have a unit
+  std::vector<Finding> findings;
+  std::string json;
+};
+
+Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions& options = {},
+        const Context& context = {});
+
+// The next two start other programs. Meanwhile they handle SIGINT, SIGTERM and SIGHUP as the program does, and then
+// throw Cancelled; so only one may run at a time. The recorder is looked for beside the calling program and in
+// ../lib/ringside.
+
+struct RunOptions {
+  bool dry_run = false;
+  bool resume = false;
+  std::string folder;   // in which the run folder is made
+  std::string machine;  // in place of the plan's
+  Settings settings;
+};
+
+Judgement run(const std::string& plan, const RunOptions& options = {}, const Context& context = {});
+
+struct RecordOptions {
+  std::optional<std::string> mpi;
+  std::optional<double> flops;
+};
+
+struct Recording {
+  int exit_status = 0;  // the command's
+  std::string json;     // empty if the command failed and left no trace
+};
+
+Recording record(const std::vector<std::string>& command, const std::string& trace, const RecordOptions& options = {},
+                 const Context& context = {});
 
 }  // namespace ringside::api

@@ -1,37 +1,62 @@
-// Translates between the installed header's types and the private ones, which are then free to change.
+// Translates between the installed header's types and those of commands/, which are then free to change.
 
 #include "ringside/ringside.h"
 
+#include "commands/commands.h"
+#include "core/cancel.h"
 #include "core/code.h"
+#include "core/text.h"
 #include "core/units.h"
 #include "core/version.h"
-#include "formats/logs/logs.h"
 #include "formats/machine/load.h"
-#include "formats/simgrid/hostfile.h"
-#include "formats/trace/trace_files.h"
-#include "simulate/predict/predict.h"
-#include "simulate/replay/replay.h"
+#include "formats/machine/machine_file.h"
+#include "report/check.h"
+#include "report/compare.h"
+#include "report/fit_report.h"
+#include "report/plan.h"
+#include "report/record_report.h"
+#include "report/replay_report.h"
 
 namespace ringside::api {
-
-struct Machine::Loaded {
-  ringside::Machine machine;
-  bool hosts_go_by_name = false;
-};
-
-struct Access {
-  static const Machine::Loaded& loaded(const Machine& machine) { return *machine.loaded_; }
-};
-
 namespace {
 
 template <typename Work>
-auto with_public_errors(Work&& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw Error(error.what());
-  }
+auto with_public_errors(Work&& work) try {
+  return work();
+} catch (const InputError& error) {
+  Error translated(error.what());
+  translated.file = error.place().file;
+  translated.line = error.place().line;
+  throw Error(translated);
+} catch (const ringside::Cancelled& cancelled) {
+  throw Cancelled(cancelled.what());
+}
+
+commands::Context own(const Context& context) {
+  commands::Context result{.stop = context.stop};
+  if (context.progress) result.progress = context.progress;
+  if (context.message) result.warn = result.log = [&](std::string_view line) { context.message(std::string(line)); };
+  return result;
+}
+
+std::vector<Override> own(const Settings& settings) {
+  std::vector<Override> overrides;
+  for (const auto& [key, value] : settings) overrides.push_back({commands::machine_key(key), value});
+  return overrides;
+}
+
+std::vector<InputFile> own(const std::vector<File>& files) {
+  std::vector<InputFile> result;
+  for (const File& file : files) result.emplace_back(file.name).contents = file.contents;
+  return result;
+}
+
+commands::ReadRequest own(const std::vector<File>& files, const ReadOptions& options) {
+  LogOptions result{.ranks = options.ranks, .nodes = options.nodes};
+  if (!options.collective.empty()) result.collective = parse_collective(options.collective);
+  for (const auto& [ours, theirs] : options.columns) result.columns[lower(ours)] = theirs;
+  for (const auto& [column, value] : options.where) result.where.emplace_back(lower(column), value);
+  return {own(files), result};
 }
 
 std::vector<Run> public_runs(const std::vector<ringside::Run>& runs) {
@@ -47,75 +72,186 @@ std::vector<Run> public_runs(const std::vector<ringside::Run>& runs) {
   return result;
 }
 
-std::vector<Finding> public_findings(const std::vector<ringside::Finding>& findings) {
+std::vector<Finding> public_findings(const Findings& findings) {
   std::vector<Finding> result;
-  for (const ringside::Finding& finding : findings) {
+  for (const ringside::Finding& one : findings) {
     result.push_back(
-        {name_of(finding.code), std::string(name_of(finding.severity)), finding.message, finding.next_step});
-    for (const Place& place : finding.evidence) result.back().evidence.push_back(to_string(place));
+        {name_of(one.code), std::string(name_of(one.severity)), one.message, one.next_step, {}, one.ranks, one.hosts});
+    for (const Place& place : one.evidence) result.back().evidence.push_back(to_string(place));
   }
   return result;
 }
 
+Judgement public_judgement(std::string_view name, Verdict verdict, const Findings& findings, const Report& report) {
+  const Blamed blamed = blamed_by(findings, verdict);
+  return {std::string(name), exit_status_of(verdict), blamed.ranks, blamed.hosts, public_findings(findings), report.json()};
+}
+
 }  // namespace
+
+struct Machine::Loaded : commands::MachineRequest {};
+
+struct Access {
+  static Machine load(const File& file, const Settings& settings) {
+    commands::MachineRequest request{own(std::vector{file}).front(), own(settings)};
+    request.loaded = with_public_errors([&] { return commands::load(request); });
+    Machine machine;
+    machine.loaded_ = std::make_shared<const Machine::Loaded>(Machine::Loaded{request});
+    return machine;
+  }
+  static commands::MachineRequest request(const std::optional<Machine>& machine) {
+    return machine ? *machine->loaded_ : Machine::Loaded{};
+  }
+};
 
 std::string version() { return std::string(ringside::version()); }
 
-Machine::Machine(const std::string& name, const Settings& settings) {
-  std::vector<Override> overrides;
-  for (const auto& [key, value] : settings) overrides.push_back({key, value});
-  loaded_ = with_public_errors([&] {
-    return std::make_shared<const Loaded>(Loaded{load_machine(name, overrides), hosts_go_by_name(name, overrides)});
-  });
+File File::in_memory(std::string name, std::string contents) {
+  File file(std::move(name));
+  file.contents = std::make_shared<const std::string>(std::move(contents));
+  return file;
 }
 
-std::string Machine::name() const { return loaded_->machine.name; }
-int Machine::nodes() const { return loaded_->machine.shape.nodes; }
-int Machine::ranks() const { return nodes() * loaded_->machine.shape.ranks_per_node; }
+Machine::Machine(const std::string& name, const Settings& settings) : Machine(Access::load(name, settings)) {}
+
+Machine Machine::from_text(std::string text, const Settings& settings, std::string name) {
+  if (name.empty()) throw Error("a machine's text needs a name");
+  return Access::load(File::in_memory(std::move(name), std::move(text)), settings);
+}
+
+std::string Machine::name() const { return loaded_->loaded->machine.name; }
+int Machine::nodes() const { return loaded_->loaded->machine.shape.nodes; }
+int Machine::ranks() const { return nodes() * loaded_->loaded->machine.shape.ranks_per_node; }
+std::string Machine::json() const { return machine_report(*loaded_->loaded).json(); }
+
+std::string Machine::yaml() const {
+  return with_public_errors([&] { return commands::machine_yaml(*loaded_->loaded); });
+}
+
+std::vector<Machine> machines() {
+  const std::vector<std::string> names = builtin_machine_names();
+  return std::vector<Machine>(names.begin(), names.end());
+}
 
 std::vector<Run> predict(const Machine& machine, const std::string& collective,
-                         const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options) {
+                         const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options,
+                         const Context& context) {
   if (total_bytes.empty()) throw Error("predict needs at least one size");
   if (options.channels < 0) throw Error("the number of channels can't be negative");
   return with_public_errors([&] {
-    PredictRequest request{.collective = parse_collective(collective),
-                           .grouping = {options.grid, options.group},
-                           .algorithm = options.algorithm,
-                           .protocol = options.protocol,
-                           .channels = options.channels};
-    for (const std::uint64_t size : total_bytes) request.sizes.push_back(parse_size(std::to_string(size)));
-    return public_runs(ringside::predict(Access::loaded(machine).machine, request).runs);
+    commands::PredictRequest request{.machine = Access::request(machine),
+                                     .call = {.collective = parse_collective(collective),
+                                              .grouping = {options.grid, options.group, options.placement},
+                                              .algorithm = options.algorithm,
+                                              .protocol = options.protocol,
+                                              .channels = options.channels,
+                                              .method = options.method}};
+    for (const std::uint64_t size : total_bytes) request.call.sizes.push_back(parse_size(std::to_string(size)));
+    return public_runs(commands::predict(request, own(context)).front().prediction.runs);
   });
 }
 
-Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options) {
-  const auto& loaded = Access::loaded(machine);
-  std::vector<ringside::Finding> warnings;
-  const auto warn = [&](std::string_view words) {
+Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options, const Context& context) {
+  Findings warnings;
+  commands::Context noting = own(context);
+  noting.warn = [&](std::string_view words) {
     warnings.push_back({Code::trace_warning, Severity::warning, std::string(words)});
   };
   ReplayResult result = with_public_errors([&] {
-    ringside::ReplayOptions own{.tolerance = checked_tolerance(options.tolerance)};
-    const Application application{trace, read_trace(trace, {.warn = warn})};
-    own.hosts = replay_hosts(loaded.machine, options.hostfile, loaded.hosts_go_by_name,
-                             static_cast<int>(application.trace.ranks.size()));
-    return ringside::replay(loaded.machine, {&application, 1}, own);
+    commands::ReplayRequest request{.trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
+    if (!options.hostfile.empty()) request.hostfile = options.hostfile;
+    if (!options.timeline.empty()) request.timeline = options.timeline;
+    for (const auto& [collective, name] : options.algorithms) request.algorithms[parse_collective(collective)] = name;
+    return std::move(commands::replay(request, noting).front());
   });
   result.findings.insert(result.findings.end(), warnings.begin(), warnings.end());
-  Replay replayed{is_valid_run(result), result.seconds, result.messages, {}, public_findings(result.findings)};
-  for (const RankTimes& rank : result.ranks) {
+  Replay replayed{is_valid_run(result), result.seconds, result.messages, {}, public_findings(result.findings),
+                  replay_report(result).json()};
+  for (const RankTimes& rank : result.ranks)
     replayed.ranks.push_back({rank.host, rank.compute_seconds, rank.transfer_seconds, rank.waiting_seconds});
-  }
   return replayed;
 }
 
-Log read_log(const std::string& path, const ReadOptions& options) {
-  if (options.ranks && (*options.ranks < 1 || *options.ranks > most_ranks)) throw Error("ranks is out of range");
+int convert(const std::string& trace, const std::string& output, const Context& context) {
+  return with_public_errors([&] { return commands::convert({trace, output}, own(context)); });
+}
+
+Log read_log(const std::string& path, const ReadOptions& options) { return read_logs({path}, options); }
+
+Log read_logs(const std::vector<File>& logs, const ReadOptions& options, const Context& context) {
+  const Logs result = with_public_errors([&] { return commands::read(own(logs, options), own(context)); });
+  return {public_runs(result.runs), public_findings(result.notes)};
+}
+
+Judgement check(const std::vector<File>& logs, const CheckOptions& options, const Context& context) {
+  const Check result = with_public_errors([&] {
+    commands::CheckRequest request{own(logs, options.read), Access::request(options.machine), std::nullopt,
+                                   options.min_percent, options.algorithm};
+    if (options.min_busbw_gbs) request.min_busbw_bytes_per_second = *options.min_busbw_gbs * 1e9;
+    return commands::check(request, own(context));
+  });
+  return public_judgement(name_of(result.verdict), result.verdict, result.findings, check_report(result));
+}
+
+namespace {
+
+Judgement compare_with(commands::CompareRequest request, const std::vector<File>& logs, const CompareOptions& options,
+                       const Context& context) {
+  request.base_evidence = own(options.base_evidence);
+  request.changed_evidence = own(options.new_evidence);
+  request.same_within_percent = options.same_within_percent;
+  request.unstable_cv_percent = options.unstable_above_percent;
+  request.machine = Access::request(options.machine);
+  request.logs = with_public_errors([&] { return own(logs, options.read); });
+  const Comparisons result = with_public_errors([&] { return commands::compare(request, own(context)); });
+  return public_judgement(verdict_name(result), verdict_of(result), result.findings, compare_report(result));
+}
+
+}  // namespace
+
+Judgement compare(const std::vector<File>& base, const std::vector<File>& changed, const CompareOptions& options,
+                  const Context& context) {
+  return compare_with({.base = own(base), .changed = own(changed)}, {}, options, context);
+}
+
+Judgement compare_variants(const std::vector<File>& logs, const std::string& by, const std::string& reference,
+                           const CompareOptions& options, const Context& context) {
+  return compare_with({.by = by.empty() ? "variant" : by, .reference = reference}, logs, options, context);
+}
+
+Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions& options, const Context& context) {
+  const ringside::Fit result = with_public_errors([&] {
+    return commands::fit({own(logs, options.read), Access::request(machine), options.from_datasheet,
+                          {options.free, options.hold}, {options.set_from.begin(), options.set_from.end()},
+                          own(options.test), options.test_where},
+                         own(context));
+  });
+  std::map<std::string, double> constants;
+  for (const FittedConstant& constant : result.constants) constants[constant.parameter.key()] = constant.value;
+  return {Machine::from_text(machine_file_text(result.machine), {}, result.machine.file), constants,
+          public_findings(result.findings), fit_report(result, "").json()};
+}
+
+Judgement run(const std::string& plan, const RunOptions& options, const Context& context) {
   return with_public_errors([&] {
-    LogOptions own{.ranks = options.ranks};
-    if (!options.collective.empty()) own.collective = parse_collective(options.collective);
-    const Logs logs = read_logs({path}, own);
-    return Log{public_runs(logs.runs), public_findings(logs.notes)};
+    const PlanRun done = commands::run(
+        {plan, options.dry_run, options.resume, options.folder, options.machine, own(options.settings)}, own(context));
+    if (done.interrupted) throw ringside::Cancelled();
+    commands::throw_if_unwritten(done);
+    const Check& checked = done.outcome.checked;
+    Judgement result = public_judgement(name_of(checked.verdict), checked.verdict, checked.findings,
+                                        plan_report({done.plan, done.manifest, done.outcome}));
+    result.exit_status = commands::exit_status_of(done);
+    return result;
+  });
+}
+
+Recording record(const std::vector<std::string>& command, const std::string& trace, const RecordOptions& options,
+                 const Context& context) {
+  return with_public_errors([&] {
+    const RecordOutcome done = commands::record({command, trace, options.mpi, options.flops}, own(context));
+    if (done.interrupted) throw ringside::Cancelled();
+    return Recording{done.status, done.recording ? record_report(*done.recording, trace).json() : ""};
   });
 }
 

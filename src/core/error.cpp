@@ -7,6 +7,6 @@ std::string to_string(const Place& place) {
 }
 
 InputError::InputError(const Place& place, const std::string& message)
-    : std::runtime_error(to_string(place) + ": " + message), has_place_(true) {}
+    : std::runtime_error(to_string(place) + ": " + message), place_(place), has_place_(true) {}
 
 }  // namespace ringside

@@ -24,8 +24,10 @@ class InputError : public std::runtime_error {
   InputError(const Place& place, const std::string& message);
 
   bool has_place() const { return has_place_; }
+  const Place& place() const { return place_; }
 
  private:
+  Place place_;
   bool has_place_ = false;
 };
 

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/cancel.h"
+
 namespace ringside {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -14,10 +16,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
   const std::size_t threads = in_parallel ? 1 : std::min<std::size_t>(count, std::thread::hardware_concurrency());
   std::vector<std::exception_ptr> errors(count);
   std::atomic<std::size_t> next = 0;
-  const auto worker = [&] {
+  const auto worker = [&, token = cancel_token()] {
+    const CancelScope scope(token);
     const bool outer = std::exchange(in_parallel, in_parallel || threads > 1);
     for (std::size_t index = next++; index < count; index = next++) {
       try {
+        throw_if_cancelled();
         work(index);
       } catch (...) {
         errors[index] = std::current_exception();

@@ -14,15 +14,15 @@ namespace {
 constexpr std::size_t first_buffer_bytes = 16 << 10;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-std::unique_ptr<Input> open_text(const std::string& path) {
-  std::unique_ptr<Input> input = decompressed(open_input(path));
+std::unique_ptr<Input> open_text(const InputFile& file) {
+  std::unique_ptr<Input> input = decompressed(open_input(file));
   if (is_archive(*input)) throw InputError({input->name()}, "this is an archive; expected a single file");
   return as_utf8(std::move(input));
 }
 
 }  // namespace
 
-LineReader::LineReader(const std::string& path) : LineReader(open_text(path)) {}
+LineReader::LineReader(const InputFile& file) : LineReader(open_text(file)) {}
 
 LineReader::LineReader(std::unique_ptr<Input> input)
     : name_(input->name()), input_(std::move(input)), buffer_(first_buffer_bytes, '\0') {
@@ -74,8 +74,8 @@ bool LineReader::next(std::string_view& line) {
   return true;
 }
 
-std::string read_text(const std::string& path, std::size_t most_bytes) {
-  return read_text(LineReader(path), most_bytes);
+std::string read_text(const InputFile& file, std::size_t most_bytes) {
+  return read_text(LineReader(file), most_bytes);
 }
 
 std::string read_text(LineReader reader, std::size_t most_bytes) {

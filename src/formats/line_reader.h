@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "formats/input/input_file.h"
 
 namespace ringside {
 
@@ -18,7 +19,7 @@ class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20;
 
-  explicit LineReader(const std::string& path);
+  explicit LineReader(const InputFile& file);
   /// Of text that is UTF-8 already.
   explicit LineReader(std::unique_ptr<Input> input);
   LineReader(LineReader&&) noexcept;
@@ -50,7 +51,7 @@ class LineReader {
 };
 
 /// The whole of a file as LineReader reads it, each line ended by LF. A file above `most_bytes` is refused.
-std::string read_text(const std::string& path, std::size_t most_bytes);
+std::string read_text(const InputFile& file, std::size_t most_bytes);
 std::string read_text(LineReader reader, std::size_t most_bytes);
 
 }  // namespace ringside

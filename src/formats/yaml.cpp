@@ -227,6 +227,6 @@ Yaml parse_yaml(const std::string& source, const std::string& file) {
   }
 }
 
-Yaml read_yaml(const std::string& path) { return parse_yaml(read_text(path, largest_yaml_file_bytes), path); }
+Yaml read_yaml(const InputFile& file) { return parse_yaml(read_text(file, largest_yaml_file_bytes), file.name); }
 
 }  // namespace ringside

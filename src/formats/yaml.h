@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "formats/input/input_file.h"
 
 namespace ringside {
 
@@ -38,6 +39,6 @@ Yaml parse_yaml(const std::string& source, const std::string& file);
 
 /// yaml-cpp's scanner takes hundreds of times as much memory.
 constexpr std::size_t largest_yaml_file_bytes = 2 << 20;
-Yaml read_yaml(const std::string& path);
+Yaml read_yaml(const InputFile& file);
 
 }  // namespace ringside

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <list>
 
+#include "core/cancel.h"
 #include "core/text.h"
 #include "launch/keeper.h"
 
@@ -136,9 +137,10 @@ InterruptionGuard::InterruptionGuard() {
 
 InterruptionGuard::~InterruptionGuard() {
   for (const auto& [number, handler] : handlers_before_) std::signal(number, handler);
+  interruption_seen = 0;
 }
 
-bool interrupted() { return interruption_seen != 0; }
+bool interrupted() { return interruption_seen != 0 || cancel_token().stop_requested(); }
 
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

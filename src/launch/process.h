@@ -63,6 +63,7 @@ class InterruptionGuard {
   std::vector<std::pair<int, void (*)(int)>> handlers_before_;
 };
 
+/// By one of those signals, or by this thread's cancel token.
 bool interrupted();
 
 /// Since some fixed moment; unaffected by changes of the clock.

@@ -165,7 +165,6 @@ class PlanSession {
   }
 
   void launch() {
-    const InterruptionGuard guard;
     note_findings();
     save_manifest(manifest_);
     claim_->reserve(bytes_to_reserve(manifest_));
@@ -205,8 +204,11 @@ class PlanSession {
       claim_.emplace(manifest_.folder);
     }
     request_.tell("The run folder is " + manifest_.folder);
-    unless_the_disk_fails([&] { launch(); });
-    result_.interrupted = interrupted();
+    {
+      const InterruptionGuard guard;
+      unless_the_disk_fails([&] { launch(); });
+      result_.interrupted = interrupted();
+    }
     claim_->free_reserve();
     unless_the_disk_fails([&] { save_manifest(manifest_); });
     result_.outcome = judge_plan(manifest_);

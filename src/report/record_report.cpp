@@ -64,4 +64,14 @@ Report record_report(const Recording& recording, const std::string& trace) {
           .json = [&] { return recording_json(recording, trace); }};
 }
 
+Report convert_report(const std::string& trace, int ranks) {
+  const Document document{
+      .title = "Converted trace",
+      .verdict = text("Wrote a merged trace of {}.", counted(ranks, "rank")),
+      .blocks = {Paragraph{"For SimGrid, put its path as the only line of a list file, and run"},
+                 Verbatim{text("smpirun -np {} -platform PLATFORM.xml -replay LIST", ranks)}}};
+  return {.document = [document] { return Document(document); },
+          .json = [trace, ranks] { return json_text({{"trace", trace}, {"ranks", ranks}}); }};
+}
+
 }  // namespace ringside

@@ -8,5 +8,6 @@
 namespace ringside {
 
 Report record_report(const Recording& recording, const std::string& trace);
+Report convert_report(const std::string& trace, int ranks);
 
 }  // namespace ringside

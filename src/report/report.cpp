@@ -1,6 +1,14 @@
 #include "report/report.h"
 
+#include "core/text.h"
+
 namespace ringside {
+
+std::vector<std::string> format_names() { return {"table", "json", "csv", "md", "html"}; }
+
+Format parse_format(std::string_view name) {
+  return static_cast<Format>(position_among(name, format_names(), "format"));
+}
 
 std::string render(const Report& report, Format format) {
   switch (format) {

@@ -9,6 +9,8 @@
 namespace ringside {
 
 enum class Format : std::uint8_t { table, json, csv, md, html };
+std::vector<std::string> format_names();
+Format parse_format(std::string_view name);
 
 /// A result in each of its shapes, made on demand. It refers to the result, which must outlive it.
 struct Report {

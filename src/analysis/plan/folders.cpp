@@ -5,8 +5,6 @@
 #include <iterator>
 
 #include "analysis/plan/checked_cases.h"
-#include "core/text.h"
-#include "formats/logs/selection.h"
 #include "formats/plans/manifest_file.h"
 
 namespace ringside {
@@ -48,16 +46,17 @@ void add_check(Check& whole, Check part) {
 
 }  // namespace
 
-Check check_logs_and_run_folders(const std::vector<std::string>& paths, const PlanOverrides& overrides) {
+Check check_logs_and_run_folders(const std::vector<InputFile>& files, const PlanOverrides& overrides) {
   std::vector<std::string> folders;
-  std::vector<std::string> others;
-  for (const std::string& path : paths) {
-    if (is_run_folder(path)) {
-      folders.push_back((std::filesystem::path(path) / manifest_file_name).parent_path());
+  std::vector<InputFile> others;
+  for (const InputFile& file : files) {
+    if (!file.contents && is_run_folder(file.name)) {
+      folders.push_back((std::filesystem::path(file.name) / manifest_file_name).parent_path());
       continue;
     }
-    others.push_back(path);
-    for (std::string& folder : run_folders_inside(path)) folders.push_back(std::move(folder));
+    others.push_back(file);
+    if (file.contents) continue;
+    for (std::string& folder : run_folders_inside(file.name)) folders.push_back(std::move(folder));
   }
   Logs logs = read_logs(others, overrides.logs);
   if (folders.empty()) return check(logs, overrides.check);
@@ -67,8 +66,7 @@ Check check_logs_and_run_folders(const std::vector<std::string>& paths, const Pl
   Check whole =
       bare ? Check{.verdict = verdict_given_proof(logs.notes), .findings = logs.notes} : check(logs, overrides.check);
   for (const std::string& folder : folders) add_check(whole, judge_plan(read_manifest(folder), overrides).checked);
-  if (whole.runs.empty() && !overrides.logs.where.empty())
-    throw InputError(text("nothing in {} matches {}", join(paths, ", "), describe_selection(overrides.logs)));
+  if (whole.runs.empty() && !overrides.logs.where.empty()) refuse_empty_selection(files, overrides.logs);
   sort_findings(whole.findings);
   return whole;
 }

@@ -1,12 +1,14 @@
 #include "formats/input/input.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <utility>
 
+#include "core/cancel.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -16,19 +18,37 @@ class FileInput final : public Input {
  public:
   explicit FileInput(const std::string& path)
       : Input(path == "-" ? "standard input" : path),
-        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+        may_wait_(path == "-") {
     if (descriptor_ < 0) throw InputError({name()}, text("cannot be opened: {}", std::strerror(errno)));
   }
   ~FileInput() override { close(descriptor_); }
 
  private:
   std::size_t fetch(char* bytes, std::size_t most) override {
+    for (pollfd ready{descriptor_, POLLIN, 0}; may_wait_ && poll(&ready, 1, 100) == 0;) throw_if_cancelled();
     const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, bytes, most));
     if (count < 0) throw InputError({name()}, text("cannot be read: {}", std::strerror(errno)));
     return count;
   }
 
   int descriptor_;
+  bool may_wait_;  // for a person or another program, and so for any length of time
+};
+
+class MemoryInput final : public Input {
+ public:
+  explicit MemoryInput(const InputFile& file) : Input(file.name), contents_(file.contents) {}
+
+ private:
+  std::size_t fetch(char* bytes, std::size_t most) override {
+    const std::size_t count = contents_->copy(bytes, most, position_);
+    position_ += count;
+    return count;
+  }
+
+  std::shared_ptr<const std::string> contents_;
+  std::size_t position_ = 0;
 };
 
 }  // namespace
@@ -45,6 +65,7 @@ Input::Input(std::string name, const Input& outer)
 std::size_t Input::fetch_within_limit(char* bytes, std::size_t most) {
   constexpr std::int64_t unchecked_bytes = 32 << 20;
   if (at_end_) return 0;
+  throw_if_cancelled();
   try {
     const std::size_t count = fetch(bytes, most);
     const std::int64_t total = fetched_->at(depth_) += static_cast<std::int64_t>(count);
@@ -82,6 +103,9 @@ std::string_view Input::peek(std::size_t count) {
   return std::string_view(peeked_).substr(0, count);
 }
 
-std::unique_ptr<Input> open_input(const std::string& path) { return std::make_unique<FileInput>(path); }
+std::unique_ptr<Input> open_input(const InputFile& file) {
+  if (file.contents) return std::make_unique<MemoryInput>(file);
+  return std::make_unique<FileInput>(file.name);
+}
 
 }  // namespace ringside

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "formats/input/input_file.h"
 
 namespace ringside {
 
@@ -54,8 +55,8 @@ class Input {
   std::exception_ptr failure_;
 };
 
-/// A file's own bytes; "-" is standard input.
-std::unique_ptr<Input> open_input(const std::string& path);
+/// A file's own bytes.
+std::unique_ptr<Input> open_input(const InputFile& file);
 /// Without any gzip, xz, zstd or bzip2 compression, which is known by the first bytes.
 std::unique_ptr<Input> decompressed(std::unique_ptr<Input> input);
 /// As UTF-8, if it begins with UTF-16's byte-order mark.

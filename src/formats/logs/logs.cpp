@@ -48,10 +48,10 @@ void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
   }
 }
 
-Logs read_log_path(const std::string& path, const LogOptions& options) {
+Logs read_log_path(const InputFile& file, const LogOptions& options) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) return read_log_folder(path, options);
-  std::unique_ptr<Input> input = decompressed(open_input(path));
+  if (!file.contents && std::filesystem::is_directory(file.name, ignored)) return read_log_folder(file.name, options);
+  std::unique_ptr<Input> input = decompressed(open_input(file));
   if (is_archive(*input)) return read_log_archive(std::move(input), options);
   LogSource source(std::move(input));
   return read_log_file(source, options);
@@ -95,13 +95,19 @@ Logs read_log_file(LogSource& source, const LogOptions& options) {
   return std::move(file.logs);
 }
 
-Logs read_logs(const std::vector<std::string>& paths, const LogOptions& options) {
+Logs read_logs(const std::vector<InputFile>& files, const LogOptions& options) {
   Logs logs;
-  for (const std::string& path : paths) append(logs, read_log_path(path, options));
-  if (!paths.empty() && !options.where.empty() && logs.runs.empty() && logs.evidence.empty())
-    throw InputError(text("nothing in {} matches {}", join(paths, ", "), describe_selection(options)));
+  for (const InputFile& file : files) append(logs, read_log_path(file, options));
+  if (!files.empty() && !options.where.empty() && logs.runs.empty() && logs.evidence.empty())
+    refuse_empty_selection(files, options);
   logs.notes = without_repeats(std::move(logs.notes));
   return logs;
+}
+
+void refuse_empty_selection(const std::vector<InputFile>& files, const LogOptions& options) {
+  std::string names;
+  for (const InputFile& file : files) names += (names.empty() ? "" : ", ") + file.name;
+  throw InputError(text("nothing in {} matches {}", names, describe_selection(options)));
 }
 
 void append(Logs& logs, Logs more) {

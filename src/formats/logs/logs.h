@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/finding.h"
+#include "formats/input/input_file.h"
 #include "records/run.h"
 
 namespace ringside {
@@ -30,9 +31,11 @@ struct Logs {
   std::vector<Finding> notes;
 };
 
-/// Each path is a file, a folder, a tar or zip archive, or "-", and may be compressed. Throws an InputError for a named
+/// Each is a file, a folder, a tar or zip archive, or "-", and may be compressed. Throws an InputError for a named
 /// file that is no log, and for a folder or archive without any.
-Logs read_logs(const std::vector<std::string>& paths, const LogOptions& options = {});
+Logs read_logs(const std::vector<InputFile>& files, const LogOptions& options = {});
+/// The error for a --where that selects no run.
+[[noreturn]] void refuse_empty_selection(const std::vector<InputFile>& files, const LogOptions& options);
 
 /// Moves the contents of `more` to the end of `logs`.
 void append(Logs& logs, Logs more);

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <span>
 
 #include "core/embedded_file.h"
@@ -34,7 +33,9 @@ bool is_regular_file(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
-Yaml machine_document(const std::string& name) {
+Yaml machine_document(const InputFile& given) {
+  if (given.contents) return read_yaml(given);
+  const std::string& name = given.name;
   if (const EmbeddedFile* file = find_builtin_machine(name))
     return parse_yaml(std::string(file->text), builtin_name_of(*file));
   if (name != "-" && name.find_first_of("./") == std::string::npos && !is_regular_file(name)) {
@@ -44,8 +45,8 @@ Yaml machine_document(const std::string& name) {
   return read_yaml(name);
 }
 
-Machine load_platform(const std::string& path, const std::vector<Override>& overrides) {
-  MachineSpec own{.file = path};
+Machine load_platform(const InputFile& file, const std::vector<Override>& overrides) {
+  MachineSpec own{.file = file.name};
   std::vector<std::string> options;
   for (const Override& change : overrides) {
     const std::string key = change.key.substr(change.key.starts_with("faults.") ? 7 : 0);
@@ -55,7 +56,7 @@ Machine load_platform(const std::string& path, const std::vector<Override>& over
       options.push_back(text("{}:{}", change.key, change.value));
     }
   }
-  Machine machine = read_simgrid_platform(path, options);
+  Machine machine = read_simgrid_platform(file, options);
   const Section top(own, "");
   const int hosts = static_cast<int>(machine.hosts.size());
   machine.shape.nodes = top.count("nodes", hosts);
@@ -79,11 +80,11 @@ std::vector<std::string> builtin_machine_names() {
   return names;
 }
 
-bool is_simgrid_platform(const std::string& name) {
-  if (find_builtin_machine(name) != nullptr) return false;
-  if (lower(name).ends_with(".xml")) return true;
-  if (!is_regular_file(name)) return false;  // a pipe can be read only once
-  LineReader reader(name);
+bool is_simgrid_platform(const InputFile& file) {
+  if (!file.contents && find_builtin_machine(file.name) != nullptr) return false;
+  if (lower(file.name).ends_with(".xml")) return true;
+  if (!file.contents && !is_regular_file(file.name)) return false;  // a pipe can be read only once
+  LineReader reader(file);
   std::string_view line;
   while (reader.next(line)) {
     if (!trim(line).empty()) return trim(line).starts_with('<') && !trim(line).starts_with("<<");
@@ -91,26 +92,17 @@ bool is_simgrid_platform(const std::string& name) {
   return false;
 }
 
-MachineSpec load_machine_spec(const std::string& name, const std::vector<Override>& overrides) {
-  if (is_simgrid_platform(name)) {
-    throw InputError({name}, "this is a SimGrid platform; expected a built-in machine or a Ringside YAML file");
+MachineSpec load_machine_spec(const InputFile& file, const std::vector<Override>& overrides) {
+  if (is_simgrid_platform(file)) {
+    throw InputError({file.name}, "this is a SimGrid platform; expected a built-in machine or a Ringside YAML file");
   }
-  MachineSpec spec = read_machine_spec(machine_document(name));
+  MachineSpec spec = read_machine_spec(machine_document(file));
   for (const Override& change : overrides) apply(spec, change);
   return spec;
 }
 
-Machine load_machine(const std::string& name, const std::vector<Override>& overrides) {
-  return is_simgrid_platform(name) ? load_platform(name, overrides) : build_machine(load_machine_spec(name, overrides));
-}
-
-bool overrides_key(const std::vector<Override>& overrides, std::string_view key) {
-  return std::any_of(overrides.begin(), overrides.end(),
-                     [&](const Override& one) { return equal_ignoring_case(one.key, key); });
-}
-
-bool hosts_go_by_name(const std::string& name, const std::vector<Override>& overrides) {
-  return is_simgrid_platform(name) && !overrides_key(overrides, "nodes") && !overrides_key(overrides, "ranks_per_node");
+Machine load_machine(const InputFile& file, const std::vector<Override>& overrides) {
+  return is_simgrid_platform(file) ? load_platform(file, overrides) : build_machine(load_machine_spec(file, overrides));
 }
 
 }  // namespace ringside

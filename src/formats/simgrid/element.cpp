@@ -94,11 +94,11 @@ void Element::refuse(std::string_view known) const {
   fail(text("unexpected element {}; {}", in_quotes(name()), suggestion_from(known, name())));
 }
 
-XmlFile::XmlFile(const std::string& path)
-    : path_(path), text_(read_text(path, most_platform_bytes)), document_(std::make_unique<pugi::xml_document>()) {
-  if (trim(text_).empty()) throw InputError({path}, "the file is empty; expected a SimGrid <platform>");
+XmlFile::XmlFile(const InputFile& file)
+    : path_(file.name), text_(read_text(file, most_platform_bytes)), document_(std::make_unique<pugi::xml_document>()) {
+  if (trim(text_).empty()) throw InputError({path_}, "the file is empty; expected a SimGrid <platform>");
   if (std::count(text_.begin(), text_.end(), '<') > most_platform_tags) {
-    throw InputError({path}, text("the file has more than the limit of {}", counted(most_platform_tags, "tag")));
+    throw InputError({path_}, text("the file has more than the limit of {}", counted(most_platform_tags, "tag")));
   }
   const pugi::xml_parse_result result =
       document_->load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "formats/input/input_file.h"
 
 namespace pugi {
 class xml_document;
@@ -69,7 +70,7 @@ class Element {
 /// Entities are never fetched or expanded, beyond XML's own.
 class XmlFile {
  public:
-  explicit XmlFile(const std::string& path);
+  explicit XmlFile(const InputFile& file);
   XmlFile(const XmlFile&) = delete;
   XmlFile& operator=(const XmlFile&) = delete;
   ~XmlFile();

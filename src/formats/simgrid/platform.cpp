@@ -30,9 +30,9 @@ void apply_cfg_argument(std::string_view argument, simgrid::Options& options) {
 
 }  // namespace
 
-Machine read_simgrid_platform(const std::string& path, const std::vector<std::string>& cfg) {
-  const simgrid::XmlFile file(path);
-  const simgrid::Element root = file.root();
+Machine read_simgrid_platform(const InputFile& file, const std::vector<std::string>& cfg) {
+  const simgrid::XmlFile xml(file);
+  const simgrid::Element root = xml.root();
   if (root.name() != "platform") root.refuse("platform");
   root.allow("version");
   if (const std::string_view version = root.get("version"); version != "4" && version != "4.0" && version != "4.1") {
@@ -61,7 +61,7 @@ Machine read_simgrid_platform(const std::string& path, const std::vector<std::st
   simgrid::read_root_zone(*zone, resources.add_link("__loopback__", options.loopback()), resources);
   Machine machine = resources.builder.finish();
   if (machine.hosts.empty()) root.fail("expected at least one host in the platform");
-  machine.name = path;
+  machine.name = file.name;
   machine.messaging = options.messaging();
   return machine;
 }

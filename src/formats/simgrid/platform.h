@@ -3,12 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "formats/input/input_file.h"
 #include "hardware/machine.h"
 
 namespace ringside {
 
 /// Reads a SimGrid platform of version 4 or 4.1. `cfg` holds SimGrid's options as KEY:VALUE, which override the
 /// file's <config>. What is not modelled is refused by name.
-Machine read_simgrid_platform(const std::string& path, const std::vector<std::string>& cfg);
+Machine read_simgrid_platform(const InputFile& file, const std::vector<std::string>& cfg);
 
 }  // namespace ringside

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "core/cancel.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "launch/process.h"
@@ -69,9 +70,12 @@ class HeldSignals {
 RecordOutcome wait_for_recorded_command(pid_t child, const HeldSignals& signals) {
   RecordOutcome outcome;
   int status = 0;
+  // In a program with other threads, one of those may be given the SIGCHLD.
+  const timespec tick{0, 100'000'000};
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal{};
-    if (sigwaitinfo(&signals.held, &signal) < 0 || signal.si_signo == SIGCHLD) continue;
+    const bool signalled = sigtimedwait(&signals.held, &signal, &tick) >= 0 && signal.si_signo != SIGCHLD;
+    if (!signalled && (outcome.interrupted || !cancel_token().stop_requested())) continue;
     outcome.interrupted = true;
     // The terminal has told the command itself, and a second signal would make mpirun abandon its ranks.
     if (signal.si_code != SI_KERNEL) kill(child, SIGTERM);

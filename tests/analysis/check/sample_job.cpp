@@ -63,7 +63,7 @@ Check check_paths(const std::vector<std::string>& paths, const SampleOptions& op
   CheckOptions given{.machine = options.machine.empty() ? nullptr : &machine, .algorithm = options.algorithm};
   if (options.machine.empty()) given.guess_settings = options.sets;
   if (options.min_gbs) given.min_busbw_bytes_per_second = *options.min_gbs * 1e9;
-  return check(read_logs(paths, options.logs), given);
+  return check(read_logs({paths.begin(), paths.end()}, options.logs), given);
 }
 
 Check check_texts(const std::vector<std::string>& logs, const SampleOptions& options) {

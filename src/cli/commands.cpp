@@ -1,0 +1,262 @@
+// Each command's options, and the table of commands. The work is done in commands/.
+
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "core/units.h"
+#include "formats/machine/machine_file.h"
+#include "formats/output_file.h"
+#include "report/check.h"
+#include "report/compare.h"
+#include "report/fit_report.h"
+#include "report/plan.h"
+#include "report/read.h"
+#include "report/record_report.h"
+#include "report/replay_report.h"
+
+namespace ringside::cli {
+namespace {
+
+int predict(Invocation& use) {
+  commands::PredictRequest request;
+  PredictRequest& call = request.call;
+  use.option("COLLECTIVE", "", call.collective, "allreduce, allgather, reduce_scatter, alltoall, broadcast...",
+             parse_collective)
+      ->required();
+  use.option("--sizes", "SIZES", call.sizes, "Total bytes, as in nccl-tests: 1K,256K,64M or FIRST:LAST:FACTOR",
+             parse_sizes);
+  use.option("--algorithm", "NAME", call.algorithm,
+             "An algorithm, or 'all' to rank them; by default the library's choice");
+  use.option("--protocol", "NAME", call.protocol, "NCCL's protocol: LL, LL128 or Simple");
+  use.option("--channels", "N", call.channels, "The number of NCCL channels", commands::parse_channels);
+  use.option("--grid", "AxB", call.grouping.grid, "Arrange the ranks in a grid, the last dimension varying fastest");
+  use.option("--group", "GROUP", call.grouping.group, "world, row, column, dim0, dim1...; all such groups run at once");
+  use.option("--placement", "HOW", call.grouping.placement, "block (the default), cyclic, packed or random[:SEED]");
+  use.option("--method", "HOW", call.method,
+             "exact follows every message; folded merges alike ones wherever that is sound, and rough in any large job");
+  add_machine(use, request.machine);
+  add_sweep(use, request.sweeps);
+  add_size_and_faults(use, request.machine);
+  use.parse();
+  use.show(predict_report(commands::predict(request, use.context())));
+  return 0;
+}
+
+int replay(Invocation& use) {
+  commands::ReplayRequest request;
+  bool exact = false;
+  use.option("TRACE", "", request.trace, "A list of trace files, a merged trace or a folder of them, plain or gzipped");
+  use.option("--apps", "FILE", request.apps, "In place of TRACE: several applications that share the machine");
+  use.option("--hostfile", "FILE", request.hostfile, "The hosts that take the ranks in turn, one per line");
+  use.option("--ranks", "N", request.ranks, "The number of ranks (default: from the trace)", whole_number);
+  use.option("--dialect", "NAME", request.dialect, "current, 2014b or 2014a (default: recognised from the trace)",
+             parse_dialect);
+  use.option("--cfg", "KEY:VALUE", request.simgrid_options, "An option of SimGrid's, such as network/model:CM02",
+             [](const std::string& word) {
+               const std::size_t colon = word.find(':');
+               if (colon == std::string::npos) throw Expected{"KEY:VALUE"};
+               return Override{word.substr(0, colon), word.substr(colon + 1)};
+             });
+  use.option("--algorithm", "COLLECTIVE=NAME", request.algorithms,
+             "Use one of predict's algorithms, such as allreduce=ring", [](const std::string& word) {
+               const auto [collective, name] = two_sides(word, "COLLECTIVE=NAME, such as allreduce=ring");
+               return std::pair(parse_collective(collective), name);
+             });
+  use.option("--timeline", "FILE", request.timeline, "Write each rank's operations as Chrome trace JSON, for Perfetto");
+  use.app.add_flag("--exact", exact, "Full precision, which gives SimGrid's digits");
+  const CLI::Option* tolerance = use.option("--tolerance", "NUMBER", request.tolerance,
+                                            "The relative error allowed in a link's load (default: 0.001)", number);
+  add_machine(use, request.machine);
+  add_sweep(use, request.sweeps);
+  add_size_and_faults(use, request.machine);
+  use.parse();
+  if (exact && tolerance->count() > 0) throw InputError("give either --exact or --tolerance, not both");
+  if (exact) request.tolerance = 0;
+  const std::vector<ReplayResult> results = commands::replay(request, use.context());
+  use.show(request.sweeps.empty() ? replay_report(results[0]) : replay_sweep_report(results));
+  return std::all_of(results.begin(), results.end(), is_valid_run) ? 0 : 1;
+}
+
+int machines(Invocation& use) {
+  commands::MachineRequest request;
+  std::optional<std::string> name;
+  std::optional<std::string> save;
+  use.option("M", "", name, "A built-in machine, a YAML file or a SimGrid XML file");
+  use.option("--save", "FILE", save, "Write the machine, with any changes, as a YAML file");
+  add_machine(use, request);
+  add_size_and_faults(use, request);
+  use.parse();
+  if (name) request.file = *name;
+  if (request.file.name.empty()) {
+    if (save || !request.overrides.empty()) throw InputError("name the machine: ringside machines M [OPTIONS]");
+    use.show(machine_list_report(commands::builtin_machines()));
+    return 0;
+  }
+  const DescribedMachine described = commands::describe(request);
+  if (save) write_file(*save, commands::machine_yaml(described));
+  if (save != "-") use.show(machine_report(described));
+  return 0;
+}
+
+int read(Invocation& use) {
+  commands::ReadRequest request;
+  use.option("LOG", "", request.files,
+             "Output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG; CSV; JSON; a folder or "
+             "archive; or -")
+      ->required();
+  add_log_options(use, request.options);
+  use.parse();
+  const Format format = use.output.chosen_format();
+  const Logs logs = commands::read(request, use.context());
+  for (const Run& run : logs.runs) {
+    if (format == Format::csv && run.rows.empty())
+      use.context().warn(to_string(run.place) + ": This run has no rows, so CSV leaves it out. JSON keeps it.");
+  }
+  // A terminal has just shown the notes, as warnings.
+  use.show(read_report(logs, format != Format::table || use.output.path != "-"));
+  return 0;
+}
+
+int check(Invocation& use) {
+  commands::CheckRequest request;
+  use.option("LOG", "", request.logs.files, "Logs, folders of logs, or - for standard input")->required();
+  use.option("--min-busbw", "RATE", request.min_busbw_bytes_per_second,
+             "Fail a run whose plateau is below this, such as 400GB/s", parse_bandwidth);
+  use.option("--min-percent", "PERCENT", request.min_percent,
+             "Fail a run below this share of --machine's prediction (default: 75 for most NCCL runs)", percentage);
+  use.option("--algorithm", "NAME", request.algorithm,
+             "The algorithm that the runs were forced to use, if the logs don't say");
+  add_machine(use, request.machine);
+  add_log_options(use, request.logs.options);
+  use.parse();
+  const Check result = commands::check(request, use.context());
+  use.show(check_report(result));
+  return exit_status_of(result.verdict);
+}
+
+int compare(Invocation& use) {
+  commands::CompareRequest request;
+  use.option("LOG", "", request.logs.files,
+             "BASE and NEW, each a file or a folder; or one table or run folder with variants");
+  use.option("--base", "LOG", request.base, "The logs from before; several are repeats")->allow_extra_args();
+  use.option("--new", "LOG", request.changed, "The logs from after")->allow_extra_args();
+  use.option("--base-evidence", "LOG", request.base_evidence, "The base's debug logs, whose timings aren't samples")
+      ->allow_extra_args();
+  use.option("--new-evidence", "LOG", request.changed_evidence, "The new side's debug logs")->allow_extra_args();
+  use.option("--by", "LABEL", request.by, "The column or label that names the variants (default: variant)");
+  use.option("--reference", "NAME", request.reference, "The variant to compare the others with");
+  use.option("--same-within", "PERCENT", request.same_within_percent,
+             "A smaller change counts as the same (default: 5)", percentage);
+  use.option("--unstable-above", "PERCENT", request.unstable_cv_percent,
+             "A size with a higher CV is unstable (default: 5)", percentage);
+  add_machine(use, request.machine);
+  add_log_options(use, request.logs.options);
+  use.parse();
+  const Comparisons result = commands::compare(request, use.context());
+  use.show(compare_report(result));
+  return exit_status_of(verdict_of(result));
+}
+
+int run(Invocation& use) {
+  PlanRequest request;
+  commands::MachineRequest machine;
+  use.option("PLAN", "", request.path, "An acceptance plan, an experiment or a scan; with --resume, a run folder too")
+      ->required();
+  use.app.add_flag("--dry-run", request.dry_run, "Check the plan and print its commands, contacting nothing");
+  use.app.add_flag("--resume", request.resume, "Run only what is missing from a run folder, or from the plan's last one");
+  use.option("--folder", "FOLDER", request.parent_folder, "Make the run folder in here (default: the plan's, else runs)");
+  add_machine(use, machine);
+  use.parse();
+  request.machine = machine.file.name;
+  request.machine_settings = machine.overrides;
+  const PlanRun done = commands::run(request, use.context());
+  use.show(plan_report({done.plan, done.manifest, done.outcome, use.output.chosen_format() == Format::table}));
+  if (done.interrupted) return interrupted_status;
+  commands::throw_if_unwritten(done);
+  return commands::exit_status_of(done);
+}
+
+int fit(Invocation& use) {
+  commands::FitRequest request;
+  std::string save;
+  use.option("LOG", "", request.logs.files, "Logs, CSV files, folders, or - for standard input")->required();
+  use.option("--save", "FILE", save, "Write the fitted machine to this YAML file");
+  use.option("--free", "KEY[=LEAST:MOST]", request.parameters.free, "Fit this value too, or change its range");
+  use.option("--hold", "KEY", request.parameters.hold, "Leave this value alone; 'all' leaves only those of --free");
+  use.app.add_flag("--from-datasheet", request.from_datasheet, "Start from the figures before any measurement");
+  use.option("--set-from", "KEY=COLUMN", request.columns, "Take a value of the machine from a CSV column, row by row",
+             [](const std::string& word) { return two_sides(word, "KEY=COLUMN"); });
+  use.option("--test", "LOG", request.test_logs, "Find the error on these logs, which the fit doesn't see")
+      ->allow_extra_args();
+  use.option("--test-where", "COLUMN=A,B", request.test_where, "Likewise on these rows, as in nodes=16,32",
+             [](const std::string& word) { return two_sides(word, "COLUMN=A,B"); });
+  add_machine(use, request.machine)->required();
+  add_log_options(use, request.logs.options);
+  use.parse();
+  if (save == use.output.path)
+    throw InputError("--save and -o name the same place; give the machine and the report a file each");
+  const Fit result = commands::fit(request, use.context());
+  if (!save.empty()) write_file(save, machine_file_text(result.machine));
+  use.show(fit_report(result, save));
+  return 0;
+}
+
+int record(Invocation& use) {
+  RecordRequest request{.trace = "ringside.trace"};
+  use.output.is_summary = true;
+  use.option("COMMAND", "", request.command, "After --, the command that starts the program")->required();
+  use.option("-o,--output", "TRACE", request.trace,
+             "The list file to write, beside a folder TRACE_files (default: ringside.trace)");
+  use.option("--mpi", "NAME", request.mpi, "openmpi or mpich (default: from the command)");
+  use.option("--flops", "NUMBER", request.flops_per_second,
+             "Write computing as flops, at this many per second here, so that it scales with a machine's speed", number);
+  use.parse();
+  request.keep_output_free = use.output.format.has_value();
+  const RecordOutcome outcome = commands::record(request, use.context());
+  if (outcome.interrupted) return interrupted_status;
+  if (outcome.recording) use.show(record_report(*outcome.recording, request.trace));
+  if (outcome.status == 0) return 0;
+  use.context().warn(text("the command ended with status {}{}", outcome.status,
+                          outcome.recording ? "" : ", and no trace was written"));
+  return 1;
+}
+
+int convert(Invocation& use) {
+  commands::ConvertRequest request;
+  use.output.is_summary = true;
+  use.option("TRACE", "", request.trace, "A list file, a merged trace or a folder of per-rank files")->required();
+  use.option("-o,--output", "FILE", request.output, "Write the merged trace here, not to standard output");
+  use.option("--dialect", "NAME", request.dialect, "current, 2014b or 2014a; by default it is recognised",
+             parse_dialect);
+  use.option("--ranks", "N", request.ranks, "Keep the first N ranks; by default, all", whole_number);
+  use.parse();
+  if (use.output.format && request.output == "-") throw InputError("--format needs -o, as the trace has standard output");
+  use.show(convert_report(request.output, commands::convert(request, use.context())));
+  return 0;
+}
+
+constexpr Command command_table[] = {
+    {"predict", "Predict how fast a collective should be, and what limits it",
+     "ringside predict allreduce --machine dgx-h100 --nodes 8 --sizes 1K,1M,1G --algorithm all", predict},
+    {"replay", "Simulate an MPI trace on a machine, and show where the time goes",
+     "ringside replay examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml", replay},
+    {"machines", "List the built-in machines, or describe one",
+     "ringside machines dgx-h100 --nodes 64 --set nics=4 --save mine.yaml", machines},
+    {"read", "Show the runs and the evidence in benchmark logs", "ringside read examples/logs/healthy.log", read},
+    {"check", "Judge benchmark logs: valid, fast enough, and if not, why",
+     "ringside check examples/logs/healthy.log --machine dgx-h100", check},
+    {"compare", "Tell whether it got slower, and which layer is to blame",
+     "ringside compare examples/regression/before examples/regression/fixed", compare},
+    {"run", "Run an acceptance matrix, an experiment or a scan on a cluster, and judge it",
+     "ringside run examples/plans/acceptance.yaml --dry-run", run, /*launches=*/true},
+    {"fit", "Calibrate a machine to benchmark results",
+     "ringside fit examples/fit/results.csv --machine examples/fit/cluster.yaml --save fitted.yaml", fit},
+    {"record", "Capture an MPI program as a trace",
+     "ringside record -o bench.trace -- mpirun -np 2 ringside-bench allreduce -e 1K", record, /*launches=*/true},
+    {"convert", "Rewrite an old trace in the dialect that today's SimGrid reads",
+     "ringside convert examples/old-trace.txt -o trace.txt", convert}};
+
+}  // namespace
+
+std::span<const Command> all_commands() { return command_table; }
+
+}  // namespace ringside::cli

@@ -1,0 +1,104 @@
+#include "cli/terminal.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+
+#include "cli/invocation.h"
+#include "core/version.h"
+#include "formats/output_file.h"
+
+namespace ringside::cli {
+namespace {
+
+void print_error(const std::string& words) { std::fputs(words.c_str(), stderr); }
+
+/// On standard error. It appears only on a terminal, and after the first second.
+class ProgressBar {
+ public:
+  explicit ProgressBar(const char* label) : label_(label) {}
+  ~ProgressBar() { erase(); }
+
+  void show(double fraction_done) {
+    constexpr int width = 40;
+    if (!on_terminal_ || Clock::now() < next_drawing_) return;
+    next_drawing_ = Clock::now() + std::chrono::milliseconds(200);
+    drawn_ = true;
+    const std::string filled(static_cast<std::size_t>(fraction_done * width), '#');
+    print_error(text("\r{} [{:<{}}] {:3.0f}%", label_, filled, width, 100 * fraction_done));
+  }
+
+  void erase() {
+    if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const char* label_;
+  Clock::time_point next_drawing_ = Clock::now() + std::chrono::seconds(1);
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool drawn_ = false;
+};
+
+int run_command(const Command& command, std::vector<std::string> words) {
+  ProgressBar bar(command.name);
+  Front front;
+  front.context.progress = [&](double done) { bar.show(done); };
+  front.context.log = [](std::string_view line) { print_error(text("{}\n", line)); };
+  front.context.warn = [&](std::string_view message) {
+    bar.erase();
+    print_error(without_controls(text("warning: {}\n", message)));
+  };
+  front.show = [&](const Report& report, const Output& output) {
+    bar.erase();
+    if (output.is_summary && !output.format) {
+      print_error(render(report, Format::table));
+    } else {
+      write_file(output.path, render(report, output.chosen_format()));
+    }
+  };
+  Invocation use(command, std::move(words), front);
+  try {
+    return command.run(use);
+  } catch (const CLI::CallForHelp&) {
+    write_file("-", use.app.help());
+    return 0;
+  }
+}
+
+std::string overview() {
+  std::string help =
+      "Ringside tells how fast a collective operation should be, how fast it is, and why the two differ.\n"
+      "Usage: ringside COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const Command& command : all_commands()) help += text("  {:<10}{}\n", command.name, command.summary);
+  help += "\n'ringside COMMAND --help' describes a command, and 'ringside --version' gives the version.\n\n";
+  return help + text("Example:\n  {}\n", all_commands().front().example);
+}
+
+}  // namespace
+
+int run_on_terminal(int argc, const char* const* argv) try {
+  if (argc < 2) {
+    print_error(overview());
+    return 2;
+  }
+  const std::string_view word = argv[1];
+  if (word == "--help" || word == "-h" || word == "help" || word == "--version") {
+    write_file("-", word == "--version" ? text("ringside {}\n", version()) : overview());
+    return 0;
+  }
+  return run_command(find_command(word), {argv + 2, argv + argc});
+} catch (const InputError& error) {
+  std::fprintf(stderr, "%s%s\n", error.has_place() ? "" : "ringside: ", error.what());
+  return 2;
+} catch (const std::bad_alloc&) {
+  std::fputs("ringside: out of memory\n", stderr);
+  return 2;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "ringside: %s\n", error.what());
+  return 2;
+}
+
+}  // namespace ringside::cli

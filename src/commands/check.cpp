@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "analysis/plan/folders.h"
+#include "commands/commands.h"
+#include "core/cancel.h"
+#include "core/code.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside::commands {
+namespace {
+
+/// Among several collectives an algorithm may suit only some, but one that suits none is a mistake.
+void refuse_useless_algorithm(const Check& result) {
+  const auto took_it = [](const Judgement& judged) {
+    return judged.predicted && std::count(judged.codes.begin(), judged.codes.end(), Code::algorithm_ignored) == 0;
+  };
+  if (std::any_of(result.runs.begin(), result.runs.end(), took_it)) return;
+  if (const Finding* ignored = find_code(result.findings, Code::algorithm_ignored)) throw InputError(ignored->message);
+}
+
+}  // namespace
+
+const LogOptions& checked(const LogOptions& options) {
+  for (const std::optional<int>& count : {options.ranks, options.nodes}) {
+    if (count && (*count < 1 || *count > most_ranks))
+      throw InputError(text("--ranks and --nodes take 1 to {}, not {}", with_commas(most_ranks), *count));
+  }
+  if (options.ranks && options.nodes > options.ranks) throw InputError("--nodes can't be more than --ranks");
+  return options;
+}
+
+Logs read(const ReadRequest& request, const Context& context) {
+  const CancelScope scope(context.stop);
+  Logs logs = read_logs(request.files, checked(request.options));
+  for (const Finding& note : logs.notes) {
+    const std::string place = note.evidence.empty() ? "" : to_string(note.evidence.front()) + ": ";
+    context.warn(place + note.message + (note.next_step.empty() ? "" : " " + note.next_step));
+  }
+  return logs;
+}
+
+Check check(const CheckRequest& request, const Context& context) {
+  const CancelScope scope(context.stop);
+  if (request.logs.files.empty()) throw InputError("expected at least one log");
+  const std::optional<MachineSpec> machine = load_spec(request.machine);
+  CheckOptions options{.min_busbw_bytes_per_second = request.min_busbw_bytes_per_second,
+                       .machine = machine ? &*machine : nullptr,
+                       .algorithm = request.algorithm};
+  if (!machine) options.guess_settings = request.machine.overrides;
+  if (!(request.min_busbw_bytes_per_second.value_or(1) > 0))
+    throw InputError("--min-busbw is zero; expected a rate such as 400GB/s");
+  if (request.min_percent) {
+    if (!(*request.min_percent > 1 && *request.min_percent <= 100))
+      throw InputError(text("--min-percent is {}; expected a percentage above 1, up to 100", *request.min_percent));
+    options.min_share = *request.min_percent / 100;
+  }
+  Check result = check_logs_and_run_folders(request.logs.files, {options, checked(request.logs.options)});
+  refuse_useless_algorithm(result);
+  return result;
+}
+
+}  // namespace ringside::commands

@@ -1,0 +1,6 @@
+from collections.abc import Callable
+
+version: str
+
+def commands() -> list[tuple[str, str, list[tuple[str, str, str, bool, bool, bool]]]]: ...
+def run(name: str, words: list[bytes], on_progress: Callable[[float], object] | None, /) -> tuple[bytes, list[str]]: ...
