@@ -11,7 +11,7 @@
 #include "launch/record/record.h"
 #include "launch/run_plan.h"
 #include "report/predict.h"
-#include "simulate/replay/replay.h"
+#include "execute/replay/replay.h"
 
 namespace ringside::commands {
 
