@@ -127,13 +127,14 @@ struct PredictOptions {
 
 /// One run, or one for each algorithm if that is "all".
 std::vector<Run> predict(const Machine& machine, const std::string& collective,
-                         const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options = {}, const Context& context = {});
+                         const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options = {},
+                         const Context& context = {});
 
 struct ReplayOptions {
   std::string hostfile;      // empty for the hosts in their order
   double tolerance = 0.001;  // 0 for full precision
-  Settings algorithms;  // a collective, and the algorithm for it
-  std::string timeline;  // a file to write
+  Settings algorithms;       // a collective, and the algorithm for it
+  std::string timeline;      // a file to write
 };
 
 struct RankTime {
@@ -153,7 +154,8 @@ struct Replay {
 };
 
 /// `trace` is a list file, a merged trace or a folder. The machine keeps its size, and so must hold the ranks.
-Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options = {}, const Context& context = {});
+Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options = {},
+              const Context& context = {});
 
 /// Writes `trace` to the file `output` in the dialect that today's SimGrid reads, and gives its number of ranks.
 int convert(const std::string& trace, const std::string& output, const Context& context = {});
@@ -164,7 +166,7 @@ struct ReadOptions {
   std::optional<int> ranks;
   std::optional<int> nodes;
   Settings columns;  // Ringside's name for a CSV column, and the file's
-  Settings where;  // a column or a label, and a value to keep
+  Settings where;    // a column or a label, and a value to keep
 };
 
 struct Log {

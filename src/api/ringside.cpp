@@ -84,7 +84,8 @@ std::vector<Finding> public_findings(const Findings& findings) {
 
 Judgement public_judgement(std::string_view name, Verdict verdict, const Findings& findings, const Report& report) {
   const Blamed blamed = blamed_by(findings, verdict);
-  return {std::string(name), exit_status_of(verdict), blamed.ranks, blamed.hosts, public_findings(findings), report.json()};
+  return {std::string(name), exit_status_of(verdict),   blamed.ranks,
+          blamed.hosts,      public_findings(findings), report.json()};
 }
 
 }  // namespace
@@ -158,14 +159,15 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
     warnings.push_back({Code::trace_warning, Severity::warning, std::string(words)});
   };
   ReplayResult result = with_public_errors([&] {
-    commands::ReplayRequest request{.trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
+    commands::ReplayRequest request{
+        .trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
     if (!options.hostfile.empty()) request.hostfile = options.hostfile;
     if (!options.timeline.empty()) request.timeline = options.timeline;
     for (const auto& [collective, name] : options.algorithms) request.algorithms[parse_collective(collective)] = name;
     return std::move(commands::replay(request, noting).front());
   });
   result.findings.insert(result.findings.end(), warnings.begin(), warnings.end());
-  Replay replayed{is_valid_run(result), result.seconds, result.messages, {}, public_findings(result.findings),
+  Replay replayed{is_valid_run(result),        result.seconds, result.messages, {}, public_findings(result.findings),
                   replay_report(result).json()};
   for (const RankTimes& rank : result.ranks)
     replayed.ranks.push_back({rank.host, rank.compute_seconds, rank.transfer_seconds, rank.waiting_seconds});
@@ -221,9 +223,13 @@ Judgement compare_variants(const std::vector<File>& logs, const std::string& by,
 
 Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions& options, const Context& context) {
   const ringside::Fit result = with_public_errors([&] {
-    return commands::fit({own(logs, options.read), Access::request(machine), options.from_datasheet,
-                          {options.free, options.hold}, {options.set_from.begin(), options.set_from.end()},
-                          own(options.test), options.test_where},
+    return commands::fit({own(logs, options.read),
+                          Access::request(machine),
+                          options.from_datasheet,
+                          {options.free, options.hold},
+                          {options.set_from.begin(), options.set_from.end()},
+                          own(options.test),
+                          options.test_where},
                          own(context));
   });
   std::map<std::string, double> constants;

@@ -31,8 +31,9 @@ int predict(Invocation& use) {
   use.option("--grid", "AxB", call.grouping.grid, "Arrange the ranks in a grid, the last dimension varying fastest");
   use.option("--group", "GROUP", call.grouping.group, "world, row, column, dim0, dim1...; all such groups run at once");
   use.option("--placement", "HOW", call.grouping.placement, "block (the default), cyclic, packed or random[:SEED]");
-  use.option("--method", "HOW", call.method,
-             "exact follows every message; folded merges alike ones wherever that is sound, and rough in any large job");
+  use.option(
+      "--method", "HOW", call.method,
+      "exact follows every message; folded merges alike ones wherever that is sound, and rough in any large job");
   add_machine(use, request.machine);
   add_sweep(use, request.sweeps);
   add_size_and_faults(use, request.machine);
@@ -162,8 +163,10 @@ int run(Invocation& use) {
   use.option("PLAN", "", request.path, "An acceptance plan, an experiment or a scan; with --resume, a run folder too")
       ->required();
   use.app.add_flag("--dry-run", request.dry_run, "Check the plan and print its commands, contacting nothing");
-  use.app.add_flag("--resume", request.resume, "Run only what is missing from a run folder, or from the plan's last one");
-  use.option("--folder", "FOLDER", request.parent_folder, "Make the run folder in here (default: the plan's, else runs)");
+  use.app.add_flag("--resume", request.resume,
+                   "Run only what is missing from a run folder, or from the plan's last one");
+  use.option("--folder", "FOLDER", request.parent_folder,
+             "Make the run folder in here (default: the plan's, else runs)");
   add_machine(use, machine);
   use.parse();
   request.machine = machine.file.name;
@@ -208,7 +211,8 @@ int record(Invocation& use) {
              "The list file to write, beside a folder TRACE_files (default: ringside.trace)");
   use.option("--mpi", "NAME", request.mpi, "openmpi or mpich (default: from the command)");
   use.option("--flops", "NUMBER", request.flops_per_second,
-             "Write computing as flops, at this many per second here, so that it scales with a machine's speed", number);
+             "Write computing as flops, at this many per second here, so that it scales with a machine's speed",
+             number);
   use.parse();
   request.keep_output_free = use.output.format.has_value();
   const RecordOutcome outcome = commands::record(request, use.context());
@@ -229,7 +233,8 @@ int convert(Invocation& use) {
              parse_dialect);
   use.option("--ranks", "N", request.ranks, "Keep the first N ranks; by default, all", whole_number);
   use.parse();
-  if (use.output.format && request.output == "-") throw InputError("--format needs -o, as the trace has standard output");
+  if (use.output.format && request.output == "-")
+    throw InputError("--format needs -o, as the trace has standard output");
   use.show(convert_report(request.output, commands::convert(request, use.context())));
   return 0;
 }

@@ -41,9 +41,11 @@ CLI::Option* add_machine(Invocation& use, commands::MachineRequest& machine) {
 
 void add_size_and_faults(Invocation& use, commands::MachineRequest& machine) {
   const auto size = [&](const std::string& name, const char* help) {
-    use.option("--" + name, "N", machine.overrides, help, [name](const std::string& word) {
-         return Override{commands::machine_key(name), std::to_string(whole_number(word))};
-       })->expected(1);
+    use.option("--" + name, "N", machine.overrides, help,
+               [name](const std::string& word) {
+                 return Override{commands::machine_key(name), std::to_string(whole_number(word))};
+               })
+        ->expected(1);
   };
   size("nodes", "Grow or shrink the machine to this many nodes");
   size("ranks-per-node", "By default one rank for each core or GPU");

@@ -7,11 +7,11 @@
 #include "analysis/fit/fit.h"
 #include "commands/context.h"
 #include "commands/machine.h"
+#include "execute/replay/replay.h"
 #include "formats/trace/trace_files.h"
 #include "launch/record/record.h"
 #include "launch/run_plan.h"
 #include "report/predict.h"
-#include "execute/replay/replay.h"
 
 namespace ringside::commands {
 

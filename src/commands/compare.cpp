@@ -26,7 +26,8 @@ Comparisons compare_one_table(const CompareRequest& request, const CompareOption
   const std::string by = request.by.value_or("variant");
   Logs logs = read_side(request.logs.files, request.changed_evidence, request.logs.options);
   Logs of_reference = read_debug_logs(request.base_evidence, request.logs.options);
-  if (!of_reference.evidence.empty() && request.reference.empty()) throw InputError("--base-evidence needs --reference");
+  if (!of_reference.evidence.empty() && request.reference.empty())
+    throw InputError("--base-evidence needs --reference");
   for (Run& run : of_reference.evidence) run.labels[by] = request.reference;
   append(logs, std::move(of_reference));
   return compare_variants(logs, by, request.reference, options);

@@ -74,9 +74,7 @@ bool LineReader::next(std::string_view& line) {
   return true;
 }
 
-std::string read_text(const InputFile& file, std::size_t most_bytes) {
-  return read_text(LineReader(file), most_bytes);
-}
+std::string read_text(const InputFile& file, std::size_t most_bytes) { return read_text(LineReader(file), most_bytes); }
 
 std::string read_text(LineReader reader, std::size_t most_bytes) {
   std::string whole;
