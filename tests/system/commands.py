@@ -1,11 +1,15 @@
 """Where the programs under test are, and how a test says that it can't run."""
+import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from schema import validated
 
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RINGSIDE_BIN", PROJECT / "build/bin")).resolve()
@@ -33,4 +37,16 @@ def run(words, status=0, timeout=120, **options):
 
 
 def ringside_json(*words, status=0, **options):
-    return json.loads(run([RINGSIDE, *words, "--format", "json"], status, **options).stdout)
+    return validated(words[0], json.loads(run([RINGSIDE, *words, "--format", "json"], status, **options).stdout))
+
+
+@functools.cache
+def command_names():
+    return re.findall(r"^  (\w+)  ", run([RINGSIDE, "--help"]).stdout, re.M)
+
+
+def package(pattern):
+    """One of those that `./dev package` made."""
+    found = list((BIN.parent / "packages").glob(pattern))
+    assert len(found) == 1, f"expected one {pattern} from ./dev package, which ./dev test --system runs first"
+    return found[0]

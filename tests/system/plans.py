@@ -5,6 +5,7 @@ import subprocess
 
 from commands import PROJECT, RINGSIDE, run
 from daemons import wait_until
+from schema import validated
 
 
 class Workplace:
@@ -31,7 +32,8 @@ class Workplace:
         return self.node.command(RINGSIDE, *words, "--format", "json")
 
     def ringside(self, *words, status=0):
-        return json.loads(run(self.command(*words), status, cwd=self.folder, env=self.environment).stdout)
+        done = run(self.command(*words), status, cwd=self.folder, env=self.environment)
+        return validated(words[0], json.loads(done.stdout))
 
     def run(self, *words, status=0):
         return self.ringside("run", "plan.yaml", *words, status=status)

@@ -1,45 +1,43 @@
 """Packages and installations, used from outside the checkout."""
 import json
+import sys
 import tarfile
 
 import pytest
 
 import commands
-from commands import PROJECT
+from commands import PROJECT, package
 
 
 def run(*command, cwd=None):
     return commands.run(command, timeout=1200, cwd=cwd).stdout
 
 
-def assert_works(prefix):
+def assert_predicts(prefix):
     ringside = prefix / "bin/ringside"
     assert run(ringside, "--version").startswith("ringside 0.")
     assert "statically linked" in run("file", ringside)
     predicted = run(ringside, "predict", "allreduce", "--machine", "dgx-h100", "--sizes", "1G", "--format", "json",
                     cwd=prefix)
     assert json.loads(predicted)["runs"][0]["rows"][0]["busbw_gbs"] > 100
-    replayed = run(ringside, "replay", "trace.txt", "--machine", "fat-tree.xml", "--format", "json",
+
+
+def assert_works(prefix):
+    assert_predicts(prefix)
+    replayed = run(prefix / "bin/ringside", "replay", "trace.txt", "--machine", "fat-tree.xml", "--format", "json",
                    cwd=prefix / "share/doc/ringside/examples/stencil")
     assert json.loads(replayed)["messages"] > 0
 
 
-@pytest.fixture(scope="module")
-def packages(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("packages")
-    run("cpack", "--config", PROJECT / "build/CPackConfig.cmake", "-B", folder, cwd=folder)
-    return folder
-
-
-def test_the_deb_installs_and_runs(packages, tmp_path):
+def test_the_deb_installs_and_runs(tmp_path):
     (tmp_path / "var/lib/dpkg").mkdir(parents=True)
     run("dpkg", f"--root={tmp_path}", f"--log={tmp_path}/dpkg.log", "--force-not-root", "--force-bad-path", "--install",
-        *packages.glob("*.deb"))
+        package("*.deb"))
     assert_works(tmp_path / "usr")
 
 
-def test_the_tarball_runs_and_a_program_links_its_library(packages, tmp_path):
-    with tarfile.open(*packages.glob("*.tar.gz")) as tarball:
+def test_the_tarball_runs_and_a_program_links_its_library(tmp_path):
+    with tarfile.open(package("*.tar.gz")) as tarball:
         tarball.extractall(tmp_path)
     (prefix,) = tmp_path.iterdir()
     assert_works(prefix)
@@ -51,13 +49,42 @@ def test_the_tarball_runs_and_a_program_links_its_library(packages, tmp_path):
     assert len(bandwidths) == 4 and bandwidths == sorted(bandwidths)
 
 
-def test_a_clone_builds_without_mpi_and_installs(tmp_path):
+@pytest.fixture
+def git_url():
     if not (PROJECT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    clone, prefix = tmp_path / "clone", tmp_path / "prefix"
-    run("git", "clone", "--quiet", PROJECT.as_uri(), clone)
+    return PROJECT.as_uri()
+
+
+def assert_pip_installs(source, prefix):
+    """Into a new environment. pip takes the tools of the build from Debian's wheels, and contacts nothing."""
+    run(sys.executable, "-m", "venv", "--without-pip", prefix)
+    run(sys.executable, "-m", "pip", "--isolated", "--python", prefix / "bin/python", "install", "--no-index",
+        "--find-links", "/usr/share/python-wheels", source)
+    assert_predicts(prefix)
+    call = 'ringside.predict("allreduce", machine="dgx-h100", nodes=4, sizes="1G")["runs"][0]["ranks"]'
+    assert run(prefix / "bin/python", "-I", "-c", f"import ringside; print({call})", cwd=prefix) == "32\n"
+    (module,) = prefix.glob("lib/*/site-packages/ringside/_core*.so")
+    assert all((module.parent / name).exists() for name in ("py.typed", "__init__.pyi", "ringside.schema.json"))
+    # The module loads nothing from the system but the C and C++ libraries and three compressors.
+    outside = {line.split(".so")[0].strip() for line in run("ldd", module).splitlines()
+               if "=>" in line and str(prefix) not in line}
+    assert outside <= {"libc", "libm", "libstdc++", "libgcc_s", "libz", "libbz2", "libzstd"}
+
+
+def test_the_wheel_installs_the_module_and_the_program(tmp_path):
+    assert_pip_installs(package("*.whl"), tmp_path)
+
+
+def test_pip_installs_from_a_git_url(git_url, tmp_path):
     # ccache has the objects from the build of the checkout.
-    run("cmake", "--preset", "release", "-DRINGSIDE_MPI=OFF", cwd=clone)
+    assert_pip_installs(f"git+{git_url}", tmp_path)
+
+
+def test_a_clone_builds_without_mpi_and_python_and_installs(git_url, tmp_path):
+    clone, prefix = tmp_path / "clone", tmp_path / "prefix"
+    run("git", "clone", "--quiet", git_url, clone)
+    run("cmake", "--preset", "release", "-DRINGSIDE_MPI=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", cwd=clone)
     run("cmake", "--build", "build", "--parallel", "2", cwd=clone)
     run("cmake", "--install", "build", "--prefix", prefix, cwd=clone)
     assert not (prefix / "bin/ringside-bench").exists()

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from commands import PROJECT, RINGSIDE
+from commands import PROJECT, RINGSIDE, command_names
 
 PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/**/*.md")),
          *sorted(PROJECT.glob("examples/**/*.md"))]
-COMMANDS = "predict replay machines read check compare run fit record convert".split()
 
 
 def commands_of(page):
@@ -60,7 +59,7 @@ def test_the_readme_shows_real_output(shell):
     assert shell(command).stdout == output
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", command_names())
 def test_each_help_ends_with_an_example_that_runs(command, shell):
     example = shell(f"ringside {command} --help").stdout.strip().splitlines()[-1].strip()
     assert example.startswith(f"ringside {command}")
