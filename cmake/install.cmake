@@ -12,6 +12,8 @@ foreach(package libc6 libcli11-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev
                 libbz2-dev libutfcpp-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
           OPTIONAL)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION ringside/licences RENAME ${package} OPTIONAL
+          COMPONENT python EXCLUDE_FROM_ALL)
 endforeach()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ringside)
@@ -31,5 +33,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # `ringside` itself needs nothing. MPI is for ringside-bench and the recorder, and the rest for linking the library.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS "openmpi-bin | mpich" libyaml-cpp-dev libpugixml-dev libarchive-dev
-       nettle-dev liblzma-dev libzstd-dev libbz2-dev zlib1g-dev libboost-filesystem-dev)
+       nettle-dev liblzma-dev libzstd-dev libbz2-dev zlib1g-dev)
 include(CPack)

@@ -1,5 +1,6 @@
 # One object library for each folder.
-set(folders core records hardware schedules engine libraries workload execute formats analysis launch report api)
+set(folders core records hardware schedules engine libraries workload execute formats analysis launch report
+            commands api)
 set(simulator hardware schedules engine libraries execute)
 add_library(ringside_library STATIC)
 target_include_directories(ringside_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
@@ -15,8 +16,9 @@ foreach(folder IN LISTS folders)
   endif()
   target_include_directories(${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${folder} PRIVATE ringside_dependencies)
-  target_sources(ringside_library PRIVATE $<TARGET_OBJECTS:${folder}>)
+  list(APPEND library_objects $<TARGET_OBJECTS:${folder}>)
 endforeach()
+target_sources(ringside_library PRIVATE ${library_objects})
 
 target_include_directories(api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
@@ -41,19 +43,23 @@ ringside_embed(formats builtin_machine_files ${machine_files})
 file(GLOB page_files CONFIGURE_DEPENDS report/html/*)
 ringside_embed(report html_files ${page_files} ${RINGSIDE_CHART_JS})
 
-# Optimising CLI11 takes longer than compiling all the commands. It is linked last, because the linker keeps the first
-# copy of an inline function, and the whole program would otherwise call unoptimised ones.
-add_library(arguments STATIC cli/arguments.cpp)
-target_compile_options(arguments PRIVATE -O0)
-target_link_libraries(arguments PRIVATE ringside_library)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/arguments\\.cpp$")
-add_executable(ringside ${sources})
-ringside_units(ringside)
-target_link_libraries(ringside PRIVATE ringside_library arguments)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(cli OBJECT ${sources})
+ringside_units(cli)
+target_link_libraries(cli PRIVATE ringside_library)
+
+add_executable(ringside cli/main.cpp)
+target_link_libraries(ringside PRIVATE cli ringside_library)
 if(RINGSIDE_STATIC)
   target_link_options(ringside PRIVATE -static)
+endif()
+
+# The program and Python's module link the same objects. With hidden symbols, position-independent code is as fast as a
+# program's own.
+set_target_properties(${folders} cli PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+if(RINGSIDE_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(RINGSIDE_MPI)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/cancel.h"
+
 namespace ringside {
 
 Network::Network(std::span<const Link> links, const NetworkOptions& options)
@@ -97,6 +99,7 @@ void Network::end_flows(LimitId limit, double horizon) {
 std::span<const Token> Network::advance() {
   // Events that differ only by rounding happen together on any machine.
   constexpr double rounding = 64 * std::numeric_limits<double>::epsilon();
+  if (advances_++ % 64 == 0) throw_if_cancelled();
   ended_.clear();
   while (ended_.empty()) {
     follow_shares();

@@ -71,6 +71,7 @@ class Network {
   IndexedHeap::Positions group_positions_;
   std::vector<LimitId> touched_;
   std::vector<Token> ended_;
+  std::uint64_t advances_ = 0;
 };
 
 }  // namespace ringside

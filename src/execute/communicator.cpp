@@ -72,7 +72,6 @@ std::optional<FluidForm> mpi_fluid_form(const Machine& machine, const Collective
 }  // namespace
 
 Method parse_method(const std::string& word) {
-  if (word.empty()) return Method::automatic;
   return position_among(word, {"exact", "folded"}, "method") == 0 ? Method::exact : Method::fluid;
 }
 

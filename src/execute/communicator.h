@@ -19,7 +19,7 @@ enum class Method : std::uint8_t {
   fluid,      // wherever a call has that form
 };
 
-/// "exact", "folded" or, for automatic, "". Throws an InputError for other words.
+/// "exact", or "folded" for the fluid form. Throws an InputError for other words.
 Method parse_method(const std::string& word);
 
 struct LibrarySettings {

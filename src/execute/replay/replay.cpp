@@ -138,7 +138,7 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
   if (options.hosts.empty()) throw InputError("the machine has no host to run on");
   Simulation simulation(machine, options.tolerance);
   ReplayState state{simulation, options,
-                    Libraries(machine, {.algorithms = options.algorithms, .method = parse_method(options.method)}),
+                    Libraries(machine, {.algorithms = options.algorithms, .method = options.method}),
                     CollectiveRunner(simulation)};
   std::deque<World> worlds = place_applications(state.libraries, applications, options.hosts);
   std::deque<RankTask> tasks;

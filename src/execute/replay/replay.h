@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/finding.h"
+#include "execute/communicator.h"
 #include "hardware/machine.h"
 #include "records/trace.h"
 
@@ -36,8 +37,7 @@ struct ReplayOptions {
   double tolerance = default_replay_tolerance;
   /// Algorithms by name, in place of the library's own choice.
   std::map<Collective, std::string> algorithms;
-  /// For collectives: "exact", "folded", or empty for whichever suits each call.
-  std::string method;
+  Method method = Method::automatic;  // for collectives
   std::function<void(double fraction_done)> on_progress;
   /// Called as each operation ends, if it took any time.
   std::function<void(const Span&)> on_span;
