@@ -19,35 +19,35 @@ inline void Shares::unchain(std::uint32_t& first, const Crossing& crossing) {
 }
 
 /// Makes the flow one of the group's own, leaving its crossings as they are.
-inline void Shares::enrol(FlowId flow, LimitId group) {
-  Noted& noted = flows_[flow];
+inline void Shares::assign(FlowId flow, LimitId group) {
+  FlowState& state = flows_[flow];
   Limit& owner = limits_[group];
-  noted.group = group;
-  noted.loose = owner.own_flows++ < max_loose_flows;
+  state.group = group;
+  state.loose = owner.own_flows++ < max_loose_flows;
   moved_.push_back(flow);
-  if (!noted.loose) return;
-  noted.previous = no_index;
-  noted.next = std::exchange(owner.first_own_loose, flow);
-  if (noted.next != no_index) flows_[noted.next].previous = flow;
+  if (!state.loose) return;
+  state.previous = no_index;
+  state.next = std::exchange(owner.first_own_loose, flow);
+  if (state.next != no_index) flows_[state.next].previous = flow;
 }
 
-inline void Shares::strike_off(FlowId flow) {
-  const Noted& noted = flows_[flow];
-  Limit& owner = limits_[noted.group];
-  if (noted.loose) {
-    (noted.previous == no_index ? owner.first_own_loose : flows_[noted.previous].next) = noted.next;
-    if (noted.next != no_index) flows_[noted.next].previous = noted.previous;
+inline void Shares::unassign(FlowId flow) {
+  const FlowState& state = flows_[flow];
+  Limit& owner = limits_[state.group];
+  if (state.loose) {
+    (state.previous == no_index ? owner.first_own_loose : flows_[state.previous].next) = state.next;
+    if (state.next != no_index) flows_[state.next].previous = state.previous;
   }
   if (--owner.own_flows > 0) return;
   owner.own_demand = 0;
   if (owner.kind != Kind::shared) return;
-  Gauge& gauge = gauges_[noted.group];
+  Gauge& gauge = gauges_[state.group];
   gauge.level = infinity;
   gauge.min_load = -infinity;
 }
 
 void Shares::join(FlowId flow, LimitId group) {
-  enrol(flow, group);
+  assign(flow, group);
   const bool loose = flows_[flow].loose;
   const double level = gauges_[group].level;
   const double highest_visitor = gauges_[group].highest_visitor;
@@ -90,7 +90,7 @@ void Shares::leave(FlowId flow) {
     add_load(crossing.limit, -crossing.demand * level);
   }
   limits_[group].own_demand -= own_demand;
-  strike_off(flow);
+  unassign(flow);
 }
 
 void Shares::move(FlowId flow, LimitId group) {
@@ -104,7 +104,7 @@ void Shares::move(FlowId flow, LimitId group) {
   const double level = gauges_[group].level;
   const double change = level - gauges_[old_group].level;
   const double highest_visitor = gauges_[group].highest_visitor;
-  strike_off(flow);
+  unassign(flow);
   double old_demand = 0;
   double own_demand = 0;
   for (const Crossing& crossing : crossings_of(flow)) {
@@ -116,7 +116,7 @@ void Shares::move(FlowId flow, LimitId group) {
   gauges_[group].highest_visitor = highest_visitor;
   if (limits_[old_group].own_flows > 0) limits_[old_group].own_demand -= old_demand;
   limits_[group].own_demand += own_demand;
-  enrol(flow, group);
+  assign(flow, group);
 }
 
 inline std::uint32_t Shares::bundle_for(BundleKey key) {

@@ -1,3 +1,7 @@
+// Moves time on from one event to the next. A flow first waits out its latency as a timer, and then takes a share of
+// its links until its bytes have gone. After each batch of events, Shares updates the rates, and only the groups of
+// flows whose rate changed get a new end time.
+
 #include "engine/network.h"
 
 #include <algorithm>

@@ -1,3 +1,7 @@
+// The part of Shares that adds and removes flows. Flows that start at the same time are admitted together: each is put
+// into the group of the link that is likely to limit it, and levels.cpp then corrects the guesses. A good guess saves
+// moving thousands of flows between groups.
+
 #include "engine/shares.h"
 
 #include <algorithm>
@@ -67,7 +71,7 @@ FlowId Shares::add(const Flow& flow) {
 
 /// All new flows are counted before any chooses its group, so that most of them guess right the first time.
 void Shares::admit_starting_flows() {
-  constexpr double crowd = 8;  // in capacities of the link
+  constexpr double heavy_demand = 8;  // in capacities of the link
   constexpr std::size_t look_ahead = 4;
   for (std::size_t at = 0; at < starting_.size(); ++at) {
     if (at + look_ahead < starting_.size()) prefetch(starting_[at + look_ahead]);
@@ -82,7 +86,7 @@ void Shares::admit_starting_flows() {
     const double demand = std::exchange(gauge.for_starters, gauge.level);
     if (has_fatpipes_ && limits_[limit].kind == Kind::fatpipe) continue;
     if (gauge.level < infinity) {
-      if (demand * gauge.level > crowd * gauge.capacity) make_room(limit, demand);
+      if (demand * gauge.level > heavy_demand * gauge.capacity) make_room(limit, demand);
       continue;
     }
     // Newcomers get the room that is left, or else an equal share with the flows that are there.
@@ -105,7 +109,8 @@ void Shares::admit_starting_flows() {
   starting_.clear();
 }
 
-/// Lowers a full link's level ahead of a crowd, which would otherwise join other groups only to be captured.
+/// Lowers a full link's level before many new flows cross it. They would otherwise join other groups, and then have to
+/// move to this one.
 void Shares::make_room(LimitId limit, double demand) {
   Gauge& gauge = gauges_[limit];
   gauge.for_starters = gauge.capacity / (demand + gauge.capacity / gauge.level);
@@ -170,8 +175,8 @@ void Shares::unlist_as_filler(FlowId flow) {
 
 void Shares::remove(FlowId flow) {
   leave(flow);
-  const Noted& noted = flows_[flow];
-  if (noted.on_fatpipe) unlist_as_filler(flow);
+  const FlowState& state = flows_[flow];
+  if (state.on_fatpipe) unlist_as_filler(flow);
   for (const Crossing& crossing : crossings_of(flow)) {
     Gauge& gauge = gauges_[crossing.limit];
     // An idle link forgets the rounding errors of its sums.
@@ -179,11 +184,11 @@ void Shares::remove(FlowId flow) {
     if (idle) gauge.load = gauge.highest_visitor = 0;
   }
   const LimitId last = crossings_of(flow).back().limit;
-  if (noted.capped && --limits_[last].cap_users == 0) {
+  if (state.capped && --limits_[last].cap_users == 0) {
     caps_.erase(gauges_[last].level);
     free_caps_.push_back(last);
   }
-  free_crossings_[noted.crossings].push_back(noted.first_crossing);
+  free_crossings_[state.crossings].push_back(state.first_crossing);
   flows_.release(flow);
 }
 

@@ -123,7 +123,7 @@ class Shares {
     std::uint32_t next;
     std::uint32_t filler_at;
   };
-  struct Noted {
+  struct FlowState {
     double work;
     std::uint32_t first_crossing;
     std::uint32_t crossings;
@@ -164,8 +164,8 @@ class Shares {
   void join(FlowId flow, LimitId group);
   void leave(FlowId flow);
   void move(FlowId flow, LimitId group);
-  void enrol(FlowId flow, LimitId group);
-  void strike_off(FlowId flow);
+  void assign(FlowId flow, LimitId group);
+  void unassign(FlowId flow);
   void chain(std::uint32_t& first, Crossing& crossing);
   void unchain(std::uint32_t& first, const Crossing& crossing);
   std::uint32_t bundle_for(BundleKey key);
@@ -197,7 +197,7 @@ class Shares {
   std::vector<LimitId> free_caps_;
   BigVector<Gauge> gauges_;
   BigVector<Limit> limits_;
-  Pool<Noted> flows_;
+  Pool<FlowState> flows_;
   BigVector<Crossing> crossings_;
   std::vector<std::vector<std::uint32_t>> free_crossings_;  // the starts of free runs, by their length
   Pool<Bundle> bundles_;

@@ -1,3 +1,7 @@
+// Runs a workload. Each stream of each rank is a task that takes its operations in order: it waits for an operation's
+// dependencies, begins it, and blocks until it has ended. The n-th collective that each member begins on a group is the
+// same call, as in MPI and NCCL.
+
 #include "execute/execute.h"
 
 #include <algorithm>

@@ -1,3 +1,10 @@
+// The event loop. It resumes every task that is ready, lets the engine advance to the next event, and wakes the tasks
+// that waited for it.
+//
+// A message goes through four steps. Its send and its receive are posted, and the matcher pairs them. Its flow starts
+// once both are posted or, for an eager message, at once. When the flow ends the sender is free. The message arrives
+// after any further delivery time, and the receiver then pays its overhead and reduces the data.
+
 #include "execute/simulation.h"
 
 #include <algorithm>

@@ -12,7 +12,7 @@
 namespace ringside {
 namespace {
 
-constexpr std::int64_t most_machine_links = 1 << 24;
+constexpr std::int64_t max_machine_links = 1 << 24;
 
 const char* out_or_in(int index) { return index % 2 == 0 ? "out" : "in"; }
 
@@ -43,8 +43,8 @@ class MachineBuilder {
 
  private:
   LinkBlock add_links(const Section& keys, LinkClass links, std::int64_t units, std::int64_t per_unit, LinkNamer name) {
-    if (per_unit > most_machine_links || links_ + units * per_unit > most_machine_links) {
-      keys.refuse("size", text("the machine has more than the limit of {} links", with_commas(most_machine_links)));
+    if (per_unit > max_machine_links || links_ + units * per_unit > max_machine_links) {
+      keys.refuse("size", text("the machine has more than the limit of {} links", with_commas(max_machine_links)));
     }
     const LinkBlock block{static_cast<LinkId>(links_), static_cast<LinkId>(per_unit)};
     if (per_unit == 0) return block;
@@ -150,7 +150,7 @@ class MachineBuilder {
     const double at_ports = std::max(1, level.nics) * level.bytes_per_second;
     const double direct = layer.wiring->station_bytes_per_second;
     level.member_bytes_per_second = layer.switched ? at_ports : layer.ports ? std::min(at_ports, direct) : direct;
-    level.least_latency_seconds = (layer.ports ? 2 * level.latency_seconds : 0) + layer.wiring->least_latency_seconds;
+    level.min_latency_seconds = (layer.ports ? 2 * level.latency_seconds : 0) + layer.wiring->min_latency_seconds;
   }
 
   void add_tree_network() {

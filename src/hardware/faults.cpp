@@ -12,7 +12,7 @@
 namespace ringside {
 namespace {
 
-constexpr double most_slowdown = 1e6;
+constexpr double max_slowdown = 1e6;
 
 struct Slowed {
   std::string_view what;
@@ -29,7 +29,7 @@ Slowed parse_slowed(std::string_view fault) {
   const double speed = unit == '%'                                 ? number / 100
                        : unit == ' ' || unit == 'x' || unit == 'X' ? std::min(number, 1 / number)
                                                                    : 0;
-  if (speed < 1 / most_slowdown || speed > 1) {
+  if (speed < 1 / max_slowdown || speed > 1) {
     throw InputError("expected how slow it is after '=': 2x for twice as slow, or 50% for half the speed");
   }
   return {trim(fault.substr(0, sign)), speed};

@@ -1,3 +1,7 @@
+// Computes routes level by level, so that no table of routes is stored. The lowest level that holds both hosts carries
+// the message between two of its ports. Each host reaches its port by a NIC or, on a level without NICs, across the
+// levels beneath. Where routing spreads traffic, a message takes several ways at once, and each link gets its share.
+
 #include "hardware/hierarchy.h"
 
 #include <algorithm>

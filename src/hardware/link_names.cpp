@@ -69,10 +69,10 @@ std::vector<std::vector<NamedLink>> find_links(const Machine& machine, const std
 }
 
 std::string example_link_names(const Machine& machine) {
-  constexpr std::size_t most_examples = 8;
+  constexpr std::size_t max_examples = 8;
   std::vector<std::string> names;
   const auto add = [&](LinkId link) {
-    if (names.size() < most_examples) names.push_back(cable_name(machine.topology->link_name(link)));
+    if (names.size() < max_examples) names.push_back(cable_name(machine.topology->link_name(link)));
   };
   for (const LinkClass& links : machine.link_classes) add(links.first);
   // A SimGrid platform has no classes of links, and its first is the loopback.

@@ -11,7 +11,7 @@
 namespace ringside {
 namespace {
 
-constexpr std::size_t most_dimensions = 22;  // a hypercube of most_ranks
+constexpr std::size_t max_dimensions = 22;  // a hypercube of most_ranks
 
 bool has_dimensions(LevelKind kind) { return kind == LevelKind::mesh || kind == LevelKind::torus; }
 
@@ -23,7 +23,7 @@ std::vector<int> read_dimensions(const Section& keys) {
   for (const std::string_view word : split(size, 'x')) {
     const std::int64_t extent = to_integer(word).value_or(0);
     members *= std::clamp<std::int64_t>(extent, 0, most_ranks + 1);
-    if (members < 1 || members > most_ranks || dimensions.size() == most_dimensions) {
+    if (members < 1 || members > most_ranks || dimensions.size() == max_dimensions) {
       keys.refuse("size", text("{} is not a size; expected a count such as 8 or a shape such as 4x4, of 1 to {} in all",
                                in_quotes(size), with_commas(most_ranks)));
     }

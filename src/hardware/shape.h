@@ -31,7 +31,7 @@ struct Level {
 
   // The level as a cut, for bounds. Faults are left out.
   double member_bytes_per_second = 0;  // the most that any member can send into this level, or receive from it
-  double least_latency_seconds = 0;    // between two members
+  double min_latency_seconds = 0;      // between two members
 
   /// Where switches can reduce: that of unit u is endpoint first_reducer + u. Otherwise 0.
   EndpointId first_reducer = 0;

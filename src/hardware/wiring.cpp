@@ -66,15 +66,15 @@ LinkClass WiringPlan::direct_links() const {
 }
 
 void Crossing::cut_by(std::vector<LinkId> dead) const {
-  constexpr std::size_t most_named = 8;
+  constexpr std::size_t max_named = 8;
   std::sort(dead.begin(), dead.end());
   std::vector<std::string> names;
   for (const LinkId id : dead) {
     const std::string name = cable_name(machine.topology->link_name(id));
     if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    if (names.size() > most_named) break;
+    if (names.size() > max_named) break;
   }
-  if (names.size() > most_named) names.back() = "and more";
+  if (names.size() > max_named) names.back() = "and more";
   throw InputError(text("the machine is cut in two: no way leads from {} to {}; the cut is the dead link{} {}",
                         machine.topology->endpoint_name(source), machine.topology->endpoint_name(destination),
                         names.size() == 1 ? "" : "s", join(names, ", ")));

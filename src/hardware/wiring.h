@@ -68,7 +68,7 @@ class Wiring {
 
   // Only where stations are linked directly.
   double station_bytes_per_second = 0;  // over all links of the best connected one
-  double least_latency_seconds = 0;
+  double min_latency_seconds = 0;
 };
 
 /// The name of a link, from its unit and its index there. Empty for a link that a topology's numbering leaves unused.

@@ -40,8 +40,7 @@ Table machine_level_table(const Shape& shape) {
          text("{} {}{}", join(sizes, " x "), index == 0 ? shape.host_noun : shape.levels[index - 1].name,
               level.members == 1 ? "" : "s"),
          std::string(topology_entry(level.kind).name), routing_word(level.routing),
-         format_bandwidth(level.member_bytes_per_second), format_seconds(level.least_latency_seconds),
-         join(also, ", ")});
+         format_bandwidth(level.member_bytes_per_second), format_seconds(level.min_latency_seconds), join(also, ", ")});
   }
   return table;
 }
@@ -114,7 +113,7 @@ std::string machine_json(const DescribedMachine& described) {
                               {"size", level.dimensions},
                               {"routing", routing_word(level.routing)},
                               {"member_gbs", level.member_bytes_per_second / 1e9},
-                              {"least_latency_seconds", level.least_latency_seconds},
+                              {"least_latency_seconds", level.min_latency_seconds},
                               {"reduction", level.first_reducer != 0}});
   }
   for (const std::vector<std::string>& row : machine_value_table(described.spec).rows) {

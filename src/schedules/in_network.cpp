@@ -1,4 +1,4 @@
-// The network adds. One member per port streams the data up to the switch, and the sums stream back one segment
+// Reduction in a switch. One member per port streams the data up to the switch, and the sums stream back one segment
 // behind, so that each port carries S bytes each way. An allgather is the allreduce of vectors that are zero
 // outside their member's block.
 #include "schedules/phases.h"

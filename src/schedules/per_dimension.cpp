@@ -9,7 +9,7 @@ namespace ringside {
 namespace {
 
 /// No dimension is of size 1, so this many are enough for any int.
-constexpr std::size_t most_dimensions = 31;
+constexpr std::size_t max_dimensions = 31;
 
 void through_dimensions(Round& round, std::span<const Team> teams, const Piece& piece, PartsPhase phase) {
   using enum Collective;
@@ -62,7 +62,7 @@ int torus_lanes(Collective collective, const GroupShape& shape) {
 void torus_rounds(Round& round) {
   const GroupShape& shape = round.shape;
   const int count = static_cast<int>(shape.dimensions.size());
-  std::array<Team, most_dimensions> teams;
+  std::array<Team, max_dimensions> teams;
   for (int i = 0, stride = 1; i < count; stride *= shape.dimensions[i++].size) {
     teams.at(i) = Team::along(round.me, shape.dimensions[i].size, stride, round.lane % 2 == 0 ? 1 : -1);
   }

@@ -43,7 +43,7 @@ TreePlace place_in_line(const Team& team, int root);
 /// once. A scan adds on the way down.
 void stream(Round& round, const Team& team, const TreePlace& place, const Piece& piece, Collective collective);
 /// The number of segments that gets `bytes` through `depth` stages soonest, within a limit that bounds the simulation.
-int segments_for(const Round& round, double bytes, int depth, int most = 256);
+int segments_for(const Round& round, double bytes, int depth, int max_segments = 256);
 
 // The algorithms, as catalogue.cpp lists them.
 void ring_rounds(Round& round);

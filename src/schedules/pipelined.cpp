@@ -82,10 +82,10 @@ TreePlace place_in_line(const Team& team, int root) {
   return place;
 }
 
-int segments_for(const Round& round, double bytes, int depth, int most) {
+int segments_for(const Round& round, double bytes, int depth, int max_segments) {
   // The minimum over k of (depth - 1 + k) x (latency + bytes / k / bandwidth).
   const double best = std::sqrt(std::max(depth - 1, 0) * bytes / round.shape.latency_bytes);
-  return static_cast<int>(std::clamp(std::round(best), 1.0, static_cast<double>(most)));
+  return static_cast<int>(std::clamp(std::round(best), 1.0, static_cast<double>(max_segments)));
 }
 
 void stream(Round& round, const Team& team, const TreePlace& place, const Piece& piece, Collective collective) {

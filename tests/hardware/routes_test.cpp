@@ -40,7 +40,7 @@ void expect_message_conserved(const Machine& machine, EndpointId source, Endpoin
   EXPECT_NEAR(through_switches, 0, 1e-12);
   for (const auto& [where, amount] : gained)
     EXPECT_NEAR(amount, 0, 1e-12) << where << ": " << route_words(machine, route);
-  EXPECT_GE(route.latency_seconds, machine.shape.levels[0].least_latency_seconds * (1 - 1e-12));
+  EXPECT_GE(route.latency_seconds, machine.shape.levels[0].min_latency_seconds * (1 - 1e-12));
 }
 
 void expect_all_messages_conserved(const Machine& machine) {

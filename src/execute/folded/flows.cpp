@@ -1,3 +1,8 @@
+// Times many messages that start together, without a flow for each. On a regular machine most links carry the same load
+// as many others, and most messages cross the same kinds of links. A first pass adds up each link's load, and merges
+// links that are alike into one with their total capacity. A second pass merges the messages that cross the same merged
+// links. The engine then runs the few flows that are left.
+
 #include "execute/folded/flows.h"
 
 #include <algorithm>

@@ -1,3 +1,8 @@
+// One round of an MPI algorithm, in the folded run. All members' sends are collected and timed as though they began
+// together. Each member's clock is then advanced by the rules of the exact run: a message starts when its sender has
+// posted it and, unless it is eager, its receiver is ready; the receiver handles its messages in the order of their
+// arrival.
+
 #include "execute/folded/one_round.h"
 
 #include <algorithm>
@@ -46,11 +51,11 @@ void OneRound::post(const CollectivePlan& plan, const Turn& turn, std::uint32_t 
   const Messaging& model = machine_.messaging;
   Member& member = members_[at];
   member.busy = !step_.transfers.empty();
-  member.adds = false;
+  member.reduces = false;
   member.posting_seconds = 0;
   const std::size_t first = posts_.size();
   for (const Transfer& transfer : step_.transfers) {
-    member.adds = member.adds || transfer.add;
+    member.reduces = member.reduces || transfer.add;
     if (transfer.direction == Direction::receive) continue;
     const bool blocking = transfer.direction == Direction::blocking_send;
     member.posting_seconds += send_overhead_seconds(model, transfer.bytes, blocking) * member.slowdown;
@@ -85,7 +90,8 @@ std::vector<FoldedFlows::Load> OneRound::solve() {
     const Member& receiver = members_[post.receiver];
     const double bytes = post.sent.message.bytes;
     post.receiving_seconds = receive_overhead_seconds(model, bytes) * receiver.slowdown * post.sent.copies;
-    if (receiver.adds) post.adding_seconds = reduction_seconds(machine_, receiver.endpoint, bytes) * post.sent.copies;
+    if (receiver.reduces)
+      post.adding_seconds = reduction_seconds(machine_, receiver.endpoint, bytes) * post.sent.copies;
   }
   return flows.loads();
 }

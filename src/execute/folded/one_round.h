@@ -19,7 +19,7 @@ class OneRound {
     double slowdown = 0;  // a switch has no software, and so none
     bool done = false;
     bool busy = false;
-    bool adds = false;
+    bool reduces = false;
     double posting_seconds = 0;
   };
   struct Post {

@@ -34,12 +34,12 @@ double period_of_repeat(const Machine& machine, const std::vector<CollectivePlan
 std::optional<double> period_of_sweep(const Machine& machine, const std::vector<CollectivePlan>& plans,
                                       const Sweep& sweep) {
   // Fewer rounds than these leave the members too little time to drift.
-  constexpr std::int64_t fewest_rounds = 96;
+  constexpr std::int64_t min_rounds = 96;
   constexpr std::int64_t max_rounds = 341;
   constexpr std::int64_t max_messages = 800000;
   const auto tasks = static_cast<std::int64_t>(plans.size()) * plans.front().call.members * plans.front().lanes;
   const std::int64_t rounds = std::min({sweep.count, max_rounds, max_messages / tasks});
-  if (rounds < fewest_rounds) return std::nullopt;
+  if (rounds < min_rounds) return std::nullopt;
   // Evenly spaced rounds, after some of them once more to settle.
   const std::int64_t settling = rounds / 4;
   const auto original = [&](std::int64_t number) {

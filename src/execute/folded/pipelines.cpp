@@ -1,3 +1,8 @@
+// Times a pipeline from its graph of connections. Connections that cost the same form a kind, and members with the same
+// kinds of inputs and outputs form a stage, so a tree over thousands of GPUs has few stages. One pass over the stages,
+// from the sources on, finds when each sends its first message and its last. Closed rings have no source, and are timed
+// by ring_path.cpp.
+
 #include "execute/folded/pipelines.h"
 
 #include <algorithm>

@@ -1,3 +1,10 @@
+// The folded run of MPI's algorithms. Each member has a clock, and each round advances all the clocks. Two shortcuts
+// keep the work small: a round that repeats is solved once and multiplied, and of a long series of rounds that differ
+// only in the distance to the partner (a sweep), only a sample is solved.
+//
+// A round is timed as though all its messages began together. That is wrong by as much as the members' clocks differ
+// (their drift), so the drift is added up, and the caller learns whether it stayed small.
+
 #include "execute/folded/rounds.h"
 
 #include <algorithm>
@@ -77,7 +84,7 @@ class RoundClocks {
     }
     const double in_step = latest_of(clocks_) - latest_of(before);
     const double busy = busiest_seconds() - busy_before;
-    // Drifting apart gains nothing on a link that is always full.
+    // Drift can't shorten the sweep below the time that the busiest link needs for its bytes.
     const double drift = std::min(drift_seconds_ - drift_before, in_step - busy);
     drift_seconds_ = drift_before + drift;
     if (!measure_period || drift <= harmless_drift * in_step) return;

@@ -17,7 +17,7 @@ void add_rate(Boundary& boundary, double count, double each, std::string_view wh
 void add_tree_rate(Boundary& boundary, const Shape& shape, int hosts) {
   if (shape.tree.root == 0) return;
   add_rate(boundary, hosts, shape.tree.bytes_per_second, "the tree network");
-  boundary.network_adds = true;
+  boundary.network_reduces = true;
 }
 
 /// The ports of `outer` that some hosts of one of its members can use. A host fills no more NICs than its share.
@@ -44,7 +44,7 @@ Boundary around_members(const Shape& shape, std::size_t index) {
   for (std::size_t outer = index; outer < shape.levels.size(); ++outer) {
     const Level& level = shape.levels[outer];
     if (level.members > 1) add_port_rates(boundary, level, in_use);
-    boundary.network_adds = boundary.network_adds || level.first_reducer != 0;
+    boundary.network_reduces = boundary.network_reduces || level.first_reducer != 0;
   }
   add_tree_rate(boundary, shape, hosts);
   return boundary;

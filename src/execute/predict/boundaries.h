@@ -14,9 +14,9 @@ namespace ringside {
 struct Boundary {
   std::string noun;  // of one side
   std::function<int(EndpointId)> side_of;
-  double bytes_per_second = 0;  // of one side, each way
-  std::string links;            // the terms of that rate, in words
-  bool network_adds = false;    // a switch between the sides can reduce
+  double bytes_per_second = 0;   // of one side, each way
+  std::string links;             // the terms of that rate, in words
+  bool network_reduces = false;  // a switch between the sides can reduce
 };
 
 /// Around the members of each level, outermost first, and across the middle of an outermost ring, mesh or torus.

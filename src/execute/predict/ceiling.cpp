@@ -90,7 +90,7 @@ Demand demand_across(const Boundary& boundary, Collective collective, const Grou
   const double share = std::max(most.in, most.out);
   // Where only hosts add, each byte crosses between m sides 2 (m - 1) times: into a full sum, and out of it.
   const double mean = crossings / static_cast<double>(sides.size());
-  if (collective == Collective::allreduce && !boundary.network_adds && mean > share) {
+  if (collective == Collective::allreduce && !boundary.network_reduces && mean > share) {
     const std::string sum = groups.size() == 1 ? text("2 x {}/{} S = ", sides.size() - 1, sides.size()) : "";
     return {mean,
             text("with no switch to add for it, {} must receive {}{}", one_side_of(boundary), sum, times_size(mean))};
@@ -107,8 +107,8 @@ Demand demand_of_ranks(const Machine& machine, const Boundary& memory, Collectiv
   for (int member = 0; member < members; ++member) {
     received += traffic_of_side(collective, 1, members, member == 0, member == members - 1).in;
   }
-  if (!memory.network_adds && collective == Collective::allreduce) received = 2.0 * (members - 1);
-  if (!memory.network_adds && (collective == Collective::reduce || collective == Collective::reduce_scatter)) {
+  if (!memory.network_reduces && collective == Collective::allreduce) received = 2.0 * (members - 1);
+  if (!memory.network_reduces && (collective == Collective::reduce || collective == Collective::reduce_scatter)) {
     received = members - 1;
   }
   const double share = received * static_cast<double>(groups.size()) / static_cast<double>(machine.hosts.size());

@@ -1,3 +1,8 @@
+// Times one MPI call, from a common start until the last member is done. Unless the user names an algorithm, the
+// fastest in the machine's library is taken. Simulating them all would be slow, so the search is branch and bound:
+// candidates are tried in the order of a cheap lower bound, and the search ends once no bound is below the best time
+// found.
+
 #include <algorithm>
 #include <limits>
 #include <utility>

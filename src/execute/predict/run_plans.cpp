@@ -16,7 +16,7 @@ constexpr double few_swept_messages = 2.5e6;
 /// Many flows at once that end at different times are the exact driver's slowest case.
 constexpr double few_dense_messages = 5e4;
 
-/// Merged links hide how the routes of a crowd differ in latency, which shows in a call this short.
+/// Folding merges routes that differ in latency, which matters in a call that lasts only a few latencies.
 bool is_ruled_by_latencies(const Machine& machine, double seconds) {
   constexpr double latencies = 50;
   const auto is_long = [&](const Level& level) { return latencies * level.latency_seconds > seconds; };

@@ -1,3 +1,6 @@
+// Explains what was left when a replay stopped. A send or receive that never found a partner is a deadlock if its rank
+// waits for it, and otherwise a message that was never received.
+
 #include "execute/replay/lost_messages.h"
 
 #include <algorithm>

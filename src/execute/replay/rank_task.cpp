@@ -1,3 +1,7 @@
+// A rank reads its trace one action at a time. It has no stack of its own, so an action that blocks records in `stage_`
+// where to go on, and resume() continues there. This file has computing, sends, receives and waits;
+// rank_collectives.cpp and rank_polling.cpp have the rest.
+
 #include "execute/replay/rank_task.h"
 
 namespace ringside {

@@ -78,8 +78,8 @@ std::vector<std::uint32_t> expand_radical(std::string_view words) {
     if (ends.size() > 2 || first < 0 || last < first || last > INT32_MAX) {
       throw InputError(text("expected ranges such as 0-3,7,9-11, but found {}", in_quotes(words)));
     }
-    if (numbers.size() + (last - first) >= most_hosts) {
-      throw InputError(text("it names more than the limit of {}", counted(most_hosts, "host")));
+    if (numbers.size() + (last - first) >= max_hosts) {
+      throw InputError(text("it names more than the limit of {}", counted(max_hosts, "host")));
     }
     for (std::int64_t number = first; number <= last; ++number) numbers.push_back(static_cast<std::uint32_t>(number));
   }

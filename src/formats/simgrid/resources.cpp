@@ -146,7 +146,7 @@ void read_cluster(const Element& element, Point in_parent, Resources& resources)
   const bool fat_backbone = element.choose("bb_sharing_policy", {"SHARED", "FATPIPE"}) == "FATPIPE";
   const Cluster cluster{
       .id = std::string(element.get("id")),
-      .most_hosts = series.count,
+      .max_hosts = series.count,
       .host_name = series.name,
       .parameters = std::string(flat ? "" : element.get("topo_parameters")),
       .cable = read_link(element, "bw", "lat"),

@@ -25,9 +25,9 @@ constexpr int recorded_any_source = -333;
 
 /// NaN if the word is not a number, which then fails every comparison.
 double trace_number(std::string_view word) {
-  constexpr std::size_t most_exact_digits = 15;
+  constexpr std::size_t max_exact_digits = 15;
   std::uint64_t whole = 0;
-  bool plain = word.size() <= most_exact_digits;
+  bool plain = word.size() <= max_exact_digits;
   for (const char digit : word) {
     plain &= is_digit(digit);
     whole = whole * 10 + static_cast<unsigned char>(digit - '0');
@@ -112,13 +112,13 @@ class ActionFields {
 
   std::uint64_t count() {
     const double value = number();
-    if (!(value >= 0 && value <= most_trace_count)) refuse("a number from 0 to 1e15");
+    if (!(value >= 0 && value <= max_trace_count)) refuse("a number from 0 to 1e15");
     return static_cast<std::int64_t>(value);
   }
 
   double unused_count() {
     const double value = number();
-    if (!(std::abs(value) <= most_trace_count)) refuse("a number up to 1e15");
+    if (!(std::abs(value) <= max_trace_count)) refuse("a number up to 1e15");
     return value;
   }
 

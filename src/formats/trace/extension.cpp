@@ -9,7 +9,7 @@ namespace ringside {
 namespace {
 
 constexpr int trace_extension_version = 1;
-constexpr std::size_t most_communicator_members = 1 << 23;  // over all communicators of a trace
+constexpr std::size_t max_communicator_members = 1 << 23;  // over all communicators of a trace
 
 /// Ranks, and ranges such as 4-7.
 std::vector<int> read_communicator_members(const TraceLine& line, int ranks) {
@@ -65,9 +65,9 @@ void CommunicatorNames::declare(const TraceLine& line, int ranks) {
                           in_quotes(line.arguments[0])));
   }
   members_in_all_ += members.size();
-  if (members_in_all_ > most_communicator_members) {
+  if (members_in_all_ > max_communicator_members) {
     throw InputError(
-        text("the communicators exceed the limit of {} in all", counted(most_communicator_members, "member")));
+        text("the communicators exceed the limit of {} in all", counted(max_communicator_members, "member")));
   }
   declared = {static_cast<std::uint32_t>(communicators.size() + 1), std::string(written)};
   for (int member = 0; member < std::ssize(members); ++member)

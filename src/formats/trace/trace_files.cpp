@@ -1,3 +1,7 @@
+// Reads a trace into a packed program for each rank. A line's meaning can depend on the whole trace: its dialect, and
+// the number of ranks. Most traces are read in one pass that assumes the usual answers. If a line casts doubt on those,
+// the trace is surveyed first and then read again.
+
 #include "formats/trace/trace_files.h"
 
 #include <algorithm>
@@ -107,7 +111,7 @@ class PlainTraceReader {
   bool append(Action& action, int rank, std::uint32_t file, std::int64_t number) {
     action.line = number;
     if (static_cast<std::size_t>(rank) >= trace_.ranks.size()) {
-      if (rank > most_unsurveyed_ranks) return false;
+      if (rank > max_unsurveyed_ranks) return false;
       trace_.ranks.resize(rank + 1);
     }
     Program& program = trace_.ranks[rank];
@@ -120,7 +124,7 @@ class PlainTraceReader {
   }
 
   // One mistyped rank should not take much memory.
-  static constexpr int most_unsurveyed_ranks = 1 << 18;
+  static constexpr int max_unsurveyed_ranks = 1 << 18;
   static constexpr std::size_t longest_repeated_line = 64;
 
   const TraceSources& sources_;

@@ -34,7 +34,7 @@ std::vector<std::vector<std::uint32_t>> parse_topology_parameters(const Cluster&
     groups.emplace_back();
     for (const std::string_view word : split(group, ',')) {
       const std::int64_t number = to_integer(word).value_or(0);
-      if (number < 1 || number > most_hosts) refuse_topology_parameters(cluster, form);
+      if (number < 1 || number > max_hosts) refuse_topology_parameters(cluster, form);
       groups.back().push_back(static_cast<std::uint32_t>(number));
     }
   }
@@ -44,9 +44,9 @@ std::vector<std::vector<std::uint32_t>> parse_topology_parameters(const Cluster&
 std::uint32_t count_cluster_hosts(const Cluster& cluster, const std::vector<std::uint32_t>& sizes) {
   double hosts = 1;
   for (const std::uint32_t size : sizes) hosts *= size;
-  if (hosts > cluster.most_hosts) {
+  if (hosts > cluster.max_hosts) {
     throw InputError(text("topo_parameters {} need {} hosts, but the radical names only {}",
-                          in_quotes(cluster.parameters), hosts, cluster.most_hosts));
+                          in_quotes(cluster.parameters), hosts, cluster.max_hosts));
   }
   return static_cast<std::uint32_t>(hosts);
 }

@@ -10,7 +10,7 @@ namespace ringside::simgrid {
 /// What a <cluster> says of its network.
 struct Cluster {
   std::string id;
-  std::uint32_t most_hosts = 0;  // that its radical can name
+  std::uint32_t max_hosts = 0;  // that its radical can name
   Namer host_name;
   std::string parameters;  // topo_parameters
   Link cable;
@@ -67,7 +67,7 @@ class NodeLinks {
   std::optional<LinkId> first_;
 };
 
-/// Divides numbers up to most_hosts with one multiplication, since routes are computed for every message.
+/// Divides numbers up to max_hosts with one multiplication, since routes are computed for every message.
 class Radix {
  public:
   explicit Radix(std::uint32_t size = 1) : size_(size), inverse_((std::uint64_t{1} << shift) / size + 1) {}

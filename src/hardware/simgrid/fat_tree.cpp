@@ -7,7 +7,7 @@
 namespace ringside::simgrid {
 namespace {
 
-constexpr std::size_t most_fat_tree_levels = 20;
+constexpr std::size_t max_fat_tree_levels = 20;
 
 /// A generalised fat tree with destination-mod-k routing. A node's number within its level is
 /// replica + replicas x subtree, where the subtree says which hosts lie below it.
@@ -35,7 +35,7 @@ class FatTreeZone : public Zone {
         return std::pair(child_name(child), uplinks == parents ? parent : text("{} #{}", parent, uplink / parents));
       };
       // Making the cables first refuses a level that is too large, before any product can overflow.
-      const Cables cables(cluster, nodes * std::min<std::size_t>(uplinks, most_links + 1), ends, builder);
+      const Cables cables(cluster, nodes * std::min<std::size_t>(uplinks, max_links + 1), ends, builder);
       nodes = nodes / children * parents;
       levels_.push_back({Radix(children), Radix(parents), Radix(groups[3][l]), replicas, cables,
                          NodeLinks(cluster.limiter, "limiter", nodes, name, builder)});
@@ -46,7 +46,7 @@ class FatTreeZone : public Zone {
 
   Gateways route(std::uint32_t from, std::uint32_t to, const Walk& walk) const override {
     if (from == to && loopbacks_.cross(from, walk)) return {};
-    std::array<Climb, most_fat_tree_levels> climbs;  // NOLINT(*-member-init): only the climbed levels are read
+    std::array<Climb, max_fat_tree_levels> climbs;  // NOLINT(*-member-init): only the climbed levels are read
     descend(climbs, climb(from, to, climbs, walk), first_position_ + from, walk);
     host_limiters_.cross(to, walk);
     return {};
@@ -74,7 +74,7 @@ class FatTreeZone : public Zone {
     std::uint32_t child_digit;   // which of the switch's children that is
     std::uint32_t switch_above;  // on the destination's side
   };
-  using Climbs = std::array<Climb, most_fat_tree_levels>;
+  using Climbs = std::array<Climb, max_fat_tree_levels>;
 
   /// Gives the number of levels climbed.
   std::size_t climb(std::uint32_t from, std::uint32_t to, Climbs& climbs, const Walk& walk) const {
@@ -128,7 +128,7 @@ ClusterZone make_fat_tree(const Cluster& cluster, PlatformBuilder& builder) {
       "'LEVELS;CHILDREN,...;PARENTS,...;CABLES,...', with a number for each of at most 20 levels";
   const auto groups = parse_topology_parameters(cluster, form);
   const auto has_each_level = [&](const std::vector<std::uint32_t>& group) { return group.size() == groups[0][0]; };
-  if (groups.size() != 4 || groups[0].size() != 1 || groups[0][0] > most_fat_tree_levels ||
+  if (groups.size() != 4 || groups[0].size() != 1 || groups[0][0] > max_fat_tree_levels ||
       !std::all_of(groups.begin() + 1, groups.end(), has_each_level)) {
     refuse_topology_parameters(cluster, form);
   }

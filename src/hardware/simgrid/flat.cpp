@@ -7,7 +7,7 @@ namespace {
 class FlatZone : public Zone {
  public:
   FlatZone(const Cluster& cluster, PlatformBuilder& builder)
-      : router_(cluster.most_hosts),
+      : router_(cluster.max_hosts),
         cables_(
             cluster, router_,
             [name = cluster.host_name, id = cluster.id](std::uint32_t host) { return std::pair(name(host), id); },
@@ -44,7 +44,7 @@ class FlatZone : public Zone {
 }  // namespace
 
 ClusterZone make_flat(const Cluster& cluster, PlatformBuilder& builder) {
-  return {std::make_unique<FlatZone>(cluster, builder), cluster.most_hosts};
+  return {std::make_unique<FlatZone>(cluster, builder), cluster.max_hosts};
 }
 
 }  // namespace ringside::simgrid

@@ -9,8 +9,8 @@ namespace ringside::simgrid {
 namespace {
 
 // Floyd takes cubic time, and both take square memory.
-constexpr std::size_t most_floyd_members = 4096;
-constexpr std::size_t most_dijkstra_members = 16384;
+constexpr std::size_t max_floyd_members = 4096;
+constexpr std::size_t max_dijkstra_members = 16384;
 
 std::uint64_t member_pair(std::uint32_t from, std::uint32_t to) { return std::uint64_t{from} << 32 | to; }
 
@@ -20,7 +20,7 @@ GraphZone::GraphZone(std::string id, Routing routing, std::vector<std::string> m
     : id_(std::move(id)), routing_(routing), member_names_(std::move(member_names)), loopback_(loopback) {
   if (routing != Routing::floyd && routing != Routing::dijkstra) return;
   const std::size_t members = member_names_.size();
-  const std::size_t most = routing == Routing::floyd ? most_floyd_members : most_dijkstra_members;
+  const std::size_t most = routing == Routing::floyd ? max_floyd_members : max_dijkstra_members;
   if (members > most) {
     throw InputError(text("zone {} has {}, but the limit of its routing is {}; split it into zones or clusters",
                           in_quotes(id_), counted(members, "member"), with_commas(most)));

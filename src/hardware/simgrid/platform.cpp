@@ -71,8 +71,8 @@ void PlatformBuilder::close_zone(std::uint32_t number, std::unique_ptr<const Zon
 }
 
 void PlatformBuilder::add_hosts(Point first, std::size_t count, const Host& host, Namer namer) {
-  if (count > most_hosts - machine_.hosts.size()) {
-    throw InputError(text("the platform has more than the limit of {}", counted(most_hosts, "host")));
+  if (count > max_hosts - machine_.hosts.size()) {
+    throw InputError(text("the platform has more than the limit of {}", counted(max_hosts, "host")));
   }
   platform_->host_names_.push_back({static_cast<std::uint32_t>(machine_.hosts.size()), std::move(namer)});
   machine_.hosts.insert(machine_.hosts.end(), count, host);
@@ -80,8 +80,8 @@ void PlatformBuilder::add_hosts(Point first, std::size_t count, const Host& host
 }
 
 LinkId PlatformBuilder::add_links(std::size_t count, const Link& link, Namer namer) {
-  if (count > most_links - machine_.links.size()) {
-    throw InputError(text("the platform has more than the limit of {}", counted(most_links, "link")));
+  if (count > max_links - machine_.links.size()) {
+    throw InputError(text("the platform has more than the limit of {}", counted(max_links, "link")));
   }
   const auto first = static_cast<LinkId>(machine_.links.size());
   platform_->link_names_.push_back({first, std::move(namer)});

@@ -10,8 +10,8 @@
 /// The platforms of SimGrid 3.32, with its routes, including the ones that no real network would take.
 namespace ringside::simgrid {
 
-constexpr std::uint32_t most_hosts = 1 << 20;
-constexpr std::uint32_t most_links = 1 << 24;
+constexpr std::uint32_t max_hosts = 1 << 20;
+constexpr std::uint32_t max_links = 1 << 24;
 
 /// A host, a router or a child zone, as the numbered member of a zone.
 struct Point {

@@ -16,7 +16,7 @@ class FullWiring : public Wiring {
     };
     links_ = plan.add_links(plan.direct_links(), std::int64_t{stations_} * (stations_ - 1), name);
     station_bytes_per_second = (stations_ - 1) * plan.bytes_per_second;
-    least_latency_seconds = plan.latency_seconds;
+    min_latency_seconds = plan.latency_seconds;
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {

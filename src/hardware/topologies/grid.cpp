@@ -44,7 +44,7 @@ class GridWiring : public Wiring {
       axes_.push_back(axis);
       station_bytes_per_second += (axis.size > 2 ? 2 : 1) * plan.bytes_per_second;
     }
-    least_latency_seconds = plan.latency_seconds;
+    min_latency_seconds = plan.latency_seconds;
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {
@@ -83,7 +83,7 @@ class GridWiring : public Wiring {
       if (routing_ == Routing::spread) walk(crossing, axis, station, steps, true, share /= 2);
     }
     walk(crossing, axis, station, steps, backwards, share);
-    crossing.route.latency_seconds += steps * least_latency_seconds;
+    crossing.route.latency_seconds += steps * min_latency_seconds;
   }
 
   static void walk(const Crossing& crossing, const GridAxis& axis, int station, int steps, bool backwards,

@@ -12,14 +12,14 @@
 namespace ringside {
 namespace {
 
-constexpr int most_listed_vertices = 4096;  // the distances between all of them take 64 MiB
+constexpr int max_listed_vertices = 4096;  // the distances between all of them take 64 MiB
 
 class LinkListWiring : public Wiring {
  public:
   explicit LinkListWiring(const WiringPlan& plan) : routing_(plan.level.routing), arcs_(plan.stations) {
     const std::vector<std::string> cables = plan.keys.list("links");
     if (cables.empty()) plan.keys.refuse("links", "expected a list of links, such as [0-1, 1-2]");
-    least_latency_seconds = std::numeric_limits<double>::infinity();
+    min_latency_seconds = std::numeric_limits<double>::infinity();
     std::vector<double> rates(plan.stations);
     for (const std::string& cable : cables) {
       try {
@@ -77,8 +77,8 @@ class LinkListWiring : public Wiring {
     }
     const int ends[] = {vertex_named(plan, words[0]), vertex_named(plan, words[1])};
     if (ends[0] == ends[1]) throw InputError("the two ends are the same");
-    if (arcs_.size() > most_listed_vertices) {
-      throw InputError(text("a list may join at most {} members and switches", with_commas(most_listed_vertices)));
+    if (arcs_.size() > max_listed_vertices) {
+      throw InputError(text("a list may join at most {} members and switches", with_commas(max_listed_vertices)));
     }
     LinkClass links = plan.direct_links();
     for (std::size_t at = 2; at < words.size(); ++at) {
@@ -106,7 +106,7 @@ class LinkListWiring : public Wiring {
       arcs_[ends[way]].push_back({ends[1 - way], block, way});
       if (ends[way] < plan.stations) rates[ends[way]] += links.bytes_per_second;
     }
-    least_latency_seconds = std::min(least_latency_seconds, links.latency_seconds);
+    min_latency_seconds = std::min(min_latency_seconds, links.latency_seconds);
   }
 
   void refuse_islands(const WiringPlan& plan) const {

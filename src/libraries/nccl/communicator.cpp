@@ -73,7 +73,7 @@ NcclCommunicator::NcclCommunicator(const Machine& hardware, Groups hosts_by_grou
   if (shape.levels.size() > 1) network_switch = shape.levels.back().first_reducer;
   for (NcclLayout& one : layouts) {
     one.routes = search.routes;
-    one.network_adds = network_switch != 0;
+    one.network_reduces = network_switch != 0;
   }
   forced_channels = channels_asked_for > 0;
   channels = forced_channels ? channels_asked_for : search.channels;

@@ -1,3 +1,7 @@
+// NCCL's sends and receives. A message's rate is capped by the channels that serve its peer and, over the network, by
+// what one pair of GPUs can reach. A NIC also needs a least time for each message, so a short one is charged as if it
+// were longer.
+
 #include "libraries/nccl/exchange_costs.h"
 
 #include <algorithm>

@@ -92,7 +92,7 @@ std::string NcclPlanner::why_unavailable(NcclAlgorithm algorithm) const {
   for (const NcclLayout& layout : communicator.layouts) {
     const bool alone = layout.node_count() == 1;
     if (alone && algorithm == NcclAlgorithm::nvls_tree) return "it joins several NVLink domains; within one, use nvls";
-    if (!alone && algorithm == NcclAlgorithm::nvls && !layout.network_adds)
+    if (!alone && algorithm == NcclAlgorithm::nvls && !layout.network_reduces)
       return "across NVLink domains it needs a fabric that can reduce (SHARP: --set fabric.reduction=true); without "
              "one, use nvls-tree";
     if (layout.gpus_per_node() < 2) return "it needs at least two GPUs per node";

@@ -1,3 +1,7 @@
+// NCCL searches a node's links for several routes of equal rate, and runs two channels on each. The nodes here are
+// regular, so the search's outcome is computed: of the rates that NCCL tries, the one at which whole routes carry the
+// most over the NVLinks or, across nodes, the fastest that a NIC can carry.
+
 #include "libraries/nccl/search.h"
 
 #include <algorithm>

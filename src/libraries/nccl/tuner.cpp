@@ -1,3 +1,7 @@
+// NCCL's own choice of algorithm and protocol. For each candidate NCCL estimates latency + bytes / bandwidth from
+// built-in tables, and takes the lowest. These estimates only choose; the time that Ringside reports comes from
+// simulating the choice.
+
 #include "libraries/nccl/tuner.h"
 
 #include <algorithm>

@@ -14,9 +14,9 @@ struct NcclNode {
 struct NcclLayout {
   std::vector<NcclNode> nodes;
   int members = 0;
-  bool direct_links = false;  // a node's GPUs are wired in pairs, without a switch
-  bool network_adds = false;  // the switches between the nodes can reduce
-  int routes = 1;             // that the search found; a channel follows the route of its number modulo this
+  bool direct_links = false;     // a node's GPUs are wired in pairs, without a switch
+  bool network_reduces = false;  // the switches between the nodes can reduce
+  int routes = 1;                // that the search found; a channel follows the route of its number modulo this
 
   int node_count() const { return static_cast<int>(nodes.size()); }
   /// The most GPUs in any node.
@@ -27,7 +27,7 @@ struct NcclLayout {
   int distinct_routes() const;
 };
 
-/// The order in which a route visits the members of a node. Across nodes it begins and ends at a gateway.
+/// The order in which a route visits the members of a node. Across nodes it begins and ends at a GPU with a NIC.
 /// All routes together load the node's direct links, and its NICs, evenly.
 std::vector<int> visiting_order(const NcclLayout& layout, int node, int route);
 

@@ -12,7 +12,7 @@ namespace ringside {
 namespace {
 
 /// The members, in this order: GPUs that send, GPUs that get the result, heads on the way up, heads on the way down,
-/// switches that add, switches that multicast and, if the network adds, its switch for each head.
+/// switches that reduce, switches that multicast and, if the network reduces, its switch for each head.
 class NvlsRoles {
  public:
   NvlsRoles(const NcclLayout& layout, bool in_network)
@@ -31,10 +31,10 @@ class NvlsRoles {
     for (int gpu = 0; gpu < gpus_; ++gpu) places[gpu] = places[gpus_ + gpu] = gpu;
     for (int node = 0; node < node_count(); ++node) {
       const NcclNode& here = nodes_[node];
-      places[adder(node)] = places[multicaster(node)] = gpus_ + node;
+      places[reducer(node)] = places[multicaster(node)] = gpus_ + node;
       for (int head = 0; head < heads_; ++head) {
         const int gpu = here.members[node_count() > 1 ? here.nic_gpus[head] : head];
-        places[rising(node, head)] = places[falling(node, head)] = gpu;
+        places[head_up(node, head)] = places[head_down(node, head)] = gpu;
       }
     }
     if (in_network_) places.resize(rail_switch(heads_), gpus_ + node_count());
@@ -58,17 +58,17 @@ class NvlsRoles {
       if (current.receive >= 0) step.receive_and_add(peer, blocks_of(current.receive, head));
     };
     if (turn.member < gpus_) {
-      send(adder(node_of_[turn.member]), whole);
+      send(reducer(node_of_[turn.member]), whole);
     } else if (turn.member < 2 * gpus_) {
       receive(multicaster(node_of_[turn.member - gpus_]), whole);
-    } else if (turn.member < adder(0)) {
+    } else if (turn.member < reducer(0)) {
       in_network_ ? act_as_head_on_rail(turn, send, receive) : act_as_head_in_tree(turn, send, receive);
     } else if (turn.member < rail_switch(0)) {
       act_as_switch(turn, send, receive);
     } else {
       const int head = turn.member - rail_switch(0);
-      for (int node = 0; node < node_count(); ++node) send(falling(node, head), head);
-      for (int node = 0; node < node_count(); ++node) receive(rising(node, head), head);
+      for (int node = 0; node < node_count(); ++node) send(head_down(node, head), head);
+      for (int node = 0; node < node_count(); ++node) receive(head_up(node, head), head);
     }
     return true;
   }
@@ -77,59 +77,59 @@ class NvlsRoles {
   static constexpr int whole = -1;
 
   int node_count() const { return static_cast<int>(nodes_.size()); }
-  int rising(int node, int head) const { return 2 * gpus_ + node * heads_ + head; }
-  int falling(int node, int head) const { return rising(node_count() + node, head); }
-  int adder(int node) const { return falling(node_count(), 0) + node; }
-  int multicaster(int node) const { return adder(node_count() + node); }
+  int head_up(int node, int head) const { return 2 * gpus_ + node * heads_ + head; }
+  int head_down(int node, int head) const { return head_up(node_count() + node, head); }
+  int reducer(int node) const { return head_down(node_count(), 0) + node; }
+  int multicaster(int node) const { return reducer(node_count() + node); }
   int rail_switch(int head) const { return multicaster(node_count()) + head; }
 
   template <typename Send, typename Receive>
   void act_as_head_on_rail(const Turn& turn, const Send& send, const Receive& receive) const {
-    const int head = (turn.member - rising(0, 0)) % heads_;
-    const int node = (turn.member - rising(0, 0)) / heads_ % node_count();
-    const bool is_rising = turn.member < falling(0, 0);
-    send(is_rising ? rail_switch(head) : multicaster(node), head);
-    receive(is_rising ? adder(node) : rail_switch(head), head);
+    const int head = (turn.member - head_up(0, 0)) % heads_;
+    const int node = (turn.member - head_up(0, 0)) / heads_ % node_count();
+    const bool goes_up = turn.member < head_down(0, 0);
+    send(goes_up ? rail_switch(head) : multicaster(node), head);
+    receive(goes_up ? reducer(node) : rail_switch(head), head);
   }
 
   /// The root's heads turn the sums round on the way up.
   template <typename Send, typename Receive>
   void act_as_head_in_tree(const Turn& turn, const Send& send, const Receive& receive) const {
-    const int head = (turn.member - rising(0, 0)) % heads_;
-    const int node = (turn.member - rising(0, 0)) / heads_ % node_count();
+    const int head = (turn.member - head_up(0, 0)) % heads_;
+    const int node = (turn.member - head_up(0, 0)) / heads_ % node_count();
     const auto links_of = [&](int other) { return node_tree_links(node_count(), other, turn.lane % 2 == 1); };
     const auto holder = [&](int other) {
-      return links_of(other).parent < 0 ? rising(other, head) : falling(other, head);
+      return links_of(other).parent < 0 ? head_up(other, head) : head_down(other, head);
     };
     const NodeTreeLinks links = links_of(node);
-    const bool is_rising = turn.member < falling(0, 0);
+    const bool goes_up = turn.member < head_down(0, 0);
     if (turn.member == holder(node)) {
       send(multicaster(node), head);
       for (const int child : links.children) {
-        if (child >= 0) send(falling(child, head), head);
+        if (child >= 0) send(head_down(child, head), head);
       }
-      if (!is_rising) receive(holder(links.parent), head);
-    } else if (is_rising) {
-      send(rising(links.parent, head), head);
+      if (!goes_up) receive(holder(links.parent), head);
+    } else if (goes_up) {
+      send(head_up(links.parent, head), head);
     }
-    if (!is_rising) return;
-    receive(adder(node), head);
+    if (!goes_up) return;
+    receive(reducer(node), head);
     for (const int child : links.children) {
-      if (child >= 0) receive(rising(child, head), head);
+      if (child >= 0) receive(head_up(child, head), head);
     }
   }
 
   template <typename Send, typename Receive>
   void act_as_switch(const Turn& turn, const Send& send, const Receive& receive) const {
-    const int node = (turn.member - adder(0)) % node_count();
-    if (turn.member == adder(node)) {
-      for (int head = 0; head < heads_; ++head) send(rising(node, head), head);
+    const int node = (turn.member - reducer(0)) % node_count();
+    if (turn.member == reducer(node)) {
+      for (int head = 0; head < heads_; ++head) send(head_up(node, head), head);
       for (const int gpu : nodes_[node].members) receive(gpu, whole);
       return;
     }
     const bool is_root = !in_network_ && node_tree_links(node_count(), node, turn.lane % 2 == 1).parent < 0;
     for (const int gpu : nodes_[node].members) send(gpus_ + gpu, whole);
-    for (int head = 0; head < heads_; ++head) receive(is_root ? rising(node, head) : falling(node, head), head);
+    for (int head = 0; head < heads_; ++head) receive(is_root ? head_up(node, head) : head_down(node, head), head);
   }
 
   std::vector<NcclNode> nodes_;
