@@ -5,6 +5,7 @@ option(RINGSIDE_TESTS "Build the tests" OFF)
 option(RINGSIDE_FUZZ "Build the fuzzer, which needs clang" OFF)
 option(RINGSIDE_STATIC "Link the ringside program statically" ON)
 option(RINGSIDE_MPI "Build ringside-bench and the recorder, where MPI is found" ON)
+option(RINGSIDE_PYTHON "Build the extension module of the wheel" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -1,7 +1,13 @@
+// Moves time on from one event to the next. A flow first waits out its latency as a timer, and then takes a share of
+// its links until its bytes have gone. After each batch of events, Shares updates the rates, and only the groups of
+// flows whose rate changed get a new end time.
+
 #include "engine/network.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "core/cancel.h"
 
 namespace ringside {
 
@@ -14,7 +20,7 @@ void Network::set_timer(double seconds_from_now, Token token) {
 }
 
 void Network::start(const Flow& flow, Token token) {
-  if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.most_bytes_per_second))) {
+  if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.max_bytes_per_second))) {
     set_timer(flow.latency_seconds, token);
     return;
   }
@@ -97,6 +103,7 @@ void Network::end_flows(LimitId limit, double horizon) {
 std::span<const Token> Network::advance() {
   // Events that differ only by rounding happen together on any machine.
   constexpr double rounding = 64 * std::numeric_limits<double>::epsilon();
+  if (advances_++ % 64 == 0) throw_if_cancelled();
   ended_.clear();
   while (ended_.empty()) {
     follow_shares();

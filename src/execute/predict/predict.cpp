@@ -1,0 +1,135 @@
+#include "execute/predict/predict.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "execute/predict/predictor.h"
+#include "libraries/nccl/planner.h"
+#include "schedules/catalogue.h"
+#include "workload/groups.h"
+
+namespace ringside {
+namespace {
+
+std::unique_ptr<Predictor> predictor_for(const PredictContext& context) {
+  const std::string& algorithm = context.request.algorithm;
+  const bool only_mpi_has_it =
+      find_algorithm(algorithm) != nullptr && !is_nccl_algorithm(context.request.collective, algorithm);
+  return context.machine.nccl && !only_mpi_has_it ? nccl_predictor(context) : mpi_predictor(context);
+}
+
+/// A torus that is really a ring would mislead a comparison of topologies.
+void note_flat_grids(const Shape& shape, std::vector<std::string>& notes) {
+  constexpr int min_grid = 4;
+  for (const Level& level : shape.levels) {
+    const bool is_torus = level.kind == LevelKind::torus;
+    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < min_grid)
+      continue;
+    notes.push_back(
+        text("The {0} has one dimension, and so its {1} is a {2} of {3}. For two, give its size as a shape such as "
+             "4x4, or its topology as {1}-2d.",
+             level.name, is_torus ? "torus" : "mesh", is_torus ? "ring" : "line", level.members));
+  }
+}
+
+Run run_without_rows(const PredictContext& context) {
+  return {.source = Source::predicted,
+          .tool = "ringside",
+          .collective = context.request.collective,
+          .ranks = context.members(),
+          .nodes = context.machine.shape.nodes,
+          .group = lower(trim(context.request.grouping.group))};
+}
+
+struct Progress {
+  const std::function<void(double)>& show;
+  std::size_t rows = 0;
+  std::atomic<std::size_t> done = 0;
+};
+
+std::vector<Row> time_each_size(const Predictor& predictor, const std::string& algorithm,
+                                const std::vector<std::uint64_t>& sizes, Progress& progress) {
+  std::vector<Row> rows(sizes.size());
+  parallel_for(sizes.size(), [&](std::size_t i) {
+    rows[i] = predictor.time(algorithm, sizes[i]);
+    if (progress.show) progress.show(static_cast<double>(++progress.done) / static_cast<double>(progress.rows));
+  });
+  return rows;
+}
+
+std::string available_algorithm(const Predictor& predictor, const PredictContext& context) {
+  if (context.request.algorithm.empty()) return "";
+  std::string name = predictor.resolve(context.request.algorithm);
+  check_available(name, predictor.algorithms());
+  return name;
+}
+
+void rank_all_algorithms(const Predictor& predictor, const PredictContext& context, Prediction& prediction) {
+  const std::vector<std::uint64_t>& sizes = context.request.sizes;
+  std::vector<AlgorithmOption> options = predictor.algorithms();
+  const auto can_run = [](const AlgorithmOption& option) { return option.why_unavailable.empty(); };
+  Progress progress{context.request.on_progress,
+                    sizes.size() * (1 + std::count_if(options.begin(), options.end(), can_run))};
+  prediction.default_rows = time_each_size(predictor, "", sizes, progress);
+  std::vector<Run> runs(options.size(), run_without_rows(context));
+  parallel_for(options.size(), [&](std::size_t i) {
+    if (!options[i].why_unavailable.empty()) return;
+    try {
+      runs[i].rows = time_each_size(predictor, options[i].algorithm, sizes, progress);
+      runs[i].labels["algorithm"] = options[i].algorithm;
+    } catch (const InputError& error) {
+      options[i].why_unavailable = error.what();
+    }
+  });
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    if (options[i].why_unavailable.empty()) {
+      prediction.runs.push_back(std::move(runs[i]));
+    } else {
+      prediction.unavailable.push_back({options[i].algorithm, options[i].why_unavailable});
+    }
+  }
+  if (sizes.empty()) return;
+  const auto largest = std::max_element(sizes.begin(), sizes.end()) - sizes.begin();
+  std::stable_sort(prediction.runs.begin(), prediction.runs.end(),
+                   [&](const Run& a, const Run& b) { return a.rows[largest].seconds < b.rows[largest].seconds; });
+}
+
+}  // namespace
+
+Prediction predict(const Machine& machine, const PredictRequest& request) {
+  const std::vector<std::string> methods = {"exact", "folded", "rough"};
+  if (!request.method.empty() && std::count(methods.begin(), methods.end(), request.method) == 0) {
+    throw InputError(text("unknown method {}; {}", in_quotes(request.method), suggestion(request.method, methods)));
+  }
+  const Groups groups = make_groups(machine, request.grouping);
+  const PredictContext context{machine, request, groups};
+  const std::unique_ptr<Predictor> predictor = predictor_for(context);
+
+  Prediction prediction;
+  if (equal_ignoring_case(request.algorithm, "all")) {
+    rank_all_algorithms(*predictor, context, prediction);
+  } else {
+    prediction.runs.push_back(run_without_rows(context));
+    Progress progress{request.on_progress, request.sizes.size()};
+    prediction.runs.back().rows =
+        time_each_size(*predictor, available_algorithm(*predictor, context), request.sizes, progress);
+  }
+  if (!request.explain) return prediction;
+
+  prediction.ceiling = find_ceiling(machine, request.collective, request.grouping);
+  for (Run& run : prediction.runs) {
+    for (Row& row : run.rows) {
+      if (prediction.ceiling)
+        row.ceiling_seconds = prediction.ceiling->seconds_per_byte * static_cast<double>(row.total_bytes);
+    }
+  }
+  prediction.notes = predictor->notes(prediction);
+  if (prediction.ceiling && !machine.healthy())
+    prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
+  note_flat_grids(machine.shape, prediction.notes);
+  return prediction;
+}
+
+}  // namespace ringside

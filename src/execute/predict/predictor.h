@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "execute/predict/predict.h"
+#include "libraries/plan.h"
+
+namespace ringside {
+
+/// All three outlive the predictor.
+struct PredictContext {
+  const Machine& machine;
+  const PredictRequest& request;
+  const Groups& groups;
+  bool all_ranks = true;  // the groups together are the whole world
+
+  int members() const { return static_cast<int>(groups.front().size()); }
+};
+
+/// Times one collective of one library on one machine. It is used from several threads at once.
+class Predictor {
+ public:
+  virtual ~Predictor() = default;
+
+  /// Every algorithm that the library knows for the collective.
+  virtual std::vector<AlgorithmOption> algorithms() const = 0;
+  /// The option's name for what the user typed, which may be an alias. Throws an InputError for an unknown name.
+  virtual std::string resolve(const std::string& typed) const = 0;
+  /// One size with an available algorithm, or with the library's own choice if `algorithm` is empty. The row comes
+  /// from make_row, with algorithm, method, bottleneck, protocol and channels filled in. Throws an InputError if
+  /// the plan is too large to simulate.
+  virtual Row time(const std::string& algorithm, std::uint64_t total_bytes) const = 0;
+  /// Paragraphs that explain a finished prediction, which lacks only its notes.
+  virtual std::vector<std::string> notes(const Prediction& prediction) const = 0;
+};
+
+/// The algorithms of schedules/catalogue.h under the MPI cost model. Its own choice is the fastest of those that the
+/// machine's library lists.
+std::unique_ptr<Predictor> mpi_predictor(const PredictContext& context);
+/// NCCL on a machine that has an `nccl` section. Its own choice is that of NCCL's tuner.
+std::unique_ptr<Predictor> nccl_predictor(const PredictContext& context);
+
+}  // namespace ringside

@@ -1,0 +1,42 @@
+#include "libraries/flow_cache.h"
+
+namespace ringside {
+
+void FlowCache::describe(const Message& message, Flow& flow) {
+  if (bypass_left_ > 0 || message.lane != 0) {
+    if (bypass_left_ > 0) --bypass_left_;
+    return model_->describe(message, flow);
+  }
+  const Key key{message.source, message.destination, message.bytes};
+  // They mostly come in the same order as last time, which spares the table's cache miss.
+  if (next_ < flows_.size() && flows_[next_].key == key) return recall(next_, flow);
+  const auto [slot, is_new] = places_.insert(key);
+  if (!is_new) return recall(slot->value, flow);
+  model_->describe(message, flow);
+  if (flows_.size() == max_flows || hops_.size() + flow.hops.size() > max_hops) return forget();
+  flows_.reserve(max_flows);
+  hops_.reserve(max_hops);
+  slot->value = static_cast<std::uint32_t>(flows_.size());
+  flows_.push_back({key, flow});
+  flows_.back().flow.hops = {hops_.insert(hops_.end(), flow.hops.begin(), flow.hops.end()), flow.hops.size()};
+}
+
+void FlowCache::recall(std::size_t place, Flow& flow) {
+  ++hits_;
+  next_ = place + 1;
+  flow = flows_[place].flow;
+  for (std::size_t ahead = 64; ahead <= 192; ahead += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&flows_[place]) + ahead);
+    __builtin_prefetch(reinterpret_cast<const char*>(flow.hops.data() + flow.hops.size()) + ahead);
+  }
+}
+
+void FlowCache::forget() {
+  if (hits_ < flows_.size()) bypass_left_ = bypass_length_ *= 8;
+  hits_ = 0;
+  places_ = {};
+  flows_ = BigVector<Entry>();
+  hops_ = BigVector<Hop>();
+}
+
+}  // namespace ringside
