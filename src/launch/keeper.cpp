@@ -1,5 +1,6 @@
 // Signalling a process group isn't enough: Open MPI gives each rank a group of its own, and a killed mpirun leaves
 // its local ranks running. As a subreaper, the keeper inherits every orphan beneath it, and so can find them all.
+// Boost.Process can do neither that nor end a job whose parent was killed, and it needs Boost.Filesystem.
 #include "launch/keeper.h"
 
 #include <dirent.h>

@@ -22,7 +22,7 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t pipe_chunk_bytes = 64 << 10;
-constexpr std::size_t most_brief_commands = 32;
+constexpr std::size_t max_brief_commands = 32;
 
 volatile std::sig_atomic_t interruption_seen = 0;
 
@@ -99,7 +99,7 @@ std::vector<BriefResult> run_briefly(const std::vector<CommandLine>& commands, d
   std::vector<BriefResult> results(commands.size());
   std::list<Brief> running;
   for (std::size_t next = 0; (next < commands.size() || !running.empty()) && !interrupted();) {
-    for (; next < commands.size() && running.size() < most_brief_commands; ++next) {
+    for (; next < commands.size() && running.size() < max_brief_commands; ++next) {
       running.emplace_back(commands[next], results[next], steady_seconds() + seconds);
     }
     std::vector<const Process*> processes;

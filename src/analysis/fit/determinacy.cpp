@@ -16,17 +16,17 @@ using ConstantStatus = FittedConstant::Status;
 
 constexpr double vague_prior = 3;          // a factor of 20
 constexpr double determined_within = 0.4;  // one standard deviation: a factor of 1.5
-constexpr double least_effect = 1e-4;      // of a constant on any time, in percent for each percent
+constexpr double min_effect = 1e-4;        // of a constant on any time, in percent for each percent
 constexpr double strong_correlation = 0.6;
 constexpr int repeats_of_a_trial = 4;  // a real sweep has more sizes than the few simulated
-constexpr int most_trial_ranks = 32;
+constexpr int max_trial_ranks = 32;
 
 /// Small runs that differ from those measured in their scale, collective, algorithm or protocol.
 FitCases trial_measurements(const MachineSpec& spec, const FitCases& cases) {
   const Shape shape = read_shape(spec);
   const bool gpu = Section(spec, "nccl").exists();
   const int full = shape.ranks_per_node;
-  const int some = std::min(full, most_trial_ranks);
+  const int some = std::min(full, max_trial_ranks);
   FitCases trials;
   const auto add = [&](Collective collective, int nodes, int ranks_per_node, const char* algorithm = "",
                        const char* protocol = "") {
@@ -46,7 +46,7 @@ FitCases trial_measurements(const MachineSpec& spec, const FitCases& cases) {
   }
   if (full > some) add(Collective::sendrecv, 1, full);
   add(Collective::allreduce, 1, std::min(full, 2));
-  add(Collective::allreduce, most_trial_ranks, 1);
+  add(Collective::allreduce, max_trial_ranks, 1);
   if (!gpu) return trials;
   for (const int nodes : {1, 4}) {
     for (const char* protocol : {"LL", "LL128", "Simple"}) add(Collective::allreduce, nodes, some, "ring", protocol);
@@ -116,7 +116,7 @@ void suggest_measurements(const std::vector<SimulatedTrial>& trials, const Sensi
 }
 
 bool is_at_bound(const FittedConstant& constant) {
-  return constant.value < constant.parameter.least * 1.001 || constant.value > constant.parameter.most / 1.001;
+  return constant.value < constant.parameter.min * 1.001 || constant.value > constant.parameter.max / 1.001;
 }
 
 }  // namespace
@@ -136,7 +136,7 @@ void judge_constants(const MachineSpec& spec, const FitCases& cases, const Solut
     if (constant.parameter.stepped()) continue;
     const Numbers& column = solution.sensitivities[index];
     const double deviation = std::sqrt(covariance[index][index]);
-    if (std::all_of(column.begin(), column.end(), [](double entry) { return std::abs(entry) < least_effect; })) {
+    if (std::all_of(column.begin(), column.end(), [](double entry) { return std::abs(entry) < min_effect; })) {
       constant.status = ConstantStatus::no_effect;
     } else if (deviation > determined_within) {
       constant.status = ConstantStatus::confounded;

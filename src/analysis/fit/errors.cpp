@@ -24,8 +24,8 @@ Numbers fit_one_line(const std::vector<const FittedPoint*>& points) {
   }
   constexpr double reach = 12;
   LeastSquares line{.start = {std::log(latency), std::log(per_byte)}};
-  line.least = {line.start[0] - reach, line.start[1] - reach};
-  line.most = {line.start[0] + reach, line.start[1] + reach};
+  line.min = {line.start[0] - reach, line.start[1] - reach};
+  line.max = {line.start[0] + reach, line.start[1] + reach};
   line.residuals = [&](const Numbers& at) {
     Numbers residuals;
     for (const FittedPoint* point : points) {

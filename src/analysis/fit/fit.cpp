@@ -108,13 +108,13 @@ void note_misfits(Fit& fit) {
 
 /// Writes the constants that the data has a say in to the machine, each with where it now comes from.
 void record_constants(const FitCases& cases, Fit& fit) {
-  constexpr std::size_t most_files_named = 12;
+  constexpr std::size_t max_files_named = 12;
   std::set<std::string> files;
   for (const FitCase& one : cases) {
     for (const FitPoint& point : one.points) files.insert(point.place.file.substr(point.place.file.rfind('/') + 1));
   }
   const std::string data = text("{} of {}", counted(static_cast<std::int64_t>(point_count(cases)), "point"),
-                                some_of({files.begin(), files.end()}, ", ", most_files_named));
+                                some_of({files.begin(), files.end()}, ", ", max_files_named));
   const auto setting_at = [&](const std::string& path) -> Setting& {
     Setting* found = fit.machine.find(path);
     return found != nullptr ? *found
@@ -126,8 +126,8 @@ void record_constants(const FitCases& cases, Fit& fit) {
     Setting& setting = setting_at(parameter.path);
     if (setting.datasheet.empty()) setting.datasheet = value_text(parameter.kind, parameter.start, 6);
     setting.value = value_text(parameter.kind, constant.value, 5);
-    setting.least = value_text(parameter.kind, parameter.least, 6);
-    setting.most = value_text(parameter.kind, parameter.most, 6);
+    setting.least = value_text(parameter.kind, parameter.min, 6);
+    setting.most = value_text(parameter.kind, parameter.max, 6);
     setting.source = text("fitted to {}{}", data, constant.determined() ? "" : ", which leave it undetermined");
   }
   Setting& description = setting_at("description");
@@ -168,7 +168,7 @@ Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const Fit
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     FittedConstant& constant =
         fit.constants.emplace_back(FittedConstant{parameters[index], std::exp(search.solution.unknowns[index])});
-    if (parameters[index].stepped() && !search.felt[index]) constant.status = FittedConstant::Status::no_effect;
+    if (parameters[index].stepped() && !search.has_effect[index]) constant.status = FittedConstant::Status::no_effect;
   }
   judge_constants(spec, all, search.solution, fit.constants);
   for (Finding& finding : constant_findings(fit.constants)) fit.findings.push_back(std::move(finding));

@@ -12,8 +12,8 @@ using Sensitivities = std::vector<Numbers>;
 /// Residuals are logarithms of ratios, and so are the unknowns' differences.
 struct LeastSquares {
   Numbers start;  // unknowns that the residuals say little about stay near it
-  Numbers least;
-  Numbers most;
+  Numbers min;
+  Numbers max;
   std::function<Numbers(const Numbers& unknowns)> residuals;
   /// Called only at the unknowns that `residuals` was last given.
   std::function<Sensitivities(const Numbers& unknowns)> sensitivities;
@@ -28,7 +28,7 @@ struct Solution {
 
 /// Levenberg-Marquardt steps within the bounds, from `from`. The loss is Cauchy's, on a scale that shrinks with the
 /// typical residual, so that a point far beyond the others hardly counts.
-Solution minimise(const LeastSquares& problem, const Numbers& from, int most_steps);
+Solution minimise(const LeastSquares& problem, const Numbers& from, int max_steps);
 
 /// Where one more step would lead, by the sensitivities that `now` has, for residuals of that scatter.
 Numbers damped_step(const LeastSquares& problem, const Solution& now, double scatter, double damping);

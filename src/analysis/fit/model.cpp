@@ -54,8 +54,7 @@ Sensitivities FitModel::sensitivities(const Numbers& unknowns) const {
     // Towards the slower machine where there is room: of two limits that tie, only tightening one shows.
     const FitParameter& moved = parameters_[parameter];
     double step = moved.kind == ValueKind::seconds ? probing_step : -probing_step;
-    if (const double value = std::exp(unknowns[parameter] + step); value > moved.most || value < moved.least)
-      step = -step;
+    if (const double value = std::exp(unknowns[parameter] + step); value > moved.max || value < moved.min) step = -step;
     Numbers probe = unknowns;
     probe[parameter] += step;
     const std::vector<Row> rows =

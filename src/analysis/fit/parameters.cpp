@@ -9,7 +9,7 @@ namespace ringside {
 namespace {
 
 // Where a file gives no range.
-constexpr double usual_least_efficiency = 0.05;
+constexpr double usual_min_efficiency = 0.05;
 constexpr double usual_latency_factor = 30;
 constexpr double usual_bandwidth_factor = 10;
 constexpr double usual_small_seconds = 1e-7;  // the start of a latency or an overhead that the file leaves at zero
@@ -53,24 +53,24 @@ FitParameter make_parameter(const MachineSpec& spec, const std::string& path, st
   }
   parameter.start = setting != nullptr ? parse_value(key->kind, setting->value) : value_when_absent(spec, path, *key);
   if (!least.empty()) {
-    parameter.most = parse_value(key->kind, most);
-    parameter.least = parse_value(key->kind, least);
-    if (parameter.least == 0) parameter.least = key->kind == ValueKind::bytes ? 1 : parameter.most * 1e-3;
-    if (!(parameter.least < parameter.most)) {
+    parameter.max = parse_value(key->kind, most);
+    parameter.min = parse_value(key->kind, least);
+    if (parameter.min == 0) parameter.min = key->kind == ValueKind::bytes ? 1 : parameter.max * 1e-3;
+    if (!(parameter.min < parameter.max)) {
       throw InputError(text("the range of {} is {} to {}; expected the lower end first", parameter.key(), least, most));
     }
   } else if (key->most == 1) {
-    parameter.least = std::min(usual_least_efficiency, parameter.start);
-    parameter.most = 1;
+    parameter.min = std::min(usual_min_efficiency, parameter.start);
+    parameter.max = 1;
   } else {
     if (parameter.start == 0) parameter.start = key->kind == ValueKind::seconds ? usual_small_seconds : 1;
     const double factor = key->kind == ValueKind::bandwidth ? usual_bandwidth_factor : usual_latency_factor;
-    parameter.least = parameter.start / factor;
-    parameter.most = std::max(parameter.start * factor, key->kind == ValueKind::seconds ? 1e-4 : 0);
+    parameter.min = parameter.start / factor;
+    parameter.max = std::max(parameter.start * factor, key->kind == ValueKind::seconds ? 1e-4 : 0);
   }
-  parameter.least = std::clamp(parameter.least, key->least, key->most);
-  parameter.most = std::clamp(parameter.most, key->least, key->most);
-  parameter.start = std::clamp(parameter.start, parameter.least, parameter.most);
+  parameter.min = std::clamp(parameter.min, key->least, key->most);
+  parameter.max = std::clamp(parameter.max, key->least, key->most);
+  parameter.start = std::clamp(parameter.start, parameter.min, parameter.max);
   return parameter;
 }
 
@@ -163,7 +163,7 @@ MachineSpec with_parameters(MachineSpec spec, const std::vector<FitParameter>& p
     if (setting == nullptr)
       setting = &spec.settings.emplace_back(Setting{.path = parameter.path, .place = {spec.file}});
     setting->value =
-        value_text(parameter.kind, std::clamp(std::exp(logarithms[index]), parameter.least, parameter.most), 12);
+        value_text(parameter.kind, std::clamp(std::exp(logarithms[index]), parameter.min, parameter.max), 12);
   }
   return spec;
 }

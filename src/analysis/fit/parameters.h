@@ -14,8 +14,8 @@ struct FitParameter {
   std::string path;
   ValueKind kind = ValueKind::number;
   double start = 0;
-  double least = 0;
-  double most = 0;
+  double min = 0;
+  double max = 0;
 
   /// As --set takes it.
   std::string key() const;

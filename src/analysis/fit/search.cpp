@@ -9,9 +9,9 @@
 namespace ringside {
 namespace {
 
-constexpr int most_descent_steps = 20;
-constexpr int most_refining_steps = 6;
-constexpr int most_descents = 3;
+constexpr int max_descent_steps = 20;
+constexpr int max_refining_steps = 6;
+constexpr int max_descents = 3;
 constexpr double worthwhile_jump = 0.97;  // of the cost
 constexpr double jump_damping = 0.05;
 
@@ -19,8 +19,8 @@ LeastSquares fit_problem(const std::vector<FitParameter>& parameters, FitModel& 
   LeastSquares problem;
   for (const FitParameter& parameter : parameters) {
     problem.start.push_back(std::log(parameter.start));
-    problem.least.push_back(std::log(parameter.least));
-    problem.most.push_back(std::log(parameter.most));
+    problem.min.push_back(std::log(parameter.min));
+    problem.max.push_back(std::log(parameter.max));
   }
   problem.residuals = [&model](const Numbers& at) { return model.residuals(at); };
   problem.sensitivities = [&model](const Numbers& at) { return model.sensitivities(at); };
@@ -31,12 +31,12 @@ LeastSquares fit_problem(const std::vector<FitParameter>& parameters, FitModel& 
 Numbers far_values(const FitParameter& parameter, double now, const Numbers& sensitivities) {
   Numbers values;
   if (parameter.stepped()) {
-    for (int power = static_cast<int>(std::ceil(std::log2(parameter.least))); std::exp2(power) <= parameter.most;
+    for (int power = static_cast<int>(std::ceil(std::log2(parameter.min))); std::exp2(power) <= parameter.max;
          ++power) {
       values.push_back(power * std::log(2));
     }
   } else if (std::all_of(sensitivities.begin(), sensitivities.end(), [](double one) { return std::abs(one) < 1e-4; })) {
-    const double slowest = std::log(parameter.kind == ValueKind::seconds ? parameter.most : parameter.least);
+    const double slowest = std::log(parameter.kind == ValueKind::seconds ? parameter.max : parameter.min);
     for (const double part : {1.0, 0.6, 0.35, 0.15}) values.push_back(now + part * (slowest - now));
   }
   return values;
@@ -49,7 +49,7 @@ bool jump_to_better(const std::vector<FitParameter>& parameters, LeastSquares& p
   bool jumped = false;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const Solution before = best;
-    double least_cost = worthwhile_jump * cost_with_prior(problem, best.unknowns, best.residuals, scatter);
+    double min_cost = worthwhile_jump * cost_with_prior(problem, best.unknowns, best.residuals, scatter);
     for (const double value : far_values(parameters[index], before.unknowns[index], before.sensitivities[index])) {
       Solution trial = before;
       trial.unknowns[index] = value;
@@ -58,13 +58,13 @@ bool jump_to_better(const std::vector<FitParameter>& parameters, LeastSquares& p
         if (parameters[index].stepped()) continue;
         break;  // nearer values change nothing either
       }
-      search.felt[index] = true;
+      search.has_effect[index] = true;
       trial.unknowns = damped_step(problem, trial, scatter, jump_damping);
       trial.unknowns[index] = value;
       trial.residuals = problem.residuals(trial.unknowns);
       const double cost = cost_with_prior(problem, trial.unknowns, trial.residuals, scatter);
-      if (cost >= least_cost) continue;
-      least_cost = cost;
+      if (cost >= min_cost) continue;
+      min_cost = cost;
       best = std::move(trial);
       jumped = true;
     }
@@ -84,8 +84,8 @@ Search search_constants(const MachineSpec& spec, const std::vector<FitParameter>
   for (int descent = 1;; ++descent) {
     // Each descent has half of what is left of the bar, since it may be the last.
     if (progress) problem.progress = [&, descent](double done) { progress(1 - std::ldexp(2 - done, -descent)); };
-    search.solution = minimise(problem, search.solution.unknowns, most_descent_steps);
-    if (descent == most_descents || !jump_to_better(parameters, problem, search)) return search;
+    search.solution = minimise(problem, search.solution.unknowns, max_descent_steps);
+    if (descent == max_descents || !jump_to_better(parameters, problem, search)) return search;
   }
 }
 
@@ -96,7 +96,7 @@ Solution refine_constants(const MachineSpec& spec, const std::vector<FitParamete
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (parameters[index].stepped()) problem.start[index] = unknowns[index];
   }
-  return minimise(problem, unknowns, most_refining_steps);
+  return minimise(problem, unknowns, max_refining_steps);
 }
 
 }  // namespace ringside

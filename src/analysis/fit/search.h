@@ -9,7 +9,7 @@ namespace ringside {
 
 struct Search {
   Solution solution;
-  std::vector<bool> felt;  // for each stepped parameter: whether any time changed with it
+  std::vector<bool> has_effect;  // for each stepped parameter: whether any time changed with it
 };
 
 /// The constants that fit the cases best. `progress` may be empty.
