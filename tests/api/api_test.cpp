@@ -56,5 +56,97 @@ TEST(Api, ThrowsItsOwnError) {
   EXPECT_THAT(api_error([] { read_log("no/such.log"); }), HasSubstr("no/such.log"));
 }
 
+constexpr const char* small_machine = R"(format: 1
+name: small
+host: {name: node, cores: 1}
+levels:
+  - {name: fabric, size: 2, topology: switch, nics: 1, bandwidth: 100Gb/s, latency: 1us}
+)";
+
+/// Three samples of each size, as the machine predicts them.
+File csv_of(const Machine& machine) {
+  std::string table = "collective,ranks,nodes,size_bytes,time_us\n";
+  const std::vector<Run> runs = predict(machine, "allreduce", {1 << 8, 1 << 12, 1 << 16, 1 << 20, 1 << 24});
+  for (const Row& row : runs.at(0).rows) {
+    for (const double noise : {0.999, 1.0, 1.001})
+      table +=
+          "allreduce,2,2," + std::to_string(row.total_bytes) + "," + std::to_string(row.seconds * noise * 1e6) + "\n";
+  }
+  return File::in_memory("memory.csv", table);
+}
+
+TEST(Api, AMachineComesFromTextAndGoesBackToIt) {
+  const Machine machine = Machine::from_text(small_machine, {{"nodes", "5"}});
+  EXPECT_EQ(Machine::from_text(machine.yaml()).nodes(), 5);
+  EXPECT_THAT(machine.json(), HasSubstr("\"small\""));
+  const Machine platform = Machine::from_text(contents_of(project_path("examples/stencil/fat-tree.xml")));
+  EXPECT_EQ(platform.nodes(), Machine(project_path("examples/stencil/fat-tree.xml")).nodes());
+  EXPECT_THAT(api_error([&] { platform.yaml(); }), HasSubstr("can't be saved as YAML"));
+  EXPECT_THAT(machines(), testing::Contains(testing::Property(&Machine::name, "dgx-h100")));
+}
+
+TEST(Api, AnErrorInTextHasItsNameAndLine) {
+  try {
+    Machine::from_text("format: 1\nname: m\nlevles: []\n", {}, "mine");
+    FAIL() << "no error";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.file, "mine");
+    EXPECT_EQ(error.line, 3);
+  }
+}
+
+TEST(Api, ChecksALogInMemoryAsTheProgramChecksItsFile) {
+  const std::string path = project_path("examples/logs/healthy.log");
+  const File log = File::in_memory(path, contents_of(path));
+  const Judgement good = check({log}, {.min_busbw_gbs = 100});
+  EXPECT_EQ(std::pair(good.verdict, good.exit_status), std::pair(std::string("pass"), 0));
+  EXPECT_EQ(good.json, run_ringside({"check", path, "--min-busbw", "100GB/s", "--format", "json"}).out);
+  const Judgement cut = check({File::in_memory("cut.log", log.contents->substr(0, log.contents->size() - 400))});
+  EXPECT_EQ(cut.exit_status, 1);
+  EXPECT_EQ(cut.findings.at(0).code, "run-truncated");
+  EXPECT_THAT(cut.findings.at(0).evidence.at(0), testing::StartsWith("cut.log:"));
+  EXPECT_THAT(api_error([] { check({}); }), HasSubstr("at least one log"));
+}
+
+TEST(Api, ComparesAndFitsLogsInMemory) {
+  const Machine machine = Machine::from_text(small_machine);
+  const File before = csv_of(machine);
+  const File after = csv_of(Machine::from_text(small_machine, {{"fabric.efficiency", "0.5"}}));
+  EXPECT_EQ(compare({before}, {before}).verdict, "same");
+  const Judgement compared = compare({before}, {after});
+  EXPECT_EQ(std::pair(compared.verdict, compared.exit_status), std::pair(std::string("slower"), 1));
+
+  const Fit fitted = fit(machine, {after}, {.free = {"fabric.efficiency"}, .hold = {"all"}});
+  EXPECT_NEAR(fitted.constants.at("levels.fabric.efficiency"), 0.5, 0.005);
+  EXPECT_EQ(compare({csv_of(fitted.machine)}, {after}).verdict, "same");
+}
+
+TEST(Api, ComparesVariants) {
+  const std::string path = project_path("examples/regression/variants.csv");
+  EXPECT_EQ(compare_variants({path}, "", "baseline").json,
+            run_ringside({"compare", path, "--reference", "baseline", "--format", "json"}).out);
+}
+
+TEST(Api, ConvertsATrace) {
+  const Scratch scratch;
+  const std::string old = project_path("examples/old-trace.txt");
+  EXPECT_GT(convert(old, scratch.path("t.txt")), 1);
+  EXPECT_EQ(contents_of(scratch.path("t.txt")), run_ringside({"convert", old}).out);
+}
+
+TEST(Api, PlansARunWithoutLaunchingIt) {
+  const Judgement planned = run(project_path("examples/plans/acceptance.yaml"), {.dry_run = true});
+  EXPECT_EQ(std::pair(planned.verdict, planned.exit_status), std::pair(std::string("planned"), 0));
+  EXPECT_THAT(planned.json, HasSubstr("mpirun"));
+  EXPECT_THAT(api_error([] { record({}, "t.txt"); }), HasSubstr("a command to record"));
+}
+
+TEST(Api, AStopThrowsItsOwnException) {
+  std::stop_source source;
+  source.request_stop();
+  EXPECT_THROW(predict(Machine::from_text(small_machine), "allreduce", {8}, {}, {.stop = source.get_token()}),
+               Cancelled);
+}
+
 }  // namespace
 }  // namespace ringside::api

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "core/cancel.h"
 #include "launch/run_folder.h"
 #include "support/support.h"
 
@@ -35,6 +36,13 @@ TEST(Process, StoppingItEndsChildrenThatIgnoreTheSignal) {
     EXPECT_FALSE(process_is_gone(pid));
   }
   EXPECT_TRUE(process_is_gone(pid));
+}
+
+TEST(Process, NothingStartsOnceTheThreadIsCancelled) {
+  std::stop_source source;
+  source.request_stop();
+  const CancelScope scope(source.get_token());
+  EXPECT_EQ(run_briefly({.words = {"true"}}).exit_status, std::nullopt);
 }
 
 TEST(RunFolder, IsNeverAnEarlierOne) {

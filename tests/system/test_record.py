@@ -29,7 +29,7 @@ def record(mpi, folder, ranks, *program, options=(), before=(), status=0):
 
 
 def summary(mpi, folder, ranks, *program):
-    return json.loads(record(mpi, folder, ranks, *program, options=["--format", "json"]).stdout)
+    return validated("record", json.loads(record(mpi, folder, ranks, *program, options=["--format", "json"]).stdout))
 
 
 def replay(folder, machine="cpu-cluster", *options):
