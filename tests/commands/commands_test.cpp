@@ -12,7 +12,7 @@ namespace {
 const MachineRequest two_ranks_per_node{"cpu-cluster", {{"ranks_per_node", "2"}}};
 
 PredictRequest swept_prediction() {
-  return {two_ranks_per_node, {{"nodes", {"1", "2"}}, {"algorithm", {"ring", "binomial"}}}, {.sizes = {1024, 4096}}};
+  return {two_ranks_per_node, {{"nodes", {"1", "2"}}, {"algorithm", {"ring", "binomial-tree"}}}, {.sizes = {1024, 4096}}};
 }
 
 ReplayRequest stencil_replay() {
@@ -31,7 +31,7 @@ TEST(Commands, ASweepGivesEveryCombinationWithTheLastKeyFastest) {
     const ringside::Run& run = point.prediction.runs.at(0);
     seen.push_back(std::to_string(run.ranks.value_or(0)) + " " + run.rows.at(0).algorithm);
   }
-  EXPECT_THAT(seen, testing::ElementsAre("2 ring", "2 binomial", "4 ring", "4 binomial"));
+  EXPECT_THAT(seen, testing::ElementsAre("2 ring", "2 binomial-tree", "4 ring", "4 binomial-tree"));
 }
 
 TEST(Commands, BadSweepsAreRefused) {

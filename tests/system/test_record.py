@@ -11,6 +11,7 @@ import pytest
 
 from commands import BIN, RINGSIDE, require, ringside_json, run
 from random_platforms import random_platform
+from schema import validated
 from test_against_simgrid import simgrid_seconds, write_case
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
