@@ -11,6 +11,7 @@ import pytest
 
 from commands import BIN, RINGSIDE, require, ringside_json, run
 from random_platforms import random_platform
+from schema import validated
 from test_against_simgrid import simgrid_seconds, write_case
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
@@ -29,7 +30,7 @@ def record(mpi, folder, ranks, *program, options=(), before=(), status=0):
 
 
 def summary(mpi, folder, ranks, *program):
-    return json.loads(record(mpi, folder, ranks, *program, options=["--format", "json"]).stdout)
+    return validated("record", json.loads(record(mpi, folder, ranks, *program, options=["--format", "json"]).stdout))
 
 
 def replay(folder, machine="cpu-cluster", *options):
