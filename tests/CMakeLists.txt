@@ -11,7 +11,7 @@ set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
 # ASan's stack frames on the heap, which clang turns on and g++ doesn't, would double the time of unoptimised code.
 set(test_environment RC_PARAMS=seed=1 ASAN_OPTIONS=detect_stack_use_after_return=0)
 
-foreach(folder core hardware schedules engine workload execute formats analysis launch report commands api cli)
+foreach(folder core hardware schedules engine libraries workload execute formats analysis launch report commands api cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   ringside_units(test_${folder})

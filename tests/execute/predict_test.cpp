@@ -5,10 +5,10 @@
 
 #include "core/text.h"
 #include "execute/exact.h"
-#include "execute/predict/group_algorithms.h"
 #include "formats/machine/load.h"
 #include "libraries/mpi/costs.h"
 #include "libraries/mpi/lower_bounds.h"
+#include "libraries/mpi/placed_group.h"
 #include "support/support.h"
 #include "workload/groups.h"
 
@@ -233,17 +233,6 @@ TEST(Predict, OnABlueGeneOnlyTheWorldHasTheTreeNetwork) {
   EXPECT_EQ(predicted_row(machine, Collective::allgather, "via-allreduce", 16 * 327680).seconds, world.seconds);
   EXPECT_EQ(predicted_row(machine, Collective::allgather, "via-world", 327680, {"8x16", "column"}).seconds,
             predicted_row(machine, Collective::allgather, "", 16 * 327680).seconds);
-}
-
-TEST(GroupAlgorithms, ChooseBySizeAndRefuseWhatCannotRun) {
-  const Machine machine = machine_of_levels("{name: rack, size: 8, topology: switch, bandwidth: 10GB/s, latency: 1us}",
-                                            {}, "software: {library: [recursive-doubling, \"allreduce:ring\"]}");
-  GroupAlgorithms algorithms(machine, place_ranks(machine, 8), true);
-  const Call small{Collective::allreduce, 8, 0, 1};
-  const Call large{Collective::allreduce, 8, 0, 1 << 24};
-  EXPECT_EQ(&algorithms.plan_for(small), &algorithms.plan_for(small, "recursive-doubling"));
-  EXPECT_EQ(&algorithms.plan_for(large), &algorithms.plan_for(large, "ring"));
-  EXPECT_THAT(error_of([&] { algorithms.plan_for(small, "torus"); }), HasSubstr("no ring, mesh or torus"));
 }
 
 }  // namespace
