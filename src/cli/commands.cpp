@@ -62,6 +62,8 @@ int replay(Invocation& use) {
                const auto [collective, name] = two_sides(word, "COLLECTIVE=NAME, such as allreduce=ring");
                return std::pair(parse_collective(collective), name);
              });
+  use.option("--method", "HOW", request.method,
+             "exact follows each message of a collective; folded runs it as one flow", parse_method);
   use.option("--timeline", "FILE", request.timeline, "Write each rank's operations as Chrome trace JSON, for Perfetto");
   use.app.add_flag("--exact", exact, "Full precision, which gives SimGrid's digits");
   const CLI::Option* tolerance = use.option("--tolerance", "NUMBER", request.tolerance,

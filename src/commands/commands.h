@@ -34,6 +34,7 @@ struct ReplayRequest {
   std::vector<Override> simgrid_options;
   std::optional<std::string> hostfile;
   std::map<Collective, std::string> algorithms;
+  Method method = Method::automatic;
   double tolerance = default_replay_tolerance;  // 0 for full precision
   std::optional<std::string> timeline;          // a file to write
 };

@@ -48,7 +48,8 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const 
 
 std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
-  ReplayOptions common{.tolerance = checked_tolerance(request.tolerance), .algorithms = request.algorithms};
+  ReplayOptions common{
+      .tolerance = checked_tolerance(request.tolerance), .algorithms = request.algorithms, .method = request.method};
   const std::vector<SweepPoint> points = sweep_points(request.machine, request.sweeps);
   std::optional<Timeline> timeline;
   if (request.timeline) {

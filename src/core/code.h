@@ -31,6 +31,7 @@
   ROW(within_model_error, doubt)        \
   ROW(above_ceiling, doubt)             \
   ROW(machine_differs, doubt)           \
+  ROW(missing_hardware, doubt)          \
   ROW(one_rank, doubt)                  \
   ROW(high_latency, doubt)              \
   ROW(impossible_threshold, note)       \
@@ -174,6 +175,7 @@
   ROW(deadlock, failure)                \
   ROW(collective_mismatch, failure)     \
   ROW(never_received, note)             \
+  ROW(message_truncated, note)          \
   ROW(nccl_left_out, note)              \
   ROW(trace_warning, note)              \
   ROW(unrecorded_calls, note)           \

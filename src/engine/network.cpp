@@ -1,3 +1,7 @@
+// Moves time on from one event to the next. A flow first waits out its latency as a timer, and then takes a share of
+// its links until its bytes have gone. After each batch of events, Shares updates the rates, and only the groups of
+// flows whose rate changed get a new end time.
+
 #include "engine/network.h"
 
 #include <algorithm>
@@ -16,7 +20,7 @@ void Network::set_timer(double seconds_from_now, Token token) {
 }
 
 void Network::start(const Flow& flow, Token token) {
-  if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.most_bytes_per_second))) {
+  if (flow.bytes <= 0 || (flow.hops.empty() && std::isinf(flow.max_bytes_per_second))) {
     set_timer(flow.latency_seconds, token);
     return;
   }

@@ -19,11 +19,11 @@ class OneRound {
     double slowdown = 0;  // a switch has no software, and so none
     bool done = false;
     bool busy = false;
-    bool adds = false;
+    bool reduces = false;
     double posting_seconds = 0;
   };
   struct Post {
-    Sent sent;
+    RoundMessage sent;
     std::uint32_t sender = 0;
     std::uint32_t receiver = 0;
     bool awaited = false;

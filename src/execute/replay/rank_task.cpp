@@ -1,3 +1,7 @@
+// A rank reads its trace one action at a time. It has no stack of its own, so an action that blocks records in `stage_`
+// where to go on, and resume() continues there. This file has computing, sends, receives and waits;
+// rank_collectives.cpp and rank_polling.cpp have the rest.
+
 #include "execute/replay/rank_task.h"
 
 namespace ringside {
@@ -31,7 +35,7 @@ RankTask::RankTask(ReplayState& state, World& world, int rank)
       rank_(rank),
       reader_(world.application.trace.ranks[rank]) {
   endpoint = world.hosts[rank];
-  owner = this;
+  costs = world.send_costs.get();
 }
 
 void RankTask::resume() {
@@ -176,7 +180,8 @@ void RankTask::post_send() {
 
 void RankTask::post_receive() {
   const Envelope incoming = envelope(action_.source, rank_);
-  const Request request = action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming);
+  const Request request =
+      action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming, false, action_.amount);
   if (leaves_request(action_.verb)) {
     pending_.add({incoming, request});
   } else {

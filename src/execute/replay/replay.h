@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/finding.h"
+#include "execute/communicator.h"
 #include "hardware/machine.h"
 #include "records/trace.h"
 
@@ -34,8 +35,9 @@ struct ReplayOptions {
   /// Ranks are dealt out to these hosts in turn, going on from one application to the next.
   std::vector<EndpointId> hosts;
   double tolerance = default_replay_tolerance;
-  /// Algorithms of the catalogue, by name, in place of the machine's own choice.
+  /// Algorithms by name, in place of the library's own choice.
   std::map<Collective, std::string> algorithms;
+  Method method = Method::automatic;  // for collectives
   std::function<void(double fraction_done)> on_progress;
   /// Called as each operation ends, if it took any time.
   std::function<void(const Span&)> on_span;

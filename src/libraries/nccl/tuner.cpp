@@ -1,3 +1,7 @@
+// NCCL's own choice of algorithm and protocol. For each candidate NCCL estimates latency + bytes / bandwidth from
+// built-in tables, and takes the lowest. These estimates only choose; the time that Ringside reports comes from
+// simulating the choice.
+
 #include "libraries/nccl/tuner.h"
 
 #include <algorithm>
@@ -72,7 +76,7 @@ class Tuner {
 
   TunerEstimate nvls(bool with_tree) const {
     double rate = search_.nvls_inner_rate;
-    if (nodes_ > 1) rate = std::min(rate, 0.96 * communicator_.rates.gateway / (with_tree && nodes_ > 2 ? 2 : 1));
+    if (nodes_ > 1) rate = std::min(rate, 0.96 * communicator_.rates.nic / (with_tree && nodes_ > 2 ? 2 : 1));
     const double across = with_tree ? 2.0 * levels() * 14 : nodes_ > 1 ? 18 : 0;
     return {25 + across, 5.0 / 6 * nvls_heads(communicator_.layout()) * rate};
   }
