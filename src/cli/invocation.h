@@ -52,20 +52,20 @@ class Invocation {
  public:
   Invocation(const Command& command, std::vector<std::string> words, Front front);
 
-  /// `name` is such as "--sizes", "-o,--output", or "LOG" for a positional argument. If what `parse` gives can't be
+  /// `name` is such as "--sizes", "-o,--output", or "LOG" for a positional argument. If what `read` gives can't be
   /// assigned to `target`, that is a list or a map, and the option may be repeated to add to it.
-  template <typename Target, typename Parse = std::identity>
+  template <typename Target, typename Read = std::identity>
   CLI::Option* option(const std::string& name, const std::string& value_name, Target& target, const std::string& help,
-                      Parse parse = {}) {
-    constexpr bool single = std::is_assignable_v<Target&, std::invoke_result_t<Parse, const std::string&>>;
-    return add(name, value_name, help, !single, [&target, parse](const std::string& word) {
+                      Read read = {}) {
+    constexpr bool single = std::is_assignable_v<Target&, std::invoke_result_t<Read, const std::string&>>;
+    return add(name, value_name, help, !single, [&target, read](const std::string& word) {
       if constexpr (single) {
-        target = parse(word);
+        target = read(word);
       } else if constexpr (requires { typename Target::mapped_type; }) {
-        const auto [key, value] = parse(word);
+        const auto [key, value] = read(word);
         target[key] = value;
       } else {
-        target.push_back(parse(word));
+        target.push_back(read(word));
       }
     });
   }

@@ -119,7 +119,8 @@ def test_calls_run_in_threads_and_report_their_progress(ringside):
 
 # Each would go on for hours, or for ever: standard input stays open.
 @pytest.mark.parametrize("call", [
-    'predict("alltoall", machine="cpu-cluster", nodes=16, method="exact", sizes="1K:1G:1.01")', 'read("-")'])
+    'predict("alltoall", machine="cpu-cluster", nodes=16, method="exact", sizes="1K:1G:1.01")', 'read("-")',
+    'check("/dev/stdin")'])
 def test_ctrl_c_stops_a_call_and_the_module_goes_on_working(site, call):
     program = textwrap.dedent(f"""
         import ringside, signal, threading

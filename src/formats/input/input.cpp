@@ -18,22 +18,21 @@ class FileInput final : public Input {
  public:
   explicit FileInput(const std::string& path)
       : Input(path == "-" ? "standard input" : path),
-        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
-        may_wait_(path == "-") {
+        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) throw InputError({name()}, text("cannot be opened: {}", std::strerror(errno)));
   }
   ~FileInput() override { close(descriptor_); }
 
  private:
   std::size_t fetch(char* bytes, std::size_t most) override {
-    for (pollfd ready{descriptor_, POLLIN, 0}; may_wait_ && poll(&ready, 1, 100) == 0;) throw_if_cancelled();
+    // A pipe or a terminal may keep us waiting for any length of time.
+    for (pollfd ready{descriptor_, POLLIN, 0}; poll(&ready, 1, 100) == 0;) throw_if_cancelled();
     const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, bytes, most));
     if (count < 0) throw InputError({name()}, text("cannot be read: {}", std::strerror(errno)));
     return count;
   }
 
   int descriptor_;
-  bool may_wait_;  // for a person or another program, and so for any length of time
 };
 
 class MemoryInput final : public Input {
