@@ -51,6 +51,7 @@
   ROW(unaligned_blocks, cause)          \
   ROW(through_host_memory, cause)       \
   ROW(fewer_channels, cause)            \
+  ROW(unexpected_paths, cause)          \
   ROW(unused_nics, cause)               \
   ROW(slow_link_rate, cause)            \
   ROW(bond_on_one_port, cause)          \

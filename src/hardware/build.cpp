@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "hardware/faults.h"
 #include "hardware/hierarchy.h"
+#include "hardware/node/read_node.h"
+#include "hardware/read_nccl.h"
 #include "hardware/read_shape.h"
 #include "hardware/software.h"
 #include "hardware/spec.h"
@@ -24,9 +26,11 @@ class MachineBuilder {
     Shape& shape = wired_->shape = read_shape(spec_);
     wired_->node_noun = node_noun_of(shape);
     next_endpoint_ = wired_->hosts = shape.nodes * shape.hosts_per_node;
+    read_gpus();
     add_hosts();
     for (std::size_t level = 0; level < shape.levels.size(); ++level) add_level(static_cast<int>(level));
     add_tree_network();
+    add_node_links();
 
     machine_.links.reserve(links_);
     for (const LinkClass& links : machine_.link_classes) {
@@ -54,6 +58,33 @@ class MachineBuilder {
     machine_.link_classes.push_back(std::move(links));
     wired_->names.push_back({block, std::move(name)});
     return block;
+  }
+
+  void read_gpus() {
+    if (!Section(spec_, "nccl").exists()) return;
+    Shape& shape = wired_->shape;
+    if (shape.levels.empty())
+      throw InputError({spec_.file, 1}, "a machine with an 'nccl' section needs a level that joins its GPUs");
+    machine_.nccl = read_nccl(Section(spec_, "nccl"));
+    machine_.node = read_node(spec_, shape, *machine_.nccl);
+    if (!machine_.node) return;
+    machine_.nccl->amd_cpu = machine_.node->cpu == CpuKind::amd;
+    if (shape.nics_per_node == 0) return;
+    shape.nic_hosts = nic_owners(*machine_.node);
+    shape.host_nics = nics_of_gpus(*machine_.node);
+  }
+
+  void add_node_links() {
+    if (!machine_.node) return;
+    const Shape& shape = wired_->shape;
+    const auto add = [&](LinkClass links, std::string cable) {
+      return add_links(Section(spec_, "pcie"), std::move(links),
+                       divided_up(wired_->hosts, shape.hosts_per_node), 2,
+                       [wired = wired_.get(), name = std::move(cable)](int node, int link) {
+                         return text("{}.{}.{}", wired->node_name(node), name, out_or_in(link));
+                       });
+    };
+    wired_->node_links = wire_node(*machine_.node, shape.ranks_per_node, *machine_.nccl, add);
   }
 
   void add_hosts() {
@@ -107,6 +138,10 @@ class MachineBuilder {
     layer.wiring = topology.wire({
         .keys = keys,
         .level = level,
+        .node = machine_.node ? &*machine_.node : nullptr,
+        .places = outermost && layer.hosts_per_station == shape.hosts_per_node && stations <= shape.nodes
+                      ? shape.places.get()
+                      : nullptr,
         .stations = stations,
         .nics = std::max(1, layer.nics),
         .member_noun = index == 0 ? shape.host_noun : shape.levels[index - 1].name,

@@ -68,7 +68,7 @@ class FaultMaker {
     const std::vector<std::string_view> parts = split(fault, fault.find(':') != std::string_view::npos ? ':' : '.');
     if (parts.size() > 2) throw InputError("expected NODE:NIC, such as 3:0");
     const LinkId out =
-        machine_.topology->nic_link(parse_index(parts[0], "node", shape.nodes, node_noun_of(shape)),
+        machine_.topology->nic_link(node_named(parts[0]),
                                     parts.size() == 1 ? 0 : parse_index(parts[1], "NIC", shape.nics_per_node));
     speeds_[out].whole = speeds_[out + 1].whole = 0;
   }
@@ -83,7 +83,7 @@ class FaultMaker {
   void slow_node(std::string_view fault) {
     const Shape& shape = machine_.shape;
     const Slowed slowed = parse_slowed(fault);
-    const int node = parse_index(slowed.what, "node", shape.nodes, node_noun_of(shape));
+    const int node = node_named(slowed.what);
     for (int host = 0; host < shape.hosts_per_node; ++host) slow_host(node * shape.hosts_per_node + host, slowed.speed);
     for (int nic = 0; nic < shape.nics_per_node; ++nic) {
       for (const LinkId way : {0, 1}) speeds_[machine_.topology->nic_link(node, nic) + way].whole *= slowed.speed;
@@ -118,6 +118,14 @@ class FaultMaker {
     double whole = 1;
     std::map<std::int64_t, double> cables;  // of a pool
   };
+
+  int node_named(std::string_view word) const {
+    const Shape& shape = machine_.shape;
+    for (int node = 0; shape.places && node < shape.nodes; ++node) {
+      if (equal_ignoring_case(shape.places->names[node], word)) return node;
+    }
+    return parse_index(word, "node", shape.nodes, node_noun_of(shape));
+  }
 
   void slow_host(EndpointId host, double speed) {
     machine_.hosts[host].slowdown /= speed;

@@ -12,7 +12,7 @@
 namespace ringside {
 namespace {
 
-constexpr int any_nic = -1;
+constexpr int any_nic = HostNic::any;
 
 }  // namespace
 
@@ -26,8 +26,15 @@ struct Hierarchy::Trip {
 };
 
 void Hierarchy::route(const Machine& machine, EndpointId from, EndpointId to, std::uint32_t lane, Route& way) const {
-  const HostNic source{from, any_nic};
-  const HostNic destination{to, any_nic};
+  route_by_nics(machine, {from}, {to}, lane, way);
+}
+
+void Hierarchy::route_by_nics(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
+                              Route& way) const {
+  for (HostNic* end : {&source, &destination}) {
+    if (end->nic != any_nic && !machine.faulty_links.empty())
+      end->nic = live_nic_from(machine, static_cast<int>(end->host) / shape.hosts_per_node, end->nic);
+  }
   const Trip trip{machine, way, source.host, destination.host, lane};
   if (source.host >= hosts && destination.host >= hosts) throw std::logic_error("a route between two switches");
   if (destination.host >= hosts) return reach_switch(trip, source, destination.host, true);
@@ -58,6 +65,7 @@ void Hierarchy::connect(const Trip& trip, HostNic source, HostNic destination) c
          destination.host / shape.levels[level].hosts_per_unit()) {
     ++level;
   }
+  if (level == 0 && !node_links.empty() && connect_inside_node(trip, source.host, destination.host)) return;
   if (level == 0 && !trip.machine.faulty_links.empty() && bypass_by_nics(trip, source.host, destination.host)) return;
   const bool uses_nics =
       std::any_of(layers.begin(), layers.begin() + level + 1, [](auto& one) { return one.nics > 0; });
@@ -65,6 +73,43 @@ void Hierarchy::connect(const Trip& trip, HostNic source, HostNic destination) c
     return connect_by_nics(trip, level, source, destination);
   }
   cross_level(trip, level, source, destination);
+}
+
+bool Hierarchy::connect_inside_node(const Trip& trip, EndpointId source, EndpointId destination) const {
+  const auto size = static_cast<EndpointId>(shape.hosts_per_node);
+  if (source / size != destination / size) return false;
+  const NodeLinks::Leg& leg = node_links.between[source % size][destination % size];
+  if (leg.relay >= 0) {
+    const HostNic relay{source - source % size + leg.relay, 0};
+    cross_level(trip, 0, {source, 0}, relay);
+    cross_level(trip, 0, relay, {destination, 0});
+  }
+  cross_leg(trip, source, leg);
+  return leg.relay >= 0 || !leg.links.empty();
+}
+
+void Hierarchy::cross_leg(const Trip& trip, EndpointId host, const NodeLinks::Leg& leg) const {
+  const Crossing crossing{
+      trip.machine, trip.route, trip.source, trip.destination, 0, static_cast<int>(host) / shape.hosts_per_node,
+      trip.share};
+  for (const LinkBlock& block : leg.links) {
+    if (!crossing.alive(crossing.link(block, 0))) crossing.cut_by({crossing.link(block, 0)});
+    crossing.cross(crossing.link(block, 0));
+  }
+}
+
+/// Without PCIe links, a host reaches another's NIC through that host.
+void Hierarchy::reach_nic(const Trip& trip, HostNic host, bool outwards) const {
+  const int local = static_cast<int>(host.host) % shape.hosts_per_node;
+  const NodeLinks::Leg* leg =
+      node_links.empty() ? nullptr : &(outwards ? node_links.to_nic : node_links.from_nic)[local][host.nic];
+  const bool shares_nic = shape.nic_hosts.empty() && local % shape.nics_per_node == shape.owner_of(host.nic);
+  const int relay = leg != nullptr ? leg->relay : shares_nic ? -1 : shape.owner_of(host.nic);
+  if (relay >= 0 && relay != local) {
+    const HostNic neighbour{host.host - local + relay, host.nic};
+    outwards ? connect(trip, host, neighbour) : connect(trip, neighbour, host);
+  }
+  if (leg != nullptr) cross_leg(trip, host.host, *leg);
 }
 
 void Hierarchy::cross_level(const Trip& trip, int level, HostNic source, HostNic destination) const {
@@ -79,7 +124,7 @@ bool Hierarchy::bypass_by_nics(const Trip& trip, EndpointId source, EndpointId d
   const auto linked = [&](EndpointId host) {
     return trip.machine.links[*layers[0].ports + 2 * host].bytes_per_second > 0;
   };
-  const auto own_nic = [&](EndpointId host) { return static_cast<int>(host) % shape.hosts_per_node % layers[1].nics; };
+  const auto own_nic = [&](EndpointId host) { return shape.first_nic_of(static_cast<int>(host) % shape.hosts_per_node); };
   const auto has_nic = [&](EndpointId host) {
     return nic_is_alive(trip.machine, static_cast<int>(host) / shape.hosts_per_node, own_nic(host));
   };
@@ -94,8 +139,8 @@ std::vector<int> Hierarchy::live_nics(const Trip& trip, HostNic host) const {
   const int node = static_cast<int>(host.host) / shape.hosts_per_node;
   const int local = static_cast<int>(host.host) % shape.hosts_per_node;
   std::vector<int> nics;
-  for (int nic = local; nic < shape.nics_per_node; nic += shape.hosts_per_node) {
-    if (nic_is_alive(trip.machine, node, nic)) nics.push_back(nic);
+  for (int nic = 0; nic < shape.nics_per_node; ++nic) {
+    if (shape.owner_of(nic) == local && nic_is_alive(trip.machine, node, nic)) nics.push_back(nic);
   }
   if (nics.empty()) nics.push_back(nic_of(trip.machine, host.host));
   return nics;
@@ -132,13 +177,7 @@ void Hierarchy::connect_by_nics(const Trip& trip, int level, HostNic source, Hos
 void Hierarchy::attach(const Trip& trip, int level, HostNic host, bool outwards) const {
   const Layer& layer = layers[level];
   const auto inner_part = [&] {
-    if (layer.nics > 0) {
-      const int local = static_cast<int>(host.host) % shape.hosts_per_node;
-      const int owner = host.nic % shape.hosts_per_node;
-      if (local % layer.nics == owner) return;
-      const HostNic neighbour{host.host - local + owner, host.nic};
-      return outwards ? connect(trip, host, neighbour) : connect(trip, neighbour, host);
-    }
+    if (layer.nics > 0) return reach_nic(trip, host, outwards);
     if (level == 0) return;
     const Layer& inner = layers[level - 1];
     const Crossing crossing = crossing_of(trip, level - 1, host.host);
@@ -194,7 +233,9 @@ LinkId Hierarchy::nic_link(int node, int nic) const {
   return *layer.ports + 2 * (node * layer.nics + nic);
 }
 
-std::string Hierarchy::node_name(int node) const { return text("{}{}", node_noun, node); }
+std::string Hierarchy::node_name(int node) const {
+  return shape.places && node < shape.nodes ? shape.places->names[node] : text("{}{}", node_noun, node);
+}
 
 std::string Hierarchy::member_name(int level, int member) const {
   if (level > 0) return text("{}{}", shape.levels[level - 1].name, member);

@@ -6,15 +6,10 @@
 #include <vector>
 
 #include "hardware/machine.h"
+#include "hardware/node/node_links.h"
 #include "hardware/wiring.h"
 
 namespace ringside {
-
-/// A host and one of the NICs of its node, numbered within the node.
-struct HostNic {
-  EndpointId host = 0;
-  int nic = 0;
-};
 
 /// How Ringside's own machines are wired: level within level. A message crosses the lowest level that holds both its
 /// ends. It gets there by a NIC, if that level has them, and otherwise through the level beneath.
@@ -38,6 +33,8 @@ class Hierarchy : public Topology {
 
   void route(const Machine& machine, EndpointId source, EndpointId destination, std::uint32_t lane,
              Route& way) const override;
+  void route_by_nics(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
+                     Route& way) const override;
   LinkId nic_link(int node, int nic) const override;
   std::string endpoint_name(EndpointId endpoint) const override;
   std::string link_name(LinkId link) const override;
@@ -54,11 +51,16 @@ class Hierarchy : public Topology {
   std::vector<Named> names;       // ascending
   std::vector<LinkBlock> memory;  // each host is a unit
   LinkBlock tree;
+  NodeLinks node_links;
 
  private:
   struct Trip;
 
   void connect(const Trip& trip, HostNic source, HostNic destination) const;
+  /// False unless the two are in one node, and their way is more than one NVLink.
+  bool connect_inside_node(const Trip& trip, EndpointId source, EndpointId destination) const;
+  void cross_leg(const Trip& trip, EndpointId host, const NodeLinks::Leg& leg) const;
+  void reach_nic(const Trip& trip, HostNic host, bool outwards) const;
   void cross_level(const Trip& trip, int level, HostNic source, HostNic destination) const;
   /// Where a host's link to its node's switch is dead, goes out by one NIC and in by another. False if it isn't, or
   /// can't.

@@ -17,7 +17,16 @@ constexpr Key count_key(std::string_view name, double most = most_ranks) { retur
 constexpr Key ratio_key(std::string_view name) { return {name, ValueKind::number, 1, 1e4}; }
 
 constexpr auto top_keys =
-    std::to_array<Key>({{"name"}, {"description"}, count_key("nodes"), count_key("ranks_per_node")});
+    std::to_array<Key>({{"name"}, {"description"}, count_key("nodes"), count_key("ranks_per_node"), {"hosts"}, {"nodelist"},
+                        {"gpu"}, {"board"}, {"nic"}, {"stack"}});
+constexpr auto pcie_keys = std::to_array<Key>({
+    {"tree"},
+    {"cpu"},
+    rate_key("bandwidth"),
+    rate_key("c2c_bandwidth"),
+    {"p2p", ValueKind::flag},
+    {"gpudirect", ValueKind::flag},
+});
 constexpr auto host_keys = std::to_array<Key>({
     {"name"},
     {"model"},
@@ -51,6 +60,7 @@ constexpr auto level_keys = std::to_array<Key>({
     time_key("global_latency"),
     {"gateway", ValueKind::count, 0, most_ranks},
     {"links", ValueKind::list},
+    rate_key("link_bandwidth"),
 });
 constexpr auto tree_keys = std::to_array<Key>({rate_key("bandwidth"), time_key("latency")});
 constexpr auto software_keys = std::to_array<Key>({
@@ -77,13 +87,17 @@ std::span<const Key> nccl_section_keys() {
   static NcclLibrary unused;
   static const std::vector<NcclKey> table = nccl_keys(unused);
   static const std::vector<Key> keys = [] {
-    std::vector<Key> all = {{"generation"}};
+    std::vector<Key> all = {{"generation"}, {"version"}, {"algo"}, {"proto"}, {"network_algo"}, {"network_proto"}, {"p2p_level"}, {"net_gdr_level"},
+                            {"p2p_disable", ValueKind::flag}, {"pxn_disable", ValueKind::flag}, {"nvls_enable", ValueKind::count, 0, 2},
+                            {"cross_nic", ValueKind::count, 0, 2}, {"pat_enable", ValueKind::count, 0, 2},
+                            {"min_nchannels", ValueKind::count, 0, 1e6}, {"max_nchannels", ValueKind::count, 0, 1e6}, count_key("sm", 999)};
     for (const NcclKey& key : table) {
       using enum NcclKey::Unit;
       all.push_back(key.unit == seconds     ? time_key(key.name)
                     : key.unit == bandwidth ? rate_key(key.name)
                     : key.unit == bytes     ? Key{key.name, ValueKind::bytes}
                     : key.unit == fraction  ? Key{key.name, ValueKind::number, 1e-3, 1}
+                    : key.unit == ratio     ? Key{key.name, ValueKind::number, 0.01, 100}
                     : key.unit == count     ? count_key(key.name)
                                             : Key{key.name, ValueKind::flag});
     }
@@ -116,6 +130,7 @@ std::span<const Key> keys_of(std::string_view section) {
   if (section == "tree_network") return tree_keys;
   if (section == "software") return software_keys;
   if (section == "nccl") return nccl_section_keys();
+  if (section == "pcie") return pcie_keys;
   if (section == "faults") return fault_keys;
   return {};
 }
@@ -133,7 +148,7 @@ std::vector<std::string> possible_paths(const MachineSpec& spec) {
   std::vector<std::string> sections = {"", "host"};
   for (const std::string& level : spec.level_names()) sections.push_back("levels." + level);
   sections.insert(sections.end(), {"tree_network", "software", "faults"});
-  if (Section(spec, "nccl").exists()) sections.emplace_back("nccl");
+  if (Section(spec, "nccl").exists()) sections.insert(sections.end(), {"nccl", "pcie"});
   std::vector<std::string> paths;
   for (const std::string& section : sections) {
     for (const Key& key : keys_of(section))

@@ -20,12 +20,14 @@ bool nic_is_alive(const Machine& machine, int node, int nic) {
 int nic_of(const Machine& machine, EndpointId host) {
   const Shape& shape = machine.shape;
   if (shape.nics_per_node == 0) return 0;
-  const int node = static_cast<int>(host) / shape.hosts_per_node;
-  // Dealt out in turn, so that a job on the first few hosts of each node has as many NICs as it can use.
-  const int own = static_cast<int>(host) % shape.hosts_per_node;
-  for (int step = 0; step < shape.nics_per_node; ++step) {
-    const int nic = (own + step) % shape.nics_per_node;
-    if (nic_is_alive(machine, node, nic)) return nic;
+  return live_nic_from(machine, static_cast<int>(host) / shape.hosts_per_node,
+                       shape.first_nic_of(static_cast<int>(host) % shape.hosts_per_node));
+}
+
+int live_nic_from(const Machine& machine, int node, int nic) {
+  for (int step = 0; step < machine.shape.nics_per_node; ++step) {
+    const int next = (nic + step) % machine.shape.nics_per_node;
+    if (nic_is_alive(machine, node, next)) return next;
   }
   throw InputError(text("the machine is cut in two: node {} is cut off, since all its NICs are dead", node));
 }

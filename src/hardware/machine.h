@@ -9,6 +9,7 @@
 
 #include "hardware/messaging.h"
 #include "hardware/nccl.h"
+#include "hardware/node/graph.h"
 #include "hardware/shape.h"
 
 namespace ringside {
@@ -46,6 +47,14 @@ struct Route {
 
 struct Machine;
 
+/// A host and one of the NICs of its node, numbered within the node.
+struct HostNic {
+  static constexpr int any = -1;
+
+  EndpointId host = 0;
+  int nic = any;
+};
+
 /// How a machine is wired. Bandwidths come from Machine::links; some latencies are fixed when it is built. It is safe
 /// to use from several threads.
 class Topology {
@@ -56,6 +65,11 @@ class Topology {
   /// parallel connections of one pair. Throws an InputError that names the cause where there is no way.
   virtual void route(const Machine& machine, EndpointId source, EndpointId destination, std::uint32_t lane,
                      Route& route) const = 0;
+  /// Likewise, but by these NICs where the way leads over the network. A dead one hands its traffic to the next.
+  virtual void route_by_nics(const Machine& machine, HostNic source, HostNic destination, std::uint32_t lane,
+                             Route& way) const {
+    route(machine, source.host, destination.host, lane, way);
+  }
   /// The link by which a NIC sends; the next link is the one by which it receives. Only if shape.nics_per_node > 0.
   virtual LinkId nic_link(int /*node*/, int /*nic*/) const { return 0; }
   virtual std::string endpoint_name(EndpointId endpoint) const = 0;
@@ -71,6 +85,7 @@ struct Machine {
   bool from_simgrid = false;
 
   std::optional<NcclLibrary> nccl;  // on a GPU machine
+  std::optional<NodeGraph> node;    // likewise, unless its nodes are very large
 
   Shape shape;
   std::vector<LinkClass> link_classes;  // ascending, covering all links; none on a SimGrid platform
@@ -85,6 +100,8 @@ struct Machine {
 const LinkClass* class_of(const Machine& machine, LinkId link);
 
 bool nic_is_alive(const Machine& machine, int node, int nic);
+/// `nic` or, if that is dead, the next live one of the node. Throws an InputError if all are dead.
+int live_nic_from(const Machine& machine, int node, int nic);
 /// The host's own NIC or, if that is dead, the next live one of its node. Throws an InputError if all are dead.
 int nic_of(const Machine& machine, EndpointId host);
 

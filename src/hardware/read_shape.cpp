@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "hardware/node_places.h"
 #include "hardware/wiring.h"
 
 namespace ringside {
@@ -98,7 +99,9 @@ int read_hosts_per_node(const Section& host, const Shape& shape) {
 
 void resize_to_nodes(const Section& top, Shape& shape) {
   const int own = shape.levels.empty() ? 1 : shape.levels.back().hosts_per_unit() / shape.hosts_per_node;
-  shape.nodes = top.count("nodes", own);
+  const int named = shape.places ? static_cast<int>(shape.places->names.size()) : own;
+  shape.nodes = top.count("nodes", named);
+  if (shape.places && shape.nodes > named) top.refuse("nodes", text("the machine names only {}", counted(named, "host")));
   if (shape.nodes == own) return;
   if (shape.levels.empty() || shape.levels.back().name == "node") {
     top.refuse("nodes", "this machine is a single node; add a level that joins nodes");
@@ -152,6 +155,7 @@ Shape read_shape(const MachineSpec& spec) {
     host.refuse("name", "a node is made of hosts here; name them otherwise");
   shape.host_model = host.word("model");
   shape.hosts_per_node = read_hosts_per_node(host, shape);
+  shape.places = read_node_places(spec);
   resize_to_nodes(top, shape);
   place_nics(spec, shape);
 

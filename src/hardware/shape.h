@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,7 @@ namespace ringside {
 using EndpointId = std::uint32_t;
 using LinkId = std::uint32_t;
 
-enum class LevelKind : std::uint8_t { one_switch, full, ring, mesh, torus, fat_tree, rail, dragonfly, links };
+enum class LevelKind : std::uint8_t { one_switch, full, ring, mesh, torus, fat_tree, rail, dragonfly, links, pcie };
 
 /// How one of several equally short paths is chosen: by the destination, by a seeded hash, or all at once.
 enum class Routing : std::uint8_t { fixed, hashed, spread };
@@ -46,6 +47,13 @@ struct TreeNetwork {
   double latency_seconds = 0;   // between a host and the root
 };
 
+/// The names of a machine's nodes, and where they hang in the fabric.
+struct NodePlaces {
+  std::vector<std::string> names;
+  std::vector<int> leaves;  // of each node
+  int largest_leaf = 0;     // in nodes
+};
+
 /// The hierarchy of a machine. A SimGrid platform has no levels, and each of its hosts is a node.
 struct Shape {
   std::string host_noun = "host";  // "gpu", "die", "node"
@@ -56,16 +64,24 @@ struct Shape {
   int nics_per_node = 0;
   std::vector<Level> levels;  // innermost first
   TreeNetwork tree;
+  std::shared_ptr<const NodePlaces> places;  // null if nodes are only numbered
+  /// For each host of a node, the NICs that serve it first, or else one that it borrows. Empty if host i has NICs i,
+  /// i + hosts_per_node and so on, or else borrows NIC i modulo their number.
+  std::vector<std::vector<int>> host_nics;
+  std::vector<int> nic_hosts;  // the reverse; empty likewise
+
+  int first_nic_of(int local) const { return host_nics.empty() ? local % nics_per_node : host_nics[local].front(); }
+  int owner_of(int nic) const { return nic_hosts.empty() ? nic % hosts_per_node : nic_hosts[nic]; }
 };
 
 /// Consecutive links that play the same part, and are equal unless Machine::faulty_links lists them.
 struct LinkClass {
-  enum class Role : std::uint8_t { memory, access, nic, direct, trunk, tree };
+  enum class Role : std::uint8_t { memory, access, nic, direct, trunk, tree, pcie, root_complex, host_memory };
 
   LinkId first = 0;
   LinkId count = 0;
   Role role = Role::access;
-  int level = -1;     // -1 for memory and the tree network
+  int level = -1;     // -1 for memory, PCIe and the tree network
   std::string words;  // plural: "NICs", "leaf uplinks", "links between packages"
   double bytes_per_second = 0;
   double latency_seconds = 0;

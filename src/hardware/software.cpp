@@ -8,24 +8,9 @@ namespace {
 
 constexpr double usual_eager_limit_bytes = 65536;  // SimGrid's, and Open MPI's over TCP
 
-NcclLibrary read_nccl_section(const Section& keys) {
-  NcclLibrary library;
-  if (keys.has("generation")) {
-    library.generation = at_place(keys.place("generation"), [&] { return parse_generation(keys.word("generation")); });
-  }
-  for (const NcclKey& key : nccl_keys(library)) {
-    if (key.flag != nullptr) *key.flag = keys.flag(key.name, *key.flag);
-    if (key.number != nullptr) *key.number = keys.value(key.name).value_or(*key.number);
-  }
-  return library;
-}
-
 }  // namespace
 
 void read_software(const MachineSpec& spec, Machine& machine) {
-  if (const Section nccl(spec, "nccl"); nccl.exists()) machine.nccl = read_nccl_section(nccl);
-  if (machine.nccl && machine.shape.levels.empty())
-    throw InputError({spec.file, 1}, "a machine with an 'nccl' section needs a level that joins its GPUs");
   const Section keys(spec, "software");
   Messaging& messaging = machine.messaging;
   messaging.call_overhead_seconds = keys.value("call_overhead").value_or(0);

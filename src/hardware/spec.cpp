@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "hardware/keys.h"
+#include "hardware/parts.h"
 
 namespace ringside {
 namespace {
@@ -64,6 +65,8 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   std::string name = lower(trim(key));
   // A level's name may have hyphens; a key has underscores.
   std::replace(name.begin() + static_cast<std::ptrdiff_t>(name.rfind('.') + 1), name.end(), '-', '_');
+  // NCCL's own variables stand for the keys of their names.
+  if (name.starts_with("nccl_") && spec.find("constants." + name) == nullptr) name[4] = '.';
   if (spec.find("constants." + name) != nullptr) return "constants." + name;
   const std::vector<std::string> possible = possible_paths(spec);
   if (spec.find(name) != nullptr || std::find(possible.begin(), possible.end(), name) != possible.end()) return name;
@@ -101,6 +104,9 @@ void apply(MachineSpec& spec, const Override& change) {
   setting->place = {spec.file};
   setting->source = "set on the command line";
   setting->datasheet.clear();
+  setting->part_value.clear();
+  setting->overridden = true;
+  if (names_part(path)) exchange_part(spec, path);
 }
 
 }  // namespace ringside

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,12 +19,20 @@ struct Setting {
   std::string datasheet;  // the value before any measurement was seen, if it differs
   std::string least;      // with `most`, the physical range within which fit may move the value
   std::string most;
+  std::string part_value;   // as a part of the catalogue gave it; empty for the machine's own values
+  bool overridden = false;  // by apply()
+
+  bool is_inherited() const { return !part_value.empty() && value == part_value; }
 };
+
+struct Catalogue;
 
 /// A machine as its file describes it: small, and cheap to copy and to edit.
 struct MachineSpec {
   std::string file;
   std::vector<Setting> settings;  // in the file's order, which is also that of the levels
+  std::shared_ptr<const Catalogue> catalogue;
+  std::vector<std::string> notes;  // of a machine that was made from dumps: what was read, and what was assumed
 
   /// By its exact path; null if there is none.
   const Setting* find(std::string_view path) const;

@@ -19,6 +19,7 @@ constexpr auto topology_entries = std::to_array<TopologyEntry>({
     {"rail", LevelKind::rail, true, wire_fat_tree},
     {"dragonfly", LevelKind::dragonfly, true, wire_dragonfly},
     {"links", LevelKind::links, false, wire_link_list},
+    {"pcie", LevelKind::pcie, false, wire_pcie},
 });
 
 constexpr auto topology_synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({

@@ -78,6 +78,8 @@ using LinkNamer = std::function<std::string(int unit, int index)>;
 struct WiringPlan {
   const Section& keys;
   const Level& level;
+  const NodeGraph* node = nullptr;     // on a GPU machine
+  const NodePlaces* places = nullptr;  // if the stations are nodes with names
   int stations = 0;
   int nics = 1;             // per station
   std::string member_noun;  // "node", "package"
@@ -113,6 +115,7 @@ std::unique_ptr<Wiring> wire_grid(const WiringPlan& plan);
 std::unique_ptr<Wiring> wire_fat_tree(const WiringPlan& plan);
 std::unique_ptr<Wiring> wire_dragonfly(const WiringPlan& plan);
 std::unique_ptr<Wiring> wire_link_list(const WiringPlan& plan);
+std::unique_ptr<Wiring> wire_pcie(const WiringPlan& plan);
 
 constexpr std::int64_t divided_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 

@@ -13,6 +13,12 @@
 
 namespace ringside {
 
+/// The times between which healthy machines of one kind lie.
+struct TimeRange {
+  double min_seconds = 0;
+  double max_seconds = 0;
+};
+
 /// One size of a run. A measured run's rows are in the order of its file; those of one size, type and op are samples.
 struct Row {
   std::uint64_t bytes = 0;        // as the tool printed it
@@ -39,6 +45,7 @@ struct Row {
   Bottleneck bottleneck;
   std::string method;                     // "exact" or "folded"
   std::optional<double> ceiling_seconds;  // no algorithm can be faster
+  std::optional<TimeRange> range;         // of a prediction on GPUs
 };
 
 enum class Source : std::uint8_t { measured, predicted };

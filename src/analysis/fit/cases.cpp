@@ -35,24 +35,6 @@ std::string algorithm_of_row(const Run& run, const Row& row) {
   return known != nullptr && known->does(*run.collective) ? row.algorithm : "";
 }
 
-/// From 2.24 NCCL takes "LIST;collective:LIST;...", where ^ before a list excludes. The last that applies counts.
-std::vector<std::string> choices_left(std::string_view value, Collective collective, std::vector<std::string> choices) {
-  std::string_view list = "^";
-  for (const std::string_view part : split(value, ';')) {
-    const std::size_t colon = part.find(':');
-    if (!part.empty() &&
-        (colon == std::string_view::npos || find_collective(trim(part.substr(0, colon))) == collective))
-      list = trim(part.substr(colon + 1));
-  }
-  const bool excludes = list.starts_with('^');
-  const std::vector<std::string_view> names = split(list.substr(excludes ? 1 : 0), ',');
-  std::erase_if(choices, [&](const std::string& choice) {
-    const auto is_it = [&](std::string_view name) { return without_separators(name) == lower(choice); };
-    return std::any_of(names.begin(), names.end(), is_it) == excludes;
-  });
-  return choices;
-}
-
 std::string only_choice_in(const std::vector<std::string>& choices) {
   return choices.size() == 1 ? choices.front() : "";
 }

@@ -25,7 +25,13 @@ class FatTreeWiring : public Wiring {
         nodes_per_leaf_(plan.keys.count("nodes_per_leaf", std::max(1, usual_ports_down / (rails_ ? 1 : nics_)))),
         leaves_per_pod_(plan.keys.count("leaves_per_pod", usual_leaves_per_pod)),
         routing_(plan.level.routing) {
-    const std::int64_t leaves = divided_up(plan.stations, nodes_per_leaf_) * (rails_ ? nics_ : 1);
+    std::int64_t blocks = divided_up(plan.stations, nodes_per_leaf_);
+    if (plan.places != nullptr) {
+      blocks_ = plan.places->leaves;
+      blocks = 1 + *std::max_element(blocks_.begin(), blocks_.end());
+      nodes_per_leaf_ = plan.places->largest_leaf;
+    }
+    const std::int64_t leaves = blocks * (rails_ ? nics_ : 1);
     const double leaf_ports =
         static_cast<double>(nodes_per_leaf_) * (rails_ ? 1 : nics_) / plan.keys.value("oversubscription").value_or(1);
     const double pod_ports = leaves_per_pod_ / plan.keys.value("pod_oversubscription").value_or(1);
@@ -80,7 +86,7 @@ class FatTreeWiring : public Wiring {
   }
 
   int leaf_of(Port port) const {
-    const int block = port.station / nodes_per_leaf_;
+    const int block = blocks_.empty() ? port.station / nodes_per_leaf_ : blocks_[port.station];
     return rails_ ? block * nics_ + port.nic : block;
   }
 
@@ -119,6 +125,7 @@ class FatTreeWiring : public Wiring {
   int nodes_per_leaf_;
   int leaves_per_pod_;
   Routing routing_;
+  std::vector<int> blocks_;  // the leaf of each station, or its leaves of all rails, where the machine lists them
   std::vector<Tier> tiers_;
 };
 
