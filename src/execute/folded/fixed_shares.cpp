@@ -7,16 +7,15 @@
 
 namespace ringside {
 
-ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, const std::vector<CollectivePlan>& plans,
+ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans,
                                  const std::vector<LaneConnections>& lanes)
-    : communicator_(communicator), loads_(communicator.machine.links.size()) {
-  const Machine& machine = communicator.machine;
+    : communicator_(communicator), algorithm_(algorithm), loads_(communicator.machine.links.size()) {
   Route route;
   for (const LaneConnections& lane : lanes) {
     for (const LaneConnections::Connection& connection : lane.connections) {
       const Message message = message_on(plans, lane, connection);
       route.clear();
-      machine.topology->route(machine, message.source, message.destination, message.lane, route);
+      communicator.route(algorithm, message, route);
       for (const Hop& hop : route.hops) {
         loads_[hop.link].weight += static_cast<float>(hop.share * message.bytes);
         loads_[hop.link].connections += static_cast<float>(hop.share);
@@ -32,7 +31,7 @@ ConnectionLoads::Contention ConnectionLoads::contention_on(const Route& route) c
     const NcclCommunicator::LinkKind kind = communicator_.link_kinds[hop.link];
     const Load& load = loads_[hop.link];
     const double seconds = load.weight / communicator_.machine.links[hop.link].bytes_per_second;
-    BusiestLink& busiest = kind == nvlink ? contention.nvlink : contention.network;
+    BusiestLink& busiest = contention.busiest[static_cast<std::size_t>(std::min(kind, nic))];
     // A fabric that just keeps up with the NICs is not to blame.
     if (seconds > busiest.seconds_per_byte * (1 + 1e-6)) busiest = {seconds, hop.link};
     if (kind == nic) contention.nic_connections = std::max<double>(contention.nic_connections, load.connections);
@@ -41,16 +40,18 @@ ConnectionLoads::Contention ConnectionLoads::contention_on(const Route& route) c
 }
 
 Signature ConnectionLoads::signature_of(const Message& message, Route& route) const {
-  const Machine& machine = communicator_.machine;
   route.clear();
-  machine.topology->route(machine, message.source, message.destination, message.lane, route);
+  communicator_.route(algorithm_, message, route);
   const Contention contention = contention_on(route);
-  return Signature()
+  Signature signature;
+  for (std::size_t kind = 0; kind < contention.busiest.size(); ++kind) {
+    const double seconds_per_byte = contention.busiest[kind].seconds_per_byte;
+    if (seconds_per_byte > 0) signature.add(kind).add_number(seconds_per_byte);
+  }
+  return signature
       .add(communicator_.crosses_network(message.source, message.destination))
       .add_number(message.bytes)
       .add_number(route.latency_seconds)
-      .add_number(contention.nvlink.seconds_per_byte)
-      .add_number(contention.network.seconds_per_byte)
       .add_number(contention.nic_connections)
       .add_number(communicator_.slowdown(message.source, message.destination));
 }
@@ -59,19 +60,21 @@ std::vector<Hop> ConnectionLoads::hops(const PipelineCostModel& costs) const {
   std::vector<Hop> hops;
   for (LinkId link = 0; link < loads_.size(); ++link) {
     const double weight = loads_[link].weight;
-    if (weight > 0) hops.push_back({link, weight / costs.efficiency(communicator_.link_kinds[link])});
+    if (weight > 0) hops.push_back({link, weight / costs.efficiencies()[static_cast<std::size_t>(communicator_.link_kinds[link])]});
   }
   return hops;
 }
 
 void FixedShareCosts::describe(const Message& message, Flow& flow) {
-  using enum NcclCommunicator::LinkKind;
   own.describe(message, flow);
   const ConnectionLoads::Contention contention = loads_.contention_on(own.route());
-  const double on_nvlink = contention.nvlink.seconds_per_byte / own.efficiency(nvlink);
-  const double on_network = contention.network.seconds_per_byte / own.efficiency(nic);
-  const double share_rate = message.bytes / chunking_.slicing.slice_bytes / std::max(on_nvlink, on_network) / calls_;
-  busiest_ = on_nvlink > on_network ? contention.nvlink.link : contention.network.link;
+  double seconds_per_byte = 0;
+  for (std::size_t kind = 0; kind < contention.busiest.size(); ++kind) {
+    const double seconds = contention.busiest[kind].seconds_per_byte / own.efficiencies()[kind];
+    if (seconds >= seconds_per_byte) busiest_ = contention.busiest[kind].link;
+    seconds_per_byte = std::max(seconds_per_byte, seconds);
+  }
+  const double share_rate = message.bytes / chunking_.slicing.slice_bytes / seconds_per_byte / calls_;
   limited_by_link_ = share_rate <= flow.max_bytes_per_second;
   flow.max_bytes_per_second = std::min(flow.max_bytes_per_second, share_rate);
   flow.interval_seconds = std::max(flow.interval_seconds, flow.nic_gap_seconds * contention.nic_connections * calls_);

@@ -13,7 +13,7 @@ namespace ringside {
 class ConnectionLoads {
  public:
   /// The plans' slices must be one byte long, so that the bytes of a connection are its weight.
-  ConnectionLoads(const NcclCommunicator& communicator, const std::vector<CollectivePlan>& plans,
+  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans,
                   const std::vector<LaneConnections>& lanes);
 
   /// The link that needs the longest to carry one message of each of its connections, per byte of a slice.
@@ -22,8 +22,7 @@ class ConnectionLoads {
     LinkId link = 0;
   };
   struct Contention {
-    BusiestLink nvlink;
-    BusiestLink network;
+    std::array<BusiestLink, 5> busiest;  // by the kind of link, with the fabric under the NICs
     double nic_connections = 0;
   };
   Contention contention_on(const Route& route) const;
@@ -38,6 +37,7 @@ class ConnectionLoads {
     float connections = 0;
   };
   const NcclCommunicator& communicator_;
+  NcclAlgorithm algorithm_;
   std::vector<Load> loads_;  // by link
 };
 

@@ -67,7 +67,7 @@ const NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call) con
   std::call_once(pipelines.once, [&] {
     const std::vector<CollectivePlan> plans = planner_.pipelines(call.choice.algorithm, {}, call.chunking.lanes);
     const std::vector<LaneConnections> lanes = connections_of(plans);
-    const ConnectionLoads& loads = pipelines.loads.emplace(communicator_, plans, lanes);
+    const ConnectionLoads& loads = pipelines.loads.emplace(communicator_, call.choice.algorithm, plans, lanes);
     Route route;
     pipelines.folded.emplace(plans, lanes, [&](const Message& message) { return loads.signature_of(message, route); });
     if (planner_.collective != Collective::broadcast && planner_.collective != Collective::reduce) return;

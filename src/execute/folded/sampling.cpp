@@ -19,10 +19,14 @@ bool loads_vary_smoothly(const Machine& machine) {
   using enum LevelKind;
   const std::vector<Level>& levels = machine.shape.levels;
   const auto is_smooth = [&](const Level& level) {
+    if (level.kind == pcie) return level.members <= 8;
     if (level.kind == full) return &level == levels.data() && level.members <= 8;
     const bool has_many_paths = level.kind == fat_tree || level.kind == rail || level.kind == dragonfly;
     return level.kind == one_switch || (has_many_paths && level.routing == Routing::spread);
   };
+  // Listed nodes may hang under their leaves in any order.
+  const NodePlaces* places = machine.shape.places.get();
+  if (places != nullptr && !std::is_sorted(places->leaves.begin(), places->leaves.end())) return false;
   return !levels.empty() && std::all_of(levels.begin(), levels.end(), is_smooth);
 }
 

@@ -27,7 +27,7 @@ void add_port_rates(Boundary& boundary, const Level& outer, int hosts_in_use) {
   if (outer.nics > 0) {
     const int per_host = (outer.nics + outer.hosts_per_member - 1) / outer.hosts_per_member;
     add_rate(boundary, std::min(outer.nics, per_host * hosts_in_use), line_rate, "NICs");
-  } else if (outer.kind == LevelKind::links) {
+  } else if (outer.kind == LevelKind::links || outer.kind == LevelKind::pcie) {
     add_rate(boundary, 1, outer.member_bytes_per_second / outer.efficiency, links);
   } else {
     add_rate(boundary, outer.member_bytes_per_second / outer.bytes_per_second, line_rate, links);

@@ -22,20 +22,20 @@ std::string domain_noun(const NcclCommunicator& communicator) {
 std::string above_nic_rate(const NcclCommunicator& communicator, const Row& best) {
   const NcclLayout& layout = communicator.layout();
   const int nics = layout.nics_per_node();
-  const double total = nics * communicator.rates.nic;
+  const double total = std::max(nics * communicator.rates.nic, communicator.search.ring.total_gbs());
   if (layout.node_count() == 1 || best.busbw_gbs.value_or(0) <= total) return {};
   const std::string node = domain_noun(communicator);
   return text(
       "A bus bandwidth of {} is above the {} of a {}'s NICs ({} x {}), and that is no error. Bus bandwidth is "
       "the size over the time, multiplied by 2(N-1)/N = {:.3g} as though a ring had run. With {} on {}, "
       "a {} sends its sum over the network only once, so its NICs carry {}.",
-      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), node, nics, in_gbs(communicator.rates.nic),
+      in_gbs(best.busbw_gbs.value_or(0)), in_gbs(total), node, nics, in_gbs(total / nics),
       bus_factor(Collective::allreduce, layout.members), best.algorithm, counted(layout.node_count(), node), node,
       in_gbs(best.algbw_gbs.value_or(0)));
 }
 
 std::string above_nvlink_rate(const NcclCommunicator& communicator, const Row& best) {
-  if (best.algorithm != "nvls" || communicator.layout().node_count() > 1) return {};
+  if (best.algorithm != "nvls" || best.busbw_gbs <= best.algbw_gbs || communicator.layout().node_count() > 1) return {};
   return text(
       "With NVLS the switch does the adding, so a GPU sends its data about once, where a ring sends it twice. Bus "
       "bandwidth still counts a ring's bytes, and so it can exceed the {} of a GPU's NVLink.",
@@ -96,6 +96,17 @@ std::string host_bound(const NcclCommunicator& communicator, const Run& run) {
          "process per GPU, add --set gpus_per_thread=1.";
 }
 
+std::string staging_note(const NcclCommunicator& communicator) {
+  const std::vector<LinkClass>& classes = communicator.machine.link_classes;
+  const auto is_staging = [](const LinkClass& links) { return links.role == LinkClass::Role::host_memory; };
+  if (communicator.search.ring.inner_type < PathType::phb || std::none_of(classes.begin(), classes.end(), is_staging))
+    return {};
+  return text("NCCL's rings cross {} between the GPUs of a node ({}). Where it uses no peer-to-peer access, they copy "
+              "through host memory; 'ringside machines' lists the paths.",
+              communicator.search.ring.inner_type == PathType::phb ? "a CPU" : "two CPUs",
+              name_of(communicator.search.ring.inner_type));
+}
+
 }  // namespace
 
 std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, const Prediction& prediction,
@@ -110,6 +121,7 @@ std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, cons
       run.collective == Collective::alltoall ? alltoall_below_allreduce(communicator) : "",
       where_plateau_begins(communicator, run, row_at),
       host_bound(communicator, run),
+      staging_note(communicator),
       uneven_domains(communicator),
       unused_mpi_costs(communicator.machine),
   };

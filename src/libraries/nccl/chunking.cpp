@@ -1,4 +1,4 @@
-// The sizes are NCCL's defaults, as of 2.27.
+// The sizes are NCCL's defaults.
 
 #include "libraries/nccl/chunking.h"
 
@@ -47,18 +47,67 @@ double tree_chunk_bytes(const NcclLayout& layout, Protocol protocol, double chan
   return chunk;
 }
 
-NcclChunking nvls_chunking(const NcclCommunicator& communicator, double bytes) {
+NcclChunking nvls_chunking(const NcclCommunicator& communicator, Collective collective, int channels, double bytes) {
   const NcclLayout& layout = communicator.layout();
   const bool alone = layout.node_count() == 1;
-  const int usual = communicator.library.generation != GpuGeneration::blackwell ? 16 : alone ? 24 : 32;
-  const int channels = communicator.forced_channels ? communicator.channels : usual;
   const int lanes = alone ? 1 : std::min(2, channels);
   const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * layout.gpus_per_node() * channels / lanes;
+  Slicing slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk);
+  if (collective != Collective::allreduce) slicing.slice_bytes /= layout.members;
   return {.channels = channels,
           .lanes = lanes,
-          .slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk),
+          .slicing = slicing,
           .messages_per_chunk = nvls_messages_per_chunk,
           .channel_share = static_cast<double>(channels) / lanes};
+}
+
+/// All channels are one lane. Its steps overlap only if the data comes in many more messages than there are steps.
+NcclChunking pat_chunking(const NcclLayout& layout, int channels, double bytes) {
+  constexpr int messages_per_step = 16;
+  const double chunks = std::ceil(bytes / 2 / channels / slot_bytes(Protocol::simple));
+  const int slices = static_cast<int>(std::ceil(messages_per_step * pat_steps(layout.members) / chunks));
+  return {.channels = channels,
+          .slicing = {static_cast<std::int64_t>(chunks), slices, bytes / layout.members / chunks / slices},
+          .messages_per_chunk = slices,
+          .channel_share = static_cast<double>(channels),
+          .threads_in_use = std::min(1.0, bytes / channels / min_channel_bytes(Protocol::simple))};
+}
+
+double rounded_up(double bytes, double unit) { return std::ceil(bytes / unit) * unit; }
+
+/// NCCL offers a call as many channels as it can keep all threads busy on. It then deals the data out in whole units,
+/// which may leave the last channels without any.
+int channels_with_data(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
+  const NcclLibrary& library = communicator.library;
+  const auto [algorithm, protocol] = choice;
+  const int members = communicator.layout().members;
+  const bool ring = algorithm == NcclAlgorithm::ring;
+  const bool narrow = ring && protocol == Protocol::simple && communicator.search.ring.total_gbs() <= 12;
+  int threads = protocol == Protocol::ll128 ? 640 : narrow ? 256 : 512;
+  const double thread_bytes = protocol == Protocol::simple ? 64 : ring && protocol == Protocol::ll ? 8.0 * members : 8;
+  int offered = communicator.channels;
+  if (algorithm <= NcclAlgorithm::tree) {
+    offered = static_cast<int>(std::clamp<double>(bytes / (threads * thread_bytes), 1, offered));
+  } else if (uses_nvls(algorithm) && !communicator.forced_channels) {
+    offered = std::max(communicator.nvls_channels, 16);
+  }
+  if (!library.since(2, 20)) return offered;
+
+  const bool by_blocks = size_is_sum_of_blocks(collective);
+  const double own = by_blocks ? bytes / members : bytes;
+  double share = 0;
+  if (library.since(2, 22)) {
+    const double weight = (by_blocks ? members : collective == Collective::allreduce ? 2 : 1) *
+                          (protocol == Protocol::ll && library.since(2, 26) ? 4.0 : 1.0);
+    const double least = library.since(2, 29) ? 32 * kib : library.since(2, 23) ? 16 * kib : 512;
+    const double cell = rounded_up(least / weight, 16);
+    share = rounded_up(std::max(least, own * weight) / (offered * weight), cell);
+  } else {
+    while (bytes < offered * threads * thread_bytes && threads % 128 == 0) threads /= 2;
+    const double unit = protocol == Protocol::simple ? 4096 : (protocol == Protocol::ll ? 8 : 15) * std::max(threads, 96);
+    share = rounded_up(rounded_up(own / offered, 16), unit);
+  }
+  return static_cast<int>(std::clamp<double>(std::ceil(own / share), 1, offered));
 }
 
 }  // namespace
@@ -70,11 +119,11 @@ double buffer_bytes(Protocol protocol) { return buffer_slots * slot_bytes(protoc
 
 NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
   const bool is_tree = choice.algorithm == NcclAlgorithm::tree;
-  if (!is_tree && choice.algorithm != NcclAlgorithm::ring) return nvls_chunking(communicator, bytes);
   const NcclLayout& layout = communicator.layout();
+  const int channels = channels_with_data(communicator, collective, choice, bytes);
+  if (uses_nvls(choice.algorithm)) return nvls_chunking(communicator, collective, channels, bytes);
+  if (choice.algorithm == NcclAlgorithm::pat) return pat_chunking(layout, channels, bytes);
   const double min_bytes = min_channel_bytes(choice.protocol);
-  const double filling = !is_tree && choice.protocol == Protocol::ll ? min_bytes * layout.members : min_bytes;
-  const int channels = static_cast<int>(std::clamp<double>(bytes / filling, 1, communicator.channels));
   const double share = bytes / channels;
   NcclChunking chunking{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / min_bytes)};
   if (is_tree) {

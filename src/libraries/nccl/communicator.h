@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -12,20 +13,30 @@ namespace ringside {
 
 constexpr int max_nccl_channels = 64;
 
+enum class NcclAlgorithm : std::uint8_t { ring, tree, nvls, nvls_tree, pat };
+constexpr std::size_t nccl_algorithm_count = 5;
+constexpr bool uses_nvls(NcclAlgorithm algorithm) {
+  return algorithm == NcclAlgorithm::nvls || algorithm == NcclAlgorithm::nvls_tree;
+}
+
 /// What NCCL works out when groups are set up on a machine, before any collective.
 struct NcclCommunicator {
   /// Throws an InputError if NCCL can't run on these groups.
   NcclCommunicator(const Machine& hardware, Groups hosts_by_group, int channels_asked_for = 0);
 
-  enum class LinkKind : std::uint8_t { nvlink, nic, fabric };
+  enum class LinkKind : std::uint8_t { nvlink, pcie, root_complex, host_memory, nic, fabric };
+  /// The part of a link's rate that data gets, by its kind.
+  using Efficiencies = std::array<double, 6>;
 
   const Machine& machine;
   const NcclLibrary& library;
   Groups groups;
   std::vector<NcclLayout> layouts;  // by group; the first decides the channels, the algorithm and the protocol
   NodeRates rates;
-  RouteSearch search;
+  RouteSearch search;  // the least of all nodes
   int channels = 0;
+  int nvls_channels = 0;      // 0 where NCCL would not set NVLS up
+  int network_peer_channels = 0;  // for sends to a GPU on another node
   bool forced_channels = false;
   EndpointId gpus_per_domain = 1;    // that NVLink joins
   EndpointId network_switch = 0;     // where the outermost level joins domains and can reduce
@@ -42,8 +53,30 @@ struct NcclCommunicator {
   std::optional<EndpointId> gpu_without_nvlink() const;
   /// Of the slower of the two.
   double slowdown(EndpointId from, EndpointId to) const;
+  bool has_arm_cpu() const { return machine.node && machine.node->cpu == CpuKind::arm; }
+
+  /// Appends the way of a message of this algorithm, by the NICs of its channel's route.
+  void route(NcclAlgorithm algorithm, const Message& message, Route& way) const;
+  /// Whether a message between two GPUs of a node leaves NVLink.
+  bool crosses_pcie(const Route& way) const {
+    return !way.hops.empty() && link_kinds[way.hops.front().link] != LinkKind::nvlink;
+  }
+  /// For a protocol whose data is this share of its bytes.
+  Efficiencies efficiencies(double nvlink, double network, double payload_share) const;
   /// Appends a route's hops with each link once, and its share divided by the efficiency of its kind of link.
-  void charge(const Route& route, double nvlink_efficiency, double network_efficiency, std::vector<Hop>& hops) const;
+  void charge(const Route& way, const Efficiencies& by_kind, std::vector<Hop>& hops) const;
+
+ private:
+  struct Seat {
+    const NodeRoutes* routes = nullptr;
+    bool on_odd_node = false;
+  };
+
+  bool is_searched() const;
+  void find_routes();
+  void count_channels();
+
+  std::vector<Seat> seats_;  // by host; empty unless searched routes lead over the network
 };
 
 /// The rules between NCCL's kernels: a send never waits for its receive, and costs the CPU nothing.

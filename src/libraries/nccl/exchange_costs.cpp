@@ -49,11 +49,13 @@ Protocol exchange_protocol(double message_bytes) {
   return message_bytes <= max_ll_bytes ? Protocol::ll : Protocol::simple;
 }
 
-int channels_per_peer(const NcclCommunicator& communicator, double message_bytes) {
+int channels_per_peer(const NcclCommunicator& communicator, double message_bytes, bool remote) {
   constexpr double min_part_bytes = 64 * 1024;
   constexpr double max_part_bytes = 16 * 1024 * 1024;
   const auto all = static_cast<int>(std::bit_ceil(static_cast<unsigned>(communicator.channels)));
   const int wanted = static_cast<int>(std::clamp<double>(std::ceil(message_bytes / min_part_bytes), 1, all));
+  if (remote && std::isfinite(communicator.library.p2p_network_channel_bytes_per_second))
+    return std::min(wanted, communicator.network_peer_channels);
   if (communicator.layout().node_count() > 1) return wanted;
   const auto peers = static_cast<int>(std::bit_ceil(static_cast<unsigned>(communicator.layout().members)));
   int channels = std::clamp(all / peers, 1, wanted);
@@ -62,8 +64,17 @@ int channels_per_peer(const NcclCommunicator& communicator, double message_bytes
 }
 
 bool can_use_pxn(const NcclCommunicator& communicator) {
-  return communicator.layout().node_count() > 1 && communicator.layout().gpus_per_node() > 1;
+  return communicator.layout().node_count() > 1 && communicator.layout().gpus_per_node() > 1 &&
+         communicator.machine.shape.levels.front().kind != LevelKind::pcie &&
+         communicator.search.ring.inner_type == PathType::nvl;
 }
+
+ExchangeCostModel::ExchangeCostModel(const NcclCommunicator& communicator, bool pxn)
+    : CostModel(kernel_messaging()),
+      communicator_(communicator),
+      pxn_(pxn),
+      efficiencies_(communicator.efficiencies(communicator.library.p2p_nvlink_efficiency,
+                                              communicator.library.p2p_network_efficiency, 1)) {}
 
 void ExchangeCostModel::describe(const Message& message, Flow& flow) {
   const Machine& machine = communicator_.machine;
@@ -76,16 +87,19 @@ void ExchangeCostModel::describe(const Message& message, Flow& flow) {
   hops_.clear();
   if (relay != message.source) machine.topology->route(machine, message.source, relay, message.lane, route_);
   machine.topology->route(machine, relay, message.destination, message.lane, route_);
-  communicator_.charge(route_, library.p2p_nvlink_efficiency, library.p2p_network_efficiency, hops_);
+  communicator_.charge(route_, efficiencies_, hops_);
   for (Hop& hop : hops_) hop.share *= gap_factor(hop.link, message.bytes);
 
   const ProtocolCosts& costs = library.costs(exchange_protocol(message.bytes));
   const double slowdown = communicator_.slowdown(message.source, message.destination);
-  double rate = channels_per_peer(communicator_, message.bytes) * library.p2p_channel_bytes_per_second;
-  if (remote) rate = std::min(rate, library.peer_bytes_per_second);
+  const int channels = channels_per_peer(communicator_, message.bytes, remote);
+  double rate = channels * library.p2p_channel_bytes_per_second;
+  if (remote)
+    rate = std::min({rate, channels * library.p2p_network_channel_bytes_per_second, library.peer_bytes_per_second});
+  const double hop_seconds = costs.hop_seconds + (communicator_.crosses_pcie(route_) ? costs.pcie_seconds : 0);
   flow = {.hops = hops_,
           .bytes = message.bytes,
-          .latency_seconds = route_.latency_seconds + (remote ? costs.network_seconds : costs.hop_seconds) * slowdown,
+          .latency_seconds = route_.latency_seconds + (remote ? costs.network_seconds : hop_seconds) * slowdown,
           .max_bytes_per_second = rate / slowdown};
 }
 

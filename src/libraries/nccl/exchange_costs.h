@@ -10,7 +10,8 @@ namespace ringside {
 Protocol exchange_protocol(double message_bytes);
 
 /// Within a node the peers divide the channels among them, and only a very long message gets more.
-int channels_per_peer(const NcclCommunicator& communicator, double message_bytes);
+/// A `remote` peer is on another node.
+int channels_per_peer(const NcclCommunicator& communicator, double message_bytes, bool remote);
 
 /// PXN first moves data for another node over NVLink, to the GPU on the receiver's rail.
 bool can_use_pxn(const NcclCommunicator& communicator);
@@ -18,8 +19,7 @@ bool can_use_pxn(const NcclCommunicator& communicator);
 /// The cost of a message in one group of sends and receives, such as an alltoall.
 class ExchangeCostModel final : public CostModel {
  public:
-  ExchangeCostModel(const NcclCommunicator& communicator, bool pxn)
-      : CostModel(kernel_messaging()), communicator_(communicator), pxn_(pxn) {}
+  ExchangeCostModel(const NcclCommunicator& communicator, bool pxn);
 
   void describe(const Message& message, Flow& flow) override;
   /// A message too short to fill the gap between two occupies a NIC as if it were this many times longer.
@@ -28,6 +28,7 @@ class ExchangeCostModel final : public CostModel {
  private:
   const NcclCommunicator& communicator_;
   bool pxn_;
+  NcclCommunicator::Efficiencies efficiencies_;
   Route route_;
   std::vector<Hop> hops_;
 };

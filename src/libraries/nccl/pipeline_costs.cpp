@@ -6,36 +6,46 @@
 #include "libraries/nccl/pipeline_costs.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ringside {
+namespace {
+
+NcclCommunicator::Efficiencies efficiencies_of(const NcclCommunicator& communicator, NcclChoice choice) {
+  const NcclLibrary& library = communicator.library;
+  const NcclLayout& layout = communicator.layout();
+  const bool several_peers = choice.algorithm != NcclAlgorithm::ring && choice.algorithm != NcclAlgorithm::nvls &&
+                             layout.node_count() > 2;
+  double nvlink = library.nvlink_efficiency * library.costs(choice.protocol).efficiency;
+  if (uses_nvls(choice.algorithm)) {
+    // A sum waits for the slowest of its GPUs, and so more of them leave the links idle for longer.
+    const double doublings = std::max(0.0, std::log2(layout.gpus_per_node() / 8.0));
+    nvlink = (layout.node_count() == 1 ? library.nvls_efficiency : library.nvls_tree_efficiency) *
+             std::pow(library.nvls_scaling, doublings) * (several_peers ? library.nvls_fanout_efficiency : 1);
+  }
+  return communicator.efficiencies(nvlink, library.network_efficiency * (several_peers ? library.tree_efficiency : 1),
+                                   payload_share(choice.protocol));
+}
+
+}  // namespace
 
 PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, NcclChoice choice,
                                      const NcclChunking& chunking)
     : CostModel(kernel_messaging()),
       communicator_(communicator),
+      algorithm_(choice.algorithm),
       protocol_(choice.protocol),
       chunking_(chunking),
-      costs_(communicator.library.costs(choice.protocol)) {
-  using enum NcclAlgorithm;
+      costs_(communicator.library.costs(choice.protocol)),
+      efficiencies_(efficiencies_of(communicator, choice)) {
   charges_reduction = false;
-  const NcclLibrary& library = communicator.library;
-  const auto [algorithm, protocol] = choice;
-  const int nodes = communicator.layout().node_count();
-  nvlink_efficiency_ = algorithm == ring || algorithm == tree
-                           ? library.nvlink_efficiency * costs_.efficiency * payload_share(protocol)
-                       : nodes == 1 ? library.nvls_efficiency
-                                    : library.nvls_tree_efficiency;
-  const bool nics_have_several_peers = (algorithm == tree || algorithm == nvls_tree) && nodes > 2;
-  network_efficiency_ =
-      library.network_efficiency * payload_share(protocol) * (nics_have_several_peers ? library.tree_efficiency : 1);
 }
 
 void PipelineCostModel::describe(const Message& message, Flow& flow) {
-  const Machine& machine = communicator_.machine;
   route_.clear();
   hops_.clear();
-  machine.topology->route(machine, message.source, message.destination, message.lane, route_);
-  communicator_.charge(route_, nvlink_efficiency_, network_efficiency_, hops_);
+  communicator_.route(algorithm_, message, route_);
+  communicator_.charge(route_, efficiencies_, hops_);
 
   const double slowdown = communicator_.slowdown(message.source, message.destination);
   const double channels_in_lane = static_cast<double>(chunking_.channels) / chunking_.lanes;
@@ -55,7 +65,10 @@ void PipelineCostModel::describe(const Message& message, Flow& flow) {
 }
 
 void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
-  const double handover = costs_.hop_seconds * slowdown;
+  const double handover =
+      (costs_.hop_seconds * (algorithm_ == NcclAlgorithm::tree ? communicator_.library.tree_hop_ratio : 1) +
+       (communicator_.crosses_pcie(route_) ? costs_.pcie_seconds : 0)) *
+      slowdown;
   if (chunking_.messages_per_chunk > 1) {
     // In a tree or a chain other channels use the link during a hand-over. It takes the channel's time, not the link's.
     flow.interval_seconds = flow.bytes / flow.max_bytes_per_second + handover / chunking_.messages_per_chunk;

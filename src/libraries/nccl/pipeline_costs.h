@@ -15,9 +15,7 @@ class PipelineCostModel final : public CostModel {
   void describe(const Message& message, Flow& flow) override;
 
   /// The part of a link's rate that data gets.
-  double efficiency(NcclCommunicator::LinkKind kind) const {
-    return kind == NcclCommunicator::LinkKind::nvlink ? nvlink_efficiency_ : network_efficiency_;
-  }
+  const NcclCommunicator::Efficiencies& efficiencies() const { return efficiencies_; }
   // Of the last message.
   const Route& route() const { return route_; }
   bool is_limited_by_buffer() const { return limited_by_buffer_; }
@@ -27,11 +25,11 @@ class PipelineCostModel final : public CostModel {
   void add_proxy_costs(Flow& flow, double slowdown) const;
 
   const NcclCommunicator& communicator_;
+  NcclAlgorithm algorithm_;
   Protocol protocol_;
   NcclChunking chunking_;
   const ProtocolCosts& costs_;
-  double nvlink_efficiency_;
-  double network_efficiency_;
+  NcclCommunicator::Efficiencies efficiencies_;
   Route route_;
   std::vector<Hop> hops_;
   bool limited_by_buffer_ = false;

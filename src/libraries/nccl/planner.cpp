@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "hardware/nccl_lists.h"
 #include "libraries/nccl/exchange_costs.h"
 #include "libraries/nccl/pipeline_costs.h"
 #include "schedules/nccl/exchange.h"
@@ -15,13 +16,32 @@
 namespace ringside {
 namespace {
 
-constexpr std::array<std::string_view, nccl_algorithm_count> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree"};
+constexpr std::array<std::string_view, nccl_algorithm_count> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree", "pat"};
 constexpr std::array<std::string_view, 2> nccl_exchange_names{"pxn", "direct"};
 
 bool is_pipelined(Collective collective) {
   using enum Collective;
   constexpr std::array pipelined{allreduce, allgather, reduce_scatter, broadcast, reduce};
   return std::find(pipelined.begin(), pipelined.end(), collective) != pipelined.end();
+}
+
+std::string_view name_of_algorithm(NcclAlgorithm algorithm) {
+  return nccl_algorithm_names.at(static_cast<std::size_t>(algorithm));
+}
+
+std::vector<NcclAlgorithm> algorithms_for(Collective collective) {
+  using enum NcclAlgorithm;
+  if (collective == Collective::allreduce) return {ring, tree, nvls, nvls_tree};
+  if (collective == Collective::allgather || collective == Collective::reduce_scatter) return {ring, nvls, pat};
+  return {ring};
+}
+
+Pipeline pipeline_of(NcclAlgorithm algorithm, const NcclLayout& layout, Collective collective) {
+  if (algorithm == NcclAlgorithm::ring) return nccl_ring(layout, collective);
+  if (algorithm == NcclAlgorithm::tree) return nccl_tree(layout);
+  if (algorithm == NcclAlgorithm::pat) return nccl_pat(layout, collective);
+  if (collective != Collective::allreduce) return nccl_nvls_blocks(layout, collective);
+  return nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1);
 }
 
 bool no_steps(const Call& /*call*/, const Turn& /*turn*/, Step& /*step*/) { return false; }
@@ -45,28 +65,23 @@ NcclPlanner::NcclPlanner(const NcclCommunicator& group, Collective kind, int roo
              "alltoall, sendrecv, gather or scatter, or an --algorithm of MPI's such as bruck",
              communicator.machine.name, name_of(collective)));
   }
-  if (protocol.empty()) return;
-  if (is_nccl_exchange(collective)) {
+  if (!protocol.empty() && is_nccl_exchange(collective)) {
     throw InputError(
         text("NCCL runs {} as sends and receives, whose protocol follows from their size; leave out --protocol",
              name_of(collective)));
   }
-  protocol_ = parse_protocol(protocol);
-}
-
-std::size_t NcclPlanner::algorithm_count() const {
-  return collective == Collective::allreduce ? nccl_algorithm_count : 1;
+  if (!protocol.empty()) protocol_ = parse_protocol(protocol);
+  if (is_pipelined(collective)) own_choices_ = candidates("");
 }
 
 std::vector<AlgorithmOption> NcclPlanner::algorithms() const {
   if (is_nccl_exchange(collective)) {
-    return {{"pxn", can_use_pxn(communicator) ? "" : "it needs several nodes, with several GPUs in each"},
+    return {{"pxn", can_use_pxn(communicator) ? "" : "it needs several nodes, with several GPUs on NVLink in each"},
             {"direct", ""}};
   }
-  std::vector<AlgorithmOption> options(algorithm_count());
-  for (std::size_t at = 0; at < options.size(); ++at) {
-    options[at] = {std::string(nccl_algorithm_names[at]), why_unavailable(static_cast<NcclAlgorithm>(at))};
-  }
+  std::vector<AlgorithmOption> options;
+  for (const NcclAlgorithm algorithm : algorithms_for(collective))
+    options.push_back({std::string(name_of_algorithm(algorithm)), why_unavailable(algorithm)});
   return options;
 }
 
@@ -82,15 +97,23 @@ std::string NcclPlanner::resolve(const std::string& typed) const {
 
 std::string NcclPlanner::why_unavailable(NcclAlgorithm algorithm) const {
   if (algorithm == NcclAlgorithm::ring || algorithm == NcclAlgorithm::tree) return {};
+  if (algorithm == NcclAlgorithm::pat) {
+    const auto shares_node = [](const NcclLayout& layout) { return layout.node_count() < layout.members; };
+    if (std::any_of(communicator.layouts.begin(), communicator.layouts.end(), shares_node))
+      return "it needs one GPU per node";
+    return protocol_.value_or(Protocol::simple) == Protocol::simple ? "" : "it works only with the Simple protocol";
+  }
   if (communicator.machine.shape.levels.front().first_reducer == 0 || communicator.gpus_per_domain == 1) {
     return "it needs an NVLink switch that can reduce, as from Hopper on";
   }
   if (protocol_.value_or(Protocol::simple) != Protocol::simple) return "it works only with the Simple protocol";
+  if (communicator.search.ring.inner_type > PathType::nvl) return "it needs peer-to-peer access over NVLink";
   if (const std::optional<EndpointId> gpu = communicator.gpu_without_nvlink()) {
     return text("{} has no NVLink left to reach the switch", communicator.machine.topology->endpoint_name(*gpu));
   }
   for (const NcclLayout& layout : communicator.layouts) {
     const bool alone = layout.node_count() == 1;
+    if (!alone && collective != Collective::allreduce) return "for this collective it works within one NVLink domain";
     if (alone && algorithm == NcclAlgorithm::nvls_tree) return "it joins several NVLink domains; within one, use nvls";
     if (!alone && algorithm == NcclAlgorithm::nvls && !layout.network_reduces)
       return "across NVLink domains it needs a fabric that can reduce (SHARP: --set fabric.reduction=true); without "
@@ -100,21 +123,49 @@ std::string NcclPlanner::why_unavailable(NcclAlgorithm algorithm) const {
   return {};
 }
 
+bool NcclPlanner::is_offered(NcclAlgorithm algorithm) const {
+  const NcclLibrary& library = communicator.library;
+  if (!why_unavailable(algorithm).empty()) return false;
+  if (algorithm == NcclAlgorithm::pat) return library.since(2, 23) && library.pat_enable != 0;
+  if (!uses_nvls(algorithm)) return true;
+  return communicator.nvls_channels > 0 && (communicator.search.nvls.routes > 1 || !library.since(2, 28)) &&
+         (collective == Collective::allreduce || library.since(2, 19));
+}
+
+/// LL128 relies on stores of 128 bytes arriving whole, which only some GPUs and paths guarantee.
+bool NcclPlanner::offers_ll128(NcclAlgorithm algorithm) const {
+  const NcclLibrary& library = communicator.library;
+  const RouteGraph& graph = algorithm == NcclAlgorithm::tree ? communicator.search.tree : communicator.search.ring;
+  const int sm = library.sm();
+  return sm >= 70 && (sm % 10 == 0 || library.since(2, 27)) && graph.inner_type <= PathType::nvb &&
+         graph.network_type <= (sm >= 90 ? PathType::pxn : PathType::pxb);
+}
+
 std::vector<NcclChoice> NcclPlanner::candidates(const std::string& forced) const {
+  const NcclLibrary& library = communicator.library;
+  const bool alone = communicator.layout().node_count() == 1;
+  const std::string& proto = alone || !library.proto.empty() ? library.proto : library.network_proto;
+  const std::vector<std::string> protocols = choices_left(proto, collective, nccl_protocol_words());
+  const std::vector<std::string> algorithms = choices_left(
+      alone || !library.algo.empty() ? library.algo : library.network_algo, collective, nccl_algorithm_words());
   std::vector<NcclChoice> choices;
-  for (std::size_t at = 0; at < algorithm_count(); ++at) {
-    const auto algorithm = static_cast<NcclAlgorithm>(at);
-    const bool in_switch = algorithm >= NcclAlgorithm::nvls;
-    const bool by_default = !in_switch || (communicator.library.nvls && communicator.layout().gpus_per_node() > 2 &&
-                                           why_unavailable(algorithm).empty());
-    if (forced.empty() ? !by_default : forced != nccl_algorithm_names[at]) continue;
+  NcclChoice last_resort;
+  for (const NcclAlgorithm algorithm : algorithms_for(collective)) {
+    const std::string_view name = name_of_algorithm(algorithm);
+    const bool listed = std::count(algorithms.begin(), algorithms.end(), without_separators(name)) > 0;
+    if (forced.empty() ? !listed || !is_offered(algorithm) : forced != name) continue;
+    if (!forced.empty()) last_resort.algorithm = algorithm;
     for (const Protocol protocol : all_protocols) {
-      const bool permitted =
-          protocol_ ? protocol == *protocol_ : protocol != Protocol::ll128 || communicator.library.ll128;
-      if (in_switch ? protocol == Protocol::simple : permitted) choices.push_back({algorithm, protocol});
+      const bool named = std::count(protocols.begin(), protocols.end(), name_of(protocol)) > 0;
+      const bool safe = protocol != Protocol::ll128 || (library.ll128 && (!proto.empty() || offers_ll128(algorithm)));
+      if ((protocol_ ? protocol == *protocol_ : named && safe) &&
+          (algorithm <= NcclAlgorithm::tree || protocol == Protocol::simple))
+        choices.push_back({algorithm, protocol});
     }
   }
-  return choices;
+  if (!choices.empty()) return choices;
+  // A list that leaves a collective no algorithm falls back on the ring.
+  return forced.empty() ? candidates("ring") : std::vector{last_resort};
 }
 
 void NcclPlanner::place(NcclAlgorithm algorithm, Placed& placed) const {
@@ -122,11 +173,7 @@ void NcclPlanner::place(NcclAlgorithm algorithm, Placed& placed) const {
   for (std::size_t group = 0; group < communicator.groups.size(); ++group) {
     const NcclLayout& layout = communicator.layouts[group];
     const std::vector<EndpointId>& hosts = communicator.groups[group];
-    const Pipeline& pipeline = placed.pipelines.emplace_back(
-        algorithm == NcclAlgorithm::ring ? nccl_ring(layout, collective)
-        : algorithm == NcclAlgorithm::tree
-            ? nccl_tree(layout)
-            : nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1));
+    const Pipeline& pipeline = placed.pipelines.emplace_back(pipeline_of(algorithm, layout, collective));
     std::vector<EndpointId>& endpoints = placed.endpoints.emplace_back();
     for (const int place : pipeline.places) {
       if (place < layout.members) {
@@ -161,7 +208,7 @@ std::vector<CollectivePlan> NcclPlanner::exchanges(std::uint64_t message_bytes) 
 }
 
 NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, bool moves_data) const {
-  const std::vector<NcclChoice> choices = candidates(algorithm);
+  const std::vector<NcclChoice> choices = algorithm.empty() ? own_choices_ : candidates(algorithm);
   NcclCall call{.choice = choices.front()};
   if (moves_data) {
     call.choice = tune(communicator, collective, choices, bytes);
@@ -172,9 +219,9 @@ NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, 
   const ProtocolCosts& protocol = library.costs(call.choice.protocol);
   const auto costs = std::make_shared<PipelineCostModel>(communicator, call.choice, call.chunking);
   for (CollectivePlan& plan : call.plans) {
-    plan.algorithm = nccl_algorithm_names[static_cast<std::size_t>(call.choice.algorithm)];
+    plan.algorithm = name_of_algorithm(call.choice.algorithm);
     plan.costs = costs;
-    plan.startup_seconds = call.choice.algorithm >= NcclAlgorithm::nvls
+    plan.startup_seconds = uses_nvls(call.choice.algorithm)
                                ? library.nvls_overhead_seconds
                                : protocol.overhead_seconds + protocol.ramp_seconds * call.chunking.threads_in_use;
     plan.launch_seconds = library.launch_seconds * communicator.launches;
@@ -187,7 +234,7 @@ NcclCall NcclPlanner::plan_exchange(const std::string& algorithm, std::uint64_t 
   const auto bytes = static_cast<double>(message_bytes);
   NcclCall call{.plans = exchanges(message_bytes),
                 .choice = {.protocol = exchange_protocol(bytes)},
-                .chunking = {.channels = channels_per_peer(communicator, bytes)},
+                .chunking = {.channels = channels_per_peer(communicator, bytes, communicator.layout().node_count() > 1)},
                 .pxn = algorithm.empty() ? library.pxn && can_use_pxn(communicator) : algorithm == "pxn"};
   const auto costs = std::make_shared<ExchangeCostModel>(communicator, call.pxn);
   for (CollectivePlan& plan : call.plans) {

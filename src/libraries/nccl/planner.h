@@ -48,7 +48,8 @@ class NcclPlanner {
     std::vector<std::vector<EndpointId>> endpoints;
   };
 
-  std::size_t algorithm_count() const;
+  bool is_offered(NcclAlgorithm algorithm) const;
+  bool offers_ll128(NcclAlgorithm algorithm) const;
   std::string why_unavailable(NcclAlgorithm algorithm) const;
   std::vector<NcclChoice> candidates(const std::string& forced) const;
   void place(NcclAlgorithm algorithm, Placed& placed) const;
@@ -56,6 +57,7 @@ class NcclPlanner {
   NcclCall plan_exchange(const std::string& algorithm, std::uint64_t message_bytes) const;
 
   std::optional<Protocol> protocol_;
+  std::vector<NcclChoice> own_choices_;  // the candidates where no algorithm is forced
   mutable std::array<Placed, nccl_algorithm_count> placed_;
 };
 

@@ -1,25 +1,37 @@
 #pragma once
 
-#include <array>
+#include <memory>
+#include <span>
 
-#include "hardware/nccl.h"
+#include "hardware/node/paths.h"
 #include "schedules/nccl/layout.h"
 
 namespace ringside {
 
-/// What NCCL's source (2.27 to 2.30) assumes of a generation of GPUs. Rates are in GB/s.
-struct GenerationFigures {
-  double assumed_share = 1;   // of an NVLink's nominal rate
-  double top_inner_rate = 0;  // the fastest route that the search tries within a node
-  double top_network_rate = 0;
-  // By the number of nodes: one, two, more.
-  std::array<double, 3> tree_cap{};  // per route, as are the next two
-  std::array<double, 3> tree_ll128_cap{};
-  double ring_ll128_cap = 0;
-  double ll_cap = 0;  // in total, on one node
+/// Routes of equal rate through a node, as a log's "Pattern" line gives them.
+struct RouteGraph {
+  int routes = 0;
+  double inner_gbs = 0;  // of one route, between GPUs
+  double network_gbs = 0;
+  PathType inner_type = PathType::nvl;  // the worst that the routes may use
+  PathType network_type = PathType::pix;
+  bool same_order = true;   // all routes visit the GPUs alike
+  bool plain_tree = false;  // a tree's first GPU has all of its network traffic
+
+  double total_gbs() const { return routes * inner_gbs; }
 };
 
-const GenerationFigures& figures_of(GpuGeneration generation);
+struct RouteSearch {
+  RouteGraph ring;
+  RouteGraph tree;
+  RouteGraph nvls;                           // a route for each head
+  std::shared_ptr<const NodeRoutes> routes;  // null where they are the layout's regular ones
+  int nics_in_use = 0;                       // by the rings
+};
+
+/// NCCL's search among these GPUs of a node. Results are remembered. It is safe to use from several threads.
+RouteSearch search_routes(const NodeGraph& graph, std::span<const int> gpus, bool across_nodes,
+                          const NcclLibrary& library);
 
 /// Nominal rates in GB/s.
 struct NodeRates {
@@ -27,15 +39,8 @@ struct NodeRates {
   double nic = 0;     // of one GPU's NICs
 };
 
-/// The outcome of NCCL's search for routes of equal rate. Rates are in GB/s.
-struct RouteSearch {
-  int routes = 1;
-  double rate = 0;
-  double tree_inner_rate = 0;  // of a tree's route within the node
-  double nvls_inner_rate = 0;  // per head
-  int channels = 2;
-};
-
-RouteSearch search_routes(const NcclLayout& layout, GpuGeneration generation, const NodeRates& rates);
+/// For the layout's regular routes, which serve where a search would not find its way: in a rack of NVLink, and in a
+/// full mesh of more than four GPUs, for which RCCL too has tables.
+RouteSearch count_regular_routes(const NcclLayout& layout, const NodeRates& rates, const NcclLibrary& library);
 
 }  // namespace ringside

@@ -9,13 +9,18 @@
 
 namespace ringside {
 
-enum class NcclAlgorithm : std::uint8_t { ring, tree, nvls, nvls_tree };
-constexpr std::size_t nccl_algorithm_count = 4;
-
 struct NcclChoice {
   NcclAlgorithm algorithm = NcclAlgorithm::ring;
   Protocol protocol = Protocol::simple;
 };
+
+struct TunerEstimate {
+  double latency_us = 0;
+  double gbs = 0;
+};
+/// The two terms of what NCCL expects a call of this size to take.
+TunerEstimate tuner_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice,
+                             double bytes);
 
 /// The candidate that the tuner expects to be fastest.
 NcclChoice tune(const NcclCommunicator& communicator, Collective collective, std::span<const NcclChoice> candidates,

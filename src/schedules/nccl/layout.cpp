@@ -46,18 +46,30 @@ int NcclLayout::nics_per_node() const {
   return static_cast<int>(fewest);
 }
 
-int NcclLayout::distinct_routes() const {
+int NcclLayout::distinct_routes(bool trees) const {
+  if (const NodeRoutes* found = nodes.front().routes.get()) {
+    const std::vector<NodeRoute>& list = trees ? found->trees : found->rings;
+    const auto is_like_first = [&](const NodeRoute& route) { return route.order == list.front().order; };
+    return nodes.size() == 1 && std::all_of(list.begin(), list.end(), is_like_first) ? 1 : routes;
+  }
   if (nodes.size() > 1) return std::min(routes, nics_per_node());
   return direct_links ? std::max(1, 2 * (members - 1)) : 1;
 }
 
-std::vector<int> visiting_order(const NcclLayout& layout, int node, int route) {
+std::vector<int> visiting_order(const NcclLayout& layout, int node, int route, bool tree) {
   const NcclNode& here = layout.nodes[node];
   const bool alone = layout.nodes.size() == 1;
-  if (here.members.size() == 1 || (alone && !layout.direct_links)) return here.members;
-  std::vector<int> order = alone ? closed_route(layout.members, route) : route_between_nics(here, route);
+  if (here.members.size() == 1 || (alone && !layout.direct_links && !here.routes)) return here.members;
+  std::vector<int> order = here.routes ? (tree ? here.routes->trees : here.routes->rings)[route].order
+                           : alone     ? closed_route(layout.members, route)
+                                       : route_between_nics(here, route);
   for (int& place : order) place = here.members[place];
   return order;
+}
+
+bool runs_backwards(const NcclLayout& layout, int node, int route) {
+  const NodeRoutes* found = layout.nodes[node].routes.get();
+  return node % 2 == 1 && (found == nullptr || found->rings[route].nic_in != found->rings[route].nic_out);
 }
 
 }  // namespace ringside

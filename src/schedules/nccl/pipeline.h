@@ -51,6 +51,12 @@ Pipeline nccl_tree(const NcclLayout& layout);
 /// second role of each GPU gets the result.
 Pipeline nccl_nvls(const NcclLayout& layout, bool in_network = false);
 
+/// Allgather and reduce_scatter in one node's switch. A slice is of one member's block.
+Pipeline nccl_nvls_blocks(const NcclLayout& layout, Collective collective);
+/// Likewise in pat_steps() steps, among GPUs that each have a node to themselves.
+Pipeline nccl_pat(const NcclLayout& layout, Collective collective);
+int pat_steps(int members);
+
 /// The GPUs of a node that fetch sums from its switch.
 int nvls_heads(const NcclLayout& layout);
 

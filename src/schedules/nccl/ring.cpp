@@ -13,12 +13,11 @@ struct NcclRing {
   std::vector<int> place;  // of each member in that order
 };
 
-/// Every second node is crossed backwards, so that the ring leaves one node and enters the next on the same rail.
 NcclRing ring_on_route(const NcclLayout& layout, int route) {
   NcclRing ring{.place = std::vector<int>(layout.members)};
   for (int node = 0; node < layout.node_count(); ++node) {
     std::vector<int> order = visiting_order(layout, node, route);
-    if (node % 2 == 1) std::reverse(order.begin(), order.end());
+    if (runs_backwards(layout, node, route)) std::reverse(order.begin(), order.end());
     ring.order.insert(ring.order.end(), order.begin(), order.end());
   }
   for (int at = 0; at < layout.members; ++at) ring.place[ring.order[at]] = at;

@@ -23,7 +23,7 @@ struct NcclChains {
 NcclChains chains_on_route(const NcclLayout& layout, int route) {
   NcclChains chains{.places = std::vector<NcclChains::Place>(layout.members)};
   for (int node = 0; node < layout.node_count(); ++node) {
-    const std::vector<int> order = visiting_order(layout, node, route);
+    const std::vector<int> order = visiting_order(layout, node, route, true);
     chains.firsts.push_back(order.front());
     for (std::size_t at = 0; at < order.size(); ++at) {
       chains.places[order[at]] = {node, at > 0 ? order[at - 1] : -1, at + 1 < order.size() ? order[at + 1] : -1};
@@ -82,7 +82,7 @@ bool climb_or_descend(const GpuTreeLinks& links, const Slicing& slicing, int gpu
 
 Pipeline nccl_tree(const NcclLayout& layout) {
   const auto chains = std::make_shared<std::vector<NcclChains>>();
-  for (int route = 0, routes = layout.distinct_routes(); route < routes; ++route) {
+  for (int route = 0, routes = layout.distinct_routes(true); route < routes; ++route) {
     chains->push_back(chains_on_route(layout, route));
   }
   const int gpus = layout.members;
