@@ -71,6 +71,7 @@ class MachineBuilder {
     machine_.nccl->amd_cpu = machine_.node->cpu == CpuKind::amd;
     if (shape.nics_per_node == 0) return;
     shape.nic_hosts = nic_owners(*machine_.node);
+    shape.nics_in_reach = nics_in_reach(*machine_.node, shape.ranks_per_node);
     shape.host_nics = nics_of_gpus(*machine_.node);
   }
 

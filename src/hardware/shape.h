@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -70,6 +71,13 @@ struct Shape {
   std::vector<std::vector<int>> host_nics;
   std::vector<int> nic_hosts;  // the reverse; empty likewise
 
+  int nics_in_reach = 0;       // that the ranks of a node can fill, where neighbours on PCIe share them
+
+  /// The NICs that the first `hosts` of a node can fill.
+  int nics_for(int hosts) const {
+    const int each = (nics_per_node + hosts_per_node - 1) / hosts_per_node;
+    return std::min(nics_per_node, std::max(each * hosts, nics_in_reach));
+  }
   int first_nic_of(int local) const { return host_nics.empty() ? local % nics_per_node : host_nics[local].front(); }
   int owner_of(int nic) const { return nic_hosts.empty() ? nic % hosts_per_node : nic_hosts[nic]; }
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +30,7 @@ struct Catalogue;
 struct MachineSpec {
   std::string file;
   std::vector<Setting> settings;  // in the file's order, which is also that of the levels
-  std::shared_ptr<const Catalogue> catalogue;
+  const Catalogue& (*catalogue)() = nullptr;  // a function, so that it is read only if a part is named
   std::vector<std::string> notes;  // of a machine that was made from dumps: what was read, and what was assumed
 
   /// By its exact path; null if there is none.

@@ -21,12 +21,12 @@ void add_tree_rate(Boundary& boundary, const Shape& shape, int hosts) {
 }
 
 /// The ports of `outer` that some hosts of one of its members can use. A host fills no more NICs than its share.
-void add_port_rates(Boundary& boundary, const Level& outer, int hosts_in_use) {
+void add_port_rates(Boundary& boundary, const Shape& shape, const Level& outer, int hosts_in_use) {
   const double line_rate = outer.bytes_per_second / outer.efficiency;
   const std::string links = outer.name + " links";
   if (outer.nics > 0) {
     const int per_host = (outer.nics + outer.hosts_per_member - 1) / outer.hosts_per_member;
-    add_rate(boundary, std::min(outer.nics, per_host * hosts_in_use), line_rate, "NICs");
+    add_rate(boundary, std::min(outer.nics, std::max(per_host * hosts_in_use, hosts_in_use > 1 || shape.ranks_per_node == 1 ? shape.nics_in_reach : 0)), line_rate, "NICs");
   } else if (outer.kind == LevelKind::links || outer.kind == LevelKind::pcie) {
     add_rate(boundary, 1, outer.member_bytes_per_second / outer.efficiency, links);
   } else {
@@ -43,7 +43,7 @@ Boundary around_members(const Shape& shape, std::size_t index) {
                     [hosts](EndpointId host) { return static_cast<int>(host) / hosts; }};
   for (std::size_t outer = index; outer < shape.levels.size(); ++outer) {
     const Level& level = shape.levels[outer];
-    if (level.members > 1) add_port_rates(boundary, level, in_use);
+    if (level.members > 1) add_port_rates(boundary, shape, level, in_use);
     boundary.network_reduces = boundary.network_reduces || level.first_reducer != 0;
   }
   add_tree_rate(boundary, shape, hosts);

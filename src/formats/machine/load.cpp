@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
+#include "formats/machine/dumps.h"
 #include "formats/machine/machine_file.h"
 #include "formats/simgrid/platform.h"
 #include "hardware/faults.h"
@@ -82,6 +83,7 @@ std::vector<std::string> builtin_machine_names() {
 
 bool is_simgrid_platform(const InputFile& file) {
   if (!file.contents && find_builtin_machine(file.name) != nullptr) return false;
+  if (is_topology_xml(file)) return false;
   if (lower(file.name).ends_with(".xml")) return true;
   if (!file.contents && !is_regular_file(file.name)) return false;  // a pipe can be read only once
   LineReader reader(file);
@@ -96,7 +98,11 @@ MachineSpec load_machine_spec(const InputFile& file, const std::vector<Override>
   if (is_simgrid_platform(file)) {
     throw InputError({file.name}, "this is a SimGrid platform; expected a built-in machine or a Ringside YAML file");
   }
-  MachineSpec spec = read_machine_spec(machine_document(file));
+  const bool builtin = !file.contents && find_builtin_machine(file.name) != nullptr;
+  const std::optional<ClusterDumps> dumps = builtin ? std::nullopt : read_dumps(file);
+  std::string gpu;
+  for (const Override& change : overrides) gpu = equal_ignoring_case(change.key, "gpu") ? change.value : gpu;
+  MachineSpec spec = dumps ? machine_from(*dumps, gpu) : read_machine_spec(machine_document(file));
   for (const Override& change : overrides) apply(spec, change);
   return spec;
 }

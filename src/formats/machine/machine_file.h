@@ -7,13 +7,17 @@
 
 namespace ringside {
 
-/// The version of machine files that this release writes, and the highest that it reads.
-constexpr int machine_file_format = 1;
+/// The highest version of machine files that this release reads. Format 2 adds the catalogue's parts and PCIe.
+constexpr int machine_file_format = 2;
 
 /// Checks the keys and the layout. Values are checked when the machine is built.
 MachineSpec read_machine_spec(const Yaml& document);
 
-/// A machine file that reads back as `spec`.
+/// The values of a document, or of one section, that need not make a whole machine.
+std::vector<Setting> read_settings(const Yaml& document);
+std::vector<Setting> read_section_settings(const Yaml& node, const std::string& section);
+
+/// A machine file that reads back as `spec`. What the catalogue gives is left out.
 std::string machine_file_text(const MachineSpec& spec);
 
 }  // namespace ringside

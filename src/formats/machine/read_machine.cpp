@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/machine/catalogue.h"
 #include "formats/machine/machine_file.h"
 #include "hardware/keys.h"
 
@@ -87,7 +88,7 @@ void read_section(const Yaml& node, const std::string& section, MachineSpec& spe
   }
 }
 
-void read_levels(const Yaml& levels, MachineSpec& spec) {
+void read_levels(const Yaml& levels, bool has_board, MachineSpec& spec) {
   if (levels.kind == Yaml::Kind::scalar) levels.list();
   if (levels.children.size() > most_machine_levels) {
     throw InputError(levels.place, text("there are more than the limit of {} levels", most_machine_levels));
@@ -98,7 +99,7 @@ void read_levels(const Yaml& levels, MachineSpec& spec) {
         checked_name(levels.kind == Yaml::Kind::map ? level.key : level.at("name").scalar(), level.place);
     if (Section(spec, "levels." + name).exists())
       throw InputError(level.place, text("two levels are named '{}'", name));
-    level.at("size");
+    if (!has_board) level.at("size");
     read_section(level, "levels." + name, spec);
   }
 }
@@ -137,28 +138,40 @@ MachineSpec read_machine_spec(const Yaml& document) {
                      text("the file has format {}, and this release reads up to {}; use a later Ringside",
                           format->value, machine_file_format));
   }
-  const std::vector<std::string> sections = {"host", "tree_network", "software", "nccl", "faults"};
+  MachineSpec spec{.file = document.place.file, .settings = read_settings(document), .catalogue = builtin_catalogue};
+  if (document.find("host") == nullptr && document.find("gpu") == nullptr) document.at("levels");
+  inherit_parts(spec);
+  refuse_unused_constants(spec);
+  return spec;
+}
+
+std::vector<Setting> read_section_settings(const Yaml& node, const std::string& section) {
+  MachineSpec spec;
+  read_section(node, section, spec);
+  return std::move(spec.settings);
+}
+
+std::vector<Setting> read_settings(const Yaml& document) {
+  const std::vector<std::string> sections = {"host", "pcie", "tree_network", "software", "nccl", "faults"};
   std::vector<std::string> known = key_names("", {"format", "constants", "levels"});
   known.insert(known.end(), sections.begin(), sections.end());
   document.expect_keys(known);
-  if (document.find("host") == nullptr) document.at("levels");
 
-  MachineSpec spec{.file = document.place.file};
+  MachineSpec spec;
   for (const Yaml& entry : document.map()) {
     const std::string key = lower(entry.key);
     document.find(key);
     if (key == "constants") {
       read_constants(entry, spec);
     } else if (key == "levels") {
-      read_levels(entry, spec);
+      read_levels(entry, document.find("gpu") != nullptr, spec);
     } else if (std::find(sections.begin(), sections.end(), key) != sections.end()) {
       read_section(entry, key, spec);
     } else if (key != "format") {
       spec.settings.push_back(read_setting(entry, key));
     }
   }
-  refuse_unused_constants(spec);
-  return spec;
+  return std::move(spec.settings);
 }
 
 }  // namespace ringside

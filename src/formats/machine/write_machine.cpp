@@ -39,6 +39,7 @@ void emit_setting(YAML::Emitter& out, const Setting& setting) {
 void emit_settings_under(YAML::Emitter& out, const MachineSpec& spec, const std::string& prefix) {
   for (const Setting& setting : spec.settings) {
     if (!setting.path.starts_with(prefix) || setting.path.find('.', prefix.size()) != std::string::npos) continue;
+    if (setting.is_inherited()) continue;
     // A constant may have lost its last use to --set, and the reader refuses those.
     const auto uses = [&](const Setting& other) {
       return !other.path.starts_with(prefix) && spec.resolve(other.path) == &setting;
@@ -48,8 +49,13 @@ void emit_settings_under(YAML::Emitter& out, const MachineSpec& spec, const std:
   }
 }
 
+bool has_own_values(const MachineSpec& spec, const std::string& prefix) {
+  return std::any_of(spec.settings.begin(), spec.settings.end(),
+                     [&](const Setting& setting) { return setting.path.starts_with(prefix) && !setting.is_inherited(); });
+}
+
 void emit_section(YAML::Emitter& out, const MachineSpec& spec, const std::string& name) {
-  if (!Section(spec, name).exists()) return;
+  if (!has_own_values(spec, name + ".")) return;
   out << YAML::Key << name << YAML::Value << YAML::BeginMap;
   emit_settings_under(out, spec, name + ".");
   out << YAML::EndMap;
@@ -59,19 +65,28 @@ void emit_section(YAML::Emitter& out, const MachineSpec& spec, const std::string
 
 std::string machine_file_text(const MachineSpec& spec) {
   YAML::Emitter out;
-  out << YAML::BeginMap << YAML::Key << "format" << YAML::Value << machine_file_format;
+  // Earlier releases can read a machine without GPUs.
+  out << YAML::BeginMap << YAML::Key << "format" << YAML::Value
+      << (Section(spec, "nccl").exists() || spec.find("hosts") != nullptr ? machine_file_format : 1);
   emit_settings_under(out, spec, "");
-  for (const char* section : {"constants", "host"}) emit_section(out, spec, section);
-  out << YAML::Key << "levels" << YAML::Value << YAML::BeginSeq;
+  for (const char* section : {"constants", "host", "pcie"}) emit_section(out, spec, section);
+  const bool has_levels = spec.find("gpu") == nullptr || has_own_values(spec, "levels.");
+  if (has_levels) out << YAML::Key << "levels" << YAML::Value << YAML::BeginSeq;
   for (const std::string& level : spec.level_names()) {
+    if (!has_own_values(spec, text("levels.{}.", level))) continue;
     out << YAML::BeginMap << YAML::Key << "name" << YAML::Value << level;
     emit_settings_under(out, spec, text("levels.{}.", level));
     out << YAML::EndMap;
   }
-  out << YAML::EndSeq;
+  if (has_levels) out << YAML::EndSeq;
   for (const char* section : {"tree_network", "software", "nccl", "faults"}) emit_section(out, spec, section);
   out << YAML::EndMap;
-  return std::string(out.c_str()) + "\n";
+  std::string notes;
+  for (std::string note : spec.notes) {
+    std::replace_if(note.begin(), note.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+    notes += text("# {}\n", note);
+  }
+  return notes + out.c_str() + "\n";
 }
 
 }  // namespace ringside

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <map>
 
@@ -132,6 +133,22 @@ std::vector<int> nic_owners(const NodeGraph& graph) {
     owners.push_back(nearest[turns[nearest]++ % nearest.size()]);
   }
   return owners;
+}
+
+int nics_in_reach(const NodeGraph& graph, int gpus) {
+  gpus = std::min(gpus, graph.gpu_count());
+  // The switch directly beneath a CPU, or else that CPU.
+  const auto branch_of = [&](int device) {
+    int below = graph.devices[device].parent;
+    for (int at = below; graph.devices[at].parent >= 0; at = graph.devices[at].parent) below = at;
+    return graph.devices[below].kind == NodeGraph::Kind::card ? graph.devices[below].parent : below;
+  };
+  const auto is_near = [&](int nic) {
+    return std::any_of(graph.gpus.begin(), graph.gpus.begin() + gpus,
+                       [&](int gpu) { return branch_of(gpu) == branch_of(nic); });
+  };
+  const double filled = gpus * graph.uplink(graph.gpus.front()) * 0.76 / graph.nic_bytes_per_second;
+  return static_cast<int>(std::min<double>(std::count_if(graph.nics.begin(), graph.nics.end(), is_near), std::ceil(filled)));
 }
 
 std::vector<std::vector<int>> nics_of_gpus(const NodeGraph& graph) {

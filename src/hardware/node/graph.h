@@ -68,7 +68,9 @@ NodeGraph with_counts(const NodeGraph& graph, int gpus, int nics);
 
 /// The GPU that each NIC serves first: of those nearest to it, NICs take one after the other.
 std::vector<int> nic_owners(const NodeGraph& graph);
-/// The reverse. A GPU that no NIC serves first borrows the nearest of those least in demand.
+/// The NICs that are as near to one of the first `gpus` as its own, as far as those GPUs' PCIe links can fill them.
+int nics_in_reach(const NodeGraph& graph, int gpus);
+/// The reverse of nic_owners. A GPU that no NIC serves first borrows the nearest of those least in demand.
 std::vector<std::vector<int>> nics_of_gpus(const NodeGraph& graph);
 
 }  // namespace ringside

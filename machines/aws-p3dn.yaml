@@ -1,0 +1,8 @@
+format: 2
+name: aws-p3dn
+description: AWS p3dn, eight V100 in a hybrid cube mesh with 100 Gb/s of EFA
+gpu: v100
+board: cube-mesh
+nic: efa-100
+constants: {nics: 1}
+pcie: {cpu: skylake, tree: cpu(8*gpu nic), gpudirect: false}

@@ -1,0 +1,8 @@
+format: 2
+name: azure-ncv4
+description: Azure NC A100 v4, four A100 PCIe cards in bridged pairs, without RDMA
+gpu: a100-pcie
+board: bridged
+nic: ethernet
+constants: {gpus: 4}
+pcie: {cpu: amd, tree: cpu(gpu nic) 3*cpu(gpu)}

@@ -1,0 +1,8 @@
+format: 2
+name: azure-ndv2
+description: Azure ND v2, eight V100 in a hybrid cube mesh with one 100 Gb/s NIC
+gpu: v100
+board: cube-mesh
+nic: connectx-5
+constants: {nics: 1}
+pcie: {cpu: skylake, tree: cpu(switch(4*gpu nic)) cpu(switch(4*gpu))}

@@ -1,0 +1,8 @@
+format: 2
+name: oci-a100
+description: Oracle BM.GPU4.8, eight A100 on NVSwitch with 16 x 100 Gb/s of RoCE
+gpu: a100
+nic: connectx-5
+stack: roce
+constants: {nics: 16}
+pcie: {cpu: amd, tree: 4*cpu(switch(2*gpu 2*card(2*nic)))}

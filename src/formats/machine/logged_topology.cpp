@@ -1,0 +1,128 @@
+// With NCCL_DEBUG_SUBSYS=GRAPH each rank prints its node as an indented tree, between "=== System" and a rule:
+//
+//   CPU/0-0 (1/1/2)
+//   + PCI[24.0] - GPU/0-17000 (0)
+//                 + NVL[240.0] - GPU/0-65000
+//
+// Other ranks' lines may come in between, and are told apart by what stands before "NCCL INFO".
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/line_reader.h"
+#include "formats/logs/scan.h"
+#include "formats/machine/node_dump.h"
+
+namespace ringside {
+namespace {
+
+/// From "(1/1/2)": the architecture, the vendor and Intel's model.
+CpuKind logged_cpu_kind(std::string_view numbers) {
+  using enum CpuKind;
+  const std::vector<std::string_view> parts = split(scan::before(scan::after(numbers, "("), ")"), '/');
+  if (parts[0] != "1") return parts[0] == "2" ? power : arm;
+  if (parts.size() < 3 || parts[1] != "1") return amd;
+  return parts[2] == "1" ? broadwell : parts[2] == "3" ? sapphire_rapids : parts[2] == "4" ? emerald_rapids : skylake;
+}
+
+class LoggedTree {
+ public:
+  void take(std::string_view line) {
+    using Kind = NodeGraph::Kind;
+    if (line.starts_with("CPU/")) {
+      dump_.cpu = logged_cpu_kind(line);
+      open_ = {{0, dump_.graph.add(Kind::cpu, -1)}};
+    }
+    const std::size_t indent = line.find("+ ");
+    const std::optional<double> gbs = to_number(scan::before(scan::after(line, "["), "]"));
+    if (indent == std::string_view::npos || open_.empty() || !(gbs > 0.001 && gbs < 1e6)) return;
+    while (open_.size() > 1 && open_.back().indent >= indent) open_.pop_back();
+    const int parent = open_.back().device;
+    const Kind above = dump_.graph.devices[parent].kind;
+    const std::string_view link = scan::before(line.substr(indent + 2), "[");
+    const std::string_view target = scan::word_after(line, "] - ");
+    if (above == Kind::gpu) {
+      if (target.starts_with("CPU/")) dump_.graph.c2c_bytes_per_second = *gbs * 1e9;
+      if (links_.size() < max_node_gpus * max_node_gpus) links_.push_back({parent, std::string(target), *gbs});
+    } else if (above == Kind::card) {
+      if (link != "NET") return;
+      dump_.graph.nics.push_back(dump_.graph.add(Kind::nic, parent));
+      dump_.nics.push_back({.gigabits = *gbs * 8});
+    } else if (link == "PCI") {
+      const Kind kind = target.starts_with("GPU/") ? Kind::gpu : target.starts_with("NIC/") ? Kind::card : Kind::pcie_switch;
+      if (std::ssize(open_) >= max_pcie_depth - 1) throw InputError("the tree of PCI devices is too deep");
+      open_.push_back({indent, dump_.graph.add(kind, parent, *gbs / 12 * pcie3_bytes_per_second)});
+      if (kind != Kind::gpu) return;
+      if (std::ssize(gpus_) == max_node_gpus) throw InputError(text("a node has more than the limit of {} GPUs", max_node_gpus));
+      gpus_.push_back({to_integer(scan::before(scan::after(line, "("), ")")).value_or(0), open_.back().device, std::string(target)});
+    }
+  }
+
+  std::optional<NodeDump> finish() {
+    if (gpus_.empty()) return std::nullopt;
+    std::stable_sort(gpus_.begin(), gpus_.end(), [](const Gpu& a, const Gpu& b) { return a.rank < b.rank; });
+    const std::size_t count = gpus_.size();
+    dump_.shows_nvlinks = dump_.links_are_rates = true;
+    dump_.switch_links.resize(count);
+    dump_.direct_links.resize(count * count);
+    for (std::size_t from = 0; from < count; ++from) {
+      dump_.graph.gpus.push_back(gpus_[from].device);
+      for (const Link& link : links_) {
+        if (link.device != gpus_[from].device) continue;
+        if (link.target.starts_with("NVS/")) dump_.switch_links[from] += link.gbs;
+        for (std::size_t to = 0; to < count; ++to)
+          dump_.direct_links[from * count + to] += to != from && gpus_[to].name == link.target ? link.gbs : 0;
+      }
+    }
+    return std::move(dump_);
+  }
+
+ private:
+  struct Open {
+    std::size_t indent = 0;
+    int device = 0;
+  };
+  struct Gpu {
+    std::int64_t rank = 0;
+    int device = 0;
+    std::string name;
+  };
+  struct Link {
+    int device = 0;
+    std::string target;
+    double gbs = 0;
+  };
+
+  NodeDump dump_;
+  std::vector<Open> open_;  // from the CPU down to the last device
+  std::vector<Gpu> gpus_;
+  std::vector<Link> links_;
+};
+
+}  // namespace
+
+std::optional<NodeDump> read_logged_topology(const InputFile& file) {
+  constexpr std::string_view mark = "NCCL INFO ";
+  LineReader reader(file);
+  LoggedTree tree;
+  std::optional<std::string> printer;  // "host:pid:tid [0]"
+  for (std::string_view line; reader.next(line);) {
+    if (!scan::has(line, mark) || (!printer && !scan::has(line, "=== System"))) continue;
+    const std::string plain = without_escapes(line.substr(0, 1 << 12));
+    const std::vector<std::string_view> front = split_blanks(scan::before(plain, mark));
+    const std::string_view who = front.size() < 2 ? "" : front[front.size() - 2];
+    if (!printer) printer = who;
+    if (who != *printer) continue;
+    const std::string_view message = scan::after(plain, mark);
+    if (message.starts_with("=====")) {
+      if (std::optional<NodeDump> dump = tree.finish()) return dump;
+      tree = {};
+      printer.reset();
+    }
+    at_place(reader.place(), [&] { tree.take(message); });
+  }
+  return std::nullopt;
+}
+
+}  // namespace ringside

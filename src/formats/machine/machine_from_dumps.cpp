@@ -1,0 +1,284 @@
+// Starts from the built-in machine that is usual for the GPU, and replaces what the dumps know better.
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/machine/catalogue.h"
+#include "formats/machine/dumps.h"
+#include "formats/machine/load.h"
+#include "formats/machine/logged_settings.h"
+#include "hardware/keys.h"
+
+namespace ringside {
+namespace {
+
+std::string rate_text(double bytes_per_second) { return value_text(ValueKind::bandwidth, bytes_per_second, 6); }
+
+/// Of several rates, the one that carries the most in all. NICs of other rates serve storage or management.
+double main_rate_among(const std::vector<double>& rates) {
+  std::map<double, double> totals;
+  for (const double rate : rates) totals[rate] += rate;
+  const auto best = std::max_element(totals.rbegin(), totals.rend(), [](auto& a, auto& b) { return a.second < b.second; });
+  return best == totals.rend() ? 0 : best->first;
+}
+
+/// The catalogue's name for the GPU that has such links.
+const char* gpu_with_links_of(const NodeDump& dump) {
+  const int gpus = dump.graph.gpu_count();
+  if (!dump.shows_nvlinks) return "card";
+  double links = dump.switch_links.front();
+  for (int other = 0; other < gpus; ++other) links += dump.direct_links[other];
+  if (dump.links_are_rates) links /= 20;
+  return links == 0 ? "card" : links > 30 ? "b200" : links >= 18 ? "h100" : links >= 12 ? "a100" : links >= 8 ? "h800" : "v100";
+}
+
+class MachineDescriber {
+ public:
+  MachineDescriber(const ClusterDumps& dumps, const std::string& gpu) : dumps_(dumps), node_(dumps.node) {
+    notes_ = dumps.notes;
+    read_ports();
+    choose_gpu(gpu);
+  }
+
+  MachineSpec describe() {
+    const std::string stack = find_stack();
+    const auto on_stack = gpu_->usual_on.find(stack);
+    const std::string usual = on_stack != gpu_->usual_on.end() ? on_stack->second : gpu_->usual;
+    spec_ = node_ ? MachineSpec{.catalogue = builtin_catalogue} : load_machine_spec(usual);
+    spec_.file = dumps_.name;
+    const std::filesystem::path path = std::filesystem::path(dumps_.name + "/").lexically_normal().parent_path();
+    set("name", path.stem().empty() || path.stem().string().starts_with('.') ? "cluster" : path.stem().string());
+    set("description", "made from " + dumps_.name);
+    set("gpu", gpu_->name);
+    if (node_) {
+      describe_node(*node_);
+    } else {
+      assume(text("the inside of a node is that of {}", usual), "NCCL's topology XML or nvidia-smi topo -m would show it");
+      if (dumps_.ranks_per_node > Section(spec_, "levels.node").count("size", most_ranks))
+        set("gpus", std::to_string(dumps_.ranks_per_node));
+      describe_listed_nics();
+    }
+    if (stack.empty()) assume(text("the network stack is {}", spec_.find("stack")->value), "--set stack= changes it");
+    if (!stack.empty()) set("stack", stack);
+    describe_library();
+    describe_fabric();
+    spec_.notes = std::move(notes_);
+    return std::move(spec_);
+  }
+
+ private:
+  void set(const std::string& key, const std::string& value) {
+    if (const Setting* known = spec_.find(path_of(spec_, key)); known != nullptr && known->value == value) return;
+    apply(spec_, {key, value});
+    Setting& setting = *spec_.find(path_of(spec_, key));
+    setting.source.clear();
+    setting.place = {dumps_.name};
+  }
+  void assume(const std::string& what, const char* remedy) { notes_.push_back(text("Assumed that {}; {}.", what, remedy)); }
+
+  void read_ports() {
+    for (const Fact* speed : facts_about(dumps_.facts, Topic::nic_speed)) {
+      if (const double megabits = to_number(speed->value).value_or(0); megabits >= 1) gigabits_[speed->subject] = megabits / 1000;
+    }
+    for (const Fact* port : facts_about(dumps_.facts, Topic::port)) {
+      const std::vector<std::string_view> words = split_blanks(port->value);
+      double& known = gigabits_[port->subject.substr(0, port->subject.find(':'))];
+      if (words.size() > 1 && words[0] == "active") known = std::max(known, to_number(words[1]).value_or(0));
+    }
+  }
+
+  void choose_gpu(const std::string& given) {
+    gpu_ = given.empty() ? gpu_named(dumps_.gpu) : find_gpu(given);
+    const auto lists = [](const std::vector<std::string>& words, const std::string& word) {
+      return std::count(words.begin(), words.end(), word) > 0;
+    };
+    for (const GpuModel& model : gpu_models()) {
+      if (gpu_ == nullptr && node_ && lists(model.ids, node_->gpu_id)) gpu_ = &model;
+    }
+    if (gpu_ != nullptr) return;
+    const bool grace = node_ && node_->graph.c2c_bytes_per_second > 0 && node_->cpu == CpuKind::arm;
+    for (const GpuModel& model : gpu_models()) {
+      if (node_ && (grace ? model.grace && std::to_string(model.sm) == node_->gpu_kind : lists(model.stands_for, node_->gpu_kind)))
+        gpu_ = &model;
+    }
+    if (gpu_ == nullptr) {
+      gpu_ = find_gpu(node_ ? node_->gpu_kind.starts_with("gfx") ? "radeon" : gpu_with_links_of(*node_)
+                      : dumps_.gpu.empty() ? "h100" : "card");
+    }
+    assume(gpu_->name == "card" ? "the GPUs are ordinary PCIe cards" : text("the GPU is {}", gpu_->name),
+           "--set gpu= changes it, and nvidia-smi -L would name it");
+  }
+
+  std::string find_stack() const {
+    if (std::string stack = stack_in(dumps_.facts); !stack.empty() || !node_) return stack;
+    constexpr std::pair<std::string_view, const char*> drivers[] = {
+        {"cxi", "slingshot"}, {"rdmap", "efa"}, {"efa", "efa"}, {"ionic", "roce"}, {"bnxt", "roce"}, {"roce", "roce"}};
+    bool only_interfaces = !node_->nics.empty();
+    for (const NodeDump::Nic& nic : node_->nics) {
+      for (const auto& [prefix, stack] : drivers) {
+        if (nic.name.starts_with(prefix)) return stack;
+      }
+      only_interfaces = only_interfaces && (nic.name.starts_with("eth") || nic.name.starts_with("en"));
+    }
+    return only_interfaces ? "sockets" : "";
+  }
+
+  void describe_node(NodeDump dump) {
+    NodeGraph& graph = dump.graph;
+    if (dump.shows_nvlinks) describe_nvlinks(dump);
+    if (!dump.shows_nvlinks)
+      assume(text("the GPUs are joined by {}", board_named(gpu_->board).inside), "--set board= changes it");
+    if (spec_.find("host.per_node") == nullptr) set("gpus", std::to_string(graph.gpu_count()));
+    if (to_integer(dump.gpu_kind) > 0 && to_integer(dump.gpu_kind) < 1000 && gpu_->sm > 0) set("nccl.sm", dump.gpu_kind);
+    describe_nics(dump);
+
+    std::vector<double> rates;
+    for (const int gpu : graph.gpus) rates.push_back(graph.devices[gpu].bytes_per_second);
+    graph.pcie_bytes_per_second = main_rate_among(rates);
+    if (graph.pcie_bytes_per_second > 0) {
+      // Given, even where it is the GPU's usual rate, so that it isn't raised to suit the NICs.
+      apply(spec_, {"pcie_bandwidth", rate_text(graph.pcie_bytes_per_second)});
+      spec_.find("constants.pcie_bandwidth")->source.clear();
+    } else {
+      assume(text("PCIe links carry {}", spec_.find("constants.pcie_bandwidth")->value), "--set pcie_bandwidth= changes it");
+    }
+    set("pcie.tree", pcie_tree_text(with_counts(graph, graph.gpu_count(), graph.nic_count())));
+    if (dump.cpu) set("pcie.cpu", std::string(name_of(*dump.cpu)));
+    if (!dump.cpu) assume("the CPUs are Intel's, of the Skylake generation", "--set cpu= changes it");
+    if (graph.c2c_bytes_per_second >= 1) set("pcie.c2c_bandwidth", rate_text(graph.c2c_bytes_per_second));
+    const auto lacks_gpudirect = [](const NodeDump::Nic& nic) { return nic.gpudirect == false; };
+    if (dump.gpu_gpudirect == false || (!dump.nics.empty() && std::all_of(dump.nics.begin(), dump.nics.end(), lacks_gpudirect)))
+      set("pcie.gpudirect", "false");
+    if (spec_.find("board")->value == "pcie" && !gpu_->geforce && graph.gpu_count() > 1)
+      assume("the driver allows peer-to-peer access", "--set p2p=false says that it doesn't");
+  }
+
+  void describe_nvlinks(const NodeDump& dump) {
+    const double each = gpu_->link_bytes_per_second > 0 ? gpu_->link_bytes_per_second : 25e9;
+    const bool amd = gpu_->sm == 0;
+    const auto count_of = [&](double links) {
+      if (!dump.links_are_rates || links == 0) return links;
+      // NCCL counts on about 0.8 of an NVLink, and RCCL on less of an xGMI link.
+      return std::clamp(amd ? std::round(links * 1e9 / (0.7 * each)) : std::round(links * 1e9 / (0.81 * each)), 1.0, 100.0);
+    };
+    const auto set_rate = [&](const char* board, double links) {
+      set("board", board);
+      const char* name = board == std::string_view("xgmi") ? "xgmi_bandwidth" : "nvlink_bandwidth";
+      if (spec_.find(text("constants.{}", name)) == nullptr) spec_.settings.push_back({.path = text("constants.{}", name)});
+      set(name, rate_text(links * each));
+    };
+    const auto [fewest, most] = std::minmax_element(dump.switch_links.begin(), dump.switch_links.end());
+    if (*fewest > 0) {
+      if (*fewest < *most) notes_.emplace_back("Some GPUs have fewer NVLinks than others, which is a fault; the machine has the full number.");
+      return set_rate(gpu_->board == "rack" ? "rack" : "nvswitch", count_of(*most));
+    }
+    const int gpus = dump.graph.gpu_count();
+    std::vector<std::string> links;
+    std::set<double> counts;
+    for (int from = 0; from < gpus; ++from) {
+      for (int to = from + 1; to < gpus; ++to) {
+        const double count = std::min(100.0, count_of(std::max(dump.direct_links[from * gpus + to], dump.direct_links[to * gpus + from])));
+        counts.insert(count < 0.01 ? 0 : count);
+        if (count >= 0.01) links.push_back(count == 1 ? text("{}-{}", from, to) : text("{}-{} x{:g}", from, to, count));
+      }
+    }
+    if (links.empty()) return set("board", "pcie");
+    if (counts.size() == 1) return set_rate(amd ? "xgmi" : "quad", *counts.begin());
+    set_rate("bridged", 1);
+    set("levels.node.links", join(links, ", "));
+  }
+
+  /// Leaves the dump with the NICs that carry the job's data.
+  void describe_nics(NodeDump& dump) {
+    NodeGraph& graph = dump.graph;
+    std::vector<double> rates;
+    std::vector<bool> near;
+    for (int nic = 0; nic < graph.nic_count(); ++nic) {
+      const auto listed = gigabits_.find(dump.nics[nic].name);
+      rates.push_back(dump.nics[nic].gigabits > 0 || listed == gigabits_.end() ? dump.nics[nic].gigabits : listed->second);
+      near.push_back(std::any_of(graph.gpus.begin(), graph.gpus.end(), [&](int gpu) {
+        const int common = graph.common_parent(gpu, graph.nics[nic]);
+        return common >= 0 && graph.devices[common].kind != NodeGraph::Kind::cpu;
+      }));
+    }
+    const bool some_near = std::count(near.begin(), near.end(), true) > 0;
+    for (int nic = 0; nic < graph.nic_count(); ++nic) rates[nic] = some_near && !near[nic] ? -1 : rates[nic];
+    const double gigabits = std::max(0.0, main_rate_among(rates));
+    constexpr int max_nics = 256;
+    std::vector<std::string> left_out;
+    for (int nic = graph.nic_count() - 1; nic >= 0; --nic) {
+      if (rates[nic] == gigabits && nic < max_nics) continue;
+      left_out.insert(left_out.begin(), dump.nics[nic].name.empty() ? text("NIC {}", nic) : dump.nics[nic].name);
+      graph.nics.erase(graph.nics.begin() + nic);
+      dump.nics.erase(dump.nics.begin() + nic);
+    }
+    if (!left_out.empty())
+      notes_.push_back(text("Left out {}, as down, of another rate or far from the GPUs.", some_of(left_out)));
+    if (graph.nics.empty()) return describe_listed_nics();
+    set("nics", std::to_string(graph.nic_count()));
+    describe_nic_rate(gigabits);
+    if (const double latency = dump.nics.front().latency_seconds; latency > 0)
+      set("nccl.reported_latency", value_text(ValueKind::seconds, latency, 6));
+  }
+
+  std::vector<double> listed_rates() const {
+    std::vector<double> rates;
+    for (const auto& [name, gigabits] : gigabits_) {
+      if (name.find('+') == std::string::npos && gigabits > 0) rates.push_back(gigabits);
+    }
+    return rates;
+  }
+
+  void describe_nic_rate(double gigabits) {
+    if (gigabits == 0) gigabits = main_rate_among(listed_rates());
+    if (gigabits > 0) return set("nic_bandwidth", text("{:g}Gb/s", gigabits));
+    if (node_ && gpu_->sm > 0 && gpu_->sm < 90 && spec_.find("nic")->value == "connectx-7")
+      set("nic", gpu_->sm < 80 ? "connectx-5" : "connectx-6");
+    assume(text("a NIC has {}", spec_.find("constants.nic_bandwidth")->value),
+           "--set nic_bandwidth= changes it, and ibstat would show it");
+  }
+
+  void describe_listed_nics() {
+    const std::vector<double> rates = listed_rates();
+    std::size_t count = std::count(rates.begin(), rates.end(), main_rate_among(rates));
+    for (const Fact* list : facts_about(dumps_.facts, Topic::nics, "IB"))
+      count = rates.empty() ? std::max(count, split_blanks(list->value).size()) : count;
+    if (count > 0) set("nics", std::to_string(std::min<std::size_t>(count, 256)));
+    if (count == 0)
+      assume(text("a node has {} NICs", spec_.find("constants.nics")->value), "--set nics= changes it, and ibstat would show them");
+    describe_nic_rate(0);
+  }
+
+  void describe_library() {
+    for (const Override& change : launch_settings_in(dumps_.facts)) {
+      // How one benchmark was launched is no part of the machine.
+      if (change.key != "nccl.gpus_per_thread") set(change.key, change.value);
+    }
+    if (spec_.find("nccl.version") == nullptr) assume("NCCL follows the rules of 2.27", "--set nccl.version= changes it");
+  }
+
+  void describe_fabric() {
+    if (!dumps_.leaves.empty()) set("hosts", join(dumps_.leaves, " "));
+    assume("the fabric doesn't block", "--set oversubscription= changes it");
+  }
+
+  const ClusterDumps& dumps_;
+  const std::optional<NodeDump>& node_;
+  const GpuModel* gpu_ = nullptr;
+  std::map<std::string, double> gigabits_;  // by device, from logs and ibstat; 0 for one that is down
+  MachineSpec spec_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+MachineSpec machine_from(const ClusterDumps& dumps, const std::string& gpu) {
+  return at_place({dumps.name}, [&] { return MachineDescriber(dumps, gpu).describe(); });
+}
+
+}  // namespace ringside

@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "core/text.h"
+#include "formats/line_reader.h"
+#include "formats/logs/logs.h"
+#include "formats/logs/scan.h"
+#include "formats/machine/dumps.h"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t max_dump_files = 1000;
+
+/// One file may hold the output of several commands.
+struct DumpContents {
+  bool matrix = false;
+  bool slurm = false;
+  bool log = false;
+  std::string gpu;
+};
+
+DumpContents dump_contents_of(const InputFile& file) {
+  constexpr std::int64_t lines_searched = 5000;
+  DumpContents contents;
+  LineReader reader(file);
+  for (std::string_view line; reader.next(line) && reader.line_number() <= lines_searched;) {
+    line = trim(line.substr(0, 1 << 14));
+    const std::string start = lower(without_escapes(line.substr(0, 32)));
+    contents.matrix = contents.matrix || is_matrix_heading(line);
+    contents.slurm = contents.slurm || start.starts_with("switchname=") || start.starts_with("blockname=");
+    contents.log = contents.log || scan::has(line, " NCCL INFO ") || scan::has(line, "# Using devices") ||
+                   scan::has(line, "CA '") || scan::has(line, "Infiniband device '");
+    if (scan::has(line, "GPU 0: ") && scan::has(line, "(UUID")) contents.gpu = trim(scan::before(scan::after(line, "GPU 0: "), "("));
+  }
+  return contents;
+}
+
+class DumpReader {
+ public:
+  explicit DumpReader(const std::string& name) : dumps_{name} {}
+
+  /// False if it holds nothing of use.
+  bool read(const InputFile& file) {
+    const std::size_t known = dumps_.notes.size();
+    const auto note = [&](const char* kind) { dumps_.notes.push_back(text("Read {} as {}.", file.name, kind)); };
+    if (is_topology_xml(file)) {
+      NodeDump dump = read_topology_xml(file);
+      const int detail = dump.shows_nvlinks ? 4 : 1;
+      keep(std::move(dump), detail);
+      note("NCCL's topology file");
+      return true;
+    }
+    const DumpContents contents = dump_contents_of(file);
+    if (contents.matrix) {
+      keep(read_topology_matrix(file), 2);
+      note("the output of nvidia-smi topo -m");
+    }
+    if (contents.slurm) {
+      dumps_.leaves = read_slurm_topology(file);
+      note("Slurm's topology.conf");
+    }
+    if (!contents.gpu.empty()) {
+      dumps_.gpu = contents.gpu;
+      note("the output of nvidia-smi -L");
+    }
+    if (contents.log) {
+      read_log(file);
+      std::optional<NodeDump> dump = read_logged_topology(file);
+      note(dump ? "a log with NCCL's graph of the node" : "a log or a listing of ports");
+      if (dump) keep(std::move(*dump), 3);
+    }
+    return dumps_.notes.size() > known;
+  }
+
+  ClusterDumps finish() {
+    if (dumps_.gpu.empty()) dumps_.gpu = value_of(dumps_.facts, Topic::gpu);
+    return std::move(dumps_);
+  }
+
+ private:
+  /// NCCL shows only the GPUs of its job, and so the dump with the most is taken, and of those the most detailed.
+  void keep(NodeDump dump, int detail) {
+    const std::pair rank(dump.graph.gpu_count(), detail);
+    if (dumps_.node && rank <= best_) return;
+    best_ = rank;
+    dumps_.node = std::move(dump);
+  }
+
+  void read_log(const InputFile& file) {
+    Logs logs = read_logs({file});
+    for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
+      for (Run& run : *runs) {
+        if (run.ranks && run.nodes > 0) dumps_.ranks_per_node = std::max(dumps_.ranks_per_node, *run.ranks / *run.nodes);
+        std::move(run.facts.begin(), run.facts.end(), std::back_inserter(dumps_.facts));
+      }
+    }
+  }
+
+  ClusterDumps dumps_;
+  std::pair<int, int> best_;
+};
+
+ClusterDumps read_dump_folder(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code failure;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
+    if (entry.is_regular_file(failure)) paths.push_back(entry.path());
+    if (paths.size() > max_dump_files)
+      throw InputError({folder}, text("the folder has more than the limit of {} files", with_commas(max_dump_files)));
+  }
+  std::sort(paths.begin(), paths.end());
+  DumpReader reader(folder);
+  std::vector<std::string> skipped;
+  for (const std::string& path : paths) {
+    if (!reader.read(path)) skipped.push_back(path);
+  }
+  if (skipped.size() == paths.size()) {
+    throw InputError({folder},
+                     "no file here describes a machine; expected NCCL's topology XML, the output of nvidia-smi topo -m "
+                     "or ibstat, a log with NCCL_DEBUG=INFO, or topology.conf");
+  }
+  ClusterDumps dumps = reader.finish();
+  if (!skipped.empty()) dumps.notes.push_back(text("Skipped {}.", some_of(skipped)));
+  return dumps;
+}
+
+bool can_be_read_again(const InputFile& file) {
+  std::error_code failure;
+  return file.contents || std::filesystem::is_regular_file(file.name, failure);
+}
+
+}  // namespace
+
+bool is_topology_xml(const InputFile& file) {
+  constexpr std::int64_t lines_searched = 200;
+  if (!can_be_read_again(file)) return false;
+  LineReader reader(file);
+  bool begun = false;
+  for (std::string_view line; reader.next(line) && reader.line_number() <= lines_searched;) {
+    if (!begun && !trim(line).empty() && !trim(line).starts_with('<')) return false;
+    begun = begun || !trim(line).empty();
+    if (scan::has(line, "<platform")) return false;
+    if (scan::has(line, "<system")) return true;
+  }
+  return false;
+}
+
+std::optional<ClusterDumps> read_dumps(const InputFile& file) {
+  std::error_code failure;
+  if (!file.contents && std::filesystem::is_directory(file.name, failure)) return read_dump_folder(file.name);
+  const std::string name = lower(file.name);
+  if (!can_be_read_again(file) || name.ends_with(".yaml") || name.ends_with(".yml")) return std::nullopt;
+  DumpReader reader(file.name);
+  return reader.read(file) ? std::optional(reader.finish()) : std::nullopt;
+}
+
+}  // namespace ringside
