@@ -38,6 +38,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/units.cmake)
 add_subdirectory(src)
+add_subdirectory(bench)
 include(cmake/install.cmake)
 
 if(RINGSIDE_TESTS)

@@ -1,3 +1,4 @@
+#include "analysis/ranges.h"
 #include "commands/commands.h"
 #include "core/cancel.h"
 #include "core/parallel.h"
@@ -24,7 +25,10 @@ PredictedVariant predict_point(ringside::PredictRequest call, const SweepPoint& 
   if (call.sizes.empty()) call.sizes = parse_sizes(machine.nccl ? usual_gpu_sizes : usual_sizes);
   if (call.collective == Collective::barrier) call.sizes = {0};
   PredictedVariant result{machine.name, point.labels, ringside::predict(machine, call)};
-  for (Run& run : result.prediction.runs) run.labels.insert(point.labels.begin(), point.labels.end());
+  for (Run& run : result.prediction.runs) {
+    run.labels.insert(point.labels.begin(), point.labels.end());
+    add_ranges(loaded->spec, machine, run);
+  }
   return result;
 }
 

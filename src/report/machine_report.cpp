@@ -1,8 +1,11 @@
 #include "report/machine_report.h"
 
+#include <numeric>
+
 #include "core/text.h"
 #include "core/units.h"
 #include "hardware/link_names.h"
+#include "hardware/node/paths.h"
 #include "hardware/read_shape.h"
 #include "hardware/wiring.h"
 #include "report/json.h"
@@ -59,6 +62,26 @@ Table machine_link_table(const Machine& machine) {
   return table;
 }
 
+/// Like nvidia-smi's matrix, with a star where the data is staged in host memory.
+Table node_path_table(const Machine& machine) {
+  std::vector<int> gpus(std::min(machine.shape.ranks_per_node, machine.node->gpu_count()));
+  std::iota(gpus.begin(), gpus.end(), 0);
+  const NodePaths paths = find_paths(*machine.node, gpus, *machine.nccl);
+  const auto cell = [](const NodePath& path) { return text("{}{}", name_of(path.type), path.staged ? "*" : ""); };
+  Table table{{{"from"}}};
+  for (const int gpu : gpus) table.columns.push_back({text("gpu{}", gpu)});
+  if (paths.nic_count() > 0) table.columns.push_back({"its NICs"});
+  for (const int gpu : gpus) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, text("gpu{}", gpu));
+    for (const NodePath& path : paths.between[gpu]) row.push_back(cell(path));
+    if (paths.nic_count() == 0) continue;
+    std::vector<std::string> nics;
+    for (const int nic : machine.shape.host_nics[gpu]) nics.push_back(text("nic{} {}", nic, cell(paths.to_nic[gpu][nic])));
+    row.push_back(some_of(nics, ", ", 4));
+  }
+  return table;
+}
+
 Table machine_value_table(const MachineSpec& spec) {
   Table table{{{"key"}, {"value"}, {"source"}}};
   for (const Setting& setting : spec.settings) {
@@ -81,8 +104,14 @@ Document machine_document_of(const DescribedMachine& described) {
       Paragraph{text("{}{}, with {} each: {} in all.", counted(shape.nodes, noun),
                      noun == shape.host_noun ? "" : " of " + counted(shape.hosts_per_node, shape.host_noun),
                      counted(shape.ranks_per_node, "rank"), counted(world_ranks_of(shape), "rank"))});
+  for (const std::string& note : described.spec.notes) document.blocks.emplace_back(Paragraph{note});
   if (!shape.levels.empty()) document.blocks.emplace_back(machine_level_table(shape));
   if (!machine.link_classes.empty()) document.blocks.emplace_back(machine_link_table(machine));
+  constexpr int max_gpus_shown = 16;
+  if (machine.node && machine.node->gpu_count() <= max_gpus_shown) {
+    document.blocks.emplace_back(Heading{"NCCL's paths within a node (* through host memory)"});
+    document.blocks.emplace_back(node_path_table(machine));
+  }
   if (described.spec.settings.empty()) {
     document.blocks.emplace_back(Paragraph{text("A SimGrid platform of {}. --set takes SimGrid's options.",
                                                 counted(static_cast<std::int64_t>(machine.links.size()), "link"))});
@@ -106,6 +135,7 @@ Json machine_summary_json(const DescribedMachine& described) {
 
 std::string machine_json(const DescribedMachine& described) {
   Json json = machine_summary_json(described);
+  json["notes"] = described.spec.notes;
   json["levels"] = json["values"] = Json::array();
   for (const Level& level : described.machine.shape.levels) {
     json["levels"].push_back({{"name", level.name},

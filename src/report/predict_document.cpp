@@ -92,7 +92,19 @@ void add_prediction_charts(Document& document, const std::vector<Run>& runs, con
   document.blocks.insert(document.blocks.end(), {std::move(bandwidth), std::move(time)});
 }
 
+void add_range(Document& document, const std::vector<Row>& rows) {
+  const auto in_words = [](const Row& row) {
+    return text("{} to {} at {}", format_seconds(row.range->min_seconds), format_seconds(row.range->max_seconds),
+                format_bytes(static_cast<double>(row.total_bytes)));
+  };
+  if (rows.empty() || !rows.front().range) return;
+  const Row& largest = largest_row_of(rows);
+  document.blocks.emplace_back(Paragraph{text("Range: going by other sites, nine healthy machines in ten take {}{}.",
+                                              &largest == rows.data() ? "" : in_words(rows.front()) + ", and ", in_words(largest))});
+}
+
 void add_explanation(Document& document, const Prediction& prediction) {
+  add_range(document, prediction.runs.front().rows);
   if (prediction.ceiling) document.blocks.emplace_back(Paragraph{"Ceiling: " + prediction.ceiling->arithmetic});
   for (const std::string& note : prediction.notes) document.blocks.emplace_back(Paragraph{note});
 }

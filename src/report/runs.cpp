@@ -31,6 +31,7 @@ Json row_json(const Row& row, Source source) {
   if (!row.type.empty()) object["type"] = row.type;
   if (!row.op.empty()) object["op"] = row.op;
   add_if_known(object, "ceiling_seconds", row.ceiling_seconds);
+  if (row.range) object["range_seconds"] = {row.range->min_seconds, row.range->max_seconds};
   add_if_known(object, "in_place_seconds", row.in_place_seconds);
   add_if_known(object, "min_seconds", row.min_seconds);
   add_if_known(object, "max_seconds", row.max_seconds);
@@ -106,7 +107,7 @@ std::vector<std::string> row_keys_in(const std::vector<Run>& runs) {
   for (const Run& run : runs) {
     for (const Row& row : run.rows) {
       for (const std::string& key : keys_in(row_json(row, run.source))) {
-        if (!lists(keys, key)) keys.push_back(key);
+        if (!lists(keys, key) && key != "range_seconds") keys.push_back(key);
       }
     }
   }

@@ -15,6 +15,7 @@ extern const Cause idle_nics_cause;
 extern const Cause link_rate_cause;
 extern const Cause bond_cause;
 extern const Cause channels_cause;
+extern const Cause paths_cause;
 extern const Cause nvls_cause;
 extern const Cause algorithm_cause;
 extern const Cause odd_hosts_cause;
@@ -25,7 +26,7 @@ extern const Cause overrides_cause;
 std::span<const Cause* const> all_causes() {
   static constexpr std::array causes = {&sockets_cause,       &p2p_cause,       &mnnvl_cause,     &gpudirect_cause,
                                         &alignment_cause,     &idle_nics_cause, &link_rate_cause, &bond_cause,
-                                        &channels_cause,      &nvls_cause,      &algorithm_cause, &odd_hosts_cause,
+                                        &channels_cause, &paths_cause,      &nvls_cause,      &algorithm_cause, &odd_hosts_cause,
                                         &slow_hardware_cause, &latency_cause,   &overrides_cause};
   return causes;
 }

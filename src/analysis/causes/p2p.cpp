@@ -93,21 +93,13 @@ FaultClue no_p2p_clue(const FaultScene& scene) {
 }
 
 MaybeTrial through_host_memory(const FaultScene& scene, double factor) {
-  constexpr double host_memory_latency_seconds = 1e-6;   // an estimate
-  constexpr double host_memory_bytes_per_second = 32e9;  // PCIe 4 x16
-  constexpr int host_memory_channels = 2;                // NCCL's least, which one route over PCIe gets
-  const Level* inner = scene.inner_level();
-  if (inner == nullptr || !scene.machine.nccl) return {};
-  const double rate = std::min(host_memory_bytes_per_second, inner->bytes_per_second) / factor;
-  FaultTrial trial = trial_with(scene, text("no P2P, and copies through host memory at {}", format_bandwidth(rate)),
-                                {level_value(*inner, "topology", "switch"),
-                                 level_value(*inner, "reduction", "false"),
-                                 level_rate(*inner, rate),
-                                 level_delay(*inner, host_memory_latency_seconds),
-                                 {"nccl.ll128", "false"},
-                                 {"nccl.pxn", "false"}});
-  trial.job.request.channels = host_memory_channels;
-  return trial;
+  const std::optional<NodeGraph>& node = scene.machine.node;
+  if (scene.inner_level() == nullptr || !node) return {};
+  const double efficiency = pcie_payload_share / factor;
+  return trial_with(scene,
+                    text("no P2P, and copies through host memory at {}",
+                         format_bandwidth(efficiency * node->uplink(node->gpus.front()))),
+                    {{"nccl.p2p_disable", "true"}, {"nccl.host_memory_efficiency", text("{}", efficiency)}});
 }
 
 constexpr CandidateFault p2p_faults[] = {

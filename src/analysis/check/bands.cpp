@@ -4,6 +4,7 @@
 // over that line changes gently from size to size. Where it jumps, the sizes on the high side are slow.
 // The second holds each size against the prediction, with a margin that is wider where latency rules.
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "analysis/check/facts.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr double most_gpu_jump = 3;
 constexpr double most_cpu_jump = 4;
 constexpr double failing_jump = 8;
+constexpr std::uint64_t wide_band = 64;  // its largest size over its smallest
 constexpr double failing_slowdown = 4;  // of sizes that bandwidth rules, against the prediction
 
 /// Neighbouring sizes of a curve, and by how many times they are slower than they should be.
@@ -29,7 +31,10 @@ struct Band {
   double factor = 0;
   const Row* neighbour = nullptr;  // on the other side of the jump
   bool in_place = false;
+  double log_sum = 0;  // of the slowdowns against the prediction
+  int sizes_summed = 0;
 
+  double typical_factor() const { return std::exp(log_sum / std::max(1, sizes_summed)); }
   std::string sizes() const {
     return first == last ? "at " + size_of_row(*first) : text("from {} to {}", size_of_row(*first), size_of_row(*last));
   }
@@ -101,7 +106,7 @@ std::optional<Finding> jump_finding(const Subject& subject, const Variety& varie
   if (!band) return std::nullopt;
   // Libraries tune a few small sizes badly on healthy machines too.
   const bool wide =
-      band->last->total_bytes > most_small_bytes || band->last->total_bytes >= 64 * band->first->total_bytes;
+      band->last->total_bytes > most_small_bytes || band->last->total_bytes >= wide_band * band->first->total_bytes;
   const Row& edge = band->neighbour < band->first ? *band->first : *band->last;
   return Finding{
       Code::slow_sizes,
@@ -129,7 +134,8 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
     if (slowdown > allowed_slowdown(subject.margins, row->total_bytes)) {
       open = {open.first != nullptr ? open.first : &*row, &*row,
               open.first != nullptr ? std::min(open.factor, slowdown) : slowdown,
-              open.first != nullptr ? open.neighbour : before};
+              open.first != nullptr ? open.neighbour : before,
+              false, open.log_sum + std::log(slowdown), open.sizes_summed + 1};
     } else if (open.first != nullptr) {
       if (open.neighbour == nullptr) open.neighbour = &*row;
       bands.emplace_back();
@@ -149,12 +155,16 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
 
 Finding prediction_finding(const Subject& subject, const Band& band) {
   const bool latency = band.first->total_bytes <= most_small_bytes;
-  const bool fails = subject.simulated()->gpus && band.first->total_bytes > most_middle_bytes &&
-                     band.first != band.last && band.factor > failing_slowdown;
+  const bool large = band.first->total_bytes > most_middle_bytes && band.first != band.last;
+  // A slower network stack would show at the smallest sizes too.
+  const bool wide = band.neighbour != nullptr && band.neighbour < band.first &&
+                    band.last->total_bytes >= wide_band * band.first->total_bytes;
+  const bool fails = subject.simulated()->gpus &&
+                     ((large && band.factor > failing_slowdown) || (wide && band.typical_factor() > failing_jump));
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
   const bool uses_network = ports_of(*subject.simulated()).count > 0;
   return {
-      latency ? Code::high_latency : Code::slow_sizes,
+      latency && !fails ? Code::high_latency : Code::slow_sizes,
       fails                      ? Severity::error
       : has_threshold && latency ? Severity::info
                                  : Severity::warning,
@@ -162,7 +172,7 @@ Finding prediction_finding(const Subject& subject, const Band& band) {
            band.factor, subject.machine_name(), band.first == band.last ? "" : " " + band.sizes(),
            format_seconds(band.first->seconds), size_of_row(*band.first),
            latency && uses_network
-               ? " That is a fault on RDMA, but usual on network stacks such as EFA and TCPX, which the model lacks."
+               ? " That is a fault on RDMA, but usual on other network stacks: give --set stack=efa, tcpx, tcpxo or the like."
                : ""),
       latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
                 "calibrate the machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."

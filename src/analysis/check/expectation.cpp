@@ -8,6 +8,8 @@
 #include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "hardware/node_places.h"
+#include "libraries/nccl/communicator.h"
 
 namespace ringside {
 namespace {
@@ -37,6 +39,10 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
                    .ceiling = std::move(prediction.ceiling)};
   result.plateau_gbs = plateau_of(result.predicted.rows);
   if (!result.gpus) return result;
+  add_ranges(spec, machine, result.predicted);
+  result.spread = spread_of(kinds_of_job(spec, machine, job.request.collective));
+  if (job.request.grouping.group == "world" && !result.predicted.rows.back().protocol.empty())
+    result.rings = NcclCommunicator(machine, make_groups(machine, job.request.grouping)).search.ring;
 
   PredictRequest other = job.request;
   other.explain = false;
@@ -56,7 +62,7 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
 
 /// Gives the reason if the job can't be simulated.
 std::string simulate_once(const MachineSpec& spec, const FitCase& job, SimulatedJobs& jobs, Expectation& expectation) {
-  std::string key = describe(job) + (expectation.guess ? expectation.guess->options : "");
+  std::string key = identity_of(job) + (expectation.guess ? expectation.guess->options : "");
   for (const std::uint64_t size : job.request.sizes) key += text(" {}", size);
   try {
     if (!jobs.contains(key)) jobs.emplace(key, simulate_job(spec, job));
@@ -71,7 +77,7 @@ std::string simulate_once(const MachineSpec& spec, const FitCase& job, Simulated
 std::string why_no_guess(const Run& run) {
   const std::string gpu = value_of(run.facts, Topic::gpu);
   if (gpu.empty()) return "no machine was given, and the log names no GPU to guess one from";
-  return text("no machine was given, and no built-in one is like this node of {}", in_quotes(gpu));
+  return text("no machine was given, and the catalogue has no GPU like {}", in_quotes(gpu));
 }
 
 std::optional<FitCase> job_to_expect(const MachineSpec& spec, const Run& run, const std::vector<Row>& curve,
@@ -84,10 +90,11 @@ std::optional<FitCase> job_to_expect(const MachineSpec& spec, const Run& run, co
   if (const auto label = run.labels.find("algorithm"); label != run.labels.end() && label->second != "default")
     job->request.algorithm = label->second;
   if (!options.algorithm.empty()) job->request.algorithm = options.algorithm;
-  // A thread launches for its GPUs in turn, which sets the time of small sizes.
-  const std::string per_thread = value_of(run.facts, Topic::setting, "nGpus");
-  if (to_integer(per_thread) > 0 && spec.find("nccl.gpus_per_thread") != nullptr)
-    job->overrides.push_back({"nccl.gpus_per_thread", per_thread});
+  if (const auto places = read_node_places(spec); places && !run.hosts.empty()) {
+    const auto is_listed = [&](const std::string& host) { return std::count(places->names.begin(), places->names.end(), host) > 0; };
+    if (run.nodes == std::ssize(run.hosts) && std::all_of(run.hosts.begin(), run.hosts.end(), is_listed))
+      job->overrides.push_back({"nodelist", join(run.hosts, ",")});
+  }
   return job;
 }
 
@@ -155,8 +162,7 @@ Ports ports_of(const Simulated& simulated) {
   const Shape& shape = simulated.shape;
   for (const Level& level : shape.levels) {
     if (level.nics == 0 || level.members < 2) continue;
-    const int per_host = (shape.nics_per_node + shape.hosts_per_node - 1) / shape.hosts_per_node;
-    return {std::min(shape.nics_per_node, per_host * shape.ranks_per_node),
+    return {shape.nics_for(shape.ranks_per_node),
             level.bytes_per_second / level.efficiency * 8 / 1e9};
   }
   return {};

@@ -6,7 +6,9 @@
 
 #include "analysis/check.h"
 #include "analysis/check/guess.h"
+#include "analysis/ranges.h"
 #include "execute/predict/predict.h"
+#include "libraries/nccl/search.h"
 
 namespace ringside {
 
@@ -22,6 +24,8 @@ struct Simulated {
   std::optional<double> saturated_gbs;  // at a size so large that latency is lost in it
   std::optional<double> ring_gbs;       // of a two-node allreduce for which the library would choose otherwise
   std::optional<Row> unforced;          // the library's own choice at the largest size, where another was forced
+  Spread spread;
+  std::optional<RouteGraph> rings;  // that NCCL should find
 };
 
 /// The NICs of a node that the job can use, and the line rate of each. None for a job inside one node or rack.

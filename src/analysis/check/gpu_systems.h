@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,21 +12,23 @@ struct GpuSystem {
   /// Among the systems of one GPU.
   enum class Grade : std::uint8_t { usual, better, lesser };
 
-  std::string_view gpu;  // words of its name, all of which must appear
-  std::string_view machine;
-  std::string_view inside;  // how the GPUs of a node are joined
-  int most_gpus = 8;        // per node
+  std::string gpu;  // its name in the catalogue
+  std::string machine;
   Grade grade = Grade::usual;
-  std::string_view link{};  // in place of the rate of the machine's NVLink or xGMI
-  std::string_view nic{};   // in place of the rate of its NICs
+  std::string inside;  // how the GPUs of a node are joined
+  int most_gpus = 8;   // per node
   bool pcie_only = false;
   bool any_nics = false;  // such servers are sold with any number and kind of NICs
   bool rack_nvlink = false;
 };
 
-/// For a name such as "NVIDIA H100 80GB HBM3", the usual one first. None for an unknown GPU.
-std::vector<GpuSystem> systems_with(std::string_view gpu);
+/// For a name such as "NVIDIA H100 80GB HBM3", the usual one first. None for an unknown GPU. `stack` may be empty.
+std::vector<GpuSystem> systems_with(std::string_view gpu, const std::string& stack = "");
+/// The catalogue's GPU in a built-in machine.
+GpuSystem system_of(const std::string& gpu, const std::string& machine, GpuSystem::Grade grade);
 
+/// Whether the two are of one generation, and sit on like boards.
+bool are_akin(std::string_view gpu, std::string_view other);
 /// Whether every machine with this GPU joins them by NVLink or its like.
 bool has_nvlink(std::string_view gpu);
 /// Whether that reaches beyond a node.

@@ -8,6 +8,8 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/load.h"
+#include "formats/machine/logged_settings.h"
+#include "hardware/keys.h"
 #include "hardware/read_shape.h"
 
 namespace ringside {
@@ -58,7 +60,7 @@ void see_listed_ports(const std::vector<Port>& ports, SeenNics& seen) {
   seen.places.push_back(ports.front().fact->place);
 }
 
-SeenNics nics_in_evidence(const Evidence& evidence, const GpuSystem& system, int gpus) {
+SeenNics nics_in_evidence(const Evidence& evidence, const Guess& guess, int gpus) {
   SeenNics seen;
   if (!evidence.listed_ports.empty()) {
     see_listed_ports(evidence.listed_ports, seen);
@@ -67,7 +69,7 @@ SeenNics nics_in_evidence(const Evidence& evidence, const GpuSystem& system, int
   if (!evidence.nccl_ports.empty()) {
     seen.working = seen.installed = static_cast<int>(evidence.nccl_ports.size());
     seen.places.push_back(evidence.nccl_ports.front().fact->place);
-  } else if (evidence.nics_in_use > 0 && ranks_per_node(evidence.run) == gpus &&
+  } else if (evidence.nics_in_use > 0 && (ranks_per_node(evidence.run) == read_shape(guess.spec).hosts_per_node || gpus == evidence.nics_in_use) &&
              evidence.via(Transport::sockets).empty()) {
     // A plugin lists no devices, so those in use stand in, provided that every GPU took part.
     seen.working = seen.installed = evidence.nics_in_use;
@@ -84,8 +86,8 @@ SeenNics nics_in_evidence(const Evidence& evidence, const GpuSystem& system, int
   } else if (evidence.slingshot) {
     seen.gigabits = 200;
     seen.rate_source = "as on Slingshot 11";
-  } else if (evidence.efa && (system.gpu.starts_with("a100") || system.gpu.starts_with("v100"))) {
-    seen.gigabits = 100;
+  } else if (evidence.efa && guess.spec.find("nic")->value.starts_with("efa")) {
+    seen.gigabits = nic_gigabits_of(guess);
     seen.rate_source = "as on EFA";
   }
   return seen;
@@ -100,7 +102,7 @@ int even_count(int nics, int gpus, bool nearest) {
   return nearest && above - nics <= nics - below ? above : below;
 }
 
-/// Grace's link to the GPU is faster than any NIC, so that one rank may use several. The model gives a rank one.
+/// Grace's link to the GPU is faster than any NIC, so that one rank may use several.
 int nics_per_rank(const Evidence& evidence) {
   if (!has_grace_cpu(evidence.gpu)) return 1;
   std::map<std::string_view, int> used;
@@ -109,6 +111,12 @@ int nics_per_rank(const Evidence& evidence) {
     for (const Sighting& sighting : nic->hosts) most = std::max(most, ++used[sighting.host]);
   }
   return std::max(1, most / ranks_per_node(evidence.run).value_or(most + 1));
+}
+
+std::string value_given(const std::vector<Override>& settings, std::string_view key) {
+  std::string value;
+  for (const Override& change : settings) value = equal_ignoring_case(change.key, key) ? lower(change.value) : value;
+  return value;
 }
 
 bool sets_constant(const Guess& guess, const std::vector<Override>& settings, std::string_view name) {
@@ -126,10 +134,12 @@ std::vector<int> possible_counts(const SeenNics& seen, int usual, int gpus) {
 }
 
 void guess_nics(const Evidence& evidence, const std::vector<Override>& settings, Guess& guess) {
-  const int gpus = read_shape(guess.spec).hosts_per_node;
-  SeenNics seen = nics_in_evidence(evidence, guess.system, gpus);
+  const int bundle = nics_per_rank(evidence);
+  const int gpus = std::max(bundle * read_shape(guess.spec).hosts_per_node, guess.system.any_nics ? 0 : nic_count_of(guess));
+  SeenNics seen = nics_in_evidence(evidence, guess, gpus);
   const bool rate_given =
-      sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth");
+      sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth") ||
+      !value_given(settings, "nic").empty();
   // A link that trained badly must not lower what is expected of it.
   const double least_built = guess.system.any_nics ? 0 : std::min(least_common_gigabits, nic_gigabits_of(guess) / 4);
   guess.ports_too_slow = !rate_given && seen.gigabits > 0 && (seen.gigabits < least_built || seen.one_lane);
@@ -137,7 +147,6 @@ void guess_nics(const Evidence& evidence, const std::vector<Override>& settings,
     seen.gigabits = 0;
     seen.rate_source = "assumed";
   }
-  const int bundle = nics_per_rank(evidence);
   guess.nic_counts = possible_counts(seen, guess.system.any_nics ? 1 : nic_count_of(guess), gpus);
   guess.nic_gigabits = {seen.gigabits > 0 ? seen.gigabits : nic_gigabits_of(guess)};
   while (seen.gigabits == 0 && guess.nic_gigabits.back() >= 2 * least_common_gigabits)
@@ -150,32 +159,41 @@ void guess_nics(const Evidence& evidence, const std::vector<Override>& settings,
       text("{} per node ({})", counted(guess.nic_counts.front(), "NIC"), count_given ? "given" : seen.count_source));
   guess.assumptions.push_back(
       text("{:g} Gb/s per NIC ({})", guess.nic_gigabits.front(), rate_given ? "given" : seen.rate_source));
-  if (bundle > 1 && !rate_given) {
-    for (double& gigabits : guess.nic_gigabits) gigabits *= bundle;
-    guess.assumptions.push_back(text("{} NICs to each rank, simulated as one (from the log)", bundle));
-  }
+  guess.assumptions.push_back(text("the network stack {} ({})", guess.spec.find("stack")->value,
+                                   !value_given(settings, "stack").empty() ? "given"
+                                   : stack_in(evidence.run.facts).empty()  ? "assumed"
+                                                                           : "from the log"));
   guess.assumptions.emplace_back("a fabric that doesn't block (assumed)");
   guess.evidence.insert(guess.evidence.end(), seen.places.begin(), seen.places.end());
   guess = with_nics(guess, guess.nic_counts.front(), guess.nic_gigabits.front());
 }
 
+/// NCCL's rings on an unknown card show the rate of its PCIe link: 12 GB/s for PCIe 3, and so on. 0 if they don't.
+double logged_pcie_rate(const Evidence& evidence) {
+  if (evidence.rings.fact == nullptr || evidence.nvlink_paths || spans_nodes(evidence.run)) return 0;
+  const std::vector<std::string_view> words = split_blanks(evidence.rings.fact->value);
+  const double gbs = evidence.rings.value * to_number(split(words.at(2), '/').front()).value_or(0);
+  if (!(gbs > 1 && gbs < 100) || words.back().starts_with("XGMI") || words.back().starts_with("NVB")) return 0;
+  return pcie3_bytes_per_second * (gbs <= 12 ? 1 : gbs <= 24 ? 2 : 4);
+}
+
 Guess guess_system(const Evidence& evidence, const GpuSystem& system, const std::vector<Override>& settings) {
-  Guess guess{.spec = load_machine_spec(std::string(system.machine)),
+  Guess guess{.spec = load_machine_spec(system.machine),
               .system = system,
               .options = text("--machine {}", system.machine),
               .assumptions = {evidence.gpu + " (from the log)", text("GPUs joined by {} (assumed)", system.inside)},
               .evidence = {facts_about(evidence.run.facts, Topic::gpu).front()->place}};
+  set_in_guess(guess, "gpu", system.gpu);
+  if (system.gpu == "card")
+    set_in_guess(guess, "pcie_bandwidth", value_text(ValueKind::bandwidth, logged_pcie_rate(evidence), 6));
   const int gpus = ranks_per_node(evidence.run).value_or(0);
-  if (gpus > read_shape(guess.spec).hosts_per_node || (gpus > 1 && system.any_nics)) {
+  if (gpus > read_shape(guess.spec).hosts_per_node) {
     set_in_guess(guess, "gpus", std::to_string(gpus));
-    set_in_guess(guess, "nics", std::to_string(system.any_nics ? 1 : even_count(nic_count_of(guess), gpus, false)));
-  }
-  if (!system.link.empty()) {
-    const bool xgmi = guess.spec.find("constants.xgmi_bandwidth") != nullptr;
-    set_in_guess(guess, xgmi ? "xgmi_bandwidth" : "nvlink_bandwidth", std::string(system.link));
+    set_in_guess(guess, "nics", std::to_string(even_count(nic_count_of(guess), gpus, false)));
   }
   const bool one_node = node_count(evidence.run) == 1;
-  if (!system.nic.empty() && !one_node) set_in_guess(guess, "nic_bandwidth", std::string(system.nic));
+  if (nics_per_rank(evidence) > 1 && !system.rack_nvlink) set_in_guess(guess, "gpus", std::to_string(gpus));
+  if (const std::string stack = stack_in(evidence.run.facts); !stack.empty() && !one_node) set_in_guess(guess, "stack", stack);
   for (const Override& change : settings) set_in_guess(guess, change.key, change.value);
   if (!settings.empty()) build_machine(guess.spec);
   if (!one_node) guess_nics(evidence, settings, guess);
@@ -190,6 +208,29 @@ Guess in_separate_racks(Guess guess) {
   return guess;
 }
 
+/// Servers put cards into slots of eight lanes or of an older generation, and several behind one switch.
+Guess in_slower_slots(Guess guess, int divisor) {
+  const double rate = Section(guess.spec, "levels.node").required("bandwidth") / divisor;
+  set_in_guess(guess, "pcie_bandwidth", value_text(ValueKind::bandwidth, rate, 6));
+  guess.system.grade = GpuSystem::Grade::lesser;
+  guess.system.inside = text("PCIe links of {}", format_bandwidth(rate));
+  return guess;
+}
+
+std::vector<GpuSystem> systems_that_fit(const Evidence& evidence, const std::vector<Override>& settings) {
+  std::string stack = value_given(settings, "stack");
+  if (stack.empty() && node_count(evidence.run) != 1) stack = stack_in(evidence.run.facts);
+  std::vector<GpuSystem> systems = systems_with(evidence.gpu, stack);
+  if (systems.empty() && !evidence.gpu.empty() && !has_nvlink(evidence.gpu) && logged_pcie_rate(evidence) > 0)
+    systems = {system_of("card", "pcie-server", GpuSystem::Grade::usual)};
+  // A server with many NICs has them on switches, beside the cards.
+  constexpr std::int64_t many_nics = 4;
+  const std::int64_t nics = to_integer(value_given(settings, "nics")).value_or(std::ssize(evidence.nccl_ports));
+  if (!systems.empty() && systems.front().pcie_only && nics >= many_nics)
+    systems.front() = system_of(systems.front().gpu, "pcie-switched", GpuSystem::Grade::usual);
+  return systems;
+}
+
 }  // namespace
 
 Guess with_nics(Guess guess, int count, double gigabits) {
@@ -200,7 +241,7 @@ Guess with_nics(Guess guess, int count, double gigabits) {
 
 std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Override>& settings) {
   std::vector<Guess> guesses;
-  for (const GpuSystem& system : systems_with(evidence.gpu)) {
+  for (const GpuSystem& system : systems_that_fit(evidence, settings)) {
     if (ranks_per_node(evidence.run).value_or(1) > system.most_gpus) continue;
     try {
       guesses.push_back(guess_system(evidence, system, settings));
@@ -213,6 +254,9 @@ std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Ov
   if (!guesses.empty() && guesses.front().system.rack_nvlink && spans_nodes(evidence.run) &&
       evidence.via(Transport::mnnvl).empty())
     guesses.push_back(in_separate_racks(guesses.front()));
+  if (!guesses.empty() && guesses.front().system.pcie_only && !sets_constant(guesses.front(), settings, "pcie_bandwidth")) {
+    for (const int divisor : {2, 4}) guesses.push_back(in_slower_slots(guesses.front(), divisor));
+  }
   return guesses;
 }
 

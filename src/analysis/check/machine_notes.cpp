@@ -4,6 +4,7 @@
 #include "analysis/check/rules.h"
 #include "core/code.h"
 #include "core/text.h"
+#include "formats/machine/catalogue.h"
 
 namespace ringside {
 namespace {
@@ -13,9 +14,8 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const Simulated& simulated = *subject.simulated();
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
-  const std::vector<GpuSystem> systems = systems_with(subject.evidence.gpu);
-  const bool akin = !systems.empty() && systems.front().machine == simulated.machine && !systems.front().any_nics;
-  const bool may_be_akin = systems.empty() && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
+  const bool akin = simulated.gpus && are_akin(subject.evidence.gpu, model);
+  const bool may_be_akin = gpu_named(subject.evidence.gpu) == nullptr && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
   findings.push_back({Code::machine_differs,
                       akin || may_be_akin || subject.threshold_replaces_prediction()
                           ? Severity::info

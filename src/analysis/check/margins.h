@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "analysis/ranges.h"
+
 namespace ringside {
 
 struct Subject;
@@ -12,15 +14,13 @@ struct Margins {
   double pass = 0.85;  // from here up, a run is shown to be good
   double fail = 0.75;  // below this, it is shown to be bad
   std::string reason;  // why they are lower than usual, if they are
+  std::array<double, 3> spread{1, 1, 1};  // as in Spread
 };
 
-/// They are lower where the model is known to be further from healthy runs; docs/check.md has the table.
+/// They follow the range of the prediction, but are never above the usual ones; docs/check.md has the table.
 Margins margins_for(const Subject& subject);
 
 /// How many times the predicted time a size may take and still pass, on a run with these margins.
 double allowed_slowdown(const Margins& margins, std::uint64_t bytes);
-/// Sizes up to this are ruled by latency, and those above `most_middle_bytes` by bandwidth.
-constexpr std::uint64_t most_small_bytes = std::uint64_t{4} << 20;
-constexpr std::uint64_t most_middle_bytes = std::uint64_t{128} << 20;
 
 }  // namespace ringside

@@ -8,7 +8,9 @@
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/machine/logged_settings.h"
 #include "hardware/keys.h"
+#include "hardware/nccl_lists.h"
 #include "hardware/read_shape.h"
 #include "schedules/catalogue.h"
 #include "schedules/nccl/exchange.h"
@@ -48,6 +50,9 @@ void limit_nics(MachineSpec& spec, int nics) {
 bool label_is_machine_key(const MachineSpec& spec, const std::string& label) {
   try {
     const std::string path = path_of(spec, label);
+    const Key* key = key_at(path);
+    if (key != nullptr && key->kind == ValueKind::word && (path.starts_with("nccl.") || path.starts_with("pcie."))) return false;
+    if (lower(label).starts_with("nccl_")) return false;
     // These say how the run was made or what it is called, not what the machine is like.
     return path.find('.') != std::string::npos && !path.ends_with(".size") && !path.ends_with(".name") &&
            !path.ends_with(".library") && !path.ends_with(".model") && !path.ends_with(".seed") &&
@@ -104,6 +109,7 @@ std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   FitCase one{.ranks = run.ranks.value_or(0), .nodes = run.nodes.value_or(0)};
   one.request.collective = *run.collective;
   one.request.explain = false;
+  one.launch = launch_settings_in(run.facts);
   // NCCL has a choice of algorithms only for allreduce; for the others it mostly ignores the variable.
   const auto variable = [&](std::string_view name) { return value_of(run.facts, Topic::environment, name); };
   if (run.collective == Collective::allreduce)
@@ -167,7 +173,7 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
       one->request.algorithm = row.algorithm.empty() ? forced.algorithm : algorithm_of_row(run, row);
       one->request.protocol = row.protocol.empty() ? forced.protocol : forced_choice(row.protocol);
       one->request.channels = row.channels;
-      const auto [entry, is_new] = numbers.emplace(lower(describe(*one)), cases.size());
+      const auto [entry, is_new] = numbers.emplace(lower(identity_of(*one)), cases.size());
       if (is_new) {
         cases.push_back(*one);
         samples.emplace_back();
@@ -222,9 +228,19 @@ std::string describe(const FitCase& one) {
   return words;
 }
 
+std::string identity_of(const FitCase& one) {
+  std::string words = describe(one);
+  for (const Override& change : one.launch) words += text(", {}={}", change.key, change.value);
+  return words;
+}
+
 Machine machine_for(const MachineSpec& spec, const FitCase& one) {
   MachineSpec changed = spec;
   if (one.most_nics) limit_nics(changed, *one.most_nics);
+  for (const Override& change : one.launch) {
+    const Setting* own = spec.find(change.key);
+    if (Section(spec, "nccl").exists() && (own == nullptr || !own->overridden)) apply(changed, change);
+  }
   for (const Override& change : one.overrides) apply(changed, change);
   int nodes = one.nodes;
   if (one.ranks > 0) {

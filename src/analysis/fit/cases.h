@@ -27,6 +27,7 @@ struct FitCase {
   int ranks = 0;                    // of the whole job; 0 for all that the machine has
   int nodes = 0;                    // 0 if unknown
   std::vector<Override> overrides;  // from the columns that set machine values
+  std::vector<Override> launch;     // what the log says of NCCL; values that the user set come first
   std::vector<FitPoint> points;     // ascending
   // What a plan's variables leave of the machine.
   std::optional<int> most_nics;
@@ -53,6 +54,8 @@ std::string column_value(const Run& run, const Row& row, const std::string& colu
 std::size_t point_count(const FitCases& cases);
 /// "allreduce on 8 ranks, 2 nodes, ring, LL".
 std::string describe(const FitCase& one);
+/// Equal for cases that take equally long.
+std::string identity_of(const FitCase& one);
 
 /// The machine that the case ran on.
 Machine machine_for(const MachineSpec& spec, const FitCase& one);

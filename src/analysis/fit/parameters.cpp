@@ -80,7 +80,10 @@ std::vector<std::string> usual_parameter_paths(const MachineSpec& spec) {
   if (Section(spec, "nccl").exists()) {
     for (const std::string& path : possible_paths(spec)) {
       const ValueKind kind = key_at(path)->kind;
-      if (path.starts_with("nccl.") && kind > ValueKind::count && kind != ValueKind::bytes) paths.push_back(path);
+      // What a plugin reports only steers NCCL's choice, and a stack of RDMA has no limit of its own.
+      const bool is_cost = !path.ends_with(".reported_latency") && !path.ends_with(".stack_bandwidth") &&
+                           !path.ends_with(".p2p_network_channel_bandwidth");
+      if (path.starts_with("nccl.") && kind > ValueKind::count && kind != ValueKind::bytes && is_cost) paths.push_back(path);
     }
     return paths;
   }

@@ -99,9 +99,10 @@ std::string allow_for(const Environment& environment, FitCase& job) {
   job.without_mnnvl = setting_in(environment, "NCCL_MNNVL_ENABLE") == "0";
   if (is_p2p_off(environment) && job.ranks > job.nodes)
     return "the plan switches peer-to-peer off (NCCL_P2P_DISABLE or NCCL_P2P_LEVEL), and copies through host memory "
-           "are not modelled";
+           "differ too much between servers to be judged";
   if (is_gdr_off(environment) && job.nodes > 1)
-    return "the plan switches GPUDirect RDMA off (NCCL_NET_GDR_LEVEL), and copies through host memory are not modelled";
+    return "the plan switches GPUDirect RDMA off (NCCL_NET_GDR_LEVEL), and copies through host memory differ too much "
+           "between servers to be judged";
   return "";
 }
 

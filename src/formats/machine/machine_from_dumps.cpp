@@ -67,6 +67,7 @@ class MachineDescriber {
     if (!stack.empty()) set("stack", stack);
     describe_library();
     describe_fabric();
+    for (Setting& setting : spec_.settings) setting.overridden = setting.overridden && !setting.path.starts_with("nccl.");
     spec_.notes = std::move(notes_);
     return std::move(spec_);
   }
