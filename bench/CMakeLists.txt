@@ -1,3 +1,5 @@
-# Fits the catalogue's costs; accuracy_parts/sites.py drives it.
-add_executable(ringside-constants EXCLUDE_FROM_ALL programs/constants.cpp)
-target_link_libraries(ringside-constants PRIVATE ringside_library)
+# These ask the simulator too many questions for a process each. The parts of accuracy.py drive them.
+foreach(program constants decisions)
+  add_executable(ringside-${program} EXCLUDE_FROM_ALL programs/${program}.cpp)
+  target_link_libraries(ringside-${program} PRIVATE ringside_library)
+endforeach()

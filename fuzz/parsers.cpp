@@ -14,6 +14,7 @@
 #include "core/units.h"
 #include "formats/line_reader.h"
 #include "formats/logs/logs.h"
+#include "formats/machine/dumps.h"
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
 #include "formats/plans/manifest_file.h"
@@ -63,6 +64,14 @@ void fuzz_machine(const std::string& path) {
   } catch (const InputError& error) {
     throw std::logic_error(text("a good machine doesn't read back: {}", error.what()));
   }
+}
+
+/// NCCL's topology XML and logs, nvidia-smi's matrix, ibstat and topology.conf.
+void fuzz_dump(const std::string& path) {
+  if (!read_dumps(path)) return;
+  const MachineSpec spec = load_machine_spec(path, {{"nodes", "2"}});
+  route_between_a_few(build_machine(spec));
+  build_machine(read_machine_spec(parse_yaml(machine_file_text(spec), path)));
 }
 
 /// SimGrid's platforms and hostfiles.
@@ -115,7 +124,7 @@ void fuzz_words(const std::string& path) {
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
     {"trace", fuzz_trace},       {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine}, {"words", fuzz_words},
     {"log", fuzz_log},           {"csv", fuzz_log},         {"json", fuzz_log},        {"plan", fuzz_plan},
-    {"manifest", fuzz_manifest}, {"packed", fuzz_log},
+    {"manifest", fuzz_manifest}, {"packed", fuzz_log}, {"dump", fuzz_dump},
 };
 
 }  // namespace

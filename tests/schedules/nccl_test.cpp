@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 
 #include "core/text.h"
@@ -82,6 +83,39 @@ TEST(NcclSchedules, AlltoallSendsOnceBetweenEveryTwoMembers) {
   EXPECT_EQ(sent, received);
   EXPECT_EQ(sent.size(), 42);
   EXPECT_EQ(std::set(sent.begin(), sent.end()).size(), 42);
+}
+
+/// The bytes that each role sends in its first step, for slices of one byte, by the role that gets them.
+std::map<std::pair<int, int>, double> first_sends(const Pipeline& pipeline, const Call& call) {
+  std::map<std::pair<int, int>, double> sends;
+  for (int role = 0; role < std::ssize(pipeline.places); ++role) {
+    Step step;
+    pipeline.schedule({})(call, {role, 0, 1}, step);
+    for (const Transfer& one : step.transfers) sends[{role, one.peer}] = one.bytes;
+  }
+  return sends;
+}
+
+TEST(NcclSchedules, PatBringsEachBlockToEachGpuOnce) {
+  for (int gpus = 2; gpus <= 13; ++gpus) {
+    const Call call{Collective::allgather, gpus};
+    // Whose blocks a GPU holds, by their distance behind it. It passes on the nearest ones.
+    std::set<int> held{0};
+    for (const auto& [roles, blocks] : first_sends(nccl_pat(even_layout(gpus, 1, 1, false), call.collective), call)) {
+      if (roles.first % gpus != 0) continue;
+      const std::vector<int> known(held.begin(), held.end());
+      for (int at = 0; at < blocks; ++at) EXPECT_TRUE(held.insert(known.at(at) + roles.second % gpus).second);
+    }
+    EXPECT_EQ(held.size(), gpus);
+    EXPECT_EQ(*held.rbegin(), gpus - 1);
+  }
+}
+
+TEST(NcclSchedules, NvlsGathersWithOneBlockUpAndAllDown) {
+  const Call call{Collective::allgather, 4};
+  const auto sends = first_sends(nccl_nvls_blocks(even_layout(1, 4, 1, false), call.collective), call);
+  EXPECT_EQ(sends.size(), 8);
+  for (const auto& [roles, blocks] : sends) EXPECT_EQ(blocks, roles.first < 4 ? 1 : 4);
 }
 
 TEST(NcclSchedules, NoNodeButTheFirstHasChildrenInBothTrees) {

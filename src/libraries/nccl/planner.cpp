@@ -25,10 +25,6 @@ bool is_pipelined(Collective collective) {
   return std::find(pipelined.begin(), pipelined.end(), collective) != pipelined.end();
 }
 
-std::string_view name_of_algorithm(NcclAlgorithm algorithm) {
-  return nccl_algorithm_names.at(static_cast<std::size_t>(algorithm));
-}
-
 std::vector<NcclAlgorithm> algorithms_for(Collective collective) {
   using enum NcclAlgorithm;
   if (collective == Collective::allreduce) return {ring, tree, nvls, nvls_tree};
@@ -47,6 +43,10 @@ Pipeline pipeline_of(NcclAlgorithm algorithm, const NcclLayout& layout, Collecti
 bool no_steps(const Call& /*call*/, const Turn& /*turn*/, Step& /*step*/) { return false; }
 
 }  // namespace
+
+std::string_view name_of(NcclAlgorithm algorithm) {
+  return nccl_algorithm_names.at(static_cast<std::size_t>(algorithm));
+}
 
 bool nccl_has(Collective collective) { return is_pipelined(collective) || is_nccl_exchange(collective); }
 
@@ -81,7 +81,7 @@ std::vector<AlgorithmOption> NcclPlanner::algorithms() const {
   }
   std::vector<AlgorithmOption> options;
   for (const NcclAlgorithm algorithm : algorithms_for(collective))
-    options.push_back({std::string(name_of_algorithm(algorithm)), why_unavailable(algorithm)});
+    options.push_back({std::string(name_of(algorithm)), why_unavailable(algorithm)});
   return options;
 }
 
@@ -151,7 +151,7 @@ std::vector<NcclChoice> NcclPlanner::candidates(const std::string& forced) const
   std::vector<NcclChoice> choices;
   NcclChoice last_resort;
   for (const NcclAlgorithm algorithm : algorithms_for(collective)) {
-    const std::string_view name = name_of_algorithm(algorithm);
+    const std::string_view name = name_of(algorithm);
     const bool listed = std::count(algorithms.begin(), algorithms.end(), without_separators(name)) > 0;
     if (forced.empty() ? !listed || !is_offered(algorithm) : forced != name) continue;
     if (!forced.empty()) last_resort.algorithm = algorithm;
@@ -207,19 +207,20 @@ std::vector<CollectivePlan> NcclPlanner::exchanges(std::uint64_t message_bytes) 
   return plans;
 }
 
+NcclChoice NcclPlanner::choose(const std::string& algorithm, double bytes) const {
+  return algorithm.empty() ? tune(communicator, collective, own_choices_, bytes)
+                           : tune(communicator, collective, candidates(algorithm), bytes);
+}
+
 NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, bool moves_data) const {
-  const std::vector<NcclChoice> choices = algorithm.empty() ? own_choices_ : candidates(algorithm);
-  NcclCall call{.choice = choices.front()};
-  if (moves_data) {
-    call.choice = tune(communicator, collective, choices, bytes);
-    call.chunking = chunk_call(communicator, collective, call.choice, bytes);
-  }
+  NcclCall call{.choice = choose(algorithm, bytes)};
+  if (moves_data) call.chunking = chunk_call(communicator, collective, call.choice, bytes);
   call.plans = moves_data ? pipelines(call.choice.algorithm, call.chunking.slicing, call.chunking.lanes) : exchanges(0);
   const NcclLibrary& library = communicator.library;
   const ProtocolCosts& protocol = library.costs(call.choice.protocol);
   const auto costs = std::make_shared<PipelineCostModel>(communicator, call.choice, call.chunking);
   for (CollectivePlan& plan : call.plans) {
-    plan.algorithm = name_of_algorithm(call.choice.algorithm);
+    plan.algorithm = name_of(call.choice.algorithm);
     plan.costs = costs;
     plan.startup_seconds = uses_nvls(call.choice.algorithm)
                                ? library.nvls_overhead_seconds

@@ -9,6 +9,8 @@
 
 namespace ringside {
 
+/// "ring", "nvls-tree".
+std::string_view name_of(NcclAlgorithm algorithm);
 bool nccl_has(Collective collective);
 bool is_nccl_algorithm(Collective collective, const std::string& typed);
 
@@ -31,6 +33,7 @@ class NcclPlanner {
   /// The name for what the user typed. Throws an InputError for an unknown one.
   std::string resolve(const std::string& typed) const;
   /// With an available algorithm, or with the tuner's choice if `algorithm` is empty.
+  NcclChoice choose(const std::string& algorithm, double bytes) const;
   NcclCall plan(const std::string& algorithm, std::uint64_t total_bytes) const;
 
   // The schedules and endpoints alone, by group.

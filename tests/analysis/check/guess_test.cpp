@@ -100,6 +100,33 @@ TEST(Guess, GraceNeedsALevelForGpuDirectAndNoModule) {
   EXPECT_THAT(said_as(check, "gdr-off"), HasSubstr("NCCL_NET_GDR_LEVEL"));
 }
 
+TEST(Guess, TheStackComesFromTheLogOrFromTheUser) {
+  SampleJob job = four_nodes(385);
+  EXPECT_THAT(said_as(check_job(job), "machine-guessed"), HasSubstr("stack infiniband (assumed)"));
+  EXPECT_THAT(said_as(check_job(job, {.sets = {{"stack", "tcpx"}}}), "machine-guessed"), HasSubstr("gcp-a3-high"));
+  job.debug = info_on("a", "NET/OFI Selected Provider is efa");
+  EXPECT_THAT(said_as(check_job(job), "machine-guessed"), AllOf(HasSubstr("efa (from the log)"), HasSubstr("aws-p5")));
+}
+
+TEST(Guess, AnUnknownCardIsJudgedWhereItsRingsShowItsPcieLink) {
+  SampleJob job{.gpu = "NVIDIA Z9", .hosts = {"a"}, .gpus = 2, .busbw_gbs = 14};
+  EXPECT_EQ(check_job(job).verdict, Verdict::unjudged);
+  job.debug = info_on("a", "Pattern 4, crossNic 0, nChannels 1, bw 20.000000/20.000000, type PHB/PIX, sameChannels 1");
+  EXPECT_EQ(check_job(job).verdict, Verdict::pass);
+}
+
+TEST(Paths, RingsThatTheHardwareShouldBeatAreAFinding) {
+  const auto said_of = [](const std::string& rings, double gbs) {
+    SampleJob job = four_nodes(gbs);
+    job.debug = info_on("a", text("Pattern 4, crossNic 0, nChannels {}, sameChannels 0", rings));
+    return said_as(check_job(job, {.machine = "dgx-h100"}), "unexpected-paths");
+  };
+  EXPECT_EQ(said_of("8, bw 48.000000/48.000000, type NVL/PXN", 385), "");
+  EXPECT_THAT(said_of("8, bw 24.000000/24.000000, type NVL/PHB", 190), HasSubstr("cross a CPU on the way to the NICs"));
+  EXPECT_THAT(said_of("8, bw 24.000000/24.000000, type NVL/PIX", 190), HasSubstr("should have 8 of 48 GB/s"));
+  EXPECT_THAT(said_of("1, bw 20.000000/20.000000, type SYS/SYS", 20), HasSubstr("cross PCIe between the GPUs"));
+}
+
 TEST(Margins, WhereTheModelIsFarOffARunIsUnjudged) {
   const std::string row = "collective,ranks,nodes,bytes,busbw_gbs\nallreduce,512,64,17179869184,";
   const Check check = check_texts({row + "200\n"}, {.machine = "dgx-h100"});

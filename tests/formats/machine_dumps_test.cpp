@@ -1,0 +1,183 @@
+#include <filesystem>
+
+#include "core/text.h"
+#include "formats/machine/catalogue.h"
+#include "formats/machine/load.h"
+#include "formats/machine/machine_file.h"
+#include "hardware/keys.h"
+#include "support/support.h"
+
+namespace ringside {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::Not;
+
+std::string dump_path(const std::string& name = "") { return project_path("examples/cluster/" + name); }
+
+MachineSpec spec_of_text(const std::string& name, const std::string& contents, const std::vector<Override>& sets = {}) {
+  InputFile file(name);
+  file.contents = std::make_shared<const std::string>(contents);
+  return load_machine_spec(file, sets);
+}
+
+std::string value_in(const MachineSpec& spec, const std::string& key) { return spec.find(path_of(spec, key))->value; }
+
+TEST(MachineDumps, NcclsTopologyGivesTheNode) {
+  const MachineSpec spec = load_machine_spec(dump_path("node.xml"));
+  EXPECT_EQ(value_in(spec, "gpu"), "h100");
+  EXPECT_EQ(value_in(spec, "tree"), "2*cpu(2*switch(2*gpu nic))");
+  EXPECT_THAT(spec.notes, Contains(HasSubstr("Assumed that the network stack is infiniband")));
+  const Machine machine = build_machine(spec);
+  EXPECT_EQ(machine.shape.hosts_per_node, 8);
+  EXPECT_THAT(machine.shape.nic_hosts, ElementsAre(0, 2, 4, 6));
+  EXPECT_EQ(machine.node->nvswitch_bytes_per_second, 450e9);
+  EXPECT_EQ(machine.node->nic_bytes_per_second, 50e9);
+  EXPECT_EQ(machine.node->cpu, CpuKind::sapphire_rapids);
+  EXPECT_NE(machine.shape.levels.front().first_reducer, 0);
+}
+
+TEST(MachineDumps, TheMatrixGivesTheSameTreeHoweverItWasSaved) {
+  const std::string clean = contents_of(dump_path("nvidia-smi-topo.txt"));
+  std::string saved = "$ nvidia-smi topo -m\r\n\x1b[4m";
+  for (const char c : clean) saved += c == '\n' ? "\x1b[0m\r\n" : c == '\t' ? "   " : std::string(1, c);
+  for (const std::string& matrix : {clean, saved}) {
+    const MachineSpec spec = spec_of_text("topo.txt", matrix);
+    EXPECT_EQ(value_in(spec, "tree"), "2*cpu(2*switch(2*gpu nic))");
+    EXPECT_EQ(value_in(spec, "board"), "nvswitch");
+    EXPECT_THAT(spec.notes, Contains(HasSubstr("Left out mlx5_4")));
+    EXPECT_THAT(spec.notes, Contains(HasSubstr("Assumed that the GPU is h100")));
+  }
+}
+
+TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
+  const MachineSpec spec = spec_of_text("topo.txt",
+                                        "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X NV4 SYS SYS 0-7\nGPU1 NV4 X SYS SYS 0-7\n"
+                                        "GPU2 SYS SYS X PXB 8-15\nGPU3 SYS SYS PXB X 8-15\n",
+                                        {{"gpu", "rtx-a6000"}});
+  EXPECT_EQ(value_in(spec, "tree"), "cpu(2*gpu nic) cpu(switch(2*switch(gpu)))");
+  const Machine machine = build_machine(spec);
+  EXPECT_DOUBLE_EQ(machine.node->nvlink(1, 0), 4 * 14.06e9);
+  EXPECT_EQ(machine.node->nvlink(2, 3), 0);
+}
+
+TEST(MachineDumps, ADebugLogGivesItsGraphItsVersionAndItsStack) {
+  const std::string log = "b:9:9 [1] NCCL INFO NCCL version 2.21.5+cuda12.4\n"
+                          "a:1:2 [0] NCCL INFO NET/OFI Selected Provider is efa\n" +
+                          contents_of(project_path("fuzz/seeds/dump/graph.log"));
+  const MachineSpec spec = spec_of_text("debug.log", log, {{"gpu", "a100"}});
+  EXPECT_EQ(value_in(spec, "tree"), "cpu(switch(2*gpu card(nic)))");
+  EXPECT_EQ(value_in(spec, "nvlink_bandwidth"), "100GB/s");
+  EXPECT_EQ(value_in(spec, "nic_bandwidth"), "200Gb/s");
+  EXPECT_EQ(value_in(spec, "version"), "2.21.5");
+  EXPECT_EQ(value_in(spec, "stack"), "efa");
+  EXPECT_EQ(value_in(spec, "cpu"), "amd");
+}
+
+TEST(MachineDumps, ALogWithoutAGraphTakesTheUsualNodeOfItsGpu) {
+  const MachineSpec spec = load_machine_spec(project_path("examples/logs/healthy.log"));
+  EXPECT_THAT(spec.notes, Contains(HasSubstr("that of dgx-h100")));
+  EXPECT_EQ(build_machine(spec).shape.nics_per_node, 8);
+}
+
+TEST(MachineDumps, AFolderIsSavedAsAShortFileThatReadsBackAlike) {
+  const MachineSpec spec = load_machine_spec(dump_path());
+  EXPECT_THAT(spec.notes, Not(Contains(HasSubstr("Assumed that the network stack"))));
+  const std::string saved = machine_file_text(spec);
+  EXPECT_LT(split(saved.substr(saved.find("format:")), '\n').size(), 20);
+  const MachineSpec again = spec_of_text("saved.yaml", saved);
+  EXPECT_EQ(again.settings.size(), spec.settings.size());
+  for (const Setting& setting : spec.settings) EXPECT_EQ(again.find(setting.path)->value, setting.value);
+}
+
+TEST(MachineDumps, HostsHaveNamesAndLeaves) {
+  const auto hops_between = [](const std::string& nodelist) {
+    const Machine machine = load_machine(dump_path(), {{"nodelist", nodelist}});
+    Route route;
+    machine.topology->route(machine, 0, 8, 0, route);
+    return route.hops.size();
+  };
+  EXPECT_EQ(hops_between("gpu[07-08]"), 2);
+  EXPECT_EQ(hops_between("gpu[08-09]"), 4);
+  const Machine machine = load_machine(dump_path(), {{"dead_nic", "gpu09:1"}});
+  EXPECT_EQ(machine.shape.nodes, 14);
+  EXPECT_EQ(machine.topology->link_name(machine.faulty_links.front()), "gpu09.nic1.out");
+  EXPECT_THAT(error_of([] { load_machine(dump_path(), {{"nodes", "15"}}); }), HasSubstr("names only 14 hosts"));
+  EXPECT_THAT(error_of([] { load_machine(dump_path(), {{"nodelist", "gpu99"}}); }), HasSubstr("not among the hosts"));
+}
+
+TEST(MachineDumps, AnUnknownCardIsBuiltFromItsPcieLink) {
+  const std::string card = R"(<pci class="0x030000" link_speed="16.0 GT/s PCIe" link_width="8"><gpu sm="130"/></pci>)";
+  const Machine machine = build_machine(spec_of_text("n.xml", "<system><cpu>" + card + card + "</cpu></system>"));
+  EXPECT_EQ(machine.shape.levels.front().kind, LevelKind::pcie);
+  EXPECT_EQ(machine.node->pcie_bytes_per_second, 15.75e9);
+}
+
+TEST(MachineDumps, BadOnesAreRefusedWithTheirLine) {
+  const auto refusal = [](const std::string& contents) { return error_of([&] { spec_of_text("dump", contents); }); };
+  EXPECT_THAT(refusal("<system>\n<cpu/></system>"), HasSubstr("dump:1: the topology has no GPU"));
+  EXPECT_THAT(refusal("<system><cpu>\n<pci class=\"0x03\" link_width=\"wide\"/></cpu></system>"),
+              HasSubstr("dump:2: link_width of <pci> is 'wide'"));
+  EXPECT_THAT(refusal("GPU0 GPU1\nGPU0 X FAR\n"), HasSubstr("dump:2: unknown cell 'FAR'"));
+  EXPECT_THAT(refusal("GPU0 GPU1\nGPU0 X PIX\n"), HasSubstr("ends before the row of 'GPU1'"));
+  EXPECT_THAT(refusal("# site\nSwitchName=a Nodes=n[1-\n"), HasSubstr("dump:2:"));
+  std::string deep = "<system><cpu>";
+  for (int level = 0; level < 50; ++level) deep += "<pci class=\"0x060400\">";
+  for (int level = 0; level < 50; ++level) deep += "</pci>";
+  EXPECT_THAT(refusal(deep + "</cpu></system>"), HasSubstr("deeper than the limit"));
+}
+
+TEST(MachineDumps, EveryRealOneMakesAMachine) {
+  SKIP_WITHOUT_REFERENCE_DATA();
+  for (const char* folder : {"nccl-decisions/topologies", "nccl-decisions/nvidia-smi"}) {
+    for (const auto& file : std::filesystem::directory_iterator(data_path(folder)))
+      EXPECT_GT(load_machine(file.path().string(), {{"nodes", "2"}}).shape.hosts_per_node, 1) << file.path();
+  }
+  const Machine amd = load_machine(data_path("corpus/mi355x-roce/debug/allreduce-n2-g8-topo.xml"));
+  EXPECT_EQ(amd.shape.host_model, "MI355X");
+  EXPECT_EQ(amd.node->nvlink(0, 7), 76.8e9);
+}
+
+TEST(Catalogue, KnowsGpusByTheNamesThatLogsPrint) {
+  const std::pair<const char*, const char*> names[] = {
+      {"NVIDIA H100 80GB HBM3", "h100"}, {"NVIDIA H100 PCIe", "h100-pcie"},   {"NVIDIA H20", "h20"},
+      {"NVIDIA GH200 120GB", "gh200"},   {"NVIDIA A100 80GB PCIe", "a100-pcie"}, {"NVIDIA A10G", "a10"},
+      {"NVIDIA RTX A4000", "rtx-a4000"}, {"Tesla P100-SXM2-16GB", "p100"},    {"Device 738c", "mi100"},
+      {"AMD Instinct MI300A", "mi300a"}, {"NVIDIA L40S", "l40s"},             {"NVIDIA L4", "l4"}};
+  for (const auto& [printed, name] : names) {
+    ASSERT_NE(gpu_named(printed), nullptr) << printed;
+    EXPECT_EQ(gpu_named(printed)->name, name);
+  }
+  EXPECT_EQ(gpu_named("NVIDIA Graphics Device"), nullptr);
+}
+
+TEST(Catalogue, EveryGpuFitsItsMachines) {
+  for (const GpuModel& gpu : gpu_models()) {
+    for (const std::string& machine : {gpu.usual, gpu.better, gpu.lesser}) {
+      if (machine.empty()) continue;
+      EXPECT_EQ(error_of([&] { load_machine(machine, {{"gpu", gpu.name}}); }), "no error") << gpu.name;
+    }
+  }
+}
+
+TEST(Catalogue, APartReplacesTheFilesValuesButNotTheUsers) {
+  const MachineSpec spec = load_machine_spec("dgx-h100", {{"ll_gap", "7us"}, {"stack", "efa"}, {"gpu", "h800"}});
+  EXPECT_EQ(value_in(spec, "ll_gap"), "7us");
+  EXPECT_EQ(value_in(spec, "nvlink_bandwidth"), "200GB/s");
+  EXPECT_EQ(value_in(spec, "ll_network_latency"), value_in(load_machine_spec("aws-p5"), "ll_network_latency"));
+  EXPECT_EQ(value_in(load_machine_spec("a100-quad", {{"gpu", "h100"}}), "nvlink_bandwidth"), "150GB/s");
+  EXPECT_THAT(error_of([] { load_machine_spec("dgx-h100", {{"stack", "rocee"}}); }), HasSubstr("did you mean 'roce'"));
+}
+
+TEST(Catalogue, AFileOfFormat1InheritsNothing) {
+  const std::string file = "format: 1\nhost: {name: gpu}\nnccl: {generation: ampere, ll_network_latency: 3us}\nlevels:\n"
+                           "  - {name: node, size: 4, bandwidth: 300GB/s}\n  - {name: net, size: 2, bandwidth: 25GB/s}\n";
+  const NcclLibrary library = *build_machine(spec_of_text("old.yaml", file)).nccl;
+  EXPECT_EQ(library.nvlink_efficiency, NcclLibrary().nvlink_efficiency);
+  EXPECT_EQ(library.costs(Protocol::ll).network_seconds, 3e-6);
+  EXPECT_GT(build_machine(spec_of_text("old.yaml", file, {{"stack", "tcpx"}})).nccl->costs(Protocol::ll).network_seconds, 2e-5);
+}
+
+}  // namespace
+}  // namespace ringside
