@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/check.h"
+#include "analysis/training/profile.h"
+
+namespace ringside {
+
+struct JudgedJob {
+  Findings findings;
+  JobProfile profile;
+};
+
+/// The traces of each capture, ascending by rank; the latest capture last. Those that state no rank are given one.
+std::vector<std::vector<const RankTrace*>> captures_in(const Timeline& job);
+/// From the dumps and traces, and from NCCL's lines in the job's logs.
+JobRanks ranks_of_job(const Timeline& job, const std::vector<const Run*>& logs = {});
+
+JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks, const CheckOptions& options);
+Findings judge_inspector_logs(const std::vector<InspectorLog>& logs);
+
+/// Judges all that a training job left, and weighs that against what was found in its logs, which `runs` holds.
+JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vector<Judgement>& runs);
+
+}  // namespace ringside

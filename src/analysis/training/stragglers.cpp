@@ -1,0 +1,346 @@
+// The last rank to arrive at a collective is often a victim, so waits say little about who is slow. Work does: a rank's
+// time in kernels and on its host, without any wait, is held against its peers'. Whether more work costs anything is
+// then found by running the job's graph again with that rank at its peers' pace.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "analysis/training/slowness.h"
+#include "core/code.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace ringside {
+namespace {
+
+constexpr double least_excess = 0.03;  // of the step, for a rank to count as slow in it
+constexpr double moving_cost = 0.15;   // taking away all noise saves some of that in any job
+
+enum class Resource : std::uint8_t { host, gpu };
+
+std::optional<Resource> resource_of(const JobGraph::Node& node) {
+  if (node.step < 0 || node.kind > JobGraph::Kind::copy) return std::nullopt;
+  return node.kind <= JobGraph::Kind::operation ? Resource::host : Resource::gpu;
+}
+
+/// By trace: its place among the ranks that sends join it to, which are a pipeline.
+std::vector<int> stages_of(const JobGraph& graph) {
+  std::map<int, std::set<int>> neighbours;
+  for (const TracedGroup& group : graph.groups) {
+    if (!group.is_pair) continue;
+    neighbours[group.ranks[0]].insert(group.ranks[1]);
+    neighbours[group.ranks[1]].insert(group.ranks[0]);
+  }
+  std::map<int, int> stages;
+  for (const auto& [first, others] : neighbours) {
+    if (stages.contains(first)) continue;
+    std::set<int> pipeline = {first};
+    for (std::vector<int> open = {first}; !open.empty();) {
+      const int rank = open.back();
+      open.pop_back();
+      std::copy_if(neighbours.at(rank).begin(), neighbours.at(rank).end(), std::back_inserter(open),
+                   [&](int other) { return pipeline.insert(other).second; });
+    }
+    int stage = 0;
+    for (const int rank : pipeline) stages[rank] = stage++;
+  }
+  std::vector<int> by_trace;
+  by_trace.reserve(graph.ranks.size());
+  for (const JobGraph::Rank& rank : graph.ranks) by_trace.push_back(stages[rank.rank]);
+  return by_trace;
+}
+
+/// The traces of one stage that make the same kinds of call.
+std::vector<std::vector<int>> peer_sets(const JobGraph& graph, const std::vector<int>& stages) {
+  std::vector<std::set<std::pair<std::string_view, std::string_view>>> kinds(graph.ranks.size());
+  for (const JobGraph::Call& call : graph.calls) {
+    if (call.group < 0 || graph.groups[call.group].name.empty()) continue;
+    for (const JobGraph::Id arrival : call.arrivals)
+      kinds[graph.nodes[arrival].trace].emplace(call.operation.words, graph.groups[call.group].description);
+  }
+  std::map<std::pair<int, decltype(kinds)::value_type>, std::vector<int>> by_job;
+  for (int trace = 0; trace < std::ssize(stages); ++trace) by_job[{stages[trace], kinds[trace]}].push_back(trace);
+  std::vector<std::vector<int>> sets;
+  sets.reserve(by_job.size());
+  for (auto& [job, traces] : by_job) sets.push_back(std::move(traces));
+  return sets;
+}
+
+/// One rank's work on one resource in one step.
+struct StepWork {
+  std::map<std::uint32_t, double> by_label;
+  double total = 0;
+  double excess = 0;                        // over the usual peer's total
+  std::map<std::uint32_t, double> factors;  // by label, which take that away
+};
+
+struct Suspect {
+  Resource resource = Resource::host;
+  int trace = 0;
+  double excess = 0;  // seconds per step
+  std::uint32_t label = 0;
+  double share_in_label = 0;  // of the excess
+};
+
+class StragglerSearch {
+ public:
+  explicit StragglerSearch(Mending& job)
+      : job_(job), graph_(job.graph), stages_(stages_of(job.graph)), steps_(graph_.steps.size()) {
+    work_.resize(2 * graph_.ranks.size() * steps_);
+    for (const JobGraph::Node& node : graph_.nodes) {
+      const std::optional<Resource> resource = resource_of(node);
+      if (!resource) continue;
+      StepWork& work = work_of(*resource, node.trace, node.step);
+      work.by_label[node.label] += static_cast<double>(node.end - node.begin) / 1e9;
+      work.total += static_cast<double>(node.end - node.begin) / 1e9;
+    }
+    for (const std::vector<int>& peers : peer_sets(graph_, stages_)) {
+      for (std::size_t step = 0; step < steps_; ++step) {
+        hold_against_peers(Resource::host, peers, step);
+        hold_against_peers(Resource::gpu, peers, step);
+      }
+    }
+  }
+
+  void find_ranks() {
+    constexpr std::size_t most_tried = 64;
+    std::vector<Suspect> suspects = lasting_suspects();
+    if (suspects.empty()) return;
+    std::stable_sort(suspects.begin(), suspects.end(), [](auto& a, auto& b) { return a.excess > b.excess; });
+    // One straggler hides another, so each is tried with all the others mended.
+    const double best = job_.saving_with(at_peers_pace(suspects));
+    std::vector<Suspect> costly;
+    for (std::size_t at = 0; at < suspects.size() && best >= least_excess; ++at) {
+      bool costs = !costly.empty() && suspects[at].excess > 0.9 * costly.back().excess;
+      if (at < most_tried) {
+        std::vector<Suspect> others = suspects;
+        others.erase(others.begin() + static_cast<std::ptrdiff_t>(at));
+        costs = best - job_.saving_with(at_peers_pace(others)) >= std::clamp(best / 4, least_excess, failing_cost);
+      }
+      if (costs) costly.push_back(suspects[at]);
+    }
+    if (costly.empty()) return;
+    Durations better = at_peers_pace(costly);
+    const double saving = job_.saving_with(better);
+    // A lesser straggler may cost what is left.
+    report(costly, best >= failing_cost ? std::max(saving, failing_cost) : saving, saving);
+    job_.adopt(std::move(better), saving);
+    mended_ = std::move(costly);
+  }
+
+  /// Work can't vanish from a stage, only move to the others.
+  void find_stage() {
+    const int count = *std::max_element(stages_.begin(), stages_.end()) + 1;
+    if (count < 2) return;
+    std::vector<double> work(count);
+    std::vector<int> members(count);
+    for (const int stage : stages_) ++members[stage];
+    if (std::count(members.begin(), members.end(), 0) > 0) return;
+    const auto is_kernel = [](const JobGraph::Node& node) { return resource_of(node) == Resource::gpu; };
+    for (std::size_t id = 0; id < graph_.nodes.size(); ++id) {
+      const int stage = stages_[graph_.nodes[id].trace];
+      if (is_kernel(graph_.nodes[id])) work[stage] += static_cast<double>(job_.durations[id]) / members[stage];
+    }
+    const auto slowest = static_cast<int>(std::max_element(work.begin(), work.end()) - work.begin());
+    const double even = mean_of(work);
+    if (!(*std::min_element(work.begin(), work.end()) > 0)) return;
+    Durations better = job_.durations;
+    for (std::size_t id = 0; id < better.size(); ++id) {
+      if (is_kernel(graph_.nodes[id]))
+        better[id] = std::llround(static_cast<double>(better[id]) * even / work[stages_[graph_.nodes[id].trace]]);
+    }
+    const double saving = job_.saving_with(better);
+    if (saving < failing_cost) return;
+    std::vector<Suspect> all;
+    for (int trace = 0; trace < std::ssize(stages_); ++trace) {
+      if (stages_[trace] == slowest) all.push_back({.trace = trace});
+    }
+    const std::vector<int> ranks = ranks_of(all);
+    Finding finding{Code::slow_stage, Severity::error,
+                    text("Stage {} of {} ({}) computes {:.0f}% longer than the mean stage. With the work spread evenly, {}.",
+                         slowest, count, job_.ranks.in_words(ranks), 100 * (work[slowest] / even - 1), job_.step_in_words(saving)),
+                    text("Move layers from that stage to the others; the first and last also have the embedding and the loss.{}",
+                         ranks.size() == 1 ? " It has only one rank, so its GPU may be slow instead." : ""),
+                    files_of(all)};
+    finding.ranks = ranks;
+    finding.blames = true;
+    job_.findings.push_back(std::move(finding));
+    job_.adopt(std::move(better), saving);
+  }
+
+  void find_moving_lateness() {
+    std::vector<Suspect> others;
+    std::set<int> latest;
+    for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
+      for (const Resource resource : {Resource::host, Resource::gpu}) {
+        const auto is_this = [&](const Suspect& one) { return one.trace == trace && one.resource == resource; };
+        if (std::any_of(mended_.begin(), mended_.end(), is_this)) continue;
+        others.push_back({resource, trace});
+        for (std::size_t step = 0; step < steps_; ++step) {
+          if (work_of(resource, trace, step).excess > moving_cost * job_.measured_step) latest.insert(graph_.ranks[trace].rank);
+        }
+      }
+    }
+    const std::vector<double> before = step_seconds(graph_, replayed_times(graph_, job_.durations));
+    const std::vector<double> after = step_seconds(graph_, replayed_times(graph_, at_peers_pace(others)));
+    // The profiler slows its first step most.
+    const std::ptrdiff_t first = steps_ > 2 ? 1 : 0;
+    const double saving =
+        (mean_of({before.begin() + first, before.end()}) - mean_of({after.begin() + first, after.end()})) / job_.replayed_step;
+    if (saving < moving_cost) return;
+    const std::vector<int> ranks(latest.begin(), latest.end());
+    job_.findings.push_back(job_.ranks.about(
+        {Code::moving_lateness, Severity::warning,
+         text("{}{}. With every rank at its peers' pace, {}.",
+              steps_ > 2 ? "No rank is slow in most steps, but in many steps some rank is"
+                         : "Some ranks are slow, but so few steps don't show whether they always are",
+              ranks.empty() ? "" : ": " + job_.ranks.in_words(ranks), job_.step_in_words(saving)),
+         steps_ > 2 ? "Drain nothing. Look for batches of uneven length, and for garbage collection or logging at different "
+                      "times."
+                    : "Profile five steps or more.",
+         {{graph_.ranks.front().file}}},
+        ranks, false));
+  }
+
+ private:
+  StepWork& work_of(Resource resource, int trace, std::size_t step) {
+    return work_[(2 * static_cast<std::size_t>(trace) + static_cast<std::size_t>(resource)) * steps_ + step];
+  }
+
+  /// The usual peer is the faster of the middle ones, so that half of them may be slow.
+  void hold_against_peers(Resource resource, std::vector<int> peers, std::size_t step) {
+    std::stable_sort(peers.begin(), peers.end(),
+                     [&](int a, int b) { return work_of(resource, a, step).total < work_of(resource, b, step).total; });
+    const StepWork& usual = work_of(resource, peers[(peers.size() - 1) / 2], step);
+    for (const int trace : peers) {
+      StepWork& work = work_of(resource, trace, step);
+      if (work.total <= usual.total) continue;
+      work.excess = work.total - usual.total;
+      double gross = 0;
+      for (const auto& [label, seconds] : work.by_label) {
+        const double more = seconds - (usual.by_label.contains(label) ? usual.by_label.at(label) : 0);
+        if (more > 0) gross += work.factors[label] = more;
+      }
+      for (auto& [label, factor] : work.factors) factor = 1 - factor * work.excess / gross / work.by_label.at(label);
+    }
+  }
+
+  /// Slow in most steps, or the only one to be slow in several. A GPU runs many kernels in a step, so one step tells.
+  std::vector<Suspect> lasting_suspects() {
+    std::vector<Suspect> suspects;
+    for (const Resource resource : {Resource::host, Resource::gpu}) {
+      const auto is_slow = [&](int trace, std::size_t step) {
+        return work_of(resource, trace, step).excess > least_excess * job_.measured_step;
+      };
+      double all_excess = 0;
+      for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
+        for (std::size_t step = 0; step < steps_; ++step) all_excess += is_slow(trace, step) ? work_of(resource, trace, step).excess : 0;
+      }
+      for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
+        std::vector<double> excesses;
+        std::map<std::uint32_t, double> by_label;
+        for (std::size_t step = 0; step < steps_; ++step) {
+          const StepWork& work = work_of(resource, trace, step);
+          if (is_slow(trace, step)) excesses.push_back(work.excess);
+          for (const auto& [label, factor] : work.factors) by_label[label] += (1 - factor) * work.by_label.at(label);
+        }
+        const double excess = std::accumulate(excesses.begin(), excesses.end(), 0.0);
+        const bool several = excesses.size() >= (resource == Resource::gpu && steps_ == 1 ? 1 : 2);
+        if (!several || (4 * excesses.size() < 3 * steps_ && (excess < 0.9 * all_excess || excesses.size() < 3))) continue;
+        const auto most = std::max_element(by_label.begin(), by_label.end(), [](auto& a, auto& b) { return a.second < b.second; });
+        suspects.push_back({resource, trace, excess / static_cast<double>(steps_), most->first, most->second / excess});
+      }
+    }
+    return suspects;
+  }
+
+  Durations at_peers_pace(const std::vector<Suspect>& suspects) {
+    std::vector<bool> chosen(2 * graph_.ranks.size());
+    const auto place = [](int trace, Resource resource) { return 2 * trace + static_cast<int>(resource); };
+    for (const Suspect& suspect : suspects) chosen[place(suspect.trace, suspect.resource)] = true;
+    Durations durations = job_.durations;
+    for (std::size_t id = 0; id < durations.size(); ++id) {
+      const JobGraph::Node& node = graph_.nodes[id];
+      const std::optional<Resource> resource = resource_of(node);
+      if (!resource || !chosen[place(node.trace, *resource)]) continue;
+      const std::map<std::uint32_t, double>& factors = work_of(*resource, node.trace, node.step).factors;
+      if (const auto factor = factors.find(node.label); factor != factors.end())
+        durations[id] = std::llround(static_cast<double>(durations[id]) * factor->second);
+    }
+    return durations;
+  }
+
+  std::vector<int> ranks_of(const std::vector<Suspect>& suspects) const {
+    std::set<int> ranks;
+    for (const Suspect& suspect : suspects) ranks.insert(graph_.ranks[suspect.trace].rank);
+    return {ranks.begin(), ranks.end()};
+  }
+
+  std::vector<Place> files_of(const std::vector<Suspect>& suspects) const {
+    std::vector<Place> places;
+    places.reserve(suspects.size());
+    for (const Suspect& suspect : suspects) places.push_back({graph_.ranks[suspect.trace].file});
+    return places;
+  }
+
+  void report(const std::vector<Suspect>& costly, double cost, double saving) {
+    for (const Resource resource : {Resource::gpu, Resource::host}) {
+      std::vector<Suspect> alike;
+      std::copy_if(costly.begin(), costly.end(), std::back_inserter(alike), [&](auto& one) { return one.resource == resource; });
+      if (alike.empty()) continue;
+      const Suspect& worst = alike.front();
+      const bool gpu = resource == Resource::gpu;
+      const bool in_one_place = worst.share_in_label > 0.5 && worst.label > 0;
+      const std::vector<int> ranks = ranks_of(alike);
+      const bool fails = cost >= failing_cost;
+      job_.findings.push_back(job_.ranks.about(
+          {Code::straggler, fails ? Severity::error : Severity::info,
+           text("The {} of {} works {}{} longer in each step than its peers' do{}. Without {}, {}.", gpu ? "GPU" : "host",
+                job_.ranks.in_words(ranks), alike.size() > 1 ? "up to " : "", format_seconds(worst.excess),
+                in_one_place ? ", mostly in " + label_in_words(graph_.labels[worst.label]) : "",
+                alike.size() == costly.size() ? "that" : "all stragglers", job_.step_in_words(saving)),
+           !fails ? ""
+           : gpu  ? "Unless it is given more data than the others, read its clocks, temperature and power limit (nvidia-smi "
+                    "-q -d PERFORMANCE), and look for another process on it."
+                  : "Look at its data loader and storage, at work that only this rank does, and at its CPU binding and "
+                    "other processes on its cores.",
+           files_of(alike)},
+          ranks, fails));
+    }
+  }
+
+  Mending& job_;
+  const JobGraph& graph_;
+  std::vector<int> stages_;
+  std::size_t steps_;
+  std::vector<StepWork> work_;
+  std::vector<Suspect> mended_;
+};
+
+}  // namespace
+
+std::string Mending::step_in_words(double saving) const {
+  const double now = measured_step * step / replayed_step;
+  return text("a step takes {}, not {}", format_seconds(now - saving * measured_step), format_seconds(now));
+}
+
+void Mending::adopt(Durations better, double saving) {
+  durations = std::move(better);
+  step -= saving * replayed_step;
+}
+
+std::string label_in_words(const std::string& label) {
+  const std::size_t start = label.starts_with("void ") ? 5 : 0;
+  return in_quotes(label.substr(start, start > 0 ? label.find('<') - start : std::string::npos));
+}
+
+void find_stragglers(Mending& job) {
+  StragglerSearch search(job);
+  search.find_ranks();
+  search.find_stage();
+  search.find_moving_lateness();
+}
+
+}  // namespace ringside
