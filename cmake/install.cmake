@@ -9,7 +9,7 @@ install(DIRECTORY docs examples machines TYPE DOC USE_SOURCE_PERMISSIONS)
 # The licences of what is linked into `ringside`, as Debian's packages state them.
 foreach(package libc6 libcli11-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev libboost-dev
                 libeigen3-dev libkainjow-mustache-dev libjs-chart.js libarchive-dev nettle-dev liblzma-dev libzstd-dev
-                libbz2-dev libutfcpp-dev)
+                libbz2-dev libutfcpp-dev rapidjson-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
           OPTIONAL)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ringside/licences RENAME ${package} OPTIONAL

@@ -9,6 +9,7 @@
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/simulated_causes.h"
+#include "analysis/training/jobs.h"
 #include "core/code.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
@@ -109,7 +110,16 @@ Check check(const Logs& logs, const CheckOptions& options) {
   judge_together(result.runs, joint);
   simulate_causes(result.runs, options, joint);
   joint.insert(joint.end(), other_notes.begin(), other_notes.end());
-  result.verdict = verdict_of_whole(result.runs, joint);
+  Verdict of_job = Verdict::pass;
+  if (!logs.job.empty()) {
+    JudgedJob judged = judge_job(logs.job, options, result.runs);
+    for (Judgement& run : result.runs) note_codes(run);
+    of_job = verdict_of(judged.findings);
+    joint.insert(joint.begin(), judged.findings.begin(), judged.findings.end());
+    result.job = std::make_shared<JobProfile>(std::move(judged.profile));
+  }
+  const bool only_job = result.job && result.runs.empty();
+  result.verdict = std::max(of_job, only_job ? verdict_given_proof(joint) : verdict_of_whole(result.runs, joint));
   result.findings = merge_findings(result.runs, joint);
   return result;
 }

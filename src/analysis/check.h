@@ -15,6 +15,8 @@
 
 namespace ringside {
 
+struct JobProfile;
+
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
   const MachineSpec* machine = nullptr;  // without one, it is guessed from the log
@@ -58,6 +60,7 @@ struct Check {
   std::vector<Finding> findings;  // errors first; the readers' notes are among them
   std::vector<Judgement> runs;
   std::vector<NodeMatrix> matrices;
+  std::shared_ptr<const JobProfile> job;  // null without a training job's dumps or traces
 };
 
 /// The worst of the runs' and of the findings about several. A few runs that can't be predicted are a side matter, if

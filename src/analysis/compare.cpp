@@ -15,6 +15,7 @@
 #include "analysis/compare/slowdowns.h"
 #include "analysis/compare/types.h"
 #include "analysis/compare/variants.h"
+#include "analysis/training/compare_jobs.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "formats/logs/selection.h"
@@ -196,6 +197,16 @@ class Contests {
   std::vector<Slowdown> worst_;
 };
 
+Comparisons compare_training(const Logs& base, const Logs& changed, const CompareOptions& options) {
+  Comparisons result = compare_jobs(base.job, changed.job, options);
+  for (const Findings& more : {faults_of_runs(changed, Side::changed), notes_of_side(changed, Side::changed)}) {
+    result.invalid = result.invalid || verdict_given_proof(more) == Verdict::invalid;
+    result.findings.insert(result.findings.end(), more.begin(), more.end());
+  }
+  sort_findings(result.findings);
+  return result;
+}
+
 }  // namespace
 
 std::string_view name_of(Change change) {
@@ -222,6 +233,8 @@ std::string describe(const Comparison& comparison) {
 }
 
 Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions& options) {
+  const auto is_job = [](const Logs& logs) { return !logs.job.empty() && logs.runs.empty(); };
+  if (is_job(base) || is_job(changed)) return compare_training(base, changed, options);
   Contests contests(options);
   contests.hold({base, changed});
   contests.add_notes(base, Side::base);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 
 namespace ringside {
 
+struct JobChange;
 struct MachineSpec;
 
 struct CompareOptions {
@@ -62,6 +64,7 @@ struct Comparisons {
   std::vector<Finding> findings;
   std::vector<Comparison> comparisons;
   std::vector<Unmatched> unmatched;
+  std::shared_ptr<const JobChange> job;  // null unless the sides are training jobs
 };
 
 /// "+4.2%", "-12.0%", "+413%".

@@ -45,7 +45,7 @@ int predict(Invocation& use) {
 int replay(Invocation& use) {
   commands::ReplayRequest request;
   bool exact = false;
-  use.option("TRACE", "", request.trace, "A list of trace files, a merged trace or a folder of them, plain or gzipped");
+  use.option("TRACE", "", request.trace, "A list of trace files, a merged trace or a folder of them; or PyTorch profiler traces");
   use.option("--apps", "FILE", request.apps, "In place of TRACE: several applications that share the machine");
   use.option("--hostfile", "FILE", request.hostfile, "The hosts that take the ranks in turn, one per line");
   use.option("--ranks", "N", request.ranks, "The number of ranks (default: from the trace)", whole_number);
@@ -121,7 +121,8 @@ int read(Invocation& use) {
 
 int check(Invocation& use) {
   commands::CheckRequest request;
-  use.option("LOG", "", request.logs.files, "Logs, folders of logs, or - for standard input")->required();
+  use.option("LOG", "", request.logs.files, "Logs, a training job's dumps and traces, folders of them, or - for standard input")->required();
+  use.option("--timeline", "FILE", request.timeline, "Write a job's traces on one clock as Chrome trace JSON, for Perfetto");
   use.option("--min-busbw", "RATE", request.min_busbw_bytes_per_second,
              "Fail a run whose plateau is below this, such as 400GB/s", parse_bandwidth);
   use.option("--min-percent", "PERCENT", request.min_percent,
@@ -249,7 +250,7 @@ constexpr Command command_table[] = {
     {"machines", "List the built-in machines, or describe one",
      "ringside machines dgx-h100 --nodes 64 --set nics=4 --save mine.yaml", machines},
     {"read", "Show the runs and the evidence in benchmark logs", "ringside read examples/logs/healthy.log", read},
-    {"check", "Judge benchmark logs: valid, fast enough, and if not, why",
+    {"check", "Judge a benchmark or a training job: healthy, and if not, why",
      "ringside check examples/logs/healthy.log --machine dgx-h100", check},
     {"compare", "Tell whether it got slower, and which layer is to blame",
      "ringside compare examples/regression/before examples/regression/fixed", compare},

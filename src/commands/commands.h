@@ -65,6 +65,7 @@ struct CheckRequest {
   std::optional<double> min_busbw_bytes_per_second;
   std::optional<double> min_percent;
   std::string algorithm;
+  std::optional<std::string> timeline;  // a file to write, for a training job's traces
 };
 Check check(const CheckRequest& request, const Context& context = {});
 

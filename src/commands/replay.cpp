@@ -1,12 +1,16 @@
 #include <algorithm>
+#include <filesystem>
 
+#include "analysis/training/replay_job.h"
 #include "commands/commands.h"
 #include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "formats/logs/log_folder.h"
 #include "formats/machine/load.h"
 #include "formats/simgrid/hostfile.h"
 #include "formats/trace/convert.h"
+#include "formats/training/training_files.h"
 #include "report/timeline.h"
 
 namespace ringside::commands {
@@ -23,22 +27,50 @@ std::vector<Application> applications_to_replay(const ReplayRequest& request, co
   return applications;
 }
 
+/// An MPI trace may be thousands of files, so only those that are named like JSON are opened.
+bool holds_profiler_traces(const std::string& path) {
+  std::error_code ignored;
+  const auto is_trace = [&](const std::string& file) {
+    return lower(file).find(".json") != std::string::npos && std::filesystem::is_regular_file(file, ignored) &&
+           training_format_of(*decompressed(open_input(file))) == TrainingFormat::kineto;
+  };
+  const std::vector<std::string> files = std::filesystem::is_directory(path, ignored) ? files_in_log_folder(path) : std::vector{path};
+  return std::any_of(files.begin(), files.end(), is_trace);
+}
+
+std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
+  if (!request.trace || request.apps || !holds_profiler_traces(*request.trace)) return std::nullopt;
+  if (request.ranks || request.dialect) throw InputError("--ranks and --dialect are for MPI's traces, not for a profiler's");
+  const Logs logs = read_logs({*request.trace});
+  for (const Finding& note : logs.notes) {
+    if (note.severity == Severity::error) throw InputError(note.message);
+  }
+  if (logs.job.traces.empty()) throw InputError({*request.trace}, "it holds no trace of PyTorch's profiler");
+  for (const RankTrace& trace : logs.job.traces) {
+    if (trace.is_cut) throw InputError({trace.file}, "the trace is cut short");
+  }
+  return profile_of_traces(logs.job);
+}
+
 ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const std::vector<Application>& applications,
-                          ReplayOptions options) {
+                          const std::optional<JobProfile>& job, ReplayOptions options) {
   MachineRequest& machine = point.machine;
   // SimGrid's options go in as overrides, which only a SimGrid platform understands.
   if (!request.simgrid_options.empty() && !is_simgrid_platform(machine.file))
     throw InputError(text("--cfg is for SimGrid platforms; change {} with --set", in_quotes(machine.file.name)));
   machine.overrides.insert(machine.overrides.begin(), request.simgrid_options.begin(), request.simgrid_options.end());
 
-  int ranks = 0;
+  int ranks = job ? job->job_ranks : 0;
   for (const Application& application : applications) ranks += static_cast<int>(application.trace.ranks.size());
   const auto loaded = request.hostfile ? load(machine) : load_for_ranks(machine, ranks);
   // On a platform whose size is left alone, ranks take the hosts in SimGrid's order.
   const bool by_name =
       loaded->spec.settings.empty() && !overrides_key(machine, "nodes") && !overrides_key(machine, "ranks_per_node");
   options.hosts = replay_hosts(loaded->machine, request.hostfile.value_or(""), by_name, ranks);
-  ReplayResult result = ringside::replay(loaded->machine, applications, options);
+  std::vector<EndpointId> hosts;
+  for (int rank = 0; job && rank < ranks; ++rank) hosts.push_back(options.hosts[rank % options.hosts.size()]);
+  ReplayResult result = job ? replay_job(*job, loaded->machine, hosts, {.algorithms = options.algorithms, .method = options.method})
+                            : ringside::replay(loaded->machine, applications, options);
   result.labels = point.labels;
   options.on_progress(1);
   return result;
@@ -51,24 +83,26 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
   ReplayOptions common{
       .tolerance = checked_tolerance(request.tolerance), .algorithms = request.algorithms, .method = request.method};
   const std::vector<SweepPoint> points = sweep_points(request.machine, request.sweeps);
-  std::optional<Timeline> timeline;
+  std::optional<TimelineFile> timeline;
   if (request.timeline) {
     if (points.size() > 1) throw InputError("--timeline shows one replay, so it doesn't go with --sweep");
     timeline.emplace(*request.timeline);
     common.on_span = [&](const Span& span) { timeline->add(span); };
   }
-  const std::vector<Application> applications = applications_to_replay(request, context);
+  const std::optional<JobProfile> job = job_to_replay(request);
+  const std::vector<Application> applications = job ? std::vector<Application>{} : applications_to_replay(request, context);
   std::vector<ReplayResult> results(points.size());
   PartsProgress progress(context, points.size());
   parallel_for(points.size(), [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);
-    results[i] = replay_point(request, points[i], applications, std::move(options));
+    results[i] = replay_point(request, points[i], applications, job, std::move(options));
   });
   const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };
   if (results.size() > 1 && std::none_of(results.begin(), results.end(), differs))
     context.warn("the sweep changes nothing. If the ranks fit in one node, spread them with --ranks-per-node.");
-  if (timeline) timeline->finish(results[0]);
+  if (timeline && job) timeline->finish(results[0].job->predicted);
+  if (timeline && !job) timeline->finish(results[0]);
   return results;
 }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "core/text.h"
+
 namespace ringside {
 
 std::string_view name_of(Verdict verdict) {
@@ -48,6 +50,13 @@ Blamed blamed_by(const Findings& findings, Verdict verdict) {
     hosts.insert(finding.hosts.begin(), finding.hosts.end());
   }
   return {{ranks.begin(), ranks.end()}, {hosts.begin(), hosts.end()}};
+}
+
+std::string blamed_in_words(const Blamed& blamed) {
+  std::vector<std::string> culprits = blamed.hosts;
+  if (!blamed.ranks.empty())
+    culprits.insert(culprits.begin(), text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
+  return some_of(culprits);
 }
 
 }  // namespace ringside

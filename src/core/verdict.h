@@ -37,5 +37,7 @@ struct Blamed {
 
 /// From the errors and warnings that blame somebody. Only a bad verdict blames anybody.
 Blamed blamed_by(const Findings& findings, Verdict verdict);
+/// "rank 3, gpu01"; empty for nobody.
+std::string blamed_in_words(const Blamed& blamed);
 
 }  // namespace ringside

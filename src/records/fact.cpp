@@ -11,7 +11,7 @@ constexpr std::array<std::string_view, topic_count> topic_names = {
     "network",         "plugin",       "provider",        "nics",      "nic_speed",    "no_rdma", "transport",
     "nic_used",        "gpudirect",    "gdr_disabled",    "channels",  "graph",        "nvls",    "tuning",
     "environment",     "affinity",     "unfinished_init", "warning",   "continuation", "failure", "wait",
-    "address",         "port",         "wrong_data",      "ran_alone", "note"};
+    "address",         "port", "placement",        "wrong_data",      "ran_alone", "note"};
 
 }  // namespace
 

@@ -1,6 +1,6 @@
 #include "records/timeline.h"
 
-#include <array>
+#include <algorithm>
 
 #include "core/text.h"
 
@@ -8,6 +8,7 @@ namespace ringside {
 
 void RankList::add(int rank) {
   ++size_;
+  highest_ = std::max(highest_, rank);
   if (!stretches_.empty()) {
     Stretch& last = stretches_.back();
     if (last.count == 1) last.stride = rank - last.first;

@@ -19,6 +19,7 @@ class RankList {
   int size() const { return size_; }
   /// -1 if there is no such member.
   int at(int member) const;
+  int highest() const { return highest_; }
   std::vector<int> all() const;
 
  private:
@@ -29,6 +30,7 @@ class RankList {
   };
   std::vector<Stretch> stretches_;
   int size_ = 0;
+  int highest_ = -1;
 };
 
 struct ProcessGroup {
@@ -63,6 +65,8 @@ struct RankDump {
     OperationName operation;
     std::string type;  // of the data
     int peer = -1;     // of a send or a receive, within the group
+    bool may_be_uneven = false;        // an allgather or reduce_scatter of a list of tensors
+    std::int64_t last_completed = -1;  // in its group, as the dump's status says; -1 if it doesn't
   };
   enum class State : std::uint8_t { scheduled, started, completed };
   struct Call {
@@ -128,7 +132,7 @@ struct RankTrace {
   };
 
   std::string file;
-  std::optional<int> rank;
+  int rank = -1;  // from the file's name, or else 0, if the trace doesn't say
   std::optional<int> job_ranks;
   std::string host;
   std::string gpu;  // empty for a job on CPUs, and where the trace doesn't say
@@ -146,7 +150,8 @@ struct RasReport {
   struct Process {
     std::string host;  // its address
     std::int64_t pid = 0;
-    int rank = -1;  // within the communicator
+    int rank = -1;              // within the communicator
+    int communicator_size = 0;  // 0 if unknown
   };
   /// The members that have launched so many operations of a kind. The text form lists only small sets.
   struct Count {

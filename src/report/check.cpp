@@ -1,6 +1,7 @@
 #include "report/check.h"
 
 #include "core/text.h"
+#include "report/job.h"
 #include "report/json.h"
 #include "report/runs.h"
 
@@ -77,9 +78,10 @@ Report check_report(const Check& check) {
                               {"blamed", blamed_json(blamed_by(check.findings, check.verdict))},
                               {"findings", findings_json(check.findings)},
                               {"runs", judgements_json(check.runs)},
-                              {"matrices", matrices_json(check.matrices)}});
+                              {"matrices", matrices_json(check.matrices)},
+{"job", check.job ? job_json(*check.job) : Json()}});
           },
-          [&check] { return judgements_csv(check.runs); }};
+          [&check] { return check.job && check.job->graph ? job_csv(*check.job) : judgements_csv(check.runs); }};
 }
 
 }  // namespace ringside

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "report/check.h"
+#include "report/job.h"
 
 namespace ringside {
 namespace {
@@ -22,6 +23,8 @@ std::string pass_line(const Check& check) {
   const std::string warnings =
       codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
   if (!warnings.empty()) return text("PASS, with warnings: {}.", warnings);
+  if (find_code(check.findings, Code::no_straggler) != nullptr) return "PASS: no rank or collective holds the job up.";
+  if (find_code(check.findings, Code::no_hang) != nullptr) return "PASS: the job doesn't hang. Its speed was not judged.";
   return text(
       "PASS: the results are valid and {}.",
       find_code(check.findings, Code::meets_threshold) != nullptr ? "meet the threshold" : "as fast as expected");
@@ -48,12 +51,8 @@ std::string bad_line(const Check& check) {
   });
   if (!outcome.empty() && cause != check.findings.end() && cause->code != Code::suspects)
     line += text(" Likeliest cause: {}.", name_of(cause->code));
-  const Blamed blamed = blamed_by(check.findings, check.verdict);
-  std::vector<std::string> culprits = blamed.hosts;
-  if (!blamed.ranks.empty())
-    culprits.insert(culprits.begin(),
-                    text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
-  return culprits.empty() ? line : line + text(" To blame: {}.", some_of(culprits));
+  const std::string culprits = blamed_in_words(blamed_by(check.findings, check.verdict));
+  return culprits.empty() ? line : line + text(" To blame: {}.", culprits);
 }
 
 std::string check_verdict_line(const Check& check) {
@@ -69,7 +68,7 @@ std::string check_verdict_line(const Check& check) {
                                      [wanted = verdict](const Judgement& one) { return one.verdict == wanted; });
     if (count > 0) counts.push_back(text("{} {}", count, words));
   }
-  if (check.runs.size() == 1 || (check.verdict == Verdict::pass && counts.size() == 1)) return line;
+  if (check.runs.size() <= 1 || check.job || (check.verdict == Verdict::pass && counts.size() == 1)) return line;
   return line + text(" Of {}: {}.", counted(std::ssize(check.runs), "run"), join(counts, ", "));
 }
 
@@ -124,7 +123,10 @@ void add_table_of_runs(Document& document, const Check& check) {
 
 Document check_document(const Check& check) {
   Document document{.title = "Check", .verdict = check_verdict_line(check)};
-  document.blocks.assign(check.findings.begin(), check.findings.end());
+  const std::vector<int> culprits = blamed_by(check.findings, check.verdict).ranks;
+  if (check.job) document.blocks = job_pictures(*check.job, culprits);
+  document.blocks.insert(document.blocks.end(), check.findings.begin(), check.findings.end());
+  for (Block& block : check.job ? job_tables(*check.job, culprits) : std::vector<Block>{}) document.blocks.push_back(std::move(block));
   const auto has_rows = [](const Judgement& judged) { return !judged.run.rows.empty(); };
   if (check.runs.size() == 1 ? check.runs.front().plateau_busbw_gbs.has_value()
                              : std::any_of(check.runs.begin(), check.runs.end(), has_rows))

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "report/job.h"
 #include "report/json.h"
 
 namespace ringside {
@@ -53,7 +54,8 @@ std::string compare_json_text(const Comparisons& result) {
                     {"blamed", blamed_json(blamed_by(result.findings, verdict_of(result)))},
                     {"findings", findings_json(result.findings)},
                     {"comparisons", comparisons_json(result.comparisons)},
-                    {"unmatched", unmatched}});
+                    {"unmatched", unmatched},
+{"job", result.job ? job_change_json(*result.job) : Json()}});
 }
 
 /// One line of the CSV: the JSON's keys, with those of a side prefixed by its name.
@@ -114,8 +116,8 @@ Json comparisons_json(const std::vector<Comparison>& comparisons) {
 }
 
 Report compare_report(const Comparisons& result) {
-  return {[&] { return compare_document(result); }, [&] { return compare_json_text(result); },
-          [&] { return compare_csv(result); }};
+  return {[&] { return result.job ? job_change_document(result) : compare_document(result); }, [&] { return compare_json_text(result); },
+          [&] { return result.job ? job_change_csv(*result.job) : compare_csv(result); }};
 }
 
 }  // namespace ringside

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "engine/flow.h"
+#include "report/job.h"
 #include "report/json.h"
 
 namespace ringside {
@@ -43,6 +44,7 @@ Json replay_json(const ReplayResult& result) {
     entry["bandwidth_gbs"] = link.bytes_per_second / 1e9;
     entry["utilisation"] = link.utilisation;
   }
+  json["job"] = result.job ? job_json(result.job->predicted) : Json();
   return json;
 }
 
@@ -107,7 +109,7 @@ Report replay_sweep_report(const std::vector<ReplayResult>& results) {
 }
 
 Report replay_report(const ReplayResult& result) {
-  return {.document = [&] { return replay_document(result); },
+  return {.document = [&] { return result.job ? replayed_job_document(result) : replay_document(result); },
           .json = [&] { return json_text(replay_json(result)); },
           .csv = [&] { return replay_csv(result); }};
 }

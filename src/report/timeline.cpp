@@ -1,7 +1,10 @@
 #include "report/timeline.h"
 
 #include <cmath>
+#include <map>
 
+#include "analysis/training/job_graph.h"
+#include "analysis/training/profile.h"
 #include "core/text.h"
 #include "report/json.h"
 
@@ -11,26 +14,65 @@ namespace {
 /// Viewers keep whole nanoseconds. Rounding the ends, not the lengths, keeps a rank's spans from overlapping there.
 double timeline_nanoseconds(double seconds) { return std::round(seconds * 1e9); }
 
+std::string as_json_string(const std::string& words) { return Json(words).dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 // Both count from 1, because Perfetto takes 0 for the idle task.
 std::string timeline_name_event(std::string_view kind, int application, int rank, const std::string& name) {
   return text(R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":{}}}}})", kind, application + 1,
-              rank + 1, Json(name).dump(-1, ' ', false, Json::error_handler_t::replace));
+              rank + 1, as_json_string(name));
+}
+
+/// Empty for a node that is not drawn.
+std::string name_of_node(const JobGraph& graph, const JobGraph::Node& node) {
+  using enum JobGraph::Kind;
+  if (node.kind == transfer) return graph.calls[node.call].operation.words;
+  if (node.kind == arrival) return "waiting for other ranks";
+  return node.kind == operation && node.label == 0 ? "operators" : graph.labels[node.label];
 }
 
 }  // namespace
 
-Timeline::Timeline(const std::string& path) : file_(path) {
+TimelineFile::TimelineFile(const std::string& path) : file_(path) {
   file_.write("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
 }
 
-void Timeline::add(const Span& span) {
+void TimelineFile::add(const Span& span) {
   const double begin = timeline_nanoseconds(span.begin_seconds);
   const double length = timeline_nanoseconds(span.end_seconds) - begin;
   file_.write(text(R"({{"ph":"X","name":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{"line":{}}}}},{})",
                    span.operation, span.application + 1, span.rank + 1, begin / 1e3, length / 1e3, span.line, "\n"));
 }
 
-void Timeline::finish(const ReplayResult& result) {
+void TimelineFile::finish(const JobProfile& job) {
+  const JobGraph& graph = *job.graph;
+  std::vector<std::map<int, int>> threads(graph.ranks.size());  // by lane
+  const auto draw = [&](const std::string& name, int trace, int lane, std::int64_t begin, std::int64_t end) {
+    if (name.empty() || end <= begin) return;
+    const int rank = graph.ranks[trace].rank;
+    const auto [thread, fresh] = threads[trace].try_emplace(lane, threads[trace].size());
+    if (fresh) file_.write(timeline_name_event("thread", rank, thread->second, lane == -2 ? "steps" : lane == -1 ? "host" : text("stream {}", lane)) + ",\n");
+    file_.write(text(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}},{})", as_json_string(name), rank + 1,
+                     thread->second + 1, static_cast<double>(begin) / 1e3, static_cast<double>(end - begin) / 1e3, "\n"));
+  };
+  for (int trace = 0; trace < std::ssize(graph.ranks); ++trace) {
+    for (std::size_t step = 0; step < graph.steps.size(); ++step) {
+      const auto [first, last] = graph.ranks[trace].step_marks[step];
+      draw(text("step {}", graph.steps[step]), trace, -2, job.times->ends[first], job.times->ends[last]);
+    }
+  }
+  for (std::size_t id = 0; id < graph.nodes.size(); ++id) {
+    const JobGraph::Node& node = graph.nodes[id];
+    const bool waits = node.kind == JobGraph::Kind::arrival;
+    draw(name_of_node(graph, node), node.trace, node.lane, job.times->begins[id], waits ? job.times->begins[id + 1] : job.times->ends[id]);
+  }
+  for (const JobProfile::Rank& rank : job.ranks) {
+    file_.write(timeline_name_event("process", rank.rank, 0, text("rank {}{}", rank.rank, rank.host.empty() ? "" : " on " + rank.host)));
+    file_.write(&rank == &job.ranks.back() ? "\n]}\n" : ",\n");
+  }
+  file_.commit();
+}
+
+void TimelineFile::finish(const ReplayResult& result) {
   for (const RankTimes& rank : result.ranks) {
     if (&rank != result.ranks.data()) file_.write(",\n");
     if (rank.rank == 0) {

@@ -7,14 +7,18 @@
 
 namespace ringside {
 
+struct JobProfile;
+
 /// Streams a replay as Chrome trace JSON, which Perfetto opens: a process per application and a thread per rank.
-class Timeline {
+class TimelineFile {
  public:
-  explicit Timeline(const std::string& path);
+  explicit TimelineFile(const std::string& path);
 
   void add(const Span& span);
   /// Names the applications and ranks, and puts the file in place.
   void finish(const ReplayResult& result);
+  /// Writes a whole training job, with a process per rank, and puts the file in place.
+  void finish(const JobProfile& job);
 
  private:
   OutputFile file_;

@@ -62,7 +62,7 @@ Check check_logs_and_run_folders(const std::vector<InputFile>& files, const Plan
   if (folders.empty()) return check(logs, overrides.check);
 
   leave_out(logs, folders);
-  const bool bare = logs.runs.empty() && logs.evidence.empty();
+  const bool bare = logs.runs.empty() && logs.evidence.empty() && logs.job.empty();
   Check whole =
       bare ? Check{.verdict = verdict_given_proof(logs.notes), .findings = logs.notes} : check(logs, overrides.check);
   for (const std::string& folder : folders) add_check(whole, judge_plan(read_manifest(folder), overrides).checked);

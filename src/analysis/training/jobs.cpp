@@ -17,7 +17,7 @@ std::string folder_of(const std::string& file) { return std::filesystem::path(fi
 /// Each host may have a folder of its own. Folders are different jobs only where they share a rank.
 template <typename File>
 std::vector<std::vector<const File*>> files_by_job(const std::vector<File>& files) {
-  std::map<std::optional<int>, std::string> folder_of_rank;
+  std::map<int, std::string> folder_of_rank;
   bool shared = false;
   for (const File& one : files)
     shared = folder_of_rank.try_emplace(one.rank, folder_of(one.file)).first->second != folder_of(one.file) || shared;
@@ -119,7 +119,7 @@ std::vector<std::vector<const RankTrace*>> captures_in(const Timeline& job) {
     const auto same_rank = [](auto* a, auto* b) { return a->rank == b->rank; };
     const bool several = std::adjacent_find(traces.begin(), traces.end(), same_rank) != traces.end();
     std::map<std::pair<std::string, int>, std::size_t> numbers;  // by the first step, and its repeats
-    std::map<std::pair<std::optional<int>, std::string>, int> repeats;
+    std::map<std::pair<int, std::string>, int> repeats;
     for (const RankTrace* trace : traces) {
       const std::string step = several ? first_step_of(*trace) : "";
       const auto [number, fresh] = numbers.try_emplace({step, repeats[{trace->rank, step}]++}, captures.size());
@@ -134,8 +134,9 @@ std::vector<std::vector<const RankTrace*>> captures_in(const Timeline& job) {
 JobRanks ranks_of_capture(const std::vector<const RankTrace*>& traces) {
   JobRanks ranks;
   for (const RankTrace* trace : traces) {
-    ranks.count = std::max({ranks.count, trace->rank.value_or(0) + 1, trace->job_ranks.value_or(0)});
-    if (!trace->host.empty()) ranks.hosts[trace->rank.value_or(0)] = trace->host;
+    ranks.count = std::max({ranks.count, trace->rank + 1, trace->job_ranks.value_or(0)});
+    for (const ProcessGroup& group : trace->groups) ranks.count = std::max(ranks.count, group.members.highest() + 1);
+    if (!trace->host.empty()) ranks.hosts[trace->rank] = trace->host;
   }
   return ranks;
 }
@@ -176,6 +177,10 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
   };
   if (!job.ras_reports.empty()) add_if_telling(judge_ras_reports(job.ras_reports));
   if (!job.inspector_logs.empty()) add_if_telling(judge_inspector_logs(job.inspector_logs));
+  if (options.min_busbw_bytes_per_second && logs.size() == runs.size()) {
+    add({{Code::threshold_not_checked, Severity::warning, "--min-busbw is for benchmarks, and there is none here.",
+          "Leave it out."}});
+  }
   weigh_against_logs(whole.findings, ranks, runs);
   return whole;
 }

@@ -12,10 +12,9 @@ struct JudgedJob {
   JobProfile profile;
 };
 
-/// The traces of each capture, ascending by rank; the latest capture last. Those that state no rank are given one.
+/// The traces of each capture, ascending by rank; the latest capture last.
 std::vector<std::vector<const RankTrace*>> captures_in(const Timeline& job);
-/// From the dumps and traces, and from NCCL's lines in the job's logs.
-JobRanks ranks_of_job(const Timeline& job, const std::vector<const Run*>& logs = {});
+JobRanks ranks_of_capture(const std::vector<const RankTrace*>& traces);
 
 JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks, const CheckOptions& options);
 Findings judge_inspector_logs(const std::vector<InspectorLog>& logs);

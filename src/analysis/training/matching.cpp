@@ -165,7 +165,7 @@ class CallMatcher {
 
   /// -1 for a call that can't be matched.
   int group_of(const RankTrace& trace, const RankTrace::Call& call) {
-    const int rank = trace.rank.value_or(0);
+    const int rank = trace.rank;
     const bool pair = call.operation.role != OperationName::Role::collective;
     if (pair ? call.peer < 0 || call.peer >= job_ranks_ || call.peer == rank : !call.operation.collective) return -1;
     static const ProcessGroup unnamed;

@@ -338,7 +338,7 @@ class RankGraphBuilder {
 std::map<std::uint32_t, JobGraph::Id> add_rank(JobGraph& graph, const RankTrace& trace,
                                                const std::vector<StepRange>& steps,
                                                std::map<std::string, std::uint32_t>& labels) {
-  graph.ranks.push_back({trace.rank.value_or(0), trace.file, {}});
+  graph.ranks.push_back({trace.rank, trace.file, {}});
   return RankGraphBuilder(graph, trace, steps, labels).build();
 }
 

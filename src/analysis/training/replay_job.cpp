@@ -7,8 +7,10 @@
 #include <set>
 
 #include "analysis/training/job_graph.h"
+#include "analysis/training/jobs.h"
 #include "core/code.h"
 #include "core/text.h"
+#include "engine/flow.h"
 #include "execute/execute.h"
 
 namespace ringside {
@@ -69,16 +71,13 @@ class JobWorkload {
   void add_work(JobGraph::Id id) {
     const JobGraph::Node& node = graph_.nodes[id];
     const bool joins = node.kind == JobGraph::Kind::join;
+    if (joins && graph_.calls[node.call].arrivals.size() == 1) return;
     places_[id] = workload.operations.size();
     workload.operations.push_back(
         {.kind = Operation::Kind::compute,
          .rank = graph_.ranks[node.trace].rank,
          .stream = stream_of(joins ? std::pair(-2 - graph_.calls[node.call].group, true) : std::pair(node.lane, false)),
          .seconds = static_cast<double>(std::max<std::int64_t>(node.delay + node.end - node.begin, 0)) / 1e9});
-    if (joins && graph_.calls[node.call].arrivals.size() == 1) {
-      places_[id].reset();
-      workload.operations.pop_back();
-    }
   }
 
   void add_call(const JobGraph::Call& call) {
@@ -109,18 +108,29 @@ class JobWorkload {
 
 }  // namespace
 
-ReplayedJob replay_job(const JobProfile& measured, const Machine& machine, const std::vector<EndpointId>& hosts,
+JobProfile profile_of_traces(const Timeline& job) {
+  const std::vector<const RankTrace*> traces = captures_in(job).back();
+  const JobRanks ranks = ranks_of_capture(traces);
+  const auto graph = std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count));
+  return profile_of(graph, measured_times(*graph), ranks);
+}
+
+ReplayResult replay_job(const JobProfile& measured, const Machine& machine, const std::vector<EndpointId>& hosts,
                        const LibrarySettings& settings) {
   const JobGraph& graph = *measured.graph;
   const JobWorkload job(graph, hosts);
   const Execution execution = execute(machine, job.workload, settings);
   JobRanks ranks{.count = measured.job_ranks};
-  for (const JobGraph::Rank& rank : graph.ranks) ranks.hosts[rank.rank] = machine.host_name(hosts.at(rank.rank));
-  ReplayedJob result{.machine = machine.name,
-                     .measured = measured,
-                     .predicted = profile_of(measured.graph, job.times_in(execution), ranks),
-                     .messages = execution.messages};
-  for (const double seconds : result.predicted.step_seconds) result.seconds += seconds;
+  for (const JobGraph::Rank& rank : graph.ranks) ranks.hosts[rank.rank] = machine.topology->endpoint_name(hosts.at(rank.rank));
+  const auto replayed = std::make_shared<ReplayedJob>(ReplayedJob{measured, profile_of(measured.graph, job.times_in(execution), ranks)});
+  ReplayResult result{.machine = machine.name, .tolerance = exact_tolerance, .messages = execution.messages, .job = replayed};
+  for (const double seconds : replayed->predicted.step_seconds) result.seconds += seconds;
+  result.applications = {{graph.ranks.front().file, measured.job_ranks, result.seconds}};
+  for (const JobProfile::Rank& rank : replayed->predicted.ranks) {
+    const double transfer = rank.transfer_seconds + rank.unmatched_seconds;
+    result.ranks.push_back({0, rank.rank, rank.host, rank.span_seconds,
+                            std::max(0.0, rank.span_seconds - transfer - rank.wait_seconds), transfer, rank.wait_seconds});
+  }
   const Place place{graph.ranks.front().file};
   const auto kept = std::count_if(graph.calls.begin(), graph.calls.end(), [&](auto& call) { return !is_simulated(graph, call); });
   const auto is_foreign = [](const JobGraph::Node& node) { return node.kind == JobGraph::Kind::foreign; };

@@ -73,6 +73,8 @@ struct ApplicationTime {
   double seconds = 0;
 };
 
+struct ReplayedJob;
+
 struct ReplayResult {
   std::string machine;
   std::map<std::string, std::string> labels;  // swept values
@@ -86,6 +88,7 @@ struct ReplayResult {
   std::vector<LinkLoad> links;            // those that were used, the busiest first
   std::shared_ptr<const Topology> topology;
   std::vector<Finding> findings;
+  std::shared_ptr<const ReplayedJob> job;  // null unless a training job's traces were replayed
 
   /// On demand, since naming every link can take as long as reading the trace.
   std::string link_name(const LinkLoad& load) const { return topology->link_name(load.link); }

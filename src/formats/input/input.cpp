@@ -16,10 +16,11 @@ namespace {
 
 class FileInput final : public Input {
  public:
-  explicit FileInput(const std::string& path)
+  FileInput(const std::string& path, std::function<void(std::size_t)> on_read)
       : Input(path == "-" ? "standard input" : path),
         descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
-        may_wait_(path == "-") {
+        may_wait_(path == "-"),
+ on_read_(std::move(on_read)) {
     if (descriptor_ < 0) throw InputError({name()}, text("cannot be opened: {}", std::strerror(errno)));
   }
   ~FileInput() override { close(descriptor_); }
@@ -29,11 +30,13 @@ class FileInput final : public Input {
     for (pollfd ready{descriptor_, POLLIN, 0}; may_wait_ && poll(&ready, 1, 100) == 0;) throw_if_cancelled();
     const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, bytes, most));
     if (count < 0) throw InputError({name()}, text("cannot be read: {}", std::strerror(errno)));
+    if (on_read_) on_read_(count);
     return count;
   }
 
   int descriptor_;
   bool may_wait_;  // for a person or another program, and so for any length of time
+  std::function<void(std::size_t)> on_read_;
 };
 
 class MemoryInput final : public Input {
@@ -103,9 +106,9 @@ std::string_view Input::peek(std::size_t count) {
   return std::string_view(peeked_).substr(0, count);
 }
 
-std::unique_ptr<Input> open_input(const InputFile& file) {
+std::unique_ptr<Input> open_input(const InputFile& file, std::function<void(std::size_t)> on_read) {
   if (file.contents) return std::make_unique<MemoryInput>(file);
-  return std::make_unique<FileInput>(file.name);
+  return std::make_unique<FileInput>(file.name, std::move(on_read));
 }
 
 }  // namespace ringside

@@ -145,8 +145,10 @@ bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts
   if (level != "INFO") return true;
   if (!last_warning_.message.empty() || !fatal_warnings_.empty()) follow_errors(host, head.pid, message, place);
   read_nccl_message(message, host, place, facts);
-  if (message.ends_with("Init START") || message.ends_with("Init COMPLETE"))
+  if (message.ends_with("Init START") || message.ends_with("Init COMPLETE")) {
     follow_init(text("{}:{}", host, head.pid), message, place);
+    follow_placement(host, message);
+  }
   if (!tunes_by_share_ && facts.has(Topic::tuning)) tunes_by_share_ = message.ends_with('}');
   return true;
 }
@@ -187,6 +189,24 @@ void DebugLines::follow_init(std::string_view process, std::string_view message,
   }
 }
 
+void DebugLines::follow_placement(std::string_view host, std::string_view message) {
+  const std::int64_t rank = to_integer(scan::word_after(message, " rank ")).value_or(-1);
+  const std::int64_t size = to_integer(scan::word_after(message, " nranks ")).value_or(0);
+  if (rank < 0 || rank >= size || size > most_ranks || size < largest_communicator_ || !hosts_.contains(host)) return;
+  if (std::exchange(largest_communicator_, size) < size) ranks_on_hosts_.clear();
+  ranks_on_hosts_[std::string(host)].insert(static_cast<int>(rank));
+}
+
+/// A benchmark lists its ranks itself.
+void DebugLines::add_placement(Run& run) {
+  const std::int64_t size = std::exchange(largest_communicator_, 0);
+  for (const auto& [host, ranks] : std::exchange(ranks_on_hosts_, {})) {
+    std::string numbers = std::to_string(size);
+    for (const int rank : ranks) numbers += text(" {}", rank);
+    if (run.tool == job_output_tool) run.facts.push_back({Topic::placement, host, numbers, run.place});
+  }
+}
+
 void DebugLines::add_unfinished_init(FactSet& facts) const {
   std::set<int> ranks;
   const Place* first = nullptr;
@@ -209,6 +229,7 @@ void DebugLines::complete(Run& run, FactSet& facts) {
     run.status = RunStatus::failed;
   }
   run.facts = facts.take();
+  add_placement(run);
   if (!run.ranks) run.ranks = largest_count(run.facts, Topic::ranks);
   if (!run.nodes) run.nodes = largest_count(run.facts, Topic::nodes);
   if (run.tool == job_output_tool) run.hosts = hosts_in_facts(run.facts);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -46,11 +47,15 @@ class DebugLines {
   void follow_errors(std::string_view host, std::string_view pid, std::string_view message, const Place& place);
   std::string_view host_at_end_of(std::string_view words) const;
   void follow_init(std::string_view process, std::string_view message, const Place& place);
+  void follow_placement(std::string_view host, std::string_view message);
+  void add_placement(Run& run);
   void add_unfinished_init(FactSet& facts) const;
 
   std::unordered_set<std::string, HostHash, std::equal_to<>> hosts_;
   std::string last_host_;
   std::map<std::string, Start> starting_;  // by process and communicator
+  std::int64_t largest_communicator_ = 0;
+  std::map<std::string, std::set<int>> ranks_on_hosts_;  // of that one
   Warning last_warning_;
   std::vector<Warning> fatal_warnings_;  // NCCL returned an error after them, and their process has not gone on since
   bool tunes_by_share_ = false;          // from 2.24, tuning lines give one rank's share of the size

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "core/code.h"
+#include "core/parallel.h"
 #include "formats/input/archive.h"
 #include "formats/logs/folder_file.h"
 #include "formats/logs/log_names.h"
@@ -13,30 +15,12 @@
 #include "formats/logs/sources.h"
 #include "formats/plans/case_logs.h"
 #include "formats/plans/manifest_file.h"
+#include "formats/training/training_files.h"
 
 namespace ringside {
 namespace {
 
 using FileKind = FolderFile::Kind;
-
-std::vector<std::string> files_in_log_folder(const std::string& folder) {
-  namespace fs = std::filesystem;
-  std::vector<std::string> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    std::error_code ignored;
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (at->is_regular_file(ignored) || !at->exists(ignored)) {
-      files.push_back(at->path().string());
-    } else if (at->is_directory(ignored) && is_run_folder(at->path())) {
-      files.push_back(at->path().string());
-      at.disable_recursion_pending();
-    }
-  }
-  if (error) throw InputError({folder}, text("cannot be listed: {}", error.message()));
-  return files;
-}
 
 /// Whether a document holds a log that was pasted with its header, and doesn't merely quote a table. A README often
 /// shows what to expect, so there it takes a whole run with its hosts.
@@ -80,7 +64,7 @@ class LogFolder {
       } else if (std::filesystem::is_directory(path, ignored)) {
         files_.push_back({.path = path, .logs = read_run_folder(path, options_)});
       } else {
-        add(open_input(path));
+        add(open_input(path, options_.on_read));
       }
     } catch (const InputError& error) {
       files_.push_back({path, FileKind::unreadable, error.what()});
@@ -94,20 +78,33 @@ class LogFolder {
       if (is_archive(*input)) return add_archive(std::move(input));
       if (path.ends_with(text("/{}", manifest_file_name)) && scan::has(input->peek(128), "\"ringside_manifest\""))
         return add_manifest(std::move(input));
+      if (const std::optional<TrainingFormat> format = training_format_of(*input))
+        return files_.push_back({.path = path, .logs = {.job = read_training_file(*input, *format)}});
       files_.push_back(read_folder_file(std::move(input), options_));
+    } catch (const NotALog& error) {
+      files_.push_back({path, error.kind, error.what()});
     } catch (const InputError& error) {
       files_.push_back({path, FileKind::unreadable, error.what()});
     }
+  }
+
+  void add_all(LogFolder other) {
+    std::move(other.files_.begin(), other.files_.end(), std::back_inserter(files_));
+    std::move(other.manifests_.begin(), other.manifests_.end(), std::back_inserter(manifests_));
   }
 
   /// `noun` is "folder" or "archive".
   Logs finish(std::string_view noun) {
     for (const Manifest& manifest : manifests_) apply_archived_manifest(manifest, files_);
     std::stable_sort(files_.begin(), files_.end(), [](auto& a, auto& b) { return a.path < b.path; });
+    mark_damaged_dumps();
+    // In a training job's folder, a rank's log may well hold nothing that is read.
+    const auto is_of_job = [](const FolderFile& file) { return !file.logs.job.empty(); };
+    const bool of_job = std::any_of(files_.begin(), files_.end(), is_of_job);
     LogNames names;
     bool any = false;
     for (const FolderFile& file : files_) {
-      if (file.kind == FileKind::log) names.add(file.path);
+      if (file.kind == FileKind::log && !(of_job && file.logs.runs.empty())) names.add(file.path);
       any = any || file.kind == FileKind::log;
     }
     if (!any) throw InputError({root_}, text("the {} holds no benchmark log{}", noun, best_reason()));
@@ -151,6 +148,21 @@ class LogFolder {
     manifests_.push_back(parse_manifest(read_text(LineReader(std::move(input)), most_manifest_bytes), folder));
   }
 
+  /// The culprit of a hang often leaves an empty dump.
+  void mark_damaged_dumps() {
+    const auto pattern = [](const std::string& path) { return without_numbers(path.substr(path.rfind('/') + 1)); };
+    std::set<std::string> patterns;
+    for (const FolderFile& file : files_) {
+      if (!file.logs.job.dumps.empty()) patterns.insert(pattern(file.path));
+    }
+    for (FolderFile& file : files_) {
+      if (file.kind == FileKind::log || !patterns.contains(pattern(file.path))) continue;
+      const std::string_view damage = file.kind == FileKind::empty ? "is empty" : "is cut short or damaged";
+      file.logs.job.dumps = {damaged_dump(file.path, text("{} {}", file.path, damage))};
+      file.kind = FileKind::log;
+    }
+  }
+
   /// Of the file that was most likely meant to be read.
   std::string best_reason() const {
     const auto rank = [](const FolderFile& file) {
@@ -169,10 +181,32 @@ class LogFolder {
 
 }  // namespace
 
+std::vector<std::string> files_in_log_folder(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    std::error_code ignored;
+    if (at->path().filename().string().starts_with('.')) {
+      at.disable_recursion_pending();
+    } else if (at->is_regular_file(ignored) || !at->exists(ignored)) {
+      files.push_back(at->path().string());
+    } else if (at->is_directory(ignored) && is_run_folder(at->path())) {
+      files.push_back(at->path().string());
+      at.disable_recursion_pending();
+    }
+  }
+  if (error) throw InputError({folder}, text("cannot be listed: {}", error.message()));
+  return files;
+}
+
 Logs read_log_folder(const std::string& folder, const LogOptions& options) {
   if (is_run_folder(folder)) return read_run_folder(folder, options);
   LogFolder files(folder, options);
-  for (const std::string& path : files_in_log_folder(folder)) files.add_path(path);
+  const std::vector<std::string> paths = files_in_log_folder(folder);
+  std::vector<LogFolder> parts(paths.size(), files);
+  parallel_for(paths.size(), [&](std::size_t at) { parts[at].add_path(paths[at]); });
+  for (LogFolder& part : parts) files.add_all(std::move(part));
   return files.finish("folder");
 }
 

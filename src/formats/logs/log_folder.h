@@ -13,4 +13,7 @@ namespace ringside {
 Logs read_log_folder(const std::string& folder, const LogOptions& options);
 Logs read_log_archive(std::unique_ptr<Input> archive, const LogOptions& options);
 
+/// Without hidden ones. A run folder inside it counts as one.
+std::vector<std::string> files_in_log_folder(const std::string& folder);
+
 }  // namespace ringside

@@ -5,11 +5,13 @@
 #include <iterator>
 
 #include "core/code.h"
+#include "core/parallel.h"
 #include "formats/input/archive.h"
 #include "formats/logs/log_folder.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/selection.h"
 #include "formats/logs/sources.h"
+#include "formats/training/training_files.h"
 
 namespace ringside {
 namespace {
@@ -30,8 +32,7 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
   if (const std::string lack = is_json_log(source) ? "" : why_not_csv(source, file.options); !lack.empty())
     throw NotALog(place, lack, unknown);
   constexpr std::string_view expected =
-      "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, or results as CSV or "
-      "JSON";
+      "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, results as CSV or JSON, or a training job's errors, dumps or traces";
   const std::vector<std::string>& head = source.head();
   const bool blank =
       !source.is_binary() && std::all_of(head.begin(), head.end(), [](const auto& line) { return trim(line).empty(); });
@@ -51,8 +52,9 @@ void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
 Logs read_log_path(const InputFile& file, const LogOptions& options) {
   std::error_code ignored;
   if (!file.contents && std::filesystem::is_directory(file.name, ignored)) return read_log_folder(file.name, options);
-  std::unique_ptr<Input> input = decompressed(open_input(file));
+  std::unique_ptr<Input> input = decompressed(open_input(file, options.on_read));
   if (is_archive(*input)) return read_log_archive(std::move(input), options);
+  if (const std::optional<TrainingFormat> format = training_format_of(*input)) return {.job = read_training_file(*input, *format)};
   LogSource source(std::move(input));
   return read_log_file(source, options);
 }
@@ -97,11 +99,26 @@ Logs read_log_file(LogSource& source, const LogOptions& options) {
 
 Logs read_logs(const std::vector<InputFile>& files, const LogOptions& options) {
   Logs logs;
-  for (const InputFile& file : files) append(logs, read_log_path(file, options));
+  std::vector<Logs> parts(files.size());
+  parallel_for(files.size(), [&](std::size_t at) { parts[at] = read_log_path(files[at], options); });
+  for (Logs& part : parts) append(logs, std::move(part));
   if (!files.empty() && !options.where.empty() && logs.runs.empty() && logs.evidence.empty())
     refuse_empty_selection(files, options);
   logs.notes = without_repeats(std::move(logs.notes));
   return logs;
+}
+
+std::size_t bytes_to_read(const std::vector<InputFile>& files) {
+  std::size_t bytes = 0;
+  for (const InputFile& file : files) {
+    std::error_code error;
+    const bool folder = !file.contents && std::filesystem::is_directory(file.name, error);
+    for (const std::string& path : folder ? files_in_log_folder(file.name) : std::vector{file.name}) {
+      const std::size_t size = std::filesystem::file_size(path, error);
+      bytes += error ? 0 : size;
+    }
+  }
+  return bytes;
 }
 
 void refuse_empty_selection(const std::vector<InputFile>& files, const LogOptions& options) {
@@ -114,6 +131,10 @@ void append(Logs& logs, Logs more) {
   move_to_end(logs.runs, more.runs);
   move_to_end(logs.evidence, more.evidence);
   move_to_end(logs.notes, more.notes);
+  move_to_end(logs.job.dumps, more.job.dumps);
+  move_to_end(logs.job.traces, more.job.traces);
+  move_to_end(logs.job.ras_reports, more.job.ras_reports);
+  move_to_end(logs.job.inspector_logs, more.job.inspector_logs);
 }
 
 void append_as_evidence(Logs& logs, Logs more) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "core/finding.h"
 #include "formats/input/input_file.h"
 #include "records/run.h"
+#include "records/timeline.h"
 
 namespace ringside {
 
@@ -20,6 +22,8 @@ struct LogOptions {
 
   std::map<std::string, std::string> columns;              // CSV: our name for a column, and the file's
   std::vector<std::pair<std::string, std::string>> where;  // a column or label, and a value to keep
+
+  std::function<void(std::size_t)> on_read;  // takes the number of a file's bytes that were just read, from any thread
 };
 
 /// What some files hold.
@@ -29,11 +33,15 @@ struct Logs {
   std::vector<Run> evidence;
   /// Rows that could not be read, files that were skipped, collectives that were inferred.
   std::vector<Finding> notes;
+  /// A training job's dumps and traces.
+  Timeline job;
 };
 
 /// Each is a file, a folder, a tar or zip archive, or "-", and may be compressed. Throws an InputError for a named
 /// file that is no log, and for a folder or archive without any.
 Logs read_logs(const std::vector<InputFile>& files, const LogOptions& options = {});
+/// Of the files, and of all in the folders; standard input counts as 0.
+std::size_t bytes_to_read(const std::vector<InputFile>& files);
 /// The error for a --where that selects no run.
 [[noreturn]] void refuse_empty_selection(const std::vector<InputFile>& files, const LogOptions& options);
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "core/units.h"
 #include "formats/logs/scan.h"
@@ -14,6 +15,7 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t longest_dumped_name = 200;
+constexpr std::int64_t most_calls = std::numeric_limits<std::uint32_t>::max();
 
 std::string dumped_name(std::string_view words) { return std::string(words.substr(0, longest_dumped_name)); }
 
@@ -60,9 +62,12 @@ class DumpBuilder {
     if (!top["pg_config"].is_list() && !top["entries"].is_list()) throw InputError("it has no entries and no groups");
     top["pg_config"].for_each_pair([&](std::string_view name, PlainData::Value config) {
       const RankList members = rank_list_in(config["ranks"].words());
-      dump_.job_ranks = std::max({dump_.job_ranks, members.at(members.size() - 1) + 1, members.size()});
+      dump_.job_ranks = std::max(dump_.job_ranks, members.highest() + 1);
       // Gloo lists one group without a name, and only its size means anything.
       if (!name.empty()) dump_.groups[group_named(name, config["desc"].words())].members = members;
+    });
+    top["pg_status"].for_each_pair([&](std::string_view id, PlainData::Value status) {
+      last_completed_[to_integer(id).value_or(-1)] = status["last_completed_collective"].count(most_calls, -1);
     });
     std::vector<PlainData::Value> entries;  // of the calls
     for (const PlainData::Value entry : top["entries"]) {
@@ -82,6 +87,7 @@ class DumpBuilder {
   struct Entry {
     std::string_view group;
     std::string_view description;
+    std::int64_t local_group = -1;  // the key of its status
     std::string_view name;
     std::string_view type;
     std::uint64_t elements = 0;
@@ -92,13 +98,13 @@ class DumpBuilder {
   };
 
   static Entry fields_of(PlainData::Value entry) {
-    constexpr std::int64_t most_calls = std::numeric_limits<std::uint32_t>::max();
     Entry fields;
     entry.for_each_pair([&](std::string_view key, PlainData::Value value) {
       if (key == "process_group") {
         fields.group = value.front().words();
         fields.description = value.back().words();
       }
+      if (key == "pg_id") fields.local_group = value.count(most_calls, -1);
       if (key == "profiling_name") fields.name = value.words();
       if (key == "input_dtypes") fields.type = value.front().words();
       if (key == "input_sizes") fields.elements = elements_in(value);
@@ -126,7 +132,9 @@ class DumpBuilder {
     const std::string_view peer = scan::after(entry.name, scan::has(entry.name, "->") ? "->" : "<-");
     dump_.kinds.push_back({group_named(entry.group, entry.description), operation_named(entry.name),
                            dumped_name(entry.type),
-                           static_cast<int>(std::min<std::int64_t>(to_integer(peer).value_or(-1), most_ranks))});
+                           static_cast<int>(std::min<std::int64_t>(std::max<std::int64_t>(to_integer(peer).value_or(-1), -1), most_ranks)),
+                           entry.name == "nccl:all_gather" || entry.name == "nccl:reduce_scatter",
+                           last_completed_.try_emplace(entry.local_group, -1).first->second});
     return found->second;
   }
 
@@ -164,6 +172,7 @@ class DumpBuilder {
   RankDump& dump_;
   std::map<std::string_view, int> groups_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::uint16_t> kinds_;
+  std::map<std::int64_t, std::int64_t> last_completed_;
   std::size_t first_unbatched_ = 0;
 };
 

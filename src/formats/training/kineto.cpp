@@ -6,7 +6,9 @@
 #include <unordered_map>
 
 #include "core/parallel.h"
+#include "core/units.h"
 #include "formats/logs/scan.h"
+#include "formats/logs/sources.h"
 #include "formats/training/kineto_events.h"
 #include "formats/training/plain_data.h"
 #include "formats/training/training_files.h"
@@ -31,6 +33,14 @@ std::size_t last_cut_in(std::string_view json) {
   return std::string_view::npos;
 }
 
+/// "rank3_trace.json", "rank-3.json.gz".
+int rank_in_trace_name(std::string_view path) {
+  std::string_view rest = scan::after(path.substr(path.rfind('/') + 1), "rank");
+  if (!scan::skip(rest, "-")) scan::skip(rest, "_");
+  const std::int64_t rank = to_integer(scan::leading_digits(rest)).value_or(0);
+  return rank < most_ranks ? static_cast<int>(rank) : 0;
+}
+
 class KinetoReader {
  public:
   explicit KinetoReader(Input& input) : input_(input), trace_{.file = input.name()} {}
@@ -45,7 +55,9 @@ class KinetoReader {
       for (std::size_t at = 0; at < pieces.size(); ++at) take(std::move(stretches[at]), std::move(pieces[at]));
     }
     if (trace_.events.empty())
-      throw InputError("the trace has no kernels and no operators; expected one of PyTorch's profiler");
+      throw NotALog({input_.name()}, "the trace has no kernels and no operators; expected one of PyTorch's profiler",
+                    FolderFile::Kind::unknown);
+    if (trace_.rank < 0) trace_.rank = rank_in_trace_name(input_.name());
     constexpr std::int64_t latest_base = std::int64_t{2'500'000'000} * 1'000'000'000;
     for (RankTrace::Event& event : trace_.events) {
       // A time that is Unix time already has no base to add.
@@ -166,7 +178,7 @@ class KinetoReader {
     std::move(piece.arguments.begin(), piece.arguments.end(), std::back_inserter(arguments_));
     std::move(part.groups.begin(), part.groups.end(), std::back_inserter(trace_.groups));
     trace_.stream_waits.insert(trace_.stream_waits.end(), part.stream_waits.begin(), part.stream_waits.end());
-    if (part.rank) trace_.rank = part.rank;
+    if (part.rank >= 0) trace_.rank = part.rank;
     if (part.job_ranks) trace_.job_ranks = part.job_ranks;
     if (!part.host.empty()) trace_.host = part.host;
     if (!part.gpu.empty()) trace_.gpu = part.gpu;

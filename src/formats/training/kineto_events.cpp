@@ -138,7 +138,7 @@ class KinetoHandler {
     if (depth_ == 1 && key == "baseTimeNanoseconds") piece_.base_nanoseconds = to_integer(value);
     if (depth_ == 3 && keys_[1] == "deviceProperties" && key == "name") trace_.gpu = value;
     if (keys_[1] != "distributedInfo") return;
-    if (depth_ == 2 && key == "rank") trace_.rank = count(0);
+    if (depth_ == 2 && key == "rank") trace_.rank = count(0).value_or(-1);
     if (depth_ == 2 && key == "world_size") trace_.job_ranks = count(1);
     if (depth_ < 4 || keys_[2] != "pg_config" || trace_.groups.empty()) return;
     ProcessGroup& group = trace_.groups.back();

@@ -73,9 +73,9 @@ class RasText {
   bool whole_ = false;
 };
 
-RasReport::Process process_of(PlainData::Value rank) {
+RasReport::Process process_of(PlainData::Value rank, int communicator_size = 0) {
   return {std::string(rank["host"].words()), rank["pid"].count(std::int64_t{1} << 40),
-          static_cast<int>(rank["rank"].count(most_ranks, -1))};
+          static_cast<int>(rank["rank"].count(most_ranks, -1)), communicator_size};
 }
 
 void add_ras_communicator(PlainData::Value communicator, RasReport& report) {
@@ -100,7 +100,7 @@ void add_ras_communicator(PlainData::Value communicator, RasReport& report) {
   for (const PlainData::Value rank : communicator["missing_ranks"]) {
     report.has_errors = true;
     if (rank["status"]["unresponsive"].number() != 0 || rank["status"]["considered_dead"].number() != 0)
-      report.lost.push_back(process_of(rank));
+      report.lost.push_back(process_of(rank, report.communicators.back().size));
   }
 }
 
