@@ -37,7 +37,7 @@ class Case:
 
 
 H100 = "--machine dgx-h100 --nodes 4"
-CPUS = "--machine cpu-cluster --nodes 16 --ranks-per-node 2"
+CPUS = "--machine cpu-cluster --nodes 16 --ranks-per-node 2 --set nics=1"
 ALLREDUCES = ("allreduce", "allreduce")
 CASES = [
     Case("Separate nodes", H100, ALLREDUCES, (range(16), range(16, 32))),

@@ -55,11 +55,18 @@ Signature ConnectionLoads::signature_of(const Message& message, Route& route) co
       .add_number(communicator_.slowdown(message.source, message.destination));
 }
 
-std::vector<Hop> ConnectionLoads::hops(const PipelineCostModel& costs) const {
+std::vector<Hop> ConnectionLoads::hops(const PipelineCostModel& costs, double slice_bytes) const {
   std::vector<Hop> hops;
   for (LinkId link = 0; link < loads_.size(); ++link) {
-    const double weight = loads_[link].weight;
-    if (weight > 0) hops.push_back({link, weight / costs.efficiency(communicator_.link_kinds[link])});
+    const Load& load = loads_[link];
+    if (load.weight == 0) continue;
+    const NcclCommunicator::LinkKind kind = communicator_.link_kinds[link];
+    double share = load.weight / costs.efficiency(kind);
+    if (kind == NcclCommunicator::LinkKind::nic) {
+      const double gap_bytes = costs.nic_gap_seconds() * communicator_.machine.links[link].bytes_per_second;
+      share = std::max(share, load.connections * gap_bytes / slice_bytes);
+    }
+    hops.push_back({link, share});
   }
   return hops;
 }

@@ -29,8 +29,9 @@ class ConnectionLoads {
   Contention contention_on(const Route& route) const;
   /// Equal for messages that take equally long. `route` is scratch space.
   Signature signature_of(const Message& message, Route& route) const;
-  /// Each link in use, with what it is charged for each byte of a slice.
-  std::vector<Hop> hops(const PipelineCostModel& costs) const;
+  /// Each link in use, with what it is charged for each byte of a slice. A NIC is charged at least for the time
+  /// between two messages, so that calls of small messages share its message rate.
+  std::vector<Hop> hops(const PipelineCostModel& costs, double slice_bytes) const;
 
  private:
   struct Load {

@@ -99,7 +99,8 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) con
   }
   if (!with_links) return folded;
 
-  const double link_seconds = set_links(fluid, communicator_.machine, pipelines.loads->hops(costs.own));
+  const double link_seconds =
+      set_links(fluid, communicator_.machine, pipelines.loads->hops(costs.own, chunking.slicing.slice_bytes));
   if (!fluid.chains.empty()) return folded;
   // A second call like this one doubles the time on the links. Whatever part of that doesn't show in the total was
   // hidden behind latencies or idle channels, and so belongs to the stream.

@@ -78,9 +78,14 @@ void PipelineCostModel::add_proxy_costs(Flow& flow, double slowdown) const {
   if (protocol_ == Protocol::ll) flow.delivery_seconds += chunk_bytes / library.ll_proxy_bytes_per_second;
   if (chunk_bytes / payload_share(protocol_) >= library.eager_bytes)
     flow.delivery_seconds += library.rendezvous_seconds;
+  flow.nic_gap_seconds = nic_gap_seconds();
+}
+
+double PipelineCostModel::nic_gap_seconds() const {
   // The NIC sees whole chunks, and there is no gap before the first.
+  const int messages = chunking_.messages_per_chunk;
   const auto chunks = static_cast<double>(chunking_.slicing.chunks);
-  flow.nic_gap_seconds = costs_.gap_seconds * (messages == 1 ? 1 : (chunks - 1) / (chunks * messages - 1));
+  return costs_.gap_seconds * (messages == 1 ? 1 : (chunks - 1) / (chunks * messages - 1));
 }
 
 }  // namespace ringside

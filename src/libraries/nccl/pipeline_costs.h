@@ -18,6 +18,8 @@ class PipelineCostModel final : public CostModel {
   double efficiency(NcclCommunicator::LinkKind kind) const {
     return kind == NcclCommunicator::LinkKind::nvlink ? nvlink_efficiency_ : network_efficiency_;
   }
+  /// The least time for which a message occupies a NIC.
+  double nic_gap_seconds() const;
   // Of the last message.
   const Route& route() const { return route_; }
   bool is_limited_by_buffer() const { return limited_by_buffer_; }
