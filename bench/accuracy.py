@@ -14,16 +14,27 @@ PAGE = PROJECT / "docs/accuracy.md"
 PARTS = sorted(path.stem for path in (PROJECT / "bench/accuracy_parts").glob("[!_]*.py"))
 
 
-def regenerate(part: str) -> None:
-    begin, end = f"<!-- begin {part} -->\n", f"<!-- end {part} -->\n"
-    if begin not in PAGE.read_text() or end not in PAGE.read_text():
-        raise SystemExit(f"{PAGE} lacks the lines {begin.strip()} and {end.strip()}")
+def measured(part: str) -> str:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         importlib.import_module(f"accuracy_parts.{part}").main()
-    figures = f"\n{printed.getvalue().strip()}\n\n"
-    print(figures, end="", flush=True)
+    return f"\n{printed.getvalue().strip()}\n\n"
+
+
+def page_around(part: str) -> tuple[str, str, str]:
+    """The page before the part's figures, the figures, and the page after them."""
+    begin, end = f"<!-- begin {part} -->\n", f"<!-- end {part} -->\n"
     before, _, rest = PAGE.read_text().partition(begin)
-    PAGE.write_text(before + begin + figures + end + rest.partition(end)[2])
+    figures, found, after = rest.partition(end)
+    if not found:
+        raise SystemExit(f"{PAGE} lacks the lines {begin.strip()} and {end.strip()}")
+    return before + begin, figures, end + after
+
+
+def regenerate(part: str) -> None:
+    figures = measured(part)
+    print(figures, end="", flush=True)
+    before, _, after = page_around(part)
+    PAGE.write_text(before + figures + after)
 
 
 def main() -> None:

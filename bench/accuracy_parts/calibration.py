@@ -1,4 +1,5 @@
 """`ringside fit` on points that it didn't see, always starting from datasheet constants."""
+import functools
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +39,7 @@ class Trial:
         return statistics.median(errors), statistics.quantiles(errors, n=10, method="inclusive")[-1], max(errors)
 
 
+@functools.cache
 def trials() -> list[Trial]:
     curves = {path.name[:4]: path for path in (REFERENCE_DATA / "v100-study/curves").glob("ch*.csv")}
     v100 = fit("v100-quad", curves["ch12"], curves["ch16"], curves["ch14"], "--test-where", "algorithm=Tree",

@@ -101,14 +101,3 @@ def main() -> None:
     print_summary(results, True)
     print("\nThe other runs:\n")
     print_summary(results, False)
-    print("\n<details><summary>Each collective at each scale. Of repeated runs, the worst is shown.</summary>\n")
-    print_row("Logs", "Nodes x GPUs", "Collective", "Held to 10%", "Predicted GB/s", "Measured GB/s", "Busbw error",
-              "Whole curve: median error", "90th percentile")
-    print_row(*["---"] * 9)
-    for system, found in results.items():
-        for held, nodes, gpus, collective in sorted(found, key=lambda key: key[1:]):
-            errors = found[held, nodes, gpus, collective]
-            predicted, measured, error = errors.worst_peak()
-            print_row(system.logs, f"{nodes} x {gpus}", collective, "yes" if held else "", f"{predicted:.1f}",
-                      f"{measured:.1f}", f"{error:+.1%}", *curve_cells(errors.times))
-    print("\n</details>")

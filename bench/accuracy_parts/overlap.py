@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lib.ask import ask
-from lib.measure import print_row
+from lib.measure import percent, print_row
 
-SIZES = {"64 KiB": 1 << 16, "1 MiB": 1 << 20, "16 MiB": 1 << 24, "256 MiB": 1 << 28}
+SIZES = {"64 KiB": 1 << 16, "1 MiB": 1 << 20, "16 MiB": 1 << 24, "256 MiB": 1 << 28, "1 GiB": 1 << 30}
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ CASES = [
 
 
 def main() -> None:
-    print_row("Two allreduces, unless named", "Slowdown at 256 MiB", *SIZES)
+    print_row("Two allreduces, unless named", "Slowdown at 1 GiB", *SIZES)
     print_row(*["---"] * (2 + len(SIZES)))
     largest = max(SIZES.values())
     for case in CASES:
         slowdown = case.seconds(largest, "exact") / case.seconds(largest, "exact", calls=1)
-        print_row(case.title, f"{slowdown:.2f}x", *(f"{case.error(size):+.1%}" for size in SIZES.values()))
+        print_row(case.title, f"{slowdown:.2f}x", *(percent(case.error(size)) for size in SIZES.values()))

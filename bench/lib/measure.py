@@ -54,6 +54,11 @@ def median_run(command: Sequence[str], folder: Path = PROJECT, runs: int = 21, b
     return replace(median, cpu_seconds=median.cpu_seconds - seconds_of_measuring())
 
 
+def percent(difference: float) -> str:
+    """With a sign, except where rounding alone would decide it."""
+    return f"{difference:+.1%}" if abs(difference) >= 5e-4 else "0.0%"
+
+
 def print_row(*cells: object) -> None:
     """One row of a Markdown table, printed as soon as it is known."""
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)

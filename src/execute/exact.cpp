@@ -40,7 +40,7 @@ Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>
     for (int member = 0; member < static_cast<int>(plan.endpoints.size()); ++member) {
       for (int lane = 0; lane < plan.lanes; ++lane) {
         const ScheduleRunner::Part part{&plan.schedule, plan.call, plan.endpoints, context, member, lane};
-        tasks.emplace_back(simulation, part).costs = &mpi;
+        tasks.emplace_back(simulation, part).costs = plan.costs ? plan.costs.get() : &mpi;
         simulation.add(tasks.back());
       }
     }

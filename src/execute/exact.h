@@ -22,7 +22,8 @@ struct Outcome {
 /// About a minute of simulation. A prediction with more messages is folded, or refused.
 constexpr double max_exact_messages = 4e7;
 
-/// Runs MPI's plans at once from time zero, message by message. Throws std::logic_error if a schedule deadlocks.
+/// Runs the plans' schedules at once from time zero, message by message, with MPI's costs where a plan has none. Throws
+/// std::logic_error if a schedule deadlocks.
 Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans,
                        double tolerance = exact_tolerance);
 

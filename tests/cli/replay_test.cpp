@@ -202,9 +202,73 @@ TEST_F(ReplayCommand, TakesTheAlgorithmThatTheMachineNames) {
   EXPECT_NE(output("--set", "replay=allreduce=ring"), output("--set", "replay=allreduce=rdb"));
 }
 
-TEST_F(ReplayCommand, SaysThatItLeavesNcclOut) {
-  EXPECT_THAT(run_ringside({"replay", project_path("examples/stencil/trace.txt"), "--machine", "dgx-h100"}).out,
-              HasSubstr("nccl-left-out"));
+TEST_F(ReplayCommand, SaysWhenItLeavesNcclOut) {
+  machine = "dgx-h100";
+  const std::string call = on_ranks(16, "allreduce 8 0");
+  EXPECT_THAT(json(call)["findings"], testing::IsEmpty());
+  EXPECT_THAT(replay(call, {"--ranks-per-node", "16"}).out, HasSubstr("nccl-left-out"));
+  EXPECT_THAT(replay(call, {"--algorithm", "allreduce=bruck"}).out, HasSubstr("nccl-left-out"));
+}
+
+TEST_F(ReplayCommand, RunsNcclOnSubCommunicatorsWithAnyRoot) {
+  machine = "dgx-h100";
+  const Ended ended = run_ringside({"predict", "allreduce", "--machine", machine, "--nodes", "2", "--grid", "2x8",
+                                    "--group", "column", "--sizes", "64M", "--format", "json"});
+  const double predicted = Json::parse(ended.out)["runs"][0]["rows"][0]["seconds"];
+  std::string columns = extended;
+  for (int rank = 0; rank < 16; ++rank) {
+    columns += text("{0} comm c{1} {1} {2};{0} allreduce 67108864 0 comm=c{1};", rank, rank % 8, rank % 8 + 8);
+  }
+  EXPECT_NEAR(seconds(columns) / predicted, 1, 0.01);
+  const std::string rooted = on_ranks(4, "bcast 1e6 2") + on_ranks(4, "reduce 1e6 0 3") + on_ranks(4, "bcast 1e6 1") +
+                             on_ranks(4, "gather 1e6 1e6 1") + on_ranks(4, "barrier");
+  EXPECT_NEAR(seconds(rooted, {"--method", "folded"}) / seconds(rooted, {"--method", "exact"}), 1, 0.05);
+  EXPECT_EQ(replay(rooted, {"--method", "fast"}).status, 2);
+}
+
+TEST_F(ReplayCommand, JobsOnGpusShareTheNics) {
+  scratch.write("job.txt", "0 allreduce 1e9 0\n1 allreduce 1e9 0\n");
+  scratch.write("apps.txt", "a job.txt 2 0\nb job.txt 2 0\n");
+  scratch.write("hosts.txt", "node0.gpu0\nnode1.gpu0\nnode0.gpu1\nnode1.gpu1\n");
+  const auto with_nics = [&](const std::string& nics) -> double {
+    return Json::parse(run_ringside({"replay", "--apps", "apps.txt", "--machine", "dgx-h100", "--nodes", "2", "--set",
+                                     nics, "--hostfile", "hosts.txt", "--format", "json"},
+                                    scratch.path())
+                           .out)["seconds"];
+  };
+  EXPECT_NEAR(with_nics("nics=1") / with_nics("nics=8"), 2, 0.05);
+}
+
+TEST_F(ReplayCommand, ADeadlockInAnNcclCallNamesWhoIsMissing) {
+  machine = "dgx-h100";
+  const std::string lines = "0 allreduce 8 0;1 allreduce 8 0;2 recv 0 0 1;2 allreduce 8 0";
+  EXPECT_EQ(replay(lines).status, 1);
+  EXPECT_THAT(json(lines)["findings"].dump(), HasSubstr("waiting for rank 2 to call it"));
+}
+
+TEST_F(ReplayCommand, ATraceThatIsCutOffIsRefused) {
+  const Ended ended = replay("0 init;0 compute 1;0 finalize;1 init;1 compute 1");
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_THAT(ended.err, HasSubstr("t.txt:5: the trace is cut off: rank 1"));
+  EXPECT_EQ(replay("0 compute 1;0 finalize;1 compute 1;1 finalize").status, 0);
+}
+
+TEST_F(ReplayCommand, ReportsAReceiveThatIsSmallerThanItsMessage) {
+  for (const std::string first : {"0 sleep 1;", "1 sleep 1;"}) {
+    const Json findings = json(first + "0 send 1 0 100 1;1 recv 0 0 399 2")["findings"];
+    ASSERT_EQ(findings.size(), 1);
+    EXPECT_EQ(findings[0]["code"], "message-truncated");
+    EXPECT_THAT(findings[0]["message"].dump(), HasSubstr("400 bytes to rank 1, whose receive takes 399"));
+    EXPECT_THAT(json(first + "0 send 1 0 100 1;1 recv 0 0 50 0")["findings"], testing::IsEmpty());
+  }
+}
+
+TEST_F(ReplayCommand, TakesOpenMpisHostfilesAndLaterSimGridsOptions) {
+  scratch.write("hosts.txt", "n3 slots=2  # two ranks\nn1 slots=1\n");
+  const Json ranks = json(on_ranks(3, "init"), {"--hostfile", "hosts.txt"})["ranks"];
+  EXPECT_EQ(ranks[1]["host"], "n3");
+  EXPECT_EQ(ranks[2]["host"], "n1");
+  EXPECT_NEAR(seconds("0 send 1 0 1e6;1 recv 0 0 1e6", {"--cfg", "network/bandwidth-factor:0.1"}), 10, envelopes);
 }
 
 TEST_F(ReplayCommand, RefusesToWriteOverItsInput) {

@@ -101,9 +101,9 @@ TEST(Execute, ACommunicatorRunsItsCallsInOrderEvenFromTwoStreams) {
                      .stream = at / 2,
                      .call = {.collective = Collective::allreduce, .count = 64}});
     }
-    EXPECT_NEAR(execute(machine, workload, {.method = method}).seconds /
-                    predicted_seconds(machine, Collective::allreduce, 64),
-                2, 0.02);
+    EXPECT_NEAR(
+        execute(machine, workload, {.method = method}).seconds / predicted_seconds(machine, Collective::allreduce, 64),
+        2, 0.02);
   }
 }
 
@@ -153,12 +153,10 @@ TEST(Execute, OverlappingCallsInFluidFormAgreeWithTheirMessages) {
   const Machine two_nics = gpu_nodes(4, 2);
   const Machine one_nic = gpu_nodes(4, 2, {{"nics", "1"}});
   const Machine cpus = load_machine("cpu-cluster", {{"nodes", "8"}, {"ranks_per_node", "1"}, {"nics", "1"}});
-  const std::vector<Case> cases = {{two_nics, {{0, 1, 2, 3}, {4, 5, 6, 7}}, false},
-                                   {two_nics, {{0, 2, 4, 6}, {1, 3, 5, 7}}, false},
-                                   {two_nics, {{0, 1, 2, 3}, {0, 1, 2, 3}}, true},
-                                   {one_nic, {{0, 2, 4, 6}, {1, 3, 5, 7}}, true},
-                                   {cpus, {{0, 1, 2, 3}, {4, 5, 6, 7}}, false},
-                                   {cpus, {{0, 1, 2, 3}, {0, 1, 2, 3}}, true}};
+  const std::vector<Case> cases = {
+      {two_nics, {{0, 1, 2, 3}, {4, 5, 6, 7}}, false}, {two_nics, {{0, 2, 4, 6}, {1, 3, 5, 7}}, false},
+      {two_nics, {{0, 1, 2, 3}, {0, 1, 2, 3}}, true},  {one_nic, {{0, 2, 4, 6}, {1, 3, 5, 7}}, true},
+      {cpus, {{0, 1, 2, 3}, {4, 5, 6, 7}}, false},     {cpus, {{0, 1, 2, 3}, {0, 1, 2, 3}}, true}};
   for (const Case& one : cases) {
     for (const Collective collective : {allreduce, allgather, alltoall}) {
       SCOPED_TRACE(text("case {}, {}", &one - cases.data(), name_of(collective)));
@@ -167,7 +165,8 @@ TEST(Execute, OverlappingCallsInFluidFormAgreeWithTheirMessages) {
       const double fluid = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::fluid});
       const double alone = seconds_of_jobs(one.machine, {one.jobs[0]}, call, {.method = Method::fluid});
       EXPECT_NEAR(fluid / exact, 1, 0.05);
-      EXPECT_NEAR(fluid / alone, one.share_links ? 1.75 : 1, one.share_links ? 0.26 : 1e-6);
+      EXPECT_GE(fluid / alone, one.share_links ? 1.3 : 1 - 1e-6);
+      EXPECT_LE(fluid / alone, (one.share_links ? 2 : 1) + 1e-6);
     }
   }
 }

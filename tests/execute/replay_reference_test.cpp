@@ -1,3 +1,4 @@
+// tests/system/test_simgrid_reference.py runs all the cases, with those of the long trace, in the optimised program.
 #include "core/text.h"
 #include "core/units.h"
 #include "engine/flow.h"
@@ -39,9 +40,10 @@ void expect_simgrids_time(SimgridCase& row, const std::vector<Application>& appl
   }
 }
 
-TEST(SimgridReference, EveryCaseTakesSimGridsTime) {
+TEST(SimgridReference, ShortTracesTakeSimGridsTime) {
   SKIP_WITHOUT_REFERENCE_DATA();
   std::vector<SimgridCase> cases = simgrid_cases("expected.csv");
+  std::erase_if(cases, [](const SimgridCase& row) { return row.at("case").starts_with("trace32"); });
   ASSERT_FALSE(cases.empty());
   for (SimgridCase& row : cases) {
     std::vector<Application> applications;
@@ -54,6 +56,7 @@ TEST(SimgridReference, EveryCaseTakesSimGridsTime) {
 TEST(SimgridReference, SeveralApplicationsTakeSimGridsTime) {
   SKIP_WITHOUT_REFERENCE_DATA();
   std::vector<SimgridCase> cases = simgrid_cases("expected_multi.csv");
+  std::erase_if(cases, [](const SimgridCase& row) { return !row.at("case").starts_with("multi_small"); });
   ASSERT_FALSE(cases.empty());
   for (SimgridCase& row : cases) expect_simgrids_time(row, read_applications(simgrid_data(row["description"]), {}));
 }

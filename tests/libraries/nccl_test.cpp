@@ -102,7 +102,9 @@ TEST(NcclChunking, ChunksHoldAllTheDataAndFitTheBuffer) {
 
 TEST(NcclChunking, ASmallCallUsesFewChannels) {
   const World world("dgx-h100", 2);
-  const auto channels = [&](double bytes) { return chunk_call(world.group, allreduce, {ring, simple}, bytes).channels; };
+  const auto channels = [&](double bytes) {
+    return chunk_call(world.group, allreduce, {ring, simple}, bytes).channels;
+  };
   EXPECT_EQ(channels(8), 1);
   EXPECT_EQ(channels(128 * kib), 4);
   EXPECT_EQ(channels(mib), 16);

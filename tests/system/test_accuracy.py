@@ -11,8 +11,10 @@ from commands import PROJECT, RINGSIDE, ringside_json
 
 os.environ["RINGSIDE"] = str(RINGSIDE)
 sys.path.append(str(PROJECT / "bench"))
-bluegene, calibration, gpu, seeded_faults, v100 = (importlib.import_module(f"accuracy_parts.{name}") for name in
-                                                   "bluegene calibration gpu seeded_faults v100".split())
+accuracy = importlib.import_module("accuracy")
+bluegene, calibration, folded_nccl, gpu, overlap, replay_on_gpus, seeded_faults, v100 = (
+    importlib.import_module(f"accuracy_parts.{name}") for name in
+    "bluegene calibration folded_nccl gpu overlap replay_on_gpus seeded_faults v100".split())
 
 needs_data = pytest.mark.skipif(not gpu.REFERENCE_DATA.is_dir(),
                                 reason="the reference data is absent; RINGSIDE_DATA names its folder")
@@ -49,10 +51,31 @@ def test_seeded_faults_are_found_and_healthy_runs_get_no_cause(tmp_path):
     assert healthy["compare blames"] == healthy["check blames"] == 0
 
 
-def test_the_page_has_every_table():
-    page = (PROJECT / "docs/accuracy.md").read_text()
-    for part in (PROJECT / "bench/accuracy_parts").glob("[!_]*.py"):
-        assert "|" in page.partition(f"<!-- begin {part.stem} -->")[2].partition("<!-- end")[0], part.stem
+WITHOUT_DATA = {"bluegene", "folded_mpi", "folded_nccl", "overlap", "recovery", "replay_on_gpus", "seeded_faults"}
+
+
+@pytest.mark.parametrize("part", [pytest.param(part, marks=() if part in WITHOUT_DATA else needs_data)
+                                  for part in accuracy.PARTS])
+def test_the_page_has_todays_figures(part):
+    assert accuracy.page_around(part)[1] == accuracy.measured(part), f"run ./dev bench accuracy {part}"
+
+
+@pytest.mark.parametrize("machine", replay_on_gpus.GPUS_PER_NODE)
+def test_a_trace_of_allreduces_takes_what_predict_says_within_3_percent(machine):
+    for nodes in replay_on_gpus.NODES:
+        assert replay_on_gpus.errors_on(machine, nodes) == pytest.approx([0] * 7, abs=0.03), nodes
+
+
+@pytest.mark.parametrize("case", overlap.CASES, ids=lambda case: case.title)
+def test_large_overlapping_calls_in_fluid_form_are_within_5_percent(case):
+    assert [case.error(1 << 28), case.error(1 << 30)] == pytest.approx([0, 0], abs=0.05)
+
+
+@pytest.mark.parametrize("case", folded_nccl.CASES)
+def test_nccls_folded_run_is_near_the_exact_one_for_the_least_and_the_largest_size(case):
+    worst = folded_nccl.worst_by_size(case)
+    assert abs(worst["8"]) < 0.02
+    assert abs(worst["2G"]) < 0.05
 
 
 def test_blue_gene_columns_are_slow_and_the_world_has_the_tree():
