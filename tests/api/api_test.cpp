@@ -123,8 +123,8 @@ TEST(Api, ComparesAndFitsLogsInMemory) {
 
 TEST(Api, ComparesVariants) {
   const std::string path = project_path("examples/regression/variants.csv");
-  EXPECT_EQ(compare_variants({path}, "", "baseline").json,
-            run_ringside({"compare", path, "--reference", "baseline", "--format", "json"}).out);
+  EXPECT_EQ(compare_variants({path}, "", "default").json,
+            run_ringside({"compare", path, "--reference", "default", "--format", "json"}).out);
 }
 
 TEST(Api, ConvertsATrace) {

@@ -14,7 +14,7 @@ EXAMPLES = [
     f"{REPLAY} stencil/fat-tree.xml", f"{REPLAY} cpu-cluster --sweep ranks-per-node=1,2",
     "machines", "machines dgx-h100", "machines stencil/fat-tree.xml",
     "read logs regression", "check logs", "check logs/pairs", "check logs/gdr-off.log --machine dgx-h100",
-    "compare regression/before regression/after", "compare regression/variants.csv --reference baseline",
+    "compare regression/before regression/after", "compare regression/variants.csv --reference default",
     "compare logs/healthy.log logs", "fit fit/results.csv --machine fit/cluster.yaml",
     *(f"run plans/{plan.name} --dry-run" for plan in sorted(PROJECT.glob("examples/plans/*.yaml")))]
 
