@@ -30,7 +30,11 @@ std::pair<std::string, std::string> two_sides(const std::string& word, const cha
 
 CLI::Option* add_machine(Invocation& use, commands::MachineRequest& machine) {
   CLI::Option* option = use.option("--machine", "M", machine.file,
-                                   "A built-in machine (see 'ringside machines'), a YAML file or a SimGrid XML file");
+                                   "A built-in machine (see 'ringside machines'), a YAML file or a SimGrid XML file",
+                                   [](const std::string& word) {
+                                     if (word.empty()) throw Expected{"a name or a file"};
+                                     return word;
+                                   });
   use.option("--set", "KEY=VALUE", machine.overrides, "Change a value that 'ringside machines M' lists",
              [](const std::string& word) {
                const auto [key, value] = two_sides(word, "KEY=VALUE");

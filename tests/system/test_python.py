@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -51,10 +52,10 @@ CALLS = {
         lambda r: r.predict("alltoall", machine="dgx-a100", sizes=[1024, "1M", 1e6], set={"nics": 4},
                             sweep={"nodes": range(2, 5, 2)}, slow_node="1=2x", algorithm=None),
     "replay stencil/trace.txt --machine stencil/fat-tree.xml --exact --cfg network/model:CM02":
-        lambda r: r.replay("stencil/trace.txt", machine=PROJECT.joinpath("stencil/fat-tree.xml").relative_to(PROJECT),
+        lambda r: r.replay(trace="stencil/trace.txt", machine=Path("stencil/fat-tree.xml"),
                            exact=True, cfg={"network/model": "CM02"}),
     "machines": lambda r: r.machines(),
-    "machines dgx-h100 --ranks-per-node 4": lambda r: r.machines("dgx-h100", ranks_per_node=4),
+    "machines dgx-h100 --ranks-per-node 4": lambda r: r.machines(machine="dgx-h100", ranks_per_node=4),
     f"read {HEALTHY} logs/sockets.log": lambda r: r.read([HEALTHY, "logs/sockets.log"]),
     f"check {HEALTHY} logs/gdr-off.log --min-busbw 400GB/s":
         lambda r: r.check(HEALTHY, "logs/gdr-off.log", min_busbw="400GB/s"),
@@ -99,6 +100,13 @@ def test_bad_input_raises_with_its_file_and_line(ringside, tmp_path):
 def test_a_bad_keyword_is_a_type_error(ringside, keywords):
     with pytest.raises(TypeError):
         ringside.replay("stencil/trace.txt", machine="cpu-cluster", **keywords)
+
+
+def test_two_lists_are_not_joined_and_an_empty_machine_is_not_guessed(ringside):
+    with pytest.raises(TypeError, match="not several lists"):
+        ringside.compare(["regression/before/run1.log", "regression/before/run2.log"], [])
+    with pytest.raises(ringside.InputError, match="--machine is ''"):
+        ringside.check(HEALTHY, machine="")
 
 
 def test_a_warning_is_pythons(ringside):

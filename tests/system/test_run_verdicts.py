@@ -23,7 +23,8 @@ class Cluster:
 
     def write(self, nodes=2, **keys):
         plan = {"format": 1, "hosts": [f"gpu{n}" for n in range(1, nodes + 1)], "ssh": {"preflight": False},
-                "launcher_path": "./mpirun", "benchmark": {"tool": "nccl-tests", "collectives": "allreduce", "sizes": "4G:8G"},
+                "launcher_path": "./mpirun",
+                "benchmark": {"tool": "nccl-tests", "collectives": "allreduce", "sizes": "4G:8G"},
                 "topologies": {"gpus_per_node": 8} | ({} if "scan" in keys else {"nodes": 2})}
         (self.folder / "plan.yaml").write_text(json.dumps(plan | keys, indent=1))
 
@@ -84,7 +85,8 @@ def test_a_prediction_allows_for_the_plans_variables(cluster):
     cluster.run("unjudged", slow, machine="dgx-h100", env={"NCCL_P2P_DISABLE": 1})
 
 
-@pytest.mark.parametrize("gbs, network, verdict", [(85, "IB", "pass"), (85, "AWS Libfabric", "fail"), (150, None, "fail")])
+@pytest.mark.parametrize("gbs, network, verdict",
+                         [(85, "IB", "pass"), (85, "AWS Libfabric", "fail"), (150, None, "fail")])
 def test_a_list_of_devices_lowers_a_share_only_under_verbs(cluster, gbs, network, verdict):
     lines = [f"gpu1:4000:4000 [0] NCCL INFO Using network {network}"] if network else []
     result = cluster.run(verdict, {"gbs": gbs, "gpu": H100, "lines": lines}, machine="dgx-h100", min_share="80%",
@@ -150,7 +152,8 @@ def outputs_about(cluster, folder):
 def test_a_token_reaches_the_ranks_and_no_output(cluster):
     cluster.behave(status=1, lines=["error: $HF was refused, and so was $OTHER",
                                     "gpu1:1:1 [0] init.cc:1 NCCL WARN no access with $HF"])
-    cluster.write(env={"HF": TOKEN, "NCCL_DEBUG": "WARN"}, launcher_options="-x OTHER=hunter3", replicates=1, debug=False,
+    cluster.write(env={"HF": TOKEN, "NCCL_DEBUG": "WARN"}, launcher_options="-x OTHER=hunter3",
+                  replicates=1, debug=False,
                   variants=[{"name": "a"}, {"name": "b", "env": {"HF": "hunter4"}}])
     ended = run([RINGSIDE, "run", "plan.yaml", "--format", "json"], 1, cwd=cluster.folder)
     result = json.loads(ended.stdout)

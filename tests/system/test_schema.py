@@ -21,7 +21,8 @@ EXAMPLES = [
 
 def test_the_schema_is_valid_and_has_every_command():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    assert [entry["$ref"] for entry in SCHEMA["anyOf"]] == [f"#/$defs/{name}" for name in [*command_names(), "timeline"]]
+    described = [entry["$ref"].removeprefix("#/$defs/") for entry in SCHEMA["anyOf"]]
+    assert described == [*command_names(), "timeline"]
     # record's output is held to it in test_record.py, and convert's below.
     assert {example.split()[0] for example in EXAMPLES} | {"record", "convert"} == set(command_names())
 

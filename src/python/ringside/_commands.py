@@ -14,8 +14,12 @@ from typing import Any
 from . import _core
 
 
-def items_of(value: object) -> list[object]:
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, (str, bytes)) else [value]
+def is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, (str, bytes))
+
+
+def items_of(value: Any) -> list[object]:
+    return list(value) if is_list(value) else [value]
 
 
 def word_of(value: object) -> str:
@@ -55,7 +59,7 @@ class Option:
     def parameter(self) -> Parameter:
         if self.positional and self.repeats:
             return Parameter(self.identifier, Parameter.VAR_POSITIONAL)
-        kind = Parameter.POSITIONAL_ONLY if self.positional else Parameter.KEYWORD_ONLY
+        kind = Parameter.POSITIONAL_OR_KEYWORD if self.positional else Parameter.KEYWORD_ONLY
         default = Parameter.empty if self.required else False if self.is_flag else None
         return Parameter(self.identifier, kind, default=default)
 
@@ -71,7 +75,11 @@ class Option:
                 raise TypeError(f"{self.identifier} takes no mapping")
             value = [f"{word_of(key)}{self.pair_sign}{word_of(item)}" for key, item in value.items()]
         if self.positional and self.repeats:
-            value = [item for argument in items_of(value) for item in items_of(argument)]
+            arguments = items_of(value)
+            # Joined into one, compare(base_logs, new_logs) could compare two of the base's logs.
+            if len(arguments) > 1 and any(map(is_list, arguments)):
+                raise TypeError(f"{self.identifier} takes several arguments or one list, not several lists")
+            value = arguments[0] if len(arguments) == 1 else arguments
         values = [word_of(item) for item in (items_of(value) if self.repeats else [value])]
         if any("\0" in word for word in values):
             raise ValueError(f"{self.identifier} holds a null character")

@@ -1,5 +1,5 @@
 #!/usr/bin/python3 -IS
-"""Stands in for Open MPI's mpirun and a whole cluster behind it. It starts nothing, and prints what all_reduce_perf would.
+"""Stands in for Open MPI's mpirun and a cluster. It starts nothing, and prints what all_reduce_perf would.
 
 cluster.json, beside it, says how the cluster behaves:
   gbs     the bus bandwidth          slow    {HOST: the bus bandwidth of any job across nodes that has it}
@@ -19,7 +19,8 @@ if words == ["--version"]:
     sys.exit()
 home = Path(sys.argv[0]).parent
 cluster = json.loads((home / "cluster.json").read_text())
-variables = dict(os.environ) | dict(value.split("=", 1) for flag, value in zip(words, words[1:]) if flag == "-x" and "=" in value)
+variables = dict(os.environ) | dict(value.split("=", 1) for flag, value in zip(words, words[1:])
+                                    if flag == "-x" and "=" in value)
 hosts = [entry.split(":")[0] for entry in words[words.index("-H") + 1].split(",")]
 per_node = int(words[words.index("-np") + 1]) // len(hosts)
 ranks = per_node * len(hosts)
@@ -48,4 +49,5 @@ print("#\n#       size count type redop root time algbw busbw #wrong time algbw 
 algbw = gbs * group / (2 * (group - 1))
 for size in 4 << 30, 8 << 30:
     print(f"{size:12} {size // 4} float sum -1" + f" {size / algbw / 1e3:.2f} {algbw:.2f} {gbs:.2f} 0" * 2)
-print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#\n# Collective test concluded: all_reduce_perf")
+print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#")
+print("# Collective test concluded: all_reduce_perf")
