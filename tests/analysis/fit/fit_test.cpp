@@ -59,10 +59,14 @@ TEST_F(FitMachine, NamesAnOutlierByItsLineAndIgnoresIt) {
   EXPECT_EQ(to_string(outliers->evidence[0]), "simulated.log:2");
 }
 
-TEST_F(FitMachine, SaysWhenARangeIsTooNarrowAndTheFitIsPoor) {
-  const Fit result = fit({measured({{"fabric.latency", "50us"}})}, {"fabric.latency=0.5us:2us"});
+TEST_F(FitMachine, SaysWhenARangeIsTooNarrow) {
+  const Fit result = fit({measured({{"fabric.latency", "3us"}})}, {"fabric.latency=0.5us:2us"});
   EXPECT_NEAR(result.constants.at(0).value, 2e-6, 1e-12);
   EXPECT_NE(find_code(result.findings, Code::at_bound), nullptr);
+}
+
+TEST_F(FitMachine, SaysWhenTheFreeConstantsCannotExplainTheTimes) {
+  const Fit result = fit({measured({{"fabric.latency", "50us"}})}, {"fabric.efficiency"});
   EXPECT_NE(find_code(result.findings, Code::poor_fit), nullptr);
 }
 
