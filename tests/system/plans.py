@@ -42,7 +42,7 @@ class Workplace:
         process = subprocess.Popen(self.command("run", "plan.yaml"), cwd=self.folder, env=self.environment, text=True,
                                    stdout=subprocess.PIPE, start_new_session=True)
         wait_until(lambda: (self.folder / "hanging").exists() and any(
-            "1073741824" in log.read_text().split("#wrong\n")[-1] and "concluded" not in log.read_text()
+            "\n  1073741824 " in log.read_text() and "concluded" not in log.read_text()
             for log in self.folder.glob("runs/*/logs/*")), "a hanging case's first row")
         return process
 
