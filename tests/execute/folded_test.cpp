@@ -131,7 +131,9 @@ TEST(Folded, EachOfMpisAlgorithmsIsFoldedWhereItsMembersStayInStep) {
   EXPECT_EQ(folded_sizes("pairwise", 20, 2, "spread"), 1);
   EXPECT_EQ(folded_sizes("hierarchical-ring", 20, 2, "spread"), 1);
   EXPECT_EQ(folded_sizes("hierarchical-ring", 20, 2, "hashed"), 1);
-  EXPECT_GE(folded_sizes("double-binary-tree", 3, 1, "spread"), 1);
+  EXPECT_EQ(expect_folded_as_exact(load_machine("cpu-cluster", {{"nodes", "3"}, {"ranks_per_node", "1"}}),
+                                   {Collective::allreduce, {48, 48 << 10}, {}, "double-binary-tree"}),
+            2);
 }
 
 TEST(Folded, MembersInStepAreFoldedAndDriftingOnesAreNot) {
