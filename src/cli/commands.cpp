@@ -45,7 +45,8 @@ int predict(Invocation& use) {
 int replay(Invocation& use) {
   commands::ReplayRequest request;
   bool exact = false;
-  use.option("TRACE", "", request.trace, "A list of trace files, a merged trace or a folder of them; or PyTorch profiler traces");
+  use.option("TRACE", "", request.trace,
+             "A list of trace files, a merged trace or a folder of them; or PyTorch profiler traces");
   use.option("--apps", "FILE", request.apps, "In place of TRACE: several applications that share the machine");
   use.option("--hostfile", "FILE", request.hostfile, "The hosts that take the ranks in turn, one per line");
   use.option("--ranks", "N", request.ranks, "The number of ranks (default: from the trace)", whole_number);
@@ -121,8 +122,11 @@ int read(Invocation& use) {
 
 int check(Invocation& use) {
   commands::CheckRequest request;
-  use.option("LOG", "", request.logs.files, "Logs, a training job's dumps and traces, folders of them, or - for standard input")->required();
-  use.option("--timeline", "FILE", request.timeline, "Write a job's traces on one clock as Chrome trace JSON, for Perfetto");
+  use.option("LOG", "", request.logs.files,
+             "Logs, a training job's dumps and traces, folders of them, or - for standard input")
+      ->required();
+  use.option("--timeline", "FILE", request.timeline,
+             "Write a job's traces on one clock as Chrome trace JSON, for Perfetto");
   use.option("--min-busbw", "RATE", request.min_busbw_bytes_per_second,
              "Fail a run whose plateau is below this, such as 400GB/s", parse_bandwidth);
   use.option("--min-percent", "PERCENT", request.min_percent,

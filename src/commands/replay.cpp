@@ -34,13 +34,15 @@ bool holds_profiler_traces(const std::string& path) {
     return lower(file).find(".json") != std::string::npos && std::filesystem::is_regular_file(file, ignored) &&
            training_format_of(*decompressed(open_input(file))) == TrainingFormat::kineto;
   };
-  const std::vector<std::string> files = std::filesystem::is_directory(path, ignored) ? files_in_log_folder(path) : std::vector{path};
+  const std::vector<std::string> files =
+      std::filesystem::is_directory(path, ignored) ? files_in_log_folder(path) : std::vector{path};
   return std::any_of(files.begin(), files.end(), is_trace);
 }
 
 std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
   if (!request.trace || request.apps || !holds_profiler_traces(*request.trace)) return std::nullopt;
-  if (request.ranks || request.dialect) throw InputError("--ranks and --dialect are for MPI's traces, not for a profiler's");
+  if (request.ranks || request.dialect)
+    throw InputError("--ranks and --dialect are for MPI's traces, not for a profiler's");
   const Logs logs = read_logs({*request.trace});
   for (const Finding& note : logs.notes) {
     if (note.severity == Severity::error) throw InputError(note.message);
@@ -69,8 +71,9 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const 
   options.hosts = replay_hosts(loaded->machine, request.hostfile.value_or(""), by_name, ranks);
   std::vector<EndpointId> hosts;
   for (int rank = 0; job && rank < ranks; ++rank) hosts.push_back(options.hosts[rank % options.hosts.size()]);
-  ReplayResult result = job ? replay_job(*job, loaded->machine, hosts, {.algorithms = options.algorithms, .method = options.method})
-                            : ringside::replay(loaded->machine, applications, options);
+  ReplayResult result =
+      job ? replay_job(*job, loaded->machine, hosts, {.algorithms = options.algorithms, .method = options.method})
+          : ringside::replay(loaded->machine, applications, options);
   result.labels = point.labels;
   options.on_progress(1);
   return result;
@@ -90,7 +93,8 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
     common.on_span = [&](const Span& span) { timeline->add(span); };
   }
   const std::optional<JobProfile> job = job_to_replay(request);
-  const std::vector<Application> applications = job ? std::vector<Application>{} : applications_to_replay(request, context);
+  const std::vector<Application> applications =
+      job ? std::vector<Application>{} : applications_to_replay(request, context);
   std::vector<ReplayResult> results(points.size());
   PartsProgress progress(context, points.size());
   parallel_for(points.size(), [&](std::size_t i) {

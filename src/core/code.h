@@ -98,19 +98,19 @@
   ROW(peer_lost, consequence)           \
   ROW(init_unfinished, consequence)     \
   ROW(harmless_warning, note)           \
-  /* Training jobs */ \
-  ROW(job_hung, failure) \
-  ROW(gpu_stopped, cause) \
-  ROW(order_differs, cause) \
-  ROW(no_hang, proof) \
-  ROW(ranks_missing, doubt) \
-  ROW(ranks_behind, doubt) \
-  ROW(straggler, shortfall) \
-  ROW(slow_stage, shortfall) \
-  ROW(slow_collective, shortfall) \
-  ROW(moving_lateness, shortfall) \
-  ROW(calls_unmatched, doubt) \
-  ROW(no_straggler, proof) \
+  /* Training jobs */                   \
+  ROW(job_hung, failure)                \
+  ROW(gpu_stopped, cause)               \
+  ROW(order_differs, cause)             \
+  ROW(no_hang, proof)                   \
+  ROW(ranks_missing, doubt)             \
+  ROW(ranks_behind, doubt)              \
+  ROW(straggler, shortfall)             \
+  ROW(slow_stage, shortfall)            \
+  ROW(slow_collective, shortfall)       \
+  ROW(moving_lateness, shortfall)       \
+  ROW(calls_unmatched, doubt)           \
+  ROW(no_straggler, proof)              \
   /* Many runs together */              \
   ROW(slow_node, shortfall)             \
   ROW(slow_path, shortfall)             \

@@ -51,7 +51,8 @@ std::vector<std::string> expand_host_list(std::string_view list) {
       at = close;
     }
     check_host_count(hosts.size() + names.size() * endings.size());
-    if (names.back().size() > longest_host_name) throw InputError(text("a host's name is too long: {}", in_quotes(list)));
+    if (names.back().size() > longest_host_name)
+      throw InputError(text("a host's name is too long: {}", in_quotes(list)));
     std::vector<std::string> longer;
     for (const std::string& name : names) {
       for (const std::string& ending : endings) longer.push_back(name + ending);

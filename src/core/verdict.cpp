@@ -55,7 +55,8 @@ Blamed blamed_by(const Findings& findings, Verdict verdict) {
 std::string blamed_in_words(const Blamed& blamed) {
   std::vector<std::string> culprits = blamed.hosts;
   if (!blamed.ranks.empty())
-    culprits.insert(culprits.begin(), text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
+    culprits.insert(culprits.begin(),
+                    text("{} {}", blamed.ranks.size() == 1 ? "rank" : "ranks", as_ranges(blamed.ranks)));
   return some_of(culprits);
 }
 

@@ -7,11 +7,11 @@ namespace ringside {
 namespace {
 
 constexpr std::array<std::string_view, topic_count> topic_names = {
-    "library_version", "tool_version", "driver_version",  "setting",   "gpu",          "ranks",   "nodes",
-    "network",         "plugin",       "provider",        "nics",      "nic_speed",    "no_rdma", "transport",
-    "nic_used",        "gpudirect",    "gdr_disabled",    "channels",  "graph",        "nvls",    "tuning",
-    "environment",     "affinity",     "unfinished_init", "warning",   "continuation", "failure", "wait",
-    "address",         "port", "placement",        "wrong_data",      "ran_alone", "note"};
+    "library_version", "tool_version", "driver_version",  "setting",    "gpu",          "ranks",   "nodes",
+    "network",         "plugin",       "provider",        "nics",       "nic_speed",    "no_rdma", "transport",
+    "nic_used",        "gpudirect",    "gdr_disabled",    "channels",   "graph",        "nvls",    "tuning",
+    "environment",     "affinity",     "unfinished_init", "warning",    "continuation", "failure", "wait",
+    "address",         "port",         "placement",       "wrong_data", "ran_alone",    "note"};
 
 }  // namespace
 

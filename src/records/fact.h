@@ -41,11 +41,11 @@ enum class Topic : std::uint8_t {
   failure,          // the rank that printed it, if known = a line that says why the job ended
   wait,             // see records/wait.h
   address,          // that NCCL's bootstrap announces: "eth0" = "192.0.2.1"
-  port,             // from ibstat: "mlx5_0:1" = "active 400 InfiniBand", with the rate in Gb/s, and "1X" after it if so narrow
-  placement,        // a host = the size of the largest communicator, then its ranks there: "a" = "16 0 1 2"
-  wrong_data,       // a line that says that validation failed
-  ran_alone,        // a line that shows that the processes did not form one job
-  note,             // "collective" = how it was inferred; "memory" = the size that the sweep was cut to
+  port,  // from ibstat: "mlx5_0:1" = "active 400 InfiniBand", with the rate in Gb/s, and "1X" after it if so narrow
+  placement,   // a host = the size of the largest communicator, then its ranks there: "a" = "16 0 1 2"
+  wrong_data,  // a line that says that validation failed
+  ran_alone,   // a line that shows that the processes did not form one job
+  note,        // "collective" = how it was inferred; "memory" = the size that the sweep was cut to
 };
 constexpr int topic_count = static_cast<int>(Topic::note) + 1;
 

@@ -63,8 +63,8 @@ struct RankDump {
   struct CallKind {
     int group = 0;  // in `groups`
     OperationName operation;
-    std::string type;  // of the data
-    int peer = -1;     // of a send or a receive, within the group
+    std::string type;                  // of the data
+    int peer = -1;                     // of a send or a receive, within the group
     bool may_be_uneven = false;        // an allgather or reduce_scatter of a list of tensors
     std::int64_t last_completed = -1;  // in its group, as the dump's status says; -1 if it doesn't
   };

@@ -79,7 +79,7 @@ Report check_report(const Check& check) {
                               {"findings", findings_json(check.findings)},
                               {"runs", judgements_json(check.runs)},
                               {"matrices", matrices_json(check.matrices)},
-{"job", check.job ? job_json(*check.job) : Json()}});
+                              {"job", check.job ? job_json(*check.job) : Json()}});
           },
           [&check] { return check.job && check.job->graph ? job_csv(*check.job) : judgements_csv(check.runs); }};
 }

@@ -24,10 +24,11 @@ std::string pass_line(const Check& check) {
       codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
   if (!warnings.empty()) return text("PASS, with warnings: {}.", warnings);
   if (find_code(check.findings, Code::no_straggler) != nullptr) return "PASS: no rank or collective holds the job up.";
-  if (find_code(check.findings, Code::no_hang) != nullptr) return "PASS: the job doesn't hang. Its speed was not judged.";
-  return text(
-      "PASS: the results are valid and {}.",
-      find_code(check.findings, Code::meets_threshold) != nullptr ? "meet the threshold" : "as fast as expected");
+  if (find_code(check.findings, Code::no_hang) != nullptr)
+    return "PASS: the job doesn't hang. Its speed was not judged.";
+  return text("PASS: the results are valid and {}.", find_code(check.findings, Code::meets_threshold) != nullptr
+                                                         ? "meet the threshold"
+                                                         : "as fast as expected");
 }
 
 std::string unjudged_line(const Check& check) {
@@ -126,7 +127,8 @@ Document check_document(const Check& check) {
   const std::vector<int> culprits = blamed_by(check.findings, check.verdict).ranks;
   if (check.job) document.blocks = job_pictures(*check.job, culprits);
   document.blocks.insert(document.blocks.end(), check.findings.begin(), check.findings.end());
-  for (Block& block : check.job ? job_tables(*check.job, culprits) : std::vector<Block>{}) document.blocks.push_back(std::move(block));
+  for (Block& block : check.job ? job_tables(*check.job, culprits) : std::vector<Block>{})
+    document.blocks.push_back(std::move(block));
   const auto has_rows = [](const Judgement& judged) { return !judged.run.rows.empty(); };
   if (check.runs.size() == 1 ? check.runs.front().plateau_busbw_gbs.has_value()
                              : std::any_of(check.runs.begin(), check.runs.end(), has_rows))

@@ -55,7 +55,7 @@ std::string compare_json_text(const Comparisons& result) {
                     {"findings", findings_json(result.findings)},
                     {"comparisons", comparisons_json(result.comparisons)},
                     {"unmatched", unmatched},
-{"job", result.job ? job_change_json(*result.job) : Json()}});
+                    {"job", result.job ? job_change_json(*result.job) : Json()}});
 }
 
 /// One line of the CSV: the JSON's keys, with those of a side prefixed by its name.
@@ -116,7 +116,8 @@ Json comparisons_json(const std::vector<Comparison>& comparisons) {
 }
 
 Report compare_report(const Comparisons& result) {
-  return {[&] { return result.job ? job_change_document(result) : compare_document(result); }, [&] { return compare_json_text(result); },
+  return {[&] { return result.job ? job_change_document(result) : compare_document(result); },
+          [&] { return compare_json_text(result); },
           [&] { return result.job ? job_change_csv(*result.job) : compare_csv(result); }};
 }
 

@@ -45,7 +45,8 @@ std::vector<JobChange::Part> shares_side_by_side(const StepShares& base, const S
                                         {"transfer", base.transfer, changed.transfer},
                                         {"waiting for other ranks", base.wait, changed.wait},
                                         {"host and copies", rest(base), rest(changed)}};
-  if (base.unmatched + changed.unmatched > 0) parts.push_back({"unmatched communication", base.unmatched, changed.unmatched});
+  if (base.unmatched + changed.unmatched > 0)
+    parts.push_back({"unmatched communication", base.unmatched, changed.unmatched});
   return parts;
 }
 
@@ -60,21 +61,25 @@ Table parts_table(const std::vector<JobChange::Part>& parts, const char* base, c
 }
 
 BarChart shares_chart(const std::vector<JobChange::Part>& parts, const char* base, const char* changed) {
-  BarChart chart{"Where a step's time goes, as the mean over the ranks", {"time", Axis::Unit::seconds}, {base, changed}, {}};
-  for (auto part = parts.begin() + 1; part != parts.end(); ++part) chart.series.push_back({part->words, {part->base, part->changed}});
+  BarChart chart{
+      "Where a step's time goes, as the mean over the ranks", {"time", Axis::Unit::seconds}, {base, changed}, {}};
+  for (auto part = parts.begin() + 1; part != parts.end(); ++part)
+    chart.series.push_back({part->words, {part->base, part->changed}});
   return chart;
 }
 
 }  // namespace
 
 Json job_json(const JobProfile& job) {
-  Json json = {{"ranks", Json::array()}, {"collectives", Json::array()}, {"steps", Json::array()}, {"waits", Json::array()}};
+  Json json = {
+      {"ranks", Json::array()}, {"collectives", Json::array()}, {"steps", Json::array()}, {"waits", Json::array()}};
   for (const JobProfile::Rank& rank : job.ranks) json["ranks"].push_back(job_rank_json(rank));
   for (const JobProfile::Call& call : job.calls) json["collectives"].push_back(job_call_json(call));
   for (std::size_t at = 0; at < job.steps.size(); ++at)
     json["steps"].push_back({{"step", job.steps[at]}, {"seconds", job.step_seconds[at]}});
   for (const Standing& standing : job.standings)
-    json["waits"].push_back({{"ranks", standing.ranks}, {"call", or_null(standing.call)}, {"waits_for", standing.waits_for}});
+    json["waits"].push_back(
+        {{"ranks", standing.ranks}, {"call", or_null(standing.call)}, {"waits_for", standing.waits_for}});
   json["step_seconds"] = job.steps.empty() ? Json() : Json(mean_of(job.step_seconds));
   json["replayed_step_seconds"] = or_null(job.replayed_step_seconds);
   json["mended_step_seconds"] = or_null(job.mended_step_seconds);
@@ -107,7 +112,8 @@ Json job_change_json(const JobChange& change) {
 Table job_change_csv(const JobChange& change) {
   Table table{{{"part"}, {"base_seconds", true}, {"new_seconds", true}}, {}};
   for (const auto& parts : {shares_side_by_side(change.base, change.changed), change.parts}) {
-    for (const JobChange::Part& part : parts) table.rows.push_back({part.words, text("{}", part.base), text("{}", part.changed)});
+    for (const JobChange::Part& part : parts)
+      table.rows.push_back({part.words, text("{}", part.base), text("{}", part.changed)});
   }
   return table;
 }
@@ -115,28 +121,33 @@ Table job_change_csv(const JobChange& change) {
 Document job_change_document(const Comparisons& result) {
   const JobChange& change = *result.job;
   Document document{"Comparison",
-                    as_sentence(text("{}: the median step changed by {}.", verdict_name(result), signed_percent(change.change_percent))),
+                    as_sentence(text("{}: the median step changed by {}.", verdict_name(result),
+                                     signed_percent(change.change_percent))),
                     {}};
   const Blamed blamed = blamed_by(result.findings, verdict_of(result));
   if (!blamed.ranks.empty()) document.verdict += text(" To blame: {}.", blamed_in_words(blamed));
   const std::vector<JobChange::Part> shares = shares_side_by_side(change.base, change.changed);
   document.blocks.emplace_back(shares_chart(shares, "base", "new"));
   document.blocks.insert(document.blocks.end(), result.findings.begin(), result.findings.end());
-  document.blocks.insert(document.blocks.end(), {Heading{"The mean over the ranks"}, parts_table(shares, "base", "new")});
+  document.blocks.insert(document.blocks.end(),
+                         {Heading{"The mean over the ranks"}, parts_table(shares, "base", "new")});
   if (!change.parts.empty())
-    document.blocks.insert(document.blocks.end(), {Heading{"What changed most"}, parts_table(change.parts, "base", "new")});
+    document.blocks.insert(document.blocks.end(),
+                           {Heading{"What changed most"}, parts_table(change.parts, "base", "new")});
   return document;
 }
 
 Document replayed_job_document(const ReplayResult& result) {
   const auto shares = shares_side_by_side(step_shares_of(result.job->measured), step_shares_of(result.job->predicted));
-  Document document{"Replay on " + result.machine,
-                    text("On {} a step would take {}; it was measured at {}.", result.machine,
-                         format_seconds(shares.front().changed), format_seconds(shares.front().base)),
-                    {shares_chart(shares, "measured", "simulated"),
-                     Paragraph{"Collectives and sends are simulated. Kernels and the host's work keep their measured times."}}};
+  Document document{
+      "Replay on " + result.machine,
+      text("On {} a step would take {}; it was measured at {}.", result.machine, format_seconds(shares.front().changed),
+           format_seconds(shares.front().base)),
+      {shares_chart(shares, "measured", "simulated"),
+       Paragraph{"Collectives and sends are simulated. Kernels and the host's work keep their measured times."}}};
   document.blocks.insert(document.blocks.end(), result.findings.begin(), result.findings.end());
-  document.blocks.insert(document.blocks.end(), {Heading{"The mean over the ranks"}, parts_table(shares, "measured", "simulated")});
+  document.blocks.insert(document.blocks.end(),
+                         {Heading{"The mean over the ranks"}, parts_table(shares, "measured", "simulated")});
   return document;
 }
 

@@ -28,19 +28,26 @@ std::vector<const JobProfile::Rank*> telling_ranks(const JobProfile& job, const 
 }
 
 void add_table_of_ranks(const JobProfile& job, const std::vector<int>& culprits, std::vector<Block>& blocks) {
-  Table table{{{"rank", true}, {"host"}, {"span", true}, {"compute", true}, {"communication", true}, {"overlap", true},
-               {"waiting", true}, {"idle", true}},
+  Table table{{{"rank", true},
+               {"host"},
+               {"span", true},
+               {"compute", true},
+               {"communication", true},
+               {"overlap", true},
+               {"waiting", true},
+               {"idle", true}},
               {}};
   for (const JobProfile::Rank* rank : telling_ranks(job, culprits)) {
-    table.rows.push_back({std::to_string(rank->rank), rank->host.empty() ? "-" : rank->host, format_seconds(rank->span_seconds),
-                          format_seconds(rank->compute_seconds), format_seconds(rank->communication_seconds),
-                          rank->overlap_percent ? text("{:.0f}%", *rank->overlap_percent) : "-",
-                          job.ranks.size() > 1 ? format_seconds(rank->wait_seconds) : "-", format_seconds(rank->idle_seconds)});
+    table.rows.push_back(
+        {std::to_string(rank->rank), rank->host.empty() ? "-" : rank->host, format_seconds(rank->span_seconds),
+         format_seconds(rank->compute_seconds), format_seconds(rank->communication_seconds),
+         rank->overlap_percent ? text("{:.0f}%", *rank->overlap_percent) : "-",
+         job.ranks.size() > 1 ? format_seconds(rank->wait_seconds) : "-", format_seconds(rank->idle_seconds)});
   }
-  blocks.emplace_back(Heading{text("{} over {}", table.rows.size() < job.ranks.size()
-                                       ? text("{} of {} ranks", table.rows.size(), job.ranks.size())
-                                       : "Each rank",
-                                   counted(std::ssize(job.steps), "step"))});
+  blocks.emplace_back(Heading{text(
+      "{} over {}",
+      table.rows.size() < job.ranks.size() ? text("{} of {} ranks", table.rows.size(), job.ranks.size()) : "Each rank",
+      counted(std::ssize(job.steps), "step"))});
   blocks.emplace_back(std::move(table));
 }
 
@@ -55,8 +62,11 @@ struct LikeCalls {
 
 std::vector<std::string> row_of_calls(const LikeCalls& calls) {
   const JobProfile::Call& call = *calls.sample;
-  const auto middle = [](const std::vector<double>& seconds) { return seconds.empty() ? "-" : format_seconds(median(seconds)); };
-  const auto last = std::max_element(calls.last_ranks.begin(), calls.last_ranks.end(), [](auto& a, auto& b) { return a.second < b.second; });
+  const auto middle = [](const std::vector<double>& seconds) {
+    return seconds.empty() ? "-" : format_seconds(median(seconds));
+  };
+  const auto last = std::max_element(calls.last_ranks.begin(), calls.last_ranks.end(),
+                                     [](auto& a, auto& b) { return a.second < b.second; });
   return {call.operation,
           call.ranks > 0 ? std::to_string(call.ranks) : "-",
           call.total_bytes > 0 ? format_bytes(static_cast<double>(call.total_bytes)) : "-",
@@ -82,10 +92,17 @@ void add_table_of_calls(const JobProfile& job, std::vector<Block>& blocks) {
   kinds.reserve(by_kind.size());
   for (const auto& [kind, calls] : by_kind) kinds.push_back(&calls);
   std::stable_sort(kinds.begin(), kinds.end(), [](auto* a, auto* b) { return a->seconds > b->seconds; });
-  Table table{{{"call"}, {"ranks", true}, {"size", true}, {"calls", true}, {"wait", true}, {"transfer", true},
-               {"expected", true}, {"most often last"}},
+  Table table{{{"call"},
+               {"ranks", true},
+               {"size", true},
+               {"calls", true},
+               {"wait", true},
+               {"transfer", true},
+               {"expected", true},
+               {"most often last"}},
               {}};
-  for (std::size_t at = 0; at < std::min(kinds.size(), most_job_rows); ++at) table.rows.push_back(row_of_calls(*kinds[at]));
+  for (std::size_t at = 0; at < std::min(kinds.size(), most_job_rows); ++at)
+    table.rows.push_back(row_of_calls(*kinds[at]));
   blocks.emplace_back(Heading{text("{}, as medians", kinds.size() > most_job_rows ? "The costliest calls" : "Calls")});
   blocks.emplace_back(std::move(table));
 }
@@ -97,7 +114,8 @@ void add_table_of_waits(const JobProfile& job, std::vector<Block>& blocks) {
     table.rows.push_back({as_ranges(standing.ranks), standing.call.empty() ? "no call" : standing.call,
                           standing.waits_for.empty() ? "-" : as_ranges(standing.waits_for)});
   }
-  blocks.emplace_back(Heading{text("Who waits for whom{}", job.standings.size() > most_job_rows ? " (--format json lists all)" : "")});
+  blocks.emplace_back(
+      Heading{text("Who waits for whom{}", job.standings.size() > most_job_rows ? " (--format json lists all)" : "")});
   blocks.emplace_back(std::move(table));
 }
 
@@ -114,7 +132,10 @@ std::vector<Block> job_pictures(const JobProfile& job, const std::vector<int>& c
     return {chart};
   }
   if (job.ranks.empty()) return {};
-  BarChart shares{"Where each rank's time went", time, {}, {{"compute", {}}, {"transfer", {}}, {"waiting for other ranks", {}}, {"idle", {}}}};
+  BarChart shares{"Where each rank's time went",
+                  time,
+                  {},
+                  {{"compute", {}}, {"transfer", {}}, {"waiting for other ranks", {}}, {"idle", {}}}};
   LineChart waits{"Waiting for other ranks in each step: a straggler waits least", {"step"}, time, {}};
   for (const JobProfile::Rank* rank : telling_ranks(job, culprits)) {
     shares.labels.push_back(text("rank {}", rank->rank));

@@ -14,7 +14,9 @@ namespace {
 /// Viewers keep whole nanoseconds. Rounding the ends, not the lengths, keeps a rank's spans from overlapping there.
 double timeline_nanoseconds(double seconds) { return std::round(seconds * 1e9); }
 
-std::string as_json_string(const std::string& words) { return Json(words).dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string as_json_string(const std::string& words) {
+  return Json(words).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 // Both count from 1, because Perfetto takes 0 for the idle task.
 std::string timeline_name_event(std::string_view kind, int application, int rank, const std::string& name) {
@@ -50,9 +52,15 @@ void TimelineFile::finish(const JobProfile& job) {
     if (name.empty() || end <= begin) return;
     const int rank = graph.ranks[trace].rank;
     const auto [thread, fresh] = threads[trace].try_emplace(lane, threads[trace].size());
-    if (fresh) file_.write(timeline_name_event("thread", rank, thread->second, lane == -2 ? "steps" : lane == -1 ? "host" : text("stream {}", lane)) + ",\n");
-    file_.write(text(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}},{})", as_json_string(name), rank + 1,
-                     thread->second + 1, static_cast<double>(begin) / 1e3, static_cast<double>(end - begin) / 1e3, "\n"));
+    if (fresh)
+      file_.write(timeline_name_event("thread", rank, thread->second,
+                                      lane == -2   ? "steps"
+                                      : lane == -1 ? "host"
+                                                   : text("stream {}", lane)) +
+                  ",\n");
+    file_.write(text(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}},{})", as_json_string(name),
+                     rank + 1, thread->second + 1, static_cast<double>(begin) / 1e3,
+                     static_cast<double>(end - begin) / 1e3, "\n"));
   };
   for (int trace = 0; trace < std::ssize(graph.ranks); ++trace) {
     for (std::size_t step = 0; step < graph.steps.size(); ++step) {
@@ -63,10 +71,12 @@ void TimelineFile::finish(const JobProfile& job) {
   for (std::size_t id = 0; id < graph.nodes.size(); ++id) {
     const JobGraph::Node& node = graph.nodes[id];
     const bool waits = node.kind == JobGraph::Kind::arrival;
-    draw(name_of_node(graph, node), node.trace, node.lane, job.times->begins[id], waits ? job.times->begins[id + 1] : job.times->ends[id]);
+    draw(name_of_node(graph, node), node.trace, node.lane, job.times->begins[id],
+         waits ? job.times->begins[id + 1] : job.times->ends[id]);
   }
   for (const JobProfile::Rank& rank : job.ranks) {
-    file_.write(timeline_name_event("process", rank.rank, 0, text("rank {}{}", rank.rank, rank.host.empty() ? "" : " on " + rank.host)));
+    file_.write(timeline_name_event("process", rank.rank, 0,
+                                    text("rank {}{}", rank.rank, rank.host.empty() ? "" : " on " + rank.host)));
     file_.write(&rank == &job.ranks.back() ? "\n]}\n" : ",\n");
   }
   file_.commit();

@@ -76,7 +76,8 @@ TEST(CheckCommand, JsonPointsAtTheLinesOfTheEvidence) {
 
 TEST(CheckCommand, JudgesTheJsonOfReadLikeItsLog) {
   const Ended read = run_ringside({"read", project_path("examples/logs/gdr-off.log"), "--format", "json"});
-  EXPECT_THAT(run_check_line("-", read.out).out, testing::StartsWith("FAIL: below-expected. Likeliest cause: gdr-off."));
+  EXPECT_THAT(run_check_line("-", read.out).out,
+              testing::StartsWith("FAIL: below-expected. Likeliest cause: gdr-off."));
 }
 
 TEST(CheckCommand, WritesEachFormat) {

@@ -12,7 +12,8 @@ namespace {
 const MachineRequest two_ranks_per_node{"cpu-cluster", {{"ranks_per_node", "2"}}};
 
 PredictRequest swept_prediction() {
-  return {two_ranks_per_node, {{"nodes", {"1", "2"}}, {"algorithm", {"ring", "binomial-tree"}}}, {.sizes = {1024, 4096}}};
+  return {
+      two_ranks_per_node, {{"nodes", {"1", "2"}}, {"algorithm", {"ring", "binomial-tree"}}}, {.sizes = {1024, 4096}}};
 }
 
 ReplayRequest stencil_replay() {

@@ -131,7 +131,8 @@ std::vector<Run> runs_to_judge(const Logs& logs) {
     }
     if (lend_facts(evidence, bare, runs)) continue;
     const std::filesystem::path folder = folder_of_job(evidence.place.file);
-    if (const auto job = open_jobs.find(folder); job != open_jobs.end() && are_of_one_job(runs[job->second], evidence)) {
+    if (const auto job = open_jobs.find(folder);
+        job != open_jobs.end() && are_of_one_job(runs[job->second], evidence)) {
       add_facts(runs[job->second], evidence);
       continue;
     }

@@ -19,7 +19,7 @@ struct Guess {
   // The NICs per node, and their Gb/s, that fit the evidence too; this machine's own come first. Empty for one node.
   std::vector<int> nic_counts;
   std::vector<double> nic_gigabits;
-  bool nics_known = true;  // their number and rate are in the evidence, or the user's
+  bool nics_known = true;       // their number and rate are in the evidence, or the user's
   bool ports_too_slow = false;  // the evidence gives a rate that no such machine is built with
 };
 

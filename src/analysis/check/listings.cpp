@@ -65,7 +65,8 @@ void lend_ports(Run listing, std::vector<Run>& runs) {
       used = true;
     }
   }
-  if (!used) runs.front().facts.push_back({Topic::note, foreign_listing_note, listing.place.file, {listing.place.file}});
+  if (!used)
+    runs.front().facts.push_back({Topic::note, foreign_listing_note, listing.place.file, {listing.place.file}});
 }
 
 }  // namespace ringside

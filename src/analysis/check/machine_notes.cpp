@@ -16,14 +16,13 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const std::vector<GpuSystem> systems = systems_with(subject.evidence.gpu);
   const bool akin = !systems.empty() && systems.front().machine == simulated.machine && !systems.front().any_nics;
   const bool may_be_akin = systems.empty() && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
-  findings.push_back({Code::machine_differs,
-                      akin || may_be_akin || subject.threshold_replaces_prediction()
-                          ? Severity::info
-                          : Severity::warning,
-                      text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
-                           simulated.gpus ? model : "none"),
-                      "Unless their links are the same, give another --machine, or leave it out for a guess.",
-                      {gpus.front()->place}});
+  findings.push_back(
+      {Code::machine_differs,
+       akin || may_be_akin || subject.threshold_replaces_prediction() ? Severity::info : Severity::warning,
+       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
+            simulated.gpus ? model : "none"),
+       "Unless their links are the same, give another --machine, or leave it out for a guess.",
+       {gpus.front()->place}});
 }
 
 void say_why_not_predicted(const Subject& subject, Findings& findings) {
@@ -44,7 +43,8 @@ void say_why_not_predicted(const Subject& subject, Findings& findings) {
 void state_machine(const Subject& subject, Findings& findings) {
   const Expectation& expectation = subject.expectation;
   for (const Fact* listing : facts_about(subject.run.facts, Topic::note, foreign_listing_note)) {
-    findings.push_back({Code::file_skipped, Severity::info,
+    findings.push_back({Code::file_skipped,
+                        Severity::info,
                         "A listing of ports was left out: it seems to be that of a host that took no part.",
                         "If it stands for every node, save it as ibstat.txt beside the log, without a prompt.",
                         {listing->place}});

@@ -13,8 +13,9 @@ using RunRule = void (*)(const Subject&, Findings&);
 
 /// For valid runs alone.
 constexpr RunRule speed_rules[] = {
-    weigh_threshold, weigh_expectation, state_machine, find_small_sizes,    find_dip,           find_slow_bands,
-    find_slow_types, find_slow_in_place, find_slow_cycles,  find_stalls,   explain_high_figure, find_reduced_sweep, rank_suspects,
+    weigh_threshold,     weigh_expectation,  state_machine,      find_small_sizes, find_dip,
+    find_slow_bands,     find_slow_types,    find_slow_in_place, find_slow_cycles, find_stalls,
+    explain_high_figure, find_reduced_sweep, rank_suspects,
 };
 
 }  // namespace
@@ -57,7 +58,8 @@ Findings judge_run(Subject& subject, const Findings& notes) {
 }
 
 void judge_together(const std::vector<Judgement>& runs, Findings& findings) {
-  for (const auto rule : {find_hosts_short_of_gpus, find_rank_count_step, find_limit_inside_node, find_faster_ways}) rule(runs, findings);
+  for (const auto rule : {find_hosts_short_of_gpus, find_rank_count_step, find_limit_inside_node, find_faster_ways})
+    rule(runs, findings);
 }
 
 }  // namespace ringside

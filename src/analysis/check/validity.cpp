@@ -128,8 +128,8 @@ std::vector<double> announced_sizes_without_row(const Run& run) {
   const std::string step = setting("step");
   const double by = to_number(step.substr(0, step.find('('))).value_or(0);
   const bool multiplies = step.ends_with("(factor)");
-  const double last = to_number(value_of(run.facts, Topic::note, "memory"))
-                          .value_or(to_number(setting("maxBytes")).value_or(0));
+  const double last =
+      to_number(value_of(run.facts, Topic::note, "memory")).value_or(to_number(setting("maxBytes")).value_or(0));
   double size = to_number(setting("minBytes")).value_or(0);
   if (size <= 0 || (multiplies ? by <= 1 : by <= 0 || !step.ends_with("(bytes)"))) return {};
   std::set<double> printed;
@@ -148,12 +148,12 @@ std::vector<double> announced_sizes_without_row(const Run& run) {
 void find_missing_rows(const Run& run, Findings& findings) {
   const std::vector<double> missing = announced_sizes_without_row(run);
   if (missing.empty()) return;
-  findings.push_back({Code::sizes_skipped,
-                      Severity::warning,
-                      text("{} has no row for {}{}, which its header announces.", describe(run), format_bytes(missing.back()),
-                           missing.size() == 1 ? "" : " and " + counted(std::ssize(missing) - 1, "smaller size")),
-                      "Check the whole log, not an excerpt, or run it again.",
-                      places_of(facts_about(run.facts, Topic::setting, "maxBytes"))});
+  findings.push_back(
+      {Code::sizes_skipped, Severity::warning,
+       text("{} has no row for {}{}, which its header announces.", describe(run), format_bytes(missing.back()),
+            missing.size() == 1 ? "" : " and " + counted(std::ssize(missing) - 1, "smaller size")),
+       "Check the whole log, not an excerpt, or run it again.",
+       places_of(facts_about(run.facts, Topic::setting, "maxBytes"))});
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ Explanation explain_monitored_barrier(const Symptom& symptom) {
 
 constexpr KnownFailure connections_rows[] = {
     {Code::host_unreachable, Gravity::fatal_here,
-     "ssh: connect to host|ssh: Could not resolve|Permission denied (publickey|: connect timeout|ssh exited with exit code 255",
+     "ssh: connect to host|ssh: Could not resolve|Permission denied (publickey|: connect timeout|ssh exited with exit "
+     "code 255",
      [](const Symptom&) -> Explanation {
        return {"The launcher could not log in to a host, so nothing ran there.",
                {{"Check that the host is up, and that ssh reaches it without a password."}}};

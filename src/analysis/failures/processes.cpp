@@ -22,7 +22,9 @@ constexpr KnownFailure processes_rows[] = {
            {{"Run ldd on it on that host, and pass LD_LIBRARY_PATH to the ranks (with mpirun, -x LD_LIBRARY_PATH)."}}};
      }},
     {Code::program_not_loaded, Gravity::fatal_here,
-     "execve():|unable to launch the specified|unable to find the specified executable|HYDU_create_process|: line &: No such file or directory|sh: &: No such file or directory|: command not found|sh: &: not found|: line &: Permission denied",
+     "execve():|unable to launch the specified|unable to find the specified executable|HYDU_create_process|: line &: "
+     "No such file or directory|sh: &: No such file or directory|: command not found|sh: &: not found|: line &: "
+     "Permission denied",
      [](const Symptom&) -> Explanation {
        return {"The launcher could not start the program.", {{"Install it at the same path on every host."}}};
      }},
@@ -43,8 +45,7 @@ constexpr KnownFailure processes_rows[] = {
                {{"Read the scheduler's reason (sinfo -R), and that node's console and dmesg."}}};
      }},
     {Code::job_killed, Gravity::echo, "killed by signal: Terminated"},
-    {Code::job_killed, Gravity::fatal,
-     "DUE TO PREEMPTION|DUE TO JOB REQUEUE|TERM_PREEMPT|TERM_OWNER|TERM_ADMIN",
+    {Code::job_killed, Gravity::fatal, "DUE TO PREEMPTION|DUE TO JOB REQUEUE|TERM_PREEMPT|TERM_OWNER|TERM_ADMIN",
      [](const Symptom&) -> Explanation {
        return {"The scheduler ended the job, for the reason that it gives.",
                {{"Read the scheduler's record of the job and its nodes (sacct, sinfo -R)."}}};

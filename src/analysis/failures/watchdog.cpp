@@ -78,7 +78,7 @@ void name_culprits(const Run& run, const std::vector<Wait>& waits, const Wait& m
                                               ranks_in_words(wait.ranks), call_in_words(wait), call_in_words(main)),
                                          wait.ranks, wait.ranks.size() < main.ranks.size(), {wait.place, main.place}));
     } else if (wait.group == main.group && wait.sequence < main.sequence && !is_point_to_point(wait) &&
- !is_point_to_point(main)) {
+               !is_point_to_point(main)) {
       findings.push_back(culprit_finding(Code::rank_absent,
                                          text("The others wait in {} for {}, which got only as far as number {}.",
                                               call_in_words(main), ranks_in_words(wait.ranks), wait.sequence),

@@ -1,6 +1,6 @@
-// Follows who waits for whom to its end. What the dumps prove comes first: calls that differ, a GPU that stopped, a host
-// that made no further call. Then a circle of waits. Only then is a rank blamed for having no dump, since dumps also get
-// lost. If nothing is found, all ranks agree, and none is to blame.
+// Follows who waits for whom to its end. What the dumps prove comes first: calls that differ, a GPU that stopped, a
+// host that made no further call. Then a circle of waits. Only then is a rank blamed for having no dump, since dumps
+// also get lost. If nothing is found, all ranks agree, and none is to blame.
 #include <algorithm>
 #include <set>
 
@@ -135,10 +135,11 @@ class HangReading {
       if (stopped.empty() || (!left_behind && call->started.empty())) continue;
       const std::vector<int>& others = left_behind ? call->passed : call->started;
       add(Code::gpu_stopped,
-          text("the GPU of {} stopped at {}{}, which {} {} already {}.", job_.in_words(stopped), standing_of(stopped[0]),
-               from(dump_of(stopped[0]).source_of_unfinished), job_.in_words(others), others.size() == 1 ? "has" : "have",
-               left_behind ? "finished" : "begun"),
-          "Look for a CUDA error in that rank's log, and for Xid or amdgpu lines in its host's dmesg. If there are none, "
+          text("the GPU of {} stopped at {}{}, which {} {} already {}.", job_.in_words(stopped),
+               standing_of(stopped[0]), from(dump_of(stopped[0]).source_of_unfinished), job_.in_words(others),
+               others.size() == 1 ? "has" : "have", left_behind ? "finished" : "begun"),
+          "Look for a CUDA error in that rank's log, and for Xid or amdgpu lines in its host's dmesg. If there are "
+          "none, "
           "a kernel before that call never ends.",
           stopped, true, {others.front()});
     }
@@ -153,14 +154,17 @@ class HangReading {
         if (graph_.ranks[rank].unfinished >= 0 || !named.insert(rank).second) continue;
         const RankDump& dump = dump_of(rank);
         const std::string last =
-            dump.calls.empty() ? "It has no unfinished call"
-                               : text("Its last call was {}{}", graph_.call_in_words(rank, static_cast<int>(dump.calls.size()) - 1),
-                                      from(dump.source_of_last));
+            dump.calls.empty()
+                ? "It has no unfinished call"
+                : text("Its last call was {}{}", graph_.call_in_words(rank, static_cast<int>(dump.calls.size()) - 1),
+                       from(dump.source_of_last));
         add(Code::rank_absent,
-            text("{} never began the call that {} {} for: {}. {}, so it is stuck or busy on the host, or has left its loop.",
+            text("{} never began the call that {} {} for: {}. {}, so it is stuck or busy on the host, or has left its "
+                 "loop.",
                  job_.in_words({rank}), job_.in_words(call->present), call->present.size() == 1 ? "waits" : "wait",
                  standing_of(call->present.front()), last),
-            "See what it is doing (py-spy dump --pid PID): usually it loads data, saves a checkpoint, waits for a lock, or "
+            "See what it is doing (py-spy dump --pid PID): usually it loads data, saves a checkpoint, waits for a "
+            "lock, or "
             "had fewer batches than the others.",
             {rank}, true, {call->present.front()});
       }
@@ -182,7 +186,8 @@ class HangReading {
 
   void blame_order(const std::vector<int>& odd, const std::vector<int>& witnesses) {
     add(Code::order_differs,
-        text("{} left the order of calls that the others and its own earlier steps kept, by skipping or swapping one. It "
+        text("{} left the order of calls that the others and its own earlier steps kept, by skipping or swapping one. "
+             "It "
              "waits in {}{}, for ranks that wait for it elsewhere.",
              job_.in_words(odd), standing_of(odd[0]), from(dump_of(odd[0]).source_of_unfinished)),
         order_advice, odd, true, witnesses);
@@ -203,8 +208,9 @@ class HangReading {
     add(Code::order_differs,
         text("{} wait for each other in a circle: rank {} in {}, for rank {}, which is in {}. {}", job_.in_words(cycle),
              first, standing_of(first), second, standing_of(second),
-             std::any_of(cycle.begin(), cycle.end(), lacks_a_rank) ? "They also wait for a rank that has no dump."
-                                                                   : "None of them left the pattern of its earlier steps."),
+             std::any_of(cycle.begin(), cycle.end(), lacks_a_rank)
+                 ? "They also wait for a rank that has no dump."
+                 : "None of them left the pattern of its earlier steps."),
         order_advice, cycle, false);
   }
 
@@ -262,10 +268,10 @@ class HangReading {
     if (!culprits.empty()) message += ", because of " + job_.in_words(culprits);
     findings_.insert(findings_.begin(), {Code::job_hung, Severity::error, message + ".", "", files_of(victims)});
     if (culprits.empty() || victims.empty()) return;
-    findings_.push_back(job_.about({Code::collective_timeout, Severity::error,
-                                    text("These only wait, directly or through each other: {}.", job_.in_words(victims)),
-                                    "", files_of(victims)},
-                                   victims, false));
+    findings_.push_back(job_.about(
+        {Code::collective_timeout, Severity::error,
+         text("These only wait, directly or through each other: {}.", job_.in_words(victims)), "", files_of(victims)},
+        victims, false));
   }
 
   Finding missing_dumps() const {
@@ -312,19 +318,23 @@ class HangReading {
     if (!missing_.empty()) return {missing_dumps()};
     const auto is_empty = [](const RankDump* dump) { return dump->calls.empty(); };
     if (std::all_of(dumps_.begin(), dumps_.end(), is_empty))
-      return {{Code::no_timings, Severity::warning, "The dumps hold no calls.", capture_advice, {{dumps_.front()->file}}}};
+      return {
+          {Code::no_timings, Severity::warning, "The dumps hold no calls.", capture_advice, {{dumps_.front()->file}}}};
     if (const std::vector<int> behind = ranks_behind(); !behind.empty()) {
-      return {job_.about({Code::ranks_behind, Severity::warning,
-                          text("No call is unfinished, but {} made fewer than the others. Either the dumps were written "
-                               "at different moments, or the others gave up waiting.",
-                               job_.in_words(behind)),
-                          "Add the job's log, which shows whether a call timed out.", files_of(behind)},
-                         behind, false)};
+      return {
+          job_.about({Code::ranks_behind, Severity::warning,
+                      text("No call is unfinished, but {} made fewer than the others. Either the dumps were written "
+                           "at different moments, or the others gave up waiting.",
+                           job_.in_words(behind)),
+                      "Add the job's log, which shows whether a call timed out.", files_of(behind)},
+                     behind, false)};
     }
-    return {{Code::no_hang, Severity::info,
+    return {{Code::no_hang,
+             Severity::info,
              text("All {} agree on their calls, and have finished them. Dumps say nothing about speed.",
                   counted(job_.count, "rank")),
-             "", {{dumps_.front()->file}}}};
+             "",
+             {{dumps_.front()->file}}}};
   }
 
   std::vector<Standing> standings() const {
@@ -335,7 +345,8 @@ class HangReading {
     };
     std::vector<Standing> all;
     for (const int rank : culprits_) {
-      if (graph_.ranks[rank].dump != nullptr && graph_.ranks[rank].unfinished < 0) all.push_back({{rank}, "", {}, quiet(rank)});
+      if (graph_.ranks[rank].dump != nullptr && graph_.ranks[rank].unfinished < 0)
+        all.push_back({{rank}, "", {}, quiet(rank)});
     }
     for (const WaitGraph::Call* call : stuck_) {
       Standing& standing = all.emplace_back(call->present, standing_of(call->present.front()));

@@ -29,7 +29,8 @@ Findings judge_ras_reports(const std::vector<RasReport>& reports);
 /// The settings that make every rank leave a dump.
 constexpr const char* capture_advice =
     "To get every rank's dump next time, set TORCH_FR_BUFFER_SIZE=2000 (before PyTorch 2.8, "
-    "TORCH_NCCL_TRACE_BUFFER_SIZE), TORCH_NCCL_DUMP_ON_TIMEOUT=1, TORCH_NCCL_ENABLE_TIMING=1, and TORCH_FR_DUMP_TEMP_FILE "
+    "TORCH_NCCL_TRACE_BUFFER_SIZE), TORCH_NCCL_DUMP_ON_TIMEOUT=1, TORCH_NCCL_ENABLE_TIMING=1, and "
+    "TORCH_FR_DUMP_TEMP_FILE "
     "(TORCH_NCCL_DEBUG_INFO_TEMP_FILE) to a prefix on a shared disk.";
 
 }  // namespace ringside

@@ -26,8 +26,8 @@ void for_each_collective(const WaitGraph& graph, Take take) {
       const RankDump::Call& call = dump->calls[index];
       const RankDump::CallKind& kind = dump->kinds[call.kind];
       if (kind.operation.role != OperationName::Role::collective || !kind.operation.collective) continue;
-      take(graph.ranks[rank].groups[kind.group], call.sequence, hashes[call.kind] + size_counts[call.kind] * call.elements,
-           CallOfRank{rank, index});
+      take(graph.ranks[rank].groups[kind.group], call.sequence,
+           hashes[call.kind] + size_counts[call.kind] * call.elements, CallOfRank{rank, index});
     }
   }
 }

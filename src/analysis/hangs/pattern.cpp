@@ -22,8 +22,9 @@ Signatures signatures_of_kinds(const WaitGraph& graph, int rank) {
     const std::vector<int>& members = graph.groups[graph.ranks[rank].groups[kind.group]].members;
     const int stride = members.size() > 1 ? members[1] - members[0] : 0;
     const int distance = kind.peer >= 0 && kind.peer < std::ssize(members) ? members[kind.peer] - rank : 0;
-    signatures.push_back(std::hash<std::string>()(text("{} {} {} {} {} {}", dump.groups[kind.group].description,
-                                                       members.size(), stride, kind.operation.words, kind.type, distance)));
+    signatures.push_back(
+        std::hash<std::string>()(text("{} {} {} {} {} {}", dump.groups[kind.group].description, members.size(), stride,
+                                      kind.operation.words, kind.type, distance)));
   }
   return signatures;
 }
@@ -35,7 +36,8 @@ Signatures calls_up_to(const WaitGraph& graph, int rank, int last, bool with_siz
   Signatures calls;
   for (int at = last; at >= 0; --at) {
     const RankDump::Call& call = dump.calls[at];
-    calls.push_back(of_kinds[call.kind] + (with_sizes && dump.kinds[call.kind].operation.is_even() ? call.elements : 0));
+    calls.push_back(of_kinds[call.kind] +
+                    (with_sizes && dump.kinds[call.kind].operation.is_even() ? call.elements : 0));
   }
   return calls;
 }

@@ -19,12 +19,14 @@ Finding about_processes(Finding finding, const std::set<ProcessId>& processes, c
   std::map<std::string, int> sizes;
   for (const RasReport::Communicator& communicator : report.communicators) sizes[communicator.name] = communicator.size;
   std::map<std::pair<std::string, std::string>, int> counted_ranks;
-  for (const RasReport::Count& count : report.counts) counted_ranks[{count.communicator, count.operation}] += count.ranks;
+  for (const RasReport::Count& count : report.counts)
+    counted_ranks[{count.communicator, count.operation}] += count.ranks;
   std::map<ProcessId, int> global;
   for (const RasReport::Count& count : report.counts) {
     if (std::max(sizes[count.communicator], counted_ranks[{count.communicator, count.operation}]) != report.job_ranks)
       continue;
-    for (const RasReport::Process& process : count.processes) global.try_emplace({process.host, process.pid}, process.rank);
+    for (const RasReport::Process& process : count.processes)
+      global.try_emplace({process.host, process.pid}, process.rank);
   }
   for (const RasReport::Process& process : report.lost) {
     if (process.communicator_size == report.job_ranks) global.try_emplace({process.host, process.pid}, process.rank);
@@ -36,7 +38,8 @@ Finding about_processes(Finding finding, const std::set<ProcessId>& processes, c
     const int rank = global.contains(process) ? global.at(process) : -1;
     if (rank >= 0) ranks.insert(rank);
     hosts.insert(process.first);
-    names.push_back(text("process {} on {}{}", process.second, process.first, rank < 0 ? "" : text(" (rank {})", rank)));
+    names.push_back(
+        text("process {} on {}{}", process.second, process.first, rank < 0 ? "" : text(" (rank {})", rank)));
   }
   finding.message += text(": {}.", listed(names));
   finding.hosts.assign(hosts.begin(), hosts.end());
@@ -60,7 +63,8 @@ struct Laggards {
 Laggards laggards_in(const RasReport& report) {
   std::map<std::pair<std::string_view, std::string_view>, std::pair<std::int64_t, std::int64_t>> spans;
   for (const RasReport::Count& count : report.counts) {
-    auto& [least, most] = spans.try_emplace({count.communicator, count.operation}, count.launched, count.launched).first->second;
+    auto& [least, most] =
+        spans.try_emplace({count.communicator, count.operation}, count.launched, count.launched).first->second;
     least = std::min(least, count.launched);
     most = std::max(most, count.launched);
   }
@@ -108,7 +112,8 @@ Findings judge_ras_reports(const std::vector<RasReport>& reports) {
   const RasReport* before = reports.size() > 1 ? &reports[reports.size() - 2] : nullptr;
   const bool same_counts = before != nullptr && launches_of(*before) == launches_of(last);
   if (before != nullptr && !same_counts && !before->counts.empty() && !last.counts.empty())
-    return {{Code::no_hang, Severity::info, "The job went on between the last two reports of ncclras.", "", {{last.file}}}};
+    return {
+        {Code::no_hang, Severity::info, "The job went on between the last two reports of ncclras.", "", {{last.file}}}};
   if (!same_counts || !laggards.counts_differ) {
     return {{Code::ranks_behind,
              Severity::warning,
@@ -117,17 +122,19 @@ Findings judge_ras_reports(const std::vector<RasReport>& reports) {
              "Save two reports a minute apart (ncclras -f json), and check them together.",
              {{last.file}}}};
   }
-  Findings findings = {{Code::job_hung,
-                        Severity::error,
-                        "The job hung: two reports of ncclras give the same counts of operations, and the ranks differ.",
-                        "",
-                        {{before->file}, {last.file}}}};
+  Findings findings = {
+      {Code::job_hung,
+       Severity::error,
+       "The job hung: two reports of ncclras give the same counts of operations, and the ranks differ.",
+       "",
+       {{before->file}, {last.file}}}};
   if (laggards.processes.empty()) {
     findings.front().next_step = "The report doesn't name the ranks that are behind; ncclras -f json does.";
   } else {
-    findings.push_back(about_processes({Code::rank_absent, Severity::error, "These never launched what the others wait in",
-                                        "See what they are doing (py-spy dump --pid PID)."},
-                                       laggards.processes, last, true));
+    findings.push_back(
+        about_processes({Code::rank_absent, Severity::error, "These never launched what the others wait in",
+                         "See what they are doing (py-spy dump --pid PID)."},
+                        laggards.processes, last, true));
   }
   return findings;
 }

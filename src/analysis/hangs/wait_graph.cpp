@@ -18,7 +18,8 @@ void join_groups(WaitGraph& graph) {
     if (graph.ranks[rank].dump == nullptr) continue;
     for (const ProcessGroup& own : graph.ranks[rank].dump->groups) {
       const bool whole_job = own.name == ProcessGroup::default_name;
-      const auto [number, fresh] = numbers.try_emplace({own.name, whole_job ? 0 : own.members.at(0)}, graph.groups.size());
+      const auto [number, fresh] =
+          numbers.try_emplace({own.name, whole_job ? 0 : own.members.at(0)}, graph.groups.size());
       graph.ranks[rank].groups.push_back(number->second);
       if (fresh) {
         const bool described = !own.description.empty() && own.description != "undefined";
@@ -72,7 +73,8 @@ std::vector<const RankDump::Call*> batch_of(const WaitGraph::Rank& rank) {
   for (std::size_t at = rank.unfinished; at < calls.size(); ++at) {
     const RankDump::CallKind& kind = rank.dump->kinds[calls[at].kind];
     if (kind.operation.role == CallRole::collective) break;
-    if (!batch.empty() && (calls[at].sequence != batch[0]->sequence || kind.group != rank.dump->kinds[batch[0]->kind].group))
+    if (!batch.empty() &&
+        (calls[at].sequence != batch[0]->sequence || kind.group != rank.dump->kinds[batch[0]->kind].group))
       break;
     batch.push_back(&calls[at]);
   }
@@ -131,7 +133,8 @@ std::string WaitGraph::call_in_words(int rank, int index) const {
   const RankDump::Call& call = ranks[rank].dump->calls[index];
   const RankDump::CallKind& kind = ranks[rank].dump->kinds[call.kind];
   if (kind.operation.role == CallRole::collective)
-    return text("{} number {} of {}", kind.operation.words, call.sequence, groups[ranks[rank].groups[kind.group]].words);
+    return text("{} number {} of {}", kind.operation.words, call.sequence,
+                groups[ranks[rank].groups[kind.group]].words);
   const int peer = peer_of(rank, call);
   const bool sends = kind.operation.role == CallRole::send;
   return text("a {}{}", kind.operation.words, peer < 0 ? "" : text(" {} rank {}", sends ? "to" : "from", peer));
@@ -149,7 +152,8 @@ WaitGraph wait_graph_of(const std::vector<const RankDump*>& dumps, int job_ranks
     progress.push_back(progress_of(rank));
     if (rank.dump == nullptr) continue;
     const std::vector<RankDump::Call>& calls = rank.dump->calls;
-    const auto call = std::find_if(calls.begin(), calls.end(), [](auto& one) { return one.state != CallState::completed; });
+    const auto call =
+        std::find_if(calls.begin(), calls.end(), [](auto& one) { return one.state != CallState::completed; });
     if (call == calls.end()) continue;
     const RankDump::CallKind& kind = rank.dump->kinds[call->kind];
     const bool collective = kind.operation.role == CallRole::collective;

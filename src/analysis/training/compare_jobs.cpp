@@ -14,7 +14,8 @@ namespace {
 
 JudgedJob judge_side(const Timeline& job, const char* side, const CompareOptions& options) {
   if (job.traces.empty())
-    throw InputError(text("nothing to compare: {} has no profiler traces; 'ringside check' reads a job's other files", side));
+    throw InputError(
+        text("nothing to compare: {} has no profiler traces; 'ringside check' reads a job's other files", side));
   const std::vector<const RankTrace*> traces = captures_in(job).back();
   return judge_traces(traces, ranks_of_capture(traces), {.machine = options.machine});
 }
@@ -29,7 +30,8 @@ std::map<std::string, std::map<int, double>> work_by_part(const JobGraph& graph)
     std::map<int, double>& by_rank = node.kind == transfer
                                          ? by_part["transfers of " + graph.calls[node.call].operation.words]
                                          : by_label[{node.kind <= operation ? host : kernel, node.label}];
-    by_rank[graph.ranks[node.trace].rank] += static_cast<double>(node.end - node.begin) / 1e9 / static_cast<double>(graph.steps.size());
+    by_rank[graph.ranks[node.trace].rank] +=
+        static_cast<double>(node.end - node.begin) / 1e9 / static_cast<double>(graph.steps.size());
   }
   for (const auto& [part, by_rank] : by_label) {
     const std::string name = part.second == 0 ? "work outside annotations" : label_in_words(graph.labels[part.second]);
@@ -40,7 +42,8 @@ std::map<std::string, std::map<int, double>> work_by_part(const JobGraph& graph)
 }
 
 /// A part that changed on few ranks counts by the rank where it changed most, since the others wait for that one.
-std::vector<JobChange::Part> parts_that_changed(const JobProfile& base, const JobProfile& changed, double least_seconds) {
+std::vector<JobChange::Part> parts_that_changed(const JobProfile& base, const JobProfile& changed,
+                                                double least_seconds) {
   constexpr std::size_t most_parts = 8;
   auto before = work_by_part(*base.graph);
   auto after = work_by_part(*changed.graph);
@@ -56,7 +59,8 @@ std::vector<JobChange::Part> parts_that_changed(const JobProfile& base, const Jo
     JobChange::Part part{words, mean(before[words], base), mean(by_rank, changed)};
     const double usual = growth(part);
     for (const auto& [rank, seconds] : by_rank) {
-      const JobChange::Part own{text("{} of rank {}", words, rank), before[words].contains(rank) ? before[words][rank] : part.base, seconds};
+      const JobChange::Part own{text("{} of rank {}", words, rank),
+                                before[words].contains(rank) ? before[words][rank] : part.base, seconds};
       if (growth(own) > std::max(growth(part), 1.5 * usual)) part = own;
     }
     if (growth(part) >= least_seconds) parts.push_back(std::move(part));
@@ -92,33 +96,40 @@ Comparisons compare_jobs(const Timeline& base, const Timeline& changed, const Co
   JobChange change{step_shares_of(before.profile), step_shares_of(after.profile), 100 * (is / was - 1),
                    parts_that_changed(before.profile, after.profile, 0.01 * was)};
   Comparisons result;
-  result.verdict = change_of_steps(before.profile.step_seconds, after.profile.step_seconds, change.change_percent, options);
-  const std::vector<Place> places = {{after.profile.graph->ranks.front().file}, {before.profile.graph->ranks.front().file}};
+  result.verdict =
+      change_of_steps(before.profile.step_seconds, after.profile.step_seconds, change.change_percent, options);
+  const std::vector<Place> places = {{after.profile.graph->ranks.front().file},
+                                     {before.profile.graph->ranks.front().file}};
   const std::string steps = text("A step takes {}, and took {} ({})", format_seconds(is), format_seconds(was),
                                  signed_percent(change.change_percent));
-  const auto grew = std::find_if(change.parts.begin(), change.parts.end(), [](auto& part) { return part.changed > part.base; });
+  const auto grew =
+      std::find_if(change.parts.begin(), change.parts.end(), [](auto& part) { return part.changed > part.base; });
   if (result.verdict == Change::slower) {
-    result.findings.push_back({Code::slower, Severity::error,
-                               steps + (grew == change.parts.end()
-                                            ? "."
-                                            : text(". What grew most is {}, from {} to {}.", grew->words,
-                                                   format_seconds(grew->base), format_seconds(grew->changed))),
-                               "", places});
+    result.findings.push_back(
+        {Code::slower, Severity::error,
+         steps + (grew == change.parts.end() ? "."
+                                             : text(". What grew most is {}, from {} to {}.", grew->words,
+                                                    format_seconds(grew->base), format_seconds(grew->changed))),
+         "", places});
   } else if (result.verdict == Change::unstable) {
-    result.findings.push_back({Code::unstable, Severity::warning, steps + ", but the steps are too few or vary too much to tell.",
+    result.findings.push_back({Code::unstable, Severity::warning,
+                               steps + ", but the steps are too few or vary too much to tell.",
                                "Profile ten steps or more on both sides.", places});
   }
   for (const Finding& finding : after.findings) {
-    const auto is_old = [&](const Finding& old) { return old.code == finding.code && old.ranks == finding.ranks && old.severity == finding.severity; };
+    const auto is_old = [&](const Finding& old) {
+      return old.code == finding.code && old.ranks == finding.ranks && old.severity == finding.severity;
+    };
     const bool explains = result.verdict == Change::slower && role_of(finding.code) == Role::shortfall &&
                           std::none_of(before.findings.begin(), before.findings.end(), is_old);
     if (explains || finding.code == Code::run_truncated) result.findings.push_back(finding);
     if (finding.code == Code::run_truncated) result.verdict = std::max(result.verdict, Change::unjudged);
   }
   if (before.profile.job_ranks != after.profile.job_ranks) {
-    result.findings.push_back({Code::settings_changed, Severity::warning,
-                               text("The job went from {} to {}.", counted(before.profile.job_ranks, "rank"), after.profile.job_ranks),
-                               "", places});
+    result.findings.push_back(
+        {Code::settings_changed, Severity::warning,
+         text("The job went from {} to {}.", counted(before.profile.job_ranks, "rank"), after.profile.job_ranks), "",
+         places});
   }
   result.job = std::make_shared<JobChange>(std::move(change));
   return result;

@@ -14,7 +14,8 @@ namespace ringside {
 Findings judge_inspector_logs(const std::vector<InspectorLog>& logs) {
   // Some of the waiting is hidden under compute, which these logs don't show.
   constexpr double least_share = 0.2;
-  std::map<std::tuple<std::string_view, Collective, std::int64_t>, std::vector<std::pair<double, std::size_t>>> operations;
+  std::map<std::tuple<std::string_view, Collective, std::int64_t>, std::vector<std::pair<double, std::size_t>>>
+      operations;
   std::vector<double> spans;
   for (std::size_t at = 0; at < logs.size(); ++at) {
     const std::vector<InspectorLog::Record>& records = logs[at].records;
@@ -22,9 +23,11 @@ Findings judge_inspector_logs(const std::vector<InspectorLog>& logs) {
     for (const InspectorLog::Record& record : records) {
       busy += record.seconds;
       if (operation_named(name_of(record.collective)).needs_all())
-        operations[{logs[at].communicators[record.communicator].id, record.collective, record.sequence}].emplace_back(record.seconds, at);
+        operations[{logs[at].communicators[record.communicator].id, record.collective, record.sequence}].emplace_back(
+            record.seconds, at);
     }
-    spans.push_back(records.empty() ? 0 : std::max(busy, records.back().written_seconds - records.front().written_seconds));
+    spans.push_back(records.empty() ? 0
+                                    : std::max(busy, records.back().written_seconds - records.front().written_seconds));
   }
   std::vector<double> waited(logs.size());
   std::vector<double> caused(logs.size());
@@ -42,22 +45,24 @@ Findings judge_inspector_logs(const std::vector<InspectorLog>& logs) {
     const auto whole = std::max_element(log.communicators.begin(), log.communicators.end(),
                                         [](auto& a, auto& b) { return a.size < b.size; });
     const bool ranked = whole->size >= std::ssize(logs);
-    findings.push_back({Code::straggler,
-                        Severity::error,
-                        text("Process {} on {}{} hardly ever waits, while the others wait for it for {:.0f}% of the time.",
-                             log.pid, log.host, ranked ? text(" (rank {})", whole->rank) : "", 100 * caused[at] / span),
-                        "A profiler's trace of a few steps shows whether it is its host or its GPU.",
-                        {{log.file}},
-                        {log.host},
-                        ranked ? std::vector{whole->rank} : std::vector<int>{},
-                        true});
+    findings.push_back(
+        {Code::straggler,
+         Severity::error,
+         text("Process {} on {}{} hardly ever waits, while the others wait for it for {:.0f}% of the time.", log.pid,
+              log.host, ranked ? text(" (rank {})", whole->rank) : "", 100 * caused[at] / span),
+         "A profiler's trace of a few steps shows whether it is its host or its GPU.",
+         {{log.file}},
+         {log.host},
+         ranked ? std::vector{whole->rank} : std::vector<int>{},
+         true});
   }
   if (!findings.empty()) return findings;
-  return {{Code::no_timings,
-           Severity::warning,
-           "The inspector's logs show no rank that keeps the others waiting, but they can't show that the job is healthy.",
-           "Add a profiler's trace of a few steps from each rank.",
-           {{logs.front().file}}}};
+  return {
+      {Code::no_timings,
+       Severity::warning,
+       "The inspector's logs show no rank that keeps the others waiting, but they can't show that the job is healthy.",
+       "Add a profiler's trace of a few steps from each rank.",
+       {{logs.front().file}}}};
 }
 
 }  // namespace ringside

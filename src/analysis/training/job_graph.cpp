@@ -21,7 +21,8 @@ std::vector<StepRange> steps_in(const RankTrace& trace) {
     if (event.kind == RankTrace::Kind::step && (marked.empty() || event.begin > marked.back().begin)) {
       if (!marked.empty()) marked.back().end = std::min(marked.back().end, event.begin);
       marked.push_back({to_integer(name.substr(name.find('#') + 1)).value_or(0), event.begin, event.end});
-    } else if (event.kind == RankTrace::Kind::annotation && name.starts_with("Optimizer.step#") && event.end > last_end) {
+    } else if (event.kind == RankTrace::Kind::annotation && name.starts_with("Optimizer.step#") &&
+               event.end > last_end) {
       if (last_end >= 0) optimised.push_back({std::ssize(optimised), last_end, event.end});
       last_end = event.end;
     }
@@ -131,7 +132,8 @@ JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks
   for (MatchedCall& matched : matching.calls) {
     JobGraph::Call& call = graph.calls.emplace_back(std::move(matched.operation), matched.group, matched.total_bytes);
     call.is_matched = matched.is_matched;
-    for (const MatchedCall::Member& member : matched.members) call.arrivals.push_back(arrivals[member.trace].at(member.event));
+    for (const MatchedCall::Member& member : matched.members)
+      call.arrivals.push_back(arrivals[member.trace].at(member.event));
     std::sort(call.arrivals.begin(), call.arrivals.end());
     join_members(graph, static_cast<int>(graph.calls.size()) - 1);
   }
@@ -190,7 +192,8 @@ std::vector<double> step_seconds(const JobGraph& graph, const NodeTimes& times) 
 }
 
 double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(std::max<std::size_t>(values.size(), 1));
+  return std::accumulate(values.begin(), values.end(), 0.0) /
+         static_cast<double>(std::max<std::size_t>(values.size(), 1));
 }
 
 double replayed_step_seconds(const JobGraph& graph, const Durations& durations) {

@@ -77,7 +77,8 @@ bool is_about_waits(const Finding& finding) {
 /// effect, even where that rank's dump shows nothing wrong.
 void weigh_against_logs(Findings& findings, const JobRanks& ranks, std::vector<Judgement>& runs) {
   const bool hung = find_code(findings, Code::job_hung) != nullptr;
-  const bool names_culprit = std::any_of(findings.begin(), findings.end(), [](const Finding& one) { return one.blames; });
+  const bool names_culprit =
+      std::any_of(findings.begin(), findings.end(), [](const Finding& one) { return one.blames; });
   std::vector<const Finding*> errors;
   for (Judgement& judged : runs) {
     if (judged.run.tool != job_output_tool) continue;
@@ -89,7 +90,8 @@ void weigh_against_logs(Findings& findings, const JobRanks& ranks, std::vector<J
       if (one.hosts.empty() && one.blames) one.hosts = ranks.hosts_of(one.ranks);
       if (one.blames && one.severity == Severity::error && !is_about_waits(one)) errors.push_back(&one);
     }
-    if (judged.verdict == Verdict::invalid) std::erase_if(findings, [](const Finding& one) { return one.code == Code::no_hang; });
+    if (judged.verdict == Verdict::invalid)
+      std::erase_if(findings, [](const Finding& one) { return one.code == Code::no_hang; });
   }
   if (errors.empty()) return;
   const auto is_named_in_log = [&](int rank) {
@@ -163,7 +165,8 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
     if (dumped_jobs.size() > 1) ranks = {};
     ranks.count = std::max(ranks.count, ranks_in_dumps(dumps));
     // Gloo's dumps may not say how many ranks there are.
-    for (const Run* log : logs) ranks.count = std::max(ranks.count, dumped_jobs.size() > 1 ? 0 : log->ranks.value_or(0));
+    for (const Run* log : logs)
+      ranks.count = std::max(ranks.count, dumped_jobs.size() > 1 ? 0 : log->ranks.value_or(0));
     add_hosts_in_logs(logs, ranks);
     DumpsJudged judged = judge_dumps(latest_dumps(dumps), ranks);
     add(judged.findings);

@@ -147,7 +147,8 @@ class CallMatcher {
     for (int group = 0; group < std::ssize(lists_); ++group) {
       const std::vector<CallList>& lists = lists_[group];
       const std::size_t first = result_.calls.size();
-      for (std::ptrdiff_t at = 0; at < lists.front().size(); ++at) add_call(group, lists.front().trace, lists.front().events[at]);
+      for (std::ptrdiff_t at = 0; at < lists.front().size(); ++at)
+        add_call(group, lists.front().trace, lists.front().events[at]);
       for (std::size_t at = 1; at < lists.size(); ++at) join(group, first, lists[at], (shift++)->shift);
       const std::vector<int>& ranks = result_.groups[group].ranks;
       const auto traced = std::count_if(ranks.begin(), ranks.end(), [&](int rank) { return has_trace(rank); });
@@ -159,7 +160,8 @@ class CallMatcher {
 
  private:
   bool has_trace(int rank) const {
-    const auto found = std::partition_point(traces_.begin(), traces_.end(), [&](auto* one) { return one->rank < rank; });
+    const auto found =
+        std::partition_point(traces_.begin(), traces_.end(), [&](auto* one) { return one->rank < rank; });
     return found != traces_.end() && (*found)->rank == rank;
   }
 
@@ -172,7 +174,8 @@ class CallMatcher {
     const ProcessGroup& own = call.group < 0 ? unnamed : trace.groups[call.group];
     const bool whole_job = own.name.empty() || own.name == ProcessGroup::default_name;
     std::pair<int, int> ends(whole_job ? 0 : own.members.at(0), -1);
-    if (pair) ends = call.operation.role == OperationName::Role::send ? std::pair(rank, call.peer) : std::pair(call.peer, rank);
+    if (pair)
+      ends = call.operation.role == OperationName::Role::send ? std::pair(rank, call.peer) : std::pair(call.peer, rank);
     const auto [number, fresh] = numbers_.try_emplace({own.name, ends}, result_.groups.size());
     if (fresh) {
       std::vector<int> ranks = pair ? std::vector{ends.first, ends.second} : own.members.all();
@@ -210,14 +213,16 @@ class CallMatcher {
     const RankTrace::Call& call = traces_[trace]->calls[traces_[trace]->events[event].call];
     const bool of_shares = call.operation.collective == Collective::allgather && matched.group >= 0;
     const std::uint64_t shares = of_shares ? result_.groups[matched.group].ranks.size() : 1;
-    matched.total_bytes = std::max(matched.total_bytes, call.total_bytes > 0 ? call.total_bytes : shares * call.input_bytes);
+    matched.total_bytes =
+        std::max(matched.total_bytes, call.total_bytes > 0 ? call.total_bytes : shares * call.input_bytes);
     matched.members.push_back({trace, event});
   }
 
   void add_call(int group, int trace, std::uint32_t event) {
     OperationName operation = traces_[trace]->calls[traces_[trace]->events[event].call].operation;
     if (group >= 0 && result_.groups[group].is_pair) operation = {"send", OperationName::Role::send, std::nullopt};
-    add_member(result_.calls.emplace_back(MatchedCall{.operation = std::move(operation), .group = group}), trace, event);
+    add_member(result_.calls.emplace_back(MatchedCall{.operation = std::move(operation), .group = group}), trace,
+               event);
   }
 
   /// No member of an allreduce can end before another begins.

@@ -60,7 +60,8 @@ void fill_in(JobProfile::Rank& rank, const RankTimeSets& sets) {
   rank.compute_seconds = compute.seconds();
   rank.communication_seconds = communication.seconds();
   if (rank.communication_seconds > 0)
-    rank.overlap_percent = std::clamp(100 * (1 - (busy.seconds() - compute.seconds()) / rank.communication_seconds), 0.0, 100.0);
+    rank.overlap_percent =
+        std::clamp(100 * (1 - (busy.seconds() - compute.seconds()) / rank.communication_seconds), 0.0, 100.0);
   const TimeSet working = compute.with(sets.transfers);
   rank.transfer_seconds = working.seconds() - compute.seconds();
   rank.wait_seconds = working.with(sets.waits).seconds() - working.seconds();

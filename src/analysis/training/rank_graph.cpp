@@ -124,7 +124,8 @@ class RankGraphBuilder {
 
   /// The work that ended last before `time`, or null.
   const Work* last_ended_by(std::int64_t time) const {
-    const auto after = std::partition_point(by_end_.begin(), by_end_.end(), [&](auto* one) { return one->event->end <= time; });
+    const auto after =
+        std::partition_point(by_end_.begin(), by_end_.end(), [&](auto* one) { return one->event->end <= time; });
     return after == by_end_.begin() ? nullptr : *(after - 1);
   }
 
@@ -145,7 +146,8 @@ class RankGraphBuilder {
     std::unordered_map<std::int32_t, std::vector<const Work*>> by_stream;
     for (const Work* work : by_launch) by_stream[work->event->lane].push_back(work);
     const auto first_after = [](const std::vector<const Work*>& stream, std::uint32_t correlation) {
-      return std::partition_point(stream.begin(), stream.end(), [&](auto* one) { return one->event->correlation < correlation; });
+      return std::partition_point(stream.begin(), stream.end(),
+                                  [&](auto* one) { return one->event->correlation < correlation; });
     };
     for (const RankTrace::StreamWait& wait : trace_.stream_waits) {
       const std::vector<const Work*>& waiting = by_stream[wait.stream];
@@ -174,7 +176,8 @@ class RankGraphBuilder {
       const auto wait = std::lower_bound(waits.begin(), waits.end(), event.correlation);
       if (wait == waits.end() && !waits.empty()) continue;
       const std::uint32_t from = waits.empty() ? event.correlation : *wait;
-      const auto later = std::partition_point(kernels.begin(), kernels.end(), [&](auto* one) { return one->event->begin < event.end; });
+      const auto later = std::partition_point(kernels.begin(), kernels.end(),
+                                              [&](auto* one) { return one->event->begin < event.end; });
       const auto stop = later + std::min(most_queued, kernels.end() - later);
       const auto waiter = std::find_if(later, stop, [&](auto* one) { return one->event->correlation >= from; });
       if (waiter != stop) link(work->last, (*waiter)->first);
@@ -221,7 +224,8 @@ class RankGraphBuilder {
       points_.push_back({.time = call->begin});
       points_.push_back({.time = call->end, .waits_for = last->last});
       if (!trace_.names[call->name].ends_with("DeviceSynchronize")) continue;
-      for (const auto& [stream, node] : std::exchange(not_awaited, {})) points_.push_back({.time = call->end, .waits_for = node});
+      for (const auto& [stream, node] : std::exchange(not_awaited, {}))
+        points_.push_back({.time = call->end, .waits_for = node});
     }
   }
 
@@ -301,7 +305,8 @@ class RankGraphBuilder {
         const std::int64_t begin = node ? graph_.nodes[*node].end : point.time;
         for (; next_range != ranges.end() && (*next_range)->begin <= begin; ++next_range) {
           if ((*next_range)->kind == TracedKind::annotation) open.push_back(*next_range);
-          if ((*next_range)->kind == TracedKind::operation) computing_until = std::max(computing_until, (*next_range)->end);
+          if ((*next_range)->kind == TracedKind::operation)
+            computing_until = std::max(computing_until, (*next_range)->end);
         }
         while (!open.empty() && open.back()->end <= begin) open.pop_back();
         node = add_node({.kind = begin < computing_until ? NodeKind::operation : NodeKind::host,

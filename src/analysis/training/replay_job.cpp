@@ -23,7 +23,8 @@ bool is_simulated(const JobGraph& graph, const JobGraph::Call& call) {
 
 class JobWorkload {
  public:
-  JobWorkload(const JobGraph& graph, const std::vector<EndpointId>& hosts) : graph_(graph), places_(graph.nodes.size()) {
+  JobWorkload(const JobGraph& graph, const std::vector<EndpointId>& hosts)
+      : graph_(graph), places_(graph.nodes.size()) {
     workload.hosts = hosts;
     for (const TracedGroup& group : graph.groups) workload.groups.push_back(group.ranks);
     // Each group has a stream of its own, on which all members get its calls in one order: that of their joins.
@@ -50,8 +51,8 @@ class JobWorkload {
       if (!places_[id]) continue;
       const Execution::Interval& interval = execution.operations[places_[id].value_or(0)];
       times.ends[id] = std::llround(interval.end_seconds * 1e9);
-      times.begins[id] = std::min<std::int64_t>(
-          times.ends[id], std::llround(interval.begin_seconds * 1e9) + std::max<std::int64_t>(graph_.nodes[id].delay, 0));
+      times.begins[id] = std::min<std::int64_t>(times.ends[id], std::llround(interval.begin_seconds * 1e9) +
+                                                                    std::max<std::int64_t>(graph_.nodes[id].delay, 0));
     }
     for (const JobGraph::Call& call : graph_.calls) {
       std::int64_t last = 0;
@@ -84,11 +85,14 @@ class JobWorkload {
     const TracedGroup& group = graph_.groups[call.group];
     const auto members = static_cast<int>(group.ranks.size());
     std::map<int, JobGraph::Id> transfers;  // by rank
-    for (const JobGraph::Id arrival : call.arrivals) transfers[graph_.ranks[graph_.nodes[arrival].trace].rank] = arrival + 1;
+    for (const JobGraph::Id arrival : call.arrivals)
+      transfers[graph_.ranks[graph_.nodes[arrival].trace].rank] = arrival + 1;
     for (const int rank : group.ranks) {
       if (transfers.contains(rank)) places_[transfers.at(rank)] = workload.operations.size();
-      Operation& operation = workload.operations.emplace_back(
-          Operation{.kind = Operation::Kind::collective, .rank = rank, .stream = stream_of({call.group, true}), .group = call.group});
+      Operation& operation = workload.operations.emplace_back(Operation{.kind = Operation::Kind::collective,
+                                                                        .rank = rank,
+                                                                        .stream = stream_of({call.group, true}),
+                                                                        .group = call.group});
       if (group.is_pair) {
         operation.kind = rank == group.ranks[0] ? Operation::Kind::send : Operation::Kind::receive;
         operation.peer = group.ranks[0] + group.ranks[1] - rank;
@@ -116,34 +120,44 @@ JobProfile profile_of_traces(const Timeline& job) {
 }
 
 ReplayResult replay_job(const JobProfile& measured, const Machine& machine, const std::vector<EndpointId>& hosts,
-                       const LibrarySettings& settings) {
+                        const LibrarySettings& settings) {
   const JobGraph& graph = *measured.graph;
   const JobWorkload job(graph, hosts);
   const Execution execution = execute(machine, job.workload, settings);
   JobRanks ranks{.count = measured.job_ranks};
-  for (const JobGraph::Rank& rank : graph.ranks) ranks.hosts[rank.rank] = machine.topology->endpoint_name(hosts.at(rank.rank));
-  const auto replayed = std::make_shared<ReplayedJob>(ReplayedJob{measured, profile_of(measured.graph, job.times_in(execution), ranks)});
-  ReplayResult result{.machine = machine.name, .tolerance = exact_tolerance, .messages = execution.messages, .job = replayed};
+  for (const JobGraph::Rank& rank : graph.ranks)
+    ranks.hosts[rank.rank] = machine.topology->endpoint_name(hosts.at(rank.rank));
+  const auto replayed =
+      std::make_shared<ReplayedJob>(ReplayedJob{measured, profile_of(measured.graph, job.times_in(execution), ranks)});
+  ReplayResult result{
+      .machine = machine.name, .tolerance = exact_tolerance, .messages = execution.messages, .job = replayed};
   for (const double seconds : replayed->predicted.step_seconds) result.seconds += seconds;
   result.applications = {{graph.ranks.front().file, measured.job_ranks, result.seconds}};
   for (const JobProfile::Rank& rank : replayed->predicted.ranks) {
     const double transfer = rank.transfer_seconds + rank.unmatched_seconds;
     result.ranks.push_back({0, rank.rank, rank.host, rank.span_seconds,
-                            std::max(0.0, rank.span_seconds - transfer - rank.wait_seconds), transfer, rank.wait_seconds});
+                            std::max(0.0, rank.span_seconds - transfer - rank.wait_seconds), transfer,
+                            rank.wait_seconds});
   }
   const Place place{graph.ranks.front().file};
-  const auto kept = std::count_if(graph.calls.begin(), graph.calls.end(), [&](auto& call) { return !is_simulated(graph, call); });
+  const auto kept =
+      std::count_if(graph.calls.begin(), graph.calls.end(), [&](auto& call) { return !is_simulated(graph, call); });
   const auto is_foreign = [](const JobGraph::Node& node) { return node.kind == JobGraph::Kind::foreign; };
   if (const auto count = kept + std::count_if(graph.nodes.begin(), graph.nodes.end(), is_foreign); count > 0) {
-    result.findings.push_back({Code::calls_unmatched, Severity::warning,
-                               text("The measured time is kept for {} whose size or members the traces don't give.", counted(count, "call")),
-                               "Profile every rank, with record_shapes=True and PyTorch 2.3 or later.", {place}});
+    result.findings.push_back(
+        {Code::calls_unmatched,
+         Severity::warning,
+         text("The measured time is kept for {} whose size or members the traces don't give.", counted(count, "call")),
+         "Profile every rank, with record_shapes=True and PyTorch 2.3 or later.",
+         {place}});
   }
   if (std::ssize(graph.ranks) < measured.job_ranks) {
-    result.findings.push_back({Code::ranks_missing, Severity::warning,
-                               text("Only {} of {} have a trace. The others are taken never to be late.", graph.ranks.size(),
-                                    counted(measured.job_ranks, "rank")),
-                               "", {place}});
+    result.findings.push_back({Code::ranks_missing,
+                               Severity::warning,
+                               text("Only {} of {} have a trace. The others are taken never to be late.",
+                                    graph.ranks.size(), counted(measured.job_ranks, "rank")),
+                               "",
+                               {place}});
   }
   return result;
 }

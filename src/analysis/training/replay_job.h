@@ -20,6 +20,6 @@ JobProfile profile_of_traces(const Timeline& job);
 /// Kernels and the host's work keep their durations, times the slowdown of a faulty host. Collectives and sends are
 /// simulated. `hosts` has the place of each rank of the job.
 ReplayResult replay_job(const JobProfile& measured, const Machine& machine, const std::vector<EndpointId>& hosts,
-                       const LibrarySettings& settings);
+                        const LibrarySettings& settings);
 
 }  // namespace ringside

@@ -22,7 +22,9 @@ struct Mending {
   Findings findings;
 
   /// The share of the step that these durations would save beyond the present ones.
-  double saving_with(const Durations& better) const { return (step - replayed_step_seconds(graph, better)) / replayed_step; }
+  double saving_with(const Durations& better) const {
+    return (step - replayed_step_seconds(graph, better)) / replayed_step;
+  }
   /// "a step takes 1.8 s, not 2.4 s".
   std::string step_in_words(double saving) const;
   void adopt(Durations better, double saving);

@@ -158,12 +158,13 @@ class StragglerSearch {
       if (stages_[trace] == slowest) all.push_back({.trace = trace});
     }
     const std::vector<int> ranks = ranks_of(all);
-    Finding finding{Code::slow_stage, Severity::error,
-                    text("Stage {} of {} ({}) computes {:.0f}% longer than the mean stage. With the work spread evenly, {}.",
-                         slowest, count, job_.ranks.in_words(ranks), 100 * (work[slowest] / even - 1), job_.step_in_words(saving)),
-                    text("Move layers from that stage to the others; the first and last also have the embedding and the loss.{}",
-                         ranks.size() == 1 ? " It has only one rank, so its GPU may be slow instead." : ""),
-                    files_of(all)};
+    Finding finding{
+        Code::slow_stage, Severity::error,
+        text("Stage {} of {} ({}) computes {:.0f}% longer than the mean stage. With the work spread evenly, {}.",
+             slowest, count, job_.ranks.in_words(ranks), 100 * (work[slowest] / even - 1), job_.step_in_words(saving)),
+        text("Move layers from that stage to the others; the first and last also have the embedding and the loss.{}",
+             ranks.size() == 1 ? " It has only one rank, so its GPU may be slow instead." : ""),
+        files_of(all)};
     finding.ranks = ranks;
     finding.blames = true;
     job_.findings.push_back(std::move(finding));
@@ -179,7 +180,8 @@ class StragglerSearch {
         if (std::any_of(mended_.begin(), mended_.end(), is_this)) continue;
         others.push_back({resource, trace});
         for (std::size_t step = 0; step < steps_; ++step) {
-          if (work_of(resource, trace, step).excess > moving_cost * job_.measured_step) latest.insert(graph_.ranks[trace].rank);
+          if (work_of(resource, trace, step).excess > moving_cost * job_.measured_step)
+            latest.insert(graph_.ranks[trace].rank);
         }
       }
     }
@@ -188,18 +190,21 @@ class StragglerSearch {
     // The profiler slows its first step most.
     const std::ptrdiff_t first = steps_ > 2 ? 1 : 0;
     const double saving =
-        (mean_of({before.begin() + first, before.end()}) - mean_of({after.begin() + first, after.end()})) / job_.replayed_step;
+        (mean_of({before.begin() + first, before.end()}) - mean_of({after.begin() + first, after.end()})) /
+        job_.replayed_step;
     if (saving < moving_cost) return;
     const std::vector<int> ranks(latest.begin(), latest.end());
     job_.findings.push_back(job_.ranks.about(
-        {Code::moving_lateness, Severity::warning,
+        {Code::moving_lateness,
+         Severity::warning,
          text("{}{}. With every rank at its peers' pace, {}.",
               steps_ > 2 ? "No rank is slow in most steps, but in many steps some rank is"
                          : "Some ranks are slow, but so few steps don't show whether they always are",
               ranks.empty() ? "" : ": " + job_.ranks.in_words(ranks), job_.step_in_words(saving)),
-         steps_ > 2 ? "Drain nothing. Look for batches of uneven length, and for garbage collection or logging at different "
-                      "times."
-                    : "Profile five steps or more.",
+         steps_ > 2
+             ? "Drain nothing. Look for batches of uneven length, and for garbage collection or logging at different "
+               "times."
+             : "Profile five steps or more.",
          {{graph_.ranks.front().file}}},
         ranks, false));
   }
@@ -236,7 +241,8 @@ class StragglerSearch {
       };
       double all_excess = 0;
       for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
-        for (std::size_t step = 0; step < steps_; ++step) all_excess += is_slow(trace, step) ? work_of(resource, trace, step).excess : 0;
+        for (std::size_t step = 0; step < steps_; ++step)
+          all_excess += is_slow(trace, step) ? work_of(resource, trace, step).excess : 0;
       }
       for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
         std::vector<double> excesses;
@@ -248,8 +254,10 @@ class StragglerSearch {
         }
         const double excess = std::accumulate(excesses.begin(), excesses.end(), 0.0);
         const bool several = excesses.size() >= (resource == Resource::gpu && steps_ == 1 ? 1 : 2);
-        if (!several || (4 * excesses.size() < 3 * steps_ && (excess < 0.9 * all_excess || excesses.size() < 3))) continue;
-        const auto most = std::max_element(by_label.begin(), by_label.end(), [](auto& a, auto& b) { return a.second < b.second; });
+        if (!several || (4 * excesses.size() < 3 * steps_ && (excess < 0.9 * all_excess || excesses.size() < 3)))
+          continue;
+        const auto most =
+            std::max_element(by_label.begin(), by_label.end(), [](auto& a, auto& b) { return a.second < b.second; });
         suspects.push_back({resource, trace, excess / static_cast<double>(steps_), most->first, most->second / excess});
       }
     }
@@ -288,7 +296,8 @@ class StragglerSearch {
   void report(const std::vector<Suspect>& costly, double cost, double saving) {
     for (const Resource resource : {Resource::gpu, Resource::host}) {
       std::vector<Suspect> alike;
-      std::copy_if(costly.begin(), costly.end(), std::back_inserter(alike), [&](auto& one) { return one.resource == resource; });
+      std::copy_if(costly.begin(), costly.end(), std::back_inserter(alike),
+                   [&](auto& one) { return one.resource == resource; });
       if (alike.empty()) continue;
       const Suspect& worst = alike.front();
       const bool gpu = resource == Resource::gpu;
@@ -297,12 +306,14 @@ class StragglerSearch {
       const bool fails = cost >= failing_cost;
       job_.findings.push_back(job_.ranks.about(
           {Code::straggler, fails ? Severity::error : Severity::info,
-           text("The {} of {} works {}{} longer in each step than its peers' do{}. Without {}, {}.", gpu ? "GPU" : "host",
-                job_.ranks.in_words(ranks), alike.size() > 1 ? "up to " : "", format_seconds(worst.excess),
+           text("The {} of {} works {}{} longer in each step than its peers' do{}. Without {}, {}.",
+                gpu ? "GPU" : "host", job_.ranks.in_words(ranks), alike.size() > 1 ? "up to " : "",
+                format_seconds(worst.excess),
                 in_one_place ? ", mostly in " + label_in_words(graph_.labels[worst.label]) : "",
                 alike.size() == costly.size() ? "that" : "all stragglers", job_.step_in_words(saving)),
            !fails ? ""
-           : gpu  ? "Unless it is given more data than the others, read its clocks, temperature and power limit (nvidia-smi "
+           : gpu  ? "Unless it is given more data than the others, read its clocks, temperature and power limit "
+                    "(nvidia-smi "
                     "-q -d PERFORMANCE), and look for another process on it."
                   : "Look at its data loader and storage, at work that only this rank does, and at its CPU binding and "
                     "other processes on its cores.",

@@ -22,11 +22,14 @@ void doubt_lacking_traces(const std::vector<const RankTrace*>& traces, const Job
     }
   }
   if (!missing.empty()) {
-    findings.push_back(ranks.about(
-        {Code::ranks_missing, Severity::warning,
-         text("There is no trace from {}, so a collective's time may still hold a wait for one of them.", ranks.in_words(missing)),
-         "Profile the same steps on every rank, and check the traces together.", {{traces.front()->file}}},
-        missing, false));
+    findings.push_back(
+        ranks.about({Code::ranks_missing,
+                     Severity::warning,
+                     text("There is no trace from {}, so a collective's time may still hold a wait for one of them.",
+                          ranks.in_words(missing)),
+                     "Profile the same steps on every rank, and check the traces together.",
+                     {{traces.front()->file}}},
+                    missing, false));
   }
   Finding cut{Code::run_truncated, Severity::warning, "A trace is cut short, and was read as far as it goes.",
               "Copy it again, or let the profiler finish writing."};
@@ -41,30 +44,35 @@ void doubt_unexplained_time(const JobProfile& profile, const Place& place, Findi
   const StepShares shares = step_shares_of(profile);
   const double replayed = profile.replayed_step_seconds.value_or(0);
   if (shares.unmatched > failing_cost * shares.step) {
-    findings.push_back({Code::calls_unmatched,
-                        Severity::warning,
-                        text("{:.0f}% of the step is communication that can't be matched across the ranks, and may hide a wait: "
-                             "batches of sends, other libraries' kernels, or groups that the traces don't name.",
-                             100 * shares.unmatched / shares.step),
-                        "Profile the same steps on every rank, with record_shapes=True and PyTorch 2.3 or later.",
-                        {place}});
+    findings.push_back(
+        {Code::calls_unmatched,
+         Severity::warning,
+         text("{:.0f}% of the step is communication that can't be matched across the ranks, and may hide a wait: "
+              "batches of sends, other libraries' kernels, or groups that the traces don't name.",
+              100 * shares.unmatched / shares.step),
+         "Profile the same steps on every rank, with record_shapes=True and PyTorch 2.3 or later.",
+         {place}});
   } else if (std::abs(replayed - shares.step) > most_replay_error * shares.step) {
-    findings.push_back({Code::calls_unmatched,
-                        Severity::warning,
-                        text("Replayed through its dependencies, a step takes {}, not the measured {}: it waits for something "
-                             "that the traces don't show.",
-                             format_seconds(replayed), format_seconds(shares.step)),
-                        "Look for another process on the GPUs. The profiler's enable_cuda_sync_events adds the streams' waits.",
-                        {place}});
+    findings.push_back(
+        {Code::calls_unmatched,
+         Severity::warning,
+         text("Replayed through its dependencies, a step takes {}, not the measured {}: it waits for something "
+              "that the traces don't show.",
+              format_seconds(replayed), format_seconds(shares.step)),
+         "Look for another process on the GPUs. The profiler's enable_cuda_sync_events adds the streams' waits.",
+         {place}});
   }
 }
 
 }  // namespace
 
-JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks, const CheckOptions& options) {
+JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks,
+                       const CheckOptions& options) {
   const auto graph = std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count));
   JobProfile profile = profile_of(graph, measured_times(*graph), ranks);
-  Mending job{.graph = *graph, .ranks = ranks, .measured_step = mean_of(profile.step_seconds),
+  Mending job{.graph = *graph,
+              .ranks = ranks,
+              .measured_step = mean_of(profile.step_seconds),
               .durations = measured_durations(*graph)};
   job.step = job.replayed_step = replayed_step_seconds(*graph, job.durations);
   profile.replayed_step_seconds = job.replayed_step;
@@ -80,14 +88,20 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
   const auto joins_ranks = [](const JobGraph::Call& call) { return call.arrivals.size() > 1; };
   if (verdict_given_proof(findings) != Verdict::pass) return {std::move(findings), std::move(profile)};
   if (std::any_of(graph->calls.begin(), graph->calls.end(), joins_ranks) && job.replayed_step > 0) {
-    findings.push_back({Code::no_straggler, Severity::info,
-                        text("No rank, stage or collective costs {:.0f}% of the step, which takes {}. The ranks were held "
-                             "against each other; 'ringside compare' shows what slows all of them alike.",
-                             100 * failing_cost, format_seconds(job.measured_step)),
-                        "", {place}});
+    findings.push_back(
+        {Code::no_straggler,
+         Severity::info,
+         text("No rank, stage or collective costs {:.0f}% of the step, which takes {}. The ranks were held "
+              "against each other; 'ringside compare' shows what slows all of them alike.",
+              100 * failing_cost, format_seconds(job.measured_step)),
+         "",
+         {place}});
   } else {
-    findings.push_back({Code::one_rank, Severity::warning, "The traces hold no collective between ranks.",
-                        "Profile whole steps on every rank of the job.", {place}});
+    findings.push_back({Code::one_rank,
+                        Severity::warning,
+                        "The traces hold no collective between ranks.",
+                        "Profile whole steps on every rank of the job.",
+                        {place}});
   }
   return {std::move(findings), std::move(profile)};
 }

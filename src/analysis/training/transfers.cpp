@@ -48,11 +48,13 @@ double transfer_seconds_of(const JobGraph& graph, const JobGraph::Call& call, co
 }
 
 double interpolated_seconds(const std::vector<Row>& rows, std::uint64_t bytes) {
-  const auto above = std::partition_point(rows.begin(), rows.end() - 1, [&](auto& row) { return row.total_bytes < bytes; });
+  const auto above =
+      std::partition_point(rows.begin(), rows.end() - 1, [&](auto& row) { return row.total_bytes < bytes; });
   if (above == rows.begin()) return above->seconds;
   const Row& below = *(above - 1);
-  return std::lerp(below.seconds, above->seconds,
-                   static_cast<double>(bytes - below.total_bytes) / static_cast<double>(above->total_bytes - below.total_bytes));
+  return std::lerp(
+      below.seconds, above->seconds,
+      static_cast<double>(bytes - below.total_bytes) / static_cast<double>(above->total_bytes - below.total_bytes));
 }
 
 class TransferJudge {
@@ -66,14 +68,16 @@ class TransferJudge {
     for (int at = 0; at < std::ssize(graph_.calls); ++at) {
       const JobGraph::Call& call = graph_.calls[at];
       if (!call.is_matched || graph_.groups[call.group].ranks.size() < 2) continue;
-      const auto [number, fresh] = numbers.try_emplace({call.group, call.operation.words, call.total_bytes}, series_.size());
+      const auto [number, fresh] =
+          numbers.try_emplace({call.group, call.operation.words, call.total_bytes}, series_.size());
       (fresh ? series_.emplace_back(CallSeries{.sample = &call, .nodes = nodes[call.group]}) : series_[number->second])
           .calls.push_back(at);
     }
     for (CallSeries& series : series_) {
       std::vector<double> seconds;
       for (const int at : series.calls) {
-        if (profile.calls[at].is_complete) seconds.push_back(transfer_seconds_of(graph_, graph_.calls[at], profile.calls[at]));
+        if (profile.calls[at].is_complete)
+          seconds.push_back(transfer_seconds_of(graph_, graph_.calls[at], profile.calls[at]));
       }
       if (!seconds.empty()) series.seconds = median(seconds);
     }
@@ -95,7 +99,8 @@ class TransferJudge {
       return;
     if (report(beyond(1.4, false), Severity::warning, model,
                options_.machine == nullptr
-                   ? "A lesser machine or compute beside it may explain that. Give --machine, or check a run of nccl-tests."
+                   ? "A lesser machine or compute beside it may explain that. Give --machine, or check a run of "
+                     "nccl-tests."
                    : "Compute beside it may explain that. Check a run of nccl-tests on these hosts."))
       return;
     doubt_unpredicted();
@@ -112,26 +117,32 @@ class TransferJudge {
     constexpr int usual_gpus = 8;
     placement_assumed_ = placement_assumed_ || job_.ranks.count > sample_.gpus_on_host;
     std::set<int> nodes;
-    for (const int rank : group.ranks) nodes.insert(rank / (sample_.gpus_on_host > 1 ? sample_.gpus_on_host : usual_gpus));
+    for (const int rank : group.ranks)
+      nodes.insert(rank / (sample_.gpus_on_host > 1 ? sample_.gpus_on_host : usual_gpus));
     return static_cast<int>(nodes.size());
   }
 
-  int ranks_of(const CallSeries& series) const { return static_cast<int>(graph_.groups[series.sample->group].ranks.size()); }
+  int ranks_of(const CallSeries& series) const {
+    return static_cast<int>(graph_.groups[series.sample->group].ranks.size());
+  }
 
   void predict_all() {
     std::map<std::tuple<Collective, int, int>, std::vector<CallSeries*>> jobs;
     for (CallSeries& series : series_) {
-      if (series.sample->total_bytes > 0) jobs[{series.collective(), ranks_of(series), series.nodes}].push_back(&series);
+      if (series.sample->total_bytes > 0)
+        jobs[{series.collective(), ranks_of(series), series.nodes}].push_back(&series);
     }
     SimulatedJobs simulated;
     for (auto& [job, all] : jobs) {
-      std::stable_sort(all.begin(), all.end(), [](auto* a, auto* b) { return a->sample->total_bytes < b->sample->total_bytes; });
+      std::stable_sort(all.begin(), all.end(),
+                       [](auto* a, auto* b) { return a->sample->total_bytes < b->sample->total_bytes; });
       const auto [collective, ranks, nodes] = job;
       Run run{.tool = "nccl-tests", .collective = collective, .ranks = ranks, .nodes = nodes, .place = {sample_.file}};
       if (!sample_.gpu.empty()) run.facts.push_back({Topic::gpu, "", sample_.gpu, run.place});
       run.facts.push_back({Topic::setting, "nGpus", "1", run.place});
       for (const CallSeries* series : all) {
-        const double seconds = series->seconds.value_or(profile_.calls[series->calls.front()].transfer_seconds.value_or(0));
+        const double seconds =
+            series->seconds.value_or(profile_.calls[series->calls.front()].transfer_seconds.value_or(0));
         if (run.rows.empty() || run.rows.back().total_bytes < series->sample->total_bytes)
           run.rows.push_back(make_row(collective, ranks, series->sample->total_bytes, std::max(seconds, 1e-6)));
       }
@@ -208,17 +219,21 @@ class TransferJudge {
     const auto loss = [](const auto& one) {
       return (one.first->seconds.value_or(0) - one.second) * static_cast<double>(one.first->calls.size());
     };
-    const auto& [worst, due] = *std::max_element(slow.begin(), slow.end(), [&](auto& a, auto& b) { return loss(a) < loss(b); });
+    const auto& [worst, due] =
+        *std::max_element(slow.begin(), slow.end(), [&](auto& a, auto& b) { return loss(a) < loss(b); });
     std::vector<int> ranks = graph_.groups[worst->sample->group].ranks;
     std::sort(ranks.begin(), ranks.end());
     job_.findings.push_back(job_.ranks.about(
-        {Code::slow_collective, severity,
-         text("The network is slow: once all have arrived, {} of {} among {} takes {}, where {} {}.{} At that speed {}.",
-              worst->sample->operation.words, format_bytes(static_cast<double>(worst->sample->total_bytes)),
-              job_.ranks.in_words(ranks), format_seconds(worst->seconds.value_or(0)), yardstick, format_seconds(due),
-              slow.size() > 1 ? text(" So do {} of other sizes or groups.", counted(std::ssize(slow) - 1, "call")) : "",
-              job_.step_in_words(saving)),
-         next_step, {{graph_.ranks[graph_.nodes[worst->sample->arrivals.front()].trace].file}}},
+        {Code::slow_collective,
+         severity,
+         text(
+             "The network is slow: once all have arrived, {} of {} among {} takes {}, where {} {}.{} At that speed {}.",
+             worst->sample->operation.words, format_bytes(static_cast<double>(worst->sample->total_bytes)),
+             job_.ranks.in_words(ranks), format_seconds(worst->seconds.value_or(0)), yardstick, format_seconds(due),
+             slow.size() > 1 ? text(" So do {} of other sizes or groups.", counted(std::ssize(slow) - 1, "call")) : "",
+             job_.step_in_words(saving)),
+         next_step,
+         {{graph_.ranks[graph_.nodes[worst->sample->arrivals.front()].trace].file}}},
         ranks, false));
     if (severity == Severity::error) job_.adopt(std::move(better), saving);
     return true;
@@ -233,13 +248,13 @@ class TransferJudge {
     }
     const double share = unknown.empty() ? 0 : job_.saving_with(with_transfers_at(unknown));
     if (share < failing_cost) return;
-    job_.findings.push_back(
-        {Code::not_predicted,
-         share > most_unjudged_share ? Severity::warning : Severity::info,
-         text("Transfers that take {:.0f}% of the step are not compared with a prediction: {}.", 100 * share,
-              why_not_.empty() ? "the traces lack their sizes" : why_not_),
-         why_not_.empty() ? "Profile with record_shapes=True." : "Give --machine ('ringside machines' lists the built-in ones).",
-         {{sample_.file}}});
+    job_.findings.push_back({Code::not_predicted,
+                             share > most_unjudged_share ? Severity::warning : Severity::info,
+                             text("Transfers that take {:.0f}% of the step are not compared with a prediction: {}.",
+                                  100 * share, why_not_.empty() ? "the traces lack their sizes" : why_not_),
+                             why_not_.empty() ? "Profile with record_shapes=True."
+                                              : "Give --machine ('ringside machines' lists the built-in ones).",
+                             {{sample_.file}}});
   }
 
   Mending& job_;

@@ -20,7 +20,7 @@ class FileInput final : public Input {
       : Input(path == "-" ? "standard input" : path),
         descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
 <<<<<<< HEAD
- on_read_(std::move(on_read)) {
+        on_read_(std::move(on_read)) {
 =======
         on_read_(std::move(on_read)) {
 >>>>>>> commands

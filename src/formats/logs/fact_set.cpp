@@ -13,7 +13,8 @@ void FactSet::add(Topic topic, std::string_view subject, std::string_view value,
   // Reports quote these whole.
   std::string shown_subject;
   std::string shown_value;
-  if (topic == Topic::warning || topic == Topic::continuation || topic == Topic::failure || topic == Topic::environment) {
+  if (topic == Topic::warning || topic == Topic::continuation || topic == Topic::failure ||
+      topic == Topic::environment) {
     subject = shown_subject = Secrets().hidden(std::string(subject));
     value = shown_value = Secrets().hidden(std::string(value));
   }

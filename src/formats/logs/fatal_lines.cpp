@@ -178,7 +178,8 @@ std::string_view lost_host_in(std::string_view line) {
 std::optional<FatalLine> fatal_line_in(std::string_view printed, std::string_view words) {
   constexpr std::size_t longest_searched = 4096;
   words = words.substr(0, longest_searched);
-  if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "with exit code 0") || scan::has(words, "error: WARNING"))
+  if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "with exit code 0") ||
+      scan::has(words, "error: WARNING"))
     return std::nullopt;
   if (!has_any_of(words, fatal_phrases) && !is_shell_report(words) && !is_missing_program(words)) return std::nullopt;
   // A progress bar may run into the watchdog's line, which then keeps its prefixes.

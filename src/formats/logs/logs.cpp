@@ -32,7 +32,8 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
   if (const std::string lack = is_json_log(source) ? "" : why_not_csv(source, file.options); !lack.empty())
     throw NotALog(place, lack, unknown);
   constexpr std::string_view expected =
-      "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, results as CSV or JSON, or a training job's errors, dumps or traces";
+      "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, results as CSV or JSON, "
+      "or a training job's errors, dumps or traces";
   const std::vector<std::string>& head = source.head();
   const bool blank =
       !source.is_binary() && std::all_of(head.begin(), head.end(), [](const auto& line) { return trim(line).empty(); });
@@ -54,7 +55,8 @@ Logs read_log_path(const InputFile& file, const LogOptions& options) {
   if (!file.contents && std::filesystem::is_directory(file.name, ignored)) return read_log_folder(file.name, options);
   std::unique_ptr<Input> input = decompressed(open_input(file, options.on_read));
   if (is_archive(*input)) return read_log_archive(std::move(input), options);
-  if (const std::optional<TrainingFormat> format = training_format_of(*input)) return {.job = read_training_file(*input, *format)};
+  if (const std::optional<TrainingFormat> format = training_format_of(*input))
+    return {.job = read_training_file(*input, *format)};
   LogSource source(std::move(input));
   return read_log_file(source, options);
 }

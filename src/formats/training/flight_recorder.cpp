@@ -132,7 +132,8 @@ class DumpBuilder {
     const std::string_view peer = scan::after(entry.name, scan::has(entry.name, "->") ? "->" : "<-");
     dump_.kinds.push_back({group_named(entry.group, entry.description), operation_named(entry.name),
                            dumped_name(entry.type),
-                           static_cast<int>(std::min<std::int64_t>(std::max<std::int64_t>(to_integer(peer).value_or(-1), -1), most_ranks)),
+                           static_cast<int>(std::min<std::int64_t>(
+                               std::max<std::int64_t>(to_integer(peer).value_or(-1), -1), most_ranks)),
                            entry.name == "nccl:all_gather" || entry.name == "nccl:reduce_scatter",
                            last_completed_.try_emplace(entry.local_group, -1).first->second});
     return found->second;

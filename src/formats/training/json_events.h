@@ -57,9 +57,8 @@ rapidjson::ParseResult parse_json_events(rapidjson::InsituStringStream& stream, 
   // NOLINTEND(readability-identifier-naming)
   Adapter adapter(handler);
   using namespace rapidjson;
-  return Reader()
-      .Parse<kParseInsituFlag | kParseNumbersAsStringsFlag | kParseStopWhenDoneFlag | kParseTrailingCommasFlag |
-             kParseNanAndInfFlag>(stream, adapter);
+  return Reader().Parse < kParseInsituFlag | kParseNumbersAsStringsFlag | kParseStopWhenDoneFlag |
+         kParseTrailingCommasFlag | kParseNanAndInfFlag > (stream, adapter);
 }
 
 inline std::string json_trouble(const rapidjson::ParseResult& result) {

@@ -93,7 +93,8 @@ class KinetoReader {
       rest_ = stretch.json.substr(cut + 1);
       stretch.json.resize(cut);
     }
-    for (std::size_t at = stretch.json.find('\n'); at != std::string::npos; at = stretch.json.find('\n', at + 1)) ++line_;
+    for (std::size_t at = stretch.json.find('\n'); at != std::string::npos; at = stretch.json.find('\n', at + 1))
+      ++line_;
     if (stretch.first) {
       stretch.json.erase(0, stretch.json.starts_with("\xEF\xBB\xBF") ? 3 : 0);
       is_bare_array_ = trim(stretch.json).starts_with('[');

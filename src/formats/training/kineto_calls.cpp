@@ -52,7 +52,8 @@ void drop_inner_operations(RankTrace& trace) {
 
 void resolve_calls(RankTrace& trace, const std::vector<CallArguments>& arguments) {
   std::sort(trace.events.begin(), trace.events.end(), [](const RankTrace::Event& a, const RankTrace::Event& b) {
-    return std::tie(a.begin, b.end, b.kind, a.lane, a.correlation) < std::tie(b.begin, a.end, a.kind, b.lane, b.correlation);
+    return std::tie(a.begin, b.end, b.kind, a.lane, a.correlation) <
+           std::tie(b.begin, a.end, a.kind, b.lane, b.correlation);
   });
   const auto around = arguments_around_launches(trace, arguments);
   std::map<std::string, int> groups;

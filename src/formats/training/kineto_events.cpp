@@ -149,7 +149,9 @@ class KinetoHandler {
       group.members.add(count(0).value_or(0));
   }
 
-  static bool is_call_annotation(std::string_view name) { return name.starts_with("nccl:") || name.starts_with("gloo:"); }
+  static bool is_call_annotation(std::string_view name) {
+    return name.starts_with("nccl:") || name.starts_with("gloo:");
+  }
 
   std::optional<EventKind> kind_of_event() const {
     const std::string_view category = event_.category;
@@ -162,7 +164,7 @@ class KinetoHandler {
     if (category == "kernel" || category == "Kernel") {
       const std::string_view start = name.substr(0, 10);
       return scan::has(start, "nccl") || scan::has(start, "rccl") || scan::has(start, "msccl") ? EventKind::collective
-                                                                                              : EventKind::kernel;
+                                                                                               : EventKind::kernel;
     }
     if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" || category == "Memset")
       return EventKind::copy;
@@ -209,8 +211,9 @@ class KinetoHandler {
     }
     if (foreign_[name->second]) kind = EventKind::foreign_kernel;
     const bool on_stream = kind <= EventKind::foreign_kernel && !event_.stream.empty();
-    trace_.events.push_back({*begin, *begin + *duration, event_.correlation.empty() ? 0 : correlation(event_.correlation),
-                             name->second, id_in(on_stream ? event_.stream : event_.thread), add_arguments(), *kind});
+    trace_.events.push_back({*begin, *begin + *duration,
+                             event_.correlation.empty() ? 0 : correlation(event_.correlation), name->second,
+                             id_in(on_stream ? event_.stream : event_.thread), add_arguments(), *kind});
   }
 
   KinetoPiece& piece_;

@@ -34,7 +34,8 @@ class PickleMachine {
   std::uint64_t little_endian(std::size_t count) {
     std::uint64_t value = 0;
     const std::string_view bytes = take(count);
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) value = value << 8 | static_cast<std::uint8_t>(*byte);
+    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
+      value = value << 8 | static_cast<std::uint8_t>(*byte);
     return value;
   }
 

@@ -54,7 +54,8 @@ class RasText {
       operation_ = trim(scan::before(scan::after(line, "different"), "operation counts"));
       list_ = scan::has(line, "operation counts") ? List::counts : List::none;
     } else if (list_ == List::counts && scan::has(line, " launched ")) {
-      report_.counts.push_back({communicator_, operation_,
+      report_.counts.push_back({communicator_,
+                                operation_,
                                 to_integer(scan::word_after(line, "up to operation ")).value_or(0),
                                 std::max(1, ras_count_in(line)),
                                 {}});

@@ -15,7 +15,9 @@ std::optional<TrainingFormat> training_format_of(Input& input) {
 
   const bool array = !pickle && start[bracket] == '[';
   const std::string_view head = input.peek(64 << 10);
-  const auto has = [&](std::string_view key) { return scan::has(head, pickle ? std::string(key) : text("\"{}\"", key)); };
+  const auto has = [&](std::string_view key) {
+    return scan::has(head, pickle ? std::string(key) : text("\"{}\"", key));
+  };
   const bool of_dump = has("pg_config") || has("pg_status") || has("collective_seq_id");
   if (pickle) return of_dump || has("record_id") ? std::optional(pickled_dump) : std::nullopt;
   if (array) return has("ph") && has("cat") ? std::optional(kineto) : std::nullopt;

@@ -80,11 +80,12 @@ TEST(DeadJob, TheCauseComesFirstWithAdviceThatFitsIt) {
       {"init.cc", "Error: network AWS Libfabric not found.", "network-missing", "NCCL_NET"},
       {"enqueue.cc", "Error : no algorithm/protocol available for function AllGather", "bad-setting", "NCCL_ALGO"},
       {"init.cc", "Multiple Ranks are using the same GPU/Partition", "duplicate-gpu", "CUDA_VISIBLE_DEVICES"},
-      {"transport/net_ib.cc", "NET/IB : mlx5_2:1 async fatal event on QP (0x1): invalid request", "port-event", "dmesg"},
+      {"transport/net_ib.cc", "NET/IB : mlx5_2:1 async fatal event on QP (0x1): invalid request", "port-event",
+       "dmesg"},
   };
   // What made the job slow, and what followed from its death, are printed first.
-  const std::string before =
-      rdma_on("a b", 2, 2, "") + warning_on("a", "misc/socket.cc", "socketProgress: Connection closed by remote peer b<1>");
+  const std::string before = rdma_on("a b", 2, 2, "") +
+                             warning_on("a", "misc/socket.cc", "socketProgress: Connection closed by remote peer b<1>");
   for (const auto& [source, message, code, advice] : warnings) {
     SCOPED_TRACE(message);
     const Check check = check_texts({before + warning_on("b", source, message)});
@@ -96,7 +97,8 @@ TEST(DeadJob, TheCauseComesFirstWithAdviceThatFitsIt) {
 
 TEST(DeadJob, OutputWithoutNcclsLinesIsRead) {
   const std::pair<const char*, const char*> outputs[] = {
-      {"Traceback (most recent call last):\n  File \"a.py\", line 1\ntorch.distributed.DistBackendError: NCCL error in: "
+      {"Traceback (most recent call last):\n  File \"a.py\", line 1\ntorch.distributed.DistBackendError: NCCL error "
+       "in: "
        "NCCLUtils.hpp:1, internal error\nncclInternalError: Internal check failed.\nLast error:\n"
        "Bootstrap : no socket interface found\n",
        "connection-failed"},
@@ -104,7 +106,8 @@ TEST(DeadJob, OutputWithoutNcclsLinesIsRead) {
        "WARNING: Open MPI failed to TCP connect to a peer MPI process.  This\nshould not happen.\n"
        "--------------------------------------------------------------------------\n",
        "mpi-failed"},
-      {"[1700000000.1] [a:7:0] select.c:630 UCX  ERROR no active messages transport to <no debug data>\n", "ucx-failed"},
+      {"[1700000000.1] [a:7:0] select.c:630 UCX  ERROR no active messages transport to <no debug data>\n",
+       "ucx-failed"},
       {"./all_reduce_perf: error while loading shared libraries: libnccl.so.2: cannot open shared object file\n",
        "program-not-loaded"},
       {"srun: error: b: task 9: Segmentation fault (core dumped)\n", "process-crashed"},
@@ -118,9 +121,10 @@ TEST(DeadJob, OutputWithoutNcclsLinesIsRead) {
 }
 
 TEST(DeadJob, OneAddressOnTwoHostsIsNamed) {
-  const Check check = check_texts(
-      {info_on("a b", "Bootstrap : Using eth0:172.17.0.2<0>") +
-       warning_on("b", "misc/socket.cc", "socketStartConnect: Connect to 172.17.0.2<4000> failed : Connection refused")});
+  const Check check =
+      check_texts({info_on("a b", "Bootstrap : Using eth0:172.17.0.2<0>") +
+                   warning_on("b", "misc/socket.cc",
+                              "socketStartConnect: Connect to 172.17.0.2<4000> failed : Connection refused")});
   EXPECT_EQ(first_cause_of(check), "connection-failed");
   EXPECT_THAT(said_as(check, "connection-failed"), AllOf(HasSubstr("same address"), HasSubstr("--network=host")));
 }
@@ -130,11 +134,12 @@ TEST(DeadJob, AdviceLeavesOutWhatWasDone) {
       "a", "misc/ibvwrap.cc",
       "Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_0:1, curr state INIT, next state RTR, "
       "local GID index 3, local GID ::ffff:192.0.2.1, remote GID ::ffff:198.51.100.2");
-  EXPECT_THAT(said_as(check_texts({failure}), "connection-failed"),
-              AllOf(HasSubstr("different subnets"), HasSubstr("NCCL_CROSS_NIC=0"), Not(HasSubstr("NCCL_IB_GID_INDEX"))));
-  EXPECT_THAT(said_as(check_texts({info_on("a", "NCCL_CROSS_NIC set by environment to 0.") + failure}),
-                      "connection-failed"),
-              Not(HasSubstr("NCCL_CROSS_NIC")));
+  EXPECT_THAT(
+      said_as(check_texts({failure}), "connection-failed"),
+      AllOf(HasSubstr("different subnets"), HasSubstr("NCCL_CROSS_NIC=0"), Not(HasSubstr("NCCL_IB_GID_INDEX"))));
+  EXPECT_THAT(
+      said_as(check_texts({info_on("a", "NCCL_CROSS_NIC set by environment to 0.") + failure}), "connection-failed"),
+      Not(HasSubstr("NCCL_CROSS_NIC")));
 }
 
 TEST(DeadJob, ShowsEachDistinctUnknownWarning) {
@@ -173,17 +178,19 @@ TEST(Watchdog, JoinsTorchrunsFoldersByAttempt) {
 }
 
 TEST(Watchdog, SendsAndReceivesAreNotNumberedAlike) {
-  EXPECT_THAT(blamed_ranks(check_texts({timeout_on(0, 40, "SEND") + timeout_on(1, 80, "RECV") + timeout_on(2, 80, "RECV")})),
-              IsEmpty());
+  EXPECT_THAT(
+      blamed_ranks(check_texts({timeout_on(0, 40, "SEND") + timeout_on(1, 80, "RECV") + timeout_on(2, 80, "RECV")})),
+      IsEmpty());
 }
 
 TEST(Watchdog, AnExceptionThatWasSurvivedTakesNoBlame) {
   const std::string traceback = "[rank1]: Traceback (most recent call last):\n[rank1]: OSError: the disk is full\n";
   const std::string hang = timeout_on(0) + timeout_on(1) + timeout_on(3);
   EXPECT_THAT(blamed_ranks(check_texts({traceback + hang})), ElementsAre(2));
-  EXPECT_THAT(blamed_ranks(check_texts({traceback + "Worker group FAILED. 2/3 attempts left; will restart worker group\n"
-                                                    "[rank2]: ValueError: the batch is empty\n"})),
-              ElementsAre(2));
+  EXPECT_THAT(
+      blamed_ranks(check_texts({traceback + "Worker group FAILED. 2/3 attempts left; will restart worker group\n"
+                                            "[rank2]: ValueError: the batch is empty\n"})),
+      ElementsAre(2));
   EXPECT_EQ(check_texts({"--- Logging error ---\n" + traceback + log_of({.hosts = {"a"}})}).verdict, Verdict::pass);
 }
 

@@ -86,11 +86,12 @@ TEST(WholeRun, AHealthyLogPassesAndNoSpoiledOneDoes) {
     const std::string healthy = sweeps.log();
     std::vector<std::pair<std::string, std::string>> spoiled;
     const auto slow = [&](int axis, std::pair<int, int> range) {
-      spoiled.emplace_back(text("{} {} to {}", std::array{"sizes", "types", "cycles"}.at(axis), range.first, range.second),
-                           sweeps.log([&](int size, int type, int cycle) {
-                             const int at = std::array{size, type, cycle}.at(axis);
-                             return range.first <= at && at <= range.second ? 5.0 : 1.0;
-                           }));
+      spoiled.emplace_back(
+          text("{} {} to {}", std::array{"sizes", "types", "cycles"}.at(axis), range.first, range.second),
+          sweeps.log([&](int size, int type, int cycle) {
+            const int at = std::array{size, type, cycle}.at(axis);
+            return range.first <= at && at <= range.second ? 5.0 : 1.0;
+          }));
     };
     for (int trial = 0; trial < 8; ++trial) {
       slow(0, stretch(sweeps.sizes()));
@@ -123,7 +124,8 @@ TEST(WholeRun, AHealthyLogPassesAndNoSpoiledOneDoes) {
 TEST(WholeRun, EachFatalLineSpoilsAWholeTable) {
   for (const char* fatal : fatal_lines)
     EXPECT_EQ(check_texts({log_of({.hosts = {"a"}}) + fatal + "\n"}).verdict, Verdict::invalid) << fatal;
-  EXPECT_EQ(check_texts({"job.sh: line 3: module: command not found\n" + log_of({.hosts = {"a"}})}).verdict, Verdict::pass);
+  EXPECT_EQ(check_texts({"job.sh: line 3: module: command not found\n" + log_of({.hosts = {"a"}})}).verdict,
+            Verdict::pass);
 }
 
 TEST(WholeRun, SaysWhichSizesTypeOrCyclesAreSlow) {
@@ -201,7 +203,9 @@ TEST(WholeRun, APeakCarriesNoPlateauThatIsWellBelowAPlansThreshold) {
 }
 
 TEST(WholeRun, AHostWithFewerGpusThanItsPeersIsNamed) {
-  const auto alone = [](const char* host, int gpus) { return log_of({.hosts = {host}, .gpus = gpus, .busbw_gbs = 470}); };
+  const auto alone = [](const char* host, int gpus) {
+    return log_of({.hosts = {host}, .gpus = gpus, .busbw_gbs = 470});
+  };
   const Check check = check_texts({alone("a", 8), alone("b", 7), alone("c", 8)});
   EXPECT_EQ(check.verdict, Verdict::unjudged);
   EXPECT_THAT(said_as(check, "missing-hardware"), HasSubstr("took part on b than"));

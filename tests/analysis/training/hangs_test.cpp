@@ -38,7 +38,9 @@ TEST(SeededHangs, NameTheCulpritAndHardlyEverAnInnocent) {
       ++jobs;
       exact += blamed == std::vector{hang.culprit} ? 1 : 0;
       with_innocent += std::ssize(blamed) > std::count(blamed.begin(), blamed.end(), hang.culprit) ? 1 : 0;
-      if (blamed != std::vector{hang.culprit}) std::cout << "DEBUG " << kind << " " << trial << " " << hang.culprit << "/" << hang.ranks << " " << as_ranges(blamed) << ": " << findings.at(1).message << "\n";
+      if (blamed != std::vector{hang.culprit})
+        std::cout << "DEBUG " << kind << " " << trial << " " << hang.culprit << "/" << hang.ranks << " "
+                  << as_ranges(blamed) << ": " << findings.at(1).message << "\n";
     }
   }
   std::cout << text("{} seeded hangs: the culprit alone in {}, an innocent rank in {}\n", jobs, exact, with_innocent);
@@ -47,10 +49,11 @@ TEST(SeededHangs, NameTheCulpritAndHardlyEverAnInnocent) {
 }
 
 std::string dumped_entry(int sequence, const char* state, const std::string& name = "all_reduce", int p2p = 0) {
-  return text(R"({{"process_group": ["0", "default_pg"], "collective_seq_id": {}, "p2p_seq_id": {}, "profiling_name": "nccl:{}",
+  return text(
+      R"({{"process_group": ["0", "default_pg"], "collective_seq_id": {}, "p2p_seq_id": {}, "profiling_name": "nccl:{}",
     "input_sizes": [[4, 2]], "input_dtypes": ["Float"], "state": "{}", "retired": false,
     "frames": [{{"filename": "/lib/torch/c10d.py"}}, {{"filename": "train.py", "line": 2{}, "name": "main"}}]}})",
-              sequence, p2p, name, state, sequence);
+      sequence, p2p, name, state, sequence);
 }
 
 NamedFiles dumps_with(const std::vector<std::vector<std::string>>& entries) {
@@ -58,8 +61,9 @@ NamedFiles dumps_with(const std::vector<std::vector<std::string>>& entries) {
   std::vector<std::string> ranks;
   while (ranks.size() < entries.size()) ranks.push_back(std::to_string(ranks.size()));
   for (const std::vector<std::string>& own : entries) {
-    files.emplace_back(text("gpu7_rank_{}.json", files.size()),
-                       text(R"({{"pg_config": {{"0": {{"ranks": "[{}]"}}}}, "entries": [{}]}})", join(ranks, ", "), join(own, ",")));
+    files.emplace_back(
+        text("gpu7_rank_{}.json", files.size()),
+        text(R"({{"pg_config": {{"0": {{"ranks": "[{}]"}}}}, "entries": [{}]}})", join(ranks, ", "), join(own, ",")));
   }
   return files;
 }
@@ -74,7 +78,8 @@ TEST(Dumps, GiveTheCulpritItsHostItsLastCallAndItsVictims) {
   const Check check = check_files(files);
   EXPECT_EQ(check.verdict, Verdict::invalid);
   EXPECT_THAT(blamed_by(check.findings, check.verdict).hosts, ElementsAre("b"));
-  EXPECT_THAT(said_as(check, "rank-absent"), AllOf(HasSubstr("Rank 1 on b"), HasSubstr("ranks 0, 2 wait"), HasSubstr("train.py:21 in main")));
+  EXPECT_THAT(said_as(check, "rank-absent"),
+              AllOf(HasSubstr("Rank 1 on b"), HasSubstr("ranks 0, 2 wait"), HasSubstr("train.py:21 in main")));
 }
 
 TEST(Dumps, ThatAgreeBlameNobody) {
@@ -101,19 +106,22 @@ TEST(Dumps, AnEarlierErrorOutranksThemAndTheyOutrankTheWatchdog) {
   files.emplace_back("job.log", "[rank1]: torch.OutOfMemoryError: CUDA out of memory.\n");
   EXPECT_EQ(first_cause_of(check_files(files)), "out-of-memory");
   EXPECT_THAT(culprits_of(check_files(files)), ElementsAre(1));
-  files.back().second = "[rank1]: [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=2, OpType=ALLREDUCE,\n";
+  files.back().second =
+      "[rank1]: [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=2, OpType=ALLREDUCE,\n";
   EXPECT_THAT(culprits_of(check_files(files)), ElementsAre(1));
 }
 
 TEST(Dumps, ABatchOfSendsTakesTheStateOfItsLastEntry) {
   const auto batch = [](int rank, const char* state) -> std::vector<std::string> {
     return {dumped_entry(0, "scheduled", text("send {}->{}", rank, 1 - rank), 1),
-            dumped_entry(0, "scheduled", text("recv {}<-{}", rank, 1 - rank), 1), dumped_entry(0, state, "coalesced", 1)};
+            dumped_entry(0, "scheduled", text("recv {}<-{}", rank, 1 - rank), 1),
+            dumped_entry(0, state, "coalesced", 1)};
   };
   EXPECT_EQ(check_files(dumps_with({batch(0, "completed"), batch(1, "completed")})).verdict, Verdict::pass);
-  EXPECT_EQ(first_cause_of(check_files(dumps_with({batch(0, "scheduled"), batch(1, "scheduled")}))), "ranks-all-waiting");
-  EXPECT_EQ(first_cause_of(check_files(dumps_with({{dumped_entry(0, "scheduled", "send 0->1", 1)},
-                                                   {dumped_entry(0, "scheduled", "send 1->0", 1)}}))),
+  EXPECT_EQ(first_cause_of(check_files(dumps_with({batch(0, "scheduled"), batch(1, "scheduled")}))),
+            "ranks-all-waiting");
+  EXPECT_EQ(first_cause_of(check_files(dumps_with(
+                {{dumped_entry(0, "scheduled", "send 0->1", 1)}, {dumped_entry(0, "scheduled", "send 1->0", 1)}}))),
             "order-differs");
 }
 
@@ -125,10 +133,11 @@ std::string ras_text_with(const std::string& errors, const std::string& warnings
 
 TEST(Ras, TwoReportsWithTheSameCountsAreAHang) {
   const auto report = [](int ahead) {
-    return ras_text_with("", text("#0-0 (9e) MISMATCH\n  Communicator ranks have different AllReduce operation counts\n"
-                                  "  7 ranks have launched up to operation {}\n  Rank 5 has launched up to operation {} -- GPU 1 "
-                                  "managed by process 77 on node 192.0.2.2\n",
-                                  ahead, ahead - 1));
+    return ras_text_with(
+        "", text("#0-0 (9e) MISMATCH\n  Communicator ranks have different AllReduce operation counts\n"
+                 "  7 ranks have launched up to operation {}\n  Rank 5 has launched up to operation {} -- GPU 1 "
+                 "managed by process 77 on node 192.0.2.2\n",
+                 ahead, ahead - 1));
   };
   EXPECT_EQ(check_files({{"a.txt", report(9)}}).verdict, Verdict::unjudged);
   EXPECT_EQ(check_files({{"a.txt", report(9)}, {"b.txt", report(20)}}).verdict, Verdict::pass);
@@ -138,7 +147,10 @@ TEST(Ras, TwoReportsWithTheSameCountsAreAHang) {
 }
 
 TEST(Ras, ADeadProcessIsNamed) {
-  const Check dead = check_files({{"ras.txt", ras_text_with("DEAD\n  1 job process is considered dead\n  Process 77 on node 192.0.2.2 managing GPU 1\n", "")}});
+  const Check dead = check_files(
+      {{"ras.txt",
+        ras_text_with("DEAD\n  1 job process is considered dead\n  Process 77 on node 192.0.2.2 managing GPU 1\n",
+                      "")}});
   EXPECT_THAT(said_as(dead, "rank-absent"), HasSubstr("process 77 on 192.0.2.2"));
   const Check json = check_files({{"ras.json", R"({"nccl_version": "2.28.7", "communicators": [{"hash": "9e", "size": 2,
       "ranks": [{"rank": 0, "host": "a", "pid": 1, "collective_counts": {"AllReduce": 3}}],
@@ -152,10 +164,11 @@ TEST(Inspector, TheStragglerHasTheShortestTimes) {
     for (int rank = 0; rank < 4; ++rank) {
       std::string& log = files.emplace_back(text("node{}-pid9.log", rank), "").second;
       for (int call = 0; call < 10; ++call) {
-        log += text(R"({{"header": {{"id": "0x1", "rank": {0}, "n_ranks": 4}}, "metadata": {{"hostname": "node{0}", "pid": 9, )"
-                    R"("dump_timestamp_us": {1}}}, "coll_perf": {{"coll": "AllReduce", "coll_sn": {2}, "coll_exec_time_us": {3}}}}})"
-                    "\n",
-                    rank, 10000 * call, call, rank == (late_rank < 0 ? call % 4 : late_rank) ? 500 : 5000);
+        log += text(
+            R"({{"header": {{"id": "0x1", "rank": {0}, "n_ranks": 4}}, "metadata": {{"hostname": "node{0}", "pid": 9, )"
+            R"("dump_timestamp_us": {1}}}, "coll_perf": {{"coll": "AllReduce", "coll_sn": {2}, "coll_exec_time_us": {3}}}}})"
+            "\n",
+            rank, 10000 * call, call, rank == (late_rank < 0 ? call % 4 : late_rank) ? 500 : 5000);
       }
       log += R"({"header": {"id)";
     }

@@ -126,7 +126,8 @@ class HangSimulation {
   RankDump dump_of(int number, SeededFault fault, bool timing) {
     const SimulatedRank& rank = ranks_[number];
     const std::size_t unfinished = rank.next - (fault == SeededFault::gpu_stops ? 1 : 0);
-    const std::size_t made = std::min(rank.program.size(), rank.next + (fault == SeededFault::host_stalls ? 0 : 1 + below(10)));
+    const std::size_t made =
+        std::min(rank.program.size(), rank.next + (fault == SeededFault::host_stalls ? 0 : 1 + below(10)));
     const std::size_t buffer = rank.program.size() / steps * 3 + below(40);
     RankDump dump{.file = text("rank_{}", number), .rank = number, .job_ranks = static_cast<int>(ranks_.size())};
     std::map<int, int> groups;
@@ -135,11 +136,15 @@ class HangSimulation {
       const PlannedCall& call = rank.program[at];
       const auto [group, new_group] = groups.try_emplace(call.group, dump.groups.size());
       if (new_group) dump.groups.push_back(groups_[call.group]);
-      const auto [kind, new_kind] = kinds.try_emplace(text("{} {} {} {}", call.group, call.name, call.type, call.peer), dump.kinds.size());
+      const auto [kind, new_kind] =
+          kinds.try_emplace(text("{} {} {} {}", call.group, call.name, call.type, call.peer), dump.kinds.size());
       if (new_kind) dump.kinds.push_back({group->second, operation_named(call.name), call.type, call.peer});
       using enum RankDump::State;
       const bool runs = timing && at == unfinished && fault == SeededFault::none;
-      dump.calls.push_back({call.elements, call.sequence, kind->second, at < unfinished ? completed : runs ? started : scheduled});
+      dump.calls.push_back({call.elements, call.sequence, kind->second,
+                            at < unfinished ? completed
+                            : runs          ? started
+                                            : scheduled});
     }
     return dump;
   }

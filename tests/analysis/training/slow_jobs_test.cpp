@@ -39,13 +39,15 @@ TEST(SlowJob, ASlowHostIsNamedWithWhatItDoesAndWhatItCosts) {
 }
 
 TEST(SlowJob, TwoStragglersDontHideEachOther) {
-  const Check check = check_files(traces_of({.ranks = 6, .loading = slow_on(1, 5, 25), .computing = slow_on(4, 40, 60)}));
+  const Check check =
+      check_files(traces_of({.ranks = 6, .loading = slow_on(1, 5, 25), .computing = slow_on(4, 40, 60)}));
   EXPECT_THAT(culprits_of(check), ElementsAre(1, 4));
   EXPECT_THAT(said_as(check, "straggler"), HasSubstr("GPU of rank 4"));
 }
 
 TEST(SlowJob, ClocksAreAlignedByTheEndsOfCalls) {
-  const Check check = check_files(traces_of({.ranks_per_host = 2, .computing = slow_on(0, 40, 50), .transfer = 4, .clock_per_host = 15}));
+  const Check check = check_files(
+      traces_of({.ranks_per_host = 2, .computing = slow_on(0, 40, 50), .transfer = 4, .clock_per_host = 15}));
   EXPECT_THAT(culprits_of(check), ElementsAre(0));
   EXPECT_EQ(check.job->calls.at(1).last_rank, 0);
   EXPECT_NEAR(check.job->calls.at(1).wait_seconds.value_or(0), 0.010, 1e-6);
@@ -53,7 +55,8 @@ TEST(SlowJob, ClocksAreAlignedByTheEndsOfCalls) {
 }
 
 TEST(SlowJob, LatenessThatMovesBlamesNobody) {
-  const Check check = check_files(traces_of({.steps = 8, .loading = [](int rank, int step) { return rank == step % 4 ? 30 : 5; }}));
+  const Check check =
+      check_files(traces_of({.steps = 8, .loading = [](int rank, int step) { return rank == step % 4 ? 30 : 5; }}));
   EXPECT_EQ(alarms_of(check), "moving-lateness");
   EXPECT_THAT(culprits_of(check), IsEmpty());
 }
@@ -63,7 +66,8 @@ TEST(SlowJob, ASlowNetworkFailsUnlessComputeHidesIt) {
   EXPECT_EQ(slow.verdict, Verdict::fail);
   EXPECT_EQ(alarms_of(slow), "slow-collective");
   EXPECT_THAT(culprits_of(slow), IsEmpty());
-  EXPECT_EQ(check_files(traces_of({.transfer = 30, .hidden_under_compute = 35}), {.machine = "dgx-h100"}).verdict, Verdict::pass);
+  EXPECT_EQ(check_files(traces_of({.transfer = 30, .hidden_under_compute = 35}), {.machine = "dgx-h100"}).verdict,
+            Verdict::pass);
   EXPECT_EQ(check_files(traces_of({.transfer = 60, .gpu = "Unknown"})).verdict, Verdict::unjudged);
 }
 

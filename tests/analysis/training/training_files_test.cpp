@@ -66,14 +66,16 @@ TEST(Kineto, KeepsNanosecondsAtUnixTimeAndKnowsOldCalls) {
 TEST(Kineto, APieceMayEndInsideAStringOrAnEvent) {
   constexpr int count = 6000;
   std::vector<std::string> events;
-  while (events.size() < count) events.push_back(traced_kernel(events.size() % 2 == 0 ? "a},{b" : "c", std::to_string(events.size())));
+  while (events.size() < count)
+    events.push_back(traced_kernel(events.size() % 2 == 0 ? "a},{b" : "c", std::to_string(events.size())));
   const std::string json = R"({"traceEvents": [)" + join(events, ",\n") + R"(], "distributedInfo": {"rank": 3}})";
   const RankTrace trace = trace_in(json);
   EXPECT_EQ(trace.events.size(), count);
   EXPECT_EQ(trace.rank, 3);
   EXPECT_FALSE(trace.is_cut);
   EXPECT_TRUE(trace_in(json.substr(0, json.size() - 500)).is_cut);
-  EXPECT_THAT(error_of([&] { trace_in(std::string(json).replace(json.find(":5000,"), 1, ";")); }), HasSubstr("trace.json:5001"));
+  EXPECT_THAT(error_of([&] { trace_in(std::string(json).replace(json.find(":5000,"), 1, ";")); }),
+              HasSubstr("trace.json:5001"));
   EXPECT_THAT(error_of([&] { trace_in(std::string(100, '[') + std::string(100, ']')); }), HasSubstr("limit of 64"));
 }
 
