@@ -19,11 +19,7 @@ class FileInput final : public Input {
   FileInput(const std::string& path, std::function<void(std::size_t)> on_read)
       : Input(path == "-" ? "standard input" : path),
         descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
-<<<<<<< HEAD
         on_read_(std::move(on_read)) {
-=======
-        on_read_(std::move(on_read)) {
->>>>>>> commands
     if (descriptor_ < 0) throw InputError({name()}, text("cannot be opened: {}", std::strerror(errno)));
   }
   ~FileInput() override { close(descriptor_); }
