@@ -36,7 +36,7 @@ class Cancelled : public std::runtime_error {
 
 /// How to follow a long call and how to stop it. Any member may be left empty.
 struct Context {
-  std::function<void(double)> progress;  // the fraction done of predict, replay and fit; from any one thread at a time
+  std::function<void(double)> progress;             // the fraction done; from any one thread at a time
   std::function<void(const std::string&)> message;  // a line that the program would print on standard error
   std::stop_token stop;
 };
@@ -153,7 +153,7 @@ struct Replay {
   std::string json;
 };
 
-/// `trace` is a list file, a merged trace or a folder. The machine keeps its size, and so must hold the ranks.
+/// `trace` is anything that `ringside replay` takes. The machine keeps its size, and so must hold the ranks.
 Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options = {},
               const Context& context = {});
 
@@ -194,6 +194,7 @@ struct CheckOptions {
   std::optional<double> min_percent;
   std::string algorithm;
   ReadOptions read;
+  std::string timeline;  // a file to write, from a training job's traces
 };
 
 Judgement check(const std::vector<File>& logs, const CheckOptions& options = {}, const Context& context = {});

@@ -190,6 +190,7 @@ Judgement check(const std::vector<File>& logs, const CheckOptions& options, cons
     commands::CheckRequest request{own(logs, options.read), Access::request(options.machine), std::nullopt,
                                    options.min_percent, options.algorithm};
     if (options.min_busbw_gbs) request.min_busbw_bytes_per_second = *options.min_busbw_gbs * 1e9;
+    if (!options.timeline.empty()) request.timeline = options.timeline;
     return commands::check(request, own(context));
   });
   return public_judgement(name_of(result.verdict), result.verdict, result.findings, check_report(result));

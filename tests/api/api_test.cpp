@@ -106,6 +106,7 @@ TEST(Api, ChecksALogInMemoryAsTheProgramChecksItsFile) {
   EXPECT_EQ(cut.findings.at(0).code, "run-truncated");
   EXPECT_THAT(cut.findings.at(0).evidence.at(0), testing::StartsWith("cut.log:"));
   EXPECT_THAT(api_error([] { check({}); }), HasSubstr("at least one log"));
+  EXPECT_THAT(api_error([&] { check({log}, {.timeline = Scratch().path("t.json")}); }), HasSubstr("needs traces"));
 }
 
 TEST(Api, ComparesAndFitsLogsInMemory) {

@@ -89,3 +89,9 @@ def test_a_clone_builds_without_mpi_and_python_and_installs(git_url, tmp_path):
     run("cmake", "--install", "build", "--prefix", prefix, cwd=clone)
     assert not (prefix / "bin/ringside-bench").exists()
     assert_works(prefix)
+
+
+def test_the_manual_lists_every_package_that_the_build_needs():
+    lines = [line.split() for line in (PROJECT / "packages.txt").read_text().splitlines()]
+    needed = {name for group, *names in lines if group == "build" for name in names}
+    assert "g++" in needed and needed <= set((PROJECT / "docs/install.md").read_text().split("`"))
