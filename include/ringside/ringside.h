@@ -135,6 +135,7 @@ struct ReplayOptions {
   double tolerance = 0.001;  // 0 for full precision
   Settings algorithms;       // a collective, and the algorithm for it
   std::string timeline;      // a file to write
+  std::string method;        // empty for the default
 };
 
 struct RankTime {

@@ -162,6 +162,7 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
     commands::ReplayRequest request{
         .trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
     if (!options.hostfile.empty()) request.hostfile = options.hostfile;
+    if (!options.method.empty()) request.method = parse_method(options.method);
     if (!options.timeline.empty()) request.timeline = options.timeline;
     for (const auto& [collective, name] : options.algorithms) request.algorithms[parse_collective(collective)] = name;
     return std::move(commands::replay(request, noting).front());

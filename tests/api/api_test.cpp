@@ -54,6 +54,7 @@ TEST(Api, ThrowsItsOwnError) {
   EXPECT_THAT(api_error([] { Machine("dgx-h10"); }), HasSubstr("did you mean 'dgx-h100'?"));
   EXPECT_THAT(api_error([] { predict(Machine("cpu-cluster"), "allreduce", {}); }), HasSubstr("one size"));
   EXPECT_THAT(api_error([] { read_log("no/such.log"); }), HasSubstr("no/such.log"));
+  EXPECT_THAT(api_error([] { replay(Machine("cpu-cluster"), "t.txt", {.method = "exakt"}); }), HasSubstr("exakt"));
 }
 
 constexpr const char* small_machine = R"(format: 1

@@ -1,5 +1,7 @@
 """docs/ringside.schema.json describes every command. commands.ringside_json holds the other tests' output to it too."""
 import json
+import os
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -17,6 +19,13 @@ EXAMPLES = [
     "compare regression/before regression/after", "compare regression/variants.csv --reference default",
     "compare logs/healthy.log logs", "fit fit/results.csv --machine fit/cluster.yaml",
     *(f"run plans/{plan.name} --dry-run" for plan in sorted(PROJECT.glob("examples/plans/*.yaml")))]
+
+
+def training_data():
+    folder = Path(os.environ.get("RINGSIDE_DATA", PROJECT.parent / "shared/data")).resolve() / "training"
+    if not folder.is_dir():
+        pytest.skip("the reference data is absent; RINGSIDE_DATA names its folder")
+    return folder
 
 
 def test_the_schema_is_valid_and_has_every_command():
@@ -39,6 +48,20 @@ def test_a_conversion_and_a_timeline_match(tmp_path):
     run([RINGSIDE, "replay", "t.txt", "--machine", "cpu-cluster", "--timeline", "t.json"], cwd=tmp_path)
     events = validated("timeline", json.loads((tmp_path / "t.json").read_text()))["traceEvents"]
     assert len({event["tid"] for event in events}) == result["ranks"]
+
+
+@pytest.mark.parametrize("example, filled", [
+    ("check gloo/dumps-stall", "waits"), ("check gloo/traces-slow-input", "steps"),
+    ("check kineto/deepseek-h800-rank0of64", "collectives"),
+    ("replay gloo/traces-slow-input --machine cpu-cluster", "ranks"),
+    ("compare gloo/traces-slow-input gloo/traces-slow-input", "shares")])
+def test_a_training_job_matches(example, filled):
+    assert ringside_json(*example.split(), status=None, cwd=training_data())["job"][filled]
+
+
+def test_a_training_jobs_timeline_matches(tmp_path):
+    ringside_json("check", training_data() / "gloo/traces-slow-input", "--timeline", tmp_path / "t.json", status=None)
+    assert validated("timeline", json.loads((tmp_path / "t.json").read_text()))["traceEvents"]
 
 
 @pytest.mark.parametrize("spoil", [lambda row: row.pop("seconds"), lambda row: row.update(seconds="1"),
