@@ -54,6 +54,7 @@ TEST(Api, ThrowsItsOwnError) {
   EXPECT_THAT(api_error([] { Machine("dgx-h10"); }), HasSubstr("did you mean 'dgx-h100'?"));
   EXPECT_THAT(api_error([] { predict(Machine("cpu-cluster"), "allreduce", {}); }), HasSubstr("one size"));
   EXPECT_THAT(api_error([] { read_log("no/such.log"); }), HasSubstr("no/such.log"));
+  EXPECT_THAT(api_error([] { replay(Machine("cpu-cluster"), "t.txt", {.method = "exakt"}); }), HasSubstr("exakt"));
 }
 
 constexpr const char* small_machine = R"(format: 1
@@ -106,6 +107,7 @@ TEST(Api, ChecksALogInMemoryAsTheProgramChecksItsFile) {
   EXPECT_EQ(cut.findings.at(0).code, "run-truncated");
   EXPECT_THAT(cut.findings.at(0).evidence.at(0), testing::StartsWith("cut.log:"));
   EXPECT_THAT(api_error([] { check({}); }), HasSubstr("at least one log"));
+  EXPECT_THAT(api_error([&] { check({log}, {.timeline = Scratch().path("t.json")}); }), HasSubstr("needs traces"));
 }
 
 TEST(Api, ComparesAndFitsLogsInMemory) {
