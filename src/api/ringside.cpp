@@ -162,6 +162,7 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
     commands::ReplayRequest request{
         .trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
     if (!options.hostfile.empty()) request.hostfile = options.hostfile;
+    if (!options.method.empty()) request.method = parse_method(options.method);
     if (!options.timeline.empty()) request.timeline = options.timeline;
     for (const auto& [collective, name] : options.algorithms) request.algorithms[parse_collective(collective)] = name;
     return std::move(commands::replay(request, noting).front());
@@ -190,6 +191,7 @@ Judgement check(const std::vector<File>& logs, const CheckOptions& options, cons
     commands::CheckRequest request{own(logs, options.read), Access::request(options.machine), std::nullopt,
                                    options.min_percent, options.algorithm};
     if (options.min_busbw_gbs) request.min_busbw_bytes_per_second = *options.min_busbw_gbs * 1e9;
+    if (!options.timeline.empty()) request.timeline = options.timeline;
     return commands::check(request, own(context));
   });
   return public_judgement(name_of(result.verdict), result.verdict, result.findings, check_report(result));

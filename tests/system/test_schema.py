@@ -1,5 +1,7 @@
 """docs/ringside.schema.json describes every command. commands.ringside_json holds the other tests' output to it too."""
 import json
+import os
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -14,14 +16,22 @@ EXAMPLES = [
     f"{REPLAY} stencil/fat-tree.xml", f"{REPLAY} cpu-cluster --sweep ranks-per-node=1,2",
     "machines", "machines dgx-h100", "machines stencil/fat-tree.xml",
     "read logs regression", "check logs", "check logs/pairs", "check logs/gdr-off.log --machine dgx-h100",
-    "compare regression/before regression/after", "compare regression/variants.csv --reference baseline",
+    "compare regression/before regression/after", "compare regression/variants.csv --reference default",
     "compare logs/healthy.log logs", "fit fit/results.csv --machine fit/cluster.yaml",
     *(f"run plans/{plan.name} --dry-run" for plan in sorted(PROJECT.glob("examples/plans/*.yaml")))]
 
 
+def training_data():
+    folder = Path(os.environ.get("RINGSIDE_DATA", PROJECT.parent / "shared/data")).resolve() / "training"
+    if not folder.is_dir():
+        pytest.skip("the reference data is absent; RINGSIDE_DATA names its folder")
+    return folder
+
+
 def test_the_schema_is_valid_and_has_every_command():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    assert [entry["$ref"] for entry in SCHEMA["anyOf"]] == [f"#/$defs/{name}" for name in [*command_names(), "timeline"]]
+    described = [entry["$ref"].removeprefix("#/$defs/") for entry in SCHEMA["anyOf"]]
+    assert described == [*command_names(), "timeline"]
     # record's output is held to it in test_record.py, and convert's below.
     assert {example.split()[0] for example in EXAMPLES} | {"record", "convert"} == set(command_names())
 
@@ -38,6 +48,20 @@ def test_a_conversion_and_a_timeline_match(tmp_path):
     run([RINGSIDE, "replay", "t.txt", "--machine", "cpu-cluster", "--timeline", "t.json"], cwd=tmp_path)
     events = validated("timeline", json.loads((tmp_path / "t.json").read_text()))["traceEvents"]
     assert len({event["tid"] for event in events}) == result["ranks"]
+
+
+@pytest.mark.parametrize("example, filled", [
+    ("check gloo/dumps-stall", "waits"), ("check gloo/traces-slow-input", "steps"),
+    ("check kineto/deepseek-h800-rank0of64", "collectives"),
+    ("replay gloo/traces-slow-input --machine cpu-cluster", "ranks"),
+    ("compare gloo/traces-slow-input gloo/traces-slow-input", "shares")])
+def test_a_training_job_matches(example, filled):
+    assert ringside_json(*example.split(), status=None, cwd=training_data())["job"][filled]
+
+
+def test_a_training_jobs_timeline_matches(tmp_path):
+    ringside_json("check", training_data() / "gloo/traces-slow-input", "--timeline", tmp_path / "t.json", status=None)
+    assert validated("timeline", json.loads((tmp_path / "t.json").read_text()))["traceEvents"]
 
 
 @pytest.mark.parametrize("spoil", [lambda row: row.pop("seconds"), lambda row: row.update(seconds="1"),

@@ -44,7 +44,8 @@ void say_why_not_predicted(const Subject& subject, Findings& findings) {
 void state_machine(const Subject& subject, Findings& findings) {
   const Expectation& expectation = subject.expectation;
   for (const Fact* listing : facts_about(subject.run.facts, Topic::note, foreign_listing_note)) {
-    findings.push_back({Code::file_skipped, Severity::info,
+    findings.push_back({Code::file_skipped,
+                        Severity::info,
                         "A listing of ports was left out: it seems to be that of a host that took no part.",
                         "If it stands for every node, save it as ibstat.txt beside the log, without a prompt.",
                         {listing->place}});

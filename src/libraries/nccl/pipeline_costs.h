@@ -16,6 +16,8 @@ class PipelineCostModel final : public CostModel {
 
   /// The part of a link's rate that data gets.
   const NcclCommunicator::Efficiencies& efficiencies() const { return efficiencies_; }
+  /// The least time for which a message occupies a NIC.
+  double nic_gap_seconds() const;
   // Of the last message.
   const Route& route() const { return route_; }
   bool is_limited_by_buffer() const { return limited_by_buffer_; }
