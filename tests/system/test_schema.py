@@ -14,14 +14,15 @@ EXAMPLES = [
     f"{REPLAY} stencil/fat-tree.xml", f"{REPLAY} cpu-cluster --sweep ranks-per-node=1,2",
     "machines", "machines dgx-h100", "machines stencil/fat-tree.xml",
     "read logs regression", "check logs", "check logs/pairs", "check logs/gdr-off.log --machine dgx-h100",
-    "compare regression/before regression/after", "compare regression/variants.csv --reference baseline",
+    "compare regression/before regression/after", "compare regression/variants.csv --reference default",
     "compare logs/healthy.log logs", "fit fit/results.csv --machine fit/cluster.yaml",
     *(f"run plans/{plan.name} --dry-run" for plan in sorted(PROJECT.glob("examples/plans/*.yaml")))]
 
 
 def test_the_schema_is_valid_and_has_every_command():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    assert [entry["$ref"] for entry in SCHEMA["anyOf"]] == [f"#/$defs/{name}" for name in [*command_names(), "timeline"]]
+    described = [entry["$ref"].removeprefix("#/$defs/") for entry in SCHEMA["anyOf"]]
+    assert described == [*command_names(), "timeline"]
     # record's output is held to it in test_record.py, and convert's below.
     assert {example.split()[0] for example in EXAMPLES} | {"record", "convert"} == set(command_names())
 
