@@ -30,8 +30,8 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-constexpr double scatter = 0.1;          // of a logarithm of a time, between healthy sites
-constexpr double points_in_curve = 6;    // that count as independent
+constexpr double scatter = 0.1;             // of a logarithm of a time, between healthy sites
+constexpr double points_in_curve = 6;       // that count as independent
 constexpr int most_exchanging_ranks = 128;  // larger exchanges are predicted, but too slow to fit
 
 struct Unknown {
@@ -107,7 +107,8 @@ void add_curves(const std::vector<std::string_view>& fields, const std::vector<R
       }
     }
     curve.refresh();
-    curve.job.request.algorithm = curve.job.request.algorithm.empty() ? "" : curve.predictor->resolve(curve.job.request.algorithm);
+    curve.job.request.algorithm =
+        curve.job.request.algorithm.empty() ? "" : curve.predictor->resolve(curve.job.request.algorithm);
   }
 }
 
@@ -128,7 +129,8 @@ Curves read_curves(const std::vector<Unknown>& unknowns) {
     // The model has to find NCCL's choice by itself, except in the tables of a study that forced it.
     for (Run& run : runs) {
       for (Row& row : run.rows) {
-        if (!run.place.file.ends_with(".csv")) row = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
+        if (!run.place.file.ends_with(".csv"))
+          row = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
       }
     }
     add_curves(fields, runs, unknowns, curves);
@@ -178,7 +180,8 @@ std::vector<Linear> linearise(const Curves& curves, const std::vector<Unknown>& 
       curve->refresh();
       for (std::size_t point = 0; point < rows.size(); ++point) {
         Linear& linear = points[first + point];
-        const double slope = depends(rows[point]) ? (curve->residual(curve->row(point), point) - linear.residual) / move : 0;
+        const double slope =
+            depends(rows[point]) ? (curve->residual(curve->row(point), point) - linear.residual) / move : 0;
         if (std::abs(slope) > 1e-6) linear.slopes.emplace_back(unknown, slope);
       }
       *place = std::exp(values[unknown]);
@@ -210,7 +213,8 @@ Numbers solve(std::vector<Numbers> matrix, Numbers right) {
   for (std::size_t pivot = 0; pivot < size; ++pivot) {
     for (std::size_t row = pivot + 1; row < size; ++row) {
       const double factor = matrix[row][pivot] / matrix[pivot][pivot];
-      for (std::size_t column = pivot; column < size && factor != 0; ++column) matrix[row][column] -= factor * matrix[pivot][column];
+      for (std::size_t column = pivot; column < size && factor != 0; ++column)
+        matrix[row][column] -= factor * matrix[pivot][column];
       right[row] -= factor * right[pivot];
     }
   }
@@ -260,7 +264,8 @@ class Fitter {
     for (const auto& curve : curves_) {
       if (curve->fitted) curve->set(values);
       for (std::size_t point = 0; curve->fitted && point < curve->job.points.size(); ++point)
-        sum += curve->weight * scale_ * scale_ * std::log1p(std::pow(curve->residual(curve->row(point), point) / scale_, 2));
+        sum += curve->weight * scale_ * scale_ *
+               std::log1p(std::pow(curve->residual(curve->row(point), point) / scale_, 2));
     }
     for (std::size_t row = 0; row < values.size(); ++row) {
       for (std::size_t column = 0; column < values.size(); ++column)
@@ -290,7 +295,8 @@ class Fitter {
     }
     // An unknown that presses against its bound stays there.
     for (std::size_t at = 0; at < values.size(); ++at) {
-      if (gradient[at] < 0 ? values[at] >= unknowns_[at].most : values[at] <= unknowns_[at].least) normal[at][at] += 1e9;
+      if (gradient[at] < 0 ? values[at] >= unknowns_[at].most : values[at] <= unknowns_[at].least)
+        normal[at][at] += 1e9;
     }
     const Numbers move = solve(std::move(normal), std::move(gradient));
     for (std::size_t at = 0; at < values.size(); ++at)
@@ -309,7 +315,8 @@ class Fitter {
 void print_values(const std::string& site, const std::vector<Unknown>& unknowns, const Numbers& values) {
   for (std::size_t at = 0; at < values.size(); ++at) {
     const Unknown& one = unknowns[at];
-    std::cout << text("value\t{}\t{}\t{}\t{}\n", site, one.part, one.key, value_text(one.kind, std::exp(values[at]), 3));
+    std::cout << text("value\t{}\t{}\t{}\t{}\n", site, one.part, one.key,
+                      value_text(one.kind, std::exp(values[at]), 3));
   }
 }
 

@@ -38,7 +38,8 @@ void answer_all() {
     const RouteSearch& search = communicator->search;
     std::vector<std::string> graphs;
     for (const RouteGraph& graph : {search.ring, search.tree}) {
-      graphs.push_back(text("{} {:g} {:g} {}", graph.routes, graph.inner_gbs, graph.network_gbs, name_of(graph.inner_type)));
+      graphs.push_back(
+          text("{} {:g} {:g} {}", graph.routes, graph.inner_gbs, graph.network_gbs, name_of(graph.inner_type)));
     }
     std::cout << join(choices, ",") << '\t' << join(graphs, ",") << '\n';
   }

@@ -17,7 +17,8 @@ std::vector<JobKind> kinds_of_job(const MachineSpec& spec, const Machine& machin
   const std::string stack = lower(Section(spec, "").word("stack", "infiniband"));
   const bool staged = std::any_of(machine.link_classes.begin(), machine.link_classes.end(),
                                   [](const LinkClass& links) { return links.role == LinkClass::Role::host_memory; });
-  const bool bridged = machine.node && shape.ranks_per_node == 2 && machine.node->gpu_count() > 1 && machine.node->nvlink(0, 1) > 0;
+  const bool bridged =
+      machine.node && shape.ranks_per_node == 2 && machine.node->gpu_count() > 1 && machine.node->nvlink(0, 1) > 0;
   const bool cards = inner.kind == LevelKind::pcie && !bridged && (staged || machine.node->nvlinks.empty()) &&
                      Section(spec, "").word("board") != "cube-mesh";
   std::vector<JobKind> kinds;

@@ -84,7 +84,8 @@ int machines(Invocation& use) {
   commands::MachineRequest request;
   std::optional<std::string> name;
   std::optional<std::string> save;
-  use.option("M", "", name, "A built-in machine, a YAML file, a SimGrid platform, or dumps of a cluster: a file or a folder");
+  use.option("M", "", name,
+             "A built-in machine, a YAML file, a SimGrid platform, or dumps of a cluster: a file or a folder");
   use.option("--save", "FILE", save, "Write the machine, with any changes, as a YAML file");
   add_machine(use, request);
   add_size_and_faults(use, request);

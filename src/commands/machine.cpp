@@ -44,7 +44,8 @@ std::shared_ptr<const DescribedMachine> load_for_ranks(const MachineRequest& req
   const LevelKind outer = shape.levels.empty() ? LevelKind::links : shape.levels.back().kind;
   const bool keeps_shape = outer == LevelKind::mesh || outer == LevelKind::torus || outer == LevelKind::ring;
   const bool can_grow = outer != LevelKind::links && shape.levels.back().name != "node";
-  if (can_grow && (!shape.places || nodes <= shape.nodes) && (nodes > shape.nodes || !keeps_shape)) apply(spec, {"nodes", std::to_string(nodes)});
+  if (can_grow && (!shape.places || nodes <= shape.nodes) && (nodes > shape.nodes || !keeps_shape))
+    apply(spec, {"nodes", std::to_string(nodes)});
   return std::make_shared<const DescribedMachine>(DescribedMachine{spec, build_machine(spec)});
 }
 

@@ -79,8 +79,7 @@ class MachineBuilder {
     if (!machine_.node) return;
     const Shape& shape = wired_->shape;
     const auto add = [&](LinkClass links, std::string cable) {
-      return add_links(Section(spec_, "pcie"), std::move(links),
-                       divided_up(wired_->hosts, shape.hosts_per_node), 2,
+      return add_links(Section(spec_, "pcie"), std::move(links), divided_up(wired_->hosts, shape.hosts_per_node), 2,
                        [wired = wired_.get(), name = std::move(cable)](int node, int link) {
                          return text("{}.{}.{}", wired->node_name(node), name, out_or_in(link));
                        });

@@ -67,9 +67,8 @@ class FaultMaker {
     if (shape.nics_per_node == 0) throw InputError("this machine has no NICs; name a link in its place");
     const std::vector<std::string_view> parts = split(fault, fault.find(':') != std::string_view::npos ? ':' : '.');
     if (parts.size() > 2) throw InputError("expected NODE:NIC, such as 3:0");
-    const LinkId out =
-        machine_.topology->nic_link(node_named(parts[0]),
-                                    parts.size() == 1 ? 0 : parse_index(parts[1], "NIC", shape.nics_per_node));
+    const LinkId out = machine_.topology->nic_link(
+        node_named(parts[0]), parts.size() == 1 ? 0 : parse_index(parts[1], "NIC", shape.nics_per_node));
     speeds_[out].whole = speeds_[out + 1].whole = 0;
   }
 

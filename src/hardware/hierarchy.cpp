@@ -89,9 +89,9 @@ bool Hierarchy::connect_inside_node(const Trip& trip, EndpointId source, Endpoin
 }
 
 void Hierarchy::cross_leg(const Trip& trip, EndpointId host, const NodeLinks::Leg& leg) const {
-  const Crossing crossing{
-      trip.machine, trip.route, trip.source, trip.destination, 0, static_cast<int>(host) / shape.hosts_per_node,
-      trip.share};
+  const Crossing crossing{trip.machine,     trip.route, trip.source,
+                          trip.destination, 0,          static_cast<int>(host) / shape.hosts_per_node,
+                          trip.share};
   for (const LinkBlock& block : leg.links) {
     if (!crossing.alive(crossing.link(block, 0))) crossing.cut_by({crossing.link(block, 0)});
     crossing.cross(crossing.link(block, 0));
@@ -124,7 +124,9 @@ bool Hierarchy::bypass_by_nics(const Trip& trip, EndpointId source, EndpointId d
   const auto linked = [&](EndpointId host) {
     return trip.machine.links[*layers[0].ports + 2 * host].bytes_per_second > 0;
   };
-  const auto own_nic = [&](EndpointId host) { return shape.first_nic_of(static_cast<int>(host) % shape.hosts_per_node); };
+  const auto own_nic = [&](EndpointId host) {
+    return shape.first_nic_of(static_cast<int>(host) % shape.hosts_per_node);
+  };
   const auto has_nic = [&](EndpointId host) {
     return nic_is_alive(trip.machine, static_cast<int>(host) / shape.hosts_per_node, own_nic(host));
   };

@@ -16,9 +16,16 @@ constexpr Key rate_key(std::string_view name) { return {name, ValueKind::bandwid
 constexpr Key count_key(std::string_view name, double most = most_ranks) { return {name, ValueKind::count, 1, most}; }
 constexpr Key ratio_key(std::string_view name) { return {name, ValueKind::number, 1, 1e4}; }
 
-constexpr auto top_keys =
-    std::to_array<Key>({{"name"}, {"description"}, count_key("nodes"), count_key("ranks_per_node"), {"hosts"}, {"nodelist"},
-                        {"gpu"}, {"board"}, {"nic"}, {"stack"}});
+constexpr auto top_keys = std::to_array<Key>({{"name"},
+                                              {"description"},
+                                              count_key("nodes"),
+                                              count_key("ranks_per_node"),
+                                              {"hosts"},
+                                              {"nodelist"},
+                                              {"gpu"},
+                                              {"board"},
+                                              {"nic"},
+                                              {"stack"}});
 constexpr auto pcie_keys = std::to_array<Key>({
     {"tree"},
     {"cpu"},
@@ -87,10 +94,22 @@ std::span<const Key> nccl_section_keys() {
   static NcclLibrary unused;
   static const std::vector<NcclKey> table = nccl_keys(unused);
   static const std::vector<Key> keys = [] {
-    std::vector<Key> all = {{"generation"}, {"version"}, {"algo"}, {"proto"}, {"network_algo"}, {"network_proto"}, {"p2p_level"}, {"net_gdr_level"},
-                            {"p2p_disable", ValueKind::flag}, {"pxn_disable", ValueKind::flag}, {"nvls_enable", ValueKind::count, 0, 2},
-                            {"cross_nic", ValueKind::count, 0, 2}, {"pat_enable", ValueKind::count, 0, 2},
-                            {"min_nchannels", ValueKind::count, 0, 1e6}, {"max_nchannels", ValueKind::count, 0, 1e6}, count_key("sm", 999)};
+    std::vector<Key> all = {{"generation"},
+                            {"version"},
+                            {"algo"},
+                            {"proto"},
+                            {"network_algo"},
+                            {"network_proto"},
+                            {"p2p_level"},
+                            {"net_gdr_level"},
+                            {"p2p_disable", ValueKind::flag},
+                            {"pxn_disable", ValueKind::flag},
+                            {"nvls_enable", ValueKind::count, 0, 2},
+                            {"cross_nic", ValueKind::count, 0, 2},
+                            {"pat_enable", ValueKind::count, 0, 2},
+                            {"min_nchannels", ValueKind::count, 0, 1e6},
+                            {"max_nchannels", ValueKind::count, 0, 1e6},
+                            count_key("sm", 999)};
     for (const NcclKey& key : table) {
       using enum NcclKey::Unit;
       all.push_back(key.unit == seconds     ? time_key(key.name)

@@ -16,8 +16,8 @@ enum class GpuGeneration : std::uint8_t { volta, ampere, hopper, blackwell, cdna
 enum class Protocol : std::uint8_t { ll, ll128, simple };
 constexpr std::array all_protocols{Protocol::ll, Protocol::ll128, Protocol::simple};
 
-/// What a path inside a node crosses, best first, in NCCL's words: nothing; NVLink; two NVLinks; one PCIe switch; several;
-/// a Grace CPU; NVLink and then another GPU's switch; a CPU; two CPUs.
+/// What a path inside a node crosses, best first, in NCCL's words: nothing; NVLink; two NVLinks; one PCIe switch;
+/// several; a Grace CPU; NVLink and then another GPU's switch; a CPU; two CPUs.
 enum class PathType : std::uint8_t { loc, nvl, nvb, pix, pxb, p2c, pxn, phb, sys };
 /// "NVL", "PIX".
 std::string_view name_of(PathType type);
@@ -51,10 +51,10 @@ struct NcclLibrary {
   GpuGeneration generation = GpuGeneration::hopper;
   int compute_capability = 0;  // 90 for 9.0; 0 for the generation's usual one
   int version = 0;             // see parse_nccl_version; 0 if unknown
-  bool amd_cpu = false;  // the tuner expects a slower network proxy
-  bool ll128 = true;     // the tuner may choose it
-  bool nvls = true;      // the tuner may choose it, where the switch can reduce
-  bool pxn = true;       // alltoall sends through the NIC on the receiver's rail
+  bool amd_cpu = false;        // the tuner expects a slower network proxy
+  bool ll128 = true;           // the tuner may choose it
+  bool nvls = true;            // the tuner may choose it, where the switch can reduce
+  bool pxn = true;             // alltoall sends through the NIC on the receiver's rail
 
   // NCCL's variables of these names.
   std::string algo;
@@ -97,8 +97,8 @@ struct NcclLibrary {
   double nvls_efficiency = 0.69;       // in place of nvlink_efficiency
   double nvls_tree_efficiency = 0.64;  // likewise
 
-  double nvls_scaling = 1;             // what is left of both for each doubling of a domain beyond eight GPUs
-  double nvls_fanout_efficiency = 1;   // further, where a head serves a parent and children
+  double nvls_scaling = 1;            // what is left of both for each doubling of a domain beyond eight GPUs
+  double nvls_fanout_efficiency = 1;  // further, where a head serves a parent and children
 
   // Sends and receives.
   double p2p_overhead_seconds = 12e-6;
@@ -117,7 +117,8 @@ struct NcclLibrary {
   const ProtocolCosts& costs(Protocol protocol) const { return protocols[static_cast<std::size_t>(protocol)]; }
 };
 
-/// A key of the `nccl` section, and where its value goes. read_nccl.cpp has the keys that are words or NCCL's variables.
+/// A key of the `nccl` section, and where its value goes. read_nccl.cpp has the keys that are words or NCCL's
+/// variables.
 struct NcclKey {
   enum class Unit : std::uint8_t { seconds, bandwidth, bytes, fraction, ratio, count, yes_or_no };
 

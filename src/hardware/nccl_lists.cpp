@@ -7,7 +7,8 @@
 namespace ringside {
 
 const std::vector<std::string>& nccl_algorithm_words() {
-  static const std::vector<std::string> words{"ring", "tree", "nvls", "nvlstree", "pat", "collnetdirect", "collnetchain"};
+  static const std::vector<std::string> words{"ring", "tree",          "nvls",        "nvlstree",
+                                              "pat",  "collnetdirect", "collnetchain"};
   return words;
 }
 

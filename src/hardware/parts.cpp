@@ -15,7 +15,8 @@ constexpr auto part_paths = std::to_array<std::string_view>({"gpu", "board", "ni
 /// Null if the machine names none. Only a machine with a `gpu` takes the costs of its generation.
 const Part* part_at(const MachineSpec& spec, std::string_view path) {
   const Setting* name = spec.find(path);
-  if (name == nullptr || spec.catalogue == nullptr || (path == "nccl.generation" && spec.find("gpu") == nullptr)) return nullptr;
+  if (name == nullptr || spec.catalogue == nullptr || (path == "nccl.generation" && spec.find("gpu") == nullptr))
+    return nullptr;
   const std::vector<Part>& parts = spec.catalogue().parts.find(path)->second;
   std::vector<std::string> names;
   for (const Part& part : parts) {

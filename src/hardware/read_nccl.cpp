@@ -54,7 +54,8 @@ NcclLibrary read_nccl(const Section& keys) {
   library.compute_capability = keys.count("sm", 0);
   if (keys.has("version")) {
     library.version = parse_nccl_version(keys.word("version")).value_or(0);
-    if (library.version == 0) keys.refuse("version", text("{} is no version such as 2.27.7", in_quotes(keys.word("version"))));
+    if (library.version == 0)
+      keys.refuse("version", text("{} is no version such as 2.27.7", in_quotes(keys.word("version"))));
   }
   for (const NcclKey& key : nccl_keys(library)) {
     if (key.flag != nullptr) *key.flag = keys.flag(key.name, *key.flag);

@@ -101,7 +101,8 @@ void resize_to_nodes(const Section& top, Shape& shape) {
   const int own = shape.levels.empty() ? 1 : shape.levels.back().hosts_per_unit() / shape.hosts_per_node;
   const int named = shape.places ? static_cast<int>(shape.places->names.size()) : own;
   shape.nodes = top.count("nodes", named);
-  if (shape.places && shape.nodes > named) top.refuse("nodes", text("the machine names only {}", counted(named, "host")));
+  if (shape.places && shape.nodes > named)
+    top.refuse("nodes", text("the machine names only {}", counted(named, "host")));
   if (shape.nodes == own) return;
   if (shape.levels.empty() || shape.levels.back().name == "node") {
     top.refuse("nodes", "this machine is a single node; add a level that joins nodes");

@@ -71,7 +71,7 @@ struct Shape {
   std::vector<std::vector<int>> host_nics;
   std::vector<int> nic_hosts;  // the reverse; empty likewise
 
-  int nics_in_reach = 0;       // that the ranks of a node can fill, where neighbours on PCIe share them
+  int nics_in_reach = 0;  // that the ranks of a node can fill, where neighbours on PCIe share them
 
   /// The NICs that the first `hosts` of a node can fill.
   int nics_for(int hosts) const {

@@ -29,7 +29,7 @@ struct Catalogue;
 /// A machine as its file describes it: small, and cheap to copy and to edit.
 struct MachineSpec {
   std::string file;
-  std::vector<Setting> settings;  // in the file's order, which is also that of the levels
+  std::vector<Setting> settings;              // in the file's order, which is also that of the levels
   const Catalogue& (*catalogue)() = nullptr;  // a function, so that it is read only if a part is named
   std::vector<std::string> notes;  // of a machine that was made from dumps: what was read, and what was assumed
 

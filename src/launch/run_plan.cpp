@@ -128,8 +128,9 @@ class PlanSession {
 
   void load_machine() {
     if (!request_.machine.empty()) {
-      const bool file = std::filesystem::is_regular_file(request_.machine) ||
-                        (request_.machine.find('/') != std::string::npos && std::filesystem::is_directory(request_.machine));
+      const bool file =
+          std::filesystem::is_regular_file(request_.machine) ||
+          (request_.machine.find('/') != std::string::npos && std::filesystem::is_directory(request_.machine));
       manifest_.machine = file ? absolute_path(request_.machine) : request_.machine;
       manifest_.machine_settings.clear();
       manifest_.machine_text.clear();

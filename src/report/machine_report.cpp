@@ -76,7 +76,8 @@ Table node_path_table(const Machine& machine) {
     for (const NodePath& path : paths.between[gpu]) row.push_back(cell(path));
     if (paths.nic_count() == 0) continue;
     std::vector<std::string> nics;
-    for (const int nic : machine.shape.host_nics[gpu]) nics.push_back(text("nic{} {}", nic, cell(paths.to_nic[gpu][nic])));
+    for (const int nic : machine.shape.host_nics[gpu])
+      nics.push_back(text("nic{} {}", nic, cell(paths.to_nic[gpu][nic])));
     row.push_back(some_of(nics, ", ", 4));
   }
   return table;

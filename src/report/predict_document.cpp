@@ -99,8 +99,9 @@ void add_range(Document& document, const std::vector<Row>& rows) {
   };
   if (rows.empty() || !rows.front().range) return;
   const Row& largest = largest_row_of(rows);
-  document.blocks.emplace_back(Paragraph{text("Range: going by other sites, nine healthy machines in ten take {}{}.",
-                                              &largest == rows.data() ? "" : in_words(rows.front()) + ", and ", in_words(largest))});
+  document.blocks.emplace_back(
+      Paragraph{text("Range: going by other sites, nine healthy machines in ten take {}{}.",
+                     &largest == rows.data() ? "" : in_words(rows.front()) + ", and ", in_words(largest))});
 }
 
 void add_explanation(Document& document, const Prediction& prediction) {

@@ -7,8 +7,9 @@
 namespace ringside {
 namespace {
 
-Row row_on(const std::string& machine, const std::vector<Override>& changes, Collective collective = Collective::allgather,
-           std::uint64_t bytes = std::uint64_t{8} << 30, const std::string& algorithm = "", const std::string& method = "") {
+Row row_on(const std::string& machine, const std::vector<Override>& changes,
+           Collective collective = Collective::allgather, std::uint64_t bytes = std::uint64_t{8} << 30,
+           const std::string& algorithm = "", const std::string& method = "") {
   const PredictRequest request{.collective = collective, .sizes = {bytes}, .algorithm = algorithm, .method = method};
   Row row = predict(load_machine(machine, changes), request).runs.at(0).rows.at(0);
   EXPECT_GE(row.seconds, row.ceiling_seconds.value()) << machine;
@@ -43,7 +44,9 @@ TEST(NcclOnPcie, FoldingAgreesWithTheExactRun) {
 }
 
 TEST(NcclOnNodes, OneGpuUsesSeveralNics) {
-  EXPECT_GT(row_on("gh200", {{"nodes", "4"}, {"nics", "4"}, {"nic_bandwidth", "200Gb/s"}}, Collective::allreduce).busbw_gbs, 85);
+  EXPECT_GT(
+      row_on("gh200", {{"nodes", "4"}, {"nics", "4"}, {"nic_bandwidth", "200Gb/s"}}, Collective::allreduce).busbw_gbs,
+      85);
 }
 
 TEST(NcclOnNodes, SendsKeepUpWithFasterNics) {
@@ -67,13 +70,15 @@ TEST(NcclOnNodes, EveryBuiltInGpuMachineStaysUnderItsCeiling) {
   for (const std::string& name : builtin_machine_names()) {
     if (load_machine_spec(name).find("gpu") == nullptr) continue;
     EXPECT_GT(row_on(name, {{"nodes", "2"}}, Collective::allreduce).busbw_gbs, 1) << name;
-    EXPECT_GT(row_on(name, {{"nodes", "2"}, {"ranks_per_node", "1"}, {"nic_bandwidth", "50Gb/s"}}).busbw_gbs, 1) << name;
+    EXPECT_GT(row_on(name, {{"nodes", "2"}, {"ranks_per_node", "1"}, {"nic_bandwidth", "50Gb/s"}}).busbw_gbs, 1)
+        << name;
   }
 }
 
 TEST(NcclPat, BeatsTheRingOnManyNodesFromItsRelease) {
   const auto with = [](const char* version) {
-    return row_on("dgx-h100", {{"nodes", "64"}, {"ranks_per_node", "1"}, {"version", version}}, Collective::allgather, 1 << 20);
+    return row_on("dgx-h100", {{"nodes", "64"}, {"ranks_per_node", "1"}, {"version", version}}, Collective::allgather,
+                  1 << 20);
   };
   EXPECT_EQ(with("2.22.3").algorithm, "ring");
   EXPECT_EQ(with("2.27.7").algorithm, "pat");
@@ -86,7 +91,8 @@ TEST(NcclPat, AndNvlsOnBlocksFoldAsTheyRun) {
   for (const Collective collective : {Collective::allgather, Collective::reduce_scatter}) {
     for (const auto& [algorithm, changes] : {std::pair("pat", apart), {"nvls", {}}}) {
       const Row folded = row_on("dgx-h100", changes, collective, 3 << 26, algorithm, "folded");
-      EXPECT_NEAR(folded.seconds / row_on("dgx-h100", changes, collective, 3 << 26, algorithm, "exact").seconds, 1, 0.06);
+      EXPECT_NEAR(folded.seconds / row_on("dgx-h100", changes, collective, 3 << 26, algorithm, "exact").seconds, 1,
+                  0.06);
       EXPECT_LT(folded.seconds, 2.2 * folded.ceiling_seconds.value()) << algorithm;
     }
   }

@@ -52,10 +52,11 @@ TEST(MachineDumps, TheMatrixGivesTheSameTreeHoweverItWasSaved) {
 }
 
 TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
-  const MachineSpec spec = spec_of_text("topo.txt",
-                                        "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X NV4 SYS SYS 0-7\nGPU1 NV4 X SYS SYS 0-7\n"
-                                        "GPU2 SYS SYS X PXB 8-15\nGPU3 SYS SYS PXB X 8-15\n",
-                                        {{"gpu", "rtx-a6000"}});
+  const MachineSpec spec =
+      spec_of_text("topo.txt",
+                   "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X NV4 SYS SYS 0-7\nGPU1 NV4 X SYS SYS 0-7\n"
+                   "GPU2 SYS SYS X PXB 8-15\nGPU3 SYS SYS PXB X 8-15\n",
+                   {{"gpu", "rtx-a6000"}});
   EXPECT_EQ(value_in(spec, "tree"), "cpu(2*gpu nic) cpu(switch(2*switch(gpu)))");
   const Machine machine = build_machine(spec);
   EXPECT_DOUBLE_EQ(machine.node->nvlink(1, 0), 4 * 14.06e9);
@@ -63,9 +64,10 @@ TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
 }
 
 TEST(MachineDumps, ADebugLogGivesItsGraphItsVersionAndItsStack) {
-  const std::string log = "b:9:9 [1] NCCL INFO NCCL version 2.21.5+cuda12.4\n"
-                          "a:1:2 [0] NCCL INFO NET/OFI Selected Provider is efa\n" +
-                          contents_of(project_path("fuzz/seeds/dump/graph.log"));
+  const std::string log =
+      "b:9:9 [1] NCCL INFO NCCL version 2.21.5+cuda12.4\n"
+      "a:1:2 [0] NCCL INFO NET/OFI Selected Provider is efa\n" +
+      contents_of(project_path("fuzz/seeds/dump/graph.log"));
   const MachineSpec spec = spec_of_text("debug.log", log, {{"gpu", "a100"}});
   EXPECT_EQ(value_in(spec, "tree"), "cpu(switch(2*gpu card(nic)))");
   EXPECT_EQ(value_in(spec, "nvlink_bandwidth"), "100GB/s");
@@ -140,11 +142,18 @@ TEST(MachineDumps, EveryRealOneMakesAMachine) {
 }
 
 TEST(Catalogue, KnowsGpusByTheNamesThatLogsPrint) {
-  const std::pair<const char*, const char*> names[] = {
-      {"NVIDIA H100 80GB HBM3", "h100"}, {"NVIDIA H100 PCIe", "h100-pcie"},   {"NVIDIA H20", "h20"},
-      {"NVIDIA GH200 120GB", "gh200"},   {"NVIDIA A100 80GB PCIe", "a100-pcie"}, {"NVIDIA A10G", "a10"},
-      {"NVIDIA RTX A4000", "rtx-a4000"}, {"Tesla P100-SXM2-16GB", "p100"},    {"Device 738c", "mi100"},
-      {"AMD Instinct MI300A", "mi300a"}, {"NVIDIA L40S", "l40s"},             {"NVIDIA L4", "l4"}};
+  const std::pair<const char*, const char*> names[] = {{"NVIDIA H100 80GB HBM3", "h100"},
+                                                       {"NVIDIA H100 PCIe", "h100-pcie"},
+                                                       {"NVIDIA H20", "h20"},
+                                                       {"NVIDIA GH200 120GB", "gh200"},
+                                                       {"NVIDIA A100 80GB PCIe", "a100-pcie"},
+                                                       {"NVIDIA A10G", "a10"},
+                                                       {"NVIDIA RTX A4000", "rtx-a4000"},
+                                                       {"Tesla P100-SXM2-16GB", "p100"},
+                                                       {"Device 738c", "mi100"},
+                                                       {"AMD Instinct MI300A", "mi300a"},
+                                                       {"NVIDIA L40S", "l40s"},
+                                                       {"NVIDIA L4", "l4"}};
   for (const auto& [printed, name] : names) {
     ASSERT_NE(gpu_named(printed), nullptr) << printed;
     EXPECT_EQ(gpu_named(printed)->name, name);
@@ -171,12 +180,15 @@ TEST(Catalogue, APartReplacesTheFilesValuesButNotTheUsers) {
 }
 
 TEST(Catalogue, AFileOfFormat1InheritsNothing) {
-  const std::string file = "format: 1\nhost: {name: gpu}\nnccl: {generation: ampere, ll_network_latency: 3us}\nlevels:\n"
-                           "  - {name: node, size: 4, bandwidth: 300GB/s}\n  - {name: net, size: 2, bandwidth: 25GB/s}\n";
+  const std::string file =
+      "format: 1\nhost: {name: gpu}\nnccl: {generation: ampere, ll_network_latency: 3us}\nlevels:\n"
+      "  - {name: node, size: 4, bandwidth: 300GB/s}\n  - {name: net, size: 2, bandwidth: 25GB/s}\n";
   const NcclLibrary library = *build_machine(spec_of_text("old.yaml", file)).nccl;
   EXPECT_EQ(library.nvlink_efficiency, NcclLibrary().nvlink_efficiency);
   EXPECT_EQ(library.costs(Protocol::ll).network_seconds, 3e-6);
-  EXPECT_GT(build_machine(spec_of_text("old.yaml", file, {{"stack", "tcpx"}})).nccl->costs(Protocol::ll).network_seconds, 2e-5);
+  EXPECT_GT(
+      build_machine(spec_of_text("old.yaml", file, {{"stack", "tcpx"}})).nccl->costs(Protocol::ll).network_seconds,
+      2e-5);
 }
 
 }  // namespace

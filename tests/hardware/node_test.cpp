@@ -17,7 +17,9 @@ NodePaths paths_on(const std::string& name, const std::vector<Override>& changes
   return find_paths(*machine.node, gpus, *machine.nccl);
 }
 
-std::string in_words(const NodePath& path) { return text("{} {:g}{}", name_of(path.type), path.gbs, path.staged ? " staged" : ""); }
+std::string in_words(const NodePath& path) {
+  return text("{} {:g}{}", name_of(path.type), path.gbs, path.staged ? " staged" : "");
+}
 
 std::string links_between(const Machine& machine, EndpointId from, EndpointId to) {
   Route route;
@@ -35,8 +37,8 @@ TEST(PcieTree, ReadsBackAsItWasWritten) {
 
 TEST(PcieTree, RefusesWhatIsNoTree) {
   const std::pair<const char*, const char*> bad[] = {
-      {"cpu(gpu", "never closed"},        {"cpu(gpu))", "closes nothing"}, {"gpu", "can't stand there"},
-      {"cpu(gpu(nic))", "can't stand"},   {"cpu(nic)", "with a GPU"},      {"cpu(gpu0 gpu2)", "each once"},
+      {"cpu(gpu", "never closed"},         {"cpu(gpu))", "closes nothing"}, {"gpu", "can't stand there"},
+      {"cpu(gpu(nic))", "can't stand"},    {"cpu(nic)", "with a GPU"},      {"cpu(gpu0 gpu2)", "each once"},
       {"cpu(999999999*gpu)", "the limit"}, {"cpu(swich(gpu))", "'switch'"}, {"cpu(gpu@3)", "unit"}};
   for (const auto& one : bad) EXPECT_THAT(error_of([&] { parse_pcie_tree(one.first); }), HasSubstr(one.second));
 }

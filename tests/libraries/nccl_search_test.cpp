@@ -36,7 +36,9 @@ TEST(NcclSearch, RingsChangeNicsWhereNvlinkHasNoRoomForPxn) {
 }
 
 TEST(NcclSearch, OnlySomeReleasesPadTheChannelsForNvls) {
-  const auto with = [](const char* version) { return rings_on("dgx-h100", {{"nodes", "2"}, {"nics", "1"}, {"version", version}}); };
+  const auto with = [](const char* version) {
+    return rings_on("dgx-h100", {{"nodes", "2"}, {"nics", "1"}, {"version", version}});
+  };
   EXPECT_EQ(with("2.21.5"), "2 x 24 NVL/PXN, 4");
   EXPECT_EQ(with("2.27.7"), "2 x 24 NVL/PXN, 16");
   EXPECT_EQ(with("2.28.9"), "2 x 24 NVL/PXN, 4");

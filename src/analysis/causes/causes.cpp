@@ -24,10 +24,10 @@ extern const Cause latency_cause;
 extern const Cause overrides_cause;
 
 std::span<const Cause* const> all_causes() {
-  static constexpr std::array causes = {&sockets_cause,       &p2p_cause,       &mnnvl_cause,     &gpudirect_cause,
-                                        &alignment_cause,     &idle_nics_cause, &link_rate_cause, &bond_cause,
-                                        &channels_cause, &paths_cause,      &nvls_cause,      &algorithm_cause, &odd_hosts_cause,
-                                        &slow_hardware_cause, &latency_cause,   &overrides_cause};
+  static constexpr std::array causes = {&sockets_cause,   &p2p_cause,           &mnnvl_cause,     &gpudirect_cause,
+                                        &alignment_cause, &idle_nics_cause,     &link_rate_cause, &bond_cause,
+                                        &channels_cause,  &paths_cause,         &nvls_cause,      &algorithm_cause,
+                                        &odd_hosts_cause, &slow_hardware_cause, &latency_cause,   &overrides_cause};
   return causes;
 }
 

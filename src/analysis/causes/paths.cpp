@@ -33,9 +33,12 @@ void detect_unexpected_paths(const Subject& subject, Findings& findings) {
   // A guess knows the GPU's kind of link, but not how many it has, nor where the NICs sit.
   const bool known = !subject.expectation.guess;
   std::string difference;
-  if (due.inner_type == PathType::nvl && logged.inner_type > PathType::nvb && (known || has_nvlink(subject.evidence.gpu))) {
-    difference = text("cross PCIe between the GPUs ({}), where {} has NVLink", name_of(logged.inner_type), subject.machine_name());
-  } else if (known && simulated->shape.nodes > 1 && due.network_type <= PathType::pxn && logged.network_type > PathType::pxn) {
+  if (due.inner_type == PathType::nvl && logged.inner_type > PathType::nvb &&
+      (known || has_nvlink(subject.evidence.gpu))) {
+    difference = text("cross PCIe between the GPUs ({}), where {} has NVLink", name_of(logged.inner_type),
+                      subject.machine_name());
+  } else if (known && simulated->shape.nodes > 1 && due.network_type <= PathType::pxn &&
+             logged.network_type > PathType::pxn) {
     difference = text("cross a CPU on the way to the NICs ({}), where {} has a direct path ({})",
                       name_of(logged.network_type), subject.machine_name(), name_of(due.network_type));
   } else if (known && logged.total_gbs() < least_usual_share * due.total_gbs()) {
@@ -43,10 +46,13 @@ void detect_unexpected_paths(const Subject& subject, Findings& findings) {
                       subject.machine_name(), due.routes, due.inner_gbs);
   }
   if (difference.empty()) return;
-  findings.push_back({Code::unexpected_paths, subject.severity_of_cause(), text("NCCL's rings {}.", difference),
+  findings.push_back({Code::unexpected_paths,
+                      subject.severity_of_cause(),
+                      text("NCCL's rings {}.", difference),
                       "Write what NCCL sees with NCCL_TOPO_DUMP_FILE=node.xml, and hold 'ringside machines node.xml' "
                       "against nvidia-smi topo -m. Look for links that are down, and for NCCL_TOPO_FILE.",
-                      {fact->place}, hosts_of({fact})});
+                      {fact->place},
+                      hosts_of({fact})});
 }
 
 }  // namespace

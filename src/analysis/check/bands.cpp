@@ -22,7 +22,7 @@ constexpr double most_gpu_jump = 3;
 constexpr double most_cpu_jump = 4;
 constexpr double failing_jump = 8;
 constexpr std::uint64_t wide_band = 64;  // its largest size over its smallest
-constexpr double failing_slowdown = 4;  // of sizes that bandwidth rules, against the prediction
+constexpr double failing_slowdown = 4;   // of sizes that bandwidth rules, against the prediction
 
 /// Neighbouring sizes of a curve, and by how many times they are slower than they should be.
 struct Band {
@@ -132,10 +132,13 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
     const double slowdown = confirmed_seconds(*row) / due.seconds;
     Band& open = bands.back();
     if (slowdown > allowed_slowdown(subject.margins, row->total_bytes)) {
-      open = {open.first != nullptr ? open.first : &*row, &*row,
+      open = {open.first != nullptr ? open.first : &*row,
+              &*row,
               open.first != nullptr ? std::min(open.factor, slowdown) : slowdown,
               open.first != nullptr ? open.neighbour : before,
-              false, open.log_sum + std::log(slowdown), open.sizes_summed + 1};
+              false,
+              open.log_sum + std::log(slowdown),
+              open.sizes_summed + 1};
     } else if (open.first != nullptr) {
       if (open.neighbour == nullptr) open.neighbour = &*row;
       bands.emplace_back();
@@ -163,21 +166,21 @@ Finding prediction_finding(const Subject& subject, const Band& band) {
                      ((large && band.factor > failing_slowdown) || (wide && band.typical_factor() > failing_jump));
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
   const bool uses_network = ports_of(*subject.simulated()).count > 0;
-  return {
-      latency && !fails ? Code::high_latency : Code::slow_sizes,
-      fails                      ? Severity::error
-      : has_threshold && latency ? Severity::info
-                                 : Severity::warning,
-      text("{} takes at least {:.1f} times as long as expected on {}{}: {} at {}.{}", describe(subject.run),
-           band.factor, subject.machine_name(), band.first == band.last ? "" : " " + band.sizes(),
-           format_seconds(band.first->seconds), size_of_row(*band.first),
-           latency && uses_network
-               ? " That is a fault on RDMA, but usual on other network stacks: give --set stack=efa, tcpx, tcpxo or the like."
-               : ""),
-      latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
+  return {latency && !fails ? Code::high_latency : Code::slow_sizes,
+          fails                      ? Severity::error
+          : has_threshold && latency ? Severity::info
+                                     : Severity::warning,
+          text("{} takes at least {:.1f} times as long as expected on {}{}: {} at {}.{}", describe(subject.run),
+               band.factor, subject.machine_name(), band.first == band.last ? "" : " " + band.sizes(),
+               format_seconds(band.first->seconds), size_of_row(*band.first),
+               latency && uses_network ? " That is a fault on RDMA, but usual on other network stacks: give --set "
+                                         "stack=efa, tcpx, tcpxo or the like."
+                                       : ""),
+          latency
+              ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
                 "calibrate the machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."
               : "Repeat the run, and force each algorithm and protocol at those sizes.",
-      {subject.place_of(*band.first), subject.place_of(*band.last)}};
+          {subject.place_of(*band.first), subject.place_of(*band.last)}};
 }
 
 }  // namespace

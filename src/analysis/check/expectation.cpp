@@ -91,7 +91,9 @@ std::optional<FitCase> job_to_expect(const MachineSpec& spec, const Run& run, co
     job->request.algorithm = label->second;
   if (!options.algorithm.empty()) job->request.algorithm = options.algorithm;
   if (const auto places = read_node_places(spec); places && !run.hosts.empty()) {
-    const auto is_listed = [&](const std::string& host) { return std::count(places->names.begin(), places->names.end(), host) > 0; };
+    const auto is_listed = [&](const std::string& host) {
+      return std::count(places->names.begin(), places->names.end(), host) > 0;
+    };
     if (run.nodes == std::ssize(run.hosts) && std::all_of(run.hosts.begin(), run.hosts.end(), is_listed))
       job->overrides.push_back({"nodelist", join(run.hosts, ",")});
   }
@@ -162,8 +164,7 @@ Ports ports_of(const Simulated& simulated) {
   const Shape& shape = simulated.shape;
   for (const Level& level : shape.levels) {
     if (level.nics == 0 || level.members < 2) continue;
-    return {shape.nics_for(shape.ranks_per_node),
-            level.bytes_per_second / level.efficiency * 8 / 1e9};
+    return {shape.nics_for(shape.ranks_per_node), level.bytes_per_second / level.efficiency * 8 / 1e9};
   }
   return {};
 }

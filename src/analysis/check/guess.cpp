@@ -69,7 +69,8 @@ SeenNics nics_in_evidence(const Evidence& evidence, const Guess& guess, int gpus
   if (!evidence.nccl_ports.empty()) {
     seen.working = seen.installed = static_cast<int>(evidence.nccl_ports.size());
     seen.places.push_back(evidence.nccl_ports.front().fact->place);
-  } else if (evidence.nics_in_use > 0 && (ranks_per_node(evidence.run) == read_shape(guess.spec).hosts_per_node || gpus == evidence.nics_in_use) &&
+  } else if (evidence.nics_in_use > 0 &&
+             (ranks_per_node(evidence.run) == read_shape(guess.spec).hosts_per_node || gpus == evidence.nics_in_use) &&
              evidence.via(Transport::sockets).empty()) {
     // A plugin lists no devices, so those in use stand in, provided that every GPU took part.
     seen.working = seen.installed = evidence.nics_in_use;
@@ -135,11 +136,11 @@ std::vector<int> possible_counts(const SeenNics& seen, int usual, int gpus) {
 
 void guess_nics(const Evidence& evidence, const std::vector<Override>& settings, Guess& guess) {
   const int bundle = nics_per_rank(evidence);
-  const int gpus = std::max(bundle * read_shape(guess.spec).hosts_per_node, guess.system.any_nics ? 0 : nic_count_of(guess));
+  const int gpus =
+      std::max(bundle * read_shape(guess.spec).hosts_per_node, guess.system.any_nics ? 0 : nic_count_of(guess));
   SeenNics seen = nics_in_evidence(evidence, guess, gpus);
-  const bool rate_given =
-      sets_constant(guess, settings, "nic_bandwidth") || sets_constant(guess, settings, "fabric.bandwidth") ||
-      !value_given(settings, "nic").empty();
+  const bool rate_given = sets_constant(guess, settings, "nic_bandwidth") ||
+                          sets_constant(guess, settings, "fabric.bandwidth") || !value_given(settings, "nic").empty();
   // A link that trained badly must not lower what is expected of it.
   const double least_built = guess.system.any_nics ? 0 : std::min(least_common_gigabits, nic_gigabits_of(guess) / 4);
   guess.ports_too_slow = !rate_given && seen.gigabits > 0 && (seen.gigabits < least_built || seen.one_lane);
@@ -193,7 +194,8 @@ Guess guess_system(const Evidence& evidence, const GpuSystem& system, const std:
   }
   const bool one_node = node_count(evidence.run) == 1;
   if (nics_per_rank(evidence) > 1 && !system.rack_nvlink) set_in_guess(guess, "gpus", std::to_string(gpus));
-  if (const std::string stack = stack_in(evidence.run.facts); !stack.empty() && !one_node) set_in_guess(guess, "stack", stack);
+  if (const std::string stack = stack_in(evidence.run.facts); !stack.empty() && !one_node)
+    set_in_guess(guess, "stack", stack);
   for (const Override& change : settings) set_in_guess(guess, change.key, change.value);
   if (!settings.empty()) build_machine(guess.spec);
   if (!one_node) guess_nics(evidence, settings, guess);
@@ -254,7 +256,8 @@ std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Ov
   if (!guesses.empty() && guesses.front().system.rack_nvlink && spans_nodes(evidence.run) &&
       evidence.via(Transport::mnnvl).empty())
     guesses.push_back(in_separate_racks(guesses.front()));
-  if (!guesses.empty() && guesses.front().system.pcie_only && !sets_constant(guesses.front(), settings, "pcie_bandwidth")) {
+  if (!guesses.empty() && guesses.front().system.pcie_only &&
+      !sets_constant(guesses.front(), settings, "pcie_bandwidth")) {
     for (const int divisor : {2, 4}) guesses.push_back(in_slower_slots(guesses.front(), divisor));
   }
   return guesses;

@@ -15,15 +15,15 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
   const bool akin = simulated.gpus && are_akin(subject.evidence.gpu, model);
-  const bool may_be_akin = gpu_named(subject.evidence.gpu) == nullptr && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
-  findings.push_back({Code::machine_differs,
-                      akin || may_be_akin || subject.threshold_replaces_prediction()
-                          ? Severity::info
-                          : Severity::warning,
-                      text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
-                           simulated.gpus ? model : "none"),
-                      "Unless their links are the same, give another --machine, or leave it out for a guess.",
-                      {gpus.front()->place}});
+  const bool may_be_akin =
+      gpu_named(subject.evidence.gpu) == nullptr && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
+  findings.push_back(
+      {Code::machine_differs,
+       akin || may_be_akin || subject.threshold_replaces_prediction() ? Severity::info : Severity::warning,
+       text("The log's GPU is {}, but {} has {}.", in_quotes(gpus.front()->value), simulated.machine,
+            simulated.gpus ? model : "none"),
+       "Unless their links are the same, give another --machine, or leave it out for a guess.",
+       {gpus.front()->place}});
 }
 
 void say_why_not_predicted(const Subject& subject, Findings& findings) {

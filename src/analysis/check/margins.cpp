@@ -37,7 +37,8 @@ Margins margins_for(const Subject& subject) {
   lower_to(subject.reaches_ring_speed(), 0.75, 0.75, "");
   lower_to(subject.above_link_rate(), 0.65, 0.5, "on two nodes a site may have a tree or NVLS");
   if (!simulated.gpus || subject.run.tool == "osu" || subject.run.tool == "imb") {
-    lower_to(true, 0.4, 0.15, "the model takes the best algorithm and copies at the memory's full rate, as no MPI does");
+    lower_to(true, 0.4, 0.15,
+             "the model takes the best algorithm and copies at the memory's full rate, as no MPI does");
     margins.spread = {2, 1.75, 1.5};
   }
   // Latencies differ between healthy sites by far more than bandwidths do.

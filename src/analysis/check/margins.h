@@ -11,9 +11,9 @@ struct Subject;
 
 /// Shares of the predicted plateau. Between the two lie both healthy machines that the model misjudges and faulty ones.
 struct Margins {
-  double pass = 0.85;  // from here up, a run is shown to be good
-  double fail = 0.75;  // below this, it is shown to be bad
-  std::string reason;  // why they are lower than usual, if they are
+  double pass = 0.85;                     // from here up, a run is shown to be good
+  double fail = 0.75;                     // below this, it is shown to be bad
+  std::string reason;                     // why they are lower than usual, if they are
   std::array<double, 3> spread{1, 1, 1};  // as in Spread
 };
 

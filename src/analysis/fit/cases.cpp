@@ -51,7 +51,8 @@ bool label_is_machine_key(const MachineSpec& spec, const std::string& label) {
   try {
     const std::string path = path_of(spec, label);
     const Key* key = key_at(path);
-    if (key != nullptr && key->kind == ValueKind::word && (path.starts_with("nccl.") || path.starts_with("pcie."))) return false;
+    if (key != nullptr && key->kind == ValueKind::word && (path.starts_with("nccl.") || path.starts_with("pcie.")))
+      return false;
     if (lower(label).starts_with("nccl_")) return false;
     // These say how the run was made or what it is called, not what the machine is like.
     return path.find('.') != std::string::npos && !path.ends_with(".size") && !path.ends_with(".name") &&

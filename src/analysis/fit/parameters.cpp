@@ -83,7 +83,8 @@ std::vector<std::string> usual_parameter_paths(const MachineSpec& spec) {
       // What a plugin reports only steers NCCL's choice, and a stack of RDMA has no limit of its own.
       const bool is_cost = !path.ends_with(".reported_latency") && !path.ends_with(".stack_bandwidth") &&
                            !path.ends_with(".p2p_network_channel_bandwidth");
-      if (path.starts_with("nccl.") && kind > ValueKind::count && kind != ValueKind::bytes && is_cost) paths.push_back(path);
+      if (path.starts_with("nccl.") && kind > ValueKind::count && kind != ValueKind::bytes && is_cost)
+        paths.push_back(path);
     }
     return paths;
   }

@@ -7,8 +7,8 @@
 
 namespace ringside {
 
-ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans,
-                                 const std::vector<LaneConnections>& lanes)
+ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm,
+                                 const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes)
     : communicator_(communicator), algorithm_(algorithm), loads_(communicator.machine.links.size()) {
   Route route;
   for (const LaneConnections& lane : lanes) {
@@ -48,8 +48,7 @@ Signature ConnectionLoads::signature_of(const Message& message, Route& route) co
     const double seconds_per_byte = contention.busiest[kind].seconds_per_byte;
     if (seconds_per_byte > 0) signature.add(kind).add_number(seconds_per_byte);
   }
-  return signature
-      .add(communicator_.crosses_network(message.source, message.destination))
+  return signature.add(communicator_.crosses_network(message.source, message.destination))
       .add_number(message.bytes)
       .add_number(route.latency_seconds)
       .add_number(contention.nic_connections)

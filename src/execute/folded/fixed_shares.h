@@ -13,8 +13,8 @@ namespace ringside {
 class ConnectionLoads {
  public:
   /// The plans' slices must be one byte long, so that the bytes of a connection are its weight.
-  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans,
-                  const std::vector<LaneConnections>& lanes);
+  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm,
+                  const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes);
 
   /// The link that needs the longest to carry one message of each of its connections, per byte of a slice.
   struct BusiestLink {

@@ -26,7 +26,10 @@ void add_port_rates(Boundary& boundary, const Shape& shape, const Level& outer, 
   const std::string links = outer.name + " links";
   if (outer.nics > 0) {
     const int per_host = (outer.nics + outer.hosts_per_member - 1) / outer.hosts_per_member;
-    add_rate(boundary, std::min(outer.nics, std::max(per_host * hosts_in_use, hosts_in_use > 1 || shape.ranks_per_node == 1 ? shape.nics_in_reach : 0)), line_rate, "NICs");
+    add_rate(boundary,
+             std::min(outer.nics, std::max(per_host * hosts_in_use,
+                                           hosts_in_use > 1 || shape.ranks_per_node == 1 ? shape.nics_in_reach : 0)),
+             line_rate, "NICs");
   } else if (outer.kind == LevelKind::links || outer.kind == LevelKind::pcie) {
     add_rate(boundary, 1, outer.member_bytes_per_second / outer.efficiency, links);
   } else {

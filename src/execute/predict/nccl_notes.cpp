@@ -101,10 +101,11 @@ std::string staging_note(const NcclCommunicator& communicator) {
   const auto is_staging = [](const LinkClass& links) { return links.role == LinkClass::Role::host_memory; };
   if (communicator.search.ring.inner_type < PathType::phb || std::none_of(classes.begin(), classes.end(), is_staging))
     return {};
-  return text("NCCL's rings cross {} between the GPUs of a node ({}). Where it uses no peer-to-peer access, they copy "
-              "through host memory; 'ringside machines' lists the paths.",
-              communicator.search.ring.inner_type == PathType::phb ? "a CPU" : "two CPUs",
-              name_of(communicator.search.ring.inner_type));
+  return text(
+      "NCCL's rings cross {} between the GPUs of a node ({}). Where it uses no peer-to-peer access, they copy "
+      "through host memory; 'ringside machines' lists the paths.",
+      communicator.search.ring.inner_type == PathType::phb ? "a CPU" : "two CPUs",
+      name_of(communicator.search.ring.inner_type));
 }
 
 }  // namespace

@@ -96,7 +96,8 @@ struct CatalogueContents {
     }
     add("constants.nvlink_sharp", gpu.sm >= 90 ? "true" : "false", "NVSwitches reduce from Hopper on");
     add("pcie.c2c_bandwidth", word_at(entry, "c2c"), recalled);
-    for (const char* path : {"pcie.p2p", "pcie.gpudirect"}) add(path, gpu.geforce ? "false" : "", "as on GeForce cards");
+    for (const char* path : {"pcie.p2p", "pcie.gpudirect"})
+      add(path, gpu.geforce ? "false" : "", "as on GeForce cards");
     add("nccl.generation", generation_of(gpu.sm));
     add("nccl.sm", word_at(entry, "sm"));
   }

@@ -13,11 +13,11 @@ std::string stack_in(const std::vector<Fact>& facts) {
     const char* stack;
   };
   static constexpr Sign signs[] = {
-      {Topic::provider, "efa", "efa"},        {Topic::provider, "cxi", "slingshot"},
-      {Topic::network, "fastrak", "tcpxo"},   {Topic::plugin, "fastrak", "tcpxo"},
-      {Topic::network, "tcpxo", "tcpxo"},     {Topic::network, "tcpx", "tcpx"},
-      {Topic::plugin, "tcpx", "tcpx"},        {Topic::nics, "/ib", "infiniband"},
-      {Topic::nics, "/roce", "roce"},         {Topic::port, " infiniband", "infiniband"},
+      {Topic::provider, "efa", "efa"},      {Topic::provider, "cxi", "slingshot"},
+      {Topic::network, "fastrak", "tcpxo"}, {Topic::plugin, "fastrak", "tcpxo"},
+      {Topic::network, "tcpxo", "tcpxo"},   {Topic::network, "tcpx", "tcpx"},
+      {Topic::plugin, "tcpx", "tcpx"},      {Topic::nics, "/ib", "infiniband"},
+      {Topic::nics, "/roce", "roce"},       {Topic::port, " infiniband", "infiniband"},
       {Topic::port, " ethernet", "roce"},
   };
   for (const Sign& sign : signs) {
@@ -26,8 +26,10 @@ std::string stack_in(const std::vector<Fact>& facts) {
     for (const Fact* fact : facts_about(facts, sign.topic)) {
       const std::string value = lower(fact->value);
       if (value.starts_with("down")) continue;
-      for (std::size_t at = value.find(sign.words); at != std::string::npos; at = value.find(sign.words, at + 1)) ++with;
-      for (std::size_t at = value.find("/roce"); at != std::string::npos; at = value.find("/roce", at + 1)) ++on_ethernet;
+      for (std::size_t at = value.find(sign.words); at != std::string::npos; at = value.find(sign.words, at + 1))
+        ++with;
+      for (std::size_t at = value.find("/roce"); at != std::string::npos; at = value.find("/roce", at + 1))
+        ++on_ethernet;
     }
     // Of two kinds of ports, the fewer serve storage.
     if (with > 0 && with >= on_ethernet) return sign.stack;
@@ -37,8 +39,8 @@ std::string stack_in(const std::vector<Fact>& facts) {
 
 std::vector<Override> launch_settings_in(const std::vector<Fact>& facts) {
   std::vector<Override> settings;
-  if (const std::string version = value_of(facts, Topic::library_version); parse_nccl_version(version) < 30000 &&
-                                                                             parse_nccl_version(version))
+  if (const std::string version = value_of(facts, Topic::library_version);
+      parse_nccl_version(version) < 30000 && parse_nccl_version(version))
     settings.push_back({"nccl.version", version});
   const auto add_count = [&](const char* key, const std::string& value, int least, int most) {
     if (to_integer(value) >= least && to_integer(value) <= most) settings.push_back({key, value});

@@ -50,12 +50,16 @@ class LoggedTree {
       dump_.graph.nics.push_back(dump_.graph.add(Kind::nic, parent));
       dump_.nics.push_back({.gigabits = *gbs * 8});
     } else if (link == "PCI") {
-      const Kind kind = target.starts_with("GPU/") ? Kind::gpu : target.starts_with("NIC/") ? Kind::card : Kind::pcie_switch;
+      const Kind kind = target.starts_with("GPU/")   ? Kind::gpu
+                        : target.starts_with("NIC/") ? Kind::card
+                                                     : Kind::pcie_switch;
       if (std::ssize(open_) >= max_pcie_depth - 1) throw InputError("the tree of PCI devices is too deep");
       open_.push_back({indent, dump_.graph.add(kind, parent, *gbs / 12 * pcie3_bytes_per_second)});
       if (kind != Kind::gpu) return;
-      if (std::ssize(gpus_) == max_node_gpus) throw InputError(text("a node has more than the limit of {} GPUs", max_node_gpus));
-      gpus_.push_back({to_integer(scan::before(scan::after(line, "("), ")")).value_or(0), open_.back().device, std::string(target)});
+      if (std::ssize(gpus_) == max_node_gpus)
+        throw InputError(text("a node has more than the limit of {} GPUs", max_node_gpus));
+      gpus_.push_back({to_integer(scan::before(scan::after(line, "("), ")")).value_or(0), open_.back().device,
+                       std::string(target)});
     }
   }
 

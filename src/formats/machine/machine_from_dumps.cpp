@@ -23,7 +23,8 @@ std::string rate_text(double bytes_per_second) { return value_text(ValueKind::ba
 double main_rate_among(const std::vector<double>& rates) {
   std::map<double, double> totals;
   for (const double rate : rates) totals[rate] += rate;
-  const auto best = std::max_element(totals.rbegin(), totals.rend(), [](auto& a, auto& b) { return a.second < b.second; });
+  const auto best =
+      std::max_element(totals.rbegin(), totals.rend(), [](auto& a, auto& b) { return a.second < b.second; });
   return best == totals.rend() ? 0 : best->first;
 }
 
@@ -34,7 +35,12 @@ const char* gpu_with_links_of(const NodeDump& dump) {
   double links = dump.switch_links.front();
   for (int other = 0; other < gpus; ++other) links += dump.direct_links[other];
   if (dump.links_are_rates) links /= 20;
-  return links == 0 ? "card" : links > 30 ? "b200" : links >= 18 ? "h100" : links >= 12 ? "a100" : links >= 8 ? "h800" : "v100";
+  return links == 0    ? "card"
+         : links > 30  ? "b200"
+         : links >= 18 ? "h100"
+         : links >= 12 ? "a100"
+         : links >= 8  ? "h800"
+                       : "v100";
 }
 
 class MachineDescriber {
@@ -58,7 +64,8 @@ class MachineDescriber {
     if (node_) {
       describe_node(*node_);
     } else {
-      assume(text("the inside of a node is that of {}", usual), "NCCL's topology XML or nvidia-smi topo -m would show it");
+      assume(text("the inside of a node is that of {}", usual),
+             "NCCL's topology XML or nvidia-smi topo -m would show it");
       if (dumps_.ranks_per_node > Section(spec_, "levels.node").count("size", most_ranks))
         set("gpus", std::to_string(dumps_.ranks_per_node));
       describe_listed_nics();
@@ -67,7 +74,8 @@ class MachineDescriber {
     if (!stack.empty()) set("stack", stack);
     describe_library();
     describe_fabric();
-    for (Setting& setting : spec_.settings) setting.overridden = setting.overridden && !setting.path.starts_with("nccl.");
+    for (Setting& setting : spec_.settings)
+      setting.overridden = setting.overridden && !setting.path.starts_with("nccl.");
     spec_.notes = std::move(notes_);
     return std::move(spec_);
   }
@@ -80,11 +88,14 @@ class MachineDescriber {
     setting.source.clear();
     setting.place = {dumps_.name};
   }
-  void assume(const std::string& what, const char* remedy) { notes_.push_back(text("Assumed that {}; {}.", what, remedy)); }
+  void assume(const std::string& what, const char* remedy) {
+    notes_.push_back(text("Assumed that {}; {}.", what, remedy));
+  }
 
   void read_ports() {
     for (const Fact* speed : facts_about(dumps_.facts, Topic::nic_speed)) {
-      if (const double megabits = to_number(speed->value).value_or(0); megabits >= 1) gigabits_[speed->subject] = megabits / 1000;
+      if (const double megabits = to_number(speed->value).value_or(0); megabits >= 1)
+        gigabits_[speed->subject] = megabits / 1000;
     }
     for (const Fact* port : facts_about(dumps_.facts, Topic::port)) {
       const std::vector<std::string_view> words = split_blanks(port->value);
@@ -104,12 +115,14 @@ class MachineDescriber {
     if (gpu_ != nullptr) return;
     const bool grace = node_ && node_->graph.c2c_bytes_per_second > 0 && node_->cpu == CpuKind::arm;
     for (const GpuModel& model : gpu_models()) {
-      if (node_ && (grace ? model.grace && std::to_string(model.sm) == node_->gpu_kind : lists(model.stands_for, node_->gpu_kind)))
+      if (node_ && (grace ? model.grace && std::to_string(model.sm) == node_->gpu_kind
+                          : lists(model.stands_for, node_->gpu_kind)))
         gpu_ = &model;
     }
     if (gpu_ == nullptr) {
-      gpu_ = find_gpu(node_ ? node_->gpu_kind.starts_with("gfx") ? "radeon" : gpu_with_links_of(*node_)
-                      : dumps_.gpu.empty() ? "h100" : "card");
+      gpu_ = find_gpu(node_                ? node_->gpu_kind.starts_with("gfx") ? "radeon" : gpu_with_links_of(*node_)
+                                     : dumps_.gpu.empty() ? "h100"
+                                           : "card");
     }
     assume(gpu_->name == "card" ? "the GPUs are ordinary PCIe cards" : text("the GPU is {}", gpu_->name),
            "--set gpu= changes it, and nvidia-smi -L would name it");
@@ -135,7 +148,8 @@ class MachineDescriber {
     if (!dump.shows_nvlinks)
       assume(text("the GPUs are joined by {}", board_named(gpu_->board).inside), "--set board= changes it");
     if (spec_.find("host.per_node") == nullptr) set("gpus", std::to_string(graph.gpu_count()));
-    if (to_integer(dump.gpu_kind) > 0 && to_integer(dump.gpu_kind) < 1000 && gpu_->sm > 0) set("nccl.sm", dump.gpu_kind);
+    if (to_integer(dump.gpu_kind) > 0 && to_integer(dump.gpu_kind) < 1000 && gpu_->sm > 0)
+      set("nccl.sm", dump.gpu_kind);
     describe_nics(dump);
 
     std::vector<double> rates;
@@ -146,14 +160,16 @@ class MachineDescriber {
       apply(spec_, {"pcie_bandwidth", rate_text(graph.pcie_bytes_per_second)});
       spec_.find("constants.pcie_bandwidth")->source.clear();
     } else {
-      assume(text("PCIe links carry {}", spec_.find("constants.pcie_bandwidth")->value), "--set pcie_bandwidth= changes it");
+      assume(text("PCIe links carry {}", spec_.find("constants.pcie_bandwidth")->value),
+             "--set pcie_bandwidth= changes it");
     }
     set("pcie.tree", pcie_tree_text(with_counts(graph, graph.gpu_count(), graph.nic_count())));
     if (dump.cpu) set("pcie.cpu", std::string(name_of(*dump.cpu)));
     if (!dump.cpu) assume("the CPUs are Intel's, of the Skylake generation", "--set cpu= changes it");
     if (graph.c2c_bytes_per_second >= 1) set("pcie.c2c_bandwidth", rate_text(graph.c2c_bytes_per_second));
     const auto lacks_gpudirect = [](const NodeDump::Nic& nic) { return nic.gpudirect == false; };
-    if (dump.gpu_gpudirect == false || (!dump.nics.empty() && std::all_of(dump.nics.begin(), dump.nics.end(), lacks_gpudirect)))
+    if (dump.gpu_gpudirect == false ||
+        (!dump.nics.empty() && std::all_of(dump.nics.begin(), dump.nics.end(), lacks_gpudirect)))
       set("pcie.gpudirect", "false");
     if (spec_.find("board")->value == "pcie" && !gpu_->geforce && graph.gpu_count() > 1)
       assume("the driver allows peer-to-peer access", "--set p2p=false says that it doesn't");
@@ -165,17 +181,21 @@ class MachineDescriber {
     const auto count_of = [&](double links) {
       if (!dump.links_are_rates || links == 0) return links;
       // NCCL counts on about 0.8 of an NVLink, and RCCL on less of an xGMI link.
-      return std::clamp(amd ? std::round(links * 1e9 / (0.7 * each)) : std::round(links * 1e9 / (0.81 * each)), 1.0, 100.0);
+      return std::clamp(amd ? std::round(links * 1e9 / (0.7 * each)) : std::round(links * 1e9 / (0.81 * each)), 1.0,
+                        100.0);
     };
     const auto set_rate = [&](const char* board, double links) {
       set("board", board);
       const char* name = board == std::string_view("xgmi") ? "xgmi_bandwidth" : "nvlink_bandwidth";
-      if (spec_.find(text("constants.{}", name)) == nullptr) spec_.settings.push_back({.path = text("constants.{}", name)});
+      if (spec_.find(text("constants.{}", name)) == nullptr)
+        spec_.settings.push_back({.path = text("constants.{}", name)});
       set(name, rate_text(links * each));
     };
     const auto [fewest, most] = std::minmax_element(dump.switch_links.begin(), dump.switch_links.end());
     if (*fewest > 0) {
-      if (*fewest < *most) notes_.emplace_back("Some GPUs have fewer NVLinks than others, which is a fault; the machine has the full number.");
+      if (*fewest < *most)
+        notes_.emplace_back(
+            "Some GPUs have fewer NVLinks than others, which is a fault; the machine has the full number.");
       return set_rate(gpu_->board == "rack" ? "rack" : "nvswitch", count_of(*most));
     }
     const int gpus = dump.graph.gpu_count();
@@ -183,7 +203,8 @@ class MachineDescriber {
     std::set<double> counts;
     for (int from = 0; from < gpus; ++from) {
       for (int to = from + 1; to < gpus; ++to) {
-        const double count = std::min(100.0, count_of(std::max(dump.direct_links[from * gpus + to], dump.direct_links[to * gpus + from])));
+        const double count = std::min(
+            100.0, count_of(std::max(dump.direct_links[from * gpus + to], dump.direct_links[to * gpus + from])));
         counts.insert(count < 0.01 ? 0 : count);
         if (count >= 0.01) links.push_back(count == 1 ? text("{}-{}", from, to) : text("{}-{} x{:g}", from, to, count));
       }
@@ -201,7 +222,8 @@ class MachineDescriber {
     std::vector<bool> near;
     for (int nic = 0; nic < graph.nic_count(); ++nic) {
       const auto listed = gigabits_.find(dump.nics[nic].name);
-      rates.push_back(dump.nics[nic].gigabits > 0 || listed == gigabits_.end() ? dump.nics[nic].gigabits : listed->second);
+      rates.push_back(dump.nics[nic].gigabits > 0 || listed == gigabits_.end() ? dump.nics[nic].gigabits
+                                                                               : listed->second);
       near.push_back(std::any_of(graph.gpus.begin(), graph.gpus.end(), [&](int gpu) {
         const int common = graph.common_parent(gpu, graph.nics[nic]);
         return common >= 0 && graph.devices[common].kind != NodeGraph::Kind::cpu;
@@ -251,7 +273,8 @@ class MachineDescriber {
       count = rates.empty() ? std::max(count, split_blanks(list->value).size()) : count;
     if (count > 0) set("nics", std::to_string(std::min<std::size_t>(count, 256)));
     if (count == 0)
-      assume(text("a node has {} NICs", spec_.find("constants.nics")->value), "--set nics= changes it, and ibstat would show them");
+      assume(text("a node has {} NICs", spec_.find("constants.nics")->value),
+             "--set nics= changes it, and ibstat would show them");
     describe_nic_rate(0);
   }
 
@@ -260,7 +283,8 @@ class MachineDescriber {
       // How one benchmark was launched is no part of the machine.
       if (change.key != "nccl.gpus_per_thread") set(change.key, change.value);
     }
-    if (spec_.find("nccl.version") == nullptr) assume("NCCL follows the rules of 2.27", "--set nccl.version= changes it");
+    if (spec_.find("nccl.version") == nullptr)
+      assume("NCCL follows the rules of 2.27", "--set nccl.version= changes it");
   }
 
   void describe_fabric() {

@@ -25,8 +25,8 @@ struct NodeDump {
   std::string gpu_kind;  // "90", or "gfx942"
   std::optional<bool> gpu_gpudirect;
 
-  bool shows_nvlinks = false;  // so that their absence means that there are none
-  bool links_are_rates = false;  // the next two are in GB/s as NCCL rates them, and not numbers of links
+  bool shows_nvlinks = false;        // so that their absence means that there are none
+  bool links_are_rates = false;      // the next two are in GB/s as NCCL rates them, and not numbers of links
   std::vector<double> switch_links;  // of each GPU
   std::vector<double> direct_links;  // by sender and receiver
 };

@@ -31,7 +31,8 @@ DumpContents dump_contents_of(const InputFile& file) {
     contents.slurm = contents.slurm || start.starts_with("switchname=") || start.starts_with("blockname=");
     contents.log = contents.log || scan::has(line, " NCCL INFO ") || scan::has(line, "# Using devices") ||
                    scan::has(line, "CA '") || scan::has(line, "Infiniband device '");
-    if (scan::has(line, "GPU 0: ") && scan::has(line, "(UUID")) contents.gpu = trim(scan::before(scan::after(line, "GPU 0: "), "("));
+    if (scan::has(line, "GPU 0: ") && scan::has(line, "(UUID"))
+      contents.gpu = trim(scan::before(scan::after(line, "GPU 0: "), "("));
   }
   return contents;
 }
@@ -91,7 +92,8 @@ class DumpReader {
     Logs logs = read_logs({file});
     for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
       for (Run& run : *runs) {
-        if (run.ranks && run.nodes > 0) dumps_.ranks_per_node = std::max(dumps_.ranks_per_node, *run.ranks / *run.nodes);
+        if (run.ranks && run.nodes > 0)
+          dumps_.ranks_per_node = std::max(dumps_.ranks_per_node, *run.ranks / *run.nodes);
         std::move(run.facts.begin(), run.facts.end(), std::back_inserter(dumps_.facts));
       }
     }

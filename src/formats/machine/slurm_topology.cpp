@@ -49,10 +49,12 @@ std::vector<std::string> read_slurm_topology(const InputFile& file) {
     std::erase_if(hosts, [&](const std::string& host) { return !seen.insert(host).second; });
     mentions += listed;
     if (seen.size() > most_listed_hosts || mentions > most_mentions)
-      throw InputError(reader.place(), text("there are more than the limit of {} hosts", with_commas(most_listed_hosts)));
+      throw InputError(reader.place(),
+                       text("there are more than the limit of {} hosts", with_commas(most_listed_hosts)));
     if (!hosts.empty()) leaves.push_back(hosts.size() == listed ? list : join(hosts, ","));
   }
-  if (leaves.empty()) throw InputError({file.name}, "no switch has hosts; expected a line such as SwitchName=s0 Nodes=gpu[01-16]");
+  if (leaves.empty())
+    throw InputError({file.name}, "no switch has hosts; expected a line such as SwitchName=s0 Nodes=gpu[01-16]");
   return leaves;
 }
 

@@ -44,9 +44,11 @@ class MatrixReader {
         if (names_.size() < max_matrix_devices) names_.emplace(label.substr(0, label.size() - 1), words.back());
       }
     }
-    if (labels_.empty()) throw InputError({reader_.name()}, "expected the heading of nvidia-smi topo -m: GPU0 GPU1 ...");
+    if (labels_.empty())
+      throw InputError({reader_.name()}, "expected the heading of nvidia-smi topo -m: GPU0 GPU1 ...");
     if (distances_.size() < labels_.size())
-      throw InputError(reader_.place(), text("the matrix ends before the row of {}", in_quotes(labels_[distances_.size()])));
+      throw InputError(reader_.place(),
+                       text("the matrix ends before the row of {}", in_quotes(labels_[distances_.size()])));
     build_tree();
     find_nvswitch();
     return std::move(dump_);
@@ -57,7 +59,8 @@ class MatrixReader {
     labels_ = {std::find(words.begin(), words.end(), "GPU0"), std::find(words.begin(), words.end(), "CPU")};
     gpus_ = std::find_if_not(labels_.begin(), labels_.end(), is_gpu_label) - labels_.begin();
     if (gpus_ > max_node_gpus || labels_.size() > max_matrix_devices)
-      throw InputError(reader_.place(), text("the limits are {} GPUs and {} devices", max_node_gpus, max_matrix_devices));
+      throw InputError(reader_.place(),
+                       text("the limits are {} GPUs and {} devices", max_node_gpus, max_matrix_devices));
     dump_.shows_nvlinks = true;
     dump_.switch_links.resize(gpus_);
     dump_.direct_links.resize(gpus_ * gpus_);
@@ -80,7 +83,8 @@ class MatrixReader {
       } else if (links > 0 && links <= 100 && std::max(row, column) < gpus_) {
         dump_.direct_links[row * gpus_ + column] = row == column ? 0 : static_cast<double>(links);
       } else {
-        throw InputError(reader_.place(), text("unknown cell {}; expected X, NV#, PIX, PXB, PHB, NODE or SYS", in_quotes(cell)));
+        throw InputError(reader_.place(),
+                         text("unknown cell {}; expected X, NV#, PIX, PXB, PHB, NODE or SYS", in_quotes(cell)));
       }
     }
   }
@@ -118,7 +122,8 @@ class MatrixReader {
         if (is_new) entry->second = dump_.graph.add(tier == 0 ? Kind::cpu : Kind::pcie_switch, parent);
         parent = entry->second;
       }
-      (at < gpus_ ? dump_.graph.gpus : dump_.graph.nics).push_back(dump_.graph.add(at < gpus_ ? Kind::gpu : Kind::nic, parent));
+      (at < gpus_ ? dump_.graph.gpus : dump_.graph.nics)
+          .push_back(dump_.graph.add(at < gpus_ ? Kind::gpu : Kind::nic, parent));
       if (at >= gpus_) dump_.nics.push_back({names_.contains(labels_[at]) ? names_[labels_[at]] : labels_[at]});
     }
   }
@@ -167,7 +172,8 @@ bool is_matrix_heading(std::string_view line) {
   const std::vector<std::string> words = matrix_words(line);
   const auto first = std::find(words.begin(), words.end(), "GPU0");
   const auto cpu = std::find(words.begin(), words.end(), "CPU");
-  return first < cpu && first + 1 != words.end() && (first[1] == "GPU1" || line.find("Affinity") != std::string_view::npos);
+  return first < cpu && first + 1 != words.end() &&
+         (first[1] == "GPU1" || line.find("Affinity") != std::string_view::npos);
 }
 
 NodeDump read_topology_matrix(const InputFile& file) {

@@ -48,7 +48,10 @@ std::optional<CpuKind> cpu_kind_of(const XmlElement& cpu) {
   if (cpu.get("vendor", "") == "AuthenticAMD") return amd;
   const double model = number_in(cpu, "modelid").value_or(0);
   if (model == 0) return std::nullopt;
-  return model == 0xCF || model >= 0xAD ? emerald_rapids : model >= 0x8F ? sapphire_rapids : model >= 0x55 ? skylake : broadwell;
+  return model == 0xCF || model >= 0xAD ? emerald_rapids
+         : model >= 0x8F                ? sapphire_rapids
+         : model >= 0x55                ? skylake
+                                        : broadwell;
 }
 
 /// Broadcom's switches show as two levels, though they are one chip.
@@ -174,7 +177,8 @@ class TopologyXmlReader {
         if (links < 0 || links > 100) link.fail("expected a count of 0 to 100 links");
         const std::string_view far_end = link.get("tclass", "");
         if (link.name() == "c2c" || far_end == "0x068001") {
-          const double each = link.name() == "c2c" ? number_in(link, "bw").value_or(0) * 1e6 : cpu_nvlink_bytes_per_second;
+          const double each =
+              link.name() == "c2c" ? number_in(link, "bw").value_or(0) * 1e6 : cpu_nvlink_bytes_per_second;
           dump_.graph.c2c_bytes_per_second = std::max(0.0, links * each);
         } else if (far_end == "0x068000") {
           dump_.switch_links[from] += links;

@@ -50,8 +50,9 @@ void emit_settings_under(YAML::Emitter& out, const MachineSpec& spec, const std:
 }
 
 bool has_own_values(const MachineSpec& spec, const std::string& prefix) {
-  return std::any_of(spec.settings.begin(), spec.settings.end(),
-                     [&](const Setting& setting) { return setting.path.starts_with(prefix) && !setting.is_inherited(); });
+  return std::any_of(spec.settings.begin(), spec.settings.end(), [&](const Setting& setting) {
+    return setting.path.starts_with(prefix) && !setting.is_inherited();
+  });
 }
 
 void emit_section(YAML::Emitter& out, const MachineSpec& spec, const std::string& name) {

@@ -148,7 +148,8 @@ int nics_in_reach(const NodeGraph& graph, int gpus) {
                        [&](int gpu) { return branch_of(gpu) == branch_of(nic); });
   };
   const double filled = gpus * graph.uplink(graph.gpus.front()) * 0.76 / graph.nic_bytes_per_second;
-  return static_cast<int>(std::min<double>(std::count_if(graph.nics.begin(), graph.nics.end(), is_near), std::ceil(filled)));
+  return static_cast<int>(
+      std::min<double>(std::count_if(graph.nics.begin(), graph.nics.end(), is_near), std::ceil(filled)));
 }
 
 std::vector<std::vector<int>> nics_of_gpus(const NodeGraph& graph) {

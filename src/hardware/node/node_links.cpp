@@ -83,9 +83,10 @@ class NodeWirer {
         continue;
       }
       const auto [first, second] = std::minmax(step.device, step.other_cpu);
-      cross(leg, text("{}.{}", graph_.device_name(first), graph_.device_name(second)),
-            {.role = Role::pcie, .words = "links between CPUs", .bytes_per_second = socket_bytes_per_second(graph_.cpu)},
-            first == step.device);
+      cross(
+          leg, text("{}.{}", graph_.device_name(first), graph_.device_name(second)),
+          {.role = Role::pcie, .words = "links between CPUs", .bytes_per_second = socket_bytes_per_second(graph_.cpu)},
+          first == step.device);
     }
     return leg;
   }

@@ -210,11 +210,11 @@ double assumed_nvlink_gbs(const NcclLibrary& library, double bytes_per_second) {
     return routes > 0 ? routes * rccl_route_gbs : 0.75 * gbs;
   }
   const int sm = library.sm();
-  const double share = sm < 70                              ? 18.0 / 20
-                       : sm == 86                           ? 12.0 / 14
+  const double share = sm < 70                             ? 18.0 / 20
+                       : sm == 86                          ? 12.0 / 14
                        : sm >= 100 && library.since(2, 27) ? 40.1 / 50
                        : sm == 90 && library.since(2, 20)  ? 20.6 / 25
-                                                            : 0.8;
+                                                           : 0.8;
   return std::round(gbs * share * 1e4) / 1e4;
 }
 

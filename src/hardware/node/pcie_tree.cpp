@@ -72,8 +72,8 @@ class PcieTreeParser {
     const DeviceKind above = parent < 0 ? DeviceKind::cpu : graph_.devices[parent].kind;
     if ((kind == DeviceKind::cpu) != (parent < 0) || above > DeviceKind::card ||
         (above == DeviceKind::card && kind != DeviceKind::nic)) {
-      throw InputError(text("{} can't stand there: CPUs hold switches, cards, GPUs and NICs, and cards hold NICs",
-                            in_quotes(word)));
+      throw InputError(
+          text("{} can't stand there: CPUs hold switches, cards, GPUs and NICs, and cards hold NICs", in_quotes(word)));
     }
     const double rate = name.size() < word.size() ? parse_bandwidth(word.substr(name.size() + 1)) : 0;
     if (name.size() < word.size() && !(rate >= 1 && rate <= 1e21))

@@ -14,8 +14,8 @@ class PcieWiring : public Wiring {
   explicit PcieWiring(const WiringPlan& plan) : gpus_(plan.stations) {
     if (plan.node == nullptr || plan.level.nics > 0 || plan.level.hosts_per_member > 1 ||
         plan.node->gpu_count() != gpus_) {
-      plan.keys.refuse("topology", text("pcie joins the GPUs of one node, at most {}, on a machine that runs NCCL",
-                                        max_node_gpus));
+      plan.keys.refuse("topology",
+                       text("pcie joins the GPUs of one node, at most {}, on a machine that runs NCCL", max_node_gpus));
     }
     links_.resize(gpus_ * gpus_);
     double most_nvlink = 0;

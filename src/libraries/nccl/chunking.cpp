@@ -97,14 +97,17 @@ int channels_with_data(const NcclCommunicator& communicator, Collective collecti
   const double own = by_blocks ? bytes / members : bytes;
   double share = 0;
   if (library.since(2, 22)) {
-    const double weight = (by_blocks ? members : collective == Collective::allreduce ? 2 : 1) *
+    const double weight = (by_blocks                             ? members
+                           : collective == Collective::allreduce ? 2
+                                                                 : 1) *
                           (protocol == Protocol::ll && library.since(2, 26) ? 4.0 : 1.0);
     const double least = library.since(2, 29) ? 32 * kib : library.since(2, 23) ? 16 * kib : 512;
     const double cell = rounded_up(least / weight, 16);
     share = rounded_up(std::max(least, own * weight) / (offered * weight), cell);
   } else {
     while (bytes < offered * threads * thread_bytes && threads % 128 == 0) threads /= 2;
-    const double unit = protocol == Protocol::simple ? 4096 : (protocol == Protocol::ll ? 8 : 15) * std::max(threads, 96);
+    const double unit =
+        protocol == Protocol::simple ? 4096 : (protocol == Protocol::ll ? 8 : 15) * std::max(threads, 96);
     share = rounded_up(rounded_up(own / offered, 16), unit);
   }
   return static_cast<int>(std::clamp<double>(std::ceil(own / share), 1, offered));

@@ -121,7 +121,8 @@ bool NcclCommunicator::is_searched() const {
   const auto is_spread = [](const NcclLayout& one) { return one.node_count() > 1; };
   if (shape.nics_per_node == 0 && std::any_of(layouts.begin(), layouts.end(), is_spread)) return false;
   if (kind == LevelKind::one_switch || kind == LevelKind::pcie || gpus_per_domain == 1) return true;
-  return kind == LevelKind::full && (layout().gpus_per_node() <= max_searched_mesh || library.p2p_level == PathType::loc);
+  return kind == LevelKind::full &&
+         (layout().gpus_per_node() <= max_searched_mesh || library.p2p_level == PathType::loc);
 }
 
 void NcclCommunicator::find_routes() {
@@ -217,9 +218,10 @@ void NcclCommunicator::route(NcclAlgorithm algorithm, const Message& message, Ro
 NcclCommunicator::Efficiencies NcclCommunicator::efficiencies(double nvlink, double network,
                                                               double payload_share) const {
   if (machine.node && search.nics_in_use > 0)
-    network = std::min(network, library.stack_bytes_per_second / search.nics_in_use / machine.node->nic_bytes_per_second);
-  Efficiencies by_kind{nvlink,  pcie_payload_share, library.root_complex_efficiency, library.host_memory_efficiency,
-                       network, network};
+    network =
+        std::min(network, library.stack_bytes_per_second / search.nics_in_use / machine.node->nic_bytes_per_second);
+  Efficiencies by_kind{
+      nvlink, pcie_payload_share, library.root_complex_efficiency, library.host_memory_efficiency, network, network};
   for (double& efficiency : by_kind) efficiency *= payload_share;
   return by_kind;
 }

@@ -35,7 +35,7 @@ struct NcclCommunicator {
   NodeRates rates;
   RouteSearch search;  // the least of all nodes
   int channels = 0;
-  int nvls_channels = 0;      // 0 where NCCL would not set NVLS up
+  int nvls_channels = 0;          // 0 where NCCL would not set NVLS up
   int network_peer_channels = 0;  // for sends to a GPU on another node
   bool forced_channels = false;
   EndpointId gpus_per_domain = 1;    // that NVLink joins

@@ -14,8 +14,8 @@ namespace {
 NcclCommunicator::Efficiencies efficiencies_of(const NcclCommunicator& communicator, NcclChoice choice) {
   const NcclLibrary& library = communicator.library;
   const NcclLayout& layout = communicator.layout();
-  const bool several_peers = choice.algorithm != NcclAlgorithm::ring && choice.algorithm != NcclAlgorithm::nvls &&
-                             layout.node_count() > 2;
+  const bool several_peers =
+      choice.algorithm != NcclAlgorithm::ring && choice.algorithm != NcclAlgorithm::nvls && layout.node_count() > 2;
   double nvlink = library.nvlink_efficiency * library.costs(choice.protocol).efficiency;
   if (uses_nvls(choice.algorithm)) {
     // A sum waits for the slowest of its GPUs, and so more of them leave the links idle for longer.

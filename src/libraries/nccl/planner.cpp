@@ -16,7 +16,8 @@
 namespace ringside {
 namespace {
 
-constexpr std::array<std::string_view, nccl_algorithm_count> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree", "pat"};
+constexpr std::array<std::string_view, nccl_algorithm_count> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree",
+                                                                                  "pat"};
 constexpr std::array<std::string_view, 2> nccl_exchange_names{"pxn", "direct"};
 
 bool is_pipelined(Collective collective) {
@@ -233,10 +234,11 @@ NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, 
 NcclCall NcclPlanner::plan_exchange(const std::string& algorithm, std::uint64_t message_bytes) const {
   const NcclLibrary& library = communicator.library;
   const auto bytes = static_cast<double>(message_bytes);
-  NcclCall call{.plans = exchanges(message_bytes),
-                .choice = {.protocol = exchange_protocol(bytes)},
-                .chunking = {.channels = channels_per_peer(communicator, bytes, communicator.layout().node_count() > 1)},
-                .pxn = algorithm.empty() ? library.pxn && can_use_pxn(communicator) : algorithm == "pxn"};
+  NcclCall call{
+      .plans = exchanges(message_bytes),
+      .choice = {.protocol = exchange_protocol(bytes)},
+      .chunking = {.channels = channels_per_peer(communicator, bytes, communicator.layout().node_count() > 1)},
+      .pxn = algorithm.empty() ? library.pxn && can_use_pxn(communicator) : algorithm == "pxn"};
   const auto costs = std::make_shared<ExchangeCostModel>(communicator, call.pxn);
   for (CollectivePlan& plan : call.plans) {
     plan.algorithm = nccl_exchange_names[call.pxn ? 0 : 1];

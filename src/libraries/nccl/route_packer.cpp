@@ -122,14 +122,14 @@ class RoutePacker {
     const auto visited = static_cast<int>(laid_.back().order.size());
     // A ring leaves from its last GPU; a plain tree from its first; a balanced tree half from each of the first two.
     const bool leaves = packing_.ring ? visited == gpus_ : visited <= (graph_.plain_tree ? 1 : 2);
-    packing_.across_nodes && leaves ? leave(gpu, seen) : go_on_from(gpu, seen);
+    packing_.across_nodes&& leaves ? leave(gpu, seen) : go_on_from(gpu, seen);
     laid_.back().order.pop_back();
   }
 
   void leave(int gpu, std::uint64_t seen) {
     const bool halves = !packing_.ring && !graph_.plain_tree;
     const bool second_half = halves && laid_.back().order.size() == 2;
-    const int usual = second_half             ? laid_.back().nic_out
+    const int usual = second_half            ? laid_.back().nic_out
                       : partner() != nullptr ? partner()->nic_in
                                              : laid_.back().nic_in;
     const auto leave_by = [&](int nic) {

@@ -47,7 +47,8 @@ class GraphSearch {
     }
     if (!start.across_nodes) network_types_ = {PathType::pix};
     // Paths between GPUs may be no worse than the limit for NICs.
-    if (start.across_nodes) network_types_.insert(inner_types_.upper_bound(*network_types_.begin()), inner_types_.end());
+    if (start.across_nodes)
+      network_types_.insert(inner_types_.upper_bound(*network_types_.begin()), inner_types_.end());
   }
 
   FoundGraph run() {
@@ -86,7 +87,8 @@ class GraphSearch {
   void try_types(Packing packing) {
     RouteGraph& graph = packing.graph;
     for (const PathType network : network_types_) {
-      if (found() && network > std::max(best().network_type, PathType::pxn) && network != *network_types_.begin()) break;
+      if (found() && network > std::max(best().network_type, PathType::pxn) && network != *network_types_.begin())
+        break;
       for (const PathType inner : inner_types_) {
         const bool too_far = (packing.across_nodes && inner > network) || (found() && inner > best().inner_type);
         if (too_far && inner != *inner_types_.begin()) break;
@@ -198,9 +200,8 @@ RouteGraph find_heads(const NodePaths& paths, bool across_nodes, const NcclLibra
 }
 
 RouteSearch search_paths(const NodePaths& paths, bool across_nodes, const NcclLibrary& library) {
-  Packing packing{.across_nodes = across_nodes,
-                  .cross_nics = library.cross_nic == 1,
-                  .max_routes = max_ring_routes(library)};
+  Packing packing{
+      .across_nodes = across_nodes, .cross_nics = library.cross_nic == 1, .max_routes = max_ring_routes(library)};
   if (library.generation == GpuGeneration::cdna3) {
     packing.max_routes = static_cast<int>(std::clamp<double>(paths.gpu_gbs / rccl_route_gbs, 1, packing.max_routes));
   }

@@ -92,7 +92,8 @@ class Tuner {
 
   TunerEstimate nvls(bool with_tree) const {
     const double base = library_.since(2, 21) ? 25 : 23;
-    const double rate = search_.nvls.routes * (collective_ == Collective::allreduce ? sum_rate(with_tree) : gather_rate());
+    const double rate =
+        search_.nvls.routes * (collective_ == Collective::allreduce ? sum_rate(with_tree) : gather_rate());
     if (!with_tree) return {base + (nodes_ > 1 ? 18 : 0), rate};
     if (!library_.since(2, 19)) return {base + 2 * (nodes_ - 1) * network_of({.network = 19}), rate};
     const double latency = base + 2 * levels() * network_of({.network = library_.since(2, 28) ? 20.9 : 14});

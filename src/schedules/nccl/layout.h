@@ -22,7 +22,7 @@ struct NodeRoutes {
 /// The members of a group that reach each other without the network. NCCL calls this a node, even where it is a rack.
 struct NcclNode {
   std::vector<int> members;
-  std::vector<int> nic_gpus;  // places in `members`: one GPU for each NIC in use
+  std::vector<int> nic_gpus;                 // places in `members`: one GPU for each NIC in use
   std::shared_ptr<const NodeRoutes> routes;  // null for regular ones
 };
 

@@ -1,5 +1,5 @@
-// Allgather and reduce_scatter through the NVLink switch of one node. In an allgather each GPU sends its block once, and
-// the switch multicasts all N. In a reduce_scatter each GPU sends all N blocks, and gets the sum of its own.
+// Allgather and reduce_scatter through the NVLink switch of one node. In an allgather each GPU sends its block once,
+// and the switch multicasts all N. In a reduce_scatter each GPU sends all N blocks, and gets the sum of its own.
 
 #include "schedules/nccl/pipeline.h"
 
