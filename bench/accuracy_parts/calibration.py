@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Optional
 
+from accuracy_parts.v100 import AS_MEASURED
 from lib.ask import ask
 from lib.measure import REFERENCE_DATA, print_row
 
@@ -16,11 +17,12 @@ def fit(machine: str, *arguments: object) -> Any:
     return ask("fit", *arguments, "--machine", machine, "--from-datasheet")
 
 
-def split_at(machine: str, folder: str, collectives: list[str], seen: list[int], unseen: list[int]) -> Any:
+def split_at(machine: str, folder: str, collectives: list[str], seen: list[int], unseen: list[int],
+             *options: str) -> Any:
     def logs(counts: list[int]) -> list[Path]:
         return [path for name in collectives for nodes in counts
                 for path in sorted((SYSTEMS / folder).glob(f"{name}_n{nodes:03}*.log"))]
-    return fit(machine, *logs(seen), "--test", *logs(unseen))
+    return fit(machine, *options, *logs(seen), "--test", *logs(unseen))
 
 
 @dataclass
@@ -42,11 +44,18 @@ class Trial:
 @functools.cache
 def trials() -> list[Trial]:
     curves = {path.name[:4]: path for path in (REFERENCE_DATA / "v100-study/curves").glob("ch*.csv")}
-    v100 = fit("v100-quad", curves["ch12"], curves["ch16"], curves["ch14"], "--test-where", "algorithm=Tree",
+    v100 = fit("v100-quad", *AS_MEASURED, curves["ch12"], curves["ch16"], curves["ch14"], "--test-where", "algorithm=Tree",
                "--test", curves["ch13"], curves["ch10"])
-    alps = split_at("gh200-quad", "alps-gh200/default-ofi1.13", ["all_reduce"], [1, 2, 4, 8], [16, 32, 64, 128])
+    alps = split_at("gh200-quad", "alps-gh200/default-ofi1.13", ["all_reduce"], [1, 2, 4, 8], [16, 32, 64, 128],
+                    "--set", "nccl.version=2.23.4", "--set", "NCCL_CROSS_NIC=0")
     largest = max(point["total_bytes"] for point in alps["points"])
-    polaris = split_at("a100-quad", "polaris-a100/ofi-tuned", ["all_reduce", "all_gather"], [2, 8], [256, 540])
+    polaris = split_at("a100-quad", "polaris-a100/ofi-tuned", ["all_reduce", "all_gather"], [2, 8], [256, 540],
+                       "--set", "nccl.version=2.21.5")
+    h100 = fit("dgx-h100", *sorted(SYSTEMS.glob("h100-10node/n0[12]_g?_*002*.log")),
+               "--test", *sorted(SYSTEMS.glob("h100-10node/n10_*.log")))
+    amd = REFERENCE_DATA / "corpus/mi355x-roce"
+    mi355x = fit("mi355x", *sorted(amd.glob("*-n1-*.log")), *sorted(amd.glob("allreduce-n2-g[12].log")),
+                 amd / "alltoall-n2-g2.log", "--test", *sorted(amd.glob("*-n2-g[48].log")))
     archer = split_at("cpu-cluster", "archer2-cpu", ["allreduce"], [1, 2, 4], [8, 16, 32])
     chiplet = fit("chiplet-ring", REFERENCE_DATA / "chiplet/allreduce-latency.csv", "--collective", "allreduce",
                   "--column", "bytes=bytes_per_pe", "--set-from", "topology=sip_topology",
@@ -56,6 +65,8 @@ def trials() -> list[Trial]:
             Trial("Alps, 1 to 8 nodes", "16 to 128 nodes", (20, None, None), alps),
             Trial("", "the largest size alone", (None, None, 5), alps, lambda point: point["total_bytes"] == largest),
             Trial("Polaris, 2 and 8 nodes", "256 and 540 nodes, allreduce and allgather", (25, None, None), polaris),
+            Trial("H100, 1 and 2 nodes", "10 nodes", (10, None, None), h100),
+            Trial("MI355X, 1 node and up to 2 x 2", "2 x 4 and 2 x 8", (None, None, None), mi355x),
             Trial("ARCHER2 allreduce, 1 to 4 nodes", "8 to 32 nodes", (12, 25, None), archer),
             Trial("Chiplet ring and torus", "the mesh", (None, None, 4), chiplet)]
 

@@ -13,6 +13,7 @@ CURVES = [("ch12-ring-channels", "Ring on 1 to 12 channels", True),
           ("ch16-auto-float", "NCCL's own choice", False),
           ("ch10-auto-int8", "NCCL's own choice, on int8", False),
           ("ch08-collectives", "Six collectives on 2 to 4 GPUs", False)]
+AS_MEASURED = ("--set", "gpus_per_thread=4", "--set", "nccl.version=2.22.3")
 
 
 def errors_in(name: str, forced: bool) -> list[float]:
@@ -23,7 +24,7 @@ def errors_in(name: str, forced: bool) -> list[float]:
             curves[(row["collective"], f"--ranks-per-node={row['ranks']}", *choices)].append(row)
     errors = []
     for options, rows in curves.items():
-        predicted = ask("predict", *options, "--machine", "v100-quad",
+        predicted = ask("predict", *options, "--machine", "v100-quad", *AS_MEASURED,
                         "--sizes", ",".join(row["size_bytes"] for row in rows))["runs"][0]["rows"]
         errors += [ours["seconds"] * 1e6 / float(theirs["time_us"]) - 1 for ours, theirs in zip(predicted, rows)]
     return errors

@@ -12,20 +12,34 @@ from commands import PROJECT, RINGSIDE, ringside_json
 os.environ["RINGSIDE"] = str(RINGSIDE)
 sys.path.append(str(PROJECT / "bench"))
 accuracy = importlib.import_module("accuracy")
-bluegene, calibration, folded_nccl, gpu, overlap, replay_on_gpus, seeded_faults, v100 = (
+bluegene, calibration, decisions, folded_nccl, overlap, replay_on_gpus, seeded_faults, sites, v100 = (
     importlib.import_module(f"accuracy_parts.{name}") for name in
-    "bluegene calibration folded_nccl gpu overlap replay_on_gpus seeded_faults v100".split())
+    "bluegene calibration decisions folded_nccl overlap replay_on_gpus seeded_faults sites v100".split())
 
-needs_data = pytest.mark.skipif(not gpu.REFERENCE_DATA.is_dir(),
+needs_data = pytest.mark.skipif(not sites.REFERENCE_DATA.is_dir(),
                                 reason="the reference data is absent; RINGSIDE_DATA names its folder")
 
 
 @needs_data
-@pytest.mark.parametrize("system", [one for one in gpu.SYSTEMS if one.held_to_target], ids=lambda one: one.logs)
-def test_bus_bandwidth_at_the_largest_size_is_within_10_percent(system):
-    errors = {key: found.worst_peak()[2] for key, found in gpu.errors_on(system).items() if key[0]}
-    assert errors
-    assert {key: error for key, error in errors.items() if abs(error) > 0.1} == {}
+def test_sites_that_the_fit_has_not_seen_are_predicted():
+    whole, large = sites.errors_by_site(True), sites.errors_by_site(True, 32 << 20)
+    assert len(whole) > 30
+    assert statistics.median(whole.values()) < 0.1
+    assert statistics.median(large.values()) < 0.05
+
+
+@needs_data
+def test_the_catalogue_has_todays_costs():
+    spread = importlib.import_module("lib.spread")
+    assert spread.FITTED.read_text() == spread.fitted_text(), "run ./dev bench constants"
+
+
+@needs_data
+def test_nccls_choices_follow_from_its_topology_file():
+    calls = decisions.decided()
+    right = [ours == [call["algorithm"], call["protocol"], call["channels"]] for call, ours, _ in calls]
+    assert len(right) > 100000
+    assert sum(right) >= 0.97 * len(right)
 
 
 @needs_data
