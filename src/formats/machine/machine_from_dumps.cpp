@@ -72,6 +72,11 @@ class MachineDescriber {
     }
     if (stack.empty()) assume(text("the network stack is {}", spec_.find("stack")->value), "--set stack= changes it");
     if (!stack.empty()) set("stack", stack);
+    if (stack == "efa" && stack_in(dumps_.facts).empty() && spec_.find("nccl.network_proto") != nullptr) {
+      // Only the names of the devices suggest the plugin, and nothing shows what it sets.
+      set("nccl.network_proto", "");
+      assume("the plugin allows every protocol", "on GPUs before Hopper, AWS's often needs --set NCCL_PROTO=Simple");
+    }
     describe_library();
     describe_fabric();
     for (Setting& setting : spec_.settings)
