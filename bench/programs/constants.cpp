@@ -8,6 +8,7 @@
 // linear in the unknowns around the whole fit; the site that is left out is then simulated with the result.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iostream>
 #include <map>
@@ -30,7 +31,8 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-constexpr double scatter = 0.1;             // of a logarithm of a time, between healthy sites
+// Of the logarithm of a time between healthy sites, by the class of its size.
+constexpr std::array<double, 3> scatters{0.1, 0.07, 0.035};
 constexpr double points_in_curve = 6;       // that count as independent
 constexpr int most_exchanging_ranks = 128;  // larger exchanges are predicted, but too slow to fit
 
@@ -71,6 +73,7 @@ struct Curve {
   std::vector<std::pair<std::size_t, double*>> costs;  // an unknown, and its place in the machine
   double weight = 0;                                   // of each point
 
+  double scatter(std::size_t point) const { return scatters.at(size_class(job.points[point].bytes)); }
   bool exchanges() const { return is_nccl_exchange(job.request.collective); }
   /// A predictor of pipelines keeps only what no cost changes.
   void refresh() {
@@ -81,7 +84,7 @@ struct Curve {
     refresh();
   }
   Row row(std::size_t point) const { return predictor->time(job.request.algorithm, job.points[point].bytes); }
-  double residual(const Row& row, std::size_t point) const { return std::log(row.seconds / job.points[point].seconds); }
+  double residual(const Row& row, std::size_t point) const { return std::log(row.seconds / job.points[point].seconds) / scatter(point); }
 };
 using Curves = std::vector<std::unique_ptr<Curve>>;
 
@@ -118,7 +121,8 @@ Curves read_curves(const std::vector<Unknown>& unknowns) {
     const std::vector<std::string_view> fields = split(line, '\t');
     const std::vector<std::string_view> logs = split_blanks(fields.at(2));
     const std::vector<std::string_view> collectives = split_blanks(fields.at(3));
-    LogOptions options{.collective = parse_collective(collectives.front())};
+    LogOptions options;
+    if (collectives.size() == 1) options.collective = parse_collective(collectives.front());
     if (to_integer(fields.at(4))) options.nodes = to_integer(fields[4]);
     if (to_integer(fields.at(5))) options.ranks = to_integer(fields[5]);
     std::vector<InputFile> files;
@@ -140,12 +144,12 @@ Curves read_curves(const std::vector<Unknown>& unknowns) {
   for (const auto& curve : curves) {
     const auto points = static_cast<double>(curve->job.points.size());
     const double share = std::pow(in_site[curve->site], -0.75);
-    curve->weight = curve->fitted ? share * std::min(points / 2, points_in_curve) / points / scatter / scatter : 0;
+    curve->weight = curve->fitted ? share * std::min(points / 2, points_in_curve) / points : 0;
   }
   return curves;
 }
 
-/// A point's residual, and how it moves with each unknown that it depends on.
+/// A point's residual in scatters, and how it moves with each unknown that it depends on.
 struct Linear {
   const Curve* curve = nullptr;
   double residual = 0;
@@ -196,7 +200,7 @@ std::vector<Numbers> prior_precision(const std::vector<Unknown>& unknowns) {
   for (std::size_t row = 0; row < unknowns.size(); ++row) {
     const Unknown& one = unknowns[row];
     const double alike = static_cast<double>(std::ranges::count(unknowns, one.key, &Unknown::key));
-    const bool is_link_share = one.most <= 0 && !one.key.starts_with("host") && one.kind == ValueKind::number;
+    const bool is_link_share = one.most <= 0 && one.kind == ValueKind::number;
     const double own = std::pow(is_link_share ? 0.08 : 0.4, 2);
     const double shared = std::pow(is_link_share ? 0.08 : 0.4, 2);
     for (std::size_t column = 0; column < unknowns.size(); ++column) {
@@ -236,7 +240,7 @@ class Fitter {
     double damping = 3;
     for (int step = 0; step < steps; ++step) {
       // A wide loss first, so that curves which start far off are not given up.
-      scale_ = scatter * std::max(1.2, 6 * std::pow(0.75, step));
+      scale_ = std::max(1.2, 8 * std::pow(0.7, step));
       points_ = linearise(curves_, unknowns_, centre_);
       const double now = cost(centre_);
       for (int attempt = 0; attempt < 4; ++attempt, damping *= 5) {
@@ -309,7 +313,7 @@ class Fitter {
   std::vector<Numbers> prior_;
   Numbers centre_;  // where `points_` were taken
   std::vector<Linear> points_;
-  double scale_ = scatter;
+  double scale_ = 1;  // of the loss, in scatters
 };
 
 void print_values(const std::string& site, const std::vector<Unknown>& unknowns, const Numbers& values) {

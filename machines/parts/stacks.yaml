@@ -4,9 +4,9 @@ parts: [infiniband, roce, slingshot, efa, tcpxo, tcpx, sockets]
 costs:
   network_efficiency: {start: [0.96, 0.93, 0.93, 0.93, 0.93, 0.88, 0.9], range: [0.2, 1], source: an estimate}
   tree_efficiency: {start: 0.92, range: [0.5, 1], source: NCCL's tuner}
-  ll_network_latency: {start: [2.7us, 5us, 4us, 20us, 20us, 45us, 15us], range: [0.3us, 150us], source: an estimate}
-  ll128_network_latency: {start: [6us, 8us, 9us, 25us, 22us, 45us, 25us], range: [1us, 200us], source: an estimate}
-  simple_network_latency: {start: [12us, 16us, 20us, 40us, 30us, 55us, 40us], range: [2us, 300us], source: an estimate}
+  ll_network_latency: {start: [2.7us, 3.5us, 4us, 20us, 20us, 45us, 15us], range: [0.3us, 150us], source: an estimate}
+  ll128_network_latency: {start: [6us, 7us, 9us, 25us, 22us, 45us, 25us], range: [1us, 200us], source: an estimate}
+  simple_network_latency: {start: [12us, 14us, 20us, 40us, 30us, 55us, 40us], range: [2us, 300us], source: an estimate}
   ll_gap: {start: [1us, 1us, 4us, 3us, 3us, 8us, 8us], range: [0.1us, 60us], source: an estimate}
   ll128_gap: {start: [1us, 1us, 4us, 3us, 3us, 8us, 8us], range: [0.1us, 60us], source: an estimate}
   simple_gap: {start: [1us, 1us, 4us, 3us, 3us, 8us, 8us], range: [0.1us, 60us], source: an estimate}

@@ -1,5 +1,7 @@
 #include "formats/machine/logged_settings.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "core/units.h"
 #include "hardware/read_nccl.h"
@@ -45,7 +47,11 @@ std::vector<Override> launch_settings_in(const std::vector<Fact>& facts) {
   const auto add_count = [&](const char* key, const std::string& value, int least, int most) {
     if (to_integer(value) >= least && to_integer(value) <= most) settings.push_back({key, value});
   };
-  add_count("nccl.gpus_per_thread", value_of(facts, Topic::setting, "nGpus"), 1, most_ranks);
+  // The threads of one process take turns in the driver, as the GPUs of one thread do.
+  const auto count_of = [&](const char* setting, int otherwise) {
+    return std::clamp<std::int64_t>(to_integer(value_of(facts, Topic::setting, setting)).value_or(otherwise), 0, 1024);
+  };
+  add_count("nccl.gpus_per_thread", std::to_string(count_of("nGpus", 0) * count_of("nThread", 1)), 1, most_ranks);
   add_count("nccl.cross_nic", value_of(facts, Topic::environment, "NCCL_CROSS_NIC"), 0, 2);
   add_count("nccl.min_nchannels", value_of(facts, Topic::environment, "NCCL_MIN_NCHANNELS"), 1, 1024);
   for (const char* variable : {"NCCL_P2P_LEVEL", "NCCL_NET_GDR_LEVEL"}) {

@@ -87,7 +87,7 @@ void PipelineCostModel::add_proxy_costs(Flow& flow, double slowdown) const {
   const NcclLibrary& library = communicator_.library;
   const int messages = chunking_.messages_per_chunk;
   const double chunk_bytes = flow.bytes * messages * chunking_.lanes / chunking_.channels;
-  flow.delivery_seconds += costs_.network_seconds * slowdown;
+  flow.delivery_seconds += (costs_.network_seconds + costs_.pcie_seconds) * slowdown;
   if (protocol_ == Protocol::ll) flow.delivery_seconds += chunk_bytes / library.ll_proxy_bytes_per_second;
   if (chunk_bytes / payload_share(protocol_) >= library.eager_bytes)
     flow.delivery_seconds += library.rendezvous_seconds;
@@ -98,7 +98,10 @@ double PipelineCostModel::nic_gap_seconds() const {
   // The NIC sees whole chunks, and there is no gap before the first.
   const int messages = chunking_.messages_per_chunk;
   const auto chunks = static_cast<double>(chunking_.slicing.chunks);
-  return costs_.gap_seconds * (messages == 1 ? 1 : (chunks - 1) / (chunks * messages - 1));
+  const double gap = costs_.gap_seconds * (messages == 1 ? 1 : (chunks - 1) / (chunks * messages - 1));
+  if (protocol_ != Protocol::ll) return gap;
+  // One proxy thread checks LL's flags for all the channels of its NIC.
+  return std::max(gap, chunking_.slicing.slice_bytes / communicator_.library.ll_proxy_bytes_per_second);
 }
 
 }  // namespace ringside
