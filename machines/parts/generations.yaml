@@ -1,5 +1,5 @@
 # What NCCL's kernels cost on each generation of GPUs, before any measurement. fitted.yaml has the values in use.
-# A start is for all parts, or one for each; those of AMD's GPUs are estimates, whatever the source of the others.
+# A start, or the end of a range, is for all parts, or one for each; those of AMD's GPUs are estimates, whatever the source of the others.
 # `fixed` values are never fitted.
 parts: [volta, ampere, hopper, blackwell, cdna3]
 costs:
@@ -25,7 +25,9 @@ costs:
   simple_ramp: {start: 5us, range: [0.1us, 40us], source: an estimate}
   simple_hop_latency: {start: 3.4us, range: [0.5us, 15us], source: NCCL's tuner}
   simple_pcie_latency: {start: [2.3us, 2.3us, 2.3us, 2.3us, 8us], range: [0.1us, 40us], source: NCCL's tuner}
-  simple_channel_bandwidth: {start: [25GB/s, 25GB/s, 36.7GB/s, 45GB/s, 9GB/s], range: [3GB/s, 100GB/s], source: an estimate}
+  # NCCL gives a route of up to 25 GB/s two channels, which must fill it even in a ring of two.
+  simple_channel_bandwidth: {start: [25GB/s, 25GB/s, 36.7GB/s, 45GB/s, 9GB/s], range: [[19GB/s, 19GB/s, 19GB/s, 19GB/s, 3GB/s], 100GB/s],
+                             source: an estimate}
   nvls_overhead: {start: 25us, range: [5us, 400us], source: NCCL's tuner}
   nvls_efficiency: {start: [0.69, 0.69, 0.69, 0.6, 0.69], range: [0.3, 1], source: NCCL's tuner}
   nvls_tree_efficiency: {start: [0.64, 0.64, 0.64, 0.56, 0.64], range: [0.3, 1], source: an estimate}

@@ -109,10 +109,12 @@ struct CatalogueContents {
         part.before_hopper = read_section_settings(older->at(name), "nccl");
       const Yaml* values = fitted.find(name);
       for (const Yaml& cost : file.at("costs").map()) {
-        const Yaml& starts = cost.at("start");
-        const std::string& start = (starts.kind == Yaml::Kind::list ? starts.list().at(parts.size()) : starts).scalar();
+        const auto own = [&](const Yaml& all) -> const std::string& {
+          return (all.kind == Yaml::Kind::list ? all.list().at(parts.size()) : all).scalar();
+        };
+        const std::string& start = own(cost.at("start"));
         const Yaml* value = values != nullptr ? values->find(cost.key) : nullptr;
-        const std::vector<std::string> range = words_at(cost, "range");
+        const std::vector<Yaml>& range = cost.at("range").list();
         part.settings.push_back({.path = "nccl." + cost.key,
                                  .value = value != nullptr ? value->scalar() : start,
                                  .place = cost.place,
@@ -120,8 +122,8 @@ struct CatalogueContents {
                                                                    word_at(cost, "source"))
                                                             : word_at(cost, "source"),
                                  .datasheet = start,
-                                 .least = range.at(0),
-                                 .most = range.at(1)});
+                                 .least = own(range.at(0)),
+                                 .most = own(range.at(1))});
       }
       parts.push_back(std::move(part));
     }
