@@ -1,8 +1,9 @@
 """How far healthy sites lie from predictions that never saw them, and the file that keeps this with the costs."""
+import bisect
+import itertools
 import math
-import statistics
 import textwrap
-from collections import defaultdict
+from collections import Counter
 
 from lib.measure import PROJECT
 from lib.sites import Point, fit_sites
@@ -19,22 +20,18 @@ def healthy_points() -> list[Point]:
     return [point for point in fit_sites().points if not point.site.endswith("?")]
 
 
-def mean_squares(points: list[Point]) -> list[float]:
-    """For each site: the mean over its curves of the squared logarithm of their typical error."""
-    curves: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for point in points:
-        curves[point.site][point.curve].append(abs(math.log(point.unseen / point.measured)))
-    return [statistics.fmean(statistics.median_high(errors) ** 2 for errors in site.values())
-            for site in curves.values()]
+def weighted_errors(points: list[Point], weight_of_site: float) -> list[tuple[float, float]]:
+    counts = Counter(point.site for point in points)
+    return [(abs(math.log(point.unseen / point.measured)), weight_of_site / counts[point.site]) for point in points]
 
 
 def spread_factor(kind: str, sizes: int) -> float:
-    """Holds nine new sites in ten, by Student's t. All kinds together count as one more site, for kinds with few."""
+    """Holds nine points in ten, with equal weight for each site. All sites together count as one more."""
     points = [point for point in healthy_points() if size_class(point) == sizes]
-    squares = mean_squares([point for point in points if point.kind == kind])
-    squares.append(statistics.fmean(mean_squares(points)))
-    quantile = 1.645 + 1.52 / len(squares) + 2 / len(squares) ** 2
-    return round(math.exp(quantile * math.sqrt(statistics.fmean(squares))), 2)
+    errors = sorted(weighted_errors([point for point in points if point.kind == kind], 1)
+                    + weighted_errors(points, 1 / len({point.site for point in points})))
+    totals = list(itertools.accumulate(weight for _, weight in errors))
+    return round(math.exp(errors[bisect.bisect(totals, 0.9 * totals[-1])][0]), 2)
 
 
 def fitted_text() -> str:

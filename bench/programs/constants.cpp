@@ -8,7 +8,6 @@
 // linear in the unknowns around the whole fit; the site that is left out is then simulated with the result.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <iostream>
 #include <map>
@@ -31,8 +30,6 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-// Of the logarithm of a time between healthy sites, by the class of its size.
-constexpr std::array<double, 3> scatters{0.1, 0.07, 0.035};
 constexpr double points_in_curve = 6;       // that count as independent
 constexpr int most_exchanging_ranks = 128;  // larger exchanges are predicted, but too slow to fit
 
@@ -73,7 +70,11 @@ struct Curve {
   std::vector<std::pair<std::size_t, double*>> costs;  // an unknown, and its place in the machine
   double weight = 0;                                   // of each point
 
-  double scatter(std::size_t point) const { return scatters.at(size_class(job.points[point].bytes)); }
+  /// Of the logarithm of a time, between healthy sites. They agree best where only the links' rates count.
+  double scatter(std::size_t point) const {
+    const std::uint64_t bytes = job.points[point].bytes;
+    return bytes <= most_small_bytes ? 0.1 : bytes < (std::uint64_t{1} << 30) ? 0.07 : 0.02;
+  }
   bool exchanges() const { return is_nccl_exchange(job.request.collective); }
   /// A predictor of pipelines keeps only what no cost changes.
   void refresh() {
