@@ -15,6 +15,7 @@ std::vector<JobKind> kinds_of_job(const MachineSpec& spec, const Machine& machin
   const Level& inner = shape.levels.front();
   const bool network = std::int64_t{shape.nodes} * shape.hosts_per_node > inner.hosts_per_unit() || inner.nics > 0;
   const std::string stack = lower(Section(spec, "").word("stack", "infiniband"));
+  const bool other_stack = network && stack != "infiniband" && stack != "roce";
   const bool staged = std::any_of(machine.link_classes.begin(), machine.link_classes.end(),
                                   [](const LinkClass& links) { return links.role == LinkClass::Role::host_memory; });
   const bool bridged =
@@ -28,10 +29,10 @@ std::vector<JobKind> kinds_of_job(const MachineSpec& spec, const Machine& machin
   add(std::int64_t{shape.nodes} * shape.ranks_per_node > most_gpus_of_common_jobs,
       {"large", "on hundreds of GPUs, sites differ by their fabrics and their noise"});
   add(collective == sendrecv || collective == gather || collective == scatter || collective == hypercube ||
-          (collective == alltoall && network),
+          (collective == alltoall && other_stack),
       {"exchanges", "sends and receives depend on a site's channels per peer"});
   add(cards, {"pcie", "PCIe servers differ in their lanes, switches and CPU sockets"});
-  add(network && stack != "infiniband" && stack != "roce",
+  add(other_stack,
       {"other-stacks", "sites differ by the version and the settings of this stack's plugin"});
   add(machine.nccl->generation == GpuGeneration::cdna3, {"rccl", "RCCL's releases differ much"});
   add(network, {"rdma", "sites differ by their fabrics and NCCL's version"});

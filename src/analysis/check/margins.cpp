@@ -8,10 +8,12 @@
 namespace ringside {
 namespace {
 
-// A range holds nine healthy sites in ten. In logarithms, a run fails at this multiple of its width,
-constexpr double failing_widths = 1.7;
-// and a stretch of sizes is in doubt at this one, since a curve has many chances to stray.
-constexpr double doubtful_widths = 2.2;
+// A range holds nine healthy sites in ten. In logarithms, a pass must lie in this inner part of it, since a faulty
+// machine may lie in the rest too; and a run fails only well beyond it.
+constexpr double passing_widths = 0.6;
+constexpr double failing_widths = 1.5;
+// A stretch of sizes is in doubt this many times beyond its range, since a curve has many chances to stray.
+constexpr double doubtful_factor = 1.7;
 
 /// The share of its final bandwidth that the sweep should have reached where it ends.
 double share_of_saturation(const Simulated& simulated) {
@@ -32,14 +34,14 @@ Margins margins_for(const Subject& subject) {
     margins.fail = std::min(margins.fail, fail);
   };
   const double factor = margins.spread.back();
-  lower_to(true, 1 / factor, std::pow(factor, -failing_widths), simulated.spread.reason);
+  lower_to(true, std::pow(factor, -passing_widths), std::pow(factor, -failing_widths), simulated.spread.reason);
   // These are not errors of the model, but things that a log doesn't say.
   lower_to(subject.reaches_ring_speed(), 0.75, 0.75, "");
   lower_to(subject.above_link_rate(), 0.65, 0.5, "on two nodes a site may have a tree or NVLS");
   if (!simulated.gpus || subject.run.tool == "osu" || subject.run.tool == "imb") {
     lower_to(true, 0.4, 0.15,
              "the model takes the best algorithm and copies at the memory's full rate, as no MPI does");
-    margins.spread = {2, 1.75, 1.5};
+    margins.spread = {2.6, 2, 1.5};
   }
   // Latencies differ between healthy sites by far more than bandwidths do.
   const double scale = std::clamp(share_of_saturation(simulated) / 0.9, 0.5, 1.0);
@@ -48,7 +50,7 @@ Margins margins_for(const Subject& subject) {
 }
 
 double allowed_slowdown(const Margins& margins, std::uint64_t bytes) {
-  return std::max({2.0, std::pow(margins.spread[size_class(bytes)], doubtful_widths), 1 / margins.pass});
+  return std::max({2.0, doubtful_factor * margins.spread[size_class(bytes)], 1 / margins.pass});
 }
 
 }  // namespace ringside
