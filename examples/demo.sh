@@ -29,6 +29,10 @@ else
   echo "Skipped, as there is no MPI here. Install Open MPI or MPICH, and run ./dev demo again."
 fi
 
+step "Which rank hung this training job, and which slows that one? (real files of a small PyTorch job)"
+show ringside check examples/training/hung || (($? == 1))
+show ringside check examples/training/slow || (($? == 1))
+
 step "Why is this nccl-tests run slow? (a synthetic log)"
 # The run fails, so check exits with 1.
 show ringside check examples/logs/gdr-off.log || (($? == 1))

@@ -10,6 +10,7 @@
 #include <functional>
 #include <map>
 
+#include "analysis/training/jobs.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
@@ -93,6 +94,17 @@ void fuzz_log(const std::string& path) {
   check_numbers(read_logs({path}));
 }
 
+/// Pickles, dumps, profiler traces, and the output of ncclras and the inspector. A dump's name must hold its rank, as a
+/// descriptor's does.
+void fuzz_training(const std::string& path) {
+  const Logs logs = read_logs({path});
+  // A job of millions of ranks takes seconds.
+  const auto is_small = [](int ranks) { return ranks < 1000; };
+  if (!logs.job.dumps.empty() && !is_small(logs.job.dumps.front().job_ranks)) return;
+  if (!logs.job.traces.empty() && !is_small(ranks_of_capture({&logs.job.traces.front()}).count)) return;
+  if (!logs.job.empty()) check(logs);
+}
+
 void fuzz_plan(const std::string& path) { parse_plan(read_plan_text(path), path, "/plans"); }
 
 void fuzz_manifest(const std::string& path) { manifest_text(parse_manifest(read_plan_text(path), "folder")); }
@@ -115,7 +127,7 @@ void fuzz_words(const std::string& path) {
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
     {"trace", fuzz_trace},       {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine}, {"words", fuzz_words},
     {"log", fuzz_log},           {"csv", fuzz_log},         {"json", fuzz_log},        {"plan", fuzz_plan},
-    {"manifest", fuzz_manifest}, {"packed", fuzz_log},
+    {"manifest", fuzz_manifest}, {"packed", fuzz_log}, {"training", fuzz_training},
 };
 
 }  // namespace

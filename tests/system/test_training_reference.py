@@ -18,9 +18,8 @@ FIGURES = {"span_us": "span_seconds", "idle_us": "idle_seconds", "compute_us": "
 def test_each_ranks_time_is_split_as_expected():
     rows = list(csv.DictReader((TRAINING / "kineto/expected.csv").open()))
     for name in sorted({row["set"] for row in rows}):
-        status = 0 if name == "dlrm-v100-8" else 3
         ranks = {each["rank"]: each for each in
-                 ringside_json("check", TRAINING / "kineto" / name, status=status)["job"]["ranks"]}
+                 ringside_json("check", TRAINING / "kineto" / name, status=3)["job"]["ranks"]}
         for row in rows:
             if row["set"] != name:
                 continue

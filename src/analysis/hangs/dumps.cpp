@@ -119,6 +119,8 @@ class HangReading {
   }
 
   void blame_stopped_gpus() {
+    // With timing, a rank's oldest call has started unless its GPU is stuck in something else.
+    const bool timed = std::any_of(stuck_.begin(), stuck_.end(), [](auto* call) { return !call->started.empty(); });
     for (const WaitGraph::Call* call : stuck_) {
       const int first = call->present.front();
       if (mismatched_groups_.contains(call->group) || dump_of(first).gloo) continue;
@@ -128,20 +130,18 @@ class HangReading {
                              (call->absent.empty() && call->missing.empty() && call->present.size() == 1);
       // Where most members are left behind, the network stopped in the middle of the call.
       const bool left_behind = could_end && call->present.size() <= call->passed.size();
-      std::vector<int> stopped;
-      std::set_difference(call->present.begin(), call->present.end(), call->started.begin(), call->started.end(),
-                          std::back_inserter(stopped));
-      if (left_behind) stopped = call->present;
-      if (stopped.empty() || (!left_behind && call->started.empty())) continue;
-      const std::vector<int>& others = left_behind ? call->passed : call->started;
+      std::vector<int> stopped = call->present;
+      if (!left_behind) {
+        std::erase_if(stopped, [&](int rank) { return std::binary_search(call->started.begin(), call->started.end(), rank); });
+        if (stopped.empty() || (call->started.empty() && !(timed && call->absent.empty()))) continue;
+      }
+      const std::string proof = left_behind ? text("{} {} already finished", job_.in_words(call->passed), call->passed.size() == 1 ? "has" : "have")
+                                            : "it never started, though its host had launched it";
       add(Code::gpu_stopped,
-          text("the GPU of {} stopped at {}{}, which {} {} already {}.", job_.in_words(stopped),
-               standing_of(stopped[0]), from(dump_of(stopped[0]).source_of_unfinished), job_.in_words(others),
-               others.size() == 1 ? "has" : "have", left_behind ? "finished" : "begun"),
-          "Look for a CUDA error in that rank's log, and for Xid or amdgpu lines in its host's dmesg. If there are "
-          "none, "
-          "a kernel before that call never ends.",
-          stopped, true, {others.front()});
+          text("the GPU of {} stopped at {}{}, which {}.", job_.in_words(stopped), standing_of(stopped[0]),
+               from(dump_of(stopped[0]).source_of_unfinished), proof),
+          "Look for a CUDA error in that rank's log, and for Xid or amdgpu lines in its host's dmesg. If there are none, a kernel before that call never ends.",
+          stopped, true, left_behind ? std::vector{call->passed.front()} : std::vector<int>{});
     }
   }
 
@@ -184,13 +184,11 @@ class HangReading {
     return {ranks.begin(), ranks.end()};
   }
 
-  void blame_order(const std::vector<int>& odd, const std::vector<int>& witnesses) {
+  void blame_order(const std::vector<int>& odd) {
     add(Code::order_differs,
-        text("{} left the order of calls that the others and its own earlier steps kept, by skipping or swapping one. "
-             "It "
-             "waits in {}{}, for ranks that wait for it elsewhere.",
+        text("{} left the pattern of calls that the others and its own earlier steps kept, as by skipping or swapping one. It waits in {}{}.",
              job_.in_words(odd), standing_of(odd[0]), from(dump_of(odd[0]).source_of_unfinished)),
-        order_advice, odd, true, witnesses);
+        order_advice, odd, true);
   }
 
   void blame_cycles() {
@@ -199,7 +197,7 @@ class HangReading {
     const std::vector<int> cycle = ranks_in_cycles(graph_, explained);
     if (cycle.empty()) return;
     const std::vector<int> odd = ranks_that_left_the_pattern(graph_, standing_calls(cycle));
-    if (!odd.empty()) return blame_order(odd, cycle);
+    if (!odd.empty()) return blame_order(odd);
     // Calls on different streams may be made in any order, so a circle proves less than a lost rank in it does.
     const auto lacks_a_rank = [&](int rank) { return !graph_.calls[graph_.ranks[rank].stands_at].missing.empty(); };
     const int first = cycle.front();
@@ -225,6 +223,7 @@ class HangReading {
     if (example == nullptr) return;
     // The rank that closes a circle may be the one without a dump.
     const std::vector<int> odd = ranks_that_left_the_pattern(graph_, standing_calls(waiting_ranks()));
+    if (odd.size() == 1) return blame_order(odd);
     const std::vector<int> ranks(awaited.begin(), awaited.end());
     const auto has_host = [&](int rank) { return job_.hosts.contains(rank); };
     const bool one_host = job_.hosts_of(ranks).size() == 1 && std::all_of(ranks.begin(), ranks.end(), has_host);
@@ -236,7 +235,7 @@ class HangReading {
              ranks.size() == 1 ? "it" : "them", standing_of(example->present.front()),
              sure          ? "It died, or is stuck where it can't write one."
              : odd.empty() ? "Any of them may have died, or may only wait like the others."
-                           : as_sentence(job_.in_words(odd)) + " also left the pattern of its earlier calls."),
+                           : as_sentence(job_.in_words(odd)) + " also left the pattern of their earlier calls."),
         sure ? "Read that rank's log to its end, and its host's dmesg and the scheduler's record."
              : text("Add the other ranks' dumps and the job's log. {}", capture_advice),
         ranks, sure, {example->present.front()});
@@ -262,15 +261,16 @@ class HangReading {
     const std::vector<int> culprits(culprits_.begin(), culprits_.end());
     std::vector<int> victims = waiting_ranks();
     std::erase_if(victims, [&](int rank) { return culprits_.contains(rank); });
+    const std::vector<Place> sample = victims.empty() ? std::vector<Place>{} : files_of({victims.front()});
     std::string message = text("The job hung: {} of its {} {} in a call", with_commas(std::ssize(victims)),
                                counted(job_.count, "rank"), victims.size() == 1 ? "waits" : "wait");
     if (victims.empty()) message = "The job's ranks don't agree";
     if (!culprits.empty()) message += ", because of " + job_.in_words(culprits);
-    findings_.insert(findings_.begin(), {Code::job_hung, Severity::error, message + ".", "", files_of(victims)});
+    findings_.insert(findings_.begin(), {Code::job_hung, Severity::error, message + ".", "", sample});
     if (culprits.empty() || victims.empty()) return;
     findings_.push_back(job_.about(
         {Code::collective_timeout, Severity::error,
-         text("These only wait, directly or through each other: {}.", job_.in_words(victims)), "", files_of(victims)},
+         text("These only wait, directly or through each other: {}.", job_.in_words(victims)), "", sample},
         victims, false));
   }
 
@@ -349,10 +349,13 @@ class HangReading {
         all.push_back({{rank}, "", {}, quiet(rank)});
     }
     for (const WaitGraph::Call* call : stuck_) {
-      Standing& standing = all.emplace_back(call->present, standing_of(call->present.front()));
-      std::merge(call->absent.begin(), call->absent.end(), call->missing.begin(), call->missing.end(),
-                 std::back_inserter(standing.waits_for));
-      standing.quiet_seconds = quiet(call->present.front());
+      std::map<std::string, std::vector<int>> by_words;  // the members' calls may differ
+      for (const int rank : call->present) by_words[standing_of(rank)].push_back(rank);
+      for (const auto& [words, ranks] : by_words) {
+        Standing& standing = all.emplace_back(Standing{ranks, words, {}, quiet(ranks.front())});
+        std::merge(call->absent.begin(), call->absent.end(), call->missing.begin(), call->missing.end(),
+                   std::back_inserter(standing.waits_for));
+      }
     }
     const auto nearness = [&](const Standing& one) {
       const auto is_culprit = [&](int rank) { return culprits_.contains(rank); };

@@ -64,6 +64,21 @@ void doubt_unexplained_time(const JobProfile& profile, const Place& place, Findi
   }
 }
 
+/// A pipeline's stages wait for each other by design, which only several steps tell from a late start.
+void doubt_long_waits(const JobProfile& profile, const Place& place, Findings& findings) {
+  constexpr double most_waiting = 0.2;
+  const std::vector<TracedGroup>& groups = profile.graph->groups;
+  const bool pipeline = std::any_of(groups.begin(), groups.end(), [](auto& group) { return group.is_pair; });
+  const bool one_step = profile.steps.size() == 1;
+  const StepShares shares = step_shares_of(profile);
+  if (shares.wait <= most_waiting * shares.step || (pipeline && !one_step)) return;
+  findings.push_back({Code::moving_lateness, Severity::warning,
+                      text("The ranks wait for each other for {:.0f}% of the step, though none works much longer than its peers.{}",
+                           100 * shares.wait / shares.step, one_step ? " In a single step, that may only be the profiler's uneven start." : ""),
+                      one_step ? "Profile five steps or more." : "Look at --timeline for what the last rank does before each collective.",
+                      {place}});
+}
+
 }  // namespace
 
 JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks,
@@ -85,6 +100,7 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
   Findings findings = std::move(job.findings);
   doubt_lacking_traces(traces, ranks, findings);
   doubt_unexplained_time(profile, place, findings);
+  if (verdict_given_proof(findings) == Verdict::pass) doubt_long_waits(profile, place, findings);
   const auto joins_ranks = [](const JobGraph::Call& call) { return call.arrivals.size() > 1; };
   if (verdict_given_proof(findings) != Verdict::pass) return {std::move(findings), std::move(profile)};
   if (std::any_of(graph->calls.begin(), graph->calls.end(), joins_ranks) && job.replayed_step > 0) {

@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
 TEST(SeededHangs, NameTheCulpritAndHardlyEverAnInnocent) {
-  constexpr int trials = 16;
+  constexpr int trials = 40;
   std::mt19937 random(3);
   int jobs = 0;
   int exact = 0;

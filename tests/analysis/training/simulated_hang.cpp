@@ -111,6 +111,8 @@ class HangSimulation {
     const PlannedCall* call = call_of(rank);
     if (call == nullptr) return false;
     const RankList& members = groups_[call->group].members;
+    // Each call is tried once in a round, by its first member.
+    if (call->peer < 0 ? rank != members.at(0) : rank > members.at(call->peer)) return false;
     const std::vector<int> takers = call->peer < 0 ? members.all() : std::vector{rank, members.at(call->peer)};
     const auto is_there = [&](int taker) {
       const PlannedCall* other = call_of(taker);
