@@ -132,15 +132,18 @@ class HangReading {
       const bool left_behind = could_end && call->present.size() <= call->passed.size();
       std::vector<int> stopped = call->present;
       if (!left_behind) {
-        std::erase_if(stopped, [&](int rank) { return std::binary_search(call->started.begin(), call->started.end(), rank); });
+        std::erase_if(stopped,
+                      [&](int rank) { return std::binary_search(call->started.begin(), call->started.end(), rank); });
         if (stopped.empty() || (call->started.empty() && !(timed && call->absent.empty()))) continue;
       }
-      const std::string proof = left_behind ? text("{} {} already finished", job_.in_words(call->passed), call->passed.size() == 1 ? "has" : "have")
+      const std::string proof = left_behind ? text("{} {} already finished", job_.in_words(call->passed),
+                                                   call->passed.size() == 1 ? "has" : "have")
                                             : "it never started, though its host had launched it";
       add(Code::gpu_stopped,
           text("the GPU of {} stopped at {}{}, which {}.", job_.in_words(stopped), standing_of(stopped[0]),
                from(dump_of(stopped[0]).source_of_unfinished), proof),
-          "Look for a CUDA error in that rank's log, and for Xid or amdgpu lines in its host's dmesg. If there are none, a kernel before that call never ends.",
+          "Look for a CUDA error in that rank's log, and for Xid or amdgpu lines in its host's dmesg. If there are "
+          "none, a kernel before that call never ends.",
           stopped, true, left_behind ? std::vector{call->passed.front()} : std::vector<int>{});
     }
   }
@@ -186,7 +189,8 @@ class HangReading {
 
   void blame_order(const std::vector<int>& odd) {
     add(Code::order_differs,
-        text("{} left the pattern of calls that the others and its own earlier steps kept, as by skipping or swapping one. It waits in {}{}.",
+        text("{} left the pattern of calls that the others and its own earlier steps kept, as by skipping or swapping "
+             "one. It waits in {}{}.",
              job_.in_words(odd), standing_of(odd[0]), from(dump_of(odd[0]).source_of_unfinished)),
         order_advice, odd, true);
   }
@@ -268,10 +272,10 @@ class HangReading {
     if (!culprits.empty()) message += ", because of " + job_.in_words(culprits);
     findings_.insert(findings_.begin(), {Code::job_hung, Severity::error, message + ".", "", sample});
     if (culprits.empty() || victims.empty()) return;
-    findings_.push_back(job_.about(
-        {Code::collective_timeout, Severity::error,
-         text("These only wait, directly or through each other: {}.", job_.in_words(victims)), "", sample},
-        victims, false));
+    findings_.push_back(
+        job_.about({Code::collective_timeout, Severity::error,
+                    text("These only wait, directly or through each other: {}.", job_.in_words(victims)), "", sample},
+                   victims, false));
   }
 
   Finding missing_dumps() const {

@@ -72,11 +72,15 @@ void doubt_long_waits(const JobProfile& profile, const Place& place, Findings& f
   const bool one_step = profile.steps.size() == 1;
   const StepShares shares = step_shares_of(profile);
   if (shares.wait <= most_waiting * shares.step || (pipeline && !one_step)) return;
-  findings.push_back({Code::moving_lateness, Severity::warning,
-                      text("The ranks wait for each other for {:.0f}% of the step, though none works much longer than its peers.{}",
-                           100 * shares.wait / shares.step, one_step ? " In a single step, that may only be the profiler's uneven start." : ""),
-                      one_step ? "Profile five steps or more." : "Look at --timeline for what the last rank does before each collective.",
-                      {place}});
+  findings.push_back(
+      {Code::moving_lateness,
+       Severity::warning,
+       text("The ranks wait for each other for {:.0f}% of the step, though none works much longer than its peers.{}",
+            100 * shares.wait / shares.step,
+            one_step ? " In a single step, that may only be the profiler's uneven start." : ""),
+       one_step ? "Profile five steps or more."
+                : "Look at --timeline for what the last rank does before each collective.",
+       {place}});
 }
 
 }  // namespace
