@@ -67,7 +67,9 @@ def as_profiler_events(operations, *place):
             events.append(event("kernel", name, 7, start, stop, correlation=number))
         else:
             lane = {"send": 8, "recv": 9}.get(name[-4:], 7)
-            start = max(earlier for earlier in ends if earlier <= start) if lane != 7 else start
+            if lane != 7:
+                # An operation may seem to end a little after the next has begun.
+                start = min(start, max(earlier for earlier in ends if earlier <= start + 200))
             events.append(event("kernel", "ncclKernel", lane, start, stop, correlation=number, **call_of(name, *place)))
         ends.append(stop)
     return events

@@ -148,8 +148,10 @@ std::vector<double> announced_sizes_without_row(const Run& run) {
 void find_missing_rows(const Run& run, Findings& findings) {
   const std::vector<double> missing = announced_sizes_without_row(run);
   if (missing.empty()) return;
+  // Without its first rows, a table is as good as a sweep that starts later.
+  const bool starts_later = missing.back() < static_cast<double>(run.rows.front().bytes);
   findings.push_back(
-      {Code::sizes_skipped, Severity::warning,
+      {Code::sizes_skipped, starts_later ? Severity::info : Severity::warning,
        text("{} has no row for {}{}, which its header announces.", describe(run), format_bytes(missing.back()),
             missing.size() == 1 ? "" : " and " + counted(std::ssize(missing) - 1, "smaller size")),
        "Check the whole log, not an excerpt, or run it again.",

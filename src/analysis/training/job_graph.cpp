@@ -51,7 +51,8 @@ std::vector<std::vector<StepRange>> common_steps(const std::vector<const RankTra
   return steps;
 }
 
-/// A member that ended before the last one began, such as a broadcast's root, didn't wait for it.
+/// A member that ended before the last one began, such as a broadcast's root, didn't wait for it. One that
+/// had lasted long and ended only just before did, and its clock is a little off.
 void join_members(JobGraph& graph, int number) {
   const JobGraph::Call& call = graph.calls[number];
   std::int64_t last_start = std::numeric_limits<std::int64_t>::min();
@@ -62,7 +63,7 @@ void join_members(JobGraph& graph, int number) {
   for (const JobGraph::Id arrival : call.arrivals) {
     JobGraph::Node& transfer = graph.nodes[arrival + 1];
     graph.nodes[arrival].call = transfer.call = number;
-    if (transfer.end < last_start && !call.operation.needs_all()) continue;
+    if (last_start - transfer.end > transfer.end - transfer.begin && !call.operation.needs_all()) continue;
     transfer.after.push_back(join);
     transfer.begin = std::min(last_start, transfer.end);
   }

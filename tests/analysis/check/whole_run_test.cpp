@@ -165,7 +165,7 @@ TEST(WholeRun, RowsThatAreMissingOrNoNumbersNeverPass) {
   std::string log = log_of(job);
   log.insert(log.find("step:"), text("minBytes {} maxBytes {} ", job.first_bytes, job.last_bytes));
   EXPECT_EQ(check_texts({log}).verdict, Verdict::pass);
-  for (const std::uint64_t bytes : {job.first_bytes, 4 * job.first_bytes, job.last_bytes}) {
+  for (const std::uint64_t bytes : {2 * job.first_bytes, job.last_bytes}) {
     const std::string row = row_of(job, bytes);
     const std::string start = row.substr(0, row.find(" -1 ") + 4);
     const std::string good = row.substr(start.size(), (row.size() - start.size()) / 2);
