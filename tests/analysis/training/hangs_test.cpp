@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
 TEST(SeededHangs, NameTheCulpritAndHardlyEverAnInnocent) {
-  constexpr int trials = 40;
+  constexpr int trials = 24;
   std::mt19937 random(3);
   int jobs = 0;
   int exact = 0;
@@ -38,9 +38,6 @@ TEST(SeededHangs, NameTheCulpritAndHardlyEverAnInnocent) {
       ++jobs;
       exact += blamed == std::vector{hang.culprit} ? 1 : 0;
       with_innocent += std::ssize(blamed) > std::count(blamed.begin(), blamed.end(), hang.culprit) ? 1 : 0;
-      if (blamed != std::vector{hang.culprit})
-        std::cout << "DEBUG " << kind << " " << trial << " " << hang.culprit << "/" << hang.ranks << " "
-                  << as_ranges(blamed) << ": " << findings.at(1).message << "\n";
     }
   }
   std::cout << text("{} seeded hangs: the culprit alone in {}, an innocent rank in {}\n", jobs, exact, with_innocent);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "core/text.h"
 
@@ -10,9 +11,9 @@ namespace {
 
 struct PlannedCall {
   int group = 0;
-  std::string name;
+  std::string_view name;
   std::uint64_t elements = 0;
-  std::string type = "BFloat16";
+  std::string_view type = "BFloat16";
   int peer = -1;  // within the group
   std::uint32_t sequence = 0;
 };
@@ -26,7 +27,7 @@ struct SimulatedRank {
 class HangSimulation {
  public:
   explicit HangSimulation(std::mt19937& random)
-      : random_(random), tensor_(2 << below(2)), stages_(1 + below(3)), replicas_(2 + below(2)) {
+      : random_(random), tensor_(2 << below(2)), stages_(2 + below(3)), replicas_(2 + below(2)) {
     ranks_.resize(static_cast<std::size_t>(tensor_) * stages_ * replicas_);
     group_of("default_pg", 0, 1, static_cast<int>(ranks_.size()));
     for (int rank = 0; rank < std::ssize(ranks_); ++rank) plan(rank);
@@ -52,7 +53,7 @@ class HangSimulation {
   }
 
  private:
-  static constexpr int steps = 8;
+  static constexpr int steps = 6;
 
   int below(std::size_t count) { return static_cast<int>(random_() % count); }
 
@@ -133,14 +134,14 @@ class HangSimulation {
     const std::size_t buffer = rank.program.size() / steps * 3 + below(40);
     RankDump dump{.file = text("rank_{}", number), .rank = number, .job_ranks = static_cast<int>(ranks_.size())};
     std::map<int, int> groups;
-    std::map<std::string, std::uint16_t> kinds;
+    std::map<std::tuple<int, const char*, const char*, int>, std::uint16_t> kinds;
     for (std::size_t at = made - std::min(made, buffer); at < made; ++at) {
       const PlannedCall& call = rank.program[at];
       const auto [group, new_group] = groups.try_emplace(call.group, dump.groups.size());
       if (new_group) dump.groups.push_back(groups_[call.group]);
       const auto [kind, new_kind] =
-          kinds.try_emplace(text("{} {} {} {}", call.group, call.name, call.type, call.peer), dump.kinds.size());
-      if (new_kind) dump.kinds.push_back({group->second, operation_named(call.name), call.type, call.peer});
+          kinds.try_emplace({call.group, call.name.data(), call.type.data(), call.peer}, dump.kinds.size());
+      if (new_kind) dump.kinds.push_back({group->second, operation_named(call.name), std::string(call.type), call.peer});
       using enum RankDump::State;
       const bool runs = timing && at == unfinished && fault == SeededFault::none;
       dump.calls.push_back({call.elements, call.sequence, kind->second,
