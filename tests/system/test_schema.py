@@ -52,7 +52,7 @@ def test_a_conversion_and_a_timeline_match(tmp_path):
 
 @pytest.mark.parametrize("example, filled", [
     ("check gloo/dumps-stall", "waits"), ("check gloo/traces-slow-input", "steps"),
-    ("check kineto/deepseek-h800-rank0of64", "collectives"),
+    ("check kineto/recsys-a100-2of128", "collectives"),
     ("replay gloo/traces-slow-input --machine cpu-cluster", "ranks"),
     ("compare gloo/traces-slow-input gloo/traces-slow-input", "shares")])
 def test_a_training_job_matches(example, filled):
