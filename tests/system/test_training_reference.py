@@ -18,9 +18,8 @@ FIGURES = {"span_us": "span_seconds", "idle_us": "idle_seconds", "compute_us": "
 def test_each_ranks_time_is_split_as_expected():
     rows = list(csv.DictReader((TRAINING / "kineto/expected.csv").open()))
     for name in sorted({row["set"] for row in rows}):
-        status = 0 if name == "dlrm-v100-8" else 3
         ranks = {each["rank"]: each for each in
-                 ringside_json("check", TRAINING / "kineto" / name, status=status)["job"]["ranks"]}
+                 ringside_json("check", TRAINING / "kineto" / name, status=3)["job"]["ranks"]}
         for row in rows:
             if row["set"] != name:
                 continue
@@ -68,7 +67,9 @@ def as_profiler_events(operations, *place):
             events.append(event("kernel", name, 7, start, stop, correlation=number))
         else:
             lane = {"send": 8, "recv": 9}.get(name[-4:], 7)
-            start = max(earlier for earlier in ends if earlier <= start) if lane != 7 else start
+            if lane != 7:
+                # An operation may seem to end a little after the next has begun.
+                start = min(start, max(earlier for earlier in ends if earlier <= start + 200))
             events.append(event("kernel", "ncclKernel", lane, start, stop, correlation=number, **call_of(name, *place)))
         ends.append(stop)
     return events
