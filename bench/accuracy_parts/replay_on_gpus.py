@@ -29,4 +29,5 @@ def main() -> None:
     print_row("Nodes", *NODES)
     print_row(*["---"] * (1 + len(NODES)))
     for machine in GPUS_PER_NODE:
-        print_row(f"`{machine}`", *(f"{max(map(abs, errors_on(machine, nodes))):.2%}" for nodes in NODES))
+        worst = [max(abs(error) for error in errors_on(machine, nodes)) for nodes in NODES]
+        print_row(f"`{machine}`", *(f"{error:.2%}" for error in worst))
