@@ -136,8 +136,7 @@ void fuzz_words(const std::string& path) {
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
     {"trace", fuzz_trace},       {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine},   {"words", fuzz_words},
     {"log", fuzz_log},           {"csv", fuzz_log},         {"json", fuzz_log},          {"plan", fuzz_plan},
-    {"manifest", fuzz_manifest}, {"packed", fuzz_log},      {"training", fuzz_training},
-    {"dump", fuzz_dump},
+    {"manifest", fuzz_manifest}, {"packed", fuzz_log},      {"training", fuzz_training}, {"dump", fuzz_dump},
 };
 
 }  // namespace

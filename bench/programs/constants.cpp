@@ -85,7 +85,9 @@ struct Curve {
     refresh();
   }
   Row row(std::size_t point) const { return predictor->time(job.request.algorithm, job.points[point].bytes); }
-  double residual(const Row& row, std::size_t point) const { return std::log(row.seconds / job.points[point].seconds) / scatter(point); }
+  double residual(const Row& row, std::size_t point) const {
+    return std::log(row.seconds / job.points[point].seconds) / scatter(point);
+  }
 };
 using Curves = std::vector<std::unique_ptr<Curve>>;
 

@@ -32,8 +32,7 @@ std::vector<JobKind> kinds_of_job(const MachineSpec& spec, const Machine& machin
           (collective == alltoall && other_stack),
       {"exchanges", "sends and receives depend on a site's channels per peer"});
   add(cards, {"pcie", "PCIe servers differ in their lanes, switches and CPU sockets"});
-  add(other_stack,
-      {"other-stacks", "sites differ by the version and the settings of this stack's plugin"});
+  add(other_stack, {"other-stacks", "sites differ by the version and the settings of this stack's plugin"});
   add(machine.nccl->generation == GpuGeneration::cdna3, {"rccl", "RCCL's releases differ much"});
   add(network, {"rdma", "sites differ by their fabrics and NCCL's version"});
   add(true, {"nvlink", "sites differ by NCCL's version"});

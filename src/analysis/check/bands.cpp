@@ -21,8 +21,9 @@ namespace {
 constexpr double most_gpu_jump = 3;
 constexpr double most_cpu_jump = 4;
 constexpr double failing_jump = 8;
-constexpr std::uint64_t wide_band = 64;  // its largest size over its smallest
-constexpr double failing_slowdown = 4;   // of sizes that bandwidth rules, against the prediction
+constexpr std::uint64_t wide_band = 64;      // its largest size over its smallest
+constexpr double failing_slowdown = 4;       // of sizes that bandwidth rules, against the prediction
+constexpr double failing_wide_slowdown = 6;  // of a wide band, on geometric average
 
 /// Neighbouring sizes of a curve, and by how many times they are slower than they should be.
 struct Band {
@@ -34,7 +35,11 @@ struct Band {
   double log_sum = 0;  // of the slowdowns against the prediction
   int sizes_summed = 0;
 
-  double typical_factor() const { return std::exp(log_sum / std::max(1, sizes_summed)); }
+  /// A slower network stack would show at the smallest sizes too, so it can't explain such a band.
+  bool is_wide_and_slow() const {
+    return neighbour != nullptr && neighbour < first && last->total_bytes >= wide_band * first->total_bytes &&
+           log_sum > sizes_summed * std::log(failing_wide_slowdown);
+  }
   std::string sizes() const {
     return first == last ? "at " + size_of_row(*first) : text("from {} to {}", size_of_row(*first), size_of_row(*last));
   }
@@ -152,18 +157,17 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
     const auto [less, more] = std::minmax(band.first->total_bytes, band.neighbour->total_bytes);
     return more <= 8 * less;
   });
-  const auto worst = std::max_element(bands.begin(), bands.end(), [](auto& a, auto& b) { return a.factor < b.factor; });
+  const auto worst = std::max_element(bands.begin(), bands.end(), [](auto& a, auto& b) {
+    return std::pair(a.is_wide_and_slow(), a.factor) < std::pair(b.is_wide_and_slow(), b.factor);
+  });
   return worst == bands.end() ? std::nullopt : std::optional(*worst);
 }
 
 Finding prediction_finding(const Subject& subject, const Band& band) {
   const bool latency = band.first->total_bytes <= most_small_bytes;
   const bool large = band.first->total_bytes > most_middle_bytes && band.first != band.last;
-  // A slower network stack would show at the smallest sizes too.
-  const bool wide = band.neighbour != nullptr && band.neighbour < band.first &&
-                    band.last->total_bytes >= wide_band * band.first->total_bytes;
-  const bool fails = subject.simulated()->gpus &&
-                     ((large && band.factor > failing_slowdown) || (wide && band.typical_factor() > failing_jump));
+  const bool fails =
+      subject.simulated()->gpus && ((large && band.factor > failing_slowdown) || band.is_wide_and_slow());
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
   const bool uses_network = ports_of(*subject.simulated()).count > 0;
   return {latency && !fails ? Code::high_latency : Code::slow_sizes,

@@ -14,9 +14,10 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const Simulated& simulated = *subject.simulated();
   const std::string& model = simulated.shape.host_model;
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
+  const GpuModel* logged = gpu_named(subject.evidence.gpu);
+  if (simulated.gpus && logged != nullptr && logged == gpu_named(model)) return;
   const bool akin = simulated.gpus && are_akin(subject.evidence.gpu, model);
-  const bool may_be_akin =
-      gpu_named(subject.evidence.gpu) == nullptr && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
+  const bool may_be_akin = logged == nullptr && simulated.gpus && subject.at_full_speed() && subject.share() < 1.25;
   findings.push_back(
       {Code::machine_differs,
        akin || may_be_akin || subject.threshold_replaces_prediction() ? Severity::info : Severity::warning,

@@ -4,6 +4,7 @@
 
 #include "analysis/causes/cause.h"
 #include "analysis/check/rules.h"
+#include "formats/machine/catalogue.h"
 
 namespace ringside {
 namespace {
@@ -70,6 +71,24 @@ Finding unknown_nics(const Subject& subject) {
           {subject.plateau_place()}};
 }
 
+/// A PCIe server that beats its prediction by far has other paths than were assumed, and may be able to do more yet.
+std::optional<Finding> unknown_paths(const Subject& subject) {
+  constexpr double full_share_of_slots = 0.7;  // what packets' headers and flow control leave, less a margin
+  const Simulated& simulated = *subject.simulated();
+  if (simulated.shape.levels.front().kind != LevelKind::pcie || subject.share() <= 1.25 || !simulated.ceiling ||
+      subject.plateau_gbs >= full_share_of_slots * simulated.ceiling->busbw_gbs || subject.threshold ||
+      subject.options.min_share)
+    return std::nullopt;
+  return Finding{Code::machine_differs,
+                 Severity::warning,
+                 text("{} is too fast for the paths of {}, yet well below the {} that its links carry, so what it "
+                      "should give is unknown.",
+                      describe(subject.run), subject.machine_name(), format_gbs(simulated.ceiling->busbw_gbs)),
+                 "Give the server's own paths: --machine takes NCCL's topology file, the output of 'nvidia-smi topo "
+                 "-m' or a debug log.",
+                 {subject.plateau_place()}};
+}
+
 /// Why a run below its margin may be healthy all the same. Nothing if it can't be.
 std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
   const double gbs = *subject.plateau_gbs;
@@ -93,7 +112,11 @@ std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
              subject.evidence.listed_ports.empty() ? " The output of ibstat beside the log settles the NICs too." : ""),
         {subject.plateau_place()}};
   }
-  if (!within_error && !(subject.expectation.guess && subject.reaches_ring_speed())) return std::nullopt;
+  // GPUs before the A100 may run a release of NCCL that has only rings.
+  constexpr int ampere_sm = 80;
+  const GpuModel* gpu = gpu_named(subject.simulated()->shape.host_model);
+  const bool may_be_ring = subject.expectation.guess || (gpu != nullptr && gpu->sm > 0 && gpu->sm < ampere_sm);
+  if (!within_error && !(may_be_ring && subject.reaches_ring_speed())) return std::nullopt;
   const std::string ring = subject.reaches_ring_speed() ? "If a ring was forced, give --algorithm ring. " : "";
   return Finding{
       Code::within_model_error,
@@ -174,6 +197,7 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
   if (!subject.below_expected() && !cause_shown) {
     finding.message += why_speed_passes(subject);
     findings.push_back(std::move(finding));
+    if (const std::optional<Finding> doubt = unknown_paths(subject)) findings.push_back(*doubt);
     return;
   }
   const std::optional<Finding> excuse = cause_shown ? std::nullopt : excuse_for_shortfall(subject);

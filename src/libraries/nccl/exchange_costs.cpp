@@ -96,7 +96,8 @@ void ExchangeCostModel::describe(const Message& message, Flow& flow) {
   double rate = channels * library.p2p_channel_bytes_per_second;
   if (remote)
     rate = std::min({rate, channels * library.p2p_network_channel_bytes_per_second, library.peer_bytes_per_second});
-  const double hop_seconds = (remote ? costs.network_seconds : costs.hop_seconds) + (remote || communicator_.crosses_pcie(route_) ? costs.pcie_seconds : 0);
+  const double hop_seconds = (remote ? costs.network_seconds : costs.hop_seconds) +
+                             (remote || communicator_.crosses_pcie(route_) ? costs.pcie_seconds : 0);
   flow = {.hops = hops_,
           .bytes = message.bytes,
           .latency_seconds = route_.latency_seconds + hop_seconds * slowdown,

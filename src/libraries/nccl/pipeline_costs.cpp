@@ -81,7 +81,9 @@ void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
   const double overlapped = flag_seconds * (1 - 1.0 / chunking_.slicing.slices);
   flow.latency_seconds = handover - overlapped;
   flow.delivery_seconds += overlapped;
-  if (algorithm_ != NcclAlgorithm::ring || protocol_ != Protocol::simple || flow.bytes == 0 || communicator_.layout().node_count() > 1 || limited_by_buffer_) return;
+  if (algorithm_ != NcclAlgorithm::ring || protocol_ != Protocol::simple || flow.bytes == 0 ||
+      communicator_.layout().node_count() > 1 || limited_by_buffer_)
+    return;
   // The link idles too while the channels copy the last chunk of a pass, which they send to nobody. Over many passes
   // they drift apart, and others use the link meanwhile. The number is from rings of two A100 of up to 8 GiB.
   constexpr double passes_to_drift = 10;
