@@ -50,8 +50,8 @@ TEST(NcclSearch, RoutesFitTheLinksThatTheyCross) {
     const World world(name, 2);
     const RouteSearch& search = world.group.search;
     const double nics = world.group.layout().nics_per_node() * world.group.rates.nic;
-    EXPECT_LE(search.routes * search.rate, nics) << name;
-    EXPECT_GT(search.routes * search.rate, 0.75 * nics) << name;
+    EXPECT_LE(search.ring.routes * search.ring.network_gbs, nics) << name;
+    EXPECT_GT(search.ring.routes * search.ring.network_gbs, 0.75 * nics) << name;
   }
 }
 
@@ -119,8 +119,9 @@ TEST(NcclPipelineCosts, AConnectionKnowsNothingOfOthersOnItsLinks) {
     for (const Hop& hop : flow.hops) EXPECT_DOUBLE_EQ(hop.share, 1 / world.group.library.network_efficiency);
     return flow.max_bytes_per_second;
   };
-  EXPECT_DOUBLE_EQ(flow_with("8"), 36.7e9);
-  EXPECT_DOUBLE_EQ(flow_with("1"), 36.7e9);
+  const double channel = World("dgx-h100", 2).group.library.costs(simple).channel_bytes_per_second;
+  EXPECT_DOUBLE_EQ(flow_with("8"), channel);
+  EXPECT_DOUBLE_EQ(flow_with("1"), channel);
 }
 
 TEST(NcclPipelineCosts, FlagsLoadTheLinksAndTheBufferLimitsALongRoute) {
@@ -160,7 +161,7 @@ TEST(NcclExchangeCosts, AShortMessageOccupiesANicForItsGap) {
 }
 
 TEST(NcclPlanner, APlanHasTheChoiceAndItsFixedTimes) {
-  const World world("dgx-h100", 1);
+  const World world("dgx-h100", 1, {{"gpus_per_thread", "8"}});
   const NcclLibrary& library = world.group.library;
   const NcclPlanner planner(world.group, allreduce);
   const CollectivePlan small = planner.plan("", 8).plans.at(0);

@@ -191,5 +191,32 @@ TEST(Guess, ALesserMachineThanTheLogsGpuPassesNothing) {
   EXPECT_EQ(check_job({.hosts = {"a"}, .busbw_gbs = 235}, {.machine = "dgx-a100"}).verdict, Verdict::unjudged);
 }
 
+TEST(Guess, AWideBandOfSlowSizesFailsWithoutAJump) {
+  const auto with_stall = [](double most_us) {
+    const SampleJob job{.busbw_gbs = 470, .first_bytes = 1024};
+    std::string log = log_of(job);
+    for (std::uint64_t bytes = job.first_bytes; bytes <= job.last_bytes; bytes *= 2) {
+      const double kilobytes = static_cast<double>(bytes) / 1e3;
+      SampleJob slow = job;
+      slow.busbw_gbs = std::min(job.busbw_gbs, 1.875 * kilobytes / std::min(most_us, 10 * kilobytes));
+      const std::string row = "\n" + row_of(job, bytes);
+      log.replace(log.find(row), row.size(), "\n" + row_of(slow, bytes));
+    }
+    return check_texts({log});
+  };
+  EXPECT_EQ(with_stall(20).verdict, Verdict::pass);
+  EXPECT_THAT(said_as(with_stall(1500), "slow-sizes"), HasSubstr("error: "));
+}
+
+TEST(Guess, APcieServerThatBeatsItsPathsPassesOnlyNearItsCeiling) {
+  const auto check_at = [](double gbs) {
+    return check_job({.gpu = "NVIDIA L40S", .hosts = {"a"}, .busbw_gbs = gbs}, {.machine = "pcie-switched"});
+  };
+  EXPECT_EQ(check_at(14).verdict, Verdict::pass);
+  EXPECT_EQ(alarms_of(check_at(20)), "machine-differs");
+  EXPECT_EQ(check_at(20).verdict, Verdict::unjudged);
+  EXPECT_EQ(check_at(25).verdict, Verdict::pass);
+}
+
 }  // namespace
 }  // namespace ringside
