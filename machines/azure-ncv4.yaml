@@ -4,5 +4,6 @@ description: Azure NC A100 v4, four A100 PCIe cards in bridged pairs, without RD
 gpu: a100-pcie
 board: bridged
 nic: ethernet
-constants: {gpus: 4}
+constants:
+  gpus: {value: 4, source: recalled from the vendor's description}
 pcie: {cpu: amd, tree: cpu(gpu nic) 3*cpu(gpu)}

@@ -44,7 +44,8 @@ class Trial:
 @functools.cache
 def trials() -> list[Trial]:
     curves = {path.name[:4]: path for path in (REFERENCE_DATA / "v100-study/curves").glob("ch*.csv")}
-    v100 = fit("v100-quad", *AS_MEASURED, curves["ch12"], curves["ch16"], curves["ch14"], "--test-where", "algorithm=Tree",
+    v100 = fit("v100-quad", *AS_MEASURED, curves["ch12"], curves["ch16"], curves["ch14"],
+               "--test-where", "algorithm=Tree",
                "--test", curves["ch13"], curves["ch10"])
     alps = split_at("gh200-quad", "alps-gh200/default-ofi1.13", ["all_reduce"], [1, 2, 4, 8], [16, 32, 64, 128],
                     "--set", "nccl.version=2.23.4", "--set", "NCCL_CROSS_NIC=0")

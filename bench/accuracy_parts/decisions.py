@@ -36,4 +36,5 @@ def main() -> None:
     print_row(*["---"] * 4)
     for group in sorted(counts, key=lambda name: (name.startswith("*"), name)):
         count = counts[group]
-        print_row(group, f"{count['calls']:,}", *(f"{count[key] / count['calls']:.1%}" for key in ("choice", "channels")))
+        print_row(group, f"{count['calls']:,}",
+                  *(f"{count[key] / count['calls']:.1%}" for key in ("choice", "channels")))

@@ -46,7 +46,8 @@ def print_ranges() -> None:
     print_row(*["---"] * 6)
     for kind in KINDS:
         points = [point for point in healthy_points() if point.kind == kind]
-        print_row(f"`{kind}`", len({point.site for point in points}), *(f"{factors[kind, sizes]}×" for sizes in range(3)),
+        print_row(f"`{kind}`", len({point.site for point in points}),
+                  *(f"{factors[kind, sizes]}×" for sizes in range(3)),
                   f"{share_in_range(points, factors):.0%}")
 
 

@@ -40,7 +40,7 @@ rack:
   machine:
     <<: *machine
     host: {name: gpu, per_node: 4}
-    constants: {<<: *constants, gpus: {value: 72, source: per rack}, nics: 4}
+    constants: {<<: *constants, gpus: {value: 72, source: per rack}, nics: {value: 4, source: per node}}
     levels: {rack: *switch, fabric: *fabric}
 
 quad:
@@ -49,7 +49,7 @@ quad:
   shares: 3
   machine:
     <<: *machine
-    constants: &four {<<: *constants, gpus: 4, nics: 4}
+    constants: &four {<<: *constants, gpus: {value: 4, source: per node}, nics: {value: 4, source: per node}}
     levels: {node: {size: gpus, topology: full, bandwidth: nvlink_bandwidth, latency: *latency}, fabric: *fabric}
 
 xgmi:
@@ -72,7 +72,7 @@ pcie:
   machine: &cards
     nic: connectx-5
     host: {name: gpu}
-    constants: {<<: *constants, nics: 1}
+    constants: {<<: *constants, nics: {value: 1, source: per node}}
     levels: {node: &pcie {size: gpus, topology: pcie, bandwidth: pcie_bandwidth}, fabric: *fabric}
 
 bridged:
@@ -104,7 +104,7 @@ mi250x:
   shares: 8
   machine:
     <<: *cards
-    constants: {<<: *constants, nics: 4}
+    constants: {<<: *constants, nics: {value: 4, source: per node}}
     levels:
       node:
         <<: *pcie

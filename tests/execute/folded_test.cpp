@@ -66,7 +66,7 @@ TEST(Folded, NcclsTreesAndChainsAreWithinTwoPercentOfTheirMessagesAtFixedShares)
         double lag = 0;
         for (const std::vector<ChainStop>& chain : fluid.chains) lag = std::max(lag, chain.back().lag_seconds);
         const std::vector<CollectivePlan> unit = planner.pipelines(call.choice.algorithm, {}, call.chunking.lanes);
-        const ConnectionLoads loads(group, unit, connections_of(unit));
+        const ConnectionLoads loads(group, call.choice.algorithm, unit, connections_of(unit));
         call.plans[0].costs = std::make_shared<FixedShareCosts>(group, loads, call.choice, call.chunking);
         EXPECT_NEAR((fluid.stream_seconds + lag) / simulate_exact(machine, call.plans).seconds, 1, 0.02)
             << condition.value << ", " << algorithm << " at " << bytes;

@@ -57,7 +57,7 @@ TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
                    "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X NV4 SYS SYS 0-7\nGPU1 NV4 X SYS SYS 0-7\n"
                    "GPU2 SYS SYS X PXB 8-15\nGPU3 SYS SYS PXB X 8-15\n",
                    {{"gpu", "rtx-a6000"}});
-  EXPECT_EQ(value_in(spec, "tree"), "cpu(2*gpu nic) cpu(switch(2*switch(gpu)))");
+  EXPECT_EQ(value_in(spec, "tree"), "cpu(2*gpu) cpu(switch(2*switch(gpu)))");
   const Machine machine = build_machine(spec);
   EXPECT_DOUBLE_EQ(machine.node->nvlink(1, 0), 4 * 14.06e9);
   EXPECT_EQ(machine.node->nvlink(2, 3), 0);

@@ -67,7 +67,7 @@ software: {send_overhead: 1us, eager_limit: 8K, eager_efficiency: 50%, rendezvou
 
 TEST(MachineFile, ErrorsNameTheLineAndWhatWasExpected) {
   const std::pair<std::string, std::string> cases[] = {
-      {"format: 2\nnew: 1", "m.yaml:1: the file has format 2"},
+      {"format: 3\nnew: 1", "m.yaml:1: the file has format 3"},
       {"name: x", "the key 'levels' is missing"},
       {"levels:\n- name: a\n  size: 2\n  bandwith: 1GB/s",
        "m.yaml:4: unknown key 'bandwith'; did you mean 'bandwidth'?"},

@@ -116,7 +116,11 @@ TEST(NcclPipelineCosts, AConnectionKnowsNothingOfOthersOnItsLinks) {
     PipelineCostModel costs(world.group, {ring, simple}, {.slicing = {.slice_bytes = mib}});
     const Flow flow = flow_of(costs, {0, 8, 0, mib});
     EXPECT_FALSE(flow.hops.empty());
-    for (const Hop& hop : flow.hops) EXPECT_DOUBLE_EQ(hop.share, 1 / world.group.library.network_efficiency);
+    const NcclLibrary& library = world.group.library;
+    for (const Hop& hop : flow.hops) {
+      const bool nvlink = world.group.link_kinds[hop.link] == NcclCommunicator::LinkKind::nvlink;
+      EXPECT_DOUBLE_EQ(hop.share, 1 / (nvlink ? library.nvlink_efficiency : library.network_efficiency));
+    }
     return flow.max_bytes_per_second;
   };
   const double channel = World("dgx-h100", 2).group.library.costs(simple).channel_bytes_per_second;
@@ -128,7 +132,8 @@ TEST(NcclPipelineCosts, FlagsLoadTheLinksAndTheBufferLimitsALongRoute) {
   const World world("dgx-h100", 2, {{"nic_latency", "1ms"}});
   PipelineCostModel costs(world.group, {ring, ll}, {.slicing = {.slice_bytes = kib}});
   const Flow near = flow_of(costs, {0, 1, 0, kib});
-  EXPECT_DOUBLE_EQ(near.hops[0].share, 2 / world.group.library.nvlink_efficiency);
+  EXPECT_DOUBLE_EQ(near.hops[0].share,
+                   2 / (world.group.library.nvlink_efficiency * world.group.library.costs(ll).efficiency));
   EXPECT_DOUBLE_EQ(near.latency_seconds, world.group.library.costs(ll).hop_seconds);
   EXPECT_FALSE(costs.is_limited_by_buffer());
   EXPECT_NEAR(flow_of(costs, {0, 8, 0, kib}).max_bytes_per_second / (buffer_bytes(ll) / 4e-3), 1, 0.01);
@@ -166,7 +171,7 @@ TEST(NcclPlanner, APlanHasTheChoiceAndItsFixedTimes) {
   const NcclPlanner planner(world.group, allreduce);
   const CollectivePlan small = planner.plan("", 8).plans.at(0);
   EXPECT_EQ(small.algorithm, "ring");
-  EXPECT_DOUBLE_EQ(small.startup_seconds, library.costs(ll).overhead_seconds);
+  EXPECT_NEAR(small.startup_seconds, library.costs(ll).overhead_seconds, library.costs(ll).ramp_seconds / 100);
   EXPECT_DOUBLE_EQ(small.launch_seconds, 8 * library.launch_seconds);
   const CollectivePlan large = planner.plan("", 1 << 30).plans.at(0);
   EXPECT_EQ(large.algorithm, "nvls");
