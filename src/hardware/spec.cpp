@@ -79,7 +79,8 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   // That one level has switches that add says nothing of which level is meant.
   if (found.empty() || name == "reduction") found = paths_ending_in(possible, name);
   // Without a level's name, these mean the outermost level.
-  const bool of_fabric = name == "oversubscription" || name == "routing" || name == "seed" || name == "topology";
+  const bool of_fabric = name == "oversubscription" || name == "routing" || name == "seed" || name == "topology" ||
+                         (name == "nodes_per_leaf" && paths_ending_in(present, name).empty());
   if (of_fabric && !spec.level_names().empty()) return text("levels.{}.{}", spec.level_names().back(), name);
   if (found.size() == 1) return found[0];
   if (!found.empty()) throw InputError(text("{} is ambiguous; expected one of: {}", in_quotes(key), join(found, ", ")));

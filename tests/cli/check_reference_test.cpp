@@ -55,7 +55,7 @@ TEST(KnownVerdicts, TheTrueCauseOfEachFieldCaseComesFirst) {
       {"acs-halves-one-nic", 1, "suspects", "ACS", "--machine dgx-a100 --set nics=1"},
       {"osu-bw-threshold", 1, "suspects", "UCX", "--min-busbw 8GB/s"},
       {"healthy-8-rtx5090", 0, "through-host-memory", "normal"},
-      {"healthy-gb200-20-racks", 3, "within-model-error", "hundreds of GPUs",
+      {"healthy-gb200-20-racks", 0, "as-expected", "Healthy machines differ that much",
        "--machine gb200-nvl72 --ranks 1440 --nodes 360"},
       {"markdown-table-h200", 0, "as-expected", "busbw", "--machine dgx-h100 --collective allreduce --ranks 8"},
       {"tags-inside-rows", 1, "bandwidth-dip", "at 32 MiB, but only", "--ranks 24 --nodes 3"},

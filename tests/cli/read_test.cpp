@@ -25,7 +25,9 @@ nlohmann::json without_origins(nlohmann::json runs) {
     for (const char* key : {"file", "line", "hosts", "facts", "library_version", "machine", "ceiling", "notes"})
       run.erase(key);
     run["labels"].erase("run");
-    for (nlohmann::json& row : run["rows"]) row.erase("line");
+    for (nlohmann::json& row : run["rows"]) {
+      for (const char* key : {"line", "range_seconds"}) row.erase(key);
+    }
   }
   return runs;
 }

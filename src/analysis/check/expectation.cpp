@@ -118,7 +118,9 @@ Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const
 
 /// Across nodes a better result may come from the NICs, and so says little about the inside of a node.
 bool could_give(const Simulated& simulated, std::optional<double> plateau_gbs) {
-  if (simulated.shape.nodes == 1 && simulated.plateau_gbs) return plateau_gbs <= 1.25 * *simulated.plateau_gbs;
+  // A PCIe server may have better paths than were guessed.
+  const bool pcie = simulated.shape.levels.front().kind == LevelKind::pcie;
+  if (simulated.shape.nodes == 1 && simulated.plateau_gbs && !pcie) return plateau_gbs <= 1.25 * *simulated.plateau_gbs;
   return !simulated.ceiling || plateau_gbs <= simulated.ceiling->busbw_gbs;
 }
 

@@ -192,6 +192,8 @@ Guess guess_system(const Evidence& evidence, const GpuSystem& system, const std:
     set_in_guess(guess, "gpus", std::to_string(gpus));
     set_in_guess(guess, "nics", std::to_string(even_count(nic_count_of(guess), gpus, false)));
   }
+  if (system.pcie_only && !evidence.via(Transport::p2p).empty() && evidence.via(Transport::host_memory).empty())
+    set_in_guess(guess, "NCCL_P2P_LEVEL", "SYS");
   const bool one_node = node_count(evidence.run) == 1;
   if (nics_per_rank(evidence) > 1 && !system.rack_nvlink) set_in_guess(guess, "gpus", std::to_string(gpus));
   if (const std::string stack = stack_in(evidence.run.facts); !stack.empty() && !one_node)

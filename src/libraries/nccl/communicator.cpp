@@ -209,7 +209,10 @@ void NcclCommunicator::route(NcclAlgorithm algorithm, const Message& message, Ro
     const NodeRoute& ring = seat.routes->rings[number];
     return {host, sending != seat.on_odd_node ? ring.nic_out : ring.nic_in};
   };
-  if (seats_.empty() || algorithm > NcclAlgorithm::tree || !crosses_network(message.source, message.destination))
+  // Lone GPUs of different groups that have no NIC nearby take turns among the distant ones, as the machine deals them.
+  const bool dealt = groups.size() > 1 && layout().gpus_per_node() == 1 && search.ring.network_type > PathType::pxb;
+  if (seats_.empty() || dealt || algorithm > NcclAlgorithm::tree ||
+      !crosses_network(message.source, message.destination))
     return machine.topology->route(machine, message.source, message.destination, message.lane, way);
   machine.topology->route_by_nics(machine, end(message.source, true), end(message.destination, false), message.lane,
                                   way);

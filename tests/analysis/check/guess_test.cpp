@@ -103,7 +103,8 @@ TEST(Guess, GraceNeedsALevelForGpuDirectAndNoModule) {
 TEST(Guess, TheStackComesFromTheLogOrFromTheUser) {
   SampleJob job = four_nodes(385);
   EXPECT_THAT(said_as(check_job(job), "machine-guessed"), HasSubstr("stack infiniband (assumed)"));
-  EXPECT_THAT(said_as(check_job(job, {.sets = {{"stack", "tcpx"}}}), "machine-guessed"), HasSubstr("gcp-a3-high"));
+  EXPECT_THAT(said_as(check_job(four_nodes(70), {.sets = {{"stack", "tcpx"}}}), "machine-guessed"),
+              HasSubstr("gcp-a3-high"));
   job.debug = info_on("a", "NET/OFI Selected Provider is efa");
   EXPECT_THAT(said_as(check_job(job), "machine-guessed"), AllOf(HasSubstr("efa (from the log)"), HasSubstr("aws-p5")));
 }

@@ -99,7 +99,7 @@ TEST(CheckSpeed, TheSpeedOfARingOnTwoNodesPassesOnlyIfOneWasForced) {
 
 TEST(CheckSpeed, GuessesTheUsualMachineAndNamesALesserOneThatFits) {
   const SampleJob pair{.gpu = sample_a100, .hosts = {"a"}, .gpus = 2};
-  EXPECT_THAT(said_as(check_job(with_speed(pair, 78)), "lesser-machine"), HasSubstr("--machine a100-quad"));
+  EXPECT_THAT(said_as(check_job(with_speed(pair, 78)), "lesser-machine"), HasSubstr("--machine hgx-a100-quad"));
   EXPECT_EQ(check_job(with_speed(pair, 200)).runs.at(0).machine, "dgx-a100");
   const std::pair<const char*, double> healthy[] = {
       {"NVIDIA H800", 200}, {"NVIDIA H20", 470}, {"NVIDIA A800-SXM4-80GB", 155}, {"NVIDIA A100 80GB PCIe", 15}};
@@ -109,7 +109,7 @@ TEST(CheckSpeed, GuessesTheUsualMachineAndNamesALesserOneThatFits) {
     EXPECT_NE(said_as(check, "as-expected"), "") << gpu;
   }
   EXPECT_EQ(check_job({.gpu = "NVIDIA A100 80GB PCIe", .hosts = {"a"}, .busbw_gbs = 8}).verdict, Verdict::unjudged);
-  EXPECT_THAT(said_as(check_job({.gpu = "NVIDIA RTX A4000"}), "not-predicted"), HasSubstr("A4000"));
+  EXPECT_THAT(said_as(check_job({.gpu = "NVIDIA Z9000"}), "not-predicted"), HasSubstr("Z9000"));
 }
 
 TEST(CheckSpeed, PredictsAllTheGroupsOfASplitAtOnce) {
