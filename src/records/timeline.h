@@ -167,6 +167,7 @@ struct RasReport {
   };
 
   std::string file;
+  std::string time;  // as it is printed, which sorts; empty in the text form
   std::vector<Communicator> communicators;
   int job_ranks = 0;
   std::vector<Count> counts;

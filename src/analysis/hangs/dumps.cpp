@@ -212,7 +212,7 @@ class HangReading {
              first, standing_of(first), second, standing_of(second),
              std::any_of(cycle.begin(), cycle.end(), lacks_a_rank)
                  ? "They also wait for a rank that has no dump."
-                 : "None of them left the pattern of its earlier steps."),
+                 : "The dumps don't show which of them left the order."),
         order_advice, cycle, false);
   }
 

@@ -100,7 +100,10 @@ std::vector<int> few_with_short_repeats(const WaitGraph& graph, const std::vecto
 
 std::vector<int> ranks_that_left_the_pattern(const WaitGraph& graph, const std::vector<CallOfRank>& suspects) {
   constexpr std::size_t most_models = 4;
-  if (suspects.size() < 2) return {};
+  // A dump may hold only unfinished calls, and so no pattern.
+  constexpr int shortest_history = 8;
+  const auto lacks_history = [](const CallOfRank& one) { return one.index < shortest_history; };
+  if (suspects.size() < 2 || std::any_of(suspects.begin(), suspects.end(), lacks_history)) return {};
   std::map<std::size_t, std::vector<int>> models;  // by job
   for (int rank = 0; rank < std::ssize(graph.ranks); ++rank) {
     if (graph.ranks[rank].dump == nullptr) continue;

@@ -104,7 +104,12 @@ Comparisons compare_jobs(const Timeline& base, const Timeline& changed, const Co
                                  signed_percent(change.change_percent));
   const auto grew =
       std::find_if(change.parts.begin(), change.parts.end(), [](auto& part) { return part.changed > part.base; });
-  if (result.verdict == Change::slower) {
+  if (!before.profile.graph->has_steps || !after.profile.graph->has_steps) {
+    result.verdict = Change::unjudged;
+    result.findings.push_back({Code::no_timings, Severity::warning,
+                               "A side's traces mark no steps, so their lengths don't compare.",
+                               "Call the profiler's step() after each step.", places});
+  } else if (result.verdict == Change::slower) {
     result.findings.push_back(
         {Code::slower, Severity::error,
          steps + (grew == change.parts.end() ? "."

@@ -34,7 +34,14 @@ Findings judge_inspector_logs(const std::vector<InspectorLog>& logs) {
   for (auto& [operation, members] : operations) {
     std::sort(members.begin(), members.end());
     for (const auto& [seconds, process] : members) waited[process] += seconds - members.front().first;
-    if (members.size() > 1) caused[members.front().second] += members[1].first - members.front().first;
+    // Several may be late together, as on one host: those before the widest gap, up to half of the members.
+    std::size_t late = 1;
+    const auto gap_after = [&, &sorted = members](std::size_t count) {
+      return sorted[count].first - sorted[count - 1].first;
+    };
+    for (std::size_t count = 2; 2 * count <= members.size(); ++count)
+      late = gap_after(count) > gap_after(late) ? count : late;
+    for (std::size_t at = 0; at < late && members.size() > 1; ++at) caused[members[at].second] += gap_after(late);
   }
   const double span = median(spans);
   const double usual_wait = quantile(waited, 0.75);

@@ -45,7 +45,7 @@ std::vector<std::vector<StepRange>> common_steps(const std::vector<const RankTra
   for (std::size_t at = 0; at < traces.size(); ++at) {
     std::erase_if(steps[at], [&](const StepRange& step) { return counts.at(step.number) < traces.size(); });
     if (!steps[at].empty()) continue;
-    StepRange& whole = steps[at].emplace_back(0, traces[at]->events.front().begin, 0);
+    StepRange& whole = steps[at].emplace_back(-1, traces[at]->events.front().begin, 0);
     for (const RankTrace::Event& event : traces[at]->events) whole.end = std::max(whole.end, event.end);
   }
   return steps;
@@ -117,7 +117,8 @@ JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks
   const std::vector<std::vector<StepRange>> steps = common_steps(traces);
   JobGraph graph;
   graph.groups = std::move(matching.groups);
-  for (const StepRange& step : steps.front()) graph.steps.push_back(step.number);
+  for (const StepRange& step : steps.front()) graph.steps.push_back(std::max<std::int64_t>(step.number, 0));
+  graph.has_steps = steps.front().front().number >= 0;
   std::map<std::string, std::uint32_t> labels;
   std::vector<std::map<std::uint32_t, JobGraph::Id>> arrivals;
   std::int64_t origin = std::numeric_limits<std::int64_t>::max();

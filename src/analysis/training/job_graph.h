@@ -52,6 +52,7 @@ struct JobGraph {
   std::vector<Id> order;  // each node after its dependencies
   std::vector<Rank> ranks;
   std::vector<std::int64_t> steps;  // the numbers of those that all traces have
+  bool has_steps = true;            // otherwise each trace is taken as one step
   std::vector<std::string> labels = {""};
   std::vector<TracedGroup> groups;
   std::vector<Call> calls;

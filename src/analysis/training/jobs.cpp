@@ -2,12 +2,14 @@
 #include "analysis/training/jobs.h"
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <set>
 
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/logs/log_names.h"
 
 namespace ringside {
 namespace {
@@ -43,6 +45,38 @@ std::vector<const RankDump*> latest_dumps(const std::vector<const RankDump*>& du
   return latest;
 }
 
+/// A rank that wrote no dump may have one left from an earlier run. No time-out is as long as the gap to that.
+std::deque<RankDump> replace_stale_dumps(std::vector<const RankDump*>& dumps) {
+  constexpr std::int64_t longest_gap = std::int64_t{3600} * 1'000'000'000;
+  std::vector<std::int64_t> times;
+  for (const RankDump* dump : dumps) {
+    if (dump->last_nanoseconds > 0) times.push_back(dump->last_nanoseconds);
+  }
+  std::sort(times.begin(), times.end());
+  std::deque<RankDump> stale;
+  for (const RankDump*& dump : dumps) {
+    if (dump->last_nanoseconds == 0 || times[times.size() / 2] - dump->last_nanoseconds <= longest_gap) continue;
+    dump = &stale.emplace_back(
+        RankDump{.file = dump->file,
+                 .rank = dump->rank,
+                 .damage = dump->file + " is over an hour older than the others, and so of an earlier run"});
+  }
+  return stale;
+}
+
+/// By the times that they state, or else by the numbers in names that are otherwise alike.
+std::vector<RasReport> in_order_of_time(std::vector<RasReport> reports) {
+  const auto is_named_alike = [&](const RasReport& one) {
+    return without_numbers(one.file) == without_numbers(reports[0].file);
+  };
+  const bool numbered = std::all_of(reports.begin(), reports.end(), is_named_alike);
+  const auto key = [&](const RasReport& one) { return std::pair(one.time, numbered ? one.file.size() : 0); };
+  std::stable_sort(reports.begin(), reports.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
+  const auto is_copy = [](const RasReport& a, const RasReport& b) { return !a.time.empty() && a.time == b.time; };
+  reports.erase(std::unique(reports.begin(), reports.end(), is_copy), reports.end());
+  return reports;
+}
+
 std::string first_step_of(const RankTrace& trace) {
   const auto is_step = [](const RankTrace::Event& event) { return event.kind == RankTrace::Kind::step; };
   const auto step = std::find_if(trace.events.begin(), trace.events.end(), is_step);
@@ -73,6 +107,21 @@ bool is_about_waits(const Finding& finding) {
   return std::find(codes.begin(), codes.end(), finding.code) != codes.end();
 }
 
+/// A rank that later timed out, and that the dumps show to be waiting for another, got over its error.
+void excuse_outlived_errors(const Findings& of_dumps, Findings& of_log) {
+  const Finding* victims = find_code(of_dumps, Code::collective_timeout);
+  const Finding* timed_out = find_code(of_log, Code::collective_timeout);
+  if (victims == nullptr || timed_out == nullptr) return;
+  for (Finding& one : of_log) {
+    const auto is_among = [&](const Finding* all) {
+      return std::includes(all->ranks.begin(), all->ranks.end(), one.ranks.begin(), one.ranks.end());
+    };
+    if (!one.blames || one.ranks.empty() || !is_among(victims) || !is_among(timed_out)) continue;
+    one.blames = false;
+    one.severity = Severity::warning;
+  }
+}
+
 /// Dumps say more about waits than the watchdog's lines do. An error of a rank's own outranks both: the hang is its
 /// effect, even where that rank's dump shows nothing wrong.
 void weigh_against_logs(Findings& findings, const JobRanks& ranks, std::vector<Judgement>& runs) {
@@ -82,6 +131,7 @@ void weigh_against_logs(Findings& findings, const JobRanks& ranks, std::vector<J
   std::vector<const Finding*> errors;
   for (Judgement& judged : runs) {
     if (judged.run.tool != job_output_tool) continue;
+    if (names_culprit) excuse_outlived_errors(findings, judged.findings);
     std::erase_if(judged.findings, [&](const Finding& one) {
       return one.code == Code::no_timings || (hung && is_about_waits(one) && (names_culprit || !one.blames));
     });
@@ -168,7 +218,9 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
     for (const Run* log : logs)
       ranks.count = std::max(ranks.count, dumped_jobs.size() > 1 ? 0 : log->ranks.value_or(0));
     add_hosts_in_logs(logs, ranks);
-    DumpsJudged judged = judge_dumps(latest_dumps(dumps), ranks);
+    std::vector<const RankDump*> latest = latest_dumps(dumps);
+    const std::deque<RankDump> stale = replace_stale_dumps(latest);
+    DumpsJudged judged = judge_dumps(latest, ranks);
     add(judged.findings);
     whole.profile.job_ranks = ranks.count;
     if (!judged.standings.empty()) whole.profile.standings = std::move(judged.standings);
@@ -178,7 +230,7 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
     const Verdict known = verdict_of(whole.findings);
     if (whole.findings.empty() || (known < Verdict::fail && verdict_of(more) >= Verdict::fail)) add(more);
   };
-  if (!job.ras_reports.empty()) add_if_telling(judge_ras_reports(job.ras_reports));
+  if (!job.ras_reports.empty()) add_if_telling(judge_ras_reports(in_order_of_time(job.ras_reports)));
   if (!job.inspector_logs.empty()) add_if_telling(judge_inspector_logs(job.inspector_logs));
   if (options.min_busbw_bytes_per_second && logs.size() == runs.size()) {
     add({{Code::threshold_not_checked, Severity::warning, "--min-busbw is for benchmarks, and there is none here.",

@@ -1,9 +1,9 @@
 // Finds each collective in the traces of its members, and aligns their clocks.
 //
 // The members of a group make its calls in one order, but their captures begin at different points and lose kernels. So
-// each member's list is shifted against the longest, until kinds agree and the ends differ by a constant. That constant
-// is the difference of the clocks, since the members of an allreduce end together. Their starts must never be aligned:
-// that would erase the straggler.
+// each member's list is shifted against the longest, until steps or kinds agree and the ends differ by a constant. That
+// constant is the difference of the clocks, since the members of an allreduce end together. Their starts must never be
+// aligned: that would erase the straggler.
 #include "analysis/training/matching.h"
 
 #include <algorithm>
@@ -11,18 +11,23 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "analysis/statistics.h"
 
 namespace ringside {
 namespace {
 
+constexpr std::int64_t noise_of_ends = 10'000;  // by which they differ on one clock
+
 /// One member's calls in a group, in the order of their launches.
 struct CallList {
   int trace = 0;
   const RankTrace* source = nullptr;
   std::vector<std::uint32_t> events;
+  std::map<std::string_view, std::pair<std::ptrdiff_t, std::ptrdiff_t>> steps;  // by name: its first call, and how many
 
   std::ptrdiff_t size() const { return std::ssize(events); }
   const RankTrace::Event& event(std::ptrdiff_t at) const { return source->events[events[at]]; }
@@ -46,6 +51,8 @@ struct ListShift {
   std::ptrdiff_t shift = 0;  // added to a place in the longest list
   double cost = HUGE_VAL;
   std::int64_t clock = 0;
+  double spread = 0;  // of the ends around that
+  bool all_agree = false;
   int togetherness = 0;
   int trace = 0;
   int reference = 0;
@@ -72,18 +79,37 @@ ListShift try_shift(const CallList& longest, const CallList& list, std::ptrdiff_
   }
   if (3 * agreeing < samples) return result;
   const double clock = median(differences);
+  // Traces that lie further apart are of different runs.
+  constexpr double most_clock_error = 60e9;
+  if (std::abs(clock) > most_clock_error) return result;
   for (double& difference : differences) difference = std::abs(difference - clock);
   // Steps repeat, so that a shift by whole steps fits too. Clocks are rarely that far apart.
   constexpr double weight_of_clock = 0.05;
   constexpr double cost_of_disagreement = 1e6;
   result.clock = std::llround(clock);
-  result.cost = median(differences) + weight_of_clock * std::abs(clock) +
+  result.all_agree = agreeing == samples;
+  result.spread = median(differences);
+  result.cost = result.spread + weight_of_clock * std::abs(clock) +
                 cost_of_disagreement * static_cast<double>(samples - agreeing) / static_cast<double>(samples);
   return result;
 }
 
+/// Where the traces say so themselves: by the calls' numbers, or by a step that has as many calls in both.
+std::optional<std::ptrdiff_t> stated_shift(const CallList& longest, const CallList& list) {
+  if (longest.call(0).sequence >= 0 && list.call(0).sequence >= 0 && list.call(0).operation.collective)
+    return std::clamp<std::int64_t>(longest.call(0).sequence - list.call(0).sequence, -longest.size(), list.size());
+  for (const auto& [step, calls] : list.steps) {
+    const auto other = longest.steps.find(step);
+    if (other != longest.steps.end() && other->second.second == calls.second) return calls.first - other->second.first;
+  }
+  return std::nullopt;
+}
+
 ListShift best_shift(const CallList& longest, const CallList& list) {
   constexpr std::ptrdiff_t reach = 24;
+  if (const std::optional<std::ptrdiff_t> shift = stated_shift(longest, list)) {
+    if (const ListShift stated = try_shift(longest, list, *shift); stated.all_agree) return stated;
+  }
   // Captures that began far apart are near the shift that the clocks suggest.
   const std::ptrdiff_t middle = list.size() / 2;
   std::ptrdiff_t at = 0;
@@ -95,19 +121,34 @@ ListShift best_shift(const CallList& longest, const CallList& list) {
     }
     if (std::abs(middle - at) < reach / 2) break;
   }
-  return best;
+  // Lists of one length that fit as they are need no shift, whatever the clocks say.
+  const ListShift unshifted = try_shift(longest, list, 0);
+  return list.size() == longest.size() && unshifted.all_agree && unshifted.spread <= 2 * best.spread + noise_of_ends
+             ? unshifted
+             : best;
 }
 
 /// Ranks of one host share a clock. The others are chained through the groups that tell most.
 std::vector<std::int64_t> aligned_clocks(const std::vector<const RankTrace*>& traces, std::vector<ListShift> links) {
-  constexpr std::int64_t noise = 10'000;  // by which the ends differ on one clock
   std::erase_if(links, [](const ListShift& link) { return link.togetherness == 0 || link.cost == HUGE_VAL; });
+  // Containers on different hosts may share a name, which a steady difference gives away.
+  std::set<std::string_view> not_one_host = {""};
+  for (const ListShift& link : links) {
+    const RankTrace& trace = *traces[link.trace];
+    const auto clock = static_cast<double>(std::abs(link.clock));
+    if (trace.host == traces[link.reference]->host && !trace.gpu.empty() && link.togetherness == 3 &&
+        clock > 20 * std::max<double>(link.spread, noise_of_ends))
+      not_one_host.insert(trace.host);
+  }
   std::map<std::string_view, int> first_on_host;
   for (int trace = 0; trace < std::ssize(traces); ++trace) {
     const int first = first_on_host.try_emplace(traces[trace]->host, trace).first->second;
-    if (!traces[trace]->host.empty()) links.push_back({.togetherness = 4, .trace = trace, .reference = first});
+    if (!not_one_host.contains(traces[trace]->host))
+      links.push_back({.togetherness = 4, .trace = trace, .reference = first});
   }
-  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) { return std::pair(-a.togetherness, a.cost) < std::pair(-b.togetherness, b.cost); });
+  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) {
+    return std::pair(-a.togetherness, a.cost) < std::pair(-b.togetherness, b.cost);
+  });
   std::vector<std::int64_t> clocks(traces.size());
   std::vector<int> sets(traces.size());
   std::iota(sets.begin(), sets.end(), 0);
@@ -117,7 +158,8 @@ std::vector<std::int64_t> aligned_clocks(const std::vector<const RankTrace*>& tr
     int kept = sets[link.reference];
     int moved = sets[link.trace];
     if (kept == moved) continue;
-    std::int64_t change = clocks[link.reference] + (std::abs(link.clock) > noise ? link.clock : 0) - clocks[link.trace];
+    std::int64_t change =
+        clocks[link.reference] + (std::abs(link.clock) > noise_of_ends ? link.clock : 0) - clocks[link.trace];
     if (members[moved].size() > members[kept].size()) {
       std::swap(kept, moved);
       change = -change;
@@ -193,8 +235,17 @@ class CallMatcher {
   void sort_into_lists(int number) {
     const RankTrace& trace = *traces_[number];
     std::vector<std::uint32_t> events;
+    std::unordered_map<std::uint32_t, const RankTrace::Event*> steps_of_launches;  // by correlation
+    std::unordered_map<std::uint32_t, const RankTrace::Event*> steps_of_calls;
+    const RankTrace::Event* step = nullptr;
     for (std::uint32_t at = 0; at < trace.events.size(); ++at) {
-      if (trace.events[at].call >= 0) events.push_back(at);
+      const RankTrace::Event& event = trace.events[at];
+      if (event.kind == RankTrace::Kind::step) step = &event;
+      if (step != nullptr && event.begin > step->end) step = nullptr;
+      if (event.kind == RankTrace::Kind::launch) steps_of_launches[event.correlation] = step;
+      if (event.call < 0) continue;
+      events.push_back(at);
+      steps_of_calls[at] = event.correlation == 0 ? step : steps_of_launches[event.correlation];
     }
     std::stable_sort(events.begin(), events.end(),
                      [&](auto a, auto b) { return trace.events[a].correlation < trace.events[b].correlation; });
@@ -204,8 +255,12 @@ class CallMatcher {
         add_call(group, number, event);
         continue;
       }
-      if (lists_[group].empty() || lists_[group].back().trace != number) lists_[group].push_back({number, &trace, {}});
-      lists_[group].back().events.push_back(event);
+      if (lists_[group].empty() || lists_[group].back().trace != number)
+        lists_[group].push_back({number, &trace, {}, {}});
+      CallList& list = lists_[group].back();
+      if (const RankTrace::Event* own = steps_of_calls.at(event))
+        ++list.steps.try_emplace(trace.names[own->name], list.size(), 0).first->second.second;
+      list.events.push_back(event);
     }
   }
 

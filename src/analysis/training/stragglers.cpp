@@ -86,8 +86,13 @@ struct Suspect {
 
 class StragglerSearch {
  public:
-  explicit StragglerSearch(Mending& job)
-      : job_(job), graph_(job.graph), stages_(stages_of(job.graph)), steps_(graph_.steps.size()) {
+  /// The usual peer is the one with `faster_share` of the others ahead of it.
+  StragglerSearch(Mending& job, double faster_share)
+      : job_(job),
+        graph_(job.graph),
+        stages_(stages_of(job.graph)),
+        steps_(graph_.steps.size()),
+        faster_share_(faster_share) {
     work_.resize(2 * graph_.ranks.size() * steps_);
     for (const JobGraph::Node& node : graph_.nodes) {
       const std::optional<Resource> resource = resource_of(node);
@@ -96,11 +101,13 @@ class StragglerSearch {
       work.by_label[node.label] += static_cast<double>(node.end - node.begin) / 1e9;
       work.total += static_cast<double>(node.end - node.begin) / 1e9;
     }
-    for (const std::vector<int>& peers : peer_sets(graph_, stages_)) {
-      for (std::size_t step = 0; step < steps_; ++step) {
-        hold_against_peers(Resource::host, peers, step);
-        hold_against_peers(Resource::gpu, peers, step);
-      }
+    const std::vector<std::vector<int>> sets = peer_sets(graph_, stages_);
+    // Stages differ in their kernels by design, but no stage's host should hold the job up.
+    std::vector<int> all(graph_.ranks.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (std::size_t step = 0; step < steps_; ++step) {
+      hold_against_peers(Resource::host, all, step);
+      for (const std::vector<int>& peers : sets) hold_against_peers(Resource::gpu, peers, step);
     }
   }
 
@@ -128,6 +135,20 @@ class StragglerSearch {
     report(costly, best >= failing_cost ? std::max(saving, failing_cost) : saving, saving);
     job_.adopt(std::move(better), saving);
     mended_ = std::move(costly);
+  }
+
+  /// Nothing says whether the many are slow, or the few have less to do.
+  void find_slow_majority() {
+    const std::vector<Suspect> suspects = lasting_suspects();
+    const double saving = suspects.empty() ? 0 : job_.saving_with(at_peers_pace(suspects));
+    if (saving < moving_cost) return;
+    const std::vector<int> ranks = ranks_of(suspects);
+    job_.findings.push_back(job_.ranks.about(
+        {Code::straggler, Severity::warning,
+         text("Most ranks work longer than the fastest: {}. At the pace of those, {}.", job_.ranks.in_words(ranks),
+              job_.step_in_words(saving)),
+         "Unless the fast ranks have less to do, find what sets their hosts apart.", files_of(suspects)},
+        ranks, false));
   }
 
   /// Work can't vanish from a stage, only move to the others.
@@ -194,17 +215,17 @@ class StragglerSearch {
         job_.replayed_step;
     if (saving < moving_cost) return;
     const std::vector<int> ranks(latest.begin(), latest.end());
+    const bool too_few = steps_ <= 2 || ranks.size() == 1;
     job_.findings.push_back(job_.ranks.about(
         {Code::moving_lateness,
          Severity::warning,
          text("{}{}. With every rank at its peers' pace, {}.",
-              steps_ > 2 ? "No rank is slow in most steps, but in many steps some rank is"
-                         : "Some ranks are slow, but so few steps don't show whether they always are",
-              ranks.empty() ? "" : ": " + job_.ranks.in_words(ranks), job_.step_in_words(saving)),
-         steps_ > 2
-             ? "Drain nothing. Look for batches of uneven length, and for garbage collection or logging at different "
-               "times."
-             : "Profile five steps or more.",
+              too_few ? "Too few steps are slow to tell whether a rank is at fault"
+                      : "No rank is slow in most steps, but several are in some",
+              ranks.empty() ? "" : ": " + job_.ranks.in_words(ranks),
+              job_.step_in_words((mean_of(before) - mean_of(after)) / job_.replayed_step)),
+         too_few ? "Profile more steps, and look at the slow ones with --timeline."
+                 : "Look for batches of uneven length, and for garbage collection or logging at different times.",
          {{graph_.ranks.front().file}}},
         ranks, false));
   }
@@ -214,11 +235,11 @@ class StragglerSearch {
     return work_[(2 * static_cast<std::size_t>(trace) + static_cast<std::size_t>(resource)) * steps_ + step];
   }
 
-  /// The usual peer is the faster of the middle ones, so that half of them may be slow.
   void hold_against_peers(Resource resource, std::vector<int> peers, std::size_t step) {
     std::stable_sort(peers.begin(), peers.end(),
                      [&](int a, int b) { return work_of(resource, a, step).total < work_of(resource, b, step).total; });
-    const StepWork& usual = work_of(resource, peers[(peers.size() - 1) / 2], step);
+    const StepWork& usual =
+        work_of(resource, peers[static_cast<std::size_t>(faster_share_ * static_cast<double>(peers.size() - 1))], step);
     for (const int trace : peers) {
       StepWork& work = work_of(resource, trace, step);
       if (work.total <= usual.total) continue;
@@ -232,7 +253,8 @@ class StragglerSearch {
     }
   }
 
-  /// Slow in most steps, or the only one to be slow in several. A GPU runs many kernels in a step, so one step tells.
+  /// Slow in most steps, or from some step on, or alone in several. A GPU runs many kernels in a step, so one step
+  /// tells.
   std::vector<Suspect> lasting_suspects() {
     std::vector<Suspect> suspects;
     for (const Resource resource : {Resource::host, Resource::gpu}) {
@@ -254,8 +276,11 @@ class StragglerSearch {
         }
         const double excess = std::accumulate(excesses.begin(), excesses.end(), 0.0);
         const bool several = excesses.size() >= (resource == Resource::gpu && steps_ == 1 ? 1 : 2);
-        if (!several || (4 * excesses.size() < 3 * steps_ && (excess < 0.9 * all_excess || excesses.size() < 3)))
-          continue;
+        std::size_t at_the_end = 0;
+        while (at_the_end < steps_ && is_slow(trace, steps_ - 1 - at_the_end)) ++at_the_end;
+        const bool lasts = 4 * excesses.size() >= 3 * steps_ || at_the_end >= std::max<std::size_t>(4, steps_ / 2) ||
+                           (excess >= 0.9 * all_excess && excesses.size() >= 3);
+        if (!several || !lasts) continue;
         const auto most =
             std::max_element(by_label.begin(), by_label.end(), [](auto& a, auto& b) { return a.second < b.second; });
         suspects.push_back({resource, trace, excess / static_cast<double>(steps_), most->first, most->second / excess});
@@ -326,6 +351,7 @@ class StragglerSearch {
   const JobGraph& graph_;
   std::vector<int> stages_;
   std::size_t steps_;
+  double faster_share_;
   std::vector<StepWork> work_;
   std::vector<Suspect> mended_;
 };
@@ -348,10 +374,11 @@ std::string label_in_words(const std::string& label) {
 }
 
 void find_stragglers(Mending& job) {
-  StragglerSearch search(job);
+  StragglerSearch search(job, 0.5);
   search.find_ranks();
   search.find_stage();
   search.find_moving_lateness();
+  if (verdict_given_proof(job.findings) == Verdict::pass) StragglerSearch(job, 0.1).find_slow_majority();
 }
 
 }  // namespace ringside

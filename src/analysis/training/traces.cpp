@@ -43,7 +43,18 @@ void doubt_unexplained_time(const JobProfile& profile, const Place& place, Findi
   constexpr double most_replay_error = 0.1;
   const StepShares shares = step_shares_of(profile);
   const double replayed = profile.replayed_step_seconds.value_or(0);
-  if (shares.unmatched > failing_cost * shares.step) {
+  const std::vector<JobGraph::Call>& calls = profile.graph->calls;
+  const auto unmatched =
+      std::count_if(calls.begin(), calls.end(), [](auto& call) { return call.group >= 0 && !call.is_matched; });
+  // Captures begin and end at different calls, which leaves a few.
+  if (4 * unmatched > std::ssize(calls)) {
+    findings.push_back({Code::calls_unmatched,
+                        Severity::warning,
+                        text("{} of {} are not found in the traces of all their members.", with_commas(unmatched),
+                             counted(std::ssize(calls), "call")),
+                        "Check that all traces are of one run and the same steps, and hold the GPU's work.",
+                        {place}});
+  } else if (shares.unmatched > failing_cost * shares.step) {
     findings.push_back(
         {Code::calls_unmatched,
          Severity::warning,

@@ -24,7 +24,8 @@ struct CallSeries {
   const JobGraph::Call* sample = nullptr;
   std::vector<int> calls;
   int nodes = 0;
-  std::optional<double> seconds;  // their median, if all members have traces
+  std::optional<double> seconds;       // their mean without the slowest, if all members have traces
+  std::optional<double> good_seconds;  // that a quarter of them stay below
   std::optional<double> expected;
   double lesser_factor = 1;  // by which the least machine that fits the traces is slower than the guessed one
 
@@ -79,7 +80,13 @@ class TransferJudge {
         if (profile.calls[at].is_complete)
           seconds.push_back(transfer_seconds_of(graph_, graph_.calls[at], profile.calls[at]));
       }
-      if (!seconds.empty()) series.seconds = median(seconds);
+      if (seconds.empty()) continue;
+      // A link that flaps slows only some calls, but one slow call may be the profiler's doing.
+      std::sort(seconds.begin(), seconds.end());
+      if (seconds.size() > 2) seconds.pop_back();
+      series.seconds = mean_of(seconds);
+      if (series.sample->operation.needs_all() && series.sample->total_bytes > 0)
+        series.good_seconds = quantile(seconds, 0.25);
     }
   }
 
@@ -96,6 +103,11 @@ class TransferJudge {
     if ((options_.machine != nullptr || !placement_assumed_) &&
         report(beyond(2, true), Severity::error, model,
                "Run nccl-tests on these hosts with the job's settings and NCCL_DEBUG=INFO, and check its log."))
+      return;
+    // On CPUs, other processes make transfers vary as much.
+    if (report(select([](const CallSeries& one) { return one.good_seconds; }, [](const CallSeries&) { return 2; }),
+               sample_.gpu.empty() ? Severity::warning : Severity::error, "at its best it takes",
+               "Look for links that flap (their ports' error counters), and for other jobs on the fabric."))
       return;
     if (report(beyond(1.4, false), Severity::warning, model,
                options_.machine == nullptr

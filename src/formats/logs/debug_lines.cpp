@@ -147,7 +147,7 @@ bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts
   read_nccl_message(message, host, place, facts);
   if (message.ends_with("Init START") || message.ends_with("Init COMPLETE")) {
     follow_init(text("{}:{}", host, head.pid), message, place);
-    follow_placement(host, message);
+    follow_placement(host, head.pid, message);
   }
   if (!tunes_by_share_ && facts.has(Topic::tuning)) tunes_by_share_ = message.ends_with('}');
   return true;
@@ -189,17 +189,24 @@ void DebugLines::follow_init(std::string_view process, std::string_view message,
   }
 }
 
-void DebugLines::follow_placement(std::string_view host, std::string_view message) {
+void DebugLines::follow_placement(std::string_view host, std::string_view pid, std::string_view message) {
   const std::int64_t rank = to_integer(scan::word_after(message, " rank ")).value_or(-1);
   const std::int64_t size = to_integer(scan::word_after(message, " nranks ")).value_or(0);
   if (rank < 0 || rank >= size || size > most_ranks || size < largest_communicator_ || !hosts_.contains(host)) return;
-  if (std::exchange(largest_communicator_, size) < size) ranks_on_hosts_.clear();
+  if (std::exchange(largest_communicator_, size) < size) {
+    ranks_on_hosts_.clear();
+    placed_.clear();
+  }
+  // Later communicators of that size may order the ranks otherwise.
+  const std::string device = text("{}:{:.20} {:.20}", host, pid, scan::word_after(message, " cudaDev "));
+  if (placed_.size() == most_starting_ranks || !placed_.insert(device).second) return;
   ranks_on_hosts_[std::string(host)].insert(static_cast<int>(rank));
 }
 
 /// A benchmark lists its ranks itself.
 void DebugLines::add_placement(Run& run) {
   const std::int64_t size = std::exchange(largest_communicator_, 0);
+  placed_.clear();
   for (const auto& [host, ranks] : std::exchange(ranks_on_hosts_, {})) {
     std::string numbers = std::to_string(size);
     for (const int rank : ranks) numbers += text(" {}", rank);

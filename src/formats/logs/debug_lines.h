@@ -47,7 +47,7 @@ class DebugLines {
   void follow_errors(std::string_view host, std::string_view pid, std::string_view message, const Place& place);
   std::string_view host_at_end_of(std::string_view words) const;
   void follow_init(std::string_view process, std::string_view message, const Place& place);
-  void follow_placement(std::string_view host, std::string_view message);
+  void follow_placement(std::string_view host, std::string_view pid, std::string_view message);
   void add_placement(Run& run);
   void add_unfinished_init(FactSet& facts) const;
 
@@ -56,6 +56,7 @@ class DebugLines {
   std::map<std::string, Start> starting_;  // by process and communicator
   std::int64_t largest_communicator_ = 0;
   std::map<std::string, std::set<int>> ranks_on_hosts_;  // of that one
+  std::set<std::string> placed_;                         // the devices of processes that have a rank in it
   Warning last_warning_;
   std::vector<Warning> fatal_warnings_;  // NCCL returned an error after them, and their process has not gone on since
   bool tunes_by_share_ = false;          // from 2.24, tuning lines give one rank's share of the size

@@ -19,8 +19,9 @@ constexpr std::int64_t most_calls = std::numeric_limits<std::uint32_t>::max();
 
 std::string dumped_name(std::string_view words) { return std::string(words.substr(0, longest_dumped_name)); }
 
-/// The last number in the file's name, since a prefix may hold a host's name.
+/// Unless the file's name says "rank", its last number, since a prefix may hold a host's name.
 int rank_in_file_name(const std::string& file) {
+  if (const std::optional<int> rank = rank_named_in(file)) return *rank;
   std::filesystem::path path = file;
   if (path.extension() == ".bz2") path.replace_extension();
   const std::string name = path.filename().string();
@@ -195,6 +196,11 @@ RankDump read_flight_recorder(Input& input, bool pickled) {
     });
   } catch (const InputError& error) {
     return damaged_dump(input.name(), error.what());
+  }
+  for (const ProcessGroup& group : dump.groups) {
+    if (group.name == ProcessGroup::default_name && group.members.size() > 0 && dump.rank > group.members.highest())
+      throw InputError({dump.file}, text("its name gives rank {}, but the job has {}", dump.rank,
+                                         counted(group.members.size(), "rank")));
   }
   return dump;
 }

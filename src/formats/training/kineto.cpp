@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "core/parallel.h"
-#include "core/units.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
 #include "formats/training/kineto_events.h"
@@ -33,14 +32,6 @@ std::size_t last_cut_in(std::string_view json) {
   return std::string_view::npos;
 }
 
-/// "rank3_trace.json", "rank-3.json.gz".
-int rank_in_trace_name(std::string_view path) {
-  std::string_view rest = scan::after(path.substr(path.rfind('/') + 1), "rank");
-  if (!scan::skip(rest, "-")) scan::skip(rest, "_");
-  const std::int64_t rank = to_integer(scan::leading_digits(rest)).value_or(0);
-  return rank < most_ranks ? static_cast<int>(rank) : 0;
-}
-
 class KinetoReader {
  public:
   explicit KinetoReader(Input& input) : input_(input), trace_{.file = input.name()} {}
@@ -57,7 +48,7 @@ class KinetoReader {
     if (trace_.events.empty())
       throw NotALog({input_.name()}, "the trace has no kernels and no operators; expected one of PyTorch's profiler",
                     FolderFile::Kind::unknown);
-    if (trace_.rank < 0) trace_.rank = rank_in_trace_name(input_.name());
+    if (trace_.rank < 0) trace_.rank = rank_named_in(input_.name()).value_or(0);
     constexpr std::int64_t latest_base = std::int64_t{2'500'000'000} * 1'000'000'000;
     for (RankTrace::Event& event : trace_.events) {
       // A time that is Unix time already has no base to add.

@@ -134,7 +134,7 @@ class KinetoHandler {
       const std::int64_t number = to_integer(value).value_or(-1);
       return number >= least && number < most_ranks ? std::optional(static_cast<int>(number)) : std::nullopt;
     };
-    if (depth_ == 1 && key == "host_name") trace_.host = scan::before(value, ".");
+    if (depth_ == 1 && key == "host_name" && !value.starts_with("localhost")) trace_.host = scan::before(value, ".");
     if (depth_ == 1 && key == "baseTimeNanoseconds") piece_.base_nanoseconds = to_integer(value);
     if (depth_ == 3 && keys_[1] == "deviceProperties" && key == "name") trace_.gpu = value;
     if (keys_[1] != "distributedInfo") return;

@@ -1,6 +1,7 @@
 // The answers of ncclras, which asks the processes of a running job how many operations each has launched.
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/units.h"
 #include "formats/logs/scan.h"
@@ -31,7 +32,7 @@ class RasText {
       whole_ = whole_ || line == "Warnings";
     } else if (section_ == "Communicators..." && !line.empty() && is_digit(line.front())) {
       const std::vector<std::string_view> cells = split_blanks(line);
-      if (cells.size() > 4) report_.job_ranks = std::max(report_.job_ranks, ras_count_in(cells[4]));
+      if (cells.size() > 5) report_.job_ranks = std::max(report_.job_ranks, ras_count_in(cells[5]));
     } else if (section_ == "Errors" || section_ == "Warnings") {
       take_finding(line);
     }
@@ -123,6 +124,14 @@ RasReport read_ras_json(Input& input) {
   std::size_t at = json.find('{');
   const PlainData::Value top = parse_plain_json(json, at, {input.name(), 1}, data);
   for (const PlainData::Value communicator : top["communicators"]) add_ras_communicator(communicator, report);
+  report.time = top["timestamp"].words();
+  // No communicator may hold all ranks.
+  std::set<std::pair<std::string_view, std::int64_t>> processes;
+  for (const RasReport::Process& process : report.lost) processes.emplace(process.host, process.pid);
+  for (const RasReport::Count& count : report.counts) {
+    for (const RasReport::Process& process : count.processes) processes.emplace(process.host, process.pid);
+  }
+  report.job_ranks = std::max(report.job_ranks, static_cast<int>(processes.size()));
   return report;
 }
 

@@ -25,6 +25,8 @@ RasReport read_ras_text(Input& input);
 RasReport read_ras_json(Input& input);
 InspectorLog read_inspector_log(Input& input);
 
+/// The number after the last "rank" in the file's name, as in "rank-3.json"; nothing if there is none.
+std::optional<int> rank_named_in(std::string_view path);
 /// From "[0, 1]". Empty if the list is abridged with "...".
 RankList rank_list_in(std::string_view words);
 

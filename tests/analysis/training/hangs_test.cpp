@@ -138,7 +138,7 @@ TEST(Ras, TwoReportsWithTheSameCountsAreAHang) {
   };
   EXPECT_EQ(check_files({{"a.txt", report(9)}}).verdict, Verdict::unjudged);
   EXPECT_EQ(check_files({{"a.txt", report(9)}, {"b.txt", report(20)}}).verdict, Verdict::pass);
-  const Check hung = check_files({{"a.txt", report(9)}, {"b.txt", report(9)}});
+  const Check hung = check_files({{"9.txt", report(5)}, {"10.txt", report(9)}, {"11.txt", report(9)}});
   EXPECT_THAT(culprits_of(hung), ElementsAre(5));
   EXPECT_THAT(blamed_by(hung.findings, hung.verdict).hosts, ElementsAre("192.0.2.2"));
 }
@@ -173,6 +173,21 @@ TEST(Inspector, TheStragglerHasTheShortestTimes) {
   };
   EXPECT_THAT(culprits_of(check_files(logs(2))), ElementsAre(2));
   EXPECT_EQ(check_files(logs(-1)).verdict, Verdict::unjudged);
+}
+
+TEST(Dumps, OneOfAnEarlierRunCountsAsMissing) {
+  NamedFiles files = dumps_with({waiting_entries, {dumped_entry(1, "scheduled")}, idle_entries, waiting_entries});
+  for (auto& [name, dump] : files)
+    dump.insert(dump.rfind("\"state\""), text(R"("time_created_ns": {}e12, )", name == files[1].first ? 10 : 20));
+  EXPECT_THAT(culprits_of(check_files(files)), ElementsAre(2));
+}
+
+TEST(Dumps, ARankInANameMustBeOfTheJob) {
+  NamedFiles files = dumps_with({waiting_entries, idle_entries});
+  files[1].first = "rank1_job881.json";
+  EXPECT_THAT(culprits_of(check_files(files)), ElementsAre(1));
+  files[1].first = "job881.json";
+  EXPECT_THAT(said_as(check_files(files), "file-unreadable"), HasSubstr("gives rank 881"));
 }
 
 }  // namespace

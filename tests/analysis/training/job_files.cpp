@@ -23,7 +23,8 @@ NamedFiles traces_of(const SampleTraining& job) {
     arrivals.reserve(job.ranks);
     for (int rank = 0; rank < job.ranks; ++rank)
       arrivals.push_back(now + job.loading(rank, step) + call + job.computing(rank, step));
-    const double reduced = *std::max_element(arrivals.begin(), arrivals.end()) + job.transfer;
+    const double reduced = *std::max_element(arrivals.begin(), arrivals.end()) +
+                           job.transfer * (job.slow_transfer_every > 0 && step % job.slow_transfer_every == 0 ? 40 : 1);
     const double end = std::max(reduced, arrivals.front() + job.hidden_under_compute) + call;
     for (int rank = 0; rank < job.ranks; ++rank) {
       const int host = rank / job.ranks_per_host;

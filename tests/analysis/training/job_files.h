@@ -24,6 +24,7 @@ struct SampleTraining {
   Milliseconds loading = [](int, int) { return 5; };
   Milliseconds computing = [](int, int) { return 40; };
   double transfer = 2;              // of 256 MiB
+  int slow_transfer_every = 0;      // so many steps, it takes 40 times as long
   double hidden_under_compute = 0;  // the milliseconds of a kernel that runs beside the allreduce
   double clock_per_host = 0;        // milliseconds by which each host's clock is ahead of the one before
   std::string gpu = sample_h100;

@@ -47,7 +47,7 @@ TEST(SlowJob, TwoStragglersDontHideEachOther) {
 
 TEST(SlowJob, ClocksAreAlignedByTheEndsOfCalls) {
   const Check check = check_files(
-      traces_of({.ranks_per_host = 2, .computing = slow_on(0, 40, 50), .transfer = 4, .clock_per_host = 15}));
+      traces_of({.ranks_per_host = 2, .computing = slow_on(0, 40, 50), .transfer = 4, .clock_per_host = 150}));
   EXPECT_THAT(culprits_of(check), ElementsAre(0));
   EXPECT_EQ(check.job->calls.at(1).last_rank, 0);
   EXPECT_NEAR(check.job->calls.at(1).wait_seconds.value_or(0), 0.010, 1e-6);
@@ -102,6 +102,17 @@ TEST(SlowJob, ReplayTakesTheMachinesTransfers) {
   const ReplayResult result = replay_job(profile_of_traces(logs.job), machine, replay_hosts(machine, "", false, 8), {});
   EXPECT_NEAR(result.job->predicted.step_seconds.at(2), 0.04502 + expected, 2e-4);
   EXPECT_THAT(result.findings, IsEmpty());
+}
+
+TEST(SlowJob, NeverPassesWithAFlappingLinkOrASlowMajority) {
+  EXPECT_EQ(check_files(traces_of({.steps = 9, .slow_transfer_every = 3, .gpu = "Unknown"})).verdict, Verdict::fail);
+  const Check most = check_files(traces_of({.computing = slow_on(1, 80, 40)}));
+  EXPECT_EQ(most.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(most, "straggler"), HasSubstr("ranks 0, 2-3"));
+}
+
+TEST(SlowJob, ATraceOfAnotherRunMatchesNothing) {
+  EXPECT_EQ(alarms_of(check_files(traces_of({.ranks_per_host = 3, .clock_per_host = 3.6e6}))), "calls-unmatched");
 }
 
 }  // namespace
