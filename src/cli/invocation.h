@@ -58,7 +58,7 @@ class Invocation {
   CLI::Option* option(const std::string& name, const std::string& value_name, Target& target, const std::string& help,
                       Read read = {}) {
     constexpr bool single = std::is_assignable_v<Target&, std::invoke_result_t<Read, const std::string&>>;
-    return add(name, value_name, help, !single, [&target, read](const std::string& word) {
+    return add(name, value_name, help, !single, [&target, read = std::move(read)](const std::string& word) {
       if constexpr (single) {
         target = read(word);
       } else if constexpr (requires { typename Target::mapped_type; }) {

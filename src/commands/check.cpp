@@ -24,7 +24,7 @@ void refuse_useless_algorithm(const Check& result) {
 
 }  // namespace
 
-const LogOptions& checked(const LogOptions& options) {
+LogOptions checked(const LogOptions& options) {
   for (const std::optional<int>& count : {options.ranks, options.nodes}) {
     if (count && (*count < 1 || *count > most_ranks))
       throw InputError(text("--ranks and --nodes take 1 to {}, not {}", with_commas(most_ranks), *count));

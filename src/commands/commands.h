@@ -57,7 +57,7 @@ struct ReadRequest {
 /// The readers' notes are warnings too.
 Logs read(const ReadRequest& request, const Context& context = {});
 /// Refuses ranks and nodes that can't be.
-const LogOptions& checked(const LogOptions& options);
+LogOptions checked(const LogOptions& options);
 
 struct CheckRequest {
   ReadRequest logs;

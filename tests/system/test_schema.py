@@ -1,7 +1,5 @@
 """docs/ringside.schema.json describes every command. commands.ringside_json holds the other tests' output to it too."""
 import json
-import os
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -19,13 +17,6 @@ EXAMPLES = [
     "compare regression/before regression/after", "compare regression/variants.csv --reference default",
     "compare logs/healthy.log logs", "fit fit/results.csv --machine fit/cluster.yaml",
     *(f"run plans/{plan.name} --dry-run" for plan in sorted(PROJECT.glob("examples/plans/*.yaml")))]
-
-
-def training_data():
-    folder = Path(os.environ.get("RINGSIDE_DATA", PROJECT.parent / "shared/data")).resolve() / "training"
-    if not folder.is_dir():
-        pytest.skip("the reference data is absent; RINGSIDE_DATA names its folder")
-    return folder
 
 
 def test_the_schema_is_valid_and_has_every_command():
@@ -51,16 +42,14 @@ def test_a_conversion_and_a_timeline_match(tmp_path):
 
 
 @pytest.mark.parametrize("example, filled", [
-    ("check gloo/dumps-stall", "waits"), ("check gloo/traces-slow-input", "steps"),
-    ("check kineto/recsys-a100-2of128", "collectives"),
-    ("replay gloo/traces-slow-input --machine cpu-cluster", "ranks"),
-    ("compare gloo/traces-slow-input gloo/traces-slow-input", "shares")])
+    ("check hung", "waits"), ("check slow", "steps"), ("check healthy", "collectives"),
+    ("replay healthy --machine cpu-cluster", "ranks"), ("compare healthy slow", "parts")])
 def test_a_training_job_matches(example, filled):
-    assert ringside_json(*example.split(), status=None, cwd=training_data())["job"][filled]
+    assert ringside_json(*example.split(), status=None, cwd=PROJECT / "examples/training")["job"][filled]
 
 
 def test_a_training_jobs_timeline_matches(tmp_path):
-    ringside_json("check", training_data() / "gloo/traces-slow-input", "--timeline", tmp_path / "t.json", status=None)
+    ringside_json("check", PROJECT / "examples/training/slow", "--timeline", tmp_path / "t.json", status=None)
     assert validated("timeline", json.loads((tmp_path / "t.json").read_text()))["traceEvents"]
 
 
