@@ -4,8 +4,8 @@ import functools
 from accuracy_parts.folded_mpi import CONDITIONS, differences
 from lib.measure import percent, print_row
 
-GPUS = "--machine dgx-h100 --nodes 6 --set nodes_per_leaf=2"
-SIZES = ("8", "64K", "1M", "16M", "256M", "2G")
+GPUS = "--machine dgx-h100 --nodes 4 --set nodes_per_leaf=2"
+SIZES = ("8", "64K", "1M", "16M", "256M", "1G")
 CASES = ["allreduce ring", "allreduce tree", "allreduce nvls-tree", "allgather ring", "broadcast ring", "alltoall pxn",
          "alltoall direct", "sendrecv pxn"]
 

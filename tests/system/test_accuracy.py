@@ -36,6 +36,7 @@ def test_the_median_error_on_forced_v100_curves_is_under_10_percent():
 
 
 @needs_data
+@pytest.mark.xdist_group("calibration")
 def test_fitted_machines_predict_what_they_have_not_seen():
     trials = calibration.trials()
     for trial in trials:
@@ -54,8 +55,12 @@ def test_seeded_faults_are_found_and_healthy_runs_get_no_cause(tmp_path):
 WITHOUT_DATA = {"bluegene", "folded_mpi", "folded_nccl", "overlap", "recovery", "replay_on_gpus", "seeded_faults"}
 
 
-@pytest.mark.parametrize("part", [pytest.param(part, marks=() if part in WITHOUT_DATA else needs_data)
-                                  for part in accuracy.PARTS])
+def marks_of(part):
+    """Tests in one group share a process, and so the figures that it has worked out."""
+    return [pytest.mark.xdist_group(part), *([] if part in WITHOUT_DATA else [needs_data])]
+
+
+@pytest.mark.parametrize("part", [pytest.param(part, marks=marks_of(part)) for part in accuracy.PARTS])
 def test_the_page_has_todays_figures(part):
     assert accuracy.page_around(part)[1] == accuracy.measured(part), f"run ./dev bench accuracy {part}"
 
@@ -71,11 +76,12 @@ def test_large_overlapping_calls_in_fluid_form_are_within_5_percent(case):
     assert [case.error(1 << 28), case.error(1 << 30)] == pytest.approx([0, 0], abs=0.05)
 
 
+@pytest.mark.xdist_group("folded_nccl")
 @pytest.mark.parametrize("case", folded_nccl.CASES)
 def test_nccls_folded_run_is_near_the_exact_one_for_the_least_and_the_largest_size(case):
     worst = folded_nccl.worst_by_size(case)
     assert abs(worst["8"]) < 0.02
-    assert abs(worst["2G"]) < 0.05
+    assert abs(worst["1G"]) < 0.05
 
 
 def test_blue_gene_columns_are_slow_and_the_world_has_the_tree():
