@@ -72,8 +72,9 @@ def write_dumps(folder: Path, ranks: int, entries: int) -> None:
     def dump(count: int) -> bytes:
         calls: list[dict[str, Any]] = [
             {"record_id": number, "pg_id": 0, "process_group": ("0", "default_pg"), "collective_seq_id": number + 1,
-             "p2p_seq_id": 0, "op_id": number, "profiling_name": "nccl:all_reduce", "time_created_ns": 10 ** 18 + number,
-             "input_sizes": [[1024, 1 + number % 7]], "input_dtypes": ["Float"], "output_sizes": [[1024, 1 + number % 7]],
+             "p2p_seq_id": 0, "op_id": number, "profiling_name": "nccl:all_reduce",
+             "time_created_ns": 10 ** 18 + number, "input_sizes": [[1024, 1 + number % 7]], "input_dtypes": ["Float"],
+             "output_sizes": [[1024, 1 + number % 7]],
              "output_dtypes": ["Float"], "state": "completed" if number + 1 < entries else "scheduled",
              "retired": number + 1 < entries, "timeout_ms": 600000, "is_p2p": False} for number in range(count)]
         return pickle.dumps({"pg_config": {"0": {"ranks": str(list(range(ranks)))}}, "entries": calls}, 2)

@@ -14,8 +14,8 @@ def verdicts() -> dict[tuple[str, str], dict[str, str]]:
     found: dict[tuple[str, str], dict[str, str]] = collections.defaultdict(dict)
     with (CORPUS / "index.csv").open() as index:
         for log in csv.DictReader(index):
-            known = ["--collective", log["collective"], "--nodes", log["nodes"], "--ranks",
-                     int(log["nodes"]) * int(log["gpus_per_node"])]
+            known: list[object] = ["--collective", log["collective"], "--nodes", log["nodes"], "--ranks",
+                                   int(log["nodes"]) * int(log["gpus_per_node"])]
             for machine, options in (("guessed", []), ("given", log["machine_args"].split())):
                 if options or machine == "guessed":
                     result = ask("check", CORPUS / log["file"], *known, *options)

@@ -15,7 +15,8 @@ PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RINGSIDE_BIN", PROJECT / "build/bin")).resolve()
 RINGSIDE = BIN / "ringside"
 DATA = Path(os.environ.get("RINGSIDE_DATA", PROJECT.parent / "shared/data"))
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the reference data is absent; RINGSIDE_DATA names its folder")
+needs_data = pytest.mark.skipif(not DATA.is_dir(),
+                                reason="the reference data is absent; RINGSIDE_DATA names its folder")
 
 
 def require(*things):

@@ -9,7 +9,8 @@ import pytest
 from commands import PROJECT, RINGSIDE, require, ringside_json, run
 
 pytestmark = pytest.mark.xdist_group("pytorch")
-HANGS = {"stall": ("rank-absent", 2), "death": ("rank-absent", 1), "skip": ("order-differs", 3), "swap": ("order-differs", 1)}
+HANGS = {"stall": ("rank-absent", 2), "death": ("rank-absent", 1),
+         "skip": ("order-differs", 3), "swap": ("order-differs", 1)}
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +24,8 @@ def jobs(tmp_path_factory):
              "pytorch-cpu"], timeout=900)
         (prefix / "installed").touch()
     folder = tmp_path_factory.mktemp("jobs")
-    run([prefix / "bin/python", PROJECT / "tests/system/programs/training_job.py", folder, *HANGS, "healthy", "even-input",
-         "slow-input"], timeout=600)
+    run([prefix / "bin/python", PROJECT / "tests/system/programs/training_job.py", folder, *HANGS, "healthy",
+         "even-input", "slow-input"], timeout=600)
     return folder
 
 

@@ -75,7 +75,8 @@ def as_profiler_events(operations, *place):
     return events
 
 
-@pytest.mark.parametrize("name, code, culprits", [("slow-stage", "slow-stage", [6, 7]), ("slow-worker", "straggler", [0])])
+@pytest.mark.parametrize("name, code, culprits",
+                         [("slow-stage", "slow-stage", [6, 7]), ("slow-worker", "straggler", [0])])
 def test_the_slow_part_of_a_megatron_job_is_named(name, code, culprits, tmp_path):
     timeline, authors = (json.load(gzip.open(TRAINING / f"timelines/{name}{part}.json.gz")) for part in ("", ".result"))
     events = timeline["traceEvents"] if isinstance(timeline, dict) else timeline
@@ -88,7 +89,8 @@ def test_the_slow_part_of_a_megatron_job_is_named(name, code, culprits, tmp_path
             steps[each["pid"], stage_of[each["pid"], each["tid"]]][each["args"]["step"]].append(each)
     for (replica, stage), by_step in steps.items():
         rank = stage * replicas + replica
-        converted = [each for step in by_step.values() for each in as_profiler_events(step, replica, stage, replicas, stages)]
+        converted = [each for step in by_step.values()
+                     for each in as_profiler_events(step, replica, stage, replicas, stages)]
         (tmp_path / f"{rank}.json").write_text(json.dumps(
             {"distributedInfo": {"rank": rank, "world_size": len(steps)}, "traceEvents": converted}))
 

@@ -107,8 +107,12 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
   job.step = job.replayed_step = replayed_step_seconds(*graph, job.durations);
   profile.replayed_step_seconds = job.replayed_step;
   const Place place{traces.front()->file};
+  // A rank whose trace lacks its calls would seem to work all the time that it waits.
+  const auto lacks_calls = [](const RankTrace* trace) { return trace->calls.empty(); };
+  const bool uneven =
+      std::any_of(traces.begin(), traces.end(), lacks_calls) && !std::all_of(traces.begin(), traces.end(), lacks_calls);
   if (job.replayed_step > 0) {
-    find_stragglers(job);
+    if (!uneven) find_stragglers(job);
     find_slow_transfers(job, *traces.front(), options, profile);
     if (job.step < job.replayed_step) profile.mended_step_seconds = job.measured_step * job.step / job.replayed_step;
   }
