@@ -16,7 +16,8 @@ def verdicts() -> dict[tuple[str, str], dict[str, str]]:
         for log in csv.DictReader(index):
             known: list[object] = ["--collective", log["collective"], "--nodes", log["nodes"], "--ranks",
                                    int(log["nodes"]) * int(log["gpus_per_node"])]
-            for machine, options in (("guessed", []), ("given", log["machine_args"].split())):
+            ways: dict[str, list[str]] = {"guessed": [], "given": log["machine_args"].split()}
+            for machine, options in ways.items():
                 if options or machine == "guessed":
                     result = ask("check", CORPUS / log["file"], *known, *options)
                     found[log["state"].partition("(")[0], machine][log["file"]] = result["verdict"]

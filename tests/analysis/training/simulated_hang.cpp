@@ -141,7 +141,8 @@ class HangSimulation {
       if (new_group) dump.groups.push_back(groups_[call.group]);
       const auto [kind, new_kind] =
           kinds.try_emplace({call.group, call.name.data(), call.type.data(), call.peer}, dump.kinds.size());
-      if (new_kind) dump.kinds.push_back({group->second, operation_named(call.name), std::string(call.type), call.peer});
+      if (new_kind)
+        dump.kinds.push_back({group->second, operation_named(call.name), std::string(call.type), call.peer});
       using enum RankDump::State;
       const bool runs = timing && at == unfinished && fault == SeededFault::none;
       dump.calls.push_back({call.elements, call.sequence, kind->second,

@@ -27,8 +27,8 @@ struct SimulatedHang {
   int culprit = 0;
 };
 
-/// A job of 8 to 48 ranks in tensor, pipeline and data groups, run until nothing moves. Its hosts run ahead of its GPUs,
-/// and its buffers wrap. With `loses_a_dump`, an innocent rank leaves none.
+/// A job of 8 to 48 ranks in tensor, pipeline and data groups, run until nothing moves. Its hosts run ahead of its
+/// GPUs, and its buffers wrap. With `loses_a_dump`, an innocent rank leaves none.
 SimulatedHang simulate_hang(SeededFault fault, bool loses_a_dump, std::mt19937& random);
 
 }  // namespace ringside
