@@ -15,7 +15,7 @@ FactList signs_of_staging(const Evidence& evidence) {
   if (!evidence.via(Transport::sockets).empty() || evidence.tcp_provider != nullptr) return {};
   // Without NVLink, NCCL chooses to send through host memory, and that is no fault.
   if (!evidence.gpudirect.empty()) return evidence.staged_receives;
-  const FactList staged = joined(evidence.staged_receives, evidence.staged_sends);
+  FactList staged = joined(evidence.staged_receives, evidence.staged_sends);
   if (!staged.empty() || !spans_nodes(evidence.run) || !evidence.via(Transport::mnnvl).empty()) return staged;
   // NCCL also disables it for each distant NIC, which it then doesn't use.
   const Fact* setting = override_against_gpudirect(evidence);

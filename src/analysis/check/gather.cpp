@@ -57,7 +57,7 @@ std::set<int> ranks_that_died(const Run& run) {
 /// attempt too, as in RUN/attempt_0/3/stderr.log.
 std::filesystem::path folder_of_job(const std::filesystem::path& file) {
   if (file.stem() != "stderr" && file.stem() != "stdout") return file.parent_path();
-  const std::filesystem::path above = file.parent_path().parent_path();
+  std::filesystem::path above = file.parent_path().parent_path();
   if (!above.filename().string().starts_with("attempt_")) return above;
   return above.parent_path().parent_path() / above.filename();
 }

@@ -114,20 +114,27 @@ std::optional<TimeCurve> simulate_curve(const MachineSpec& spec, const FitCase& 
   }
 }
 
+namespace {
+
+/// A scene that the fault can't touch stays healthy.
+void append_times(const FaultScene& scene, const MaybeTrial& trial, TimeCurve& curve) {
+  const std::optional<TimeCurve> more = trial ? simulate_curve(scene.spec, trial->job) : std::nullopt;
+  for (std::size_t at = 0; at < scene.healthy.size(); ++at)
+    curve.push_back(more ? (*more)[at] : scene.healthy[at].seconds);
+}
+
+}  // namespace
+
 std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultScenes& scenes, const TargetCurve& target,
                                       const std::string& form) {
   std::optional<FaultMatch> best;
-  // `put_into` gives a scene's trial. One that the fault can't touch stays healthy.
+  // `put_into` gives a scene's trial.
   const auto attempt = [&](const auto& put_into) -> std::optional<TimeCurve> {
     const MaybeTrial trial = put_into(scenes.front());
     if (!trial || (!form.empty() && without_separators(trial->form) != without_separators(form))) return std::nullopt;
     std::optional<TimeCurve> curve = simulate_curve(scenes.front().spec, trial->job);
-    for (auto scene = scenes.begin() + 1; curve && scene != scenes.end(); ++scene) {
-      const MaybeTrial other = put_into(*scene);
-      const std::optional<TimeCurve> more = other ? simulate_curve(scene->spec, other->job) : std::nullopt;
-      for (std::size_t at = 0; at < scene->healthy.size(); ++at)
-        curve->push_back(more ? (*more)[at] : scene->healthy[at].seconds);
-    }
+    for (auto scene = scenes.begin() + 1; curve && scene != scenes.end(); ++scene)
+      append_times(*scene, put_into(*scene), *curve);
     if (curve && (!best || target.error_of(*curve) < best->error)) best = {*trial, *curve, target.error_of(*curve)};
     return curve;
   };

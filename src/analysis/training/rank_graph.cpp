@@ -277,7 +277,8 @@ class RankGraphBuilder {
     }
   }
 
-  void add_host_chain() {
+  /// Adds the edges of steps, annotations and, without a GPU, operators. Gives the latter two.
+  std::vector<const RankTrace::Event*> add_edges_of_ranges() {
     std::vector<std::pair<NodeId, NodeId>>& marks = graph_.ranks.back().step_marks;
     marks.resize(steps_.size());
     for (std::size_t step = 0; step < steps_.size(); ++step) {
@@ -292,6 +293,17 @@ class RankGraphBuilder {
       points_.push_back({.time = event.begin});
       points_.push_back({.time = event.end});
     }
+    return ranges;
+  }
+
+  void link_point(const Point& point, NodeId node) {
+    if (point.waits_for) link(*point.waits_for, node);
+    if (point.launches) link(node, *point.launches);
+    if (point.mark != nullptr) *point.mark = node;
+  }
+
+  void add_host_chain() {
+    const std::vector<const RankTrace::Event*> ranges = add_edges_of_ranges();
     // At one moment, the wait comes first, so that its time isn't taken for work.
     std::stable_sort(points_.begin(), points_.end(), [](const Point& a, const Point& b) {
       return std::pair(a.time, !a.waits_for) < std::pair(b.time, !b.waits_for);
@@ -318,9 +330,7 @@ class RankGraphBuilder {
                          .delay = std::numeric_limits<std::int64_t>::max(),
                          .after = node ? std::vector{*node} : std::vector<NodeId>{}});
       }
-      if (point.waits_for) link(*point.waits_for, *node);
-      if (point.launches) link(*node, *point.launches);
-      if (point.mark != nullptr) *point.mark = *node;
+      link_point(point, *node);
     }
   }
 

@@ -253,37 +253,43 @@ class StragglerSearch {
     }
   }
 
+  /// By step; 0 where the rank is not slow.
+  std::vector<double> excesses_of(Resource resource, int trace) {
+    std::vector<double> excesses(steps_);
+    for (std::size_t step = 0; step < steps_; ++step) {
+      const double excess = work_of(resource, trace, step).excess;
+      if (excess > least_excess * job_.measured_step) excesses[step] = excess;
+    }
+    return excesses;
+  }
+
   /// Slow in most steps, or from some step on, or alone in several. A GPU runs many kernels in a step, so one step
   /// tells.
+  bool lasts(Resource resource, const std::vector<double>& excesses, double mean_of_all) const {
+    const std::size_t slow = steps_ - std::count(excesses.begin(), excesses.end(), 0.0);
+    const std::size_t at_the_end = std::find(excesses.rbegin(), excesses.rend(), 0.0) - excesses.rbegin();
+    if (slow < (resource == Resource::gpu && steps_ == 1 ? 1 : 2)) return false;
+    return 4 * slow >= 3 * steps_ || at_the_end >= std::max<std::size_t>(4, steps_ / 2) ||
+           (mean_of(excesses) >= 0.9 * mean_of_all && slow >= 3);
+  }
+
   std::vector<Suspect> lasting_suspects() {
     std::vector<Suspect> suspects;
     for (const Resource resource : {Resource::host, Resource::gpu}) {
-      const auto is_slow = [&](int trace, std::size_t step) {
-        return work_of(resource, trace, step).excess > least_excess * job_.measured_step;
-      };
-      double all_excess = 0;
+      double of_all = 0;
+      for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) of_all += mean_of(excesses_of(resource, trace));
       for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
-        for (std::size_t step = 0; step < steps_; ++step)
-          all_excess += is_slow(trace, step) ? work_of(resource, trace, step).excess : 0;
-      }
-      for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
-        std::vector<double> excesses;
-        std::map<std::uint32_t, double> by_label;
+        const std::vector<double> excesses = excesses_of(resource, trace);
+        if (!lasts(resource, excesses, of_all)) continue;
+        std::map<std::uint32_t, double> by_label = {{0, 0}};
         for (std::size_t step = 0; step < steps_; ++step) {
           const StepWork& work = work_of(resource, trace, step);
-          if (is_slow(trace, step)) excesses.push_back(work.excess);
           for (const auto& [label, factor] : work.factors) by_label[label] += (1 - factor) * work.by_label.at(label);
         }
-        const double excess = std::accumulate(excesses.begin(), excesses.end(), 0.0);
-        const bool several = excesses.size() >= (resource == Resource::gpu && steps_ == 1 ? 1 : 2);
-        std::size_t at_the_end = 0;
-        while (at_the_end < steps_ && is_slow(trace, steps_ - 1 - at_the_end)) ++at_the_end;
-        const bool lasts = 4 * excesses.size() >= 3 * steps_ || at_the_end >= std::max<std::size_t>(4, steps_ / 2) ||
-                           (excess >= 0.9 * all_excess && excesses.size() >= 3);
-        if (!several || !lasts) continue;
         const auto most =
             std::max_element(by_label.begin(), by_label.end(), [](auto& a, auto& b) { return a.second < b.second; });
-        suspects.push_back({resource, trace, excess / static_cast<double>(steps_), most->first, most->second / excess});
+        const double excess = mean_of(excesses);
+        suspects.push_back({resource, trace, excess, most->first, most->second / static_cast<double>(steps_) / excess});
       }
     }
     return suspects;
