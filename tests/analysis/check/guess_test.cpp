@@ -139,8 +139,8 @@ TEST(Guess, AHostWithFewerActivePortsIsNamedAndNeverPasses) {
   const std::string whole = ibstat_of(8, 400);
   const std::string down = std::string(whole).replace(whole.rfind("Active"), 6, "Down");
   const std::string rule = "---------------\n";
-  for (const std::string& listing : {rule + "a,b,d (3)\n" + rule + whole + rule + "c\n" + rule + down,
-                                     "[root@a ~]# ibstat\n" + whole + "$ ssh root@c ibstat\n" + ibstat_of(7, 400)}) {
+  for (const std::string& listing : {text("{0}a,b,d (3)\n{0}{1}{0}c\n{0}{2}", rule, whole, down),
+                                     text("[root@a ~]# ibstat\n{}$ ssh root@c ibstat\n{}", whole, ibstat_of(7, 400))}) {
     const Check fast = check_texts({log_of(four_nodes(385)), listing});
     EXPECT_EQ(fast.verdict, Verdict::unjudged);
     EXPECT_THAT(said_as(fast, "missing-hardware"), HasSubstr("ports on c than"));

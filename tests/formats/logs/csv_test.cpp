@@ -17,6 +17,7 @@ TEST(CsvLog, ReadsATableHoweverItWasSaved) {
            "size,count,time\n(B),(elements),(us)\n1024,256,12.5\n1048576,262144,1250.25\n",
            ",size,time,algbw\n0,1024,12.5,0.08\n1,1048576,1250.25,0.84\n",
            "bytes;time_us\n1\u2009024;12,5\n1 048 576;1\u2009250,25\n",
+           // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the longer tables take two lines
            "Results:\n\n| size | time (us) |\n|---:|:--|\n| 1 KiB | **12.5** |\n| 1MiB | 1250.25 |\n\nAny "
            "idea?\n\n|a|b|\n|1|2|\n",
            "bytes | time_us\n--- | ---\n1024 | 12.5\n1048576 | 1,250.25\n",
