@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "hardware/keys.h"
+#include "hardware/parts.h"
 
 namespace ringside {
 namespace {
@@ -64,6 +65,8 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   std::string name = lower(trim(key));
   // A level's name may have hyphens; a key has underscores.
   std::replace(name.begin() + static_cast<std::ptrdiff_t>(name.rfind('.') + 1), name.end(), '-', '_');
+  // NCCL's own variables stand for the keys of their names.
+  if (name.starts_with("nccl_") && spec.find("constants." + name) == nullptr) name[4] = '.';
   if (spec.find("constants." + name) != nullptr) return "constants." + name;
   const std::vector<std::string> possible = possible_paths(spec);
   if (spec.find(name) != nullptr || std::find(possible.begin(), possible.end(), name) != possible.end()) return name;
@@ -76,7 +79,8 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   // That one level has switches that add says nothing of which level is meant.
   if (found.empty() || name == "reduction") found = paths_ending_in(possible, name);
   // Without a level's name, these mean the outermost level.
-  const bool of_fabric = name == "oversubscription" || name == "routing" || name == "seed" || name == "topology";
+  const bool of_fabric = name == "oversubscription" || name == "routing" || name == "seed" || name == "topology" ||
+                         (name == "nodes_per_leaf" && paths_ending_in(present, name).empty());
   if (of_fabric && !spec.level_names().empty()) return text("levels.{}.{}", spec.level_names().back(), name);
   if (found.size() == 1) return found[0];
   if (!found.empty()) throw InputError(text("{} is ambiguous; expected one of: {}", in_quotes(key), join(found, ", ")));
@@ -101,6 +105,9 @@ void apply(MachineSpec& spec, const Override& change) {
   setting->place = {spec.file};
   setting->source = "set on the command line";
   setting->datasheet.clear();
+  setting->part_value.clear();
+  setting->overridden = true;
+  if (names_part(path)) exchange_part(spec, path);
 }
 
 }  // namespace ringside

@@ -18,12 +18,20 @@ struct Setting {
   std::string datasheet;  // the value before any measurement was seen, if it differs
   std::string least;      // with `most`, the physical range within which fit may move the value
   std::string most;
+  std::string part_value;   // as a part of the catalogue gave it; empty for the machine's own values
+  bool overridden = false;  // by apply()
+
+  bool is_inherited() const { return !part_value.empty() && value == part_value; }
 };
+
+struct Catalogue;
 
 /// A machine as its file describes it: small, and cheap to copy and to edit.
 struct MachineSpec {
   std::string file;
-  std::vector<Setting> settings;  // in the file's order, which is also that of the levels
+  std::vector<Setting> settings;              // in the file's order, which is also that of the levels
+  const Catalogue& (*catalogue)() = nullptr;  // a function, so that it is read only if a part is named
+  std::vector<std::string> notes;  // of a machine that was made from dumps: what was read, and what was assumed
 
   /// By its exact path; null if there is none.
   const Setting* find(std::string_view path) const;

@@ -4,6 +4,7 @@
 // over that line changes gently from size to size. Where it jumps, the sizes on the high side are slow.
 // The second holds each size against the prediction, with a margin that is wider where latency rules.
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "analysis/check/facts.h"
@@ -20,7 +21,9 @@ namespace {
 constexpr double most_gpu_jump = 3;
 constexpr double most_cpu_jump = 4;
 constexpr double failing_jump = 8;
-constexpr double failing_slowdown = 4;  // of sizes that bandwidth rules, against the prediction
+constexpr std::uint64_t wide_band = 64;      // its largest size over its smallest
+constexpr double failing_slowdown = 4;       // of sizes that bandwidth rules, against the prediction
+constexpr double failing_wide_slowdown = 6;  // of a wide band, on geometric average
 
 /// Neighbouring sizes of a curve, and by how many times they are slower than they should be.
 struct Band {
@@ -29,7 +32,14 @@ struct Band {
   double factor = 0;
   const Row* neighbour = nullptr;  // on the other side of the jump
   bool in_place = false;
+  double log_sum = 0;  // of the slowdowns against the prediction
+  int sizes_summed = 0;
 
+  /// A slower network stack would show at the smallest sizes too, so it can't explain such a band.
+  bool is_wide_and_slow() const {
+    return neighbour != nullptr && neighbour < first && last->total_bytes >= wide_band * first->total_bytes &&
+           log_sum > sizes_summed * std::log(failing_wide_slowdown);
+  }
   std::string sizes() const {
     return first == last ? "at " + size_of_row(*first) : text("from {} to {}", size_of_row(*first), size_of_row(*last));
   }
@@ -101,7 +111,7 @@ std::optional<Finding> jump_finding(const Subject& subject, const Variety& varie
   if (!band) return std::nullopt;
   // Libraries tune a few small sizes badly on healthy machines too.
   const bool wide =
-      band->last->total_bytes > most_small_bytes || band->last->total_bytes >= 64 * band->first->total_bytes;
+      band->last->total_bytes > most_small_bytes || band->last->total_bytes >= wide_band * band->first->total_bytes;
   const Row& edge = band->neighbour < band->first ? *band->first : *band->last;
   return Finding{
       Code::slow_sizes,
@@ -127,9 +137,13 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
     const double slowdown = confirmed_seconds(*row) / due.seconds;
     Band& open = bands.back();
     if (slowdown > allowed_slowdown(subject.margins, row->total_bytes)) {
-      open = {open.first != nullptr ? open.first : &*row, &*row,
+      open = {open.first != nullptr ? open.first : &*row,
+              &*row,
               open.first != nullptr ? std::min(open.factor, slowdown) : slowdown,
-              open.first != nullptr ? open.neighbour : before};
+              open.first != nullptr ? open.neighbour : before,
+              false,
+              open.log_sum + std::log(slowdown),
+              open.sizes_summed + 1};
     } else if (open.first != nullptr) {
       if (open.neighbour == nullptr) open.neighbour = &*row;
       bands.emplace_back();
@@ -143,31 +157,34 @@ std::optional<Band> band_below_prediction(const Subject& subject) {
     const auto [less, more] = std::minmax(band.first->total_bytes, band.neighbour->total_bytes);
     return more <= 8 * less;
   });
-  const auto worst = std::max_element(bands.begin(), bands.end(), [](auto& a, auto& b) { return a.factor < b.factor; });
+  const auto worst = std::max_element(bands.begin(), bands.end(), [](auto& a, auto& b) {
+    return std::pair(a.is_wide_and_slow(), a.factor) < std::pair(b.is_wide_and_slow(), b.factor);
+  });
   return worst == bands.end() ? std::nullopt : std::optional(*worst);
 }
 
 Finding prediction_finding(const Subject& subject, const Band& band) {
   const bool latency = band.first->total_bytes <= most_small_bytes;
-  const bool fails = subject.simulated()->gpus && band.first->total_bytes > most_middle_bytes &&
-                     band.first != band.last && band.factor > failing_slowdown;
+  const bool large = band.first->total_bytes > most_middle_bytes && band.first != band.last;
+  const bool fails =
+      subject.simulated()->gpus && ((large && band.factor > failing_slowdown) || band.is_wide_and_slow());
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
   const bool uses_network = ports_of(*subject.simulated()).count > 0;
-  return {
-      latency ? Code::high_latency : Code::slow_sizes,
-      fails                      ? Severity::error
-      : has_threshold && latency ? Severity::info
-                                 : Severity::warning,
-      text("{} takes at least {:.1f} times as long as expected on {}{}: {} at {}.{}", describe(subject.run),
-           band.factor, subject.machine_name(), band.first == band.last ? "" : " " + band.sizes(),
-           format_seconds(band.first->seconds), size_of_row(*band.first),
-           latency && uses_network
-               ? " That is a fault on RDMA, but usual on network stacks such as EFA and TCPX, which the model lacks."
-               : ""),
-      latency ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
+  return {latency && !fails ? Code::high_latency : Code::slow_sizes,
+          fails                      ? Severity::error
+          : has_threshold && latency ? Severity::info
+                                     : Severity::warning,
+          text("{} takes at least {:.1f} times as long as expected on {}{}: {} at {}.{}", describe(subject.run),
+               band.factor, subject.machine_name(), band.first == band.last ? "" : " " + band.sizes(),
+               format_seconds(band.first->seconds), size_of_row(*band.first),
+               latency && uses_network ? " That is a fault on RDMA, but usual on other network stacks: give --set "
+                                         "stack=efa, tcpx, tcpxo or the like."
+                                       : ""),
+          latency
+              ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
                 "calibrate the machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."
               : "Repeat the run, and force each algorithm and protocol at those sizes.",
-      {subject.place_of(*band.first), subject.place_of(*band.last)}};
+          {subject.place_of(*band.first), subject.place_of(*band.last)}};
 }
 
 }  // namespace

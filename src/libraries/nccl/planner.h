@@ -9,6 +9,8 @@
 
 namespace ringside {
 
+/// "ring", "nvls-tree".
+std::string_view name_of(NcclAlgorithm algorithm);
 bool nccl_has(Collective collective);
 bool is_nccl_algorithm(Collective collective, const std::string& typed);
 
@@ -31,6 +33,7 @@ class NcclPlanner {
   /// The name for what the user typed. Throws an InputError for an unknown one.
   std::string resolve(const std::string& typed) const;
   /// With an available algorithm, or with the tuner's choice if `algorithm` is empty.
+  NcclChoice choose(const std::string& algorithm, double bytes) const;
   NcclCall plan(const std::string& algorithm, std::uint64_t total_bytes) const;
 
   // The schedules and endpoints alone, by group.
@@ -48,7 +51,8 @@ class NcclPlanner {
     std::vector<std::vector<EndpointId>> endpoints;
   };
 
-  std::size_t algorithm_count() const;
+  bool is_offered(NcclAlgorithm algorithm) const;
+  bool offers_ll128(NcclAlgorithm algorithm) const;
   std::string why_unavailable(NcclAlgorithm algorithm) const;
   std::vector<NcclChoice> candidates(const std::string& forced) const;
   void place(NcclAlgorithm algorithm, Placed& placed) const;
@@ -56,6 +60,7 @@ class NcclPlanner {
   NcclCall plan_exchange(const std::string& algorithm, std::uint64_t message_bytes) const;
 
   std::optional<Protocol> protocol_;
+  std::vector<NcclChoice> own_choices_;  // the candidates where no algorithm is forced
   mutable std::array<Placed, nccl_algorithm_count> placed_;
 };
 
