@@ -4,12 +4,12 @@ include(CMakePackageConfigHelpers)
 install(TARGETS ringside ringside_library)
 install(DIRECTORY include/ringside TYPE INCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs examples machines TYPE DOC USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs examples machines models TYPE DOC USE_SOURCE_PERMISSIONS)
 
 # The licences of what is linked into `ringside`, as Debian's packages state them.
 foreach(package libc6 libcli11-dev libfmt-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev libboost-dev
                 libeigen3-dev libkainjow-mustache-dev libjs-chart.js libarchive-dev nettle-dev liblzma-dev libzstd-dev
-                libbz2-dev libutfcpp-dev rapidjson-dev)
+                libbz2-dev libutfcpp-dev rapidjson-dev libprotozero-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
           OPTIONAL)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ringside/licences RENAME ${package} OPTIONAL

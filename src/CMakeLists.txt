@@ -40,6 +40,8 @@ set_source_files_properties(core/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 
 file(GLOB machine_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/machines/*.yaml)
 ringside_embed(formats builtin_machine_files ${machine_files})
+file(GLOB model_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.json)
+ringside_embed(formats builtin_model_files ${model_files})
 file(GLOB page_files CONFIGURE_DEPENDS report/html/*)
 ringside_embed(report html_files ${page_files} ${RINGSIDE_CHART_JS})
 

@@ -1,11 +1,14 @@
-// Runs a workload. Each stream of each rank is a task that takes its operations in order: it waits for an operation's
-// dependencies, begins it, and blocks until it has ended. The n-th collective that each member begins on a group is the
-// same call, as in MPI and NCCL.
+// Runs a workload. Each operation counts the dependencies that have not ended; on a stream that keeps its order, the
+// operation before it is one of them. Each stream of each rank is a task that takes the first of its ready operations,
+// begins it, and blocks until it has ended. The n-th collective that each member begins on a group is the same call, as
+// in MPI and NCCL.
 
 #include "execute/execute.h"
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
+#include <queue>
 #include <set>
 
 #include "core/error.h"
@@ -22,46 +25,43 @@ class WorkloadRun {
         libraries_(machine, settings),
         simulation_(machine, exact_tolerance),
         collectives_(simulation_),
-        ended_(workload.operations.size()) {
+        states_(workload.operations.size()),
+        spare_streams_(workload.hosts.size()) {
     // Jobs may share a GPU, as long as no group holds it twice.
     const std::set<EndpointId> hosts(workload.hosts.begin(), workload.hosts.end());
     send_costs_ = libraries_.send_costs({hosts.begin(), hosts.end()});
     for (const std::vector<int>& ranks : workload.groups) add_group(ranks);
-    for (std::size_t at = 0; at < workload.operations.size(); ++at) {
-      const Operation& operation = workload.operations[at];
-      streams_.try_emplace({operation.rank, operation.stream}, *this).first->second.operations.push_back(at);
-    }
-    for (auto& [name, stream] : streams_) {
-      stream.endpoint = workload.hosts.at(name.first);
-      stream.costs = send_costs_.get();
-      simulation_.add(stream);
-    }
+    link_operations();
     result_.operations.resize(workload.operations.size());
   }
 
   Execution run() {
-    simulation_.run();
-    if (const std::size_t stuck = std::find(ended_.begin(), ended_.end(), false) - ended_.begin();
-        stuck < ended_.size()) {
-      const Operation& operation = workload_.operations[stuck];
-      throw InputError(text("the workload deadlocks: operation {}, on stream {} of rank {}, never ends", stuck,
-                            operation.stream, operation.rank));
+    for (std::size_t at = 0; at < states_.size(); ++at) {
+      if (states_[at].awaited == 0) make_ready(at);
     }
+    simulation_.run();
+    throw_if_deadlocked();
     result_.messages = simulation_.message_count();
+    result_.links = simulation_.link_use();
     return std::move(result_);
   }
 
  private:
   struct Stream final : Task {
+    enum class Stage : std::uint8_t { parked, choose, begin, end };
+
     explicit Stream(WorkloadRun& whole) : run(whole) {}
     void resume() override { run.advance(*this); }
 
     WorkloadRun& run;
-    std::vector<std::size_t> operations;
-    std::size_t next = 0;
-    // How far that one has come.
-    bool prepared = false;
-    bool begun = false;
+    std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
+    std::size_t current = 0;
+    Stage stage = Stage::choose;
+  };
+  struct State {
+    Stream* stream = nullptr;  // null for an operation that has none
+    std::uint32_t awaited = 0;
+    bool ended = false;
   };
   struct Group {
     Communicator communicator;
@@ -83,30 +83,79 @@ class WorkloadRun {
                        std::vector<std::size_t>(ranks.size())});
   }
 
-  void advance(Stream& stream) {
-    while (!stream.blocked() && stream.next < stream.operations.size()) {
-      const std::size_t at = stream.operations[stream.next];
-      if (std::exchange(stream.begun, false)) {
-        end(at);
-        ++stream.next;
-        continue;
-      }
-      for (const std::size_t other : workload_.operations[at].after) {
-        if (ended_.at(other)) continue;
-        waiting_.emplace(other, &stream);
-        Simulation::hold(stream);
-      }
-      if (stream.blocked()) return;
+  Stream& add_stream(int rank) {
+    Stream& stream = streams_.emplace_back(*this);
+    stream.endpoint = workload_.hosts.at(rank);
+    stream.costs = send_costs_.get();
+    simulation_.add(stream);
+    return stream;
+  }
+
+  void link_operations() {
+    std::map<std::pair<int, int>, Stream*> named;  // by rank and stream
+    std::vector<std::pair<std::size_t, std::size_t>> edges;
+    for (std::size_t at = 0; at < states_.size(); ++at) {
       const Operation& operation = workload_.operations[at];
-      if (!std::exchange(stream.prepared, true)) {
-        result_.operations[at].begin_seconds = simulation_.now();
-        if (operation.kind == Operation::Kind::send) simulation_.pay_send_overhead(stream, operation.bytes, true);
-        if (stream.blocked()) return;
+      for (const std::size_t before : operation.after) edges.emplace_back(before, at);
+      if (operation.stream == Operation::no_stream) continue;
+      Stream*& stream = named[{operation.rank, operation.stream}];
+      if (stream == nullptr) {
+        stream = &add_stream(operation.rank);
+      } else if (workload_.streams_keep_order) {
+        edges.emplace_back(stream->current, at);
       }
-      stream.prepared = false;
-      stream.begun = true;
-      begin(stream, operation);
+      stream->current = at;
+      states_[at].stream = stream;
     }
+    first_successors_.resize(states_.size() + 1);
+    for (const auto& [before, after] : edges) {
+      ++first_successors_.at(before);
+      ++states_[after].awaited;
+    }
+    std::partial_sum(first_successors_.begin(), first_successors_.end(), first_successors_.begin());
+    successors_.resize(edges.size());
+    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) successors_[--first_successors_[edge->first]] = edge->second;
+  }
+
+  void make_ready(std::size_t operation) {
+    Stream* stream = states_[operation].stream;
+    if (stream == nullptr) {
+      // A message outlives the stream that sent it, so a stream is used again only by the same rank.
+      const int rank = workload_.operations[operation].rank;
+      std::vector<Stream*>& spare = spare_streams_.at(rank);
+      if (spare.empty()) spare.push_back(&add_stream(rank));
+      stream = spare.back();
+      spare.pop_back();
+    }
+    stream->ready.push(operation);
+    if (stream->stage != Stream::Stage::parked) return;
+    stream->stage = Stream::Stage::choose;
+    simulation_.restart(*stream);
+  }
+
+  void advance(Stream& stream) {
+    while (!stream.blocked() && stream.stage != Stream::Stage::parked) {
+      if (stream.stage == Stream::Stage::choose) {
+        choose(stream);
+      } else if (stream.stage == Stream::Stage::begin) {
+        stream.stage = Stream::Stage::end;
+        begin(stream, workload_.operations[stream.current]);
+      } else {
+        stream.stage = Stream::Stage::choose;
+        end(stream);
+      }
+    }
+  }
+
+  void choose(Stream& stream) {
+    stream.stage = stream.ready.empty() ? Stream::Stage::parked : Stream::Stage::begin;
+    if (stream.ready.empty()) return;
+    stream.current = stream.ready.top();
+    stream.ready.pop();
+    stream.transfer_seconds = stream.overhead_seconds = stream.add_seconds = 0;
+    result_.operations[stream.current].begin_seconds = simulation_.now();
+    const Operation& operation = workload_.operations[stream.current];
+    if (operation.kind == Operation::Kind::send) simulation_.pay_send_overhead(stream, operation.bytes, true);
   }
 
   void begin(Stream& stream, const Operation& operation) {
@@ -122,6 +171,8 @@ class WorkloadRun {
       case Operation::Kind::receive:
         return simulation_.await(stream,
                                  simulation_.receive(stream, {0, operation.peer, operation.rank, operation.tag}));
+      case Operation::Kind::flow:
+        return simulation_.stream(stream, flow_of(workload_.flows.at(operation.flow)), 0);
       case Operation::Kind::wait:
         return;
     }
@@ -138,10 +189,29 @@ class WorkloadRun {
     collectives_.await(stream, collectives_.start(stream, std::move(call)));
   }
 
-  void end(std::size_t operation) {
-    ended_[operation] = true;
-    result_.seconds = result_.operations[operation].end_seconds = simulation_.now();
-    while (const auto waiter = waiting_.extract(operation)) simulation_.wake(*waiter.mapped());
+  void end(Stream& stream) {
+    const std::size_t at = stream.current;
+    states_[at].ended = true;
+    result_.seconds = result_.operations[at].end_seconds = simulation_.now();
+    result_.operations[at].transfer_seconds = stream.transfer_seconds + stream.overhead_seconds + stream.add_seconds;
+    if (states_[at].stream == nullptr) spare_streams_[workload_.operations[at].rank].push_back(&stream);
+    for (std::size_t edge = first_successors_[at]; edge < first_successors_[at + 1]; ++edge) {
+      if (--states_[successors_[edge]].awaited == 0) make_ready(successors_[edge]);
+    }
+  }
+
+  void throw_if_deadlocked() const {
+    const auto stuck = std::find_if(states_.begin(), states_.end(), [](const State& state) { return !state.ended; });
+    if (stuck == states_.end()) return;
+    const Operation& operation = workload_.operations[stuck - states_.begin()];
+    Deadlock deadlock(text("the workload deadlocks: operation {}, on stream {} of rank {}, never ends",
+                           stuck - states_.begin(), operation.stream, operation.rank));
+    deadlock.seconds = simulation_.now();
+    for (const Stream& stream : streams_) {
+      if (stream.blocked()) deadlock.blocked.push_back(stream.current);
+    }
+    std::sort(deadlock.blocked.begin(), deadlock.blocked.end());
+    throw Deadlock(deadlock);
   }
 
   const Workload& workload_;
@@ -150,9 +220,11 @@ class WorkloadRun {
   std::deque<Group> groups_;
   Simulation simulation_;
   CollectiveRunner collectives_;
-  std::map<std::pair<int, int>, Stream> streams_;  // by rank and stream
-  std::multimap<std::size_t, Stream*> waiting_;    // by the operation that they wait for
-  std::vector<bool> ended_;
+  std::deque<Stream> streams_;
+  std::vector<State> states_;                       // by operation
+  std::vector<std::vector<Stream*>> spare_streams_;  // by rank, for operations that have none
+  std::vector<std::size_t> successors_;
+  std::vector<std::size_t> first_successors_;  // by operation, a place in successors_
   std::uint32_t calls_begun_ = 0;
   Execution result_;
 };

@@ -32,6 +32,11 @@ void shorten_stream(FluidForm& fluid, double seconds) {
   fluid.stream_seconds = seconds;
 }
 
+Flow flow_of(const FluidForm& fluid) {
+  if (fluid.bytes <= 0 || fluid.stream_seconds <= 0) return {.latency_seconds = fluid.fill_seconds + fluid.stream_seconds};
+  return {fluid.hops, fluid.bytes, fluid.fill_seconds, fluid.bytes / fluid.stream_seconds, fluid.weight};
+}
+
 void FluidCalls::join(std::uint32_t number, const std::shared_ptr<const CollectivePlan>& plan, int member, Task& task) {
   OpenCall& call = open_[number];
   if (!call.plan) {
@@ -98,11 +103,7 @@ void FluidCalls::FlowTask::resume() {
   }
   start_time = simulation.now();
   const FluidForm& fluid = *call.plan->fluid;
-  Flow flow{.latency_seconds = fluid.fill_seconds + fluid.stream_seconds};
-  if (fluid.bytes > 0 && fluid.stream_seconds > 0) {
-    flow = {fluid.hops, fluid.bytes, fluid.fill_seconds, fluid.bytes / fluid.stream_seconds, fluid.weight};
-  }
-  simulation.stream(*this, flow, static_cast<std::uint64_t>(fluid.messages));
+  simulation.stream(*this, flow_of(fluid), static_cast<std::uint64_t>(fluid.messages));
 }
 
 }  // namespace ringside

@@ -14,6 +14,8 @@ namespace ringside {
 double set_links(FluidForm& fluid, const Machine& machine, std::vector<Hop> hops);
 /// Moves time from the stream to the fill, until the stream is no longer than `seconds`.
 void shorten_stream(FluidForm& fluid, double seconds);
+/// As the engine takes it. It refers to the form's hops.
+Flow flow_of(const FluidForm& fluid);
 
 /// Runs plans in their fluid form.
 class FluidCalls {

@@ -1,5 +1,6 @@
 #include "report/timeline.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -79,6 +80,37 @@ void TimelineFile::finish(const JobProfile& job) {
                                     text("rank {}{}", rank.rank, rank.host.empty() ? "" : " on " + rank.host)));
     file_.write(&rank == &job.ranks.back() ? "\n]}\n" : ",\n");
   }
+  file_.commit();
+}
+
+void TimelineFile::finish(const Gantt& chart) {
+  struct Thread {
+    int number = 0;
+    double free_from = 0;
+  };
+  std::map<std::pair<int, std::string>, std::vector<Thread>> lanes;
+  std::vector<int> thread_counts(chart.processes.size());
+  std::vector<const Gantt::Bar*> bars;
+  bars.reserve(chart.bars.size());
+  for (const Gantt::Bar& bar : chart.bars) bars.push_back(&bar);
+  std::stable_sort(bars.begin(), bars.end(), [](auto* a, auto* b) { return a->begin_seconds < b->begin_seconds; });
+  for (const Gantt::Bar* bar : bars) {
+    const double begin = timeline_nanoseconds(bar->begin_seconds);
+    const double end = timeline_nanoseconds(bar->end_seconds);
+    if (end <= begin) continue;
+    std::vector<Thread>& threads = lanes[{bar->process, bar->lane}];
+    auto thread = std::find_if(threads.begin(), threads.end(), [&](const Thread& one) { return one.free_from <= begin; });
+    if (thread == threads.end()) {
+      thread = threads.insert(thread, {thread_counts[bar->process]++});
+      file_.write(timeline_name_event("thread", bar->process, thread->number, bar->lane) + ",\n");
+    }
+    thread->free_from = end;
+    file_.write(text(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}},{})", as_json_string(bar->name),
+                     bar->process + 1, thread->number + 1, begin / 1e3, (end - begin) / 1e3, "\n"));
+  }
+  for (int process = 0; process < std::ssize(chart.processes); ++process)
+    file_.write((process > 0 ? ",\n" : "") + timeline_name_event("process", process, 0, chart.processes[process]));
+  file_.write("\n]}\n");
   file_.commit();
 }
 

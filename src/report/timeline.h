@@ -4,6 +4,7 @@
 
 #include "execute/replay/replay.h"
 #include "formats/output_file.h"
+#include "records/gantt.h"
 
 namespace ringside {
 
@@ -19,6 +20,8 @@ class TimelineFile {
   void finish(const ReplayResult& result);
   /// Writes a whole training job, with a process per rank, and puts the file in place.
   void finish(const JobProfile& job);
+  /// Likewise. Bars that overlap on a lane get further threads.
+  void finish(const Gantt& chart);
 
  private:
   OutputFile file_;

@@ -11,7 +11,9 @@ namespace ringside {
 /// One thing that a rank does. It starts when the operation before it on its stream has ended, and all those in
 /// `after`.
 struct Operation {
-  enum class Kind : std::uint8_t { compute, collective, send, receive, wait };
+  enum class Kind : std::uint8_t { compute, collective, send, receive, wait, flow };
+  /// In place of a stream: the operation runs beside all others.
+  static constexpr int no_stream = -1;
 
   Kind kind = Kind::wait;  // a wait does nothing but hold up its stream until `after` has ended
   int rank = 0;
@@ -26,6 +28,8 @@ struct Operation {
   int peer = 0;  // the other rank of a send or a receive
   int tag = 0;
   double bytes = 0;  // of a send
+
+  int flow = 0;  // a place in Workload::flows
 };
 
 /// A graph of operations. Jobs that share a machine are ranks that no group or message joins.
@@ -33,6 +37,10 @@ struct Workload {
   std::vector<EndpointId> hosts;         // by rank
   std::vector<std::vector<int>> groups;  // the rank of each member; each group is a communicator
   std::vector<Operation> operations;     // each stream's in its order
+  /// Traffic that is folded already, for a rank that stands for many alike ones with all their groups.
+  std::vector<FluidForm> flows;
+  /// If false, a stream that falls idle takes the first of its operations whose dependencies have ended.
+  bool streams_keep_order = true;
 };
 
 /// Adds a job in which each group makes the same call so many times, back to back, as a benchmark does. Its operations

@@ -1,0 +1,78 @@
+#pragma once
+
+// A pipeline stage is simulated as one rank. Its traffic is that of all its groups at once, which NCCL's planner and
+// folding time on the machine's real links. Of those links, the step keeps only the busiest of each class.
+
+#include <array>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/collective.h"
+#include "libraries/plan.h"
+#include "workload/step/training.h"
+
+namespace ringside {
+
+/// Calls back to back, when nothing else runs.
+struct Load {
+  static constexpr std::size_t link_classes = 16;  // any further ones count as the last
+
+  double fill_seconds = 0;
+  double stream_seconds = 0;
+  std::array<double, link_classes> busy_seconds{};
+  std::string_view limit;  // what holds back the longest of the calls; it lives as long as the StepNetwork
+  double limit_seconds = 0;
+
+  double seconds() const { return fill_seconds + stream_seconds; }
+  void add(const Load& calls, double count);
+};
+
+/// Groups whose members are `stride` ranks apart, and which together fill a stage.
+struct RankGroups {
+  int stride = 1;
+  int members = 1;
+};
+
+/// A stage's ranks, and how many ranks the job puts into each NVLink domain.
+struct StageRanks {
+  int per_domain = 1;
+  int first = 0;
+  int count = 1;
+};
+
+int ranks_in_nvlink_domain(const Shape& shape);
+
+/// Times traffic on one machine, and remembers the results. It serves one thread.
+class StepNetwork {
+ public:
+  /// The machine must run NCCL, and outlive this.
+  explicit StepNetwork(const Machine& hardware);
+
+  const Machine& machine;
+
+  /// Leaves some GPUs of each domain idle where that keeps groups whole, if the machine has enough.
+  int ranks_per_domain(const Layout& layout) const;
+  EndpointId host_of(int per_domain, int rank) const { return hosts_[rank / per_domain * domain_ + rank % per_domain]; }
+
+  /// One call by all the groups. A `rough` one is scaled from a similar size, on as few groups as share their NICs.
+  Load collective(StageRanks stage, RankGroups groups, Collective collective, double bytes, bool rough);
+  /// Each rank sends to its counterpart in the stage that begins at `first_peer`.
+  Load sends(StageRanks stage, int first_peer, double bytes);
+
+ private:
+  Load fold(StageRanks stage, RankGroups groups, Collective collective, double bytes);
+  void charge(Load& load, LinkId link, double bytes) const;
+
+  int domain_;
+  std::vector<EndpointId> hosts_;
+  std::map<std::tuple<int, int, int, int, int, Collective, double>, Load> collectives_;
+  std::map<std::tuple<int, int, int, int, double>, Load> sends_;
+  std::shared_ptr<CostModel> send_costs_;
+  std::set<std::string> limits_;
+};
+
+}  // namespace ringside
