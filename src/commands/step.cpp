@@ -26,7 +26,8 @@ std::optional<int> gpus_asked_for(const StepSettings& settings, const MachineReq
   const LayoutChoices& layout = settings.layout;
   if (settings.gpus || machine.loaded || overrides_key(machine, "nodes") || !layout.dp) return settings.gpus;
   const double product = 1.0 * *layout.dp * layout.tp.value_or(1) * layout.pp.value_or(1) * layout.cp.value_or(1);
-  if (product > most_ranks) throw InputError(text("the degrees make more than the limit of {} GPUs", with_commas(most_ranks)));
+  if (product > most_ranks)
+    throw InputError(text("the degrees make more than the limit of {} GPUs", with_commas(most_ranks)));
   return static_cast<int>(product);
 }
 
@@ -34,18 +35,23 @@ std::unique_ptr<StepSite> step_site(MachineRequest request, std::optional<int> g
   auto loaded = gpus ? load_for_ranks(request, *gpus) : load(request);
   const Shape shape = loaded->machine.shape;
   if (!loaded->machine.nccl)
-    throw InputError(text("{} has no GPUs; step needs a machine with an 'nccl' section", in_quotes(loaded->machine.name)));
+    throw InputError(
+        text("{} has no GPUs; step needs a machine with an 'nccl' section", in_quotes(loaded->machine.name)));
   if (shape.ranks_per_node > shape.hosts_per_node)
     throw InputError(text("step needs a GPU for each rank, and a node has {}", counted(shape.hosts_per_node, "GPU")));
   const int held = shape.nodes * shape.ranks_per_node;
-  if (gpus > held) throw InputError(text("the job needs {}, and the machine has {}", counted(gpus.value_or(0), "GPU"), with_commas(held)));
+  if (gpus > held)
+    throw InputError(
+        text("the job needs {}, and the machine has {}", counted(gpus.value_or(0), "GPU"), with_commas(held)));
 
   // Where the user gives only the job's size, a scheduler is taken to find it a power of two of GPUs in each rack.
   const int job = gpus.value_or(held);
   const int domain = ranks_in_nvlink_domain(shape);
   const auto usable = static_cast<int>(std::bit_floor(static_cast<unsigned>(domain)));
-  if (!request.loaded && gpus.has_value() != overrides_key(request, "nodes") && domain > shape.ranks_per_node && job > domain && job % domain != 0) {
-    request.overrides.push_back({"nodes", std::to_string((job + usable - 1) / usable * (domain / shape.ranks_per_node))});
+  if (!request.loaded && gpus.has_value() != overrides_key(request, "nodes") && domain > shape.ranks_per_node &&
+      job > domain && job % domain != 0) {
+    request.overrides.push_back(
+        {"nodes", std::to_string((job + usable - 1) / usable * (domain / shape.ranks_per_node))});
     loaded = load(request);
   }
   return std::make_unique<StepSite>(std::move(loaded), job);
@@ -56,8 +62,9 @@ Training training_on(const StepSite& site, const Transformer& model, const StepS
   const Machine& machine = site.loaded->machine;
   const GpuRates gpu = gpu_rates(machine.shape.host_model, settings.gpu);
   if (gpu.flops_per_second == 0 || gpu.memory_bytes_per_second == 0 || gpu.memory_bytes == 0) {
-    throw InputError(text("the rates of {}'s GPU, {}, are unknown; give --gpu NAME, or --gpu-flops, --gpu-bandwidth and --gpu-memory",
-                          in_quotes(machine.name), in_quotes(gpu.name)));
+    throw InputError(text(
+        "the rates of {}'s GPU, {}, are unknown; give --gpu NAME, or --gpu-flops, --gpu-bandwidth and --gpu-memory",
+        in_quotes(machine.name), in_quotes(gpu.name)));
   }
   const Precision precision = settings.software.precision;
   if ((precision == Precision::fp8 && gpu.fp8_speedup == 0) || (precision == Precision::fp4 && gpu.fp4_speedup == 0))
@@ -65,7 +72,8 @@ Training training_on(const StepSite& site, const Transformer& model, const StepS
   return {model, *settings.sequence, *settings.global_batch, site.gpus, gpu, settings.software, settings.constants};
 }
 
-StepPrediction::Calibration calibrate(const StepRequest& request, const Transformer& model, double measured_seconds, double& scale) {
+StepPrediction::Calibration calibrate(const StepRequest& request, const Transformer& model, double measured_seconds,
+                                      double& scale) {
   MachineRequest machine = request.machine;
   std::vector<Override> given = request.settings;
   for (const auto& [key, value] : request.measured_at) {
@@ -80,7 +88,8 @@ StepPrediction::Calibration calibrate(const StepRequest& request, const Transfor
       machine.overrides.push_back({machine_key(key), value});
     }
   }
-  if (machine.file.name.empty()) throw InputError("name the measured step's machine, with --machine or --measured-at machine=M");
+  if (machine.file.name.empty())
+    throw InputError("name the measured step's machine, with --machine or --measured-at machine=M");
   const StepSettings settings = step_settings(given);
   const std::unique_ptr<StepSite> site = step_site(machine, gpus_asked_for(settings, machine));
   const Training training = training_on(*site, model, settings);
@@ -113,7 +122,8 @@ class StepPoints {
     if (!site_ || site_key != site_key_) site_ = step_site(point.machine, site_key.second);
     site_key_ = site_key;
     const Training training = training_on(*site_, model_, settings);
-    return {site_->loaded->machine.name, point.labels, training, search_layouts(training, settings.layout, site_->network), calibration_};
+    return {site_->loaded->machine.name, point.labels, training,
+            search_layouts(training, settings.layout, site_->network), calibration_};
   }
 
   /// Of the point that was predicted last.
@@ -137,7 +147,8 @@ std::vector<StepPrediction> step(const StepRequest& request, const Context& cont
     if (find_step_key(sweep.key) != nullptr) own_keys.push_back(sweep.key);
   }
   const std::vector<SweepPoint> points = sweep_points(request.machine, request.sweeps, own_keys);
-  if (request.timeline && points.size() > 1) throw InputError("--timeline shows one step, so it doesn't go with --sweep");
+  if (request.timeline && points.size() > 1)
+    throw InputError("--timeline shows one step, so it doesn't go with --sweep");
   if (!request.measured_seconds && !request.measured_at.empty()) throw InputError("--measured-at needs --measured");
   StepPoints predictor(request, context);
   std::vector<StepPrediction> results;

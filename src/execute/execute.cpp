@@ -114,7 +114,8 @@ class WorkloadRun {
     }
     std::partial_sum(first_successors_.begin(), first_successors_.end(), first_successors_.begin());
     successors_.resize(edges.size());
-    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) successors_[--first_successors_[edge->first]] = edge->second;
+    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge)
+      successors_[--first_successors_[edge->first]] = edge->second;
   }
 
   void make_ready(std::size_t operation) {
@@ -221,7 +222,7 @@ class WorkloadRun {
   Simulation simulation_;
   CollectiveRunner collectives_;
   std::deque<Stream> streams_;
-  std::vector<State> states_;                       // by operation
+  std::vector<State> states_;                        // by operation
   std::vector<std::vector<Stream*>> spare_streams_;  // by rank, for operations that have none
   std::vector<std::size_t> successors_;
   std::vector<std::size_t> first_successors_;  // by operation, a place in successors_

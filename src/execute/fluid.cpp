@@ -33,7 +33,8 @@ void shorten_stream(FluidForm& fluid, double seconds) {
 }
 
 Flow flow_of(const FluidForm& fluid) {
-  if (fluid.bytes <= 0 || fluid.stream_seconds <= 0) return {.latency_seconds = fluid.fill_seconds + fluid.stream_seconds};
+  if (fluid.bytes <= 0 || fluid.stream_seconds <= 0)
+    return {.latency_seconds = fluid.fill_seconds + fluid.stream_seconds};
   return {fluid.hops, fluid.bytes, fluid.fill_seconds, fluid.bytes / fluid.stream_seconds, fluid.weight};
 }
 

@@ -99,14 +99,16 @@ void TimelineFile::finish(const Gantt& chart) {
     const double end = timeline_nanoseconds(bar->end_seconds);
     if (end <= begin) continue;
     std::vector<Thread>& threads = lanes[{bar->process, bar->lane}];
-    auto thread = std::find_if(threads.begin(), threads.end(), [&](const Thread& one) { return one.free_from <= begin; });
+    auto thread =
+        std::find_if(threads.begin(), threads.end(), [&](const Thread& one) { return one.free_from <= begin; });
     if (thread == threads.end()) {
       thread = threads.insert(thread, {thread_counts[bar->process]++});
       file_.write(timeline_name_event("thread", bar->process, thread->number, bar->lane) + ",\n");
     }
     thread->free_from = end;
-    file_.write(text(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}},{})", as_json_string(bar->name),
-                     bar->process + 1, thread->number + 1, begin / 1e3, (end - begin) / 1e3, "\n"));
+    file_.write(text(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}},{})",
+                     as_json_string(bar->name), bar->process + 1, thread->number + 1, begin / 1e3, (end - begin) / 1e3,
+                     "\n"));
   }
   for (int process = 0; process < std::ssize(chart.processes); ++process)
     file_.write((process > 0 ? ",\n" : "") + timeline_name_event("process", process, 0, chart.processes[process]));

@@ -62,7 +62,8 @@ Load StepNetwork::collective(StageRanks stage, RankGroups groups, Collective col
   const auto key =
       std::tuple(stage.per_domain, stage.first, stage.count, groups.stride, groups.members, collective, folded_bytes);
   auto known = collectives_.find(key);
-  if (known == collectives_.end()) known = collectives_.emplace(key, fold(stage, groups, collective, folded_bytes)).first;
+  if (known == collectives_.end())
+    known = collectives_.emplace(key, fold(stage, groups, collective, folded_bytes)).first;
   Load load = known->second;
   if (rough) load.stream_seconds *= bytes / folded_bytes;
   return load;

@@ -37,7 +37,8 @@ std::pair<std::string, std::string> bottleneck_of(const LayoutResult& result) {
   if (part->second < share_that_matters * result.seconds) part = parts.begin();
   std::string words = text("{}, {:.0f}% of the step", part_in_words(part->first), 100 * part->second / result.seconds);
   for (std::size_t at = 0; at < parallelisms; ++at) {
-    if (parallelism_names[at] == part->first && !result.limits[at].empty()) words += ", limited by " + result.limits[at];
+    if (parallelism_names[at] == part->first && !result.limits[at].empty())
+      words += ", limited by " + result.limits[at];
   }
   return {part->first, words};
 }
@@ -46,7 +47,8 @@ std::string variant_in_words(const Layout& layout) {
   std::string words = text("micro-batch {}", layout.micro_batch);
   if (layout.vp > 1) words += text(", {} chunks per stage", layout.vp);
   if (layout.dp * layout.cp > 1) words += layout.zero == 0 ? ", DDP" : text(", ZeRO-{}", layout.zero);
-  if (layout.zero > 0 && layout.shard_group < layout.dp * layout.cp) words += text(" in groups of {}", layout.shard_group);
+  if (layout.zero > 0 && layout.shard_group < layout.dp * layout.cp)
+    words += text(" in groups of {}", layout.shard_group);
   if (layout.recompute != Recompute::none)
     words += text(", recomputing {}", recompute_names[static_cast<std::size_t>(layout.recompute)]);
   return words;
@@ -59,12 +61,14 @@ std::string why_best(const LayoutSearch& search) {
   std::vector<std::pair<std::string, double>> gains = second.parts.named();
   const auto own = best.parts.named();
   for (std::size_t at = 0; at < gains.size(); ++at) gains[at].second -= own[at].second;
-  const auto [loss, gain] = std::minmax_element(gains.begin(), gains.end(), [](auto& a, auto& b) { return a.second < b.second; });
+  const auto [loss, gain] =
+      std::minmax_element(gains.begin(), gains.end(), [](auto& a, auto& b) { return a.second < b.second; });
   const double lead = 100 * (second.seconds / best.seconds - 1);
   std::string words = text("The next best ({}; {}) takes {:.1f}% longer", degrees_in_words(second.layout),
                            variant_in_words(second.layout), lead);
   if (gain->second > 0) words += text(": it has {} more {}", format_seconds(gain->second), part_in_words(gain->first));
-  if (loss->second < -gain->second / 10) words += text(", though {} less {}", format_seconds(-loss->second), part_in_words(loss->first));
+  if (loss->second < -gain->second / 10)
+    words += text(", though {} less {}", format_seconds(-loss->second), part_in_words(loss->first));
   constexpr double telling_percent = 3;
   return words + (lead < telling_percent ? ". That is within the model's error, so measure both." : ".");
 }

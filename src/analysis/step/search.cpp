@@ -64,11 +64,13 @@ std::vector<Layout> possible_layouts(const Training& training, const LayoutChoic
   const Transformer& model = training.model;
   const int gpus = training.gpus;
   std::vector<Layout> layouts(1);
-  branch(layouts, &Layout::tp, [&](const Layout&) { return divisors_or(choices.tp, gpus, std::max(max_searched_tp, domain)); });
+  branch(layouts, &Layout::tp,
+         [&](const Layout&) { return divisors_or(choices.tp, gpus, std::max(max_searched_tp, domain)); });
   branch(layouts, &Layout::cp, [&](const Layout& one) {
     return divisors_or(choices.cp, gpus / one.tp, training.sequence / min_searched_context_tokens);
   });
-  branch(layouts, &Layout::pp, [&](const Layout& one) { return divisors_or(choices.pp, gpus / one.tp / one.cp, model.layers); });
+  branch(layouts, &Layout::pp,
+         [&](const Layout& one) { return divisors_or(choices.pp, gpus / one.tp / one.cp, model.layers); });
   branch(layouts, &Layout::dp, [&](const Layout& one) {
     return std::vector{choices.dp.value_or(std::max(1, gpus / one.tp / one.cp / one.pp))};
   });
@@ -90,7 +92,9 @@ std::vector<Layout> possible_layouts(const Training& training, const LayoutChoic
   }
   // With a pipeline, ZeRO-3 is only ZeRO-1 with more memory.
   branch(layouts, &Layout::zero, [&](const Layout& one) {
-    return choices.zero ? std::vector{*choices.zero} : one.pp == 1 && one.dp * one.cp > 1 ? std::vector{1, 3} : std::vector{1};
+    return choices.zero                         ? std::vector{*choices.zero}
+           : one.pp == 1 && one.dp * one.cp > 1 ? std::vector{1, 3}
+                                                : std::vector{1};
   });
   branch(layouts, &Layout::shard_group, [&](const Layout& one) { return searched_shard_groups(choices, one, domain); });
   return layouts;
@@ -139,7 +143,9 @@ double screened_seconds(const PlacedLayout& placed) {
       shards += counts[kind] * block.reduce_shards.seconds();
     }
     const double again = layout.shards_each_microbatch() && layout.zero == 3 ? gather : 0;
-    const double usual = layout.shards_each_microbatch() ? together(forward, gather) + together(backward, again + reduce) : forward + backward;
+    const double usual = layout.shards_each_microbatch()
+                             ? together(forward, gather) + together(backward, again + reduce)
+                             : forward + backward;
     // Interleaving spreads the first forward and the last backward over a round of microbatches.
     const double spread = layout.vp > 1 ? std::min(count, layout.pp) * (1 - 1.0 / layout.vp) : 1;
     if (stage == 0)
@@ -180,8 +186,8 @@ LayoutSearch search_layouts(const Training& training, const LayoutChoices& choic
     candidates.push_back({layout, bytes});
   }
   LayoutSearch search{.possible = candidates.size()};
-  const Candidate smallest = *std::min_element(candidates.begin(), candidates.end(),
-                                               [](const Candidate& a, const Candidate& b) { return a.bytes < b.bytes; });
+  const Candidate smallest = *std::min_element(
+      candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) { return a.bytes < b.bytes; });
   std::erase_if(candidates, [&](const Candidate& one) { return one.bytes > training.gpu.memory_bytes; });
   search.fitting = candidates.size();
   if (candidates.empty()) candidates = {smallest};
@@ -202,7 +208,8 @@ LayoutSearch search_layouts(const Training& training, const LayoutChoices& choic
   return search;
 }
 
-double calibrated_compute_scale(Training training, const Layout& layout, StepNetwork& network, double measured_seconds) {
+double calibrated_compute_scale(Training training, const Layout& layout, StepNetwork& network,
+                                double measured_seconds) {
   const auto seconds_with = [&](double scale) {
     training.constants.compute_scale = scale;
     return simulate_step(training, layout, network).seconds;
@@ -211,10 +218,11 @@ double calibrated_compute_scale(Training training, const Layout& layout, StepNet
   double most = 4;
   if (const double fastest = seconds_with(least), slowest = seconds_with(most);
       measured_seconds < fastest || measured_seconds > slowest) {
-    throw InputError(text("the measured step of {} can't be matched: with computing from {} to {} times as long as "
-                          "predicted, {} takes from {} to {}",
-                          format_seconds(measured_seconds), least, most, degrees_in_words(layout),
-                          format_seconds(fastest), format_seconds(slowest)));
+    throw InputError(
+        text("the measured step of {} can't be matched: with computing from {} to {} times as long as "
+             "predicted, {} takes from {} to {}",
+             format_seconds(measured_seconds), least, most, degrees_in_words(layout), format_seconds(fastest),
+             format_seconds(slowest)));
   }
   constexpr double precision = 1e-4;
   while (most / least > 1 + precision) {

@@ -66,8 +66,9 @@ StepRun run_step(const PlacedLayout& placed, const PipelineTimes& times, int mic
 void charge_wait(const StepRun& run, std::size_t operation, double seconds, StepParts& parts) {
   const std::vector<Execution::Interval>& times = run.execution.operations;
   const std::vector<std::size_t>& after = run.graph.workload.operations[operation].after;
-  const std::size_t last = *std::max_element(
-      after.begin(), after.end(), [&](std::size_t a, std::size_t b) { return times[a].end_seconds < times[b].end_seconds; });
+  const std::size_t last = *std::max_element(after.begin(), after.end(), [&](std::size_t a, std::size_t b) {
+    return times[a].end_seconds < times[b].end_seconds;
+  });
   const Parallelism cause = run.graph.labels[last].parallelism.value_or(Parallelism::pipeline);
   double exposed = seconds;
   if (cause == Parallelism::pipeline) exposed = std::min(seconds, times[last].end_seconds - times[last].begin_seconds);
@@ -101,7 +102,8 @@ void add_run(LayoutResult& result, const StepRun& run, double weight) {
     if (operation.stream != StepGraph::main_stream) continue;
     const double wait = interval.begin_seconds - std::exchange(clocks[operation.rank], interval.end_seconds);
     if (wait > 0) charge_wait(run, at, wait, parts);
-    (label.parallelism ? parts.exposed_seconds[parallelism] : parts.compute_seconds) += seconds * (1 - label.launch_share);
+    (label.parallelism ? parts.exposed_seconds[parallelism] : parts.compute_seconds) +=
+        seconds * (1 - label.launch_share);
     parts.launch_seconds += seconds * label.launch_share;
   }
   for (const double clock : clocks) parts.bubble_seconds += run.execution.seconds - clock;
@@ -119,17 +121,19 @@ std::vector<std::string> placement_notes(const PlacedLayout& placed) {
   const int domain = ranks_in_nvlink_domain(placed.network.machine.shape);
   const int gpus = placed.training.gpus;
   if (placed.per_domain < domain) {
-    notes.push_back(text("To keep groups whole, the job takes {} of the {} GPUs in each of {}.", placed.per_domain, domain,
-                         counted((gpus + placed.per_domain - 1) / placed.per_domain, "NVLink domain")));
+    notes.push_back(text("To keep groups whole, the job takes {} of the {} GPUs in each of {}.", placed.per_domain,
+                         domain, counted((gpus + placed.per_domain - 1) / placed.per_domain, "NVLink domain")));
   }
   for (std::size_t at = 0; at < block_parallelisms; ++at) {
     const RankGroups groups = placed.groups_of(static_cast<Parallelism>(at));
     const int span = groups.stride * groups.members;
     if (groups.members == 1 || gpus <= placed.per_domain || placed.per_domain % span == 0) continue;
-    notes.push_back(span > domain ? text("The {} groups reach over {} GPUs and an NVLink domain has {}, so they cross the network.",
-                                         parallelism_names[at], span, domain)
-                                  : text("Some {} groups cross the network: they reach over {} GPUs, which doesn't divide the {} of an NVLink domain.",
-                                         parallelism_names[at], span, placed.per_domain));
+    notes.push_back(
+        span > domain ? text("The {} groups reach over {} GPUs and an NVLink domain has {}, so they cross the network.",
+                             parallelism_names[at], span, domain)
+                      : text("Some {} groups cross the network: they reach over {} GPUs, which doesn't divide the {} "
+                             "of an NVLink domain.",
+                             parallelism_names[at], span, placed.per_domain));
   }
   return notes;
 }
@@ -155,10 +159,13 @@ std::vector<std::pair<std::string, double>> StepParts::named() const {
 
 LayoutResult simulate_step(const Training& training, const Layout& layout, StepNetwork& network) {
   const PlacedLayout placed(training, layout, network);
-  LayoutResult result{.layout = layout, .memory = peak_memory(training, layout, placed.blocks), .notes = placement_notes(placed)};
+  LayoutResult result{
+      .layout = layout, .memory = peak_memory(training, layout, placed.blocks), .notes = placement_notes(placed)};
   result.fits = result.memory.bytes() <= training.gpu.memory_bytes;
   for (const std::vector<BlockKind>& chunk : placed.blocks.chunks) {
-    const auto is_layer = [](BlockKind kind) { return kind == BlockKind::dense_layer || kind == BlockKind::expert_layer; };
+    const auto is_layer = [](BlockKind kind) {
+      return kind == BlockKind::dense_layer || kind == BlockKind::expert_layer;
+    };
     result.chunk_layers.push_back(static_cast<int>(std::count_if(chunk.begin(), chunk.end(), is_layer)));
   }
   const int all = microbatches(training, layout);
@@ -201,7 +208,8 @@ Gantt step_gantt(const Training& training, const Layout& layout, StepNetwork& ne
                   layout.vp > 1 ? text(", chunk {}", label.turn->chunk) : "");
     }
     const Execution::Interval& interval = run.execution.operations[at];
-    chart.bars.push_back({operation.rank, std::move(lane), std::move(name), interval.begin_seconds, interval.end_seconds});
+    chart.bars.push_back(
+        {operation.rank, std::move(lane), std::move(name), interval.begin_seconds, interval.end_seconds});
   }
   return chart;
 }

@@ -74,7 +74,8 @@ RankGroups PlacedLayout::groups_of(Parallelism parallelism) const {
 
 StageTimes PlacedLayout::times_of(int stage, bool rough) const {
   // FSDP makes a call for each block. Otherwise the buckets are Megatron's, unless a stage has less than one.
-  const double bucket = std::min(std::max(40e6, 1e6 * layout.dp), total_parameters(training.model) / layout.tp / layout.pp);
+  const double bucket =
+      std::min(std::max(40e6, 1e6 * layout.dp), total_parameters(training.model) / layout.tp / layout.pp);
   StageTimes times;
   for (std::size_t kind = 0; kind < block_kinds; ++kind) {
     const BlockCosts& costs = blocks.costs[kind];
@@ -101,14 +102,16 @@ Load PlacedLayout::send(int from_stage, int to_stage, bool rough) const {
     load.add(network.sends(ranks_of(from_stage), ranks_of(to_stage).first, bytes / layout.tp), 1);
   }
   if (!training.software.sequence_parallel)
-    load.add(network.collective(ranks_of(to_stage), groups_of(Parallelism::tensor), Collective::allgather, bytes, rough), 1);
+    load.add(
+        network.collective(ranks_of(to_stage), groups_of(Parallelism::tensor), Collective::allgather, bytes, rough), 1);
   return load;
 }
 
 double PlacedLayout::optimiser_seconds_of(int stage) const {
   const std::array<int, block_kinds> counts = blocks_in_stage(blocks, layout, stage);
   double owned = 0;
-  for (std::size_t kind = 0; kind < block_kinds; ++kind) owned += counts[kind] * owned_parameters(blocks.costs[kind], layout);
+  for (std::size_t kind = 0; kind < block_kinds; ++kind)
+    owned += counts[kind] * owned_parameters(blocks.costs[kind], layout);
   return optimiser_seconds(training, owned);
 }
 

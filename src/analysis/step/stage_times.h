@@ -35,7 +35,11 @@ struct StageTimes {
 /// A possible layout on a machine.
 struct PlacedLayout {
   PlacedLayout(const Training& job, const Layout& chosen, StepNetwork& links)
-      : training(job), layout(chosen), network(links), blocks(blocks_of(job, chosen)), per_domain(links.ranks_per_domain(chosen)) {}
+      : training(job),
+        layout(chosen),
+        network(links),
+        blocks(blocks_of(job, chosen)),
+        per_domain(links.ranks_per_domain(chosen)) {}
 
   const Training& training;
   Layout layout;

@@ -36,7 +36,10 @@ class StepGraphBuilder {
       ends_.push_back(add_flow(reduce_stream, times_.tied_embedding, Parallelism::data, ends_));
     graph_.barrier = add_flow(reduce_stream, times_.gradient_norm, Parallelism::data, ends_);
     for (; stage_ < layout_.pp; ++stage_)
-      add({.kind = Operation::Kind::compute, .after = {graph_.barrier}, .seconds = placed_.optimiser_seconds_of(stage_)}, {});
+      add({.kind = Operation::Kind::compute,
+           .after = {graph_.barrier},
+           .seconds = placed_.optimiser_seconds_of(stage_)},
+          {});
     return std::move(graph_);
   }
 
@@ -65,7 +68,8 @@ class StepGraphBuilder {
     std::vector<FluidForm>& flows = graph_.workload.flows;
     const auto [known, is_new] = flows_.try_emplace(&load, static_cast<int>(flows.size()));
     if (is_new) {
-      FluidForm& form = flows.emplace_back(FluidForm{load.fill_seconds, load.stream_seconds, load.stream_seconds * step_link_rate});
+      FluidForm& form =
+          flows.emplace_back(FluidForm{load.fill_seconds, load.stream_seconds, load.stream_seconds * step_link_rate});
       for (std::size_t link = 0; link < Load::link_classes; ++link) {
         if (load.busy_seconds[link] <= 0 || load.stream_seconds <= 0) continue;
         form.hops.push_back({static_cast<LinkId>(stage_ * Load::link_classes + link),
@@ -77,7 +81,9 @@ class StepGraphBuilder {
   }
 
   const StageTimes& stage_times() const { return *times_.stages[stage_]; }
-  const std::vector<BlockKind>& blocks_in(int chunk) const { return placed_.blocks.chunks[chunk * layout_.pp + stage_]; }
+  const std::vector<BlockKind>& blocks_in(int chunk) const {
+    return placed_.blocks.chunks[chunk * layout_.pp + stage_];
+  }
 
   void add_stage() {
     std::vector<TimedBlock> chunks(layout_.vp);
@@ -135,7 +141,8 @@ class StepGraphBuilder {
       add_pass(whole, 0);
     }
     if (slice + onward < 0 || slice + onward >= slices) return;
-    const Load& load = turn.backward ? times_.sends_back[(stage_ + layout_.pp - 1) % layout_.pp] : times_.sends_on[stage_];
+    const Load& load =
+        turn.backward ? times_.sends_back[(stage_ + layout_.pp - 1) % layout_.pp] : times_.sends_on[stage_];
     const bool is_hidden = overlaps_ && layout_.vp > 1;
     std::vector<std::size_t> after = awaited_;
     after.push_back(last_on_main_.front());
@@ -150,7 +157,8 @@ class StepGraphBuilder {
       if (pass.beside[group].seconds() <= 0) continue;
       std::vector<std::size_t> after = awaited_;
       after.insert(after.end(), last_on_main_.begin(), last_on_main_.end());
-      beside.push_back(add_flow(1 + static_cast<int>(group), pass.beside[group], static_cast<Parallelism>(group), std::move(after)));
+      beside.push_back(
+          add_flow(1 + static_cast<int>(group), pass.beside[group], static_cast<Parallelism>(group), std::move(after)));
     }
     const double seconds = pass.compute_seconds + pass.launch_seconds +
                            placed_.training.constants.interference * std::min(data_seconds, pass.compute_seconds);
@@ -158,7 +166,8 @@ class StepGraphBuilder {
         {.launch_share = seconds > 0 ? pass.launch_seconds / seconds : 0});
     awaited_ = std::move(beside);
     for (std::size_t group = 0; group < block_parallelisms; ++group) {
-      if (pass.after[group].seconds() > 0) add_flow(StepGraph::main_stream, pass.after[group], static_cast<Parallelism>(group));
+      if (pass.after[group].seconds() > 0)
+        add_flow(StepGraph::main_stream, pass.after[group], static_cast<Parallelism>(group));
     }
   }
 
@@ -171,9 +180,11 @@ class StepGraphBuilder {
       const std::size_t at = turn.backward ? blocks.size() - 1 - done : done;
       const TimedBlock& block = stage_times()[blocks[at]];
       // The block that ends the forward pass keeps its weights for the backward pass.
-      const bool gathers = block.gather.seconds() > 0 && (!turn.backward || (each_microbatch && layout_.zero == 3 && done > 0));
+      const bool gathers =
+          block.gather.seconds() > 0 && (!turn.backward || (each_microbatch && layout_.zero == 3 && done > 0));
       if (gathers) {
-        awaited_.push_back(each_microbatch ? add_flow(gather_stream, block.gather, Parallelism::data, overlaps_ ? prefetch_after : last_on_main_)
+        awaited_.push_back(each_microbatch ? add_flow(gather_stream, block.gather, Parallelism::data,
+                                                      overlaps_ ? prefetch_after : last_on_main_)
                                            : gathers_[turn.chunk].at(at));
       }
       prefetch_after = last_on_main_;
@@ -210,8 +221,8 @@ class StepGraphBuilder {
   // Of the stage that is being added.
   int stage_ = 0;
   std::optional<PipelineTurn> turn_;
-  std::vector<std::size_t> last_on_main_;  // one operation, or none
-  std::vector<std::size_t> awaited_;       // by the next operation on the main stream
+  std::vector<std::size_t> last_on_main_;                    // one operation, or none
+  std::vector<std::size_t> awaited_;                         // by the next operation on the main stream
   std::vector<std::map<std::size_t, std::size_t>> gathers_;  // by chunk and block
   std::vector<const Load*> late_reductions_;
   std::map<const Load*, int> flows_;
@@ -242,10 +253,12 @@ PipelineTimes::PipelineTimes(const PlacedLayout& placed) {
   }
   const Training& training = placed.training;
   if (training.model.tied && layout.pp > 1) {
-    tied_embedding = network.sends(placed.ranks_of(0), placed.ranks_of(layout.pp - 1).first,
-                                   placed.blocks[BlockKind::embedding].parameters * training.software.bytes_per_gradient());
+    tied_embedding =
+        network.sends(placed.ranks_of(0), placed.ranks_of(layout.pp - 1).first,
+                      placed.blocks[BlockKind::embedding].parameters * training.software.bytes_per_gradient());
   }
-  gradient_norm = network.collective(placed.ranks_of(0), {layout.tp, layout.dp * layout.cp}, Collective::allreduce, 4, false);
+  gradient_norm =
+      network.collective(placed.ranks_of(0), {layout.tp, layout.dp * layout.cp}, Collective::allreduce, 4, false);
 }
 
 StepGraph step_graph(const PlacedLayout& placed, const PipelineTimes& times, int microbatches) {

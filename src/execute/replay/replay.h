@@ -67,12 +67,16 @@ struct LinkLoad {
   double utilisation = 0;  // over the whole run; it can exceed 1 on a fat pipe
 };
 
+/// The links that were used in a run of this length, the busiest first.
+std::vector<LinkLoad> link_loads(const Machine& machine, const std::vector<LinkUse>& use, double seconds);
+
 struct ApplicationTime {
   std::string name;
   int ranks = 0;
   double seconds = 0;
 };
 
+struct JobProfile;
 struct ReplayedJob;
 
 struct ReplayResult {
@@ -88,7 +92,8 @@ struct ReplayResult {
   std::vector<LinkLoad> links;            // those that were used, the busiest first
   std::shared_ptr<const Topology> topology;
   std::vector<Finding> findings;
-  std::shared_ptr<const ReplayedJob> job;  // null unless a training job's traces were replayed
+  std::shared_ptr<const ReplayedJob> job;     // null unless a training job's traces were replayed
+  std::shared_ptr<const JobProfile> profile;  // of a Chakra trace or a GOAL schedule
 
   /// On demand, since naming every link can take as long as reading the trace.
   std::string link_name(const LinkLoad& load) const { return topology->link_name(load.link); }

@@ -23,54 +23,66 @@ std::string step_verdict(const StepPrediction& point) {
                 gibibytes(point.training.gpu.memory_bytes));
   }
   const auto [low, high] = point.range_of(best);
-  return text("{}: {} a step ({:.3g} to {:.3g} s) with {}.", job_in_words(point), format_seconds(best.seconds), low, high,
-              degrees_in_words(best.layout));
+  return text("{}: {} a step ({:.3g} to {:.3g} s) with {}.", job_in_words(point), format_seconds(best.seconds), low,
+              high, degrees_in_words(best.layout));
 }
 
 Paragraph step_summary(const StepPrediction& point) {
   const LayoutResult& best = point.best();
   const Training& training = point.training;
   const double tokens = point.tokens_per_second(best);
-  return {text("Layout: {}; {}; {} in a step.\n{}{} tokens/s, or {} per GPU; MFU {:.1f}% of the 16-bit peak.\n"
-               "Memory: {} of {} on the {}, so it {}.\nBottleneck: {}.",
-               degrees_in_words(best.layout), variant_in_words(best.layout),
-               text("{} microbatch{}", microbatches(training, best.layout), microbatches(training, best.layout) == 1 ? "" : "es"),
-               best.fits ? "" : text("With enough memory: {} a step; ", format_seconds(best.seconds)),
-               with_commas(std::llround(tokens)), with_commas(std::llround(tokens / training.gpus)), 100 * point.mfu(best),
-               gibibytes(best.memory.bytes()), gibibytes(training.gpu.memory_bytes), training.gpu.name,
-               best.fits ? "fits" : "doesn't fit", bottleneck_of(best).second)};
+  return {
+      text("Layout: {}; {}; {} in a step.\n{}{} tokens/s, or {} per GPU; MFU {:.1f}% of the 16-bit peak.\n"
+           "Memory: {} of {} on the {}, so it {}.\nBottleneck: {}.",
+           degrees_in_words(best.layout), variant_in_words(best.layout),
+           text("{} microbatch{}", microbatches(training, best.layout),
+                microbatches(training, best.layout) == 1 ? "" : "es"),
+           best.fits ? "" : text("With enough memory: {} a step; ", format_seconds(best.seconds)),
+           with_commas(std::llround(tokens)), with_commas(std::llround(tokens / training.gpus)), 100 * point.mfu(best),
+           gibibytes(best.memory.bytes()), gibibytes(training.gpu.memory_bytes), training.gpu.name,
+           best.fits ? "fits" : "doesn't fit", bottleneck_of(best).second)};
 }
 
 void add_step_parts(Document& document, const LayoutResult& result) {
   Table time{{{"part"}, {"time", true}, {"share", true}}};
   for (const auto& [part, seconds] : result.parts.named()) {
-    if (seconds > 0) time.rows.push_back({part_in_words(part), format_seconds(seconds), text("{:.1f}%", 100 * seconds / result.seconds)});
+    if (seconds > 0)
+      time.rows.push_back(
+          {part_in_words(part), format_seconds(seconds), text("{:.1f}%", 100 * seconds / result.seconds)});
   }
   const StepMemory& memory = result.memory;
-  const Table held{{{"weights", true}, {"gradients", true}, {"optimiser", true}, {"activations", true}, {"overhead", true}},
-                   {{gibibytes(memory.weight_bytes), gibibytes(memory.gradient_bytes), gibibytes(memory.optimiser_bytes),
-                     gibibytes(memory.activation_bytes), gibibytes(memory.overhead_bytes)}}};
+  const Table held{
+      {{"weights", true}, {"gradients", true}, {"optimiser", true}, {"activations", true}, {"overhead", true}},
+      {{gibibytes(memory.weight_bytes), gibibytes(memory.gradient_bytes), gibibytes(memory.optimiser_bytes),
+        gibibytes(memory.activation_bytes), gibibytes(memory.overhead_bytes)}}};
   document.blocks.insert(document.blocks.end(),
                          {Heading{"Where the time goes"}, time,
-                          Heading{result.layout.pp > 1 ? text("Memory of a GPU in stage {}, the fullest", memory.stage) : "Memory of a GPU"}, held});
+                          Heading{result.layout.pp > 1 ? text("Memory of a GPU in stage {}, the fullest", memory.stage)
+                                                       : "Memory of a GPU"},
+                          held});
 }
 
 /// Layouts side by side.
 class LayoutList {
  public:
   explicit LayoutList(std::vector<Column> first_columns) : table_{std::move(first_columns)} {
-    for (const char* title : {"dp", "tp", "pp", "cp", "ep", "vp", "micro", "zero"}) table_.columns.push_back({title, true});
-    table_.columns.insert(table_.columns.end(), {{"recompute"}, {"step", true}, {"change", true}, {"MFU", true}, {"memory", true}, {"bottleneck"}});
+    for (const char* title : {"dp", "tp", "pp", "cp", "ep", "vp", "micro", "zero"})
+      table_.columns.push_back({title, true});
+    table_.columns.insert(
+        table_.columns.end(),
+        {{"recompute"}, {"step", true}, {"change", true}, {"MFU", true}, {"memory", true}, {"bottleneck"}});
   }
 
-  void add(std::vector<std::string> cells, const std::string& label, const StepPrediction& point, const LayoutResult& result) {
+  void add(std::vector<std::string> cells, const std::string& label, const StepPrediction& point,
+           const LayoutResult& result) {
     const Layout& layout = result.layout;
     if (table_.rows.empty()) first_seconds_ = result.seconds;
     for (const int number : {layout.dp, layout.tp, layout.pp, layout.cp, layout.ep, layout.vp, layout.micro_batch})
       cells.push_back(std::to_string(number));
     const bool hybrid = layout.zero > 0 && layout.shard_group < layout.dp * layout.cp;
     cells.insert(cells.end(), {hybrid ? text("{}/{}", layout.zero, layout.shard_group) : std::to_string(layout.zero),
-                               std::string(recompute_names[static_cast<std::size_t>(layout.recompute)]), format_seconds(result.seconds),
+                               std::string(recompute_names[static_cast<std::size_t>(layout.recompute)]),
+                               format_seconds(result.seconds),
                                table_.rows.empty() ? "" : text("{:+.1f}%", 100 * (result.seconds / first_seconds_ - 1)),
                                text("{:.1f}%", 100 * point.mfu(result)), gibibytes(result.memory.bytes()),
                                result.fits ? bottleneck_of(result).first : "doesn't fit"});
@@ -87,7 +99,9 @@ class LayoutList {
   const Table& table() const { return table_; }
   BarChart chart() const {
     BarChart chart = chart_;
-    std::erase_if(chart.series, [](const BarChart::Series& one) { return *std::max_element(one.values.begin(), one.values.end()) <= 0; });
+    std::erase_if(chart.series, [](const BarChart::Series& one) {
+      return *std::max_element(one.values.begin(), one.values.end()) <= 0;
+    });
     return chart;
   }
 
@@ -99,8 +113,8 @@ class LayoutList {
 
 Document step_sweep_document(const std::vector<StepPrediction>& points) {
   Document document{.title = "Training step sweep",
-                    .verdict = text("A step of {} at {}, each with its best layout.", points.front().training.model.name,
-                                    counted(std::ssize(points), "point"))};
+                    .verdict = text("A step of {} at {}, each with its best layout.",
+                                    points.front().training.model.name, counted(std::ssize(points), "point"))};
   std::vector<Column> columns;
   for (const auto& label : points.front().labels) columns.push_back({label.first});
   LayoutList list(columns);
@@ -130,14 +144,18 @@ std::vector<std::string> step_notes(const StepPrediction& point) {
   if (point.best().fits && bytes * (1 + memory_error) > gpu.memory_bytes)
     notes.emplace_back("Less than a tenth of the memory is left, which is within the error of its prediction.");
   if (!gpu.lesser.empty())
-    notes.push_back(text("The {} is taken to have {}. For the smaller one, give --gpu {}.", gpu.name, gibibytes(gpu.memory_bytes), gpu.lesser));
+    notes.push_back(text("The {} is taken to have {}. For the smaller one, give --gpu {}.", gpu.name,
+                         gibibytes(gpu.memory_bytes), gpu.lesser));
   if (gpu.generation == KernelGeneration::cdna)
-    notes.emplace_back("The efficiency of AMD's kernels is recalled, and was fitted to no measurement; --measured corrects it.");
+    notes.emplace_back(
+        "The efficiency of AMD's kernels is recalled, and was fitted to no measurement; --measured corrects it.");
   if (point.calibration) {
-    notes.push_back(text("Calibrated to a step of {} with {}; {}, for which {} was predicted. Computing takes {:.3f} times as long as in the model.",
-                         format_seconds(point.calibration->measured_seconds), degrees_in_words(point.calibration->layout),
-                         variant_in_words(point.calibration->layout), format_seconds(point.calibration->predicted_seconds),
-                         training.constants.compute_scale));
+    notes.push_back(
+        text("Calibrated to a step of {} with {}; {}, for which {} was predicted. Computing takes {:.3f} times as long "
+             "as in the model.",
+             format_seconds(point.calibration->measured_seconds), degrees_in_words(point.calibration->layout),
+             variant_in_words(point.calibration->layout), format_seconds(point.calibration->predicted_seconds),
+             training.constants.compute_scale));
   }
   return notes;
 }
@@ -145,18 +163,23 @@ std::vector<std::string> step_notes(const StepPrediction& point) {
 Document step_document(const std::vector<StepPrediction>& points) {
   const StepPrediction& point = points.front();
   if (!point.labels.empty()) return step_sweep_document(points);
-  Document document{.title = "Training step of " + job_in_words(point), .verdict = step_verdict(point), .blocks = {step_summary(point)}};
-  if (const std::vector<std::string> notes = step_notes(point); !notes.empty()) document.blocks.emplace_back(Paragraph{join(notes, "\n")});
+  Document document{.title = "Training step of " + job_in_words(point),
+                    .verdict = step_verdict(point),
+                    .blocks = {step_summary(point)}};
+  if (const std::vector<std::string> notes = step_notes(point); !notes.empty())
+    document.blocks.emplace_back(Paragraph{join(notes, "\n")});
   add_step_parts(document, point.best());
   LayoutList list({});
   for (const LayoutResult& result : point.search.layouts)
     list.add({}, degrees_in_words(result.layout) + "; " + variant_in_words(result.layout), point, result);
   if (point.search.layouts.size() > 1) {
     const auto count = [](std::size_t number) { return with_commas(static_cast<std::int64_t>(number)); };
-    document.blocks.insert(document.blocks.end(),
-                           {Heading{"Best layouts"}, list.table(),
-                            Paragraph{text("{}\nOf {} possible layouts, {} fit, and the most promising {} were simulated.", why_best(point.search),
-                                           count(point.search.possible), count(point.search.fitting), count(point.search.simulated))}});
+    document.blocks.insert(
+        document.blocks.end(),
+        {Heading{"Best layouts"}, list.table(),
+         Paragraph{text("{}\nOf {} possible layouts, {} fit, and the most promising {} were simulated.",
+                        why_best(point.search), count(point.search.possible), count(point.search.fitting),
+                        count(point.search.simulated))}});
   }
   document.blocks.emplace_back(list.chart());
   return document;

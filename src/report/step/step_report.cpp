@@ -52,27 +52,30 @@ Json layout_json(const StepPrediction& point, const LayoutResult& result) {
 
 Json step_point_json(const StepPrediction& point) {
   const Training& training = point.training;
-  Json json = {{"model",
-                {{"name", training.model.name},
-                 {"parameters", total_parameters(training.model)},
-                 {"active_parameters", active_parameters(training.model)},
-                 {"flops_per_token", model_flops_per_token(training.model, training.sequence)}}},
-               {"machine", point.machine},
-               {"gpu",
-                {{"name", training.gpu.name},
-                 {"flops_per_second", training.gpu.flops_per_second},
-                 {"bandwidth_gbs", training.gpu.memory_bytes_per_second / 1e9},
-                 {"memory_bytes", training.gpu.memory_bytes}}},
-               {"sequence", training.sequence},
-               {"global_batch", training.global_batch},
-               {"precision", precision_names[static_cast<std::size_t>(training.software.precision)]},
-               {"layouts", Json::array()},
-               {"search", {{"possible", point.search.possible}, {"fitting", point.search.fitting}, {"simulated", point.search.simulated}}},
-               {"why", or_null(why_best(point.search))},
-               {"notes", step_notes(point)},
-               {"labels", point.labels}};
+  Json json = {
+      {"model",
+       {{"name", training.model.name},
+        {"parameters", total_parameters(training.model)},
+        {"active_parameters", active_parameters(training.model)},
+        {"flops_per_token", model_flops_per_token(training.model, training.sequence)}}},
+      {"machine", point.machine},
+      {"gpu",
+       {{"name", training.gpu.name},
+        {"flops_per_second", training.gpu.flops_per_second},
+        {"bandwidth_gbs", training.gpu.memory_bytes_per_second / 1e9},
+        {"memory_bytes", training.gpu.memory_bytes}}},
+      {"sequence", training.sequence},
+      {"global_batch", training.global_batch},
+      {"precision", precision_names[static_cast<std::size_t>(training.software.precision)]},
+      {"layouts", Json::array()},
+      {"search",
+       {{"possible", point.search.possible}, {"fitting", point.search.fitting}, {"simulated", point.search.simulated}}},
+      {"why", or_null(why_best(point.search))},
+      {"notes", step_notes(point)},
+      {"labels", point.labels}};
   for (const LayoutResult& result : point.search.layouts) json["layouts"].push_back(layout_json(point, result));
-  for (const StepConstant& constant : step_constants()) json["constants"][std::string(constant.name)] = training.constants.*constant.member;
+  for (const StepConstant& constant : step_constants())
+    json["constants"][std::string(constant.name)] = training.constants.*constant.member;
   return json;
 }
 

@@ -67,8 +67,8 @@ class BlockModel {
     constexpr std::array kept_bytes_per_logit{4.0, 6.0, 13.0};  // by LossKernel; counted from the kernels' buffers
     const double logits = tokens_ * model_.vocabulary / tp_;
     const double product = product_seconds(tokens_, hidden_, model_.vocabulary / tp_, false);
-    const double loss =
-        memory_seconds(training_, constants_.loss_bytes * logits * elementwise_passes() / std::max(constants_.fused_passes, 1.0));
+    const double loss = memory_seconds(
+        training_, constants_.loss_bytes * logits * elementwise_passes() / std::max(constants_.fused_passes, 1.0));
     BlockCosts block{.forward = {scale_ * (product + loss / 2)},
                      .backward = {scale_ * (2 * product + loss / 2)},
                      .parameters = model_.tied && layout_.pp == 1 ? 0 : model_.embedding_parameters() / tp_,
@@ -80,7 +80,8 @@ class BlockModel {
   }
 
   BlockCosts layer(bool has_experts) const {
-    const double width = has_experts ? 1.0 * model_.experts_per_token * model_.expert_ffn + model_.shared_ffn : model_.ffn;
+    const double width =
+        has_experts ? 1.0 * model_.experts_per_token * model_.expert_ffn + model_.shared_ffn : model_.ffn;
     const double products = projection_seconds() + (has_experts ? expert_seconds() : ffn_seconds(tokens_, width / tp_));
     const double attention = attention_seconds();
     const double routed = has_experts ? tokens_ / tp_ * model_.experts_per_token * hidden_ : 0;
@@ -88,9 +89,9 @@ class BlockModel {
         memory_seconds(training_, elementwise_passes() * layer_bytes(width) + constants_.routing_bytes * routed);
     // Backward reads each activation and its gradient, and writes another gradient.
     constexpr double elementwise_backward = 1.5;
-    const double launch = constants_.compute_scale *
-                          (constants_.launch_seconds + (tp_ > 1 ? constants_.launch_tensor_seconds : 0) +
-                           (has_experts ? constants_.launch_expert_seconds : 0));
+    const double launch =
+        constants_.compute_scale * (constants_.launch_seconds + (tp_ > 1 ? constants_.launch_tensor_seconds : 0) +
+                                    (has_experts ? constants_.launch_expert_seconds : 0));
     BlockCosts block{.forward = {scale_ * (products + attention + elementwise), launch},
                      .backward = {scale_ * ((2 + redone_.products) * products +
                                             ((fuses_attention() ? 2.5 : 2) + redone_.attention) * attention +
@@ -198,7 +199,8 @@ class BlockModel {
 
   void add_tensor_call(BlockPass& pass, Collective collective, double count, double overlap, double cover) const {
     if (tp_ > 1 && count > 0)
-      pass.calls.push_back({Parallelism::tensor, collective, activation_bytes * tokens_ * hidden_, count, overlap, cover});
+      pass.calls.push_back(
+          {Parallelism::tensor, collective, activation_bytes * tokens_ * hidden_, count, overlap, cover});
   }
 
   void add_layer_tensor_calls(BlockCosts& block, double products_seconds) const {
@@ -245,7 +247,8 @@ class BlockModel {
 
   void count_parameters(BlockCosts& block, bool has_experts) const {
     block.parameters = (model_.attention_parameters(layout_.tp) +
-                        model_.ffn_parameters(has_experts ? model_.shared_ffn : model_.ffn)) / tp_;
+                        model_.ffn_parameters(has_experts ? model_.shared_ffn : model_.ffn)) /
+                       tp_;
     if (!has_experts) return;
     const double experts = model_.experts * model_.ffn_parameters(model_.expert_ffn);
     block.parameters += hidden_ * model_.experts + (layout_.ep > 1 ? 0 : experts / tp_);
@@ -286,7 +289,8 @@ double both_passes(const BlockCosts& block) { return block.forward.compute_secon
 Blocks blocks_of(const Training& training, const Layout& layout) {
   const Transformer& model = training.model;
   const BlockModel costs(training, layout);
-  Blocks blocks{{costs.embedding(), costs.layer(false), model.experts > 0 ? costs.layer(true) : BlockCosts{}, costs.output()}};
+  Blocks blocks{
+      {costs.embedding(), costs.layer(false), model.experts > 0 ? costs.layer(true) : BlockCosts{}, costs.output()}};
   std::vector<int> layers = training.software.stage_layers;
   if (layers.empty()) {
     const BlockCosts& usual = blocks[model.experts > 0 ? BlockKind::expert_layer : BlockKind::dense_layer];

@@ -50,7 +50,8 @@ void set_constant(StepConstants& constants, std::string_view name, std::string_v
   const StepConstant& row = constant_rows[position_among(name, names, "constant")];
   const double number = to_number(value).value_or(-1);
   if (number < row.least || number > row.most)
-    throw InputError(text("{} is {}; expected a number from {} to {}", row.name, in_quotes(value), row.least, row.most));
+    throw InputError(
+        text("{} is {}; expected a number from {} to {}", row.name, in_quotes(value), row.least, row.most));
   constants.*row.member = number;
 }
 

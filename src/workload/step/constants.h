@@ -16,9 +16,9 @@ struct StepConstants {
   // Further factors.
   double matmul_fp8 = 0.91;
   double matmul_fp4 = 0.725;
-  double matmul_experts = 0.767;  // of a grouped product
-  double operand_passes = 1.14;   // over a product's operands in memory, that its arithmetic doesn't hide
-  double cast_bytes = 3.23;       // moved for each element that is quantised to FP8 or FP4
+  double matmul_experts = 0.767;    // of a grouped product
+  double operand_passes = 1.14;     // over a product's operands in memory, that its arithmetic doesn't hide
+  double cast_bytes = 3.23;         // moved for each element that is quantised to FP8 or FP4
   double kernel_seconds = 5.39e-6;  // for a product to fill and drain the GPU
 
   // Shares of the peak that fused attention reaches on long sequences.
@@ -26,9 +26,9 @@ struct StepConstants {
   double attention_hopper = 0.578;
   double attention_hopper_flash2 = 0.268;
   double attention_blackwell = 0.479;
-  double attention_cdna = 0.3;        // recalled
+  double attention_cdna = 0.3;         // recalled
   double attention_ramp_tokens = 309;  // the length at which it has half that rate
-  double score_bytes = 12.7;          // moved for each score by unfused attention
+  double score_bytes = 12.7;           // moved for each score by unfused attention
 
   // Work that memory bounds.
   double fused_passes = 1.69;  // over a layer's activations, by norms, activations and residuals

@@ -40,7 +40,9 @@ struct Software {
   bool balanced_stages = false;   // the output layer counts when layers are dealt out
   std::vector<int> stage_layers;  // the user's own, for each chunk of each stage in the model's order
 
-  double bytes_per_gradient() const { return gradient_bytes > 0 ? gradient_bytes : precision == Precision::fp16 ? 2 : 4; }
+  double bytes_per_gradient() const {
+    return gradient_bytes > 0 ? gradient_bytes : precision == Precision::fp16 ? 2 : 4;
+  }
   bool quantises() const { return precision == Precision::fp8 || precision == Precision::fp4; }
 };
 

@@ -37,7 +37,9 @@ struct Transformer {
   int shared_ffn = 0;              // of the experts that every token passes, together
   std::vector<bool> dense_layers;  // by layer; those beyond its end have experts, if the model has any
 
-  bool has_experts(int layer) const { return experts > 0 && (layer >= std::ssize(dense_layers) || !dense_layers[layer]); }
+  bool has_experts(int layer) const {
+    return experts > 0 && (layer >= std::ssize(dense_layers) || !dense_layers[layer]);
+  }
   /// The mean of a head's sizes in the two products of attention.
   double attention_head_size() const;
   /// Of one layer's projections. GPUs in excess of the key-value heads hold copies of those, which count.
