@@ -10,19 +10,24 @@
 #include <functional>
 #include <map>
 
+#include "analysis/graphs/replay_graph.h"
 #include "analysis/training/jobs.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/graphs/chakra.h"
+#include "formats/graphs/goal.h"
 #include "formats/line_reader.h"
 #include "formats/logs/logs.h"
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
+#include "formats/model/config.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/read_plan.h"
 #include "formats/simgrid/hostfile.h"
 #include "formats/simgrid/options.h"
 #include "formats/simgrid/platform.h"
 #include "formats/trace/convert.h"
+#include "workload/step/memory.h"
 
 namespace ringside {
 namespace {
@@ -105,6 +110,21 @@ void fuzz_training(const std::string& path) {
   if (!logs.job.empty()) check(logs);
 }
 
+void fuzz_model(const std::string& path) {
+  const Training training{load_model(path, quiet.warn), 2048, 8, 1, gpu_rates("H100", {})};
+  if (!std::isfinite(peak_memory(training, {}, blocks_of(training, {})).bytes()))
+    throw std::logic_error("a model needs infinite memory");
+}
+
+void replay_if_small(const GraphTrace& trace) {
+  static const Machine machine = load_machine("dgx-h100");
+  if (trace.ranks <= 8) replay_graph(trace, machine, place_ranks(machine, trace.ranks), {}, {});
+}
+
+void fuzz_goal(const std::string& path) { replay_if_small(read_goal_schedule(path)); }
+
+void fuzz_chakra(const std::string& path) { replay_if_small(read_chakra(path, {{0, path}, {1, path}}, {})); }
+
 void fuzz_plan(const std::string& path) { parse_plan(read_plan_text(path), path, "/plans"); }
 
 void fuzz_manifest(const std::string& path) { manifest_text(parse_manifest(read_plan_text(path), "folder")); }
@@ -127,7 +147,8 @@ void fuzz_words(const std::string& path) {
 const std::map<std::string, std::function<void(const std::string&)>> parsers = {
     {"trace", fuzz_trace},       {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine},   {"words", fuzz_words},
     {"log", fuzz_log},           {"csv", fuzz_log},         {"json", fuzz_log},          {"plan", fuzz_plan},
-    {"manifest", fuzz_manifest}, {"packed", fuzz_log},      {"training", fuzz_training},
+    {"manifest", fuzz_manifest}, {"packed", fuzz_log},      {"training", fuzz_training}, {"model", fuzz_model},
+    {"goal", fuzz_goal},         {"chakra", fuzz_chakra},
 };
 
 }  // namespace

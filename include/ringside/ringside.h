@@ -130,12 +130,42 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
                          const std::vector<std::uint64_t>& total_bytes, const PredictOptions& options = {},
                          const Context& context = {});
 
+struct StepOptions {
+  int sequence = 0;
+  int global_batch = 0;
+  /// The layout, the software and the GPU, by the names of their options: {"tp", "8"}, {"precision", "fp8"}.
+  Settings settings;
+  std::optional<double> measured_seconds;
+  Settings measured_at;
+  std::string timeline;  // a file to write
+};
+
+struct StepLayout {
+  int dp = 1;
+  int tp = 1;
+  int pp = 1;
+  int cp = 1;
+  int ep = 1;
+  double seconds = 0;
+  double memory_bytes = 0;  // of the fullest GPU
+  bool fits = false;
+};
+
+struct Step {
+  std::vector<StepLayout> layouts;  // the fastest first; if none fits, the one that needs least memory
+  std::string json;
+};
+
+/// `model` is a config.json or the name of a built-in model. The machine keeps its size.
+Step step(const Machine& machine, const File& model, const StepOptions& options, const Context& context = {});
+
 struct ReplayOptions {
   std::string hostfile;      // empty for the hosts in their order
   double tolerance = 0.001;  // 0 for full precision
   Settings algorithms;       // a collective, and the algorithm for it
   std::string timeline;      // a file to write
   std::string method;        // empty for the default
+  std::string groups;        // of Chakra traces: a JSON file
 };
 
 struct RankTime {

@@ -3,6 +3,7 @@
 #include "ringside/ringside.h"
 
 #include "commands/commands.h"
+#include "commands/step.h"
 #include "core/cancel.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -16,6 +17,7 @@
 #include "report/plan.h"
 #include "report/record_report.h"
 #include "report/replay_report.h"
+#include "report/step/step_report.h"
 
 namespace ringside::api {
 namespace {
@@ -152,6 +154,25 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
   });
 }
 
+Step step(const Machine& machine, const File& model, const StepOptions& options, const Context& context) {
+  commands::StepRequest request{.model = own(std::vector{model}).front(),
+                                .machine = Access::request(machine),
+                                .settings = own(options.settings),
+                                .measured_seconds = options.measured_seconds,
+                                .measured_at = own(options.measured_at)};
+  request.settings.insert(request.settings.begin(), {{"sequence", std::to_string(options.sequence)},
+                                                     {"global-batch", std::to_string(options.global_batch)}});
+  if (!options.timeline.empty()) request.timeline = options.timeline;
+  const std::vector<StepPrediction> points = with_public_errors([&] { return commands::step(request, own(context)); });
+  Step result{.json = step_report(points).json()};
+  for (const LayoutResult& one : points.front().search.layouts) {
+    const Layout& layout = one.layout;
+    result.layouts.push_back(
+        {layout.dp, layout.tp, layout.pp, layout.cp, layout.ep, one.seconds, one.memory.bytes(), one.fits});
+  }
+  return result;
+}
+
 Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options, const Context& context) {
   Findings warnings;
   commands::Context noting = own(context);
@@ -161,6 +182,7 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
   ReplayResult result = with_public_errors([&] {
     commands::ReplayRequest request{
         .trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
+    if (!options.groups.empty()) request.groups = options.groups;
     if (!options.hostfile.empty()) request.hostfile = options.hostfile;
     if (!options.method.empty()) request.method = parse_method(options.method);
     if (!options.timeline.empty()) request.timeline = options.timeline;

@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "commands/step.h"
 #include "core/units.h"
 #include "formats/machine/machine_file.h"
 #include "formats/output_file.h"
@@ -12,6 +13,7 @@
 #include "report/read.h"
 #include "report/record_report.h"
 #include "report/replay_report.h"
+#include "report/step/step_report.h"
 
 namespace ringside::cli {
 namespace {
@@ -42,11 +44,38 @@ int predict(Invocation& use) {
   return 0;
 }
 
+int step(Invocation& use) {
+  commands::StepRequest request;
+  use.option("MODEL", "", request.model, "A Hugging Face config.json, or a built-in model such as llama3-70b")
+      ->required();
+  for (const commands::StepKey& key : commands::step_keys()) {
+    CLI::Option* option = use.option(text("--{}", key.name), key.value_name, request.settings, key.help,
+                                     [&key](const std::string& word) { return Override{key.name, word}; });
+    if (std::string_view(key.value_name).find('=') == std::string_view::npos) option->expected(1);
+  }
+  use.option("--measured", "TIME", request.measured_seconds, "Calibrate to a step that took this long, such as 12.3s",
+             parse_seconds);
+  use.option("--measured-at", "KEY=VALUE", request.measured_at, "How that run differed, as in nodes=4 or tp=8",
+             [](const std::string& word) {
+               const auto [key, value] = two_sides(word, "KEY=VALUE");
+               return Override{key, value};
+             });
+  use.option("--timeline", "FILE", request.timeline, "Write the best layout's step as Chrome trace JSON, for Perfetto");
+  add_machine(use, request.machine);
+  add_sweep(use, request.sweeps);
+  add_size_and_faults(use, request.machine);
+  use.parse();
+  const std::vector<StepPrediction> results = commands::step(request, use.context());
+  use.show(step_report(results));
+  return std::any_of(results.begin(), results.end(), [](const StepPrediction& one) { return one.best().fits; }) ? 0 : 1;
+}
+
 int replay(Invocation& use) {
   commands::ReplayRequest request;
   bool exact = false;
   use.option("TRACE", "", request.trace,
-             "A list of trace files, a merged trace or a folder of them; or PyTorch profiler traces");
+             "A list of trace files, a merged trace or a folder of them; PyTorch profiler traces; Chakra traces; or a "
+             "GOAL schedule");
   use.option("--apps", "FILE", request.apps, "In place of TRACE: several applications that share the machine");
   use.option("--hostfile", "FILE", request.hostfile, "The hosts that take the ranks in turn, one per line");
   use.option("--ranks", "N", request.ranks, "The number of ranks (default: from the trace)", whole_number);
@@ -66,6 +95,13 @@ int replay(Invocation& use) {
   use.option("--method", "HOW", request.method,
              "exact follows each message of a collective; folded runs it as one flow", parse_method);
   use.option("--timeline", "FILE", request.timeline, "Write each rank's operations as Chrome trace JSON, for Perfetto");
+  use.option("--groups", "FILE", request.groups,
+             "The groups of Chakra traces, as JSON (default: the file beside them)");
+  use.option("--gpu", "NAME", request.gpu.name,
+             "The GPU that computes a Chakra trace's kernels (default: the machine's)");
+  use.option("--gpu-flops", "NUMBER", request.gpu.flops_per_second, "Its operations per second", number);
+  use.option("--gpu-bandwidth", "RATE", request.gpu.memory_bytes_per_second, "Of its memory, such as 3350GB/s",
+             parse_bandwidth);
   use.app.add_flag("--exact", exact, "Full precision, which gives SimGrid's digits");
   const CLI::Option* tolerance = use.option("--tolerance", "NUMBER", request.tolerance,
                                             "The relative error allowed in a link's load (default: 0.001)", number);
@@ -249,6 +285,8 @@ int convert(Invocation& use) {
 constexpr Command command_table[] = {
     {"predict", "Predict how fast a collective should be, and what limits it",
      "ringside predict allreduce --machine dgx-h100 --nodes 8 --sizes 1K,1M,1G --algorithm all", predict},
+    {"step", "Predict a training step, and find the best layout",
+     "ringside step llama3-70b --machine dgx-h100 --nodes 64 --sequence 8192 --global-batch 1024 --tp 8 --pp 4", step},
     {"replay", "Simulate an MPI trace on a machine, and show where the time goes",
      "ringside replay examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml", replay},
     {"machines", "List the built-in machines, or describe one",

@@ -1,7 +1,8 @@
 #pragma once
 
-// One function for each command, from a request to a result; `machines` is in machine.h. Each checks its request and
-// throws an InputError for a bad one. The program, the installed header and Python all call these.
+// One function for each command, from a request to a result; `machines` and `step` have headers of their own. Each
+// checks its request and throws an InputError for a bad one. The program, the installed header and Python all call
+// these.
 
 #include "analysis/compare.h"
 #include "analysis/fit/fit.h"
@@ -12,6 +13,7 @@
 #include "launch/record/record.h"
 #include "launch/run_plan.h"
 #include "report/predict.h"
+#include "workload/step/gpu_rates.h"
 
 namespace ringside::commands {
 
@@ -37,6 +39,9 @@ struct ReplayRequest {
   Method method = Method::automatic;
   double tolerance = default_replay_tolerance;  // 0 for full precision
   std::optional<std::string> timeline;          // a file to write
+  // For Chakra's traces.
+  std::optional<std::string> groups;
+  GpuChoice gpu;
 };
 /// One for each point of the sweeps.
 std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& context = {});

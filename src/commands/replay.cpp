@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/graphs/replay_graph.h"
 #include "analysis/training/replay_job.h"
 #include "commands/commands.h"
 #include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "formats/graphs/chakra.h"
+#include "formats/graphs/goal.h"
 #include "formats/logs/log_folder.h"
 #include "formats/machine/load.h"
 #include "formats/simgrid/hostfile.h"
@@ -54,15 +57,37 @@ std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
   return profile_of_traces(logs.job);
 }
 
-ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const std::vector<Application>& applications,
-                          const std::optional<JobProfile>& job, ReplayOptions options) {
+std::optional<GraphTrace> graph_to_replay(const ReplayRequest& request) {
+  const std::string path = request.apps ? "" : request.trace.value_or("");
+  const std::map<int, std::string> files = path.empty() ? std::map<int, std::string>{} : chakra_files(path);
+  const GpuChoice& gpu = request.gpu;
+  if (files.empty() && (request.groups || !gpu.name.empty() || gpu.flops_per_second || gpu.memory_bytes_per_second))
+    throw InputError("--groups and the --gpu options are for Chakra's traces, which are named PREFIX.RANK.et");
+  if (files.empty() && !is_goal_schedule(path)) return std::nullopt;
+  if (request.dialect) throw InputError("--dialect is for MPI's traces");
+  if (!files.empty()) return read_chakra(path, files, {request.groups, request.ranks});
+  if (request.ranks) throw InputError("--ranks doesn't go with a GOAL schedule, which gives the ranks");
+  return read_goal_schedule(path);
+}
+
+/// One of the three is set.
+struct ReplayInput {
+  std::optional<GraphTrace> graph;
+  std::optional<JobProfile> job;
+  std::vector<Application> applications;
+};
+
+/// Only a graph is drawn into `chart`.
+ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const ReplayInput& input,
+                          ReplayOptions options, Gantt* chart) {
+  const auto& [graph, job, applications] = input;
   MachineRequest& machine = point.machine;
   // SimGrid's options go in as overrides, which only a SimGrid platform understands.
   if (!request.simgrid_options.empty() && !is_simgrid_platform(machine.file))
     throw InputError(text("--cfg is for SimGrid platforms; change {} with --set", in_quotes(machine.file.name)));
   machine.overrides.insert(machine.overrides.begin(), request.simgrid_options.begin(), request.simgrid_options.end());
 
-  int ranks = job ? job->job_ranks : 0;
+  int ranks = graph ? graph->ranks : job ? job->job_ranks : 0;
   for (const Application& application : applications) ranks += static_cast<int>(application.trace.ranks.size());
   const auto loaded = request.hostfile ? load(machine) : load_for_ranks(machine, ranks);
   // On a platform whose size is left alone, ranks take the hosts in SimGrid's order.
@@ -70,10 +95,12 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const 
       loaded->spec.settings.empty() && !overrides_key(machine, "nodes") && !overrides_key(machine, "ranks_per_node");
   options.hosts = replay_hosts(loaded->machine, request.hostfile.value_or(""), by_name, ranks);
   std::vector<EndpointId> hosts;
-  for (int rank = 0; job && rank < ranks; ++rank) hosts.push_back(options.hosts[rank % options.hosts.size()]);
-  ReplayResult result =
-      job ? replay_job(*job, loaded->machine, hosts, {.algorithms = options.algorithms, .method = options.method})
-          : ringside::replay(loaded->machine, applications, options);
+  for (int rank = 0; (graph || job) && rank < ranks; ++rank)
+    hosts.push_back(options.hosts[rank % options.hosts.size()]);
+  const LibrarySettings settings{.algorithms = options.algorithms, .method = options.method};
+  ReplayResult result = graph ? replay_graph(*graph, loaded->machine, hosts, settings, request.gpu, chart)
+                        : job ? replay_job(*job, loaded->machine, hosts, settings)
+                              : ringside::replay(loaded->machine, applications, options);
   result.labels = point.labels;
   options.on_progress(1);
   return result;
@@ -92,21 +119,23 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
     timeline.emplace(*request.timeline);
     common.on_span = [&](const Span& span) { timeline->add(span); };
   }
-  const std::optional<JobProfile> job = job_to_replay(request);
-  const std::vector<Application> applications =
-      job ? std::vector<Application>{} : applications_to_replay(request, context);
+  ReplayInput input{graph_to_replay(request)};
+  if (!input.graph) input.job = job_to_replay(request);
+  if (!input.graph && !input.job) input.applications = applications_to_replay(request, context);
+  Gantt chart;
   std::vector<ReplayResult> results(points.size());
   PartsProgress progress(context, points.size());
   parallel_for(points.size(), [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);
-    results[i] = replay_point(request, points[i], applications, job, std::move(options));
+    results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr);
   });
   const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };
   if (results.size() > 1 && std::none_of(results.begin(), results.end(), differs))
     context.warn("the sweep changes nothing. If the ranks fit in one node, spread them with --ranks-per-node.");
-  if (timeline && job) timeline->finish(results[0].job->predicted);
-  if (timeline && !job) timeline->finish(results[0]);
+  if (timeline && input.graph) timeline->finish(chart);
+  if (timeline && input.job) timeline->finish(results[0].job->predicted);
+  if (timeline && !input.graph && !input.job) timeline->finish(results[0]);
   return results;
 }
 

@@ -163,6 +163,8 @@ Document replay_document(const ReplayResult& result) {
   Document document{.title = "Replay on " + result.machine, .verdict = "Simulated time: " + simulated_time(result)};
   if (!result.deadlocked) document.blocks.emplace_back(replay_summary(result));
   add_replay_findings(document, result);
+  if (result.deadlocked && find_code(result.findings, Code::deadlock) == nullptr)
+    document.verdict = "The job would hang: its ranks' collectives don't match.";
   if (result.deadlocked) return document;
   if (result.applications.size() > 1) add_replay_applications(document, result);
   add_replay_ranks(document, result);

@@ -44,7 +44,7 @@ Json replay_json(const ReplayResult& result) {
     entry["bandwidth_gbs"] = link.bytes_per_second / 1e9;
     entry["utilisation"] = link.utilisation;
   }
-  json["job"] = result.job ? job_json(result.job->predicted) : Json();
+  json["job"] = result.job ? job_json(result.job->predicted) : result.profile ? job_json(*result.profile) : Json();
   return json;
 }
 

@@ -54,22 +54,6 @@ std::vector<OperationTime> operation_times(const ReplayState& state) {
   return operations;
 }
 
-std::vector<LinkLoad> link_loads(const Machine& machine, const Simulation& simulation) {
-  const std::vector<LinkUse> use = simulation.link_use();
-  std::vector<std::pair<double, LinkId>> order;
-  for (LinkId link = 0; link < use.size(); ++link) {
-    if (use[link].bytes > 0) order.emplace_back(-use[link].bytes / machine.links[link].bytes_per_second, link);
-  }
-  std::sort(order.begin(), order.end());
-  std::vector<LinkLoad> loads;
-  loads.reserve(order.size());
-  for (const auto& [negative_seconds, link] : order) {
-    loads.push_back({link, use[link].bytes, machine.links[link].bytes_per_second,
-                     simulation.now() > 0 ? -negative_seconds / simulation.now() : 0});
-  }
-  return loads;
-}
-
 RankTimes rank_times(const Simulation& simulation, const RankTask& task, int application) {
   const double seconds = task.ended() ? task.end_seconds : simulation.now();
   const double busy = task.compute_seconds + task.add_seconds;
@@ -90,7 +74,7 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
   ReplayResult result{.machine = simulation.machine().name,
                       .messages = simulation.message_count(),
                       .operations = operation_times(state),
-                      .links = link_loads(simulation.machine(), simulation),
+                      .links = link_loads(simulation.machine(), simulation.link_use(), simulation.now()),
                       .topology = simulation.machine().topology};
   auto task = tasks.begin();
   for (const World& world : worlds) {
@@ -121,6 +105,21 @@ ReplayResult summarise(const ReplayState& state, const std::deque<World>& worlds
 }
 
 }  // namespace
+
+std::vector<LinkLoad> link_loads(const Machine& machine, const std::vector<LinkUse>& use, double seconds) {
+  std::vector<std::pair<double, LinkId>> order;
+  for (LinkId link = 0; link < use.size(); ++link) {
+    if (use[link].bytes > 0) order.emplace_back(-use[link].bytes / machine.links[link].bytes_per_second, link);
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<LinkLoad> loads;
+  loads.reserve(order.size());
+  for (const auto& [negative_seconds, link] : order) {
+    loads.push_back(
+        {link, use[link].bytes, machine.links[link].bytes_per_second, seconds > 0 ? -negative_seconds / seconds : 0});
+  }
+  return loads;
+}
 
 double checked_tolerance(double tolerance) {
   constexpr double loosest = 0.25;
