@@ -7,6 +7,7 @@
 #include "analysis/step/simulate.h"
 
 #include <algorithm>
+#include <utility>
 #include <numeric>
 
 #include "analysis/step/step_graph.h"

@@ -13,6 +13,7 @@
 #include "analysis/step/step_graph.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ringside {
 namespace {

@@ -5,6 +5,8 @@
 
 #include <protozero/pbf_reader.hpp>
 
+#include <utility>
+
 #include "core/text.h"
 #include "formats/input/input.h"
 
