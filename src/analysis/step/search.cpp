@@ -9,6 +9,7 @@
 
 #include "analysis/step/stage_times.h"
 #include "core/cancel.h"
+#include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
 

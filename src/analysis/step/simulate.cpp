@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "analysis/step/step_graph.h"
+#include "core/error.h"
 #include "core/text.h"
 #include "execute/execute.h"
 

@@ -44,7 +44,7 @@ struct PlacedLayout {
   const Training& training;
   Layout layout;
   StepNetwork& network;
-  Blocks blocks;
+  ModelBlocks blocks;
   int per_domain;
 
   StageRanks ranks_of(int stage) const { return {per_domain, stage * layout.stage_gpus(), layout.stage_gpus()}; }

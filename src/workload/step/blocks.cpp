@@ -286,10 +286,10 @@ double both_passes(const BlockCosts& block) { return block.forward.compute_secon
 
 }  // namespace
 
-Blocks blocks_of(const Training& training, const Layout& layout) {
+ModelBlocks blocks_of(const Training& training, const Layout& layout) {
   const Transformer& model = training.model;
   const BlockModel costs(training, layout);
-  Blocks blocks{
+  ModelBlocks blocks{
       {costs.embedding(), costs.layer(false), model.experts > 0 ? costs.layer(true) : BlockCosts{}, costs.output()}};
   std::vector<int> layers = training.software.stage_layers;
   if (layers.empty()) {
@@ -308,7 +308,7 @@ Blocks blocks_of(const Training& training, const Layout& layout) {
   return blocks;
 }
 
-std::array<int, block_kinds> blocks_in_stage(const Blocks& blocks, const Layout& layout, int stage) {
+std::array<int, block_kinds> blocks_in_stage(const ModelBlocks& blocks, const Layout& layout, int stage) {
   std::array<int, block_kinds> counts{};
   for (int chunk = 0; chunk < layout.vp; ++chunk) {
     for (const BlockKind kind : blocks.chunks[chunk * layout.pp + stage]) ++counts[static_cast<std::size_t>(kind)];

@@ -47,7 +47,7 @@ struct BlockCosts {
   double working_bytes = 0;      // more while it runs backward
 };
 
-struct Blocks {
+struct ModelBlocks {
   std::array<BlockCosts, block_kinds> costs;
   /// In the model's order. Chunk j of stage r is number j x pp + r.
   std::vector<std::vector<BlockKind>> chunks;
@@ -56,10 +56,10 @@ struct Blocks {
 };
 
 /// The layout must be possible.
-Blocks blocks_of(const Training& training, const Layout& layout);
+ModelBlocks blocks_of(const Training& training, const Layout& layout);
 
 /// How many blocks of each kind a stage has.
-std::array<int, block_kinds> blocks_in_stage(const Blocks& blocks, const Layout& layout, int stage);
+std::array<int, block_kinds> blocks_in_stage(const ModelBlocks& blocks, const Layout& layout, int stage);
 /// Those of a block for which this GPU keeps the optimiser's state.
 double owned_parameters(const BlockCosts& block, const Layout& layout);
 double optimiser_seconds(const Training& training, double parameters);

@@ -12,7 +12,7 @@
 namespace ringside {
 namespace {
 
-double peak_activation_bytes(const Layout& layout, const Blocks& blocks, int all_microbatches, int stage) {
+double peak_activation_bytes(const Layout& layout, const ModelBlocks& blocks, int all_microbatches, int stage) {
   std::vector<double> kept(layout.vp);
   std::vector<double> working(layout.vp);
   for (int chunk = 0; chunk < layout.vp; ++chunk) {
@@ -32,7 +32,7 @@ double peak_activation_bytes(const Layout& layout, const Blocks& blocks, int all
   return peak;
 }
 
-StepMemory stage_memory(const Training& training, const Layout& layout, const Blocks& blocks, int stage) {
+StepMemory stage_memory(const Training& training, const Layout& layout, const ModelBlocks& blocks, int stage) {
   constexpr double weight_bytes = 2;
   constexpr double optimiser_bytes = 12;
   const double gradient_bytes = training.software.bytes_per_gradient();
@@ -62,7 +62,7 @@ StepMemory stage_memory(const Training& training, const Layout& layout, const Bl
 
 }  // namespace
 
-StepMemory peak_memory(const Training& training, const Layout& layout, const Blocks& blocks) {
+StepMemory peak_memory(const Training& training, const Layout& layout, const ModelBlocks& blocks) {
   StepMemory peak;
   std::array<int, block_kinds> before{};
   for (int stage = 0; stage < layout.pp; ++stage) {

@@ -17,6 +17,6 @@ struct StepMemory {
 };
 
 /// Of the stage that needs most.
-StepMemory peak_memory(const Training& training, const Layout& layout, const Blocks& blocks);
+StepMemory peak_memory(const Training& training, const Layout& layout, const ModelBlocks& blocks);
 
 }  // namespace ringside
