@@ -17,7 +17,7 @@ from lib.measure import REFERENCE_DATA, RINGSIDE, WORK, median_run, percent, pri
 CHAKRA = REFERENCE_DATA / "training/chakra"
 GOAL = REFERENCE_DATA / "training/goal"
 FOLDER = WORK / "graphs"
-RINGS = [f"--algorithm={name}=ring" for name in ("allreduce", "allgather", "reduce_scatter", "alltoall")]
+COLLECTIVES = ("allreduce", "allgather", "reduce_scatter", "alltoall")
 
 
 def written(machine: dict[str, object]) -> Path:
@@ -31,9 +31,13 @@ def astra_machine(network: Path, memory_gbs: float, endpoint_ns: float) -> Path:
     lists = {key: re.split(r"\s*,\s*", values.strip())
              for key, values in re.findall(r"(\w+): *\[(.*)\]", network.read_text())}
     topologies = {"Ring": "ring", "Switch": "switch", "FullyConnected": "full"}
-    levels = [{"name": f"dimension{at}", "topology": topologies[topology], "size": int(lists["npus_count"][at]),
-               "bandwidth": f"{float(lists['bandwidth'][at]) * 2**30 / 1e9}GB/s", "latency": f"{lists['latency'][at]}ns"}
-              for at, topology in enumerate(lists["topology"])]
+    levels: list[dict[str, object]] = [
+        {"name": f"dimension{at}", "topology": topologies[topology], "size": int(lists["npus_count"][at]),
+         "bandwidth": f"{float(lists['bandwidth'][at]) * 2**30 / 1e9}GB/s", "latency": f"{lists['latency'][at]}ns"}
+        for at, topology in enumerate(lists["topology"])]
+    if len(levels) == 2:
+        # Each NPU has a link of its own in the outer dimension: here a ring of two, which a switch can stand for.
+        levels[1].update(topology="switch", nics=levels[0]["size"], latency=f"{float(lists['latency'][1]) / 2}ns")
     return written({"host": {"name": "npu", "add_bandwidth": f"{memory_gbs / 3}GB/s"}, "levels": levels,
                     "software": {"send_overhead": f"{endpoint_ns}ns"}})
 
@@ -53,15 +57,19 @@ def against_astra_sim() -> None:
     for row in rows:
         system = json.loads((CHAKRA / row["system"]).read_text())
         machine = astra_machine(CHAKRA / row["network"], system["local-mem-bw"], system["endpoint-delay"])
-        seconds = ask("replay", CHAKRA / row["trace"], "--machine", machine, *RINGS, "--gpu-flops",
+        nested = "2d" in row["system"]
+        # It runs a subgroup's call as one ring.
+        ring = "hierarchical-ring" if nested and not row["groups"] else "ring"
+        rings = [f"--algorithm={name}={ring}" for name in COLLECTIVES]
+        seconds = ask("replay", CHAKRA / row["trace"], "--machine", machine, *rings, "--gpu-flops",
                       system["peak-perf"] * 1e12, "--gpu-bandwidth", f"{system['local-mem-bw']}GB/s")["seconds"]
         name = Path(row["trace"]).name
         kind = {"all_to_all": "alltoall", "trace": "training step"}.get(name, "other collective")
-        key = (kind, "1" if system["preferred-dataset-splits"] == 1 else "several", "2" if "2d" in row["system"] else "1")
+        key = (kind, str(system["preferred-dataset-splits"]), row["backend"] + (", two dimensions" if nested else ""))
         if "--rows" in sys.argv:
             key = (row["trace"], f"{Path(row['system']).stem} {row['backend']}", Path(row["network"]).stem)
         differences[key].append(seconds * 1e9 / float(row["finish_ns"]) - 1)
-    print_differences("Time beyond ASTRA-sim's, with rings", ["Trace", "Its chunks", "Dimensions"], differences)
+    print_differences("Time beyond ASTRA-sim's, with rings", ["Trace", "Its chunks", "Its network"], differences)
 
 
 def against_loggopsim() -> None:

@@ -77,10 +77,10 @@ struct ReplayInput {
   std::vector<Application> applications;
 };
 
-/// Only a graph is drawn into `chart`.
-ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const ReplayInput& input,
-                          ReplayOptions options, Gantt* chart) {
-  const auto& [graph, job, applications] = input;
+/// Only a graph is drawn into `chart`. Without a sweep the graph is used up, as a copy would cost time and memory.
+ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, ReplayInput& input, ReplayOptions options,
+                          Gantt* chart) {
+  auto& [graph, job, applications] = input;
   MachineRequest& machine = point.machine;
   // SimGrid's options go in as overrides, which only a SimGrid platform understands.
   if (!request.simgrid_options.empty() && !is_simgrid_platform(machine.file))
@@ -98,7 +98,8 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, const 
   for (int rank = 0; (graph || job) && rank < ranks; ++rank)
     hosts.push_back(options.hosts[rank % options.hosts.size()]);
   const LibrarySettings settings{.algorithms = options.algorithms, .method = options.method};
-  ReplayResult result = graph ? replay_graph(*graph, loaded->machine, hosts, settings, request.gpu, chart)
+  ReplayResult result = graph ? replay_graph(request.sweeps.empty() ? std::move(*graph) : GraphTrace(*graph),
+                                             loaded->machine, hosts, settings, request.gpu, chart)
                         : job ? replay_job(*job, loaded->machine, hosts, settings)
                               : ringside::replay(loaded->machine, applications, options);
   result.labels = point.labels;

@@ -49,8 +49,12 @@ std::vector<int> searched_chunks(const Training& training, const LayoutChoices& 
   if (choices.vp || listed > 0) return {choices.vp.value_or(std::max(1, listed / layout.pp))};
   std::vector<int> chunks{1};
   const int most = layout.pp == 1 ? 1 : std::min(max_searched_vp, (training.model.layers + 2) / layout.pp);
-  // Megatron interleaves whole rounds of microbatches only.
-  for (int vp = 2; vp <= most && microbatches(training, layout) % layout.pp == 0; ++vp) chunks.push_back(vp);
+  // Frameworks interleave whole rounds of microbatches, through chunks that are equal but for a few at the ends.
+  constexpr int max_smaller_chunks = 3;
+  for (int vp = 2; vp <= most && microbatches(training, layout) % layout.pp == 0; ++vp) {
+    const int all = layout.pp * vp;
+    if ((all - training.model.layers % all) % all <= max_smaller_chunks) chunks.push_back(vp);
+  }
   return chunks;
 }
 

@@ -7,8 +7,8 @@
 #include "analysis/step/simulate.h"
 
 #include <algorithm>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 #include "analysis/step/step_graph.h"
 #include "core/error.h"
@@ -148,7 +148,7 @@ double operation_count(const PlacedLayout& placed, int microbatches) {
   return 2 * per_pass * (microbatches * (layout.shards_each_microbatch() ? blocks : layout.pp * layout.vp) + blocks);
 }
 
-constexpr double max_step_operations = 4e6;
+constexpr double max_step_operations = 2e6;
 
 }  // namespace
 

@@ -109,26 +109,54 @@ class ChakraReader {
     trace_.files.push_back(file);
     for (const ChakraNode& node : nodes) {
       Operation operation = operation_of(node, rank);
-      for (const std::uint64_t id : node.dependencies) {
-        const auto found = std::lower_bound(ids.begin(), ids.end(), id);
-        if (found != ids.end() && *found == id) {
-          operation.after.push_back(first + (found - ids.begin()));
-        } else if (dangling_++ == 0) {
-          first_dangling_ = file;
-        }
-      }
+      depend(operation, node.data_dependencies, ids, first);
       const auto [name, is_new] = name_numbers_.try_emplace(node.name, trace_.names.size());
       if (is_new) trace_.names.push_back(node.name);
       trace_.add(std::move(operation), {static_cast<std::uint32_t>(trace_.files.size() - 1), name->second, node.id,
                                         node.flops, node.tensor_bytes});
     }
-    for (const std::size_t at : dependency_order(trace_, first)) {
+    for (const std::size_t at : order_with_control(nodes, ids, first)) {
       Operation& operation = trace_.workload.operations[at];
       if (operation.kind != Operation::Kind::collective) continue;
       std::vector<std::size_t>& calls = calls_[operation.group][rank];
       if (!calls.empty()) operation.after.push_back(calls.back());
       calls.push_back(at);
     }
+  }
+
+  /// `ids` are those of the operations from `first` on.
+  void depend(Operation& operation, const std::vector<std::uint64_t>& on, const std::vector<std::uint64_t>& ids,
+              std::size_t first) {
+    for (const std::uint64_t id : on) {
+      const auto found = std::lower_bound(ids.begin(), ids.end(), id);
+      if (found != ids.end() && *found == id) {
+        operation.after.push_back(first + (found - ids.begin()));
+      } else if (dangling_++ == 0) {
+        first_dangling_ = trace_.files.back();
+      }
+    }
+  }
+
+  /// Adds the control dependencies. The converter from PyTorch fills those with its tree of calls, in which some
+  /// dangle and others form cycles. A rank that shows both signs keeps only its data dependencies.
+  std::vector<std::size_t> order_with_control(const std::vector<ChakraNode>& nodes,
+                                              const std::vector<std::uint64_t>& ids, std::size_t first) {
+    const std::int64_t dangling_before = dangling_;
+    std::vector<std::size_t> data_counts;
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      Operation& operation = trace_.workload.operations[first + at];
+      data_counts.push_back(operation.after.size());
+      depend(operation, nodes[at].control_dependencies, ids, first);
+    }
+    try {
+      return dependency_order(trace_, first);
+    } catch (const InputError& cycle) {
+      if (dangling_ == dangling_before) throw;
+      if (first_cycle_.empty()) first_cycle_ = cycle.what();
+    }
+    for (std::size_t at = 0; at < nodes.size(); ++at)
+      trace_.workload.operations[first + at].after.resize(data_counts[at]);
+    return dependency_order(trace_, first);
   }
 
   Operation operation_of(const ChakraNode& node, int rank) {
@@ -292,6 +320,11 @@ class ChakraReader {
       warn(Code::trace_warning,
            text("Dependencies on nodes that the trace lacks are ignored: {}.", with_commas(dangling_)), "",
            first_dangling_);
+    if (!first_cycle_.empty())
+      warn(Code::trace_warning,
+           text("Control dependencies are ignored in ranks where some dangle and others form a cycle. {}.",
+                first_cycle_),
+           "", first_dangling_);
     if (!inferred_.empty()) {
       warn(Code::trace_warning,
            text("Nothing lists the members of group {}; they are taken to be the ranks that call it.",
@@ -322,6 +355,7 @@ class ChakraReader {
   std::vector<std::string> inferred_;
   std::int64_t dangling_ = 0;
   std::string first_dangling_;
+  std::string first_cycle_;
   std::int64_t kept_ = 0;
 };
 

@@ -123,6 +123,7 @@ void read_attribute(protozero::pbf_reader attribute, ChakraNode& node) {
 ChakraNode read_node(protozero::pbf_reader message) {
   ChakraNode node;
   while (message.next()) {
+    std::vector<std::uint64_t>& dependencies = message.tag() == 4 ? node.control_dependencies : node.data_dependencies;
     switch (message.tag_and_type()) {
       case field(1, Wire::varint):
         node.id = message.get_uint64();
@@ -139,11 +140,11 @@ ChakraNode read_node(protozero::pbf_reader message) {
       }
       case field(4, Wire::varint):
       case field(5, Wire::varint):
-        node.dependencies.push_back(message.get_uint64());
+        dependencies.push_back(message.get_uint64());
         break;
       case field(4, Wire::length_delimited):
       case field(5, Wire::length_delimited):
-        for (const std::uint64_t id : message.get_packed_uint64()) node.dependencies.push_back(id);
+        for (const std::uint64_t id : message.get_packed_uint64()) dependencies.push_back(id);
         break;
       case field(7, Wire::varint):
         node.seconds = static_cast<double>(message.get_uint64()) / 1e6;

@@ -14,7 +14,8 @@ struct ChakraNode {
   std::uint64_t id = 0;
   std::string name;
   Type type = Type::invalid;
-  std::vector<std::uint64_t> dependencies;  // of control and of data
+  std::vector<std::uint64_t> control_dependencies;
+  std::vector<std::uint64_t> data_dependencies;
   double seconds = 0;
   std::string inputs;  // of a metadata node
 

@@ -50,20 +50,22 @@ std::vector<std::size_t> dependency_order(const GraphTrace& trace, std::size_t f
   const std::vector<Operation>& operations = trace.workload.operations;
   std::vector<std::size_t> awaited(operations.size() - first);
   std::vector<std::pair<std::size_t, std::size_t>> edges;
-  std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
+  using Ready = std::pair<bool, std::size_t>;
+  std::priority_queue<Ready, std::vector<Ready>, std::greater<>> ready;
+  const auto make_ready = [&](std::size_t at) { ready.emplace(operations[at].kind == Operation::Kind::compute, at); };
   for (std::size_t at = first; at < operations.size(); ++at) {
     awaited[at - first] = operations[at].after.size();
-    if (operations[at].after.empty()) ready.push(at);
+    if (operations[at].after.empty()) make_ready(at);
     for (const std::size_t before : operations[at].after) edges.emplace_back(before, at);
   }
   std::sort(edges.begin(), edges.end());
   std::vector<std::size_t> order;
   while (!ready.empty()) {
-    const std::size_t done = order.emplace_back(ready.top());
+    const std::size_t done = order.emplace_back(ready.top().second);
     ready.pop();
     for (auto edge = std::lower_bound(edges.begin(), edges.end(), std::pair(done, first));
          edge != edges.end() && edge->first == done; ++edge) {
-      if (--awaited[edge->second - first] == 0) ready.push(edge->second);
+      if (--awaited[edge->second - first] == 0) make_ready(edge->second);
     }
   }
   if (order.size() < awaited.size()) refuse_cycle(trace, first, awaited);

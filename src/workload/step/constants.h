@@ -9,45 +9,45 @@ namespace ringside {
 /// recalled, the values are fitted to published steps by `./dev bench steps --fit`, which also holds their priors.
 struct StepConstants {
   // Shares of the 16-bit peak that a very large matrix product reaches.
-  double matmul_ampere = 0.851;
-  double matmul_hopper = 0.723;
-  double matmul_blackwell = 0.727;
+  double matmul_ampere = 0.87;
+  double matmul_hopper = 0.736;
+  double matmul_blackwell = 0.722;
   double matmul_cdna = 0.55;  // recalled
   // Further factors.
-  double matmul_fp8 = 0.91;
-  double matmul_fp4 = 0.725;
-  double matmul_experts = 0.767;    // of a grouped product
-  double operand_passes = 1.14;     // over a product's operands in memory, that its arithmetic doesn't hide
-  double cast_bytes = 3.23;         // moved for each element that is quantised to FP8 or FP4
-  double kernel_seconds = 5.39e-6;  // for a product to fill and drain the GPU
+  double matmul_fp8 = 0.913;
+  double matmul_fp4 = 0.726;
+  double matmul_experts = 0.721;    // of a grouped product
+  double operand_passes = 1.22;     // over a product's operands in memory, that its arithmetic doesn't hide
+  double cast_bytes = 3.54;         // moved for each element that is quantised to FP8 or FP4
+  double kernel_seconds = 5.44e-6;  // for a product to fill and drain the GPU
 
   // Shares of the peak that fused attention reaches on long sequences.
-  double attention_ampere = 0.503;
-  double attention_hopper = 0.578;
-  double attention_hopper_flash2 = 0.268;
-  double attention_blackwell = 0.479;
+  double attention_ampere = 0.446;
+  double attention_hopper = 0.573;
+  double attention_hopper_flash2 = 0.264;
+  double attention_blackwell = 0.466;
   double attention_cdna = 0.3;         // recalled
-  double attention_ramp_tokens = 309;  // the length at which it has half that rate
-  double score_bytes = 12.7;           // moved for each score by unfused attention
+  double attention_ramp_tokens = 305;  // the length at which it has half that rate
+  double score_bytes = 13.3;           // moved for each score by unfused attention
 
   // Work that memory bounds.
-  double fused_passes = 1.69;  // over a layer's activations, by norms, activations and residuals
-  double eager_passes = 3.45;
-  double routing_bytes = 9.09;  // for each element that goes to an expert
-  double loss_bytes = 9.75;     // for each logit
+  double fused_passes = 2.09;  // over a layer's activations, by norms, activations and residuals
+  double eager_passes = 3.86;
+  double routing_bytes = 9.59;  // for each element that goes to an expert
+  double loss_bytes = 9.98;     // for each logit
 
   // The host's time to launch one pass over a layer.
-  double launch_seconds = 1.67e-3;
-  double launch_tensor_seconds = 1.16e-3;  // more with tensor parallelism
-  double launch_expert_seconds = 2.81e-3;  // more with experts
+  double launch_seconds = 1.78e-3;
+  double launch_tensor_seconds = 1.22e-3;  // more with tensor parallelism
+  double launch_expert_seconds = 2.84e-3;  // more with experts
 
-  double tensor_overlap = 0.733;  // the share of tensor communication that can run under the adjoining products
-  double interference = 0.167;    // computing loses this share of the time for which communication runs beside it
-  double jitter = 0.00606;        // the slowest GPU is slower by this much for each doubling of their number
+  double tensor_overlap = 0.706;  // the share of tensor communication that can run under the adjoining products
+  double interference = 0.153;    // computing loses this share of the time for which communication runs beside it
+  double jitter = 0.00628;        // the slowest GPU is slower by this much for each doubling of their number
 
-  // Memory beyond the tensors; recalled.
-  double allocator_slack = 0.05;
-  double context_bytes = 0x1p31;  // CUDA's and NCCL's
+  // Memory beyond the tensors; chosen on published peaks, and on runs that only just fitted.
+  double allocator_slack = 0.08;
+  double context_bytes = 0x1p30;  // CUDA's and NCCL's
 
   double compute_scale = 1;  // multiplies the time of all computing and launching; a measured step sets it
 };

@@ -11,18 +11,17 @@
 namespace ringside {
 
 std::vector<int> deal_layers(int layers, int chunks, double output_layers) {
-  if (chunks == 1) return {layers};
-  const int spared = static_cast<int>(std::lround(std::min(output_layers, 1.0 * layers)));
-  const int most = (layers + spared + chunks - 1) / chunks;
-  std::vector<int> dealt(chunks, most);
-  dealt.back() = std::max(0, most - spared);
-  int excess = most * (chunks - 1) + dealt.back() - layers;
-  for (int turn = spared > 0 ? 1 : 0; excess > 0; turn = (turn + 1) % chunks) {
-    int& chunk = dealt[turn % 2 == 0 ? chunks - 1 - turn / 2 : turn / 2];
-    if (chunk == 0) continue;
-    --chunk;
-    --excess;
+  std::vector<int> dealt(chunks, (layers + chunks - 1) / chunks);
+  if (output_layers > 0) {
+    // A chunk ends with the layer that completes its share of the work.
+    for (int chunk = 0, begin = 0; chunk < chunks; begin += dealt[chunk++]) {
+      const double end = std::ceil((chunk + 1) * (layers + output_layers) / chunks);
+      dealt[chunk] = static_cast<int>(std::min<double>(end, layers)) - begin;
+    }
+    return dealt;
   }
+  const int excess = dealt.front() * chunks - layers;
+  for (int turn = 0; turn < excess; ++turn) --dealt[turn % 2 == 0 ? chunks - 1 - turn / 2 : turn / 2];
   return dealt;
 }
 

@@ -4,8 +4,8 @@
 
 namespace ringside {
 
-/// The layers of each chunk, as evenly as can be. The chunks at the two ends get fewer first. The last also has the
-/// output layer, which counts as `output_layers` of the others.
+/// The layers of each chunk, as evenly as can be. The last also has the output layer, which counts as
+/// `output_layers` of the others. If that is 0, the chunks at the two ends are the first to get fewer.
 std::vector<int> deal_layers(int layers, int chunks, double output_layers);
 
 /// One pass of one microbatch through one of a stage's chunks.

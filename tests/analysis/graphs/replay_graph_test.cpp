@@ -32,12 +32,14 @@ ReplayResult replay_goal(const std::string& schedule) {
 }
 
 TEST(Goal, AProcessorRunsOneCalculationAtATimeInAnyOrder) {
-  EXPECT_NEAR(replay_goal("num_ranks 1\nrank 0 {\na: calc 5\nb: calc 7\na requires b\ncalc 3 cpu 1\n}").seconds, 12e-9, 1e-15);
+  EXPECT_NEAR(replay_goal("num_ranks 1\nrank 0 {\na: calc 5\nb: calc 7\na requires b\ncalc 3 cpu 1\n}").seconds, 12e-9,
+              1e-15);
 }
 
 TEST(Goal, MessagesRunBesideComputingAndWildcardsMatch) {
   const auto schedule = [](const std::string& dependency) {
-    return "/* two\r\nlines */ num_ranks 2 // ranks\r\nrank 0 {\ns: send 1000000b to 1 tag 4 nic 0\nc: calc 3000000\nc " +
+    return "/* two\r\nlines */ num_ranks 2 // ranks\r\nrank 0 {\ns: send 1000000b to 1 tag 4 nic 0\nc: calc "
+           "3000000\nc " +
            dependency + " s\n}\nrank 1\n{\nrecv 1000000b from -1 tag -1\n}\n";
   };
   const ReplayResult overlapped = replay_goal(schedule("irequires"));
@@ -56,9 +58,13 @@ TEST(Goal, ADeadlockNamesTheLine) {
 }
 
 TEST(Goal, WhatIsWrongIsNamedWithItsLine) {
-  const auto error = [](const std::string& block) { return error_of([&] { replay_goal("num_ranks 2\nrank 0 {\n" + block); }); };
-  EXPECT_THAT(error("a: calc 1\nb: calc 1\nc: calc 1\na requires b\nb requires c\nc requires b\n}"),
-              HasSubstr("s.txt:4: the dependencies of rank 0 form a cycle, in which each waits for the next: 'b' -> 'c' -> 'b'"));
+  const auto error = [](const std::string& block) {
+    return error_of([&] { replay_goal("num_ranks 2\nrank 0 {\n" + block); });
+  };
+  EXPECT_THAT(
+      error("a: calc 1\nb: calc 1\nc: calc 1\na requires b\nb requires c\nc requires b\n}"),
+      HasSubstr(
+          "s.txt:4: the dependencies of rank 0 form a cycle, in which each waits for the next: 'b' -> 'c' -> 'b'"));
   EXPECT_THAT(error("a: calc 1\na requires z\n}"), HasSubstr("s.txt:4: rank 0 has no label 'z'"));
   EXPECT_THAT(error("send 8b to 2\n}"), HasSubstr("s.txt:3: expected a rank from 0 to 1, not '2'"));
   EXPECT_THAT(error("a: calc 1\na: calc 1\n}"), HasSubstr("twice"));
@@ -116,7 +122,8 @@ class ChakraWriter {
 using Written = ChakraWriter::Node;
 using NodeType = ChakraNode::Type;
 
-ReplayResult replay_chakra(const std::vector<std::vector<Written>>& ranks, const std::string& groups = "", const GpuChoice& gpu = {}) {
+ReplayResult replay_chakra(const std::vector<std::vector<Written>>& ranks, const std::string& groups = "",
+                           const GpuChoice& gpu = {}) {
   const Scratch scratch;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank)
     scratch.write("job." + std::to_string(rank) + ".et", ChakraWriter::file_of(ranks[rank]));
@@ -129,7 +136,8 @@ ReplayResult replay_chakra(const std::vector<std::vector<Written>>& ranks, const
 }
 
 Written chakra_call(std::int64_t type, const std::string& group = "") {
-  return {.id = 5, .type = NodeType::collective, .numbers = {{"comm_type", type}, {"comm_size", 1000000}}, .group = group};
+  return {
+      .id = 5, .type = NodeType::collective, .numbers = {{"comm_type", type}, {"comm_size", 1000000}}, .group = group};
 }
 
 TEST(Chakra, ASizeIsTheRanksInput) {
@@ -139,13 +147,15 @@ TEST(Chakra, ASizeIsTheRanksInput) {
 }
 
 TEST(Chakra, GroupsComeFromAFileOrAMetadataNodeOrTheirCallers) {
-  const std::vector<std::vector<Written>> pairs{{chakra_call(2, "a")}, {chakra_call(2, "b")}, {chakra_call(2, "a")}, {chakra_call(2, "b")}};
+  const std::vector<std::vector<Written>> pairs{
+      {chakra_call(2, "a")}, {chakra_call(2, "b")}, {chakra_call(2, "a")}, {chakra_call(2, "b")}};
   const ReplayResult listed = replay_chakra(pairs, R"({"a": [0, 2], "b": [1, 3]})");
   EXPECT_NEAR(listed.seconds, 1e-3, 1e-9);
   EXPECT_TRUE(listed.findings.empty());
   EXPECT_EQ(listed.profile->calls.at(0).total_bytes, 2000000);
   EXPECT_THAT(replay_chakra(pairs).findings.at(0).message, HasSubstr("the ranks that call it"));
-  EXPECT_THAT(error_of([&] { replay_chakra(pairs, R"({"a": [0, 1], "b": [1, 3]})"); }), HasSubstr("rank 2 is no member"));
+  EXPECT_THAT(error_of([&] { replay_chakra(pairs, R"({"a": [0, 1], "b": [1, 3]})"); }),
+              HasSubstr("rank 2 is no member"));
 
   const Written metadata{.type = NodeType::metadata, .inputs = R"(['[{"pg_name": "a", "ranks": [0, 1, 2]}]'])"};
   const ReplayResult alone = replay_chakra({{metadata, chakra_call(2, "a")}});
@@ -158,11 +168,13 @@ TEST(Chakra, KernelsTakeTheirRecordedTimeOrTheRooflines) {
                                    {.id = 2, .numbers = {{"num_ops", 4000000}, {"tensor_size", 1000}}},
                                    {.id = 3, .numbers = {{"num_ops", 1000}, {"tensor_size", 4000000}}},
                                    {.id = 4, .microseconds = 5000, .numbers = {{"is_cpu_op", 1}}}};
-  EXPECT_NEAR(replay_chakra({nodes}, "", {.flops_per_second = 2e9, .memory_bytes_per_second = 1e9}).seconds, 7e-3, 1e-9);
+  EXPECT_NEAR(replay_chakra({nodes}, "", {.flops_per_second = 2e9, .memory_bytes_per_second = 1e9}).seconds, 7e-3,
+              1e-9);
 }
 
 TEST(Chakra, AReceiveWaitsForItsSend) {
-  const Written send{.id = 2, .type = NodeType::send, .after = {1}, .numbers = {{"comm_dst", 1}, {"comm_size", 1000000}}};
+  const Written send{
+      .id = 2, .type = NodeType::send, .after = {1}, .numbers = {{"comm_dst", 1}, {"comm_size", 1000000}}};
   const Written receive{.type = NodeType::receive, .numbers = {{"comm_size", 1000000}}};
   const ReplayResult result = replay_chakra({{{.id = 1, .microseconds = 2000}, send}, {receive}});
   EXPECT_NEAR(result.ranks[1].waiting_seconds, 2e-3, 1e-9);
@@ -177,6 +189,13 @@ TEST(Chakra, DanglingDependenciesReplayAndACycleIsNamed) {
               HasSubstr("node 1 'n1' -> node 2 'n2' -> node 1 'n1'"));
 }
 
+TEST(Chakra, AConvertersTreeOfCallsIsIgnoredWithAWarning) {
+  const ReplayResult result =
+      replay_chakra({{{.id = 1, .after = {2, 77}, .microseconds = 10}, {.id = 2, .after = {1}}}});
+  EXPECT_NEAR(result.seconds, 1e-5, 1e-12);
+  EXPECT_THAT(result.findings.at(1).message, HasSubstr("node 1 'n1' -> node 2 'n2'"));
+}
+
 TEST(Chakra, CallsThatDontMatchAreNoValidRun) {
   for (const std::vector<Written>& other : {std::vector{chakra_call(0)}, std::vector<Written>{}}) {
     const ReplayResult result = replay_chakra({{chakra_call(2)}, other});
@@ -188,7 +207,9 @@ TEST(Chakra, CallsThatDontMatchAreNoValidRun) {
 TEST(Chakra, ADamagedFileIsRefused) {
   const Scratch scratch;
   const std::string whole = ChakraWriter::file_of({{.id = 1}, chakra_call(0)});
-  const auto error = [&](const std::string& bytes) { return error_of([&] { read_chakra_nodes(scratch.write("a.et", bytes), 2); }); };
+  const auto error = [&](const std::string& bytes) {
+    return error_of([&] { read_chakra_nodes(scratch.write("a.et", bytes), 2); });
+  };
   EXPECT_EQ(error(whole), "no error");
   EXPECT_THAT(error(whole.substr(0, whole.size() - 1)), HasSubstr("a.et: after 1 node, the file is cut off"));
   EXPECT_THAT(error(""), HasSubstr("empty"));

@@ -50,8 +50,10 @@ TEST(Step, TheSlowestStageSetsThePace) {
 }
 
 TEST(Step, ThePartsAddUpAndALongStepMatchesItsTimeline) {
-  const Layout layouts[] = {{.dp = 2, .tp = 2, .pp = 4, .vp = 2}, {.dp = 2, .pp = 4, .cp = 2, .zero = 0},
-                            {.dp = 8, .tp = 2, .zero = 3, .shard_group = 4}, {.dp = 8, .cp = 2, .zero = 2},
+  const Layout layouts[] = {{.dp = 2, .tp = 2, .pp = 4, .vp = 2},
+                            {.dp = 2, .pp = 4, .cp = 2, .zero = 0},
+                            {.dp = 8, .tp = 2, .zero = 3, .shard_group = 4},
+                            {.dp = 8, .cp = 2, .zero = 2},
                             {.dp = 4, .pp = 4, .ep = 4, .zero = 3, .recompute = Recompute::full}};
   StepJob job(16);
   job.training.global_batch = 104;
@@ -66,7 +68,8 @@ TEST(Step, ThePartsAddUpAndALongStepMatchesItsTimeline) {
     for (const auto& [part, seconds] : result.parts.named()) sum += seconds;
     EXPECT_NEAR(sum / result.seconds, 1, 1e-3) << degrees_in_words(layout);
     double end = 0;
-    for (const Gantt::Bar& bar : step_gantt(job.training, result.layout, job.network).bars) end = std::max(end, bar.end_seconds);
+    for (const Gantt::Bar& bar : step_gantt(job.training, result.layout, job.network).bars)
+      end = std::max(end, bar.end_seconds);
     EXPECT_NEAR(result.seconds / end, 1, 0.005) << degrees_in_words(layout);
   }
 }
@@ -149,7 +152,8 @@ TEST(Step, PrecisionAndRecomputationChangeTheComputing) {
 TEST(StepSearch, FindsWhatSimulatingEveryLayoutFinds) {
   StepJob job(16);
   job.training.global_batch = 16;
-  const LayoutSearch search = search_layouts(job.training, {.cp = 1, .vp = 1, .micro_batch = 1, .zero = 1, .recompute = Recompute::none}, job.network);
+  const LayoutSearch search = search_layouts(
+      job.training, {.cp = 1, .vp = 1, .micro_batch = 1, .zero = 1, .recompute = Recompute::none}, job.network);
   double fastest = 1e9;
   std::size_t fitting = 0;
   for (int tp = 1; tp <= 16; tp *= 2) {
@@ -182,7 +186,9 @@ TEST(StepSearch, RecomputesOnlyToFitAndSaysIfNothingDoes) {
 
 TEST(StepSearch, AnImpossibleLayoutNamesItsConstraint) {
   StepJob job(16);
-  const auto error = [&](const LayoutChoices& choices) { return error_of([&] { search_layouts(job.training, choices, job.network); }); };
+  const auto error = [&](const LayoutChoices& choices) {
+    return error_of([&] { search_layouts(job.training, choices, job.network); });
+  };
   EXPECT_THAT(error({.tp = 3}), HasSubstr("tp 3 must divide the 64 attention heads"));
   EXPECT_THAT(error({.pp = 3}), HasSubstr("pp 3 x cp 1 must divide the 16 GPUs"));
   EXPECT_THAT(error({.dp = 3, .tp = 2, .pp = 2, .cp = 1}), HasSubstr("must equal the 16 GPUs"));
@@ -199,7 +205,8 @@ TEST(StepSearch, AMeasuredStepIsMatchedOrRefused) {
   const double measured = 1.3 * job.run(layout).seconds;
   job.training.constants.compute_scale = calibrated_compute_scale(job.training, layout, job.network, measured);
   EXPECT_NEAR(job.run(layout).seconds / measured, 1, 1e-3);
-  EXPECT_THAT(error_of([&] { calibrated_compute_scale(job.training, layout, job.network, 100 * measured); }), HasSubstr("can't be matched"));
+  EXPECT_THAT(error_of([&] { calibrated_compute_scale(job.training, layout, job.network, 100 * measured); }),
+              HasSubstr("can't be matched"));
 }
 
 }  // namespace

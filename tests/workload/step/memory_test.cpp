@@ -37,7 +37,8 @@ TEST(StepMemory, ALayerKeepsWhatKorthikantiCounts) {
   training.software.attention = AttentionKernel::unfused;
   const auto kept = [&](bool sequence_parallel, Recompute recompute) {
     training.software.sequence_parallel = sequence_parallel;
-    return blocks_of(training, {.tp = 8, .recompute = recompute})[BlockKind::dense_layer].kept_bytes / 2048 / gpt_hidden;
+    return blocks_of(training, {.tp = 8, .recompute = recompute})[BlockKind::dense_layer].kept_bytes / 2048 /
+           gpt_hidden;
   };
   constexpr double scores = 5 * 32 * 2048 / gpt_hidden;
   EXPECT_DOUBLE_EQ(kept(false, Recompute::none), 10 + (24 + scores) / 8);
