@@ -54,6 +54,9 @@ CALLS = {
     "replay stencil/trace.txt --machine stencil/fat-tree.xml --exact --cfg network/model:CM02":
         lambda r: r.replay(trace="stencil/trace.txt", machine=Path("stencil/fat-tree.xml"),
                            exact=True, cfg={"network/model": "CM02"}),
+    "step step/config.json --machine dgx-h100 --sequence 4096 --global-batch 64 --tp 4 --sp no --constant jitter=0":
+        lambda r: r.step("step/config.json", machine="dgx-h100", sequence=4096, global_batch=64, tp=4, sp=False,
+                         constant={"jitter": 0}),
     "machines": lambda r: r.machines(),
     "machines dgx-h100 --ranks-per-node 4": lambda r: r.machines(machine="dgx-h100", ranks_per_node=4),
     f"read {HEALTHY} logs/sockets.log": lambda r: r.read([HEALTHY, "logs/sockets.log"]),

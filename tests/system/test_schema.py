@@ -10,10 +10,12 @@ from commands import PROJECT, RINGSIDE, command_names, ringside_json, run
 from schema import SCHEMA, validated, validator
 
 REPLAY = "replay stencil/trace.txt --machine"
+STEP = "step step/config.json --machine dgx-h100 --sequence 4096 --global-batch 64"
 EXAMPLES = [
     "predict allreduce --machine dgx-h100 --nodes 2 --sizes 1K,1G --algorithm all",
     "predict barrier --machine cpu-cluster --ranks-per-node 2 --sweep nodes=1,2",
     f"{REPLAY} stencil/fat-tree.xml", f"{REPLAY} cpu-cluster --sweep ranks-per-node=1,2",
+    STEP, f"{STEP} --sweep nodes=1,2", "replay graphs/chakra --machine dgx-h100",
     "machines", "machines dgx-h100", "machines stencil/fat-tree.xml",
     "read logs regression", "check logs", "check logs/pairs", "check logs/gdr-off.log --machine dgx-h100",
     "compare regression/before regression/after", "compare regression/variants.csv --reference default",
