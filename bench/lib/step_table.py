@@ -104,6 +104,8 @@ def software_options(row: Row) -> dict[str, object]:
         "stages": "balanced" if uses("nanotron") else "even"}
     if uses("nemo", "bridge", "fsdp1"):
         options["gradient-bytes"] = 2
+    if uses("nanotron"):
+        options["gradient-bytes"] = 6
     return options
 
 

@@ -42,7 +42,7 @@ void set_named_constant(StepSettings& to, const std::string& word) {
 }
 
 void set_gradient_bytes(StepSettings& to, const std::string& word) {
-  to.software.gradient_bytes = position_among(word, {"2", "4"}, "value") == 0 ? 2 : 4;
+  to.software.gradient_bytes = 2 + 2 * static_cast<int>(position_among(word, {"2", "4", "6"}, "value"));
 }
 
 using To = StepSettings&;
@@ -77,7 +77,7 @@ constexpr StepKey step_key_table[] = {
      }},
     {"stages", "LAYERS", "even (the default), balanced, or each chunk's layers, as in 9,10,10,3", set_stages},
     {"precision", "NAME", "bf16 (the default), fp16, fp8 or fp4", set_precision},
-    {"gradient-bytes", "N", "2 or 4 (default: 4, or 2 with fp16)", set_gradient_bytes},
+    {"gradient-bytes", "N", "2, 4, or 6 to keep both (default: 4, or 2 with fp16)", set_gradient_bytes},
     {"attention", "KERNEL", "best (the default), flash2 or unfused",
      [](To to, Word word) {
        to.software.attention = choice_from<AttentionKernel>(word, {"best", "flash2", "unfused"});

@@ -25,6 +25,15 @@ TEST(Api, PredictsOnAChangedMachine) {
   EXPECT_NEAR(ring(halved).rows.at(0).seconds / ring(whole).rows.at(0).seconds, 2, 0.3);
 }
 
+TEST(Api, PredictsATrainingStep) {
+  const Step result = step(Machine("dgx-h100"), "llama3-8b",
+                           {.sequence = 4096, .global_batch = 8, .settings = {{"tp", "4"}, {"pp", "2"}, {"vp", "1"}}});
+  EXPECT_EQ(result.layouts.at(0).tp, 4);
+  EXPECT_TRUE(result.layouts.at(0).fits);
+  EXPECT_THAT(result.json, HasSubstr("mfu_percent"));
+  EXPECT_THROW(step(Machine("dgx-h100"), "llama3-8b", {}), Error);
+}
+
 TEST(Api, ReplaysAsTheProgramDoes) {
   const std::string trace = project_path("examples/stencil/trace.txt");
   const std::string platform = project_path("examples/stencil/fat-tree.xml");

@@ -39,7 +39,8 @@ void add_data_calls(const PlacedLayout& placed, TimedBlock& block, double parame
     load.add(placed.network.collective(placed.ranks_of(stage), among, collective, bucket * bytes_each, rough),
              parameters / bucket);
   };
-  const double gradient_bytes = placed.training.software.bytes_per_gradient();
+  // Where both a 16-bit and a 32-bit gradient are kept, the second is reduced.
+  const double gradient_bytes = std::min(4.0, placed.training.software.bytes_per_gradient());
   if (placed.layout.zero == 0) return add(block.reduce, groups, Collective::allreduce, gradient_bytes);
   add(block.gather, groups, Collective::allgather, 2);
   add(block.reduce, groups, Collective::reduce_scatter, gradient_bytes);

@@ -254,9 +254,9 @@ PipelineTimes::PipelineTimes(const PlacedLayout& placed) {
   }
   const Training& training = placed.training;
   if (training.model.tied && layout.pp > 1) {
-    tied_embedding =
-        network.sends(placed.ranks_of(0), placed.ranks_of(layout.pp - 1).first,
-                      placed.blocks[BlockKind::embedding].parameters * training.software.bytes_per_gradient());
+    tied_embedding = network.sends(
+        placed.ranks_of(0), placed.ranks_of(layout.pp - 1).first,
+        placed.blocks[BlockKind::embedding].parameters * std::min(4.0, training.software.bytes_per_gradient()));
   }
   gradient_norm =
       network.collective(placed.ranks_of(0), {layout.tp, layout.dp * layout.cp}, Collective::allreduce, 4, false);

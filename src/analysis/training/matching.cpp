@@ -107,7 +107,9 @@ std::vector<std::int64_t> aligned_clocks(const std::vector<const RankTrace*>& tr
     const int first = first_on_host.try_emplace(traces[trace]->host, trace).first->second;
     if (!traces[trace]->host.empty()) links.push_back({.togetherness = 4, .trace = trace, .reference = first});
   }
-  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) { return std::pair(-a.togetherness, a.cost) < std::pair(-b.togetherness, b.cost); });
+  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) {
+    return std::pair(-a.togetherness, a.cost) < std::pair(-b.togetherness, b.cost);
+  });
   std::vector<std::int64_t> clocks(traces.size());
   std::vector<int> sets(traces.size());
   std::iota(sets.begin(), sets.end(), 0);

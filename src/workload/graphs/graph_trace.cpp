@@ -50,9 +50,13 @@ std::vector<std::size_t> dependency_order(const GraphTrace& trace, std::size_t f
   const std::vector<Operation>& operations = trace.workload.operations;
   std::vector<std::size_t> awaited(operations.size() - first);
   std::vector<std::pair<std::size_t, std::size_t>> edges;
-  using Ready = std::pair<bool, std::size_t>;
+  using Ready = std::pair<int, std::size_t>;
   std::priority_queue<Ready, std::vector<Ready>, std::greater<>> ready;
-  const auto make_ready = [&](std::size_t at) { ready.emplace(operations[at].kind == Operation::Kind::compute, at); };
+  const auto make_ready = [&](std::size_t at) {
+    // A receive comes last of all, as its message may depend on whatever else this rank can do.
+    const Operation::Kind kind = operations[at].kind;
+    ready.emplace(kind == Operation::Kind::receive ? 2 : kind == Operation::Kind::compute ? 1 : 0, at);
+  };
   for (std::size_t at = first; at < operations.size(); ++at) {
     awaited[at - first] = operations[at].after.size();
     if (operations[at].after.empty()) make_ready(at);

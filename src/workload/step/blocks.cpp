@@ -260,10 +260,13 @@ class BlockModel {
     const double score_bytes = fuses_attention() ? 0 : 5 * scores();
     // A quantised product keeps its input in one byte.
     const double spared = software_.quantises() ? 2 * own_tokens_ * hidden_ + tokens_ * width / tp_ + routed : 0;
-    const double others = layer_bytes(width) + activation_bytes * routed;
-    const double all = others - spared + score_bytes;
+    const double all = layer_bytes(width) + activation_bytes * routed - spared + score_bytes;
     const double input = activation_bytes * own_tokens_ * hidden_;
-    const std::array kept{all, all - score_bytes, others / 2, (all + input) / 2, input};  // by Recompute
+    const double head_bytes = activation_bytes * tokens_ * model_.attention_head_size();
+    const double products = 2 * input + head_bytes * (local_heads() + 2 * local_kv_heads()) +
+                            activation_bytes * tokens_ * (model_.gated ? 2 : 1) * width / tp_;
+    const double every_second_product = input + head_bytes * local_heads() + products / 2;
+    const std::array kept{all, all - score_bytes, every_second_product, (all + input) / 2, input};  // by Recompute
     block.kept_bytes = kept[static_cast<std::size_t>(layout_.recompute)];
     // What is recomputed, and gradients for about half of the activations at a time.
     block.working_bytes = std::max(0.0, all - block.kept_bytes) + all / 2;

@@ -181,6 +181,20 @@ TEST(Chakra, AReceiveWaitsForItsSend) {
   EXPECT_NEAR(result.ranks[1].transfer_seconds, 1e-3, 1e-9);
 }
 
+TEST(Chakra, ACallThatNeedsAReceiveDoesNotHoldUpOneThatItsSenderNeeds) {
+  const auto call = [](std::uint64_t id, std::uint64_t after) {
+    return Written{.id = id, .type = NodeType::collective, .after = {after}, .numbers = {{"comm_size", 8}}};
+  };
+  const auto message = [](std::uint64_t id, NodeType type, std::int64_t peer, std::vector<std::uint64_t> after) {
+    return Written{id, type, std::move(after), 0, {{"comm_size", 8}, {"comm_src", peer}, {"comm_dst", peer}}};
+  };
+  const auto rank = [&](std::int64_t peer) {
+    return std::vector{message(1, NodeType::receive, peer, {}), call(2, 1), Written{.id = 3, .microseconds = 1},
+                       call(4, 3), message(5, NodeType::send, peer, {4})};
+  };
+  EXPECT_TRUE(is_valid_run(replay_chakra({rank(1), rank(0)})));
+}
+
 TEST(Chakra, DanglingDependenciesReplayAndACycleIsNamed) {
   const ReplayResult result = replay_chakra({{{.id = 1, .after = {77}, .microseconds = 10}}});
   EXPECT_NEAR(result.seconds, 1e-5, 1e-12);
