@@ -58,8 +58,7 @@ def against_astra_sim() -> None:
         system = json.loads((CHAKRA / row["system"]).read_text())
         machine = astra_machine(CHAKRA / row["network"], system["local-mem-bw"], system["endpoint-delay"])
         nested = "2d" in row["system"]
-        # It runs a subgroup's call as one ring.
-        ring = "hierarchical-ring" if nested and not row["groups"] else "ring"
+        ring = "hierarchical-ring" if nested else "ring"
         rings = [f"--algorithm={name}={ring}" for name in COLLECTIVES]
         seconds = ask("replay", CHAKRA / row["trace"], "--machine", machine, *rings, "--gpu-flops",
                       system["peak-perf"] * 1e12, "--gpu-bandwidth", f"{system['local-mem-bw']}GB/s")["seconds"]
