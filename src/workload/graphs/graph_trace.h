@@ -42,9 +42,9 @@ struct GraphTrace {
   std::size_t add(Operation operation, const Origin& origin);
 };
 
-/// The operations from `first` on, which depend only on each other. Each comes after its dependencies. Of those
-/// that are ready, computing comes last, and otherwise the earliest is first. Throws an InputError that names a cycle,
-/// if there is one.
+/// The operations from `first` on, which depend only on each other. Each comes after its dependencies. Of those that
+/// are ready, computing and then receives come last, and otherwise the earliest is first. Throws an InputError that
+/// names a cycle, if there is one.
 std::vector<std::size_t> dependency_order(const GraphTrace& trace, std::size_t first);
 
 }  // namespace ringside
