@@ -43,7 +43,18 @@ void doubt_unexplained_time(const JobProfile& profile, const Place& place, Findi
   constexpr double most_replay_error = 0.1;
   const StepShares shares = step_shares_of(profile);
   const double replayed = profile.replayed_step_seconds.value_or(0);
-  if (shares.unmatched > failing_cost * shares.step) {
+  const std::vector<JobGraph::Call>& calls = profile.graph->calls;
+  const auto unmatched =
+      std::count_if(calls.begin(), calls.end(), [](auto& call) { return call.group >= 0 && !call.is_matched; });
+  // Captures begin and end at different calls, which leaves a few.
+  if (4 * unmatched > std::ssize(calls)) {
+    findings.push_back({Code::calls_unmatched,
+                        Severity::warning,
+                        text("{} of {} are not found in the traces of all their members.", with_commas(unmatched),
+                             counted(std::ssize(calls), "call")),
+                        "Check that all traces are of one run and the same steps, and hold the GPU's work.",
+                        {place}});
+  } else if (shares.unmatched > failing_cost * shares.step) {
     findings.push_back(
         {Code::calls_unmatched,
          Severity::warning,
@@ -96,8 +107,12 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
   job.step = job.replayed_step = replayed_step_seconds(*graph, job.durations);
   profile.replayed_step_seconds = job.replayed_step;
   const Place place{traces.front()->file};
+  // A rank whose trace lacks its calls would seem to work all the time that it waits.
+  const auto lacks_calls = [](const RankTrace* trace) { return trace->calls.empty(); };
+  const bool uneven =
+      std::any_of(traces.begin(), traces.end(), lacks_calls) && !std::all_of(traces.begin(), traces.end(), lacks_calls);
   if (job.replayed_step > 0) {
-    find_stragglers(job);
+    if (!uneven) find_stragglers(job);
     find_slow_transfers(job, *traces.front(), options, profile);
     if (job.step < job.replayed_step) profile.mended_step_seconds = job.measured_step * job.step / job.replayed_step;
   }
