@@ -5,6 +5,7 @@
   steps [PART...]   measures accuracy, layouts (on the large sweep) and speed, or some of those
 """
 import csv
+import math
 import statistics
 import sys
 from collections import defaultdict
@@ -35,11 +36,18 @@ def print_predictions(path: Path) -> None:
 
 def predict(rows: list[Row], constants: dict[str, float]) -> Predicted:
     options = [f"--constant={name}={value}" for name, value in constants.items()]
-    return on_all_cores(lambda row: (row, run_step(row, options)["layouts"][0]), rows)
+
+    def layout_of(row: Row) -> Any:
+        try:
+            return run_step(row, options)["layouts"][0]
+        except Refused:
+            return {"seconds": math.inf, "memory_bytes": math.inf, "fits": False}  # wrong on every count
+
+    return list(zip(rows, on_all_cores(layout_of, rows)))
 
 
 def median_error(predicted: Iterable[tuple[Row, Any]]) -> float:
-    return statistics.median(abs(layout["seconds"] / float(row["step_s"]) - 1) for row, layout in predicted)
+    return statistics.median(abs(float(layout["seconds"]) / float(row["step_s"]) - 1) for row, layout in predicted)
 
 
 def spread(predicted: Predicted) -> str:
@@ -74,7 +82,7 @@ def accuracy() -> None:
     fitted = predict(rows, {})
     unseen: Predicted = []
     errors = []
-    print_header("Step time", "Source", "Runs", "Median error", "With the source left out of the fit", "Measured / that")
+    print_header("Step time", "Source", "Runs", "Median error", "With its source left out", "Measured / that")
     for source in dict.fromkeys(row["source"] for row in rows):
         own = predict([row for row in rows if row["source"] == source], fit.constants(source))
         unseen += own
