@@ -158,6 +158,7 @@ class MachineDescriber {
     describe_nics(dump);
 
     std::vector<double> rates;
+    rates.reserve(graph.gpus.size());
     for (const int gpu : graph.gpus) rates.push_back(graph.devices[gpu].bytes_per_second);
     graph.pcie_bytes_per_second = main_rate_among(rates);
     if (graph.pcie_bytes_per_second > 0) {

@@ -97,10 +97,8 @@ int channels_with_data(const NcclCommunicator& communicator, Collective collecti
   const double own = by_blocks ? bytes / members : bytes;
   double share = 0;
   if (library.since(2, 22)) {
-    const double weight = (by_blocks                             ? members
-                           : collective == Collective::allreduce ? 2
-                                                                 : 1) *
-                          (protocol == Protocol::ll && library.since(2, 26) ? 4.0 : 1.0);
+    const int traffic = by_blocks ? members : 1 + static_cast<int>(collective == Collective::allreduce);
+    const double weight = traffic * (protocol == Protocol::ll && library.since(2, 26) ? 4.0 : 1.0);
     const double least = library.since(2, 29) ? 32 * kib : library.since(2, 23) ? 16 * kib : 512;
     const double cell = rounded_up(least / weight, 16);
     share = rounded_up(std::max(least, own * weight) / (offered * weight), cell);
