@@ -73,7 +73,7 @@ TEST(Nccl, FlagsTakeTheirShareOfTheWire) {
                                              {"ll128_network_latency", "0us"},
                                              {"simple_network_latency", "0us"},
                                              {"ll_proxy_bandwidth", "1000GB/s"},
-                                             {"ll_efficiency", "1"},
+                                             {"ll_gap", "0us"},
                                              {"ll_network_latency", "0us"}}));
   const auto busbw = [&](const std::string& protocol) {
     return nccl_row(machine, {allreduce, {16 * gibibyte}, {}, "ring", protocol, 16}).busbw_gbs.value();

@@ -12,13 +12,20 @@ namespace ringside {
 
 namespace {
 
+bool is_beyond_range(const Judgement& judged) {
+  if (!judged.predicted || judged.predicted->rows.empty()) return false;
+  const Row& due = judged.predicted->rows.back();
+  return due.range && judged.plateau_busbw_gbs.value_or(0) * due.range->max_seconds <
+                          judged.expected_busbw_gbs.value_or(0) * due.seconds;
+}
+
 bool needs_diagnosis(const Judgement& judged) {
   const auto has = [&](Code code) { return std::count(judged.codes.begin(), judged.codes.end(), code) > 0; };
   // These causes are certain, and the simulator has no fault that would agree with them.
   const bool explained =
       has(Code::unaligned_blocks) || has(Code::slow_node) || has(Code::slow_path) || has(Code::slow_groups);
-  // A shortfall that may be the model's own has no fault to find.
-  return has(Code::below_expected) && !explained && !has(Code::within_model_error);
+  // A shortfall that is likely the model's own has no fault to find.
+  return has(Code::below_expected) && !explained && (!has(Code::within_model_error) || is_beyond_range(judged));
 }
 
 /// The slowest run, and other collectives on the same nodes: those that a fault spares tell as much as those it slows.

@@ -50,7 +50,10 @@ TEST(CheckReference, RaisesNoFalseAlarmGivenTheMachine) {
       const bool wrong = judged.run.status == RunStatus::failed;
       const bool uneven = std::any_of(std::begin(uneven_logs), std::end(uneven_logs),
                                       [&](const char* name) { return judged.run.place.file.ends_with(name); });
-      EXPECT_EQ(judged.verdict, wrong ? Verdict::invalid : uneven ? Verdict::unjudged : Verdict::pass);
+      // This one is ten times too slow from 32 KiB to 64 MiB.
+      const bool stalls = judged.run.place.file.ends_with("dgx-h100-2node/all_reduce_n2_g8.log");
+      const Verdict sound = uneven ? Verdict::unjudged : Verdict::pass;
+      EXPECT_EQ(judged.verdict, wrong ? Verdict::invalid : stalls ? Verdict::fail : sound);
       EXPECT_TRUE(judged.expected_busbw_gbs);
       EXPECT_THAT(names_of(judged.codes), testing::Not(testing::Contains("below-expected")));
     }
