@@ -73,7 +73,7 @@ Finding unknown_nics(const Subject& subject) {
 
 /// A PCIe server that beats its prediction by far has other paths than were assumed, and may be able to do more yet.
 std::optional<Finding> unknown_paths(const Subject& subject) {
-  constexpr double full_share_of_slots = 0.7;  // what packets' headers and flow control leave, less a margin
+  constexpr double full_share_of_slots = 0.65;  // 85% of what headers and flow control leave
   const Simulated& simulated = *subject.simulated();
   if (simulated.shape.levels.front().kind != LevelKind::pcie || subject.share() <= 1.25 || !simulated.ceiling ||
       subject.plateau_gbs >= full_share_of_slots * simulated.ceiling->busbw_gbs || subject.threshold ||
