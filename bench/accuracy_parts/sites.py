@@ -34,8 +34,8 @@ def print_summary() -> None:
     for title, groups in (("Healthy", [True]), ("Of unknown health", [False]), ("Both", [True, False])):
         whole, large = ([error for healthy in groups for error in errors_by_site(healthy, above).values()]
                         for above in (0, 32 << 20))
-        print_row(title, len(whole), *(percent(pick(errors)) for errors in (whole, large)
-                                       for pick in (statistics.median, max)))
+        print_row(title, len(whole), *(percent(error) for errors in (whole, large)
+                                       for error in (statistics.median(errors), max(errors))))
     seen = statistics.median(errors_by_site(True, fitted=True).values())
     print(f"\nWith every site in the fit, as the catalogue has it, the median healthy site is {seen:.1%} off.\n")
 
