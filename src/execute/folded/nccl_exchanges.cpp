@@ -78,9 +78,15 @@ FoldedCall NcclFolder::fold_exchange(const NcclCall& call, bool with_links) cons
   Flow last;
   costs.describe(timing.last.message, last);
   const double channel_seconds = last.bytes / last.max_bytes_per_second;
+  // On a merged link a late flow may use the links of those that have ended, which it can't reach.
+  constexpr double solver_precision = 1.005;
+  double alone = 0;
+  for (const Hop& hop : last.hops)
+    alone = std::max(alone, last.bytes * hop.share / communicator_.machine.links[hop.link].bytes_per_second);
+  alone += last.latency_seconds;
 
   FoldedCall folded{{.fill_seconds = plan.startup_seconds,
-                     .stream_seconds = timing.last_seconds,
+                     .stream_seconds = alone > solver_precision * timing.last_seconds ? alone : timing.last_seconds,
                      .bytes = bytes,
                      .messages = timing.messages},
                     bottleneck_at(communicator_, timing.busiest),
