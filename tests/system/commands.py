@@ -39,6 +39,20 @@ def run(words, status=0, timeout=120, **options):
     return subprocess.CompletedProcess(words, process.returncode, output, errors)
 
 
+def from_conda_forge(name, package):
+    """The folder that $RINGSIDE_NAME gives, or else one in which the package is installed, once."""
+    if given := os.environ.get(f"RINGSIDE_{name.upper()}"):
+        return Path(given).resolve()
+    prefix = PROJECT / "build" / name
+    if not (prefix / "installed").exists():
+        require("micromamba")
+        shutil.rmtree(prefix, ignore_errors=True)
+        run(["micromamba", "create", "-y", "-q", "-r", PROJECT / "build/micromamba" / name, "-p", prefix, "-c",
+             "conda-forge", package], timeout=900)
+        (prefix / "installed").touch()
+    return prefix
+
+
 def ringside_json(*words, status=0, **options):
     return validated(words[0], json.loads(run([RINGSIDE, *words, "--format", "json"], status, **options).stdout))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import BIN, PROJECT, require, run
+from commands import BIN, from_conda_forge, require, run
 
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_pml": "ob1",
@@ -51,13 +51,7 @@ def open_mpi_4():
 
 def open_mpi_5(folder):
     """From $RINGSIDE_OPENMPI5, or else from conda-forge, once. `folder` receives a ringside-bench for it."""
-    prefix = Path(os.environ.get("RINGSIDE_OPENMPI5", PROJECT / "build/openmpi5")).resolve()
-    if "RINGSIDE_OPENMPI5" not in os.environ and not (prefix / "installed").exists():
-        require("micromamba")
-        shutil.rmtree(prefix, ignore_errors=True)
-        run(["micromamba", "create", "-y", "-q", "-r", PROJECT / "build/micromamba", "-p", prefix, "-c", "conda-forge",
-             "openmpi=5"], timeout=900)
-        (prefix / "installed").touch()
+    prefix = from_conda_forge("openmpi5", "openmpi=5")
     if not (prefix / "bin/mpirun").exists():
         pytest.fail(f"{prefix} holds no bin/mpirun")
     # Versions 4 and 5 have one binary interface.

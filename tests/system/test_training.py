@@ -1,12 +1,9 @@
 """Real PyTorch on Gloo writes its dumps and traces after seeded faults, and ringside names the rank."""
 import json
-import os
-import shutil
-from pathlib import Path
 
 import pytest
 
-from commands import PROJECT, RINGSIDE, require, ringside_json, run
+from commands import PROJECT, RINGSIDE, from_conda_forge, ringside_json, run
 
 pytestmark = pytest.mark.xdist_group("pytorch")
 HANGS = {"stall": ("rank-absent", 2), "death": ("rank-absent", 1),
@@ -15,14 +12,7 @@ HANGS = {"stall": ("rank-absent", 2), "death": ("rank-absent", 1),
 
 @pytest.fixture(scope="module")
 def jobs(tmp_path_factory):
-    """PyTorch comes from $RINGSIDE_PYTORCH, or else from conda-forge, once."""
-    prefix = Path(os.environ.get("RINGSIDE_PYTORCH", PROJECT / "build/pytorch")).resolve()
-    if "RINGSIDE_PYTORCH" not in os.environ and not (prefix / "installed").exists():
-        require("micromamba")
-        shutil.rmtree(prefix, ignore_errors=True)
-        run(["micromamba", "create", "-y", "-q", "-r", PROJECT / "build/micromamba", "-p", prefix, "-c", "conda-forge",
-             "pytorch-cpu"], timeout=900)
-        (prefix / "installed").touch()
+    prefix = from_conda_forge("pytorch", "pytorch-cpu")
     folder = tmp_path_factory.mktemp("jobs")
     run([prefix / "bin/python", PROJECT / "tests/system/programs/training_job.py", folder, *HANGS, "healthy",
          "even-input", "slow-input"], timeout=600)
