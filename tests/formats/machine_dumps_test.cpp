@@ -116,6 +116,15 @@ TEST(MachineDumps, AnUnknownCardIsBuiltFromItsPcieLink) {
   EXPECT_EQ(machine.node->pcie_bytes_per_second, 15.75e9);
 }
 
+TEST(MachineDumps, NoBreakSpacesAreSpaces) {
+  for (const char* file : {"graph.log", "nvidia-smi-topo.txt"}) {
+    const std::string clean = contents_of(project_path("fuzz/seeds/dump/") + file);
+    std::string pasted;
+    for (const char c : clean) pasted += c == ' ' ? std::string("\xC2\xA0") : std::string(1, c);
+    EXPECT_EQ(machine_file_text(spec_of_text("dump", pasted)), machine_file_text(spec_of_text("dump", clean))) << file;
+  }
+}
+
 TEST(MachineDumps, BadOnesAreRefusedWithTheirLine) {
   const auto refusal = [](const std::string& contents) { return error_of([&] { spec_of_text("dump", contents); }); };
   EXPECT_THAT(refusal("<system>\n<cpu/></system>"), HasSubstr("dump:1: the topology has no GPU"));
@@ -124,6 +133,7 @@ TEST(MachineDumps, BadOnesAreRefusedWithTheirLine) {
   EXPECT_THAT(refusal("GPU0 GPU1\nGPU0 X FAR\n"), HasSubstr("dump:2: unknown cell 'FAR'"));
   EXPECT_THAT(refusal("GPU0 GPU1\nGPU0 X PIX\n"), HasSubstr("ends before the row of 'GPU1'"));
   EXPECT_THAT(refusal("# site\nSwitchName=a Nodes=n[1-\n"), HasSubstr("dump:2:"));
+  EXPECT_THAT(refusal("SwitchName=a Nodes=n1\nNodes=n2\n"), HasSubstr("dump:2: expected SwitchName="));
   std::string deep = "<system><cpu>";
   for (int level = 0; level < 50; ++level) deep += "<pci class=\"0x060400\">";
   for (int level = 0; level < 50; ++level) deep += "</pci>";

@@ -116,6 +116,16 @@ std::optional<TimeCurve> simulate_curve(const MachineSpec& spec, const FitCase& 
 
 namespace {
 
+using TrialsByForm = std::map<std::pair<const FaultScene*, std::string>, FaultTrial>;
+
+TrialsByForm trials_of_forms(const CandidateFault& fault, const FaultScenes& scenes) {
+  TrialsByForm trials;
+  for (const FaultScene& scene : scenes) {
+    for (const FaultTrial& trial : fault.forms(scene)) trials.emplace(std::pair(&scene, trial.words), trial);
+  }
+  return trials;
+}
+
 /// A scene that the fault can't touch stays healthy.
 void append_times(const FaultScene& scene, const MaybeTrial& trial, TimeCurve& curve) {
   const std::optional<TimeCurve> more = trial ? simulate_curve(scene.spec, trial->job) : std::nullopt;
@@ -139,17 +149,10 @@ std::optional<FaultMatch> match_fault(const CandidateFault& fault, const FaultSc
     return curve;
   };
   if (fault.forms != nullptr) {
-    std::map<std::pair<const FaultScene*, std::string>, FaultTrial> trials;
-    std::vector<std::string> forms;
-    for (const FaultScene& scene : scenes) {
-      for (const FaultTrial& trial : fault.forms(scene)) {
-        trials.emplace(std::pair(&scene, trial.words), trial);
-        if (&scene == &scenes.front()) forms.push_back(trial.words);
-      }
-    }
-    for (const std::string& words : forms) {
+    const TrialsByForm trials = trials_of_forms(fault, scenes);
+    for (const FaultTrial& first : fault.forms(scenes.front())) {
       attempt([&](const FaultScene& scene) {
-        const auto found = trials.find({&scene, words});
+        const auto found = trials.find({&scene, first.words});
         return found != trials.end() ? MaybeTrial(found->second) : std::nullopt;
       });
     }

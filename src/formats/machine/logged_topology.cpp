@@ -112,8 +112,9 @@ std::optional<NodeDump> read_logged_topology(const InputFile& file) {
   LoggedTree tree;
   std::optional<std::string> printer;  // "host:pid:tid [0]"
   for (std::string_view line; reader.next(line);) {
-    if (!scan::has(line, mark) || (!printer && !scan::has(line, "=== System"))) continue;
+    if (!printer && !scan::has(line, "===")) continue;
     const std::string plain = without_escapes(line.substr(0, 1 << 12));
+    if (!scan::has(plain, mark) || (!printer && !scan::has(plain, "=== System"))) continue;
     const std::vector<std::string_view> front = split_blanks(scan::before(plain, mark));
     const std::string_view who = front.size() < 2 ? "" : front[front.size() - 2];
     if (!printer) printer = who;

@@ -44,7 +44,7 @@ std::optional<NodeDump> read_logged_topology(const InputFile& file);
 /// The hosts of each leaf switch in Slurm's topology.conf, as Slurm writes lists of them.
 std::vector<std::string> read_slurm_topology(const InputFile& file);
 
-/// Without a terminal's escape codes.
+/// Without a terminal's escape codes, and with plain spaces for the no-break spaces of a web page.
 std::string without_escapes(std::string_view line);
 
 }  // namespace ringside

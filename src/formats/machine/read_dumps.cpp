@@ -25,8 +25,9 @@ DumpContents dump_contents_of(const InputFile& file) {
   DumpContents contents;
   LineReader reader(file);
   for (std::string_view line; reader.next(line) && reader.line_number() <= lines_searched;) {
-    line = trim(line.substr(0, 1 << 14));
-    const std::string start = lower(without_escapes(line.substr(0, 32)));
+    const std::string plain = without_escapes(line.substr(0, 1 << 14));
+    line = trim(plain);
+    const std::string start = lower(line.substr(0, 32));
     contents.matrix = contents.matrix || is_matrix_heading(line);
     contents.slurm = contents.slurm || start.starts_with("switchname=") || start.starts_with("blockname=");
     contents.log = contents.log || scan::has(line, " NCCL INFO ") || scan::has(line, "# Using devices") ||

@@ -20,7 +20,8 @@ std::string_view leaf_hosts_in(std::string_view line) {
     named = named || key == "switchname" || key == "blockname";
     if (key == "nodes" && word.size() > key.size()) hosts = word.substr(key.size() + 1);
   }
-  return named ? hosts : "";
+  if (!named && !hosts.empty()) throw InputError("expected SwitchName= or BlockName= before Nodes=");
+  return hosts;
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ std::vector<std::string> read_slurm_topology(const InputFile& file) {
       entry.pop_back();
       continue;
     }
-    const std::string list(leaf_hosts_in(entry));
+    const std::string list(at_place(reader.place(), [&] { return leaf_hosts_in(entry); }));
     entry.clear();
     if (list.empty()) continue;
     std::vector<std::string> hosts = at_place(reader.place(), [&] { return expand_host_list(list); });

@@ -160,6 +160,9 @@ std::string without_escapes(std::string_view line) {
     const std::size_t end = line[at] == '[' ? line.find_first_not_of("0123456789;", at + 1) : at;
     if (end > at && end < line.size() && line[end] == 'm' && (end > at + 1 || (at > 0 && line[at - 1] == '\x1b'))) {
       at = end;
+    } else if (line.substr(at).starts_with("\xC2\xA0")) {
+      plain += ' ';
+      ++at;
     } else {
       plain += line[at];
     }

@@ -110,7 +110,8 @@ void add_ras_communicator(PlainData::Value communicator, RasReport& report) {
 
 RasReport read_ras_text(Input& input) {
   RasReport report{.file = input.name()};
-  const std::string bytes = read_whole(input);
+  std::string bytes = read_whole(input);
+  std::replace(bytes.begin(), bytes.end(), '\r', '\n');
   RasText reader(report);
   for (const std::string_view line : split({bytes.data(), bytes.size() - json_padding}, '\n')) reader.take(line);
   if (!reader.is_whole()) throw InputError("the report of ncclras is cut short: it has no section 'Warnings'");
