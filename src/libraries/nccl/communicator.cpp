@@ -210,7 +210,8 @@ void NcclCommunicator::route(NcclAlgorithm algorithm, const Message& message, Ro
     return {host, sending != seat.on_odd_node ? ring.nic_out : ring.nic_in};
   };
   // Lone GPUs of different groups that have no NIC nearby take turns among the distant ones, as the machine deals them.
-  const bool dealt = groups.size() > 1 && search.ring.network_type > PathType::pxb && layout().gpus_per_node() == 1;
+  const bool dealt =
+      groups.size() > 1 && search.ring.network_type > PathType::pxb && layout().members == layout().node_count();
   if (seats_.empty() || dealt || algorithm > NcclAlgorithm::tree ||
       !crosses_network(message.source, message.destination))
     return machine.topology->route(machine, message.source, message.destination, message.lane, way);

@@ -64,7 +64,8 @@ int channels_per_peer(const NcclCommunicator& communicator, double message_bytes
 }
 
 bool can_use_pxn(const NcclCommunicator& communicator) {
-  return communicator.layout().node_count() > 1 && communicator.layout().gpus_per_node() > 1 &&
+  const NcclLayout& layout = communicator.layout();
+  return layout.node_count() > 1 && layout.members > layout.node_count() &&
          communicator.machine.shape.levels.front().kind != LevelKind::pcie &&
          communicator.search.ring.inner_type == PathType::nvl;
 }
