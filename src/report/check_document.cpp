@@ -23,7 +23,11 @@ std::string pass_line(const Check& check) {
   const std::string warnings =
       codes_where(check.findings, [](const Finding& one) { return one.severity == Severity::warning; });
   if (!warnings.empty()) return text("PASS, with warnings: {}.", warnings);
-  if (find_code(check.findings, Code::no_straggler) != nullptr) return "PASS: no rank or collective holds the job up.";
+  if (find_code(check.findings, Code::no_straggler) != nullptr) {
+    return find_code(check.findings, Code::not_predicted) != nullptr
+               ? "PASS: no rank holds the job up. The speed of its transfers was not judged."
+               : "PASS: no rank or collective holds the job up.";
+  }
   if (find_code(check.findings, Code::no_hang) != nullptr)
     return "PASS: the job doesn't hang. Its speed was not judged.";
   return text("PASS: the results are valid and {}.", find_code(check.findings, Code::meets_threshold) != nullptr

@@ -232,9 +232,9 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
   };
   if (!job.ras_reports.empty()) add_if_telling(judge_ras_reports(in_order_of_time(job.ras_reports)));
   if (!job.inspector_logs.empty()) add_if_telling(judge_inspector_logs(job.inspector_logs));
-  if (options.min_busbw_bytes_per_second && logs.size() == runs.size()) {
-    add({{Code::threshold_not_checked, Severity::warning, "--min-busbw is for benchmarks, and there is none here.",
-          "Leave it out."}});
+  if ((options.min_busbw_bytes_per_second || options.min_share) && logs.size() == runs.size()) {
+    add({{Code::threshold_not_checked, Severity::warning,
+          "--min-busbw and --min-percent are for benchmarks, and there is none here.", "Leave them out."}});
   }
   weigh_against_logs(whole.findings, ranks, runs);
   return whole;

@@ -123,14 +123,14 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
   const auto joins_ranks = [](const JobGraph::Call& call) { return call.arrivals.size() > 1; };
   if (verdict_given_proof(findings) != Verdict::pass) return {std::move(findings), std::move(profile)};
   if (std::any_of(graph->calls.begin(), graph->calls.end(), joins_ranks) && job.replayed_step > 0) {
-    findings.push_back(
-        {Code::no_straggler,
-         Severity::info,
-         text("No rank, stage or collective costs {:.0f}% of the step, which takes {}. The ranks were held "
-              "against each other; 'ringside compare' shows what slows all of them alike.",
-              100 * failing_cost, format_seconds(job.measured_step)),
-         "",
-         {place}});
+    findings.push_back({Code::no_straggler,
+                        Severity::info,
+                        text("No slow rank, stage or predicted collective costs {:.0f}% of the step, which takes {}. "
+                             "The ranks were held "
+                             "against each other; 'ringside compare' shows what slows all of them alike.",
+                             100 * failing_cost, format_seconds(job.measured_step)),
+                        "",
+                        {place}});
   } else {
     findings.push_back({Code::one_rank,
                         Severity::warning,

@@ -115,5 +115,11 @@ TEST(SlowJob, ATraceOfAnotherRunMatchesNothing) {
   EXPECT_EQ(alarms_of(check_files(traces_of({.ranks_per_host = 3, .clock_per_host = 3.6e6}))), "calls-unmatched");
 }
 
+TEST(SlowJob, ABenchmarksThresholdIsNotPassedUnchecked) {
+  const Logs logs = logs_of_training({});
+  EXPECT_EQ(check(logs, {.min_share = 0.9}).verdict, Verdict::unjudged);
+  EXPECT_EQ(check(logs, {.min_busbw_bytes_per_second = 1e9}).verdict, Verdict::unjudged);
+}
+
 }  // namespace
 }  // namespace ringside
