@@ -1,6 +1,7 @@
 // Each test plants a fault in a simulated machine, and asks for the diagnosis of its times on the healthy one.
 #include "analysis/faults/diagnose.h"
 
+#include "../small_machine.h"
 #include "analysis/simulated_run.h"
 #include "core/code.h"
 #include "support/support.h"
@@ -22,13 +23,7 @@ class FaultSimulation : public testing::Test {
   }
 
   const Scratch scratch;
-  const std::string file = scratch.write("m.yaml", R"(format: 1
-name: m
-host: {name: node, cores: 1}
-levels:
-  - {name: fabric, size: 4, topology: switch, nics: 1, bandwidth: 100Gb/s, latency: 1us}
-software: {call_overhead: 200ns, library: ["allreduce:ring"]}
-)");
+  const std::string file = scratch.write("m.yaml", small_machine_yaml);
 };
 
 TEST_F(FaultSimulation, AHealthyRunANoisyOneAndAFasterOneHaveNoSuspects) {

@@ -1,5 +1,6 @@
 #include "analysis/fit/fit.h"
 
+#include "../small_machine.h"
 #include "analysis/fit/hold_out.h"
 #include "analysis/simulated_run.h"
 #include "core/code.h"
@@ -20,13 +21,7 @@ class FitMachine : public testing::Test {
   }
 
   const Scratch scratch;
-  const std::string file = scratch.write("m.yaml", R"(format: 1
-name: m
-host: {name: node, cores: 1}
-levels:
-  - {name: fabric, size: 4, topology: switch, nics: 1, bandwidth: 100Gb/s, latency: 1us}
-software: {call_overhead: 200ns, library: ["allreduce:ring"]}
-)");
+  const std::string file = scratch.write("m.yaml", small_machine_yaml);
   const std::vector<Override> slower = {{"fabric.latency", "3us"}, {"fabric.efficiency", "0.6"}};
   const std::vector<std::string> link_keys = {"fabric.latency", "fabric.efficiency"};
 };
