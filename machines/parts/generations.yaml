@@ -19,14 +19,14 @@ costs:
   ll128_ramp: {start: 2us, range: [0.1us, 30us], source: an estimate}
   ll128_hop_latency: {start: [1.25us, 1.25us, 1.25us, 1.25us, 2us], range: [0.3us, 10us], source: NCCL's tuner}
   ll128_pcie_latency: {start: [0.6us, 0.6us, 0.6us, 0.6us, 5us], range: [0.05us, 30us], source: NCCL's tuner}
-  ll128_channel_bandwidth: {start: [20GB/s, 20GB/s, 26GB/s, 30GB/s, 7GB/s], range: [2GB/s, 80GB/s], source: an estimate}
+  ll128_channel_bandwidth: {start: [20GB/s, 20GB/s, 26GB/s, 30GB/s, 5GB/s], range: [2GB/s, 80GB/s], source: an estimate}
   ll128_efficiency: {start: 0.95, range: [0.5, 1], source: an estimate}
   simple_overhead: {start: 8.4us, range: [2us, 60us], source: NCCL's tuner}
   simple_ramp: {start: 5us, range: [0.1us, 40us], source: an estimate}
   simple_hop_latency: {start: 3.4us, range: [0.5us, 15us], source: NCCL's tuner}
   simple_pcie_latency: {start: [2.3us, 2.3us, 2.3us, 2.3us, 8us], range: [0.1us, 40us], source: NCCL's tuner}
   # NCCL gives a route of up to 25 GB/s two channels, which must fill it even in a ring of two.
-  simple_channel_bandwidth: {start: [25GB/s, 25GB/s, 36.7GB/s, 45GB/s, 9GB/s], range: [[19GB/s, 19GB/s, 19GB/s, 19GB/s, 3GB/s], 100GB/s],
+  simple_channel_bandwidth: {start: [25GB/s, 25GB/s, 36.7GB/s, 45GB/s, 6GB/s], range: [[19GB/s, 19GB/s, 19GB/s, 19GB/s, 3GB/s], 100GB/s],
                              source: an estimate}
   nvls_overhead: {start: 25us, range: [5us, 400us], source: NCCL's tuner}
   nvls_efficiency: {start: [0.69, 0.69, 0.69, 0.6, 0.69], range: [0.3, 1], source: NCCL's tuner}
@@ -35,7 +35,7 @@ costs:
   nvls_fanout_efficiency: {start: 0.75, range: [0.3, 1], source: an estimate}
   p2p_overhead: {start: 10us, range: [2us, 80us], source: an estimate}
   p2p_nvlink_efficiency: {start: [0.75, 0.75, 0.78, 0.78, 0.7], range: [0.3, 1], source: an estimate}
-  p2p_channel_bandwidth: {start: [15GB/s, 15GB/s, 20GB/s, 22GB/s, 9GB/s], range: [2GB/s, 80GB/s], source: an estimate}
+  p2p_channel_bandwidth: {start: [15GB/s, 15GB/s, 20GB/s, 22GB/s, 7GB/s], range: [2GB/s, 80GB/s], source: an estimate}
 fixed:
   volta: &nccl {gpus_per_thread: {value: 1, source: a process per GPU}}
   ampere: *nccl

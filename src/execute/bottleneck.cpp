@@ -56,7 +56,7 @@ Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string&
 }
 
 Bottleneck bottleneck_at(const NcclCommunicator& communicator, LinkId link) {
-  const std::string nvlink = communicator.library.generation == GpuGeneration::cdna3 ? "xGMI" : "NVLink";
+  const std::string nvlink = communicator.is_rccl() ? "xGMI" : "NVLink";
   return bottleneck_at(communicator.machine, link,
                        communicator.link_kinds[link] == NcclCommunicator::LinkKind::nvlink ? nvlink : "");
 }

@@ -178,5 +178,33 @@ TEST(Nccl, RefusesWhatCannotRunAndSaysWhatWould) {
               HasSubstr("use the folded method"));
 }
 
+TEST(Nccl, RcclIsHeldToItsChannelsOnPartOfABoardAndToItsLinksOnAWholeOne) {
+  const auto ring_on = [](int nodes, int gpus) {
+    const Machine machine = load_machine("mi355x", {{"nodes", std::to_string(nodes)},
+                                                    {"ranks_per_node", std::to_string(gpus)},
+                                                    {"simple_channel_bandwidth", "5GB/s"},
+                                                    {"simple_hop_latency", "0us"},
+                                                    {"nvlink_efficiency", "0.75"}});
+    return nccl_row(machine, {allreduce, {64 * gibibyte}, {}, "ring"});
+  };
+  for (const int nodes : {1, 2}) {
+    for (const int gpus : {2, 4}) {
+      const Row row = ring_on(nodes, gpus);
+      EXPECT_EQ(row.channels, 8 * (gpus - 1));
+      EXPECT_NEAR(row.busbw_gbs.value() / (row.channels * 5), 1, 0.01) << nodes << " x " << gpus;
+    }
+  }
+  EXPECT_EQ(ring_on(2, 8).channels, 64);
+  EXPECT_EQ(ring_on(1, 8).channels, 112);
+  EXPECT_NEAR(ring_on(1, 8).busbw_gbs.value() / (7 * 76.8 * 0.75), 1, 0.01);
+}
+
+TEST(Nccl, AHeadOfNvlsCannotRunAheadOnAnIdleLink) {
+  PredictRequest request{allreduce, {16 << 20}, {}, "nvls-tree"};
+  const double folded = nccl_row(h100s(2), request).seconds;
+  request.method = "exact";
+  EXPECT_NEAR(folded / nccl_row(h100s(2), request).seconds, 1, 0.1);
+}
+
 }  // namespace
 }  // namespace ringside

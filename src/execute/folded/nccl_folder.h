@@ -43,7 +43,7 @@ class NcclFolder {
 
   const NcclPlanner& planner_;
   const NcclCommunicator& communicator_;
-  mutable std::array<std::array<Pipelines, max_nccl_channels>, nccl_algorithm_count> pipelines_;  // then by lanes
+  mutable std::array<std::array<Pipelines, max_rccl_channels>, nccl_algorithm_count> pipelines_;  // then by lanes
   mutable std::array<Exchange, 2> exchanges_;  // without and with PXN
 };
 

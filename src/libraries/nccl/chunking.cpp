@@ -53,12 +53,16 @@ NcclChunking nvls_chunking(const NcclCommunicator& communicator, Collective coll
   const int lanes = alone ? 1 : std::min(2, channels);
   const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * layout.gpus_per_node() * channels / lanes;
   Slicing slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk);
-  if (collective != Collective::allreduce) slicing.slice_bytes /= layout.members;
+  const bool allreduce = collective == Collective::allreduce;
+  if (!allreduce) slicing.slice_bytes /= layout.members;
+  // In allreduce about half of a channel's threads write to the switch, and half read from it. Only a few work on the
+  // head's own part, so that this can't run ahead while the links are idle.
   return {.channels = channels,
           .lanes = lanes,
           .slicing = slicing,
           .messages_per_chunk = nvls_messages_per_chunk,
-          .channel_share = static_cast<double>(channels) / lanes};
+          .channel_share = (allreduce ? 0.5 : 1) * channels / lanes,
+          .share_follows_bytes = allreduce};
 }
 
 /// All channels are one lane. Its steps overlap only if the data comes in many more messages than there are steps.
@@ -137,9 +141,10 @@ NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collect
     chunking.messages_per_chunk = stream_messages_per_chunk;
   } else {
     chunking.slicing = ring_slicing(choice.protocol, share / layout.members);
-    // After the sends of a pass, a channel still has to copy the last chunk that it receives.
+    // After the sends of a pass, a channel still has to copy the last chunk that it receives. On AMD's GPUs that is
+    // quick beside a store to another GPU: a channel has the same rate in a ring of two as in one of sixteen.
     const double sends = bus_factor(collective, layout.members) * layout.members;
-    chunking.channel_share = sends / (sends + 1);
+    chunking.channel_share = communicator.is_rccl() ? 1 : sends / (sends + 1);
   }
   return chunking;
 }

@@ -15,6 +15,8 @@ struct NcclChunking {
   int messages_per_chunk = 1;
   /// The part of a channel's rate that goes to one connection.
   double channel_share = 1;
+  /// Whether a connection that carries only a part of each slice gets only that part of this share.
+  bool share_follows_bytes = false;
   double threads_in_use = 1;  // from 0 to 1
 };
 

@@ -79,8 +79,9 @@ NcclCommunicator::NcclCommunicator(const Machine& hardware, Groups hosts_by_grou
     throw InputError(text("NCCL needs a GPU for each rank, but there are {} on each node, and a node of {} has {}",
                           counted(shape.ranks_per_node, "rank"), machine.name, counted(shape.hosts_per_node, "GPU")));
   }
-  if (channels_asked_for < 0 || channels_asked_for > max_nccl_channels) {
-    throw InputError(text("NCCL runs on 1 to {} channels, not {}", max_nccl_channels, channels_asked_for));
+  const int max_channels = is_rccl() ? max_rccl_channels : max_nccl_channels;
+  if (channels_asked_for < 0 || channels_asked_for > max_channels) {
+    throw InputError(text("NCCL runs on 1 to {} channels, not {}", max_channels, channels_asked_for));
   }
   constexpr double giga = 1e9;
   const std::size_t network_level = has_nvlink(shape) ? 1 : 0;
@@ -121,8 +122,9 @@ bool NcclCommunicator::is_searched() const {
   const auto is_spread = [](const NcclLayout& one) { return one.node_count() > 1; };
   if (shape.nics_per_node == 0 && std::any_of(layouts.begin(), layouts.end(), is_spread)) return false;
   if (kind == LevelKind::one_switch || kind == LevelKind::pcie || gpus_per_domain == 1) return true;
+  // RCCL has tables for a mesh of any size.
   return kind == LevelKind::full &&
-         (layout().gpus_per_node() <= max_searched_mesh || library.p2p_level == PathType::loc);
+         (layout().gpus_per_node() <= (is_rccl() ? 1 : max_searched_mesh) || library.p2p_level == PathType::loc);
 }
 
 void NcclCommunicator::find_routes() {
@@ -157,8 +159,10 @@ void NcclCommunicator::find_routes() {
 
 void NcclCommunicator::count_channels() {
   const int nodes = layout().node_count();
-  const int most = 2 * max_ring_routes(library);
-  channels = 2 * layout().routes;
+  // RCCL gives a whole board of eight twice the channels, as its logs show. Fewer GPUs don't fill their links.
+  const int per_route = is_rccl() && nodes == 1 && layout().members == 8 && !search.routes ? 4 : 2;
+  const int most = per_route * max_ring_routes(library);
+  channels = per_route * layout().routes;
   if (library.sm() >= 90 && nodes > 1 && search.ring.inner_gbs > 45 && (channels < 16 || !library.since(2, 20)))
     channels = std::min(2 * channels, most);
   if (library.max_channels > 0) channels = std::min(channels, library.max_channels);
@@ -174,11 +178,15 @@ void NcclCommunicator::count_channels() {
   // Releases before 2.29 don't look at the NICs, and so leave fast ones half idle.
   constexpr double gbs_per_channel = 14;
   const bool by_nics = library.version == 0 || library.since(2, 29);
-  const auto all = static_cast<int>(std::bit_ceil(static_cast<unsigned>(channels)));
+  const int all = exchange_channels();
   const double wanted = by_nics ? std::clamp<double>(std::ceil(rates.nic / gbs_per_channel), 2, all) : 2;
   network_peer_channels = static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted)));
   while (network_peer_channels > 1 && network_peer_channels * ((layout().members + 7) / 8) > all)
     network_peer_channels /= 2;
+}
+
+int NcclCommunicator::exchange_channels() const {
+  return std::min(max_nccl_channels, static_cast<int>(std::bit_ceil(static_cast<unsigned>(channels))));
 }
 
 std::optional<EndpointId> NcclCommunicator::gpu_without_nvlink() const {

@@ -12,6 +12,7 @@
 namespace ringside {
 
 constexpr int max_nccl_channels = 64;
+constexpr int max_rccl_channels = 128;
 
 enum class NcclAlgorithm : std::uint8_t { ring, tree, nvls, nvls_tree, pat };
 constexpr std::size_t nccl_algorithm_count = 5;
@@ -53,6 +54,9 @@ struct NcclCommunicator {
   std::optional<EndpointId> gpu_without_nvlink() const;
   /// Of the slower of the two.
   double slowdown(EndpointId from, EndpointId to) const;
+  bool is_rccl() const { return library.generation == GpuGeneration::cdna3; }
+  /// The most that serve sends and receives.
+  int exchange_channels() const;
   bool has_arm_cpu() const { return machine.node && machine.node->cpu == CpuKind::arm; }
 
   /// Appends the way of a message of this algorithm, by the NICs of its channel's route.

@@ -52,7 +52,7 @@ Protocol exchange_protocol(double message_bytes) {
 int channels_per_peer(const NcclCommunicator& communicator, double message_bytes, bool remote) {
   constexpr double min_part_bytes = 64 * 1024;
   constexpr double max_part_bytes = 16 * 1024 * 1024;
-  const auto all = static_cast<int>(std::bit_ceil(static_cast<unsigned>(communicator.channels)));
+  const int all = communicator.exchange_channels();
   const int wanted = static_cast<int>(std::clamp<double>(std::ceil(message_bytes / min_part_bytes), 1, all));
   if (remote && std::isfinite(communicator.library.p2p_network_channel_bytes_per_second))
     return std::min(wanted, communicator.network_peer_channels);

@@ -49,13 +49,15 @@ void PipelineCostModel::describe(const Message& message, Flow& flow) {
 
   const double slowdown = communicator_.slowdown(message.source, message.destination);
   const double channels_in_lane = static_cast<double>(chunking_.channels) / chunking_.lanes;
-  const double channel_rate = costs_.channel_bytes_per_second * chunking_.channel_share / slowdown;
+  const double part_of_slice = message.bytes / chunking_.slicing.slice_bytes;
+  const double channel_rate = costs_.channel_bytes_per_second * chunking_.channel_share *
+                              (chunking_.share_follows_bytes ? part_of_slice : 1) / slowdown;
   const double buffer_rate = buffer_bytes(protocol_) * channels_in_lane / (2 * route_.latency_seconds);
   limited_by_buffer_ = buffer_rate < channel_rate;
   flow = {.hops = hops_,
           .bytes = message.bytes,
           .max_bytes_per_second = std::min(channel_rate, buffer_rate),
-          .weight = channels_in_lane * message.bytes / chunking_.slicing.slice_bytes,
+          .weight = channels_in_lane * part_of_slice,
           .delivery_seconds = route_.latency_seconds};
   if (communicator_.crosses_network(message.source, message.destination)) {
     add_proxy_costs(flow, slowdown);

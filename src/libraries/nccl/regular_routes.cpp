@@ -40,6 +40,11 @@ RouteSearch count_regular_routes(const NcclLayout& layout, const NodeRates& rate
     const double gbs = std::min(rates.nic, through_node / nics);
     ring.inner_gbs = rung_at_most(ladder, gbs);
     ring.routes = routes_over(nics, gbs, ring.inner_gbs, max_routes);
+    if (library.generation == GpuGeneration::cdna3 && gpus > 1) {
+      // RCCL lays no more routes than it would within the node, but equally many on each NIC.
+      const int within = routes_over(links, link_gbs, ring.inner_gbs, max_routes);
+      ring.routes = std::min(ring.routes, (within + nics - 1) / nics * nics);
+    }
   }
   ring.network_gbs = ring.inner_gbs;
   double_fast_routes(ring, library);

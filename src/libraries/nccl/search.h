@@ -40,7 +40,7 @@ struct NodeRates {
 };
 
 /// For the layout's regular routes, which serve where a search would not find its way: in a rack of NVLink, and in a
-/// full mesh of more than four GPUs, for which RCCL too has tables.
+/// full mesh of more than four GPUs. RCCL has tables of them for any full mesh.
 RouteSearch count_regular_routes(const NcclLayout& layout, const NodeRates& rates, const NcclLibrary& library);
 
 }  // namespace ringside
