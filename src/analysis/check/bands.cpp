@@ -20,6 +20,7 @@ namespace {
 // The jump between neighbouring sizes that a healthy change of protocol or algorithm stays below.
 constexpr double most_gpu_jump = 3;
 constexpr double most_cpu_jump = 4;
+constexpr double most_jump_of_one_small_size = 4;  // the last before a change of protocol is often slow
 constexpr double failing_jump = 8;
 constexpr std::uint64_t wide_band = 64;      // its largest size over its smallest
 constexpr double failing_slowdown = 4;       // of sizes that bandwidth rules, against the prediction
@@ -39,6 +40,12 @@ struct Band {
   bool is_wide_and_slow() const {
     return neighbour != nullptr && neighbour < first && last->total_bytes >= wide_band * first->total_bytes &&
            log_sum > sizes_summed * std::log(failing_wide_slowdown);
+  }
+  bool is_side_matter() const {
+    return first == last && last->total_bytes <= most_small_bytes && factor < most_jump_of_one_small_size;
+  }
+  bool is_worse_than(const Band& other) const {
+    return is_side_matter() != other.is_side_matter() ? other.is_side_matter() : factor > 1.1 * other.factor;
   }
   std::string sizes() const {
     return first == last ? "at " + size_of_row(*first) : text("from {} to {}", size_of_row(*first), size_of_row(*last));
@@ -99,7 +106,7 @@ std::optional<Band> band_at_largest_jump(const std::vector<Row>& curve, bool gpu
       if (ratios[high] < most * ratios[low]) continue;
       Band band = band_beyond_jump(curve, ratios, low, high);
       band.in_place = in_place;
-      if (is_more_than_noise(band, curve, gpus) && (!worst || band.factor > 1.1 * worst->factor)) worst = band;
+      if (is_more_than_noise(band, curve, gpus) && (!worst || band.is_worse_than(*worst))) worst = band;
     }
   }
   return worst;
@@ -112,10 +119,13 @@ std::optional<Finding> jump_finding(const Subject& subject, const Variety& varie
   // Libraries tune a few small sizes badly on healthy machines too.
   const bool wide =
       band->last->total_bytes > most_small_bytes || band->last->total_bytes >= wide_band * band->first->total_bytes;
+  const Severity severity = gpus && band->factor > failing_jump && band->first != band->last && wide ? Severity::error
+                            : band->is_side_matter()                                                 ? Severity::info
+                                                     : Severity::warning;
   const Row& edge = band->neighbour < band->first ? *band->first : *band->last;
   return Finding{
       Code::slow_sizes,
-      gpus && band->factor > failing_jump && band->first != band->last && wide ? Severity::error : Severity::warning,
+      severity,
       text("{}{} is about {:.0f} times too slow {}{}, going by its own other sizes: {} takes {}, and {} takes {}.",
            describe(subject.run), only_one ? "" : " with " + variety.name, band->factor, band->sizes(),
            band->in_place ? " in place" : "", size_of_row(edge), format_seconds(seconds_of(edge, band->in_place)),

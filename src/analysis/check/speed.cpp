@@ -118,15 +118,18 @@ std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
   const bool may_be_ring = subject.expectation.guess || (gpu != nullptr && gpu->sm > 0 && gpu->sm < ampere_sm);
   if (!within_error && !(may_be_ring && subject.reaches_ring_speed())) return std::nullopt;
   const std::string ring = subject.reaches_ring_speed() ? "If a ring was forced, give --algorithm ring. " : "";
-  return Finding{
-      Code::within_model_error,
-      Severity::warning,
-      text("Both healthy and faulty machines give that: a pass takes {:.0f}%, and a run fails below {:.0f}%{}.",
-           100 * margins.pass, 100 * margins.fail, margins.reason.empty() ? "" : ", since " + margins.reason),
-      ring +
-          "Compare it with a run that is known to be good ('ringside compare'), or set your own limit with "
-          "--min-percent or --min-busbw.",
-      {subject.plateau_place()}};
+  const std::string message =
+      !within_error
+          ? "That is the speed of a ring. It is healthy if one was forced, or if NCCL is too old to have trees."
+          : text("Both healthy and faulty machines give that: a pass takes {:.0f}%, and a run fails below {:.0f}%{}.",
+                 100 * margins.pass, 100 * margins.fail, margins.reason.empty() ? "" : ", since " + margins.reason);
+  return Finding{Code::within_model_error,
+                 Severity::warning,
+                 message,
+                 ring +
+                     "Compare it with a run that is known to be good ('ringside compare'), or set your own limit with "
+                     "--min-percent or --min-busbw.",
+                 {subject.plateau_place()}};
 }
 
 }  // namespace

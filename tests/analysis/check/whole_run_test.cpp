@@ -141,6 +141,18 @@ TEST(WholeRun, SaysWhichSizesTypeOrCyclesAreSlow) {
   EXPECT_THAT(said_as(cycles, "slow-cycles"), HasSubstr("collapsed in cycle 4 of 5"));
 }
 
+TEST(WholeRun, OneSmallSizeThatIsAFewTimesSlowIsANote) {
+  const auto with_slow = [](int first, int last, double factor) {
+    Sweeps sweeps({.hosts = {"a"}}, 1, 1);
+    return check_texts({sweeps.log([=](int size, int, int) { return size >= first && size <= last ? factor : 1; })});
+  };
+  EXPECT_EQ(with_slow(1, 1, 3.5).verdict, Verdict::pass);
+  EXPECT_THAT(said_as(with_slow(1, 1, 3.5), "slow-sizes"), HasSubstr("info: "));
+  EXPECT_EQ(with_slow(1, 1, 5).verdict, Verdict::unjudged);
+  EXPECT_EQ(with_slow(1, 2, 3.5).verdict, Verdict::unjudged);
+  EXPECT_EQ(with_slow(18, 18, 3.5).verdict, Verdict::unjudged);
+}
+
 TEST(WholeRun, UncheckedDataIsNamedAndLostRowsAreInvalid) {
   const SampleJob job{.hosts = {"a"}, .busbw_gbs = 480};
   std::string log = log_of(job);
