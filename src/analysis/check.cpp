@@ -1,6 +1,7 @@
 #include "analysis/check.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/check/gather.h"
@@ -25,9 +26,15 @@ void note_codes(Judgement& judged) {
   }
 }
 
-Judgement judge(Run run, const Findings& notes, const CheckOptions& options, SimulatedJobs& jobs) {
+/// `witnesses` are other runs of the same hosts.
+Judgement judge(Run run, const Findings& notes, const CheckOptions& options, SimulatedJobs& jobs,
+                const std::vector<const Run*>& witnesses = {}) {
   Judgement judged{.run = std::move(run)};
   Subject subject(judged.run, options, jobs);
+  for (const Run* witness : witnesses) {
+    std::erase_if(subject.expectation.lesser,
+                  [&](const LesserMachine& lesser) { return rules_out(*witness, lesser, options, jobs); });
+  }
   judged.findings = judge_run(subject, notes);
   judged.verdict = verdict_of(judged.findings);
   note_codes(judged);
@@ -42,6 +49,23 @@ Judgement judge(Run run, const Findings& notes, const CheckOptions& options, Sim
     if (simulated->ceiling) judged.ceiling_busbw_gbs = simulated->ceiling->busbw_gbs;
   }
   return judged;
+}
+
+/// A lesser machine is no excuse for a slow run if another run on the same hosts is too fast for that machine.
+void reconsider_lesser_machines(std::vector<Judgement>& runs, const std::vector<Findings>& notes,
+                                const CheckOptions& options, SimulatedJobs& jobs) {
+  constexpr std::size_t max_witnesses = 10;
+  std::map<std::vector<std::string>, std::vector<const Run*>> fast_runs;
+  for (const Judgement& judged : runs) {
+    if (judged.run.hosts.empty() || find_code(judged.findings, Code::as_expected) == nullptr) continue;
+    std::vector<const Run*>& witnesses = fast_runs[judged.run.hosts];
+    if (witnesses.size() < max_witnesses) witnesses.push_back(&judged.run);
+  }
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    const auto witnesses = fast_runs.find(runs[at].run.hosts);
+    if (witnesses != fast_runs.end() && find_code(runs[at].findings, Code::lesser_machine) != nullptr)
+      runs[at] = judge(std::move(runs[at].run), notes[at], options, jobs, witnesses->second);
+  }
 }
 
 /// The matrices say more about their slow runs than a list of suspects does, or a doubt about the machine.
@@ -102,6 +126,7 @@ Check check(const Logs& logs, const CheckOptions& options) {
   const std::vector<Findings> notes = notes_by_run(runs, other_notes);
   for (std::size_t i = 0; i < runs.size(); ++i)
     result.runs.push_back(judge(std::move(runs[i]), notes[i], options, jobs));
+  reconsider_lesser_machines(result.runs, notes, options, jobs);
 
   Findings joint;
   result.matrices = node_matrices(result.runs);

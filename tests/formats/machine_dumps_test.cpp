@@ -51,6 +51,22 @@ TEST(MachineDumps, TheMatrixGivesTheSameTreeHoweverItWasSaved) {
   }
 }
 
+TEST(MachineDumps, RcclsLogGivesAmdsGpusAndThePathsFillGapsInItsTree) {
+  const auto log_with = [](std::initializer_list<const char*> messages) {
+    std::string log = "a:1:2 [0] NCCL INFO RCCL version : 2.26.6\n";
+    for (const char* message : messages) log += text("a:1:2 [0] NCCL INFO {}\n", message);
+    return spec_of_text("debug.log", log);
+  };
+  EXPECT_EQ(value_in(log_with({}), "gpu"), "mi300x");
+  const MachineSpec spec =
+      log_with({"=== System : maxBw 48.0 totalBw 96.0 ===", "CPU/0-0 (1/2/5)", "+ PCI[48.0] - GPU/0-a (0)",
+                "              + XGMI[48.0] - GPU/0-b", "              + XGMI[48.0] - GPU/0-c",
+                "+ PCI[48.0] - GPU/0-b (1)", "+ PCI[48.0] - GPU/0-c (2)", "==========",
+                "GPU/0-b :GPU/0-a (1/48.0/XGMI) GPU/0-b (0/5000.0/LOC) GPU/0-c (1/48.0/XGMI) CPU/0-0 (1/48.0/PHB)"});
+  EXPECT_EQ(value_in(spec, "gpu"), "mi300x");
+  EXPECT_EQ(value_in(spec, "board"), "xgmi");
+}
+
 TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
   const MachineSpec spec =
       spec_of_text("topo.txt",

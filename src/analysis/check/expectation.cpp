@@ -138,7 +138,7 @@ std::vector<LesserMachine> lesser_machines(const std::vector<Guess>& guesses, co
       return;
     const double gbs = *simulated->plateau_gbs;
     machines.push_back(
-        {join(words, " and "), guess.options, scale * gbs, scale * std::min(gbs, simulated->ring_gbs.value_or(gbs))});
+        {join(words, " and "), guess, scale * gbs, scale * std::min(gbs, simulated->ring_gbs.value_or(gbs))});
   };
   for (const Guess& guess : guesses) {
     const bool other = guess.system.grade == GpuSystem::Grade::lesser;
@@ -188,6 +188,12 @@ Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, cons
   if (plateau && best.simulated && *plateau < 0.9 * best.simulated->plateau_gbs.value_or(0))
     best.lesser = lesser_machines(guesses, best, run, curve, options, jobs);
   return best;
+}
+
+bool rules_out(const Run& witness, const LesserMachine& lesser, const CheckOptions& options, SimulatedJobs& jobs) {
+  const std::vector<Row> curve = curve_of(witness);
+  const Expectation there = expect_on(lesser.guess.spec, lesser.guess, witness, {curve.back()}, options, jobs);
+  return there.simulated && !could_give(*there.simulated, plateau_of(curve));
 }
 
 }  // namespace ringside

@@ -37,8 +37,8 @@ Ports ports_of(const Simulated& simulated);
 
 /// A common machine that fits the evidence as well as the guessed one does, and is slower.
 struct LesserMachine {
-  std::string words;    // "8 x 200 Gb/s NICs"
-  std::string options;  // that give it
+  std::string words;  // "8 x 200 Gb/s NICs"
+  Guess guess;
   double plateau_gbs = 0;
   double least_gbs = 0;  // lower where the library might as well choose a slower algorithm
 };
@@ -57,5 +57,8 @@ using SimulatedJobs = std::map<std::string, Simulated>;
 /// Without a given machine, it guesses the usual one, or a better one if that couldn't give the result.
 Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options,
                    SimulatedJobs& jobs);
+
+/// Whether this other run of the same hosts is too fast for the lesser machine.
+bool rules_out(const Run& witness, const LesserMachine& lesser, const CheckOptions& options, SimulatedJobs& jobs);
 
 }  // namespace ringside

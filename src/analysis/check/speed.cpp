@@ -107,7 +107,7 @@ std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
         Severity::warning,
         text("That would be healthy on a lesser machine that fits the log too: with {}, which should give {}.{}",
              suited->words, format_gbs(suited->plateau_gbs), ring),
-        text("If that is your hardware, give {}. If it is the usual one, give {}.{}", suited->options,
+        text("If that is your hardware, give {}. If it is the usual one, give {}.{}", suited->guess.options,
              subject.expectation.guess->options,
              subject.evidence.listed_ports.empty() ? " The output of ibstat beside the log settles the NICs too." : ""),
         {subject.plateau_place()}};

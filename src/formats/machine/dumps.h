@@ -20,6 +20,7 @@ struct ClusterDumps {
   int ranks_per_node = 0;           // of the largest job in them
   std::vector<std::string> leaves;  // of topology.conf
   std::vector<std::string> notes;   // what each file was read as
+  bool rccl = false;                // a log is RCCL's
 };
 
 /// A folder, or one of NCCL's topology XML, nvidia-smi topo -m, a log of NCCL's, ibstat and Slurm's topology.conf.

@@ -4,9 +4,14 @@
 //   + PCI[24.0] - GPU/0-17000 (0)
 //                 + NVL[240.0] - GPU/0-65000
 //
+// The paths from each GPU follow. They name the direct links again, which matters where repeated lines were dropped:
+//
+//   GPU/0-17000 :GPU/0-17000 (0/5000.0/LOC) GPU/0-65000 (1/240.0/NVL) CPU/0-0 (1/24.0/PHB)
+//
 // Other ranks' lines may come in between, and are told apart by what stands before "NCCL INFO".
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -44,7 +49,7 @@ class LoggedTree {
     const std::string_view target = scan::word_after(line, "] - ");
     if (above == Kind::gpu) {
       if (target.starts_with("CPU/")) dump_.graph.c2c_bytes_per_second = *gbs * 1e9;
-      if (links_.size() < max_node_gpus * max_node_gpus) links_.push_back({parent, std::string(target), *gbs});
+      add_link(parent, target, link, *gbs);
     } else if (above == Kind::card) {
       if (link != "NET") return;
       dump_.graph.nics.push_back(dump_.graph.add(Kind::nic, parent));
@@ -63,8 +68,20 @@ class LoggedTree {
     }
   }
 
-  std::optional<NodeDump> finish() {
-    if (gpus_.empty()) return std::nullopt;
+  void take_paths(std::string_view line) {
+    const auto from = std::ranges::find(gpus_, scan::first_word(line), &Gpu::name);
+    const std::vector<std::string_view> words = split_blanks(scan::after(line, " :"));
+    for (std::size_t at = 0; from != gpus_.end() && at + 1 < words.size(); at += 2) {
+      const std::vector<std::string_view> path = split(scan::before(words[at + 1], ")"), '/');
+      if (path.size() != 3 || path[0] != "(1" || !words[at].starts_with("GPU/")) continue;
+      const double gbs = to_number(path[1]).value_or(0);
+      if (gbs > 0.001 && gbs < 1e6) add_link(from->device, words[at], path[2], gbs);
+    }
+  }
+
+  bool has_gpus() const { return !gpus_.empty(); }
+
+  NodeDump finish() {
     std::stable_sort(gpus_.begin(), gpus_.end(), [](const Gpu& a, const Gpu& b) { return a.rank < b.rank; });
     const std::size_t count = gpus_.size();
     dump_.shows_nvlinks = dump_.links_are_rates = true;
@@ -75,8 +92,9 @@ class LoggedTree {
       for (const Link& link : links_) {
         if (link.device != gpus_[from].device) continue;
         if (link.target.starts_with("NVS/")) dump_.switch_links[from] += link.gbs;
-        for (std::size_t to = 0; to < count; ++to)
-          dump_.direct_links[from * count + to] += to != from && gpus_[to].name == link.target ? link.gbs : 0;
+        for (std::size_t to = 0; to < count; ++to) {
+          if (to != from && gpus_[to].name == link.target) dump_.direct_links[from * count + to] = link.gbs;
+        }
       }
     }
     return std::move(dump_);
@@ -98,6 +116,13 @@ class LoggedTree {
     double gbs = 0;
   };
 
+  void add_link(int device, std::string_view target, std::string_view type, double gbs) {
+    if (links_.size() < 2 * max_node_gpus * max_node_gpus) links_.push_back({device, std::string(target), gbs});
+    // RCCL counts 48 GB/s for an xGMI link from the MI300 on, 36 on the MI200 and 24 on the MI100.
+    if (type == "XGMI" && dump_.gpu_kind.empty())
+      dump_.gpu_kind = std::fmod(gbs, 36) == 0 ? "gfx90a" : std::fmod(gbs, 48) == 0 ? "gfx942" : "gfx908";
+  }
+
   NodeDump dump_;
   std::vector<Open> open_;  // from the CPU down to the last device
   std::vector<Gpu> gpus_;
@@ -111,6 +136,7 @@ std::optional<NodeDump> read_logged_topology(const InputFile& file) {
   LineReader reader(file);
   LoggedTree tree;
   std::optional<std::string> printer;  // "host:pid:tid [0]"
+  bool tree_ended = false;
   for (std::string_view line; reader.next(line);) {
     if (!printer && !scan::has(line, "===")) continue;
     const std::string plain = without_escapes(line.substr(0, 1 << 12));
@@ -120,14 +146,19 @@ std::optional<NodeDump> read_logged_topology(const InputFile& file) {
     if (!printer) printer = who;
     if (who != *printer) continue;
     const std::string_view message = scan::after(plain, mark);
-    if (message.starts_with("=====")) {
-      if (std::optional<NodeDump> dump = tree.finish()) return dump;
+    if (tree_ended) {
+      if (!message.starts_with("GPU/")) break;
+      tree.take_paths(message);
+    } else if (!message.starts_with("=====")) {
+      at_place(reader.place(), [&] { tree.take(message); });
+    } else if (tree.has_gpus()) {
+      tree_ended = true;
+    } else {
       tree = {};
       printer.reset();
     }
-    at_place(reader.place(), [&] { tree.take(message); });
   }
-  return std::nullopt;
+  return tree_ended ? std::optional(tree.finish()) : std::nullopt;
 }
 
 }  // namespace ringside

@@ -124,11 +124,9 @@ class MachineDescriber {
                           : lists(model.stands_for, node_->gpu_kind)))
         gpu_ = &model;
     }
-    if (gpu_ == nullptr) {
-      gpu_ = find_gpu(node_                ? node_->gpu_kind.starts_with("gfx") ? "radeon" : gpu_with_links_of(*node_)
-                                     : dumps_.gpu.empty() ? "h100"
-                                           : "card");
-    }
+    const bool amd = dumps_.rccl || (node_ && node_->gpu_kind.starts_with("gfx"));
+    if (gpu_ == nullptr && node_) gpu_ = find_gpu(amd ? "radeon" : gpu_with_links_of(*node_));
+    if (gpu_ == nullptr) gpu_ = find_gpu(!dumps_.gpu.empty() ? "card" : amd ? "mi300x" : "h100");
     assume(gpu_->name == "card" ? "the GPUs are ordinary PCIe cards" : text("the GPU is {}", gpu_->name),
            "--set gpu= changes it, and nvidia-smi -L would name it");
   }

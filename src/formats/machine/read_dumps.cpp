@@ -17,6 +17,7 @@ struct DumpContents {
   bool matrix = false;
   bool slurm = false;
   bool log = false;
+  bool rccl = false;
   std::string gpu;
 };
 
@@ -32,6 +33,7 @@ DumpContents dump_contents_of(const InputFile& file) {
     contents.slurm = contents.slurm || start.starts_with("switchname=") || start.starts_with("blockname=");
     contents.log = contents.log || scan::has(line, " NCCL INFO ") || scan::has(line, "# Using devices") ||
                    scan::has(line, "CA '") || scan::has(line, "Infiniband device '");
+    contents.rccl = contents.rccl || scan::has(line, "RCCL version");
     if (scan::has(line, "GPU 0: ") && scan::has(line, "(UUID"))
       contents.gpu = trim(scan::before(scan::after(line, "GPU 0: "), "("));
   }
@@ -68,6 +70,7 @@ class DumpReader {
     }
     if (contents.log) {
       read_log(file);
+      dumps_.rccl = dumps_.rccl || contents.rccl;
       std::optional<NodeDump> dump = read_logged_topology(file);
       note(dump ? "a log with NCCL's graph of the node" : "a log or a listing of ports");
       if (dump) keep(std::move(*dump), 3);

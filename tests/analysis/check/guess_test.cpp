@@ -35,6 +35,14 @@ TEST(Guess, ARunTooSlowForEveryMachineFails) {
   EXPECT_THAT(said_as(check, "below-expected"), HasSubstr("Even with 1 NIC"));
 }
 
+TEST(Guess, AFastRunOnTheSameHostsRulesOutALesserMachine) {
+  SampleJob fast = four_nodes(370);
+  fast.collective = Collective::allgather;
+  EXPECT_EQ(check_texts({log_of(four_nodes(185)), log_of(fast)}).verdict, Verdict::fail);
+  fast.hosts.back() = "another";
+  EXPECT_EQ(check_texts({log_of(four_nodes(185)), log_of(fast)}).verdict, Verdict::unjudged);
+}
+
 TEST(Guess, IbstatBesideTheLogSettlesTheNics) {
   const std::string log = log_of(four_nodes(185));
   EXPECT_EQ(check_texts({log, ibstat_of(8, 200)}).verdict, Verdict::pass);
