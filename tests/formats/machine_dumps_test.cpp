@@ -67,6 +67,19 @@ TEST(MachineDumps, RcclsLogGivesAmdsGpusAndThePathsFillGapsInItsTree) {
   EXPECT_EQ(value_in(spec, "board"), "xgmi");
 }
 
+TEST(MachineDumps, NicsThatADumpLacksSitBesideTheGpus) {
+  const MachineSpec spec =
+      spec_of_text("topo.txt",
+                   "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X NV18 NV18 NV18 0-7\nGPU1 NV18 X NV18 NV18 0-7\n"
+                   "GPU2 NV18 NV18 X NV18 8-15\nGPU3 NV18 NV18 NV18 X 8-15\n",
+                   {{"stack", "roce"}, {"nics", "2"}});
+  const Machine machine = build_machine(spec);
+  const NodeGraph& node = *machine.node;
+  EXPECT_EQ(node.devices[node.common_parent(node.gpus[1], node.nics[1])].kind, NodeGraph::Kind::pcie_switch);
+  EXPECT_THAT(spec.notes, Contains(HasSubstr("the NICs sit beside the GPUs")));
+  EXPECT_THAT(spec.notes, Not(Contains(HasSubstr("the network stack is"))));
+}
+
 TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
   const MachineSpec spec =
       spec_of_text("topo.txt",

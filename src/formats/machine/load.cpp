@@ -103,7 +103,11 @@ MachineSpec load_machine_spec(const InputFile& file, const std::vector<Override>
   std::string gpu;
   for (const Override& change : overrides) gpu = equal_ignoring_case(change.key, "gpu") ? change.value : gpu;
   MachineSpec spec = dumps ? machine_from(*dumps, gpu) : read_machine_spec(machine_document(file));
-  for (const Override& change : overrides) apply(spec, change);
+  for (const Override& change : overrides) {
+    apply(spec, change);
+    const std::string remedy = text("; --set {}=", change.key);
+    std::erase_if(spec.notes, [&](const std::string& note) { return note.find(remedy) != std::string::npos; });
+  }
   return spec;
 }
 

@@ -167,7 +167,12 @@ class MachineDescriber {
       assume(text("PCIe links carry {}", spec_.find("constants.pcie_bandwidth")->value),
              "--set pcie_bandwidth= changes it");
     }
-    set("pcie.tree", pcie_tree_text(with_counts(graph, graph.gpu_count(), graph.nic_count())));
+    // Without NICs, NVSwitch hides the PCIe switches that such a board always has. The default tree is nearer the
+    // truth.
+    const auto is_switch = [](const NodeGraph::Device& one) { return one.kind == NodeGraph::Kind::pcie_switch; };
+    if (!graph.nics.empty() || spec_.find("board")->value != "nvswitch" ||
+        std::ranges::any_of(graph.devices, is_switch))
+      set("pcie.tree", pcie_tree_text(with_counts(graph, graph.gpu_count(), graph.nic_count())));
     if (dump.cpu) set("pcie.cpu", std::string(name_of(*dump.cpu)));
     if (!dump.cpu) assume("the CPUs are Intel's, of the Skylake generation", "--set cpu= changes it");
     if (graph.c2c_bytes_per_second >= 1) set("pcie.c2c_bandwidth", rate_text(graph.c2c_bytes_per_second));
@@ -246,7 +251,10 @@ class MachineDescriber {
     }
     if (!left_out.empty())
       notes_.push_back(text("Left out {}, as down, of another rate or far from the GPUs.", some_of(left_out)));
-    if (graph.nics.empty()) return describe_listed_nics();
+    if (graph.nics.empty()) {
+      assume("the NICs sit beside the GPUs", "a dump from a job on two nodes would show them");
+      return describe_listed_nics();
+    }
     set("nics", std::to_string(graph.nic_count()));
     describe_nic_rate(gigabits);
     if (const double latency = dump.nics.front().latency_seconds; latency > 0)

@@ -116,7 +116,12 @@ NodeGraph with_counts(const NodeGraph& graph, int gpus, int nics) {
   std::erase_if(slots, [&](int nic) { return nearest_gpus(sized, nic).front() >= gpus; });
   if (!slots.empty()) sized.nics = slots;
   sized.gpus.resize(gpus);
-  if (sized.nics.empty()) sized.nics = {sized.add(NodeGraph::Kind::nic, sized.cpu_of(sized.gpus.front()))};
+  if (sized.nics.empty()) {
+    // A job on one node dumps no NICs. Servers have them beside their GPUs, and evenly spread.
+    const int places = std::clamp(nics, 1, gpus);
+    for (int place = 0; place < places; ++place)
+      sized.nics.push_back(sized.add(NodeGraph::Kind::nic, sized.devices[sized.gpus[place * gpus / places]].parent));
+  }
   for (std::size_t next = 0; sized.nic_count() < nics; ++next) {
     const NodeGraph::Device like = sized.devices[sized.nics[next]];
     sized.nics.push_back(sized.add(like.kind, like.parent, like.bytes_per_second));
