@@ -2,6 +2,7 @@ format: 2
 name: a100-quad
 description: Four directly linked A100 per node on Slingshot 11, like Polaris
 gpu: a100
+host: {model: A100-40GB}
 board: quad
 nic: cassini
 constants:

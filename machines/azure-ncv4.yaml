@@ -2,6 +2,7 @@ format: 2
 name: azure-ncv4
 description: Azure NC A100 v4, four A100 PCIe cards in bridged pairs, without RDMA
 gpu: a100-pcie
+host: {model: A100-80GB}
 board: bridged
 nic: ethernet
 constants:

@@ -2,6 +2,7 @@ format: 2
 name: azure-ndv2
 description: Azure ND v2, eight V100 in a hybrid cube mesh with one 100 Gb/s NIC
 gpu: v100
+host: {model: V100-32GB}
 board: cube-mesh
 nic: connectx-5
 constants:

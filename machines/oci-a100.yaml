@@ -2,6 +2,7 @@ format: 2
 name: oci-a100
 description: Oracle BM.GPU4.8, eight A100 on NVSwitch with 16 x 100 Gb/s of RoCE
 gpu: a100
+host: {model: A100-40GB}
 nic: connectx-5
 stack: roce
 constants:

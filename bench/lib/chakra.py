@@ -1,10 +1,14 @@
-"""Writes Chakra execution traces of a made-up training job."""
+"""Writes Chakra execution traces of a made-up training job, and reads those of the reference data."""
+import functools
+import gzip
+import itertools
 import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Union
+from typing import Any, Iterator, Union
 
-COMPUTE, COLLECTIVE = 4, 7
-ALLREDUCE, ALLGATHER, REDUCE_SCATTER = 0, 2, 7
+COMPUTE, SEND, RECEIVE, COLLECTIVE = 4, 5, 6, 7
+ALLREDUCE, ALLGATHER, ALLTOALL, REDUCE_SCATTER = 0, 2, 6, 7
 
 
 def varint(value: int) -> bytes:
@@ -53,3 +57,47 @@ def write_job(folder: Path, tensor: int, data: int, layers: int) -> None:
     (folder / "groups.json").write_text(json.dumps(groups) + "\n")
     for rank in ranks:
         (folder / f"job.{rank}.et").write_bytes(rank_trace(f"tensor {rank // tensor}", f"data {rank % tensor}", layers))
+
+
+@dataclass
+class Node:
+    id: int
+    kind: int
+    after: set[int]
+    attributes: dict[str, Any]  # only integers and strings
+
+
+def next_varint(stream: Iterator[int]) -> int:
+    """-1 at the end."""
+    low = next(stream, -1)
+    return low if low < 128 else low & 127 | next_varint(stream) << 7
+
+
+def fields_of(message: bytes) -> Iterator[tuple[int, Any]]:
+    stream = iter(message)
+    while (key := next_varint(stream)) >= 0:
+        value = {1: 8, 5: 4}.get(key & 7) or next_varint(stream)
+        yield key >> 3, bytes(itertools.islice(stream, value)) if key & 7 else value
+
+
+def read_node(message: bytes) -> Node:
+    fields = list(fields_of(message))
+    read = Node(dict(fields).get(1, 0), dict(fields)[3], set(), {})
+    for number, value in fields:
+        if number in (4, 5):
+            read.after.update(iter(functools.partial(next_varint, iter(value)), -1))
+        elif number == 10:
+            (_, name), *_, (_, given) = fields_of(value)
+            read.attributes[name.decode()] = given.decode() if isinstance(given, bytes) else given
+    return read
+
+
+@functools.cache
+def read_job(prefix: Path) -> list[list[Node]]:
+    """Each rank's nodes."""
+    ranks = []
+    for path in sorted(prefix.parent.glob(f"{prefix.name}.*.et*"), key=lambda path: int(path.name.split(".")[1])):
+        stream = iter(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+        messages = [bytes(itertools.islice(stream, size)) for size in iter(functools.partial(next_varint, stream), -1)]
+        ranks.append([read_node(message) for message in messages[1:]])
+    return ranks

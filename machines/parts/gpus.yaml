@@ -3,6 +3,7 @@
 #
 #   names      words of the name that a log prints, all of which must appear; the first entry that matches counts
 #   ids        PCI device numbers, as in NCCL's topology file
+#   memories   the sizes of memory in which it is sold, where they differ, each with its PCI device numbers or a word of its name
 #   stands_for the `sm` or `gcn` of that file, where nothing says more
 #   sm         compute capability; AMD's GPUs have none
 #   flops      FP32 peak
@@ -14,33 +15,38 @@
 
 gb300: {model: GB300, sm: 103, flops: 80e12, links: [18, 50GB/s], pcie: 6, c2c: 225GB/s, board: rack, usual: gb300-nvl72}
 gb200: {model: GB200, ids: [2941], sm: 100, flops: 80e12, links: [18, 50GB/s], pcie: 5, c2c: 225GB/s, board: rack, usual: gb200-nvl72}
-gh200: {model: GH200, ids: [2342], sm: 90, flops: 67e12, links: [18, 25GB/s], pcie: 5, c2c: 450GB/s, board: quad, usual: gh200-quad}
+gh200: {model: GH200, ids: [2342], sm: 90, flops: 67e12, links: [18, 25GB/s], pcie: 5, c2c: 450GB/s, board: quad, usual: gh200-quad,
+        memories: {96GB: [2342, 120gb, 480gb], 144GB: [2348, 144g]}}
 b300: {model: B300, stands_for: [103], sm: 103, flops: 75e12, links: [18, 50GB/s], pcie: 6, board: nvswitch, usual: dgx-b300}
 b200: {model: B200, ids: [2901], stands_for: [100], sm: 100, flops: 75e12, links: [18, 50GB/s], pcie: 5, board: nvswitch, usual: dgx-b200,
        on: {efa: aws-p6-b200}}
 
-h800-pcie: {model: H800, sm: 90, flops: 51e12, links: [8, 25GB/s], pcie: 5, better: pcie-bridged}
+h800-pcie: {model: H800-PCIe, sm: 90, flops: 51e12, links: [8, 25GB/s], pcie: 5, better: pcie-bridged}
 h800: {model: H800, ids: [2324], sm: 90, flops: 67e12, links: [8, 25GB/s], pcie: 5, board: nvswitch, usual: dgx-h100}
-h20: {model: H20, ids: [2329], sm: 90, flops: 44e12, links: [18, 25GB/s], pcie: 5, board: nvswitch, usual: dgx-h100}
-h100-pcie: {model: H100, ids: [2331], sm: 90, flops: 51e12, links: [12, 25GB/s], pcie: 5, better: pcie-bridged}
-h100-nvl: {model: H100, ids: [2321], sm: 90, flops: 60e12, links: [12, 25GB/s], pcie: 5, better: pcie-bridged}
-h200-nvl: {model: H200, sm: 90, flops: 60e12, links: [18, 25GB/s], pcie: 5, better: pcie-bridged}
+h20: {model: H20, ids: [2329], sm: 90, flops: 44e12, links: [18, 25GB/s], pcie: 5, board: nvswitch, usual: dgx-h100,
+      memories: {141GB: [h20-3e], 96GB: [2329]}}
+h100-pcie: {model: H100-PCIe, ids: [2331], sm: 90, flops: 51e12, links: [12, 25GB/s], pcie: 5, better: pcie-bridged}
+h100-nvl: {model: H100-NVL, ids: [2321], sm: 90, flops: 60e12, links: [12, 25GB/s], pcie: 5, better: pcie-bridged}
+h200-nvl: {model: H200-NVL, sm: 90, flops: 60e12, links: [18, 25GB/s], pcie: 5, better: pcie-bridged}
 h100: {model: H100, ids: [2330], stands_for: [90], sm: 90, flops: 67e12, links: [18, 25GB/s], pcie: 5, board: nvswitch, usual: dgx-h100,
-       lesser: hgx-h100-quad, on: {efa: aws-p5, tcpx: gcp-a3-high, tcpxo: gcp-a3-mega}}
+       lesser: hgx-h100-quad, on: {efa: aws-p5, tcpx: gcp-a3-high, tcpxo: gcp-a3-mega}, memories: {64GB: [], 94GB: [2339]}}
 h200: {model: H200, ids: [2335], sm: 90, flops: 67e12, links: [18, 25GB/s], pcie: 5, board: nvswitch, usual: dgx-h200,
        lesser: hgx-h100-quad, on: {efa: aws-p5}}
 
-a800: {model: A800, names: [a800 sxm], sm: 80, flops: 19.5e12, links: [8, 25GB/s], pcie: 4, board: nvswitch, usual: dgx-a100}
-a800-pcie: {model: A800, names: [a800], sm: 80, flops: 19.5e12, links: [8, 25GB/s], pcie: 4, better: pcie-bridged}
-a100-pcie: {model: A100, ids: [20b5, 20f1], sm: 80, flops: 19.5e12, links: [12, 25GB/s], pcie: 4, better: pcie-bridged}
+a800: {model: A800, names: [a800 sxm], sm: 80, flops: 19.5e12, links: [8, 25GB/s], pcie: 4, board: nvswitch, usual: dgx-a100,
+       memories: {40GB: [], 80GB: [20f3]}}
+a800-pcie: {model: A800, names: [a800], sm: 80, flops: 19.5e12, links: [8, 25GB/s], pcie: 4, better: pcie-bridged,
+            memories: {40GB: [], 80GB: [20f5]}}
+a100-pcie: {model: A100, ids: [20b5, 20f1], sm: 80, flops: 19.5e12, links: [12, 25GB/s], pcie: 4, better: pcie-bridged,
+            memories: {40GB: [20f1], 80GB: [20b5]}}
 a100: {model: A100, ids: [20b0, 20b2], stands_for: [80], sm: 80, flops: 19.5e12, links: [12, 25GB/s], pcie: 4, board: nvswitch,
-       usual: dgx-a100, lesser: hgx-a100-quad, on: {efa: aws-p4d, slingshot: a100-quad}}
+       usual: dgx-a100, lesser: hgx-a100-quad, on: {efa: aws-p4d, slingshot: a100-quad}, memories: {40GB: [20b0], 64GB: [], 80GB: [20b2]}}
 
-v100-pcie: {model: V100, names: [v100 pcie], ids: [1db4, 1db6], sm: 70, flops: 14e12, pcie: 3}
-v100-sxm3: {model: V100, sm: 70, flops: 15.7e12, links: [6, 25.78GB/s], pcie: 3, board: nvswitch, usual: dgx-2}
+v100-pcie: {model: V100, names: [v100 pcie], ids: [1db4, 1db6], sm: 70, flops: 14e12, pcie: 3, memories: {16GB: [1db4], 32GB: [1db6]}}
+v100-sxm3: {model: V100-32GB, sm: 70, flops: 15.7e12, links: [6, 25.78GB/s], pcie: 3, board: nvswitch, usual: dgx-2}
 titan-v: {model: TITAN V, names: [titan], sm: 70, flops: 14.9e12, pcie: 3, geforce: true}
 v100: {model: V100, ids: [1db1, 1db5], stands_for: [70], sm: 70, flops: 15.7e12, links: [6, 25.78GB/s], pcie: 3, board: quad,
-       usual: v100-quad, better: dgx-1, lesser: dgx-1, on: {efa: aws-p3dn}}
+       usual: v100-quad, better: dgx-1, lesser: dgx-1, on: {efa: aws-p3dn}, memories: {16GB: [1db1], 32GB: [1db5]}}
 p100-pcie: {model: P100, sm: 60, flops: 9.3e12, pcie: 3}
 p100: {model: P100, stands_for: [60], sm: 60, flops: 10.6e12, links: [4, 20GB/s], pcie: 3, board: quad, usual: v100-quad}
 p40: {model: P40, stands_for: [61], sm: 61, flops: 12e12, pcie: 3}

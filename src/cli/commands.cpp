@@ -67,7 +67,9 @@ int step(Invocation& use) {
   use.parse();
   const std::vector<StepPrediction> results = commands::step(request, use.context());
   use.show(step_report(results));
-  return std::any_of(results.begin(), results.end(), [](const StepPrediction& one) { return one.best().fits; }) ? 0 : 1;
+  if (std::ranges::any_of(results, [](const StepPrediction& one) { return one.best().fits; })) return 0;
+  return exit_status_of(std::ranges::any_of(results, &StepPrediction::fits_only_larger_gpu) ? Verdict::unjudged
+                                                                                            : Verdict::fail);
 }
 
 int replay(Invocation& use) {

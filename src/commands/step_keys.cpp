@@ -12,6 +12,13 @@ int count_from(const std::string& word, int least = 1, int most = most_ranks) {
   return static_cast<int>(count);
 }
 
+/// "8k" is 8,192.
+int tokens_from(const std::string& word) {
+  constexpr int max_tokens = 1 << 26;
+  if (!lower(word).ends_with('k')) return count_from(word, 1, max_tokens);
+  return 1024 * count_from(word.substr(0, word.size() - 1), 1, max_tokens / 1024);
+}
+
 template <typename Choice>
 Choice choice_from(const std::string& word, const std::vector<std::string>& names) {
   return static_cast<Choice>(position_among(word, names, "value"));
@@ -48,11 +55,9 @@ void set_gradient_bytes(StepSettings& to, const std::string& word) {
 using To = StepSettings&;
 using Word = const std::string&;
 
-constexpr int max_tokens = 1 << 26;
-
 constexpr StepKey step_key_table[] = {
-    {"sequence", "N", "Tokens in a sequence; required",
-     [](To to, Word word) { to.sequence = count_from(word, 1, max_tokens); }},
+    {"sequence", "N", "Tokens in a sequence, such as 8192 or 8k; required",
+     [](To to, Word word) { to.sequence = tokens_from(word); }},
     {"global-batch", "N", "Sequences in a step; required",
      [](To to, Word word) { to.global_batch = count_from(word); }},
     {"gpus", "N", "The job's GPUs (default: all of the machine's)",
@@ -96,6 +101,8 @@ constexpr StepKey step_key_table[] = {
      [](To to, Word word) { to.software.tensor_overlap = is_yes(word); }},
     {"overlap", "YES|NO", "Data-parallel calls and interleaved sends overlap (default: yes)",
      [](To to, Word word) { to.software.overlap = is_yes(word); }},
+    {"ep-overlap", "YES|NO", "Expert communication overlaps another microbatch (default: no)",
+     [](To to, Word word) { to.software.expert_overlap = is_yes(word); }},
     {"deepep", "YES|NO", "A token is sent once to each destination (default: no)",
      [](To to, Word word) { to.software.deepep = is_yes(word); }},
     {"gpu", "NAME", "The GPU, such as A100-40GB (default: the machine's)",

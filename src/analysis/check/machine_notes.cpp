@@ -12,7 +12,8 @@ namespace {
 void weigh_gpu_model(const Subject& subject, Findings& findings) {
   const FactList gpus = facts_about(subject.run.facts, Topic::gpu);
   const Simulated& simulated = *subject.simulated();
-  const std::string& model = simulated.shape.host_model;
+  // What follows a hyphen names the version: "A100-40GB".
+  const std::string model = simulated.shape.host_model.substr(0, simulated.shape.host_model.find('-'));
   if (gpus.empty() || (simulated.gpus && mentions(gpus.front()->value, model))) return;
   const GpuModel* logged = gpu_named(subject.evidence.gpu);
   if (simulated.gpus && logged != nullptr && logged == gpu_named(model)) return;

@@ -70,7 +70,8 @@ class Activities {
     double sum = 0;
     for (unsigned active = 0; active < seconds_.size(); ++active)
       sum += (active & any) != 0 && (active & none) == 0 ? seconds_[active] : 0;
-    return sum;
+    constexpr double rounding = 1e-12;
+    return sum < rounding * end_seconds ? 0 : sum;
   }
 
   double end_seconds = 0;

@@ -7,6 +7,10 @@
 
 namespace ringside {
 
+bool StepPrediction::fits_only_larger_gpu() const {
+  return !best().fits && training.gpu.larger && best().memory.bytes() <= training.gpu.larger->memory_bytes;
+}
+
 std::pair<double, double> StepPrediction::range_of(const LayoutResult& result) const {
   // The 10th and 90th percentiles of measured over predicted time, on sources that were left out of the fit, as
   // `./dev bench steps` prints them.

@@ -21,6 +21,8 @@ struct StepPrediction {
   std::optional<Calibration> calibration;
 
   const LayoutResult& best() const { return search.layouts.front(); }
+  /// Whether the best layout fits only a larger version of the GPU, which the machine may or may not have.
+  bool fits_only_larger_gpu() const;
   /// Where eight in ten measured steps are expected to lie.
   std::pair<double, double> range_of(const LayoutResult& result) const;
   double tokens_per_second(const LayoutResult& result) const;

@@ -140,6 +140,22 @@ std::vector<std::string> placement_notes(const PlacedLayout& placed) {
   return notes;
 }
 
+/// Empty if the job has no slow GPU. Waiting for one shows only as computing or as bubble.
+std::string slow_gpu_note(const PlacedLayout& placed) {
+  const Machine& machine = placed.network.machine;
+  if (machine.slow_hosts.empty()) return "";
+  const auto slowdown_of = [&](int rank) {
+    return machine.hosts[placed.network.host_of(placed.per_domain, rank)].slowdown;
+  };
+  int slowest = 0;
+  for (int rank = 1; rank < placed.training.gpus; ++rank)
+    slowest = slowdown_of(rank) > slowdown_of(slowest) ? rank : slowest;
+  if (slowdown_of(slowest) <= 1) return "";
+  return text("Rank {}{} takes {:.3g} times as long to compute, and the others wait for it.", slowest,
+              placed.layout.pp > 1 ? text(", in stage {},", slowest / placed.layout.stage_gpus()) : "",
+              slowdown_of(slowest));
+}
+
 /// An upper bound.
 double operation_count(const PlacedLayout& placed, int microbatches) {
   constexpr double per_pass = 6;
@@ -163,6 +179,7 @@ LayoutResult simulate_step(const Training& training, const Layout& layout, StepN
   const PlacedLayout placed(training, layout, network);
   LayoutResult result{
       .layout = layout, .memory = peak_memory(training, layout, placed.blocks), .notes = placement_notes(placed)};
+  if (std::string note = slow_gpu_note(placed); !note.empty()) result.notes.push_back(std::move(note));
   result.fits = result.memory.bytes() <= training.gpu.memory_bytes;
   for (const std::vector<BlockKind>& chunk : placed.blocks.chunks) {
     const auto is_layer = [](BlockKind kind) {

@@ -27,7 +27,7 @@ struct LayoutResult {
   std::array<std::string, parallelisms> limits;  // what holds back each kind of communication
   StepMemory memory;
   bool fits = false;
-  std::vector<std::string> notes;  // on where its groups lie
+  std::vector<std::string> notes;  // on where its groups and its slow GPUs lie
 };
 
 /// Times a possible layout on the executor.

@@ -31,6 +31,16 @@ TimedPass timed_pass(const PlacedLayout& placed, const BlockPass& pass, int stag
   return timed;
 }
 
+/// DDP's buckets have 25 MiB, but never split a matrix. Otherwise they are Megatron's.
+double bucket_parameters(const Training& training, const Layout& layout) {
+  const Transformer& model = training.model;
+  const double matrix = 1.0 * model.hidden * model.ffn / layout.tp;
+  const double wanted = layout.zero == 0 && training.software.overlap
+                            ? std::max(25 * 0x1p20 / std::min(4.0, training.software.bytes_per_gradient()), matrix)
+                            : std::max(40e6, 1e6 * layout.dp);
+  return std::min(wanted, total_parameters(model) / layout.tp / layout.pp);
+}
+
 /// Adds the calls for `parameters` that `groups` share, in calls of `bucket` parameters.
 void add_data_calls(const PlacedLayout& placed, TimedBlock& block, double parameters, double bucket, RankGroups groups,
                     int stage, bool rough) {
@@ -74,9 +84,8 @@ RankGroups PlacedLayout::groups_of(Parallelism parallelism) const {
 }
 
 StageTimes PlacedLayout::times_of(int stage, bool rough) const {
-  // FSDP makes a call for each block. Otherwise the buckets are Megatron's, unless a stage has less than one.
-  const double bucket =
-      std::min(std::max(40e6, 1e6 * layout.dp), total_parameters(training.model) / layout.tp / layout.pp);
+  // FSDP makes a call for each block.
+  const double bucket = bucket_parameters(training, layout);
   StageTimes times;
   for (std::size_t kind = 0; kind < block_kinds; ++kind) {
     const BlockCosts& costs = blocks.costs[kind];

@@ -63,6 +63,7 @@ struct CatalogueContents {
 
   void add_gpu(const Yaml& entry) {
     GpuModel& gpu = gpus.emplace_back(GpuModel{.name = entry.key,
+                                               .model = word_at(entry, "model"),
                                                .names = words_at(entry, "names"),
                                                .ids = words_at(entry, "ids"),
                                                .stands_for = words_at(entry, "stands_for"),
@@ -77,6 +78,9 @@ struct CatalogueContents {
     if (const Yaml* on = entry.find("on")) {
       for (const Yaml& stack : on->map()) gpu.usual_on[stack.key] = stack.scalar();
     }
+    if (const Yaml* memories = entry.find("memories")) {
+      for (const Yaml& size : memories->map()) gpu.memories[size.key] = words_at(*memories, size.key);
+    }
 
     Part& part = catalogue.parts["gpu"].emplace_back(Part{gpu.name});
     const auto add = [&](std::string path, std::string value, std::string source = "") {
@@ -84,7 +88,7 @@ struct CatalogueContents {
     };
     const std::int64_t pcie = entry.at("pcie").integer(3, 7);
     add("board", gpu.board);
-    add("host.model", word_at(entry, "model"));
+    add("host.model", gpu.model);
     add("host.flops", word_at(entry, "flops"), text("the FP32 peak, {}", recalled));
     add("constants.pcie_bandwidth", value_text(ValueKind::bandwidth, pcie3_bytes_per_second * (1 << (pcie - 3)), 6),
         text("16 lanes of PCIe {}, {}", pcie, recalled));

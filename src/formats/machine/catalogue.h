@@ -16,9 +16,12 @@ const Catalogue& builtin_catalogue();
 /// What the catalogue says of a GPU besides its values.
 struct GpuModel {
   std::string name;
+  std::string model;               // the machine's host.model
   std::vector<std::string> names;  // each is some words, all of which a log's name for it has
   std::vector<std::string> ids;
   std::vector<std::string> stands_for;
+  /// Sizes such as "40GB", each with the PCI device numbers and the words of a printed name that mean it.
+  std::map<std::string, std::vector<std::string>> memories;
   int sm = 0;  // 0 for AMD's
   double link_bytes_per_second = 0;
   bool grace = false;

@@ -61,6 +61,7 @@ class MachineDescriber {
     set("name", path.stem().empty() || path.stem().string().starts_with('.') ? "cluster" : path.stem().string());
     set("description", "made from " + dumps_.name);
     set("gpu", gpu_->name);
+    if (!gpu_->memories.empty()) set("host.model", model_with_memory());
     if (node_) {
       describe_node(*node_);
     } else {
@@ -131,6 +132,17 @@ class MachineDescriber {
     }
     assume(gpu_->name == "card" ? "the GPUs are ordinary PCIe cards" : text("the GPU is {}", gpu_->name),
            "--set gpu= changes it, and nvidia-smi -L would name it");
+  }
+
+  /// "A100-40GB", or only "A100" if neither the GPU's name nor its PCI device number tells the size.
+  std::string model_with_memory() const {
+    const auto shows = [&](const std::string& sign) {
+      return lower(dumps_.gpu).find(lower(sign)) != std::string::npos || (node_ && node_->gpu_id == sign);
+    };
+    for (const auto& [size, signs] : gpu_->memories) {
+      if (shows(size) || std::any_of(signs.begin(), signs.end(), shows)) return text("{}-{}", gpu_->model, size);
+    }
+    return gpu_->model;
   }
 
   std::string find_stack() const {

@@ -8,6 +8,7 @@
 
 #include "core/embedded_file.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "formats/line_reader.h"
 #include "formats/yaml.h"
 
@@ -27,11 +28,20 @@ bool starts_with_any(const std::string& word, ConfigKeys prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return word.starts_with(prefix); });
 }
 
+const Yaml& language_model_in(const Yaml& config) {
+  for (const char* key : {"text_config", "llm_config", "language_config", "thinker_config"}) {
+    if (const Yaml* nested = config.find(key); nested != nullptr && nested->kind != Yaml::Kind::null)
+      return language_model_in(*nested);
+  }
+  return config;
+}
+
 class ModelConfig {
  public:
   /// Multimodal files nest the language model.
-  explicit ModelConfig(const Yaml& root)
-      : root_(root), text_(root.find("text_config") != nullptr ? root.at("text_config") : root) {}
+  explicit ModelConfig(const Yaml& root) : root_(root), text_(language_model_in(root)) {}
+
+  const std::vector<Yaml>& entries() const { return text_.map(); }
 
   /// The first of the keys that has a value. DBRX and MPT keep some in sections.
   const Yaml* find(ConfigKeys keys) const {
@@ -64,21 +74,28 @@ class ModelConfig {
 };
 
 void refuse_other_architectures(const ModelConfig& config, const std::string& type) {
-  if (starts_with_any(type, {"mamba", "falcon_mamba", "falcon_h1", "jamba", "zamba", "bamba", "rwkv", "nemotron_h",
-                             "recurrent_gemma", "qwen3_next", "granitemoehybrid", "xlstm"}))
+  if (starts_with_any(type,
+                      {"mamba", "falcon_mamba", "falcon_h1", "jamba", "zamba", "bamba", "rwkv", "nemotron_h",
+                       "recurrent_gemma", "qwen3_next", "granitemoehybrid", "xlstm", "minimax_text", "minimax_m1"}) ||
+      config.find({"linear_attn_config", "linear_num_value_heads", "mamba_d_state", "ssm_cfg", "conv_L_cache"}) !=
+          nullptr)
     config.refuse({"model_type"},
                   text("{} has state-space or recurrent layers; only transformers are modelled", in_quotes(type)));
-  if (config.flag({"is_encoder_decoder"}, false) ||
-      starts_with_any(type,
-                      {"t5", "mt5", "umt5", "bart", "mbart", "whisper", "marian", "pegasus", "bert", "roberta", "vit"}))
+  if (config.find({"block_configs"}) != nullptr)
+    config.refuse({"block_configs"}, "each layer has a shape of its own; only layers that are alike are modelled");
+  if (config.flag({"is_encoder_decoder"}, false) || type.find("bert") != std::string::npos ||
+      starts_with_any(type, {"t5", "mt5", "umt5", "bart", "mbart", "whisper", "marian", "pegasus", "vit", "electra",
+                             "clip", "siglip"}))
     config.refuse({"model_type"},
                   text("{} has an encoder; only decoder-only transformers are modelled", in_quotes(type)));
 }
 
 /// No key says so.
 bool is_gated(const ModelConfig& config, const std::string& type, const std::function<void(std::string_view)>& warn) {
-  if (starts_with_any(type, {"llama", "mistral", "mixtral", "qwen", "gemma", "deepseek", "phi3", "phimoe", "olmo",
-                             "dbrx", "granite", "cohere", "glm", "gpt_oss", "kimi"}))
+  if (starts_with_any(type, {"llama",  "mistral", "mixtral",  "qwen",      "gemma",    "deepseek", "phi3",
+                             "phimoe", "olmo",    "dbrx",     "granite",   "cohere",   "glm",      "gpt_oss",
+                             "kimi",   "chatglm", "internlm", "baichuan",  "stablelm", "smollm",   "exaone",
+                             "ernie4", "minicpm", "minimax",  "ministral", "bailing",  "grok",     "hunyuan"}))
     return true;
   if (type == "phi" || starts_with_any(type, {"gpt", "opt", "bloom", "mpt", "nemotron", "falcon", "starcoder"}))
     return false;
@@ -89,48 +106,73 @@ bool is_gated(const ModelConfig& config, const std::string& type, const std::fun
   return gated;
 }
 
-void read_attention(const ModelConfig& config, Transformer& model) {
-  model.heads = config.required({"num_attention_heads", "n_head", "n_heads"}, max_heads);
-  const ConfigKeys kv_keys{"num_key_value_heads", "kv_n_heads"};
-  model.kv_heads = config.number(kv_keys, config.flag({"multi_query"}, false) ? 1 : model.heads, 1, max_heads);
+/// Gemma 3's multimodal files leave out whatever has its default.
+void read_attention(const ModelConfig& config, bool is_gemma3, Transformer& model) {
+  const ConfigKeys keys{"num_attention_heads", "n_head", "n_heads", "num_heads"};
+  model.heads = is_gemma3 ? config.number(keys, 8, 1, max_heads) : config.required(keys, max_heads);
+  const ConfigKeys kv_keys{"num_key_value_heads", "kv_n_heads", "multi_query_group_num", "n_head_kv"};
+  const int usual_kv_heads = is_gemma3 ? 4 : config.flag({"multi_query"}, false) ? 1 : model.heads;
+  model.kv_heads = config.number(kv_keys, usual_kv_heads, 1, max_heads);
   if (config.flag({"new_decoder_architecture"}, false))
     model.kv_heads = config.number({"num_kv_heads"}, model.heads, 1, max_heads);
   if (model.heads % model.kv_heads != 0)
     config.refuse(kv_keys,
                   text("the {} key-value heads must divide the {} attention heads", model.kv_heads, model.heads));
-  model.head_size = config.number({"head_dim"}, std::max(1, model.hidden / model.heads), 1, max_width);
+  model.head_size = config.number({"head_dim", "kv_channels"},
+                                  is_gemma3 ? 256 : std::max(1, model.hidden / model.heads), 1, max_width);
   if (config.find({"kv_lora_rank"}) != nullptr) {
     model.latent = {config.number({"q_lora_rank"}, 0, 0, max_width), config.required({"kv_lora_rank"}, max_width),
                     config.required({"qk_nope_head_dim"}, max_width), config.required({"qk_rope_head_dim"}, max_width),
                     config.required({"v_head_dim"}, max_width)};
   }
+}
+
+void read_window(const ModelConfig& config, const std::string& type, Transformer& model) {
   if (!config.flag({"use_sliding_window"}, true)) return;
-  model.window = config.number({"sliding_window"}, 0, 0, 1 << 30);
+  model.window_slides = config.find({"attention_chunk_size"}) == nullptr;
+  model.window = config.number({"attention_chunk_size", "sliding_window"}, 0, 0, 1 << 30);
   if (model.window == 0) return;
-  // Gemma 2 has full attention in every second layer, and Gemma 3 says how often.
-  const int period =
-      config.number({"sliding_window_pattern"}, config.word({"model_type"}) == "gemma2" ? 2 : 0, 0, max_layers);
-  model.windowed_layers = model.layers - (period > 0 ? model.layers / period : 0);
   if (const Yaml* types = config.find({"layer_types"})) {
-    const auto slides = [](const Yaml& type) { return type.scalar() == "sliding_attention"; };
-    model.windowed_layers =
-        std::min(model.layers, static_cast<int>(std::count_if(types->list().begin(), types->list().end(), slides)));
+    const auto is_windowed = [](const Yaml& one) {
+      return one.scalar() == "sliding_attention" || one.scalar() == "chunked_attention";
+    };
+    model.windowed_layers = std::min(
+        model.layers, static_cast<int>(std::count_if(types->list().begin(), types->list().end(), is_windowed)));
+    return;
+  }
+  // Some families have full attention in every so many layers, and Qwen in its first layers.
+  const int usual_period = type == "gemma2" ? 2 : type.starts_with("llama4") ? 4 : type.starts_with("gemma3") ? 6 : 0;
+  const int period = config.number({"sliding_window_pattern"}, usual_period, 0, max_layers);
+  const int full = period > 0 ? model.layers / period : config.number({"max_window_layers"}, 0, 0, max_layers);
+  model.windowed_layers = std::max(0, model.layers - full);
+}
+
+/// Otherwise a family whose keys are unknown would pass for a far smaller dense model.
+void refuse_unknown_experts(const ModelConfig& config) {
+  for (const Yaml& entry : config.entries()) {
+    if (entry.key.ends_with("experts") && entry.kind == Yaml::Kind::scalar && to_integer(entry.scalar()) > 1)
+      throw InputError(entry.place, text("{} suggests a mixture of experts; give their number as 'num_experts'",
+                                         in_quotes(entry.key)));
   }
 }
 
-void read_experts(const ModelConfig& config, Transformer& model) {
-  model.experts =
-      config.number({"num_local_experts", "num_experts", "n_routed_experts", "moe_num_experts"}, 0, 0, max_heads);
+void read_experts(const ModelConfig& config, const std::string& type, Transformer& model) {
+  const ConfigKeys keys{"num_local_experts", "num_experts", "n_routed_experts", "moe_num_experts"};
+  if (config.find(keys) == nullptr) refuse_unknown_experts(config);
+  model.experts = config.number(keys, 0, 0, max_heads);
   if (model.experts == 1) model.experts = 0;
   if (model.experts == 0) return;
-  model.experts_per_token = config.required({"num_experts_per_tok", "moe_top_k"}, model.experts);
-  model.expert_ffn = config.number({"moe_intermediate_size"}, model.ffn, 1, max_width);
+  model.experts_per_token =
+      config.required({"num_experts_per_tok", "moe_top_k", "experts_per_token", "moe_k"}, model.experts);
+  model.expert_ffn = config.number({"moe_intermediate_size", "intermediate_size"}, model.ffn, 1, max_width);
   constexpr int max_shared_experts = 64;
-  model.shared_ffn =
-      config.number({"shared_expert_intermediate_size"},
-                    config.number({"n_shared_experts"}, 0, 0, max_shared_experts) * model.expert_ffn, 0, max_width);
-  const int first = config.number({"first_k_dense_replace"}, 0, 0, max_layers);
-  const int every = config.number({"decoder_sparse_step"}, 1, 1, max_layers);
+  const int shared = config.number({"n_shared_experts", "num_shared_experts", "moe_num_shared_experts"},
+                                   type.starts_with("llama4") ? 1 : 0, 0, max_shared_experts);
+  model.shared_ffn = config.number({"shared_expert_intermediate_size", "shared_intermediate_size"},
+                                   shared * model.expert_ffn, 0, max_width);
+  const int first = config.number({"first_k_dense_replace", "moe_layer_start_index"}, 0, 0, max_layers);
+  const int every =
+      config.number({"decoder_sparse_step", "interleave_moe_layer_step", "moe_layer_interval"}, 1, 1, max_layers);
   for (int layer = 0; layer < model.layers; ++layer)
     model.dense_layers.push_back(layer < first || (layer + 1) % every != 0);
   if (const Yaml* dense = config.find({"mlp_only_layers"})) {
@@ -148,20 +190,25 @@ Transformer parse_model(std::string source, const std::string& name,
   const std::string type = config.word({"model_type"});
   refuse_other_architectures(config, type);
   Transformer model{.name = name,
-                    .layers = config.required({"num_hidden_layers", "n_layer", "n_layers"}, max_layers),
+                    .layers = config.required({"num_hidden_layers", "n_layer", "n_layers", "num_layers"}, max_layers),
                     .hidden = config.required({"hidden_size", "n_embd", "d_model", "n_embed"}, max_width / 16)};
   const Yaml* ratio = config.find({"expansion_ratio"});
   const double usual_ffn = model.hidden * (ratio != nullptr ? ratio->number() : 4);
   if (usual_ffn < 1 || usual_ffn > max_width)
     config.refuse({"expansion_ratio"}, text("the feed-forward must be 1 to {} wide", max_width));
-  model.ffn = config.number({"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}, static_cast<int>(usual_ffn),
-                            1, max_width);
-  model.vocabulary = config.required({"vocab_size"}, max_width);
-  model.tied = config.flag({"tie_word_embeddings"},
-                           type == "falcon" || starts_with_any(type, {"gpt2", "gpt_bigcode", "gemma", "opt", "bloom",
-                                                                      "mpt", "cohere", "starcoder"}));
-  read_attention(config, model);
-  read_experts(config, model);
+  model.ffn = config.number({"intermediate_size_mlp", "intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"},
+                            static_cast<int>(usual_ffn), 1, max_width);
+  // The first Qwen gives the width of the gate and of what it gates together.
+  if (type == "qwen") model.ffn = (model.ffn + 1) / 2;
+  const bool is_gemma3 = type.starts_with("gemma3");
+  model.vocabulary = is_gemma3 ? config.number({"vocab_size"}, 262208, 1, max_width)
+                               : config.required({"vocab_size", "padded_vocab_size"}, max_width);
+  model.tied = config.flag({"tie_word_embeddings"}, type == "falcon" || type == "gpt_neo" ||
+                                                        starts_with_any(type, {"gpt2", "gpt_bigcode", "gemma", "opt",
+                                                                               "bloom", "mpt", "cohere", "starcoder"}));
+  read_attention(config, is_gemma3, model);
+  read_window(config, type, model);
+  read_experts(config, type, model);
   model.gated = is_gated(config, type, warn);
   return model;
 }
@@ -192,7 +239,7 @@ std::vector<std::string> builtin_model_names() {
 Transformer load_model(const InputFile& file, const std::function<void(std::string_view)>& warn) {
   std::error_code absent;
   const bool is_file = file.contents || file.name == "-" || std::filesystem::exists(file.name, absent);
-  if (!is_file && file.name.find('/') == std::string::npos && !file.name.ends_with(".json")) {
+  if (!is_file && !file.name.ends_with(".json")) {
     if (const EmbeddedFile* builtin = find_builtin_model(file.name))
       return parse_model(std::string(builtin->text), model_name_of(*builtin), warn);
     throw InputError(text("{} is neither a file nor a built-in model; expected a config.json or one of: {}",

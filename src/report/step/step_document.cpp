@@ -17,14 +17,22 @@ std::string job_in_words(const StepPrediction& point) {
 
 std::string step_verdict(const StepPrediction& point) {
   const LayoutResult& best = point.best();
+  const GpuRates& gpu = point.training.gpu;
   if (!best.fits) {
-    return text("{} doesn't fit: {} needs {} of each GPU's {}.", job_in_words(point),
+    return text("{} {}: {} needs {} of each GPU's {}.", job_in_words(point),
+                point.fits_only_larger_gpu() ? "doesn't fit the smaller " + gpu.name : "doesn't fit",
                 point.search.possible > 1 ? "the smallest layout" : "this layout", gibibytes(best.memory.bytes()),
-                gibibytes(point.training.gpu.memory_bytes));
+                gibibytes(gpu.memory_bytes));
   }
   const auto [low, high] = point.range_of(best);
   return text("{}: {} a step ({:.3g} to {:.3g} s) with {}.", job_in_words(point), format_seconds(best.seconds), low,
               high, degrees_in_words(best.layout));
+}
+
+std::string fit_in_words(const StepPrediction& point) {
+  const std::optional<GpuRates::Version>& larger = point.training.gpu.larger;
+  if (larger && point.fits_only_larger_gpu()) return "needs the " + larger->name;
+  return point.best().fits ? "fits" : "doesn't fit";
 }
 
 Paragraph step_summary(const StepPrediction& point) {
@@ -39,8 +47,8 @@ Paragraph step_summary(const StepPrediction& point) {
                 microbatches(training, best.layout) == 1 ? "" : "es"),
            best.fits ? "" : text("With enough memory: {} a step; ", format_seconds(best.seconds)),
            with_commas(std::llround(tokens)), with_commas(std::llround(tokens / training.gpus)), 100 * point.mfu(best),
-           gibibytes(best.memory.bytes()), gibibytes(training.gpu.memory_bytes), training.gpu.name,
-           best.fits ? "fits" : "doesn't fit", bottleneck_of(best).second)};
+           gibibytes(best.memory.bytes()), gibibytes(training.gpu.memory_bytes), training.gpu.name, fit_in_words(point),
+           bottleneck_of(best).second)};
 }
 
 void add_step_parts(Document& document, const LayoutResult& result) {
@@ -143,9 +151,11 @@ std::vector<std::string> step_notes(const StepPrediction& point) {
   constexpr double memory_error = 0.1;
   if (point.best().fits && bytes * (1 + memory_error) > gpu.memory_bytes)
     notes.emplace_back("Less than a tenth of the memory is left, which is within the error of its prediction.");
-  if (!gpu.lesser.empty())
-    notes.push_back(text("The {} is taken to have {}. For the smaller one, give --gpu {}.", gpu.name,
-                         gibibytes(gpu.memory_bytes), gpu.lesser));
+  if (gpu.larger) {
+    notes.push_back(text(
+        "Nothing says which {} this is, so it is taken to be the smaller one, with {}. For the larger, give --gpu {}.",
+        gpu.name, gibibytes(gpu.memory_bytes), gpu.larger->name));
+  }
   if (gpu.generation == KernelGeneration::cdna)
     notes.emplace_back(
         "The efficiency of AMD's kernels is recalled, and was fitted to no measurement; --measured corrects it.");

@@ -4,7 +4,7 @@
 //                      products are thus slower. Backward has two products for each one forward.
 //   Fused attention    The unmasked half of its arithmetic, at a share of the peak that falls for short sequences.
 //                      Backward is 2.5 times that, as it recomputes the scores.
-//   All else           Passes over the layer's activations at the memory's rate.
+//   All else           Passes over the layer's activations and parameters at the memory's rate.
 //
 // Activations are counted as by Korthikanti et al., "Reducing activation recomputation in large transformer models".
 
@@ -69,11 +69,13 @@ class BlockModel {
     const double product = product_seconds(tokens_, hidden_, model_.vocabulary / tp_, false);
     const double loss = memory_seconds(
         training_, constants_.loss_bytes * logits * elementwise_passes() / std::max(constants_.fused_passes, 1.0));
-    BlockCosts block{.forward = {scale_ * (product + loss / 2)},
-                     .backward = {scale_ * (2 * product + loss / 2)},
-                     .parameters = model_.tied && layout_.pp == 1 ? 0 : model_.embedding_parameters() / tp_,
-                     .kept_bytes = 2 * activation_bytes * own_tokens_ * hidden_,
-                     .working_bytes = kept_bytes_per_logit[static_cast<std::size_t>(software_.loss)] * logits};
+    BlockCosts block{
+        .forward = {scale_ * (product + loss / 2)},
+        .backward = {scale_ * (2 * product + loss / 2)},
+        .parameters = model_.tied && layout_.pp == 1 ? 0 : model_.embedding_parameters() / tp_,
+        .kept_bytes = 2 * activation_bytes * own_tokens_ * hidden_,
+        .working_bytes = kept_bytes_per_logit[static_cast<std::size_t>(software_.loss)] * logits + gathered_bytes()};
+    add_parameter_traffic(block);
     add_tensor_calls(block.forward, 0.5, 0, 0);
     add_tensor_calls(block.backward, 0.5, 0, 0);
     return block;
@@ -101,6 +103,7 @@ class BlockModel {
     add_context_calls(block, scale_ * attention);
     if (has_experts) add_expert_calls(block);
     count_parameters(block, has_experts);
+    add_parameter_traffic(block);
     count_activations(block, width, routed);
     return block;
   }
@@ -118,9 +121,9 @@ class BlockModel {
     return training_.gpu.flops_per_second * shares[static_cast<std::size_t>(training_.gpu.generation)];
   }
 
-  /// `count` products of rows x inner by inner x columns, in one kernel.
+  /// `count` products of rows x inner by inner x columns, one for each expert.
   double product_seconds(double rows, double inner, double columns, bool quantised, double count = 1) const {
-    double rate = matmul_rate() * (count > 1 ? constants_.matmul_experts : 1);
+    double rate = matmul_rate();
     double bytes = constants_.operand_passes * ((quantised ? 1 : 2) * inner * (rows + columns) + 2 * rows * columns);
     if (quantised) {
       rate *= software_.precision == Precision::fp4 ? training_.gpu.fp4_speedup * constants_.matmul_fp4
@@ -128,7 +131,7 @@ class BlockModel {
       // The input and the output's gradient are each quantised once for the three products.
       bytes += constants_.cast_bytes * rows * (inner + columns) / 3;
     }
-    return count * (2 * rows * inner * columns / rate + memory_seconds(training_, bytes)) + constants_.kernel_seconds;
+    return count * (2 * rows * inner * columns / rate + memory_seconds(training_, bytes) + constants_.kernel_seconds);
   }
 
   double linear_seconds(double rows, double inner, double columns, double count = 1) const {
@@ -187,6 +190,20 @@ class BlockModel {
            activation_bytes * tokens_ * (attention + (model_.gated ? 3 : 2) * width / tp_);
   }
 
+  /// With sequence parallelism, backward holds four buffers that tp doesn't divide: a product's gathered input, the
+  /// gathered gradient of its output, and the partial sums that the two passes scatter.
+  double gathered_bytes() const {
+    return software_.sequence_parallel && tp_ > 1 ? 4 * activation_bytes * tokens_ * hidden_ : 0;
+  }
+
+  /// It doesn't shrink with the microbatch, and so weighs most where a weight sees few tokens, as an expert's does.
+  void add_parameter_traffic(BlockCosts& block) const {
+    const bool unshards = layout_.shards_each_microbatch() && layout_.shard_group > 1;
+    const double bytes = constants_.accumulate_bytes + (unshards ? constants_.unshard_bytes : 0);
+    block.backward.compute_seconds +=
+        scale_ * memory_seconds(training_, bytes * (block.parameters + block.expert_parameters));
+  }
+
   /// With sequence parallelism an allreduce is an allgather and a reduce-scatter.
   void add_tensor_calls(BlockPass& pass, double allreduces, double overlap, double cover_seconds) const {
     if (software_.sequence_parallel) {
@@ -240,9 +257,16 @@ class BlockModel {
 
   void add_expert_calls(BlockCosts& block) const {
     if (layout_.ep == 1) return;
-    const double bytes = activation_bytes * model_.experts_per_token * hidden_ * tokens_ / tp_;
-    block.forward.calls.push_back({Parallelism::expert, Collective::alltoall, bytes, 2});
-    block.backward.calls.push_back({Parallelism::expert, Collective::alltoall, bytes, 2 * (1 + redone_.layer)});
+    // DeepEP dispatches in one byte what the experts would quantise anyway, and combines in two.
+    const double mean_bytes = software_.deepep && software_.quantises() ? 1.5 : activation_bytes;
+    const double bytes = mean_bytes * model_.experts_per_token * hidden_ * tokens_ / tp_;
+    // The first forward pass and the last backward pass have no other microbatch beside them.
+    const double overlap = software_.expert_overlap ? 1 - 1.0 / microbatches(training_, layout_) : 0;
+    const auto add = [&](BlockPass& pass, double count) {
+      pass.calls.push_back({Parallelism::expert, Collective::alltoall, bytes, count, overlap, pass.compute_seconds});
+    };
+    add(block.forward, 2);
+    add(block.backward, 2 * (1 + redone_.layer));
   }
 
   void count_parameters(BlockCosts& block, bool has_experts) const {
@@ -260,7 +284,9 @@ class BlockModel {
     const double score_bytes = fuses_attention() ? 0 : 5 * scores();
     // A quantised product keeps its input in one byte.
     const double spared = software_.quantises() ? 2 * own_tokens_ * hidden_ + tokens_ * width / tp_ + routed : 0;
-    const double all = layer_bytes(width) + activation_bytes * routed - spared + score_bytes;
+    // Unless gating is fused, the activation function's result is kept too.
+    const double gate_bytes = model_.gated && !software_.fused ? activation_bytes * tokens_ * width / tp_ : 0;
+    const double all = layer_bytes(width) + activation_bytes * routed - spared + score_bytes + gate_bytes;
     const double input = activation_bytes * own_tokens_ * hidden_;
     const double head_bytes = activation_bytes * tokens_ * model_.attention_head_size();
     const double products = 2 * input + head_bytes * (local_heads() + 2 * local_kv_heads()) +
@@ -269,7 +295,7 @@ class BlockModel {
     const std::array kept{all, all - score_bytes, every_second_product, (all + input) / 2, input};  // by Recompute
     block.kept_bytes = kept[static_cast<std::size_t>(layout_.recompute)];
     // What is recomputed, and gradients for about half of the activations at a time.
-    block.working_bytes = std::max(0.0, all - block.kept_bytes) + all / 2;
+    block.working_bytes = std::max(0.0, all - block.kept_bytes) + all / 2 + gathered_bytes();
   }
 
   const Training& training_;

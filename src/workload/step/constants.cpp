@@ -14,7 +14,6 @@ constexpr StepConstant constant_rows[] = {
     {"matmul_cdna", &StepConstants::matmul_cdna, 0.01, 1},
     {"matmul_fp8", &StepConstants::matmul_fp8, 0.01, 2},
     {"matmul_fp4", &StepConstants::matmul_fp4, 0.01, 2},
-    {"matmul_experts", &StepConstants::matmul_experts, 0.01, 2},
     {"operand_passes", &StepConstants::operand_passes, 0, 1000},
     {"cast_bytes", &StepConstants::cast_bytes, 0, 1000},
     {"kernel_seconds", &StepConstants::kernel_seconds, 0, 1},
@@ -29,6 +28,8 @@ constexpr StepConstant constant_rows[] = {
     {"eager_passes", &StepConstants::eager_passes, 0, 1000},
     {"routing_bytes", &StepConstants::routing_bytes, 0, 1000},
     {"loss_bytes", &StepConstants::loss_bytes, 0, 1000},
+    {"accumulate_bytes", &StepConstants::accumulate_bytes, 0, 1000},
+    {"unshard_bytes", &StepConstants::unshard_bytes, 0, 1000},
     {"launch_seconds", &StepConstants::launch_seconds, 0, 1},
     {"launch_tensor_seconds", &StepConstants::launch_tensor_seconds, 0, 1},
     {"launch_expert_seconds", &StepConstants::launch_expert_seconds, 0, 1},
@@ -37,6 +38,7 @@ constexpr StepConstant constant_rows[] = {
     {"jitter", &StepConstants::jitter, 0, 1},
     {"allocator_slack", &StepConstants::allocator_slack, 0, 1},
     {"context_bytes", &StepConstants::context_bytes, 0, 1e12},
+    {"communicator_bytes", &StepConstants::communicator_bytes, 0, 1e12},
     {"compute_scale", &StepConstants::compute_scale, 0.01, 100},
 };
 

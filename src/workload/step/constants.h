@@ -16,7 +16,6 @@ struct StepConstants {
   // Further factors.
   double matmul_fp8 = 0.913;
   double matmul_fp4 = 0.726;
-  double matmul_experts = 0.721;    // of a grouped product
   double operand_passes = 1.22;     // over a product's operands in memory, that its arithmetic doesn't hide
   double cast_bytes = 3.54;         // moved for each element that is quantised to FP8 or FP4
   double kernel_seconds = 5.44e-6;  // for a product to fill and drain the GPU
@@ -35,6 +34,8 @@ struct StepConstants {
   double eager_passes = 3.86;
   double routing_bytes = 9.59;  // for each element that goes to an expert
   double loss_bytes = 9.98;     // for each logit
+  double accumulate_bytes = 8;  // for each parameter and microbatch, to add up its gradient
+  double unshard_bytes = 10;    // more where FSDP copies weights and gradients to and from its calls' buffers
 
   // The host's time to launch one pass over a layer.
   double launch_seconds = 1.78e-3;
@@ -47,7 +48,8 @@ struct StepConstants {
 
   // Memory beyond the tensors; chosen on published peaks, and on runs that only just fitted.
   double allocator_slack = 0.08;
-  double context_bytes = 0x1p30;  // CUDA's and NCCL's
+  double context_bytes = 0.65 * 0x1p30;       // CUDA's
+  double communicator_bytes = 0.35 * 0x1p30;  // NCCL's, for each kind of parallelism
 
   double compute_scale = 1;  // multiplies the time of all computing and launching; a measured step sets it
 };

@@ -18,7 +18,13 @@ struct GpuRates {
   double fp4_speedup = 0;
   double memory_bytes_per_second = 0;
   double memory_bytes = 0;  // that a program can allocate
-  std::string lesser;       // a version with less memory that goes by the same name, unless the user has chosen
+
+  struct Version {
+    std::string name;
+    double memory_bytes = 0;
+  };
+  /// Where the name doesn't tell two versions apart, the figures above are the smaller one's.
+  std::optional<Version> larger;
 };
 
 /// The user's corrections.

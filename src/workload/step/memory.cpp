@@ -56,7 +56,11 @@ StepMemory stage_memory(const Training& training, const Layout& layout, const Mo
   } else if (layout.zero >= 2) {
     memory.gradient_bytes += gradient_bytes * owned;
   }
-  memory.overhead_bytes = training.constants.allocator_slack * memory.bytes() + training.constants.context_bytes;
+  const StepConstants& constants = training.constants;
+  const std::array degrees{layout.dp, layout.tp, layout.pp, layout.cp, layout.ep};
+  const auto communicators = std::count_if(degrees.begin(), degrees.end(), [](int degree) { return degree > 1; });
+  memory.overhead_bytes = constants.allocator_slack * memory.bytes() + constants.context_bytes +
+                          constants.communicator_bytes * static_cast<double>(communicators);
   return memory;
 }
 

@@ -36,6 +36,7 @@ struct Software {
   bool tensor_overlap = false;
   bool overlap = true;            // of data-parallel calls, and of an interleaved pipeline's sends
   bool deepep = false;            // a token goes once to each destination, however many of its experts are there
+  bool expert_overlap = false;    // one microbatch's alltoalls run under another's computing
   int gradient_bytes = 0;         // 0 for 2 with FP16, and otherwise 4
   bool balanced_stages = false;   // the output layer counts when layers are dealt out
   std::vector<int> stage_layers;  // the user's own, for each chunk of each stage in the model's order

@@ -40,7 +40,8 @@ double active_parameters(const Transformer& model) {
 double mean_keys(const Transformer& model, int sequence) {
   const double window = std::min(model.window, sequence);
   const double windowed = 1.0 * model.windowed_layers / model.layers;
-  return (1 - windowed) * sequence / 2 + windowed * (window - window * window / 2 / sequence);
+  const double keys = model.window_slides ? window - window * window / 2 / sequence : window / 2;
+  return (1 - windowed) * sequence / 2 + windowed * keys;
 }
 
 double model_flops_per_token(const Transformer& model, int sequence) {

@@ -30,6 +30,7 @@ struct Transformer {
   std::optional<LatentAttention> latent;
   int window = 0;  // of sliding attention, in so many of the layers
   int windowed_layers = 0;
+  bool window_slides = true;  // or else the sequence is cut into chunks of that length
 
   int experts = 0;
   int experts_per_token = 0;

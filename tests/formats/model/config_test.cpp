@@ -58,6 +58,42 @@ TEST(ModelConfig, ExpertsAndWindowsAreInSomeLayers) {
             0);
 }
 
+// The shapes and sizes are recalled from the models' cards.
+TEST(ModelConfig, FamiliesWithKeysOfTheirOwnHaveTheirPublishedSizes) {
+  const std::tuple<const char*, double, double> billions[] = {
+      {R"({"model_type": "llama4", "text_config": {"model_type": "llama4_text", "num_hidden_layers": 48,
+          "hidden_size": 5120, "num_attention_heads": 40, "num_key_value_heads": 8, "intermediate_size": 8192,
+          "intermediate_size_mlp": 16384, "num_local_experts": 128, "num_experts_per_tok": 1,
+          "interleave_moe_layer_step": 2, "attention_chunk_size": 8192, "vocab_size": 202048}})",
+       400, 17.2},
+      {R"({"model_type": "gemma3", "text_config": {"model_type": "gemma3_text", "hidden_size": 2560,
+          "intermediate_size": 10240, "num_hidden_layers": 34, "sliding_window": 1024}})",
+       3.88, 3.88},
+      {R"({"model_type": "qwen", "hidden_size": 4096, "intermediate_size": 22016, "kv_channels": 128,
+          "num_attention_heads": 32, "num_hidden_layers": 32, "vocab_size": 151936})",
+       7.72, 7.72},
+      {R"({"model_type": "chatglm", "hidden_size": 4096, "ffn_hidden_size": 13696, "multi_query_group_num": 2,
+          "num_attention_heads": 32, "num_layers": 28, "padded_vocab_size": 65024})",
+       6.24, 6.24},
+      {R"({"model_type": "ernie4_5_moe", "hidden_size": 2560, "intermediate_size": 12288, "moe_k": 6,
+          "moe_intermediate_size": 1536, "moe_layer_start_index": 1, "moe_num_experts": 64, "moe_num_shared_experts": 2,
+          "num_attention_heads": 20, "num_key_value_heads": 4, "num_hidden_layers": 28, "vocab_size": 103424,
+          "tie_word_embeddings": true})",
+       21.8, 3.35},
+      {R"({"model_type": "internvl_chat", "llm_config": {"model_type": "internlm2", "hidden_size": 4096,
+          "intermediate_size": 14336, "num_attention_heads": 32, "num_key_value_heads": 8, "num_hidden_layers": 32,
+          "vocab_size": 92553}})",
+       7.74, 7.74}};
+  for (const auto& [keys, total, active] : billions) {
+    InputFile file("config.json");
+    file.contents = std::make_shared<const std::string>(keys);
+    EXPECT_NEAR(total_parameters(model_in(file)) / 1e9 / total, 1, 0.005) << keys;
+    EXPECT_NEAR(active_parameters(model_in(file)) / 1e9 / active, 1, 0.005) << keys;
+  }
+  EXPECT_DOUBLE_EQ(mean_keys(model_in(config_with(R"("model_type": "llama4", "attention_chunk_size": 10)")), 100),
+                   (50 + 3 * 5) / 4.0);
+}
+
 TEST(ModelConfig, AFolderWithANestedConfigAsWindowsSavesIt) {
   const Scratch scratch;
   scratch.write("config.json", "\xEF\xBB\xBF{\r\n\t\"model_type\":\"gemma3\",\r\n\t\"text_config\":" +
@@ -71,6 +107,10 @@ TEST(ModelConfig, WhatIsWrongIsNamedWithItsLine) {
   EXPECT_THAT(error(R"("model_type": "t5")"), HasSubstr("has an encoder"));
   EXPECT_THAT(error(R"("num_key_value_heads": 3)"), HasSubstr("config.json:2: the 3 key-value heads must divide"));
   EXPECT_THAT(error(R"("intermediate_size": -1)"), HasSubstr("config.json:2"));
+  EXPECT_THAT(error(R"("model_type": "kimi_linear", "linear_attn_config": {})"), HasSubstr("recurrent layers"));
+  EXPECT_THAT(error(R"("model_type": "deberta-v2")"), HasSubstr("has an encoder"));
+  EXPECT_THAT(error(R"("block_configs": [])"), HasSubstr("a shape of its own"));
+  EXPECT_THAT(error(R"("n_experts": 16)"), HasSubstr("config.json:2: 'n_experts' suggests a mixture of experts"));
   EXPECT_THAT(error(R"("num_experts": 4)"), HasSubstr("'num_experts_per_tok' is missing"));
 }
 
