@@ -9,27 +9,31 @@ import itertools
 import json
 import math
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any, Callable, Hashable, Iterator
 
 from lib.chakra import ALLGATHER, ALLREDUCE, ALLTOALL, COLLECTIVE, COMPUTE, RECEIVE, REDUCE_SCATTER, SEND, Node, read_job
 
+ROUNDING = 1e-3
 Action = Callable[[], None]
 # A process yields what it waits for: a function that takes the action with which it goes on.
 Process = Iterator[Callable[[Action], None]]
 
 
 class Rule(Enum):
-    CHUNKS = "It cuts a call into chunks, each of which pays every step's latency"
-    LONG_ALLTOALL = "Its alltoall takes n(n - 1)/2 steps between neighbours, and not n - 1 to each peer"
+    CHUNKS = "It cuts a call into chunks, which each pay every step's latency, and of which two may run at once"
+    LONG_ALLTOALL = "Its alltoall passes one block in each of n(n - 1)/2 steps, and not all that are under way in n - 1"
+    RING_ALLTOALL = "In two dimensions its alltoall goes round rings, and not to all peers of a dimension at once"
+    FLAT_GROUP = "A group is one ring, whose messages across both dimensions pay only for the inner one"
     WHOLE_BUFFER = "Its `baseline` allreduce reduces the whole buffer in each dimension"
     STORE_AND_FORWARD = "Its `aware` network stores and forwards a whole message at each hop"
     NO_CONTENTION = "In its `unaware` network, messages never contend for a link"
-    ONE_CALL = "A rank has one call or send under way at a time, even on different groups"
+    ONE_CALL = "A rank has one call or send under way at a time, in any order, and not one on each group in a fixed order"
 
 
 @dataclass
@@ -89,12 +93,24 @@ class Tokens:
             self.count += 1
 
 
+@dataclass
+class Flow:
+    links: list[Hashable]
+    left: float  # the time that it would still need alone
+    latency: float
+    arrive: Action
+    sharers: int = 1
+
+
 class Network:
-    """Each directed link is a queue."""
+    """In ASTRA-sim a directed link is a queue, or has no limit. Without either rule, messages share it equally."""
 
     def __init__(self, clock: Clock, dimensions: list[Dimension], rules: set[Rule]) -> None:
         self.clock, self.dimensions, self.rules = clock, dimensions, rules
         self.free: dict[Hashable, float] = defaultdict(float)
+        self.flows: list[Flow] = []
+        self.shared_at = 0.0
+        self.sharings = 0
 
     def route(self, source: int, destination: int) -> tuple[Dimension, list[Hashable]]:
         """Only the lowest dimension in which the two differ counts."""
@@ -115,17 +131,57 @@ class Network:
                            for hop in range(min(ahead, size - ahead))]
 
     def send(self, source: int, destination: int, size: float, arrive: Action) -> None:
-        self.carry(*self.route(source, destination), size, arrive)
+        dimension, links = self.route(source, destination)
+        duration = size / dimension.bytes_per_ns
+        if Rule.NO_CONTENTION in self.rules:
+            self.clock.after(math.floor(duration + len(links) * dimension.latency), arrive)
+        elif Rule.STORE_AND_FORWARD in self.rules:
+            advance(self.forward(links, duration, dimension.latency, arrive))
+        else:
+            self.share([Flow(links, duration, len(links) * dimension.latency, arrive)])
 
-    def carry(self, dimension: Dimension, links: list[Hashable], size: float, arrive: Action) -> None:
-        if Rule.STORE_AND_FORWARD in self.rules and len(links) > 1:
-            links, arrive = links[:1], partial(self.carry, dimension, links[1:], size, arrive)
-        start = self.clock.now
-        if Rule.NO_CONTENTION not in self.rules:
-            start = max(start, *(self.free[link] for link in links))
-        end = start + size / dimension.bytes_per_ns
-        self.free.update(dict.fromkeys(links, end))
-        self.clock.after(math.floor(end - self.clock.now + len(links) * dimension.latency), arrive)
+    def forward(self, links: list[Hashable], duration: float, latency: float, arrive: Action) -> Process:
+        for link in links:
+            self.free[link] = max(self.free[link], self.clock.now) + duration
+            yield partial(self.clock.after, math.floor(self.free[link] - self.clock.now + latency))
+        arrive()
+
+    def share(self, new: list[Flow]) -> None:
+        """Brings the flows up to now, and waits for the next one to end."""
+        for flow in self.flows:
+            flow.left -= (self.clock.now - self.shared_at) / flow.sharers
+            if flow.left <= ROUNDING:
+                self.clock.after(flow.latency, flow.arrive)
+        self.flows = [flow for flow in self.flows if flow.left > ROUNDING] + new
+        self.shared_at = self.clock.now
+        users = Counter(link for flow in self.flows for link in flow.links)
+        for flow in self.flows:
+            flow.sharers = max(users[link] for link in flow.links)
+        self.sharings += 1
+        if self.flows:
+            self.clock.after(min(flow.left * flow.sharers for flow in self.flows), partial(self.wake, self.sharings))
+
+    def wake(self, sharing: int) -> None:
+        if sharing == self.sharings:
+            self.share([])
+
+
+def previous_calls(nodes: list[Node]) -> dict[int, set[int]]:
+    """As on a communicator, a group's calls keep one order: that of the graph, with the lowest id first."""
+    by_id = {node.id: node for node in nodes}
+    graph = TopologicalSorter({node.id: node.after for node in nodes})
+    graph.prepare()
+    ready: list[int] = []
+    last: dict[str, set[int]] = defaultdict(set)
+    previous = {}
+    while graph.is_active():
+        ready = sorted([*ready, *graph.get_ready()])
+        node = by_id[ready.pop(0)]
+        graph.done(node.id)
+        if node.kind == COLLECTIVE:
+            group = node.attributes.get("pg_name", "")
+            previous[node.id], last[group] = last[group], {node.id}
+    return previous
 
 
 class Job:
@@ -142,16 +198,20 @@ class Job:
         self.calls: dict[Hashable, Iterator[int]] = defaultdict(itertools.count)
         self.busy: set[Hashable] = set()
         self.ready: list[list[Node]] = [[] for _ in self.ranks]
-        self.awaited = {(rank, node.id): len(node.after) for rank, nodes in enumerate(self.ranks) for node in nodes}
+        self.awaited: dict[tuple[int, int], int] = {}
         self.later: dict[tuple[int, int], list[Node]] = defaultdict(list)
 
     def nanoseconds(self) -> float:
         """Infinite after a deadlock."""
         for rank, nodes in enumerate(self.ranks):
+            previous = {} if Rule.ONE_CALL in self.rules else previous_calls(nodes)
             for node in nodes:
-                for earlier in node.after:
+                after = node.after | previous.get(node.id, set())
+                self.awaited[rank, node.id] = len(after)
+                for earlier in after:
                     self.later[rank, earlier].append(node)
-            self.ready[rank] = [node for node in nodes if not node.after]
+                if not after:
+                    self.ready[rank].append(node)
             self.start_ready(rank)
         self.clock.run()
         return math.inf if self.awaited else self.clock.now
@@ -164,8 +224,6 @@ class Job:
                 slot = rank, "compute"
             elif node.kind != RECEIVE and Rule.ONE_CALL in self.rules:
                 slot = rank, "call"
-            elif node.kind == COLLECTIVE:
-                slot = rank, "group", node.attributes.get("pg_name")
             if slot in self.busy:
                 self.ready[rank].append(node)
             else:
@@ -202,13 +260,13 @@ class Job:
 
     def phases(self, rank: int, group: str, kind: int, size: float) -> Iterator[tuple[int, list[int], float]]:
         """Each ring that a chunk passes: its collective, its members and the bytes of a message."""
-        rings = [self.groups.get(group, [])]
-        if len(rings[0]) in (0, len(self.ranks)):
-            rings, stride = [], 1
-            for dimension in self.network.dimensions:
-                first = rank - rank // stride % dimension.size * stride
-                rings.append(list(range(first, first + dimension.size * stride, stride)))
-                stride *= dimension.size
+        members = self.groups.get(group, list(range(len(self.ranks))))
+        rings = [members]
+        if len(members) == len(self.ranks) or Rule.FLAT_GROUP not in self.rules:
+            inner = self.network.dimensions[0].size
+            rings = [[member for member in members if member // inner == rank // inner],
+                     [member for member in members if member % inner == rank % inner]]
+            rings = [ring for ring in rings if len(ring) > 1] or [members]
         steps = [(kind, ring) for ring in (rings[::-1] if kind == ALLGATHER else rings)]
         whole = Rule.WHOLE_BUFFER in self.rules and self.system["collective-optimization"] == "baseline"
         if kind == ALLREDUCE and not whole:
@@ -220,19 +278,30 @@ class Job:
 
     def chunk(self, rank: int, name: tuple[str, int, int], phases: Iterator[tuple[int, list[int], float]],
               done: Tokens) -> Process:
-        delay = self.system["endpoint-delay"]
         for phase, (kind, ring, size) in enumerate(phases):
-            members, place = len(ring), ring.index(rank)
-            direct = kind == ALLTOALL and Rule.LONG_ALLTOALL not in self.rules
-            rounds = 2 if kind == ALLREDUCE else members / 2 if kind == ALLTOALL and not direct else 1
             slot = self.slots[rank, name[0], tuple(ring)]
             yield slot.take
-            yield partial(self.clock.after, delay)
-            for step in range(round(rounds * (members - 1))):
-                peer = ring[(place + (step + 1 if direct else 1)) % members]
-                self.network.send(rank, peer, size, self.arrived[name, phase, step, peer].give)
-                yield self.arrived[name, phase, step, rank].take
-                reduces = kind in (ALLREDUCE, REDUCE_SCATTER) and step < members - 1
-                yield partial(self.clock.after, delay + reduces * 3 * (size // self.system["local-mem-bw"]))
+            yield partial(self.clock.after, self.system["endpoint-delay"])
+            at_once = kind == ALLTOALL and len(self.network.dimensions) > 1 and Rule.RING_ALLTOALL not in self.rules
+            yield from (self.exchange if at_once else partial(self.go_round, kind))(rank, (name, phase), ring, size)
             slot.give()
         done.give()
+
+    def go_round(self, kind: int, rank: int, name: Hashable, ring: list[int], size: float) -> Process:
+        members, peer = len(ring), ring[(ring.index(rank) + 1) % len(ring)]
+        bundles = kind == ALLTOALL and Rule.LONG_ALLTOALL not in self.rules
+        rounds = 2 if kind == ALLREDUCE else members / 2 if kind == ALLTOALL and not bundles else 1
+        for step in range(round(rounds * (members - 1))):
+            blocks = members - 1 - step if bundles else 1
+            self.network.send(rank, peer, blocks * size, self.arrived[name, step, peer].give)
+            yield self.arrived[name, step, rank].take
+            reduces = kind in (ALLREDUCE, REDUCE_SCATTER) and step < members - 1
+            yield partial(self.clock.after,
+                          self.system["endpoint-delay"] + reduces * 3 * (size // self.system["local-mem-bw"]))
+
+    def exchange(self, rank: int, name: Hashable, ring: list[int], size: float) -> Process:
+        for distance in range(1, len(ring)):
+            peer = ring[(ring.index(rank) + distance) % len(ring)]
+            self.clock.after(distance * self.system["endpoint-delay"],
+                             partial(self.network.send, rank, peer, size, self.arrived[name, peer].give))
+        yield from [self.arrived[name, rank].take] * (len(ring) - 1)

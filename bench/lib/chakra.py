@@ -87,8 +87,10 @@ def read_node(message: bytes) -> Node:
         if number in (4, 5):
             read.after.update(iter(functools.partial(next_varint, iter(value)), -1))
         elif number == 10:
-            (_, name), *_, (_, given) = fields_of(value)
-            read.attributes[name.decode()] = given.decode() if isinstance(given, bytes) else given
+            attribute = dict(fields_of(value))
+            name = attribute.pop(1).decode()
+            given = next(iter(attribute.values()), 0)
+            read.attributes[name] = given.decode(errors="replace") if isinstance(given, bytes) else given
     return read
 
 

@@ -10,13 +10,14 @@ from lib.step_table import Row, family_of, number, on_all_cores, run_step, softw
 # Each constant's value without any measurement, and the standard deviation of its logarithm. The values are the middle
 # of recalled ranges, or estimates; they were chosen with the table in view.
 PRIORS = {"matmul_ampere": (0.85, 0.08), "matmul_hopper": (0.75, 0.08), "matmul_blackwell": (0.75, 0.08),
-          "matmul_fp8": (0.95, 0.08), "matmul_fp4": (0.7, 0.15),
+          "matmul_fp8": (0.95, 0.08), "matmul_fp4": (0.7, 0.15), "matmul_experts": (0.8, 0.2),
           "operand_passes": (0.5, 0.5), "cast_bytes": (3, 0.5), "kernel_seconds": (5e-6, 0.5),
           "attention_ampere": (0.58, 0.12), "attention_hopper": (0.58, 0.12), "attention_hopper_flash2": (0.34, 0.12),
           "attention_blackwell": (0.5, 0.15), "attention_ramp_tokens": (256, 0.7), "score_bytes": (8, 0.4),
           "fused_passes": (1.5, 0.4), "eager_passes": (2.5, 0.4), "routing_bytes": (8, 0.5), "loss_bytes": (10, 0.5),
-          "accumulate_bytes": (8, 0.5), "unshard_bytes": (10, 0.5),
+          "accumulate_bytes": (8, 0.5), "unshard_bytes": (10, 0.5), "attention_flash1": (0.7, 0.2),
           "launch_seconds": (1.2e-3, 0.3), "launch_tensor_seconds": (1e-3, 0.3), "launch_expert_seconds": (2e-3, 0.4),
+          "launch_each_expert_seconds": (6e-5, 0.5),  # five kernels in a pass, of 12 us each
           "tensor_overlap": (0.7, 0.2), "interference": (0.15, 0.5), "jitter": (0.004, 0.7)}
 NAMES = list(PRIORS)
 MOST_ROWS = 40  # of one source, which repeats itself
@@ -40,7 +41,8 @@ def bears_on(name: str, row: Row) -> bool:
              "fp8": "fp8" in row["precision"], "fp4": "fp4" in row["precision"], "cast": "16" not in row["precision"],
              "expert": number(row, "experts") > 0, "routing": number(row, "experts") > 0,
              "attention": software["attention"] != "unfused", "score": software["attention"] == "unfused",
-             "flash2": software["attention"] == "flash2", "eager": not software["fused"],
+             "flash1": software["attention"] == "flash1", "flash2": software["attention"] in ("flash1", "flash2"),
+             "eager": not software["fused"],
              "unshard": number(row, "zero") >= 2, "tensor": number(row, "tp") > 1,
              "overlap": number(row, "tp_overlap") > 0}
     return all(holds for word, holds in needs.items() if word in name)

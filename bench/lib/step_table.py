@@ -86,11 +86,12 @@ def software_options(row: Row) -> dict[str, object]:
     megatron = uses("megatron", "nemo", "mcore", "primus")
     transformer_engine = megatron and year >= 2024 and not uses("deepspeed")
     best_attention = transformer_engine or family_of(row)[0] == "blackwell" or uses("cudnn", "fa3", "maxtext", "jax")
+    flash = "flash2" if year >= 2024 or uses("fa2", "flash2", "flashattention 2", "flashattention-2") else "flash1"
     blocking = uses("deepspeed") or megatron and year < 2024 or uses("nanotron") and number(row, "zero") > 0
     plain_loss = uses("nanotron", "eager", "transformers", "hugging") or uses("titan") and year < 2025
     crosses_network = number(row, "ep") > number(row, "nvlink_domain", 8)
     options: dict[str, object] = {
-        "attention": "unfused" if not number(row, "flash", 1) else "best" if best_attention else "flash2",
+        "attention": "unfused" if not number(row, "flash", 1) else "best" if best_attention else flash,
         "fused": int(not uses("eager", "nanotron")), "overlap": int(not blocking or number(row, "zero") >= 2),
         "loss": "fused" if uses("fsdp1") else "float32" if plain_loss else "fused" if uses("compile") else "megatron",
         "context": "allgather" if uses("titan") else "ulysses" if uses("deepspeed") else "ring",

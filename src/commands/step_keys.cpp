@@ -83,9 +83,9 @@ constexpr StepKey step_key_table[] = {
     {"stages", "LAYERS", "even (the default), balanced, or each chunk's layers, as in 9,10,10,3", set_stages},
     {"precision", "NAME", "bf16 (the default), fp16, fp8 or fp4", set_precision},
     {"gradient-bytes", "N", "2, 4, or 6 to keep both (default: 4, or 2 with fp16)", set_gradient_bytes},
-    {"attention", "KERNEL", "best (the default), flash2 or unfused",
+    {"attention", "KERNEL", "best (the default), flash2, flash1 or unfused",
      [](To to, Word word) {
-       to.software.attention = choice_from<AttentionKernel>(word, {"best", "flash2", "unfused"});
+       to.software.attention = choice_from<AttentionKernel>(word, {"best", "flash2", "flash1", "unfused"});
      }},
     {"loss", "KERNEL", "fused, megatron (the default) or float32",
      [](To to, Word word) { to.software.loss = choice_from<LossKernel>(word, {"fused", "megatron", "float32"}); }},

@@ -1,7 +1,8 @@
 // Each kernel's time follows from its shape:
 //
-//   A matrix product   Its arithmetic at a share of the peak, some passes over its operands, and a fixed time. Narrow
-//                      products are thus slower. Backward has two products for each one forward.
+//   A matrix product   Its arithmetic at a share of the peak, some passes over its operands, and a fixed time. Small
+//   and
+//                      narrow products are thus slower. Backward has two products for each one forward.
 //   Fused attention    The unmasked half of its arithmetic, at a share of the peak that falls for short sequences.
 //                      Backward is 2.5 times that, as it recomputes the scores.
 //   All else           Passes over the layer's activations and parameters at the memory's rate.
@@ -87,13 +88,17 @@ class BlockModel {
     const double products = projection_seconds() + (has_experts ? expert_seconds() : ffn_seconds(tokens_, width / tp_));
     const double attention = attention_seconds();
     const double routed = has_experts ? tokens_ / tp_ * model_.experts_per_token * hidden_ : 0;
-    const double elementwise =
-        memory_seconds(training_, elementwise_passes() * layer_bytes(width) + constants_.routing_bytes * routed);
+    // Tokens are sorted by their GPU before an alltoall and, where that has several experts, by their expert after it.
+    const double sorts = layout_.ep > 1 && layout_.ep < model_.experts ? 2 : 1;
+    const double elementwise = memory_seconds(
+        training_, elementwise_passes() * layer_bytes(width) + constants_.routing_bytes * sorts * routed);
     // Backward reads each activation and its gradient, and writes another gradient.
     constexpr double elementwise_backward = 1.5;
+    const double experts_launch =
+        constants_.launch_expert_seconds + constants_.launch_each_expert_seconds * model_.experts / layout_.ep;
     const double launch =
         constants_.compute_scale * (constants_.launch_seconds + (tp_ > 1 ? constants_.launch_tensor_seconds : 0) +
-                                    (has_experts ? constants_.launch_expert_seconds : 0));
+                                    (has_experts ? experts_launch : 0));
     BlockCosts block{.forward = {scale_ * (products + attention + elementwise), launch},
                      .backward = {scale_ * ((2 + redone_.products) * products +
                                             ((fuses_attention() ? 2.5 : 2) + redone_.attention) * attention +
@@ -123,7 +128,7 @@ class BlockModel {
 
   /// `count` products of rows x inner by inner x columns, one for each expert.
   double product_seconds(double rows, double inner, double columns, bool quantised, double count = 1) const {
-    double rate = matmul_rate();
+    double rate = matmul_rate() * (count > 1 ? constants_.matmul_experts : 1);
     double bytes = constants_.operand_passes * ((quantised ? 1 : 2) * inner * (rows + columns) + 2 * rows * columns);
     if (quantised) {
       rate *= software_.precision == Precision::fp4 ? training_.gpu.fp4_speedup * constants_.matmul_fp4
@@ -169,9 +174,11 @@ class BlockModel {
     const double head_size = model_.attention_head_size();
     if (!fuses_attention())
       return 4 * scores() * head_size / matmul_rate() + memory_seconds(training_, constants_.score_bytes * scores());
-    const bool is_flash2 = software_.attention == AttentionKernel::flash2;
     // FlashAttention 2 uses none of the instructions that came with Hopper, and so falls behind alike on Blackwell.
-    const double lag = is_flash2 ? constants_.attention_hopper_flash2 / constants_.attention_hopper : 1;
+    const double lag = software_.attention == AttentionKernel::best
+                           ? 1
+                           : constants_.attention_hopper_flash2 / constants_.attention_hopper;
+    const double version = software_.attention == AttentionKernel::flash1 ? constants_.attention_flash1 : 1;
     const std::array shares{constants_.attention_ampere, constants_.attention_hopper * lag,
                             constants_.attention_blackwell * lag, constants_.attention_cdna};
     // With small heads the softmax weighs more; recalled from FlashAttention 2's benchmarks.
@@ -179,7 +186,7 @@ class BlockModel {
     const double length = 1.0 * training_.sequence / (software_.context == ContextExchange::ring ? layout_.cp : 1);
     const double flops = 4 * tokens_ * mean_keys(model_, training_.sequence) * local_heads() * head_size;
     return flops * small_heads * (1 + constants_.attention_ramp_tokens / length) /
-           (training_.gpu.flops_per_second * shares[static_cast<std::size_t>(training_.gpu.generation)]);
+           (training_.gpu.flops_per_second * version * shares[static_cast<std::size_t>(training_.gpu.generation)]);
   }
 
   /// The inputs of two norms and two projections; queries, keys, values and their result; the feed-forward's insides.

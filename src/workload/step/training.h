@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 4> precision_names{"bf16", "fp16", "fp8",
 enum class Recompute : std::uint8_t { none, attention, ops, half, full };
 constexpr std::array<std::string_view, 5> recompute_names{"none", "attention", "ops", "half", "full"};
 
-/// `best` is cuDNN's or FlashAttention 3, where the GPU has them.
-enum class AttentionKernel : std::uint8_t { best, flash2, unfused };
+/// `best` is cuDNN's or FlashAttention 3, where the GPU has them. `flash1` includes its port to Triton.
+enum class AttentionKernel : std::uint8_t { best, flash2, flash1, unfused };
 /// In place on 16-bit logits; Megatron's, with one 32-bit copy; PyTorch's, with several.
 enum class LossKernel : std::uint8_t { fused, megatron, float32 };
 enum class ContextExchange : std::uint8_t { ring, allgather, ulysses };
