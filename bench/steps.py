@@ -21,6 +21,11 @@ SWEEP = REFERENCE_DATA / "training/layout-sweep.csv"
 Predicted = list[tuple[Row, Any]]  # each row with its layout's JSON
 
 
+def reported_gib(layout: Any) -> float:
+    """The peak as frameworks report it: that of PyTorch's allocator, without what CUDA and NCCL take."""
+    return float(layout["memory_bytes"] - layout["memory"]["runtime_bytes"]) / 2**30
+
+
 def print_predictions(path: Path) -> None:
     def cells(row: Row) -> list[object]:
         try:
@@ -28,7 +33,7 @@ def print_predictions(path: Path) -> None:
         except (Refused, KeyError, ValueError) as refusal:
             print(f"{path}: {row.get('id')}: {refusal!r}", file=sys.stderr)
             return [row.get("id"), "", "", 0]
-        return [row["id"], f"{layout['seconds']:.6g}", f"{layout['memory_bytes'] / 2**30:.2f}", int(layout["fits"])]
+        return [row["id"], f"{layout['seconds']:.6g}", f"{reported_gib(layout):.2f}", int(layout["fits"])]
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerows([["id", "step_s", "memory_gib", "fits"], *on_all_cores(cells, read_table(path))])
@@ -41,7 +46,8 @@ def predict(rows: list[Row], constants: dict[str, float]) -> Predicted:
         try:
             return run_step(row, options)["layouts"][0]
         except Refused:
-            return {"seconds": math.inf, "memory_bytes": math.inf, "fits": False}  # wrong on every count
+            # Wrong on every count.
+            return {"seconds": math.inf, "memory_bytes": math.inf, "memory": {"runtime_bytes": 0}, "fits": False}
 
     return list(zip(rows, on_all_cores(layout_of, rows)))
 
@@ -65,7 +71,7 @@ def print_choices_and_memory(title: str, predicted: Predicted) -> None:
         if len(runs) > 1:
             picked, _ = min(runs, key=lambda run: (not run[1]["fits"], run[1]["seconds"]))
             regrets.append(float(picked["step_s"]) / min(float(row["step_s"]) for row, _ in runs) - 1)
-    peaks = [abs(layout["memory_bytes"] / 2**30 / float(row["memory_gib"]) - 1)
+    peaks = [abs(reported_gib(layout) / float(row["memory_gib"]) - 1)
              for row, layout in predicted if row["memory_gib"]]
     fitting = sum(layout["fits"] for _, layout in predicted)
     print_header(title, "", "")

@@ -167,15 +167,16 @@ class Network:
 
 
 def previous_calls(nodes: list[Node]) -> dict[int, set[int]]:
-    """As on a communicator, a group's calls keep one order: that of the graph, with the lowest id first."""
+    """As on a communicator, a group's calls keep one order: that of the graph, with receives as late as may be."""
     by_id = {node.id: node for node in nodes}
     graph = TopologicalSorter({node.id: node.after for node in nodes})
     graph.prepare()
     ready: list[int] = []
+    turns = {COMPUTE: 1, RECEIVE: 2}
     last: dict[str, set[int]] = defaultdict(set)
     previous = {}
     while graph.is_active():
-        ready = sorted([*ready, *graph.get_ready()])
+        ready = sorted([*ready, *graph.get_ready()], key=lambda at: (turns.get(by_id[at].kind, 0), at))
         node = by_id[ready.pop(0)]
         graph.done(node.id)
         if node.kind == COLLECTIVE:

@@ -38,9 +38,36 @@ def test_what_does_not_fit_says_so_in_its_status():
     assert not best(*LAYOUT, "--recompute", "none", "--gpu-memory", int(needed) - 2, status=1)["fits"]
 
 
+@pytest.mark.parametrize("machine, gpu, status", [
+    ("dgx-a100", "A100-80GB", 0), ("oci-a100", "A100-40GB", 1), ("aws-p4d", "A100", 3),
+    ("NVIDIA A100-SXM4-80GB", "A100-80GB", 0), ("NVIDIA A100-SXM4-40GB", "A100-40GB", 1), ("NVIDIA A100", "A100", 3),
+    ("0x20b2", "A100-80GB", 0), ("0x20b0", "A100-40GB", 1)])
+def test_a_layout_fits_only_if_the_machine_is_known_to_have_the_memory(machine, gpu, status, tmp_path):
+    dump = tmp_path / "dump"
+    dump.write_text(f'<system><cpu><pci class="0x030200" device="{machine}"><gpu sm="80"/></pci></cpu></system>'
+                    if machine.startswith("0x") else f"GPU 0: {machine} (UUID: GPU-1)\n")
+    result = ringside_json("step", "llama3-8b", "--machine", machine if machine[0].islower() else dump,
+                           *JOB[4:], "--dp=8", "--zero=3", "--shard-group=8", "--micro-batch=1", "--recompute=none",
+                           status=status)
+    assert (result["gpu"]["name"], result["layouts"][0]["fits"]) == (gpu, status == 0)
+
+
+def test_expert_traffic_hides_under_another_microbatch_and_shrinks_with_fp8():
+    def exposed(*words):
+        layouts = ringside_json("step", "mixtral-8x7b", *JOB[2:], "--nodes=4", "--tp=1", "--cp=1", "--pp=4", "--vp=1",
+                                "--ep=8", "--micro-batch=1", "--recompute=full", *words)["layouts"]
+        return [one["parts"]["expert_seconds"] for one in layouts]
+
+    alone, beside = exposed("--sweep", "ep-overlap=no,yes")
+    assert beside == pytest.approx(alone / 4)
+    bf16, fp8 = exposed("--deepep=yes", "--sweep", "precision=bf16,fp8")
+    assert 0.74 < fp8 / bf16 < 0.85
+
+
 def test_a_sweep_shows_what_a_fault_costs():
     healthy, slow = ringside_json(*JOB, *LAYOUT, "--nodes", 2, "--sweep", "slow-node=none,1=2x")["layouts"]
     assert 1.5 < slow["seconds"] / healthy["seconds"] < 2.1
+    assert healthy["notes"] == [] and "Rank 8, in stage 1, takes 2 times as long" in slow["notes"][0]
 
 
 def test_a_measured_step_calibrates_other_sizes():
@@ -85,6 +112,16 @@ def test_the_benchmark_predicts_any_table_without_reading_its_results(tmp_path):
     predicted = bench_steps(tmp_path / "t.csv")
     assert [(one["id"], one["fits"]) for one in predicted] == [("a", "1"), ("b", "1"), ("c", "0"), ("d", "0")]
     assert predicted[0]["step_s"] == predicted[1]["step_s"] != ""
+
+
+def test_the_benchmark_reads_other_spellings_alike(tmp_path):
+    header = "id,layers,hidden,heads,vocab,seq,global_batch,gpus,gpu,dp,tp,pp,vp,sp,precision,recompute"
+    model = "4,1024,8,1000,2048,16,8"
+    (tmp_path / "plain.csv").write_text(f"{header}\na,{model},H100,4,2,1,1,1,fp8,attention\n")
+    other = f"\ufeff{header.upper()}\r\n\r\na,{model},NVIDIA H100 80GB,,2.0,0,2,True,FP8-hybrid,Selective\r\n"
+    (tmp_path / "other.csv").write_text(other.replace(",", ";"))
+    plain = bench_steps(tmp_path / "plain.csv")
+    assert plain[0]["fits"] == "1" and bench_steps(tmp_path / "other.csv") == plain
 
 
 @needs_data

@@ -14,7 +14,7 @@ bool StepPrediction::fits_only_larger_gpu() const {
 std::pair<double, double> StepPrediction::range_of(const LayoutResult& result) const {
   // The 10th and 90th percentiles of measured over predicted time, on sources that were left out of the fit, as
   // `./dev bench steps` prints them.
-  const auto [low, high] = training.model.experts > 0 ? std::pair(0.75, 1.53) : std::pair(0.95, 1.28);
+  const auto [low, high] = training.model.experts > 0 ? std::pair(0.74, 1.36) : std::pair(0.94, 1.15);
   return {low * result.seconds, high * result.seconds};
 }
 

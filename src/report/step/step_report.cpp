@@ -43,7 +43,8 @@ Json layout_json(const StepPrediction& point, const LayoutResult& result) {
                     {"gradient_bytes", memory.gradient_bytes},
                     {"optimiser_bytes", memory.optimiser_bytes},
                     {"activation_bytes", memory.activation_bytes},
-                    {"overhead_bytes", memory.overhead_bytes}};
+                    {"overhead_bytes", memory.overhead_bytes},
+                    {"runtime_bytes", memory.runtime_bytes}};
   json["chunk_layers"] = result.chunk_layers;
   json["notes"] = result.notes;
   json["labels"] = point.labels;

@@ -52,7 +52,7 @@ struct StepConstants {
   // Memory beyond the tensors; chosen on published peaks, and on runs that only just fitted.
   double allocator_slack = 0.08;
   double context_bytes = 0.65 * 0x1p30;       // CUDA's
-  double communicator_bytes = 0.35 * 0x1p30;  // NCCL's, for each kind of parallelism
+  double communicator_bytes = 0.55 * 0x1p30;  // NCCL's, for each kind of parallelism
 
   double compute_scale = 1;  // multiplies the time of all computing and launching; a measured step sets it
 };

@@ -59,8 +59,8 @@ StepMemory stage_memory(const Training& training, const Layout& layout, const Mo
   const StepConstants& constants = training.constants;
   const std::array degrees{layout.dp, layout.tp, layout.pp, layout.cp, layout.ep};
   const auto communicators = std::count_if(degrees.begin(), degrees.end(), [](int degree) { return degree > 1; });
-  memory.overhead_bytes = constants.allocator_slack * memory.bytes() + constants.context_bytes +
-                          constants.communicator_bytes * static_cast<double>(communicators);
+  memory.runtime_bytes = constants.context_bytes + constants.communicator_bytes * static_cast<double>(communicators);
+  memory.overhead_bytes = constants.allocator_slack * memory.bytes() + memory.runtime_bytes;
   return memory;
 }
 

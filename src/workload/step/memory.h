@@ -12,6 +12,7 @@ struct StepMemory {
   double optimiser_bytes = 0;
   double activation_bytes = 0;
   double overhead_bytes = 0;  // CUDA, NCCL and the allocator
+  double runtime_bytes = 0;   // of that, CUDA's and NCCL's, which the peak that a framework reports leaves out
 
   double bytes() const { return weight_bytes + gradient_bytes + optimiser_bytes + activation_bytes + overhead_bytes; }
 };

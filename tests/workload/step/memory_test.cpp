@@ -53,6 +53,23 @@ TEST(StepMemory, APipelineDoesNotShrinkActivationsAndInterleavingAddsSome) {
   EXPECT_NEAR(memory_of(gpt_training(4), {.pp = 4, .vp = 2}).activation_bytes / whole, 1 + 3.0 / 8, 0.02);
 }
 
+TEST(StepMemory, UnfusedGatingAndSequenceParallelismNeedFurtherBuffers) {
+  Training training = gpt_training(8);
+  training.model.gated = true;
+  const auto layer = [&] { return blocks_of(training, {.tp = 8})[BlockKind::dense_layer]; };
+  const BlockCosts fused = layer();
+  EXPECT_DOUBLE_EQ(fused.working_bytes - fused.kept_bytes / 2, 8 * 2048 * gpt_hidden);
+  training.software.fused = false;
+  EXPECT_DOUBLE_EQ(layer().kept_bytes - fused.kept_bytes, 2 * 2048 * 16384 / 8.0);
+}
+
+TEST(StepMemory, EachKindOfParallelismHasBuffersOfNccl) {
+  const Training training = gpt_training(8);
+  EXPECT_DOUBLE_EQ(
+      memory_of(training, {.dp = 2, .tp = 2, .pp = 2}).runtime_bytes - memory_of(training, {.dp = 8}).runtime_bytes,
+      2 * training.constants.communicator_bytes);
+}
+
 TEST(StepMemory, LogitsCanMakeTheLastStageTheFullest) {
   Training training = gpt_training(2);
   EXPECT_EQ(memory_of(training, {.pp = 2}).stage, 0);
