@@ -17,7 +17,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any, Callable, Hashable, Iterator
 
-from lib.chakra import ALLGATHER, ALLREDUCE, ALLTOALL, COLLECTIVE, COMPUTE, RECEIVE, REDUCE_SCATTER, SEND, Node, read_job
+from lib.chakra import (ALLGATHER, ALLREDUCE, ALLTOALL, COLLECTIVE, COMPUTE, RECEIVE, REDUCE_SCATTER, SEND, Node,
+                        read_job)
 
 ROUNDING = 1e-3
 Action = Callable[[], None]
@@ -33,7 +34,7 @@ class Rule(Enum):
     WHOLE_BUFFER = "Its `baseline` allreduce reduces the whole buffer in each dimension"
     STORE_AND_FORWARD = "Its `aware` network stores and forwards a whole message at each hop"
     NO_CONTENTION = "In its `unaware` network, messages never contend for a link"
-    ONE_CALL = "A rank has one call or send under way at a time, in any order, and not one on each group in a fixed order"
+    ONE_CALL = "A rank has one call or send under way at a time, in any order; not one on each group, in a fixed order"
 
 
 @dataclass
@@ -283,8 +284,10 @@ class Job:
             slot = self.slots[rank, name[0], tuple(ring)]
             yield slot.take
             yield partial(self.clock.after, self.system["endpoint-delay"])
-            at_once = kind == ALLTOALL and len(self.network.dimensions) > 1 and Rule.RING_ALLTOALL not in self.rules
-            yield from (self.exchange if at_once else partial(self.go_round, kind))(rank, (name, phase), ring, size)
+            if kind == ALLTOALL and len(self.network.dimensions) > 1 and Rule.RING_ALLTOALL not in self.rules:
+                yield from self.exchange(rank, (name, phase), ring, size)
+            else:
+                yield from self.go_round(kind, rank, (name, phase), ring, size)
             slot.give()
         done.give()
 
