@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 4> precision_names{"bf16", "fp16", "fp8",
 enum class Recompute : std::uint8_t { none, attention, ops, half, full };
 constexpr std::array<std::string_view, 5> recompute_names{"none", "attention", "ops", "half", "full"};
 
-/// `best` is cuDNN's or FlashAttention 3, where the GPU has them.
-enum class AttentionKernel : std::uint8_t { best, flash2, unfused };
+/// `best` is cuDNN's or FlashAttention 3, where the GPU has them. `flash1` includes its port to Triton.
+enum class AttentionKernel : std::uint8_t { best, flash2, flash1, unfused };
 /// In place on 16-bit logits; Megatron's, with one 32-bit copy; PyTorch's, with several.
 enum class LossKernel : std::uint8_t { fused, megatron, float32 };
 enum class ContextExchange : std::uint8_t { ring, allgather, ulysses };
@@ -36,6 +36,7 @@ struct Software {
   bool tensor_overlap = false;
   bool overlap = true;            // of data-parallel calls, and of an interleaved pipeline's sends
   bool deepep = false;            // a token goes once to each destination, however many of its experts are there
+  bool expert_overlap = false;    // one microbatch's alltoalls run under another's computing
   int gradient_bytes = 0;         // 0 for 2 with FP16, and otherwise 4
   bool balanced_stages = false;   // the output layer counts when layers are dealt out
   std::vector<int> stage_layers;  // the user's own, for each chunk of each stage in the model's order
