@@ -63,9 +63,9 @@ Training training_on(const StepSite& site, const Transformer& model, const StepS
   const GpuRates gpu = gpu_rates(machine.shape.host_model, settings.gpu);
   if (gpu.flops_per_second == 0 || gpu.memory_bytes_per_second == 0 || gpu.memory_bytes == 0) {
     throw InputError(
-        text("{} has the GPU {}, whose rates are unknown; give a --gpu such as H100 or RTX-4090, or else --gpu-flops, "
+        text("the rates of the GPU of {} are unknown{}; give a --gpu such as H100 or RTX-4090, or else --gpu-flops, "
              "--gpu-bandwidth and --gpu-memory",
-             in_quotes(machine.name), in_quotes(gpu.name)));
+             in_quotes(machine.name), gpu.name.empty() ? "" : " (" + in_quotes(gpu.name) + ")"));
   }
   const Precision precision = settings.software.precision;
   if ((precision == Precision::fp8 && gpu.fp8_speedup == 0) || (precision == Precision::fp4 && gpu.fp4_speedup == 0))

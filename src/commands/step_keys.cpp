@@ -114,8 +114,11 @@ constexpr StepKey step_key_table[] = {
      }},
     {"gpu-bandwidth", "RATE", "Of its memory, such as 3350GB/s",
      [](To to, Word word) { to.gpu.memory_bytes_per_second = parse_bandwidth(word); }},
-    {"gpu-memory", "SIZE", "Its memory, such as 94GiB",
-     [](To to, Word word) { to.gpu.memory_bytes = static_cast<double>(parse_size(word)); }},
+    {"gpu-memory", "SIZE", "Its memory, such as 94GiB; here a GB is 10^9 bytes, as on data sheets",
+     [](To to, Word word) {
+       const double scale = lower(word).ends_with("gb") ? 1e9 / (1 << 30) : 1;
+       to.gpu.memory_bytes = static_cast<double>(parse_size(word)) * scale;
+     }},
     {"constant", "NAME=VALUE", "Change a constant of the kernels' model", set_named_constant},
 };
 

@@ -27,11 +27,20 @@ struct Setting {
 struct Catalogue;
 
 /// A machine as its file describes it: small, and cheap to copy and to edit.
+/// Something in the dumps of a machine that may be a fault, and would then make it expect too little.
+struct MachineDoubt {
+  std::string message;
+  std::string next_step;
+  std::string key;           // setting it settles the doubt
+  bool across_nodes = true;  // only such jobs are affected
+};
+
 struct MachineSpec {
   std::string file;
   std::vector<Setting> settings;              // in the file's order, which is also that of the levels
   const Catalogue& (*catalogue)() = nullptr;  // a function, so that it is read only if a part is named
   std::vector<std::string> notes;  // of a machine that was made from dumps: what was read, and what was assumed
+  std::vector<MachineDoubt> doubts;
 
   /// By its exact path; null if there is none.
   const Setting* find(std::string_view path) const;

@@ -106,6 +106,8 @@ Document machine_document_of(const DescribedMachine& described) {
                      noun == shape.host_noun ? "" : " of " + counted(shape.hosts_per_node, shape.host_noun),
                      counted(shape.ranks_per_node, "rank"), counted(world_ranks_of(shape), "rank"))});
   for (const std::string& note : described.spec.notes) document.blocks.emplace_back(Paragraph{note});
+  for (const MachineDoubt& doubt : described.spec.doubts)
+    document.blocks.emplace_back(Paragraph{doubt.message + " " + doubt.next_step});
   if (!shape.levels.empty()) document.blocks.emplace_back(machine_level_table(shape));
   if (!machine.link_classes.empty()) document.blocks.emplace_back(machine_link_table(machine));
   constexpr int max_gpus_shown = 16;
@@ -137,6 +139,8 @@ Json machine_summary_json(const DescribedMachine& described) {
 std::string machine_json(const DescribedMachine& described) {
   Json json = machine_summary_json(described);
   json["notes"] = described.spec.notes;
+  for (const MachineDoubt& doubt : described.spec.doubts)
+    json["notes"].push_back(doubt.message + " " + doubt.next_step);
   json["levels"] = json["values"] = Json::array();
   for (const Level& level : described.machine.shape.levels) {
     json["levels"].push_back({{"name", level.name},

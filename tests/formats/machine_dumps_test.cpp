@@ -80,6 +80,59 @@ TEST(MachineDumps, NicsThatADumpLacksSitBesideTheGpus) {
   EXPECT_THAT(spec.notes, Not(Contains(HasSubstr("the network stack is"))));
 }
 
+/// The example's XML, with the first `count` of some words replaced.
+std::string node_xml_with(const std::string& words, const std::string& others, int count = 1000) {
+  std::string xml = contents_of(dump_path("node.xml"));
+  std::size_t at = xml.find(words);
+  EXPECT_NE(at, std::string::npos) << words;
+  for (; count > 0 && at != std::string::npos; --count, at = xml.find(words, at + others.size()))
+    xml.replace(at, words.size(), others);
+  return xml;
+}
+
+TEST(MachineDumps, MissingNvlinksArePutBack) {
+  const std::string matrix =
+      "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X SYS SYS SYS 0-7\nGPU1 SYS X NV# NV# 0-7\n"
+      "GPU2 SYS NV# X NV# 0-7\nGPU3 SYS NV# NV# X 0-7\n";
+  const auto with_links = [&](const std::string& count) {
+    std::string filled;
+    for (const char c : matrix) filled += c == '#' ? count : std::string(1, c);
+    return filled;
+  };
+  for (const std::string& dump : {node_xml_with("<nvlink", "<none", 1), node_xml_with("<nvlink", "<none"),
+                                  node_xml_with("count=\"18\"", "count=\"9\""), with_links("18")}) {
+    const MachineSpec spec = spec_of_text("dump", dump, {{"gpu", "h100"}});
+    EXPECT_EQ(build_machine(spec).node->nvswitch_bytes_per_second, 450e9);
+    EXPECT_THAT(spec.notes, Contains(HasSubstr("lack NVLinks")));
+  }
+  EXPECT_EQ(value_in(spec_of_text("dump", with_links("6"), {{"gpu", "h100"}}), "board"), "quad");
+}
+
+TEST(MachineDumps, WhatMayBeAFaultIsADoubtUntilItIsConfirmed) {
+  EXPECT_TRUE(load_machine_spec(dump_path()).doubts.empty());
+  const auto expect_doubt = [](const std::string& dump, const std::string& words, const Override& confirmed) {
+    const MachineSpec spec = spec_of_text("dump", dump);
+    ASSERT_EQ(spec.doubts.size(), 1) << words;
+    EXPECT_THAT(spec.doubts[0].message, HasSubstr(words));
+    EXPECT_THAT(spec.doubts[0].next_step, HasSubstr(text("--set {}={}.", confirmed.key, confirmed.value)));
+    EXPECT_TRUE(spec_of_text("dump", dump, {confirmed}).doubts.empty()) << words;
+  };
+  expect_doubt(node_xml_with("speed=\"400000\"", "speed=\"100000\"", 1), "has only 100 Gb/s", {"nics", "3"});
+  expect_doubt(node_xml_with("speed=\"400000\"", "speed=\"10000\""), "have only 10 Gb/s", {"nic_bandwidth", "10Gb/s"});
+  expect_doubt(node_xml_with("gdr=\"1\"", "gdr=\"0\""), "GPUDirect", {"gpudirect", "false"});
+  expect_doubt(node_xml_with("link_width=\"16\"", "link_width=\"8\""), "narrow", {"pcie_bandwidth", "31.5GB/s"});
+  std::string ports = contents_of(dump_path("ibstat.txt"));
+  expect_doubt(ports.replace(ports.find("Active"), 6, "Down"), "mlx5_0 is down", {"nics", "3"});
+}
+
+TEST(MachineDumps, RefusesMixedGpusAndMig) {
+  const std::string first = "GPU 0: NVIDIA A100-SXM4-80GB (UUID: GPU-1)\n";
+  EXPECT_THAT(error_of([&] { spec_of_text("l", first + "GPU 1: NVIDIA A100-SXM4-40GB (UUID: GPU-2)\n"); }),
+              HasSubstr("one kind of GPU"));
+  EXPECT_THAT(error_of([&] { spec_of_text("l", first + "  MIG 1g.10gb Device 0: (UUID: MIG-1)\n"); }),
+              HasSubstr("turn MIG off"));
+}
+
 TEST(MachineDumps, AMatrixOfCardsShowsTheirBridges) {
   const MachineSpec spec =
       spec_of_text("topo.txt",

@@ -28,6 +28,19 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
        {gpus.front()->place}});
 }
 
+/// A machine that may have copied a fault can't show that a run is healthy.
+void weigh_machines_doubts(const Subject& subject, Findings& findings) {
+  const bool has_threshold = subject.threshold && subject.threshold->is_met();
+  for (const MachineDoubt& doubt : subject.options.machine->doubts) {
+    if (doubt.across_nodes && subject.simulated()->shape.nodes == 1) continue;
+    findings.push_back({Code::machine_differs,
+                        has_threshold ? Severity::info : Severity::warning,
+                        doubt.message,
+                        doubt.next_step,
+                        {{subject.options.machine->file}}});
+  }
+}
+
 void say_why_not_predicted(const Subject& subject, Findings& findings) {
   const bool given = subject.options.machine != nullptr;
   const bool has_threshold = subject.threshold && subject.threshold->measured_gbs;
@@ -79,7 +92,10 @@ void state_machine(const Subject& subject, Findings& findings) {
                         "This run is held against the library's own choice instead.",
                         {subject.run.place}});
   }
-  if (!expectation.guess) return weigh_gpu_model(subject, findings);
+  if (!expectation.guess) {
+    weigh_machines_doubts(subject, findings);
+    return weigh_gpu_model(subject, findings);
+  }
   const Guess& guess = *expectation.guess;
   findings.push_back({Code::machine_guessed, Severity::info,
                       text("The machine is a guess: {}.", join(guess.assumptions, "; ")),

@@ -93,9 +93,10 @@ struct CatalogueContents {
     add("constants.pcie_bandwidth", value_text(ValueKind::bandwidth, pcie3_bytes_per_second * (1 << (pcie - 3)), 6),
         text("16 lanes of PCIe {}, {}", pcie, recalled));
     if (const std::vector<std::string> links = words_at(entry, "links"); !links.empty()) {
+      gpu.links = *to_number(links[0]);
       gpu.link_bytes_per_second = parse_bandwidth(links.at(1));
       add(gpu.sm == 0 ? "constants.xgmi_bandwidth" : "constants.nvlink_bandwidth",
-          value_text(ValueKind::bandwidth, *to_number(links[0]) * gpu.link_bytes_per_second, 6),
+          value_text(ValueKind::bandwidth, gpu.links * gpu.link_bytes_per_second, 6),
           text("{} links of {} per GPU, {}", links[0], links[1], recalled));
     }
     add("constants.nvlink_sharp", gpu.sm >= 90 ? "true" : "false", "NVSwitches reduce from Hopper on");

@@ -23,6 +23,7 @@ struct GpuModel {
   /// Sizes such as "40GB", each with the PCI device numbers and the words of a printed name that mean it.
   std::map<std::string, std::vector<std::string>> memories;
   int sm = 0;  // 0 for AMD's
+  double links = 0;
   double link_bytes_per_second = 0;
   bool grace = false;
   bool geforce = false;
@@ -32,6 +33,9 @@ struct GpuModel {
   std::string better;
   std::string lesser;
   std::map<std::string, std::string> usual_on;  // by network stack
+
+  /// For a card that a dump shows with links, although the catalogue has none, that of the A100 and the H100.
+  double rate_of_link() const { return link_bytes_per_second > 0 ? link_bytes_per_second : 25e9; }
 };
 const std::vector<GpuModel>& gpu_models();
 /// For a name such as "NVIDIA H100 80GB HBM3"; null if the catalogue lacks it.

@@ -107,6 +107,9 @@ MachineSpec load_machine_spec(const InputFile& file, const std::vector<Override>
     apply(spec, change);
     const std::string remedy = text("; --set {}=", change.key);
     std::erase_if(spec.notes, [&](const std::string& note) { return note.find(remedy) != std::string::npos; });
+    std::erase_if(spec.doubts, [&](const MachineDoubt& doubt) {
+      return change.key == doubt.key || change.key.ends_with("." + doubt.key);
+    });
   }
   return spec;
 }

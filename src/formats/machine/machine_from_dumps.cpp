@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/catalogue.h"
+#include "formats/machine/dump_faults.h"
 #include "formats/machine/dumps.h"
 #include "formats/machine/load.h"
 #include "formats/machine/logged_settings.h"
@@ -32,7 +33,7 @@ double main_rate_among(const std::vector<double>& rates) {
 const char* gpu_with_links_of(const NodeDump& dump) {
   const int gpus = dump.graph.gpu_count();
   if (!dump.shows_nvlinks) return "card";
-  double links = dump.switch_links.front();
+  double links = *std::ranges::max_element(dump.switch_links);
   for (int other = 0; other < gpus; ++other) links += dump.direct_links[other];
   if (dump.links_are_rates) links /= 20;
   return links == 0    ? "card"
@@ -45,9 +46,9 @@ const char* gpu_with_links_of(const NodeDump& dump) {
 
 class MachineDescriber {
  public:
-  MachineDescriber(const ClusterDumps& dumps, const std::string& gpu) : dumps_(dumps), node_(dumps.node) {
+  MachineDescriber(const ClusterDumps& dumps, const std::string& gpu)
+      : dumps_(dumps), node_(dumps.node), listed_(listed_nics(dumps.facts)) {
     notes_ = dumps.notes;
-    read_ports();
     choose_gpu(gpu);
   }
 
@@ -83,6 +84,7 @@ class MachineDescriber {
     for (Setting& setting : spec_.settings)
       setting.overridden = setting.overridden && !setting.path.starts_with("nccl.");
     spec_.notes = std::move(notes_);
+    spec_.doubts = doubts_about(dumps_, *gpu_, spec_);
     return std::move(spec_);
   }
 
@@ -98,18 +100,6 @@ class MachineDescriber {
     notes_.push_back(text("Assumed that {}; {}.", what, remedy));
   }
 
-  void read_ports() {
-    for (const Fact* speed : facts_about(dumps_.facts, Topic::nic_speed)) {
-      if (const double megabits = to_number(speed->value).value_or(0); megabits >= 1)
-        gigabits_[speed->subject] = megabits / 1000;
-    }
-    for (const Fact* port : facts_about(dumps_.facts, Topic::port)) {
-      const std::vector<std::string_view> words = split_blanks(port->value);
-      double& known = gigabits_[port->subject.substr(0, port->subject.find(':'))];
-      if (words.size() > 1 && words[0] == "active") known = std::max(known, to_number(words[1]).value_or(0));
-    }
-  }
-
   void choose_gpu(const std::string& given) {
     gpu_ = given.empty() ? gpu_named(dumps_.gpu) : find_gpu(given);
     const auto lists = [](const std::vector<std::string>& words, const std::string& word) {
@@ -118,7 +108,8 @@ class MachineDescriber {
     for (const GpuModel& model : gpu_models()) {
       if (gpu_ == nullptr && node_ && lists(model.ids, node_->gpu_id)) gpu_ = &model;
     }
-    if (gpu_ != nullptr) return;
+    gpu_is_named_ = gpu_ != nullptr;
+    if (gpu_is_named_) return;
     const bool grace = node_ && node_->graph.c2c_bytes_per_second > 0 && node_->cpu == CpuKind::arm;
     for (const GpuModel& model : gpu_models()) {
       if (node_ && (grace ? model.grace && std::to_string(model.sm) == node_->gpu_kind
@@ -196,29 +187,19 @@ class MachineDescriber {
       assume("the driver allows peer-to-peer access", "--set p2p=false says that it doesn't");
   }
 
-  void describe_nvlinks(const NodeDump& dump) {
-    const double each = gpu_->link_bytes_per_second > 0 ? gpu_->link_bytes_per_second : 25e9;
-    const bool amd = gpu_->sm == 0;
-    const auto count_of = [&](double links) {
-      if (!dump.links_are_rates || links == 0) return links;
-      // NCCL counts on about 0.8 of an NVLink, and RCCL on less of an xGMI link.
-      return std::clamp(amd ? std::round(links * 1e9 / (0.7 * each)) : std::round(links * 1e9 / (0.81 * each)), 1.0,
-                        100.0);
-    };
+  void describe_nvlinks(NodeDump& dump) {
+    if (restore_nvlinks(dump, *gpu_, gpu_is_named_))
+      notes_.emplace_back("Some GPUs lack NVLinks, which is a fault; the machine has the full number.");
+    const auto count_of = [&](double figure) { return link_count(dump, *gpu_, figure); };
     const auto set_rate = [&](const char* board, double links) {
       set("board", board);
       const char* name = board == std::string_view("xgmi") ? "xgmi_bandwidth" : "nvlink_bandwidth";
       if (spec_.find(text("constants.{}", name)) == nullptr)
         spec_.settings.push_back({.path = text("constants.{}", name)});
-      set(name, rate_text(links * each));
+      set(name, rate_text(links * gpu_->rate_of_link()));
     };
-    const auto [fewest, most] = std::minmax_element(dump.switch_links.begin(), dump.switch_links.end());
-    if (*fewest > 0) {
-      if (*fewest < *most)
-        notes_.emplace_back(
-            "Some GPUs have fewer NVLinks than others, which is a fault; the machine has the full number.");
-      return set_rate(gpu_->board == "rack" ? "rack" : "nvswitch", count_of(*most));
-    }
+    if (dump.switch_links.front() > 0)
+      return set_rate(gpu_->board == "rack" ? "rack" : "nvswitch", count_of(dump.switch_links.front()));
     const int gpus = dump.graph.gpu_count();
     std::vector<std::string> links;
     std::set<double> counts;
@@ -231,7 +212,7 @@ class MachineDescriber {
       }
     }
     if (links.empty()) return set("board", "pcie");
-    if (counts.size() == 1) return set_rate(amd ? "xgmi" : "quad", *counts.begin());
+    if (counts.size() == 1) return set_rate(gpu_->sm == 0 ? "xgmi" : "quad", *counts.begin());
     set_rate("bridged", 1);
     set("levels.node.links", join(links, ", "));
   }
@@ -240,16 +221,9 @@ class MachineDescriber {
   void describe_nics(NodeDump& dump) {
     NodeGraph& graph = dump.graph;
     std::vector<double> rates;
-    std::vector<bool> near;
-    for (int nic = 0; nic < graph.nic_count(); ++nic) {
-      const auto listed = gigabits_.find(dump.nics[nic].name);
-      rates.push_back(dump.nics[nic].gigabits > 0 || listed == gigabits_.end() ? dump.nics[nic].gigabits
-                                                                               : listed->second);
-      near.push_back(std::any_of(graph.gpus.begin(), graph.gpus.end(), [&](int gpu) {
-        const int common = graph.common_parent(gpu, graph.nics[nic]);
-        return common >= 0 && graph.devices[common].kind != NodeGraph::Kind::cpu;
-      }));
-    }
+    for (const NodeDump::Nic& nic : dump.nics)
+      rates.push_back(nic.gigabits > 0 || !listed_.contains(nic.name) ? nic.gigabits : listed_.at(nic.name).gigabits);
+    const std::vector<bool> near = nics_near_gpus(graph);
     const bool some_near = std::count(near.begin(), near.end(), true) > 0;
     for (int nic = 0; nic < graph.nic_count(); ++nic) rates[nic] = some_near && !near[nic] ? -1 : rates[nic];
     const double gigabits = std::max(0.0, main_rate_among(rates));
@@ -257,32 +231,37 @@ class MachineDescriber {
     std::vector<std::string> left_out;
     for (int nic = graph.nic_count() - 1; nic >= 0; --nic) {
       if (rates[nic] == gigabits && nic < max_nics) continue;
-      left_out.insert(left_out.begin(), dump.nics[nic].name.empty() ? text("NIC {}", nic) : dump.nics[nic].name);
+      const std::string reason = rates[nic] < 0    ? "far from the GPUs"
+                                 : rates[nic] == 0 ? "down, or of unknown rate"
+                                                   : text("{:g} Gb/s", rates[nic]);
+      left_out.insert(left_out.begin(),
+                      text("{} ({})", dump.nics[nic].name.empty() ? text("NIC {}", nic) : dump.nics[nic].name, reason));
       graph.nics.erase(graph.nics.begin() + nic);
       dump.nics.erase(dump.nics.begin() + nic);
     }
-    if (!left_out.empty())
-      notes_.push_back(text("Left out {}, as down, of another rate or far from the GPUs.", some_of(left_out)));
+    if (!left_out.empty()) notes_.push_back(text("Left out {}.", some_of(left_out)));
     if (graph.nics.empty()) {
       assume("the NICs sit beside the GPUs", "a dump from a job on two nodes would show them");
       return describe_listed_nics();
     }
     set("nics", std::to_string(graph.nic_count()));
-    describe_nic_rate(gigabits);
+    // A listing that knows none of these NICs may still give their rate, under other names.
+    const bool listed =
+        std::ranges::any_of(dump.nics, [&](const NodeDump::Nic& nic) { return listed_.contains(nic.name); });
+    describe_nic_rate(gigabits > 0 || listed ? gigabits : main_rate_among(listed_rates()));
     if (const double latency = dump.nics.front().latency_seconds; latency > 0)
       set("nccl.reported_latency", value_text(ValueKind::seconds, latency, 6));
   }
 
   std::vector<double> listed_rates() const {
     std::vector<double> rates;
-    for (const auto& [name, gigabits] : gigabits_) {
-      if (name.find('+') == std::string::npos && gigabits > 0) rates.push_back(gigabits);
+    for (const auto& [name, nic] : listed_) {
+      if (name.find('+') == std::string::npos && nic.gigabits > 0) rates.push_back(nic.gigabits);
     }
     return rates;
   }
 
   void describe_nic_rate(double gigabits) {
-    if (gigabits == 0) gigabits = main_rate_among(listed_rates());
     if (gigabits > 0) return set("nic_bandwidth", text("{:g}Gb/s", gigabits));
     if (node_ && gpu_->sm > 0 && gpu_->sm < 90 && spec_.find("nic")->value == "connectx-7")
       set("nic", gpu_->sm < 80 ? "connectx-5" : "connectx-6");
@@ -299,7 +278,7 @@ class MachineDescriber {
     if (count == 0)
       assume(text("a node has {} NICs", spec_.find("constants.nics")->value),
              "--set nics= changes it, and ibstat would show them");
-    describe_nic_rate(0);
+    describe_nic_rate(main_rate_among(rates));
   }
 
   void describe_library() {
@@ -318,8 +297,9 @@ class MachineDescriber {
 
   const ClusterDumps& dumps_;
   const std::optional<NodeDump>& node_;
+  std::map<std::string, ListedNic> listed_;
   const GpuModel* gpu_ = nullptr;
-  std::map<std::string, double> gigabits_;  // by device, from logs and ibstat; 0 for one that is down
+  bool gpu_is_named_ = false;
   MachineSpec spec_;
   std::vector<std::string> notes_;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <compare>
 #include <filesystem>
 
 #include "core/text.h"
@@ -34,10 +35,43 @@ DumpContents dump_contents_of(const InputFile& file) {
     contents.log = contents.log || scan::has(line, " NCCL INFO ") || scan::has(line, "# Using devices") ||
                    scan::has(line, "CA '") || scan::has(line, "Infiniband device '");
     contents.rccl = contents.rccl || scan::has(line, "RCCL version");
-    if (scan::has(line, "GPU 0: ") && scan::has(line, "(UUID"))
-      contents.gpu = trim(scan::before(scan::after(line, "GPU 0: "), "("));
+    if (!scan::has(line, "(UUID")) continue;
+    if (scan::has(line, "(UUID: MIG-"))
+      throw InputError(reader.place(), "this GPU is split by MIG, whose slices NCCL can't join; turn MIG off");
+    const std::string_view gpu = trim(scan::before(scan::after(scan::after(line, "GPU "), ": "), "("));
+    if (!contents.gpu.empty() && gpu != contents.gpu) {
+      throw InputError(reader.place(), text("this GPU is {} and an earlier one {}; a machine has one kind of GPU",
+                                            in_quotes(gpu), in_quotes(contents.gpu)));
+    }
+    contents.gpu = gpu;
   }
   return contents;
+}
+
+/// NCCL shows only the GPUs of its job, and so the dump with the most is taken; of those the most detailed; and of
+/// those the one with the fewest faults.
+struct DumpRank {
+  int gpus = 0;
+  int detail = 0;
+  // Each is the sum over the node.
+  double nvlinks = 0;
+  double nic_gigabits = 0;
+  double pcie_bytes_per_second = 0;
+  int gpudirect = 0;
+
+  auto operator<=>(const DumpRank&) const = default;
+};
+
+DumpRank rank_of_dump(const NodeDump& dump, int detail) {
+  DumpRank rank{.gpus = dump.graph.gpu_count(), .detail = detail, .gpudirect = dump.gpu_gpudirect == false ? 0 : 1};
+  for (const double links : dump.switch_links) rank.nvlinks += links;
+  for (const double links : dump.direct_links) rank.nvlinks += links;
+  for (const NodeGraph::Device& device : dump.graph.devices) rank.pcie_bytes_per_second += device.bytes_per_second;
+  for (const NodeDump::Nic& nic : dump.nics) {
+    rank.nic_gigabits += std::max(nic.gigabits, 1.0);
+    rank.gpudirect += nic.gpudirect == false ? 0 : 1;
+  }
+  return rank;
 }
 
 class DumpReader {
@@ -51,13 +85,13 @@ class DumpReader {
     if (is_topology_xml(file)) {
       NodeDump dump = read_topology_xml(file);
       const int detail = dump.shows_nvlinks ? 4 : 1;
-      keep(std::move(dump), detail);
+      keep(std::move(dump), detail, file);
       note("NCCL's topology file");
       return true;
     }
     const DumpContents contents = dump_contents_of(file);
     if (contents.matrix) {
-      keep(read_topology_matrix(file), 2);
+      keep(read_topology_matrix(file), 2, file);
       note("the output of nvidia-smi topo -m");
     }
     if (contents.slurm) {
@@ -73,20 +107,29 @@ class DumpReader {
       dumps_.rccl = dumps_.rccl || contents.rccl;
       std::optional<NodeDump> dump = read_logged_topology(file);
       note(dump ? "a log with NCCL's graph of the node" : "a log or a listing of ports");
-      if (dump) keep(std::move(*dump), 3);
+      if (dump) keep(std::move(*dump), 3, file);
     }
     return dumps_.notes.size() > known;
   }
 
   ClusterDumps finish() {
     if (dumps_.gpu.empty()) dumps_.gpu = value_of(dumps_.facts, Topic::gpu);
+    std::vector<std::string> lesser;
+    for (const auto& [rank, name] : ranks_) {
+      if (rank.gpus == best_.gpus && rank.detail == best_.detail && rank < best_) lesser.push_back(name);
+    }
+    if (!lesser.empty()) {
+      dumps_.notes.push_back(
+          text("The nodes differ, and the machine follows the best. There are fewer or slower links in {}.",
+               some_of(lesser)));
+    }
     return std::move(dumps_);
   }
 
  private:
-  /// NCCL shows only the GPUs of its job, and so the dump with the most is taken, and of those the most detailed.
-  void keep(NodeDump dump, int detail) {
-    const std::pair rank(dump.graph.gpu_count(), detail);
+  void keep(NodeDump dump, int detail, const InputFile& file) {
+    const DumpRank rank = rank_of_dump(dump, detail);
+    ranks_.emplace_back(rank, file.name);
     if (dumps_.node && rank <= best_) return;
     best_ = rank;
     dumps_.node = std::move(dump);
@@ -104,7 +147,8 @@ class DumpReader {
   }
 
   ClusterDumps dumps_;
-  std::pair<int, int> best_;
+  DumpRank best_;
+  std::vector<std::pair<DumpRank, std::string>> ranks_;  // of each file with a node
 };
 
 ClusterDumps read_dump_folder(const std::string& folder) {

@@ -132,12 +132,14 @@ class MatrixReader {
   void find_nvswitch() {
     constexpr double most_nvlinks = 18;
     std::vector<double>& direct = dump_.direct_links;
-    if (gpus_ < 2 || std::cmp_not_equal(std::count(direct.begin(), direct.end(), 0.0), gpus_)) return;
-    if (direct[1] * static_cast<double>(gpus_ - 1) <= most_nvlinks) return;
-    for (std::size_t gpu = 0; gpu < gpus_; ++gpu) {
-      const auto row = direct.begin() + static_cast<std::ptrdiff_t>(gpu * gpus_);
-      dump_.switch_links[gpu] = *std::max_element(row, row + static_cast<std::ptrdiff_t>(gpus_));
-    }
+    std::vector<double> most(gpus_);
+    for (std::size_t at = 0; at < direct.size(); ++at) most[at / gpus_] = std::max(most[at / gpus_], direct[at]);
+    const auto is_link = [](double links) { return links > 0; };
+    // A GPU that has lost all its links doesn't hide the switch.
+    const std::ptrdiff_t linked = std::ranges::count_if(most, is_link);
+    if (linked < 2 || std::ranges::count_if(direct, is_link) != linked * (linked - 1)) return;
+    if (*std::ranges::max_element(most) * static_cast<double>(linked - 1) <= most_nvlinks) return;
+    dump_.switch_links = most;
     std::fill(direct.begin(), direct.end(), 0);
   }
 

@@ -83,7 +83,9 @@ std::string machine_file_text(const MachineSpec& spec) {
   for (const char* section : {"tree_network", "software", "nccl", "faults"}) emit_section(out, spec, section);
   out << YAML::EndMap;
   std::string notes;
-  for (std::string note : spec.notes) {
+  std::vector<std::string> lines = spec.notes;
+  for (const MachineDoubt& doubt : spec.doubts) lines.push_back(doubt.message);
+  for (std::string note : lines) {
     std::replace_if(note.begin(), note.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
     notes += text("# {}\n", note);
   }

@@ -73,9 +73,13 @@ class Option:
         if isinstance(value, Mapping):
             if self.pair_sign is None:
                 raise TypeError(f"{self.identifier} takes no mapping")
-            value = [f"{word_of(key)}{self.pair_sign}{word_of(item)}" for key, item in value.items()]
+            for key, item in value.items():
+                if word_of(key).endswith("version") and any(isinstance(one, float) for one in items_of(item)):
+                    raise TypeError(f"{key} is {item!r}; expected a string, since the number 2.30 is 2.3")
+            value = [f"{word_of(key)}{self.pair_sign}{word_of(item)}"
+                     for key, item in value.items() if item is not None]
         if self.positional and self.repeats:
-            arguments = items_of(value)
+            arguments = [item for item in items_of(value) if item is not None]
             # Joined into one, compare(base_logs, new_logs) could compare two of the base's logs.
             if len(arguments) > 1 and any(map(is_list, arguments)):
                 raise TypeError(f"{self.identifier} takes several arguments or one list, not several lists")

@@ -130,6 +130,8 @@ double chosen_rate(const char* option, std::optional<double> chosen, double othe
 
 GpuRates gpu_rates(const std::string& machine_model, const GpuChoice& choice) {
   GpuRates rates{.name = choice.name.empty() ? machine_model : choice.name, .fp8_speedup = 2, .fp4_speedup = 4};
+  if (rates.name.find("MIG") != std::string::npos)
+    throw InputError(text("{} is a MIG slice, and NCCL can't join those; name a whole GPU", in_quotes(rates.name)));
   if (const GpuRow* row = find_gpu_row(rates.name)) {
     rates = rates_of_row(*row, rates.name);
   } else if (!choice.name.empty()) {
