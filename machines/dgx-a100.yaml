@@ -5,4 +5,4 @@ gpu: a100
 nic: connectx-6
 pcie: {cpu: amd, tree: 2*cpu(2*switch(2*gpu 2*nic))}
 levels:
-  fabric: {nodes_per_leaf: 20}
+  fabric: {radix: {value: 40, source: the ports of a Quantum switch}}

@@ -2,7 +2,8 @@
 from lib.ask import ask
 from lib.measure import percent, print_row
 
-CONDITIONS = {"Healthy": "", "A slow link": "--slow-link node1.nic0=3x", "Hashed routing": "--set routing=hashed"}
+CONDITIONS = {"Healthy": "", "A slow link": "--slow-link node1.nic0=3x",
+              "Hashed routing": "--set routing=hashed --seeds 1"}
 CPUS = "--machine cpu-cluster --nodes 64 --ranks-per-node 4 --set routers_per_group=2 --sizes 256,256K,64M"
 CASES = {"`ring`": [f"{collective} {CPUS} --algorithm ring" for collective in ("allreduce", "allgather")],
          "`direct`": [f"alltoall {CPUS} --algorithm direct"]}

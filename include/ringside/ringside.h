@@ -89,8 +89,10 @@ struct Row {
   double seconds = 0;
   std::optional<double> algbw_gbs;
   std::optional<double> busbw_gbs;
-  std::string algorithm;   // empty where unknown
-  std::string bottleneck;  // of a predicted row, in words
+  std::string algorithm;              // empty where unknown
+  std::string bottleneck;             // of a predicted row, in words
+  std::optional<double> min_seconds;  // over the ranks of a measurement, or the seeds of a prediction
+  std::optional<double> max_seconds;
 };
 
 /// One collective at one scale, predicted or measured.
@@ -123,6 +125,8 @@ struct PredictOptions {
   std::string group = "world";
   std::string placement;
   std::string method;
+  int ranks = 0;
+  int seeds = 0;
 };
 
 /// One run, or one for each algorithm if that is "all".

@@ -26,6 +26,8 @@ nvswitch:
       fabric: &fabric
         size: 1
         topology: rail
+        radix: {value: 64, source: the ports of a Quantum-2 or Slingshot switch}
+        downlink_share: {value: 50%, source: as in the reference designs; oversubscription leaves uplink ports empty}
         oversubscription: {value: 1, source: the reference designs don't block}
         routing: spread
         nics: nics

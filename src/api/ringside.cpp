@@ -67,8 +67,8 @@ std::vector<Run> public_runs(const std::vector<ringside::Run>& runs) {
     result.push_back(
         {collective_name(run), run.ranks, run.nodes, run.group, run.labels, std::string(name_of(run.status))});
     for (const ringside::Row& row : run.rows) {
-      result.back().rows.push_back(
-          {row.total_bytes, row.seconds, row.algbw_gbs, row.busbw_gbs, row.algorithm, row.bottleneck.words});
+      result.back().rows.push_back({row.total_bytes, row.seconds, row.algbw_gbs, row.busbw_gbs, row.algorithm,
+                                    row.bottleneck.words, row.min_seconds, row.max_seconds});
     }
   }
   return result;
@@ -149,6 +149,8 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
                                               .protocol = options.protocol,
                                               .channels = options.channels,
                                               .method = options.method}};
+    if (options.ranks != 0) request.call.grouping.ranks = commands::parse_ranks(std::to_string(options.ranks));
+    if (options.seeds != 0) request.seeds = commands::parse_seeds(std::to_string(options.seeds));
     for (const std::uint64_t size : total_bytes) request.call.sizes.push_back(parse_size(std::to_string(size)));
     return public_runs(commands::predict(request, own(context)).front().prediction.runs);
   });

@@ -30,6 +30,10 @@ int predict(Invocation& use) {
              "An algorithm, or 'all' to rank them; by default the library's choice");
   use.option("--protocol", "NAME", call.protocol, "NCCL's protocol: LL, LL128 or Simple");
   use.option("--channels", "N", call.channels, "The number of NCCL channels", commands::parse_channels);
+  use.option("--ranks", "N", call.grouping.ranks, "The job's ranks; the machine grows or shrinks to hold them",
+             commands::parse_ranks);
+  use.option("--seeds", "N", request.seeds,
+             "Draws of hashed routes and random faults (default: 15, fewer for large jobs)", commands::parse_seeds);
   use.option("--grid", "AxB", call.grouping.grid, "Arrange the ranks in a grid, the last dimension varying fastest");
   use.option("--group", "GROUP", call.grouping.group, "world, row, column, dim0, dim1...; all such groups run at once");
   use.option("--placement", "HOW", call.grouping.placement, "block (the default), cyclic, packed or random[:SEED]");

@@ -58,7 +58,7 @@ void add_size_and_faults(Invocation& use, commands::MachineRequest& machine) {
                [name](const std::string& word) { return Override{"faults." + commands::machine_key(name), word}; });
   };
   fault("slow-link", "LINK=2x", "What if this link were slower?");
-  fault("dead-link", "LINK", "What if this link were dead?");
+  fault("dead-link", "LINK", "What if this link were dead? random:N or random:P% draws some");
   fault("dead-nic", "NODE:NIC", "What if this NIC were dead?");
   fault("slow-rank", "RANK=2x", "What if this rank's processor were slower?");
   fault("slow-node", "NODE=2x", "What if this node's processors and NICs were slower?");

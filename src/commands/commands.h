@@ -21,10 +21,13 @@ struct PredictRequest {
   MachineRequest machine;
   std::vector<Sweep> sweeps;
   ringside::PredictRequest call;  // without sizes, the usual ones for the machine
+  int seeds = 0;                  // draws of hashed routes and random faults; 0 for as many as suit the job
 };
-/// One for each point of the sweeps.
+/// One for each point of the sweeps. A point that can't run says why, unless none can, which is an error.
 std::vector<PredictedVariant> predict(const PredictRequest& request, const Context& context = {});
 int parse_channels(const std::string& word);
+int parse_ranks(const std::string& word);
+int parse_seeds(const std::string& word);
 
 struct ReplayRequest {
   std::optional<std::string> trace;

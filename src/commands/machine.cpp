@@ -6,6 +6,7 @@
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
 #include "hardware/read_shape.h"
+#include "report/predict.h"
 
 namespace ringside::commands {
 
@@ -87,6 +88,22 @@ std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::v
   if (points[0].machine.file.name.empty())
     throw InputError("--machine is required; 'ringside machines' lists the built-in ones");
   return points;
+}
+
+std::vector<std::string> refusals_of(const std::vector<SweepPoint>& points,
+                                     const std::vector<std::exception_ptr>& errors) {
+  const bool none_ran = std::find(errors.begin(), errors.end(), nullptr) == errors.end();
+  std::vector<std::string> refusals(points.size());
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    try {
+      if (errors[at]) std::rethrow_exception(errors[at]);
+    } catch (const InputError& error) {
+      if (none_ran && (points.size() == 1 || error.has_place())) throw;
+      if (none_ran) throw InputError(text("with {}: {}", labels_in_words(points[at].labels), error.what()));
+      refusals[at] = error.what();
+    }
+  }
+  return refusals;
 }
 
 std::vector<DescribedMachine> builtin_machines() {

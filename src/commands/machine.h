@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <map>
 #include <memory>
 #include <optional>
@@ -47,5 +48,10 @@ std::optional<MachineSpec> load_spec(const MachineRequest& request);
 /// Every combination of the swept values, the last sweep varying fastest. `own_keys` only become labels.
 std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::vector<Sweep>& sweeps,
                                      const std::vector<std::string>& own_keys = {});
+
+/// Takes the error of each point of a sweep, or null, and gives the message of each, or an empty one. Throws the first
+/// if no point could run.
+std::vector<std::string> refusals_of(const std::vector<SweepPoint>& points,
+                                     const std::vector<std::exception_ptr>& errors);
 
 }  // namespace ringside::commands

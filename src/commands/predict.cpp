@@ -1,5 +1,8 @@
+#include <exception>
+
 #include "analysis/ranges.h"
 #include "commands/commands.h"
+#include "commands/seeds.h"
 #include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/text.h"
@@ -10,8 +13,30 @@ namespace {
 
 constexpr const char* usual_sizes = "8:128M:8";
 constexpr const char* usual_gpu_sizes = "8:8G:8";
+constexpr int max_seeds = 1000;
 
-PredictedVariant predict_point(ringside::PredictRequest call, const SweepPoint& point) {
+int parse_count(const std::string& word, const char* noun, int most) {
+  const std::optional<std::int64_t> count = to_integer(word);
+  if (count && *count > 0 && *count <= most) return static_cast<int>(*count);
+  throw InputError(text("{} is not a number of {}; expected 1 {}", in_quotes(word), noun,
+                        count > most ? "to " + with_commas(most) : "or more"));
+}
+
+/// The fewest nodes that hold the ranks. If the request fixes the nodes and not the ranks on each, the ranks are
+/// divided among them.
+std::shared_ptr<const DescribedMachine> load_for_job(MachineRequest request, int ranks) {
+  if (ranks == 0) return load(request);
+  request.loaded = nullptr;
+  auto loaded = load_for_ranks(request, ranks);
+  const Shape& shape = loaded->machine.shape;
+  const int each = (ranks + shape.nodes - 1) / shape.nodes;
+  if (!overrides_key(request, "nodes") || overrides_key(request, "ranks_per_node") || each >= shape.ranks_per_node)
+    return loaded;
+  request.overrides.push_back({"ranks_per_node", std::to_string(each)});
+  return load(request);
+}
+
+PredictedVariant predict_point(ringside::PredictRequest call, int seeds, const SweepPoint& point) {
   for (const auto& [key, value] : point.labels) {
     if (key == "algorithm") call.algorithm = value;
     if (key == "protocol") call.protocol = value;
@@ -19,12 +44,15 @@ PredictedVariant predict_point(ringside::PredictRequest call, const SweepPoint& 
     if (key == "grid") call.grouping.grid = value;
     if (key == "group") call.grouping.group = value;
     if (key == "placement") call.grouping.placement = value;
+    if (key == "ranks") call.grouping.ranks = parse_ranks(value);
   }
-  const auto loaded = load(point.machine);
+  const auto loaded = load_for_job(point.machine, call.grouping.ranks);
   const Machine& machine = loaded->machine;
   if (call.sizes.empty()) call.sizes = parse_sizes(machine.nccl ? usual_gpu_sizes : usual_sizes);
   if (call.collective == Collective::barrier) call.sizes = {0};
-  PredictedVariant result{machine.name, point.labels, ringside::predict(machine, call)};
+  PredictedVariant result = predict_over_seeds(*loaded, call, seeds);
+  result.machine = machine.name;
+  result.job_ranks = call.grouping.ranks > 0 ? call.grouping.ranks : machine.shape.nodes * machine.shape.ranks_per_node;
   for (Run& run : result.prediction.runs) {
     run.labels.insert(point.labels.begin(), point.labels.end());
     add_ranges(loaded->spec, machine, run);
@@ -34,26 +62,24 @@ PredictedVariant predict_point(ringside::PredictRequest call, const SweepPoint& 
 
 }  // namespace
 
-int parse_channels(const std::string& word) {
-  const std::optional<std::int64_t> count = to_integer(word);
-  if (count && *count > 0 && *count <= most_ranks) return static_cast<int>(*count);
-  throw InputError(text("{} is not a number of channels; expected 1 or more", in_quotes(word)));
-}
+int parse_channels(const std::string& word) { return parse_count(word, "channels", most_ranks); }
+int parse_ranks(const std::string& word) { return parse_count(word, "ranks", most_ranks); }
+int parse_seeds(const std::string& word) { return parse_count(word, "seeds", max_seeds); }
 
 std::vector<PredictedVariant> predict(const PredictRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   const std::vector<SweepPoint> points = sweep_points(
-      request.machine, request.sweeps, {"algorithm", "protocol", "channels", "grid", "group", "placement"});
+      request.machine, request.sweeps, {"algorithm", "protocol", "channels", "grid", "group", "placement", "ranks"});
+  std::vector<std::exception_ptr> errors(points.size());
   std::vector<PredictedVariant> results(points.size());
   PartsProgress progress(context, points.size());
   const auto predict_one = [&](std::size_t i) {
     ringside::PredictRequest call = request.call;
     call.on_progress = progress.of_part(i);
     try {
-      results[i] = predict_point(call, points[i]);
-    } catch (const InputError& error) {
-      if (points.size() == 1 || error.has_place()) throw;
-      throw InputError(text("with {}: {}", labels_in_words(points[i].labels), error.what()));
+      results[i] = predict_point(call, request.seeds, points[i]);
+    } catch (const InputError&) {
+      errors[i] = std::current_exception();
     }
     call.on_progress(1);
   };
@@ -62,6 +88,12 @@ std::vector<PredictedVariant> predict(const PredictRequest& request, const Conte
     parallel_for(points.size(), predict_one);
   } else {
     for (std::size_t i = 0; i < points.size(); ++i) predict_one(i);
+  }
+  const std::vector<std::string> refusals = refusals_of(points, errors);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    results[i].labels = points[i].labels;
+    results[i].refusal = refusals[i];
+    if (errors[i]) context.warn(text("with {}: {}", labels_in_words(points[i].labels), refusals[i]));
   }
   return results;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 
 #include "analysis/graphs/replay_graph.h"
@@ -7,6 +8,7 @@
 #include "core/cancel.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "execute/replay/sharing.h"
 #include "formats/graphs/chakra.h"
 #include "formats/graphs/goal.h"
 #include "formats/logs/log_folder.h"
@@ -101,7 +103,7 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
   ReplayResult result = graph ? replay_graph(request.sweeps.empty() ? std::move(*graph) : GraphTrace(*graph),
                                              loaded->machine, hosts, settings, request.gpu, chart)
                         : job ? replay_job(*job, loaded->machine, hosts, settings)
-                              : ringside::replay(loaded->machine, applications, options);
+                              : replay_together_and_alone(loaded->machine, applications, options);
   result.labels = point.labels;
   options.on_progress(1);
   return result;
@@ -125,12 +127,22 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
   if (!input.graph && !input.job) input.applications = applications_to_replay(request, context);
   Gantt chart;
   std::vector<ReplayResult> results(points.size());
+  std::vector<std::exception_ptr> errors(points.size());
   PartsProgress progress(context, points.size());
   parallel_for(points.size(), [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);
-    results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr);
+    try {
+      results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr);
+    } catch (const InputError&) {
+      errors[i] = std::current_exception();
+    }
   });
+  const std::vector<std::string> refusals = refusals_of(points, errors);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (errors[i]) context.warn(text("left out {}: {}", labels_in_words(points[i].labels), refusals[i]));
+  }
+  if (points.size() > 1) std::erase_if(results, [](const ReplayResult& result) { return result.labels.empty(); });
   const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };
   if (results.size() > 1 && std::none_of(results.begin(), results.end(), differs))
     context.warn("the sweep changes nothing. If the ranks fit in one node, spread them with --ranks-per-node.");

@@ -41,7 +41,7 @@ class MachineBuilder {
     machine_.shape = shape;
     machine_.topology = wired_;
     read_software(spec_, machine_);
-    apply_faults(Section(spec_, "faults"), machine_);
+    apply_faults(Section(spec_, "faults"), machine_, wired_->layers.empty() ? 0 : wired_->layers.back().seed);
     return std::move(machine_);
   }
 
@@ -128,6 +128,7 @@ class MachineBuilder {
     layer.hosts_per_port = layer.nics > 0 ? shape.hosts_per_node : level.hosts_per_member;
     layer.hosts_per_station = layer.switched ? layer.hosts_per_port : level.hosts_per_member;
     layer.seed = scrambled(keys.count("seed", 0) + 1 + (std::uint64_t{1} << 32) * index);
+    if (level.routing == Routing::hashed) layer.queue_pairs = keys.count("queue_pairs", 1);
     layer.reduction_seconds = keys.value("reduction_latency").value_or(0);
     if (layer.switched || layer.nics > 0) layer.ports = add_ports(keys, index, layer);
 
@@ -135,6 +136,7 @@ class MachineBuilder {
     const int stations = level.hosts_per_unit() / layer.hosts_per_station;
     const bool outermost = index + 1 == static_cast<int>(shape.levels.size());
     const std::optional<double> trunk_rate = layer.ports ? keys.value("trunk_bandwidth") : std::nullopt;
+    const std::string member_noun = index == 0 ? shape.host_noun : shape.levels[index - 1].name;
     layer.wiring = topology.wire({
         .keys = keys,
         .level = level,
@@ -144,7 +146,8 @@ class MachineBuilder {
                       : nullptr,
         .stations = stations,
         .nics = std::max(1, layer.nics),
-        .member_noun = index == 0 ? shape.host_noun : shape.levels[index - 1].name,
+        .member_noun = member_noun,
+        .station_noun = layer.hosts_per_station == shape.hosts_per_node ? wired_->node_noun : member_noun,
         .bytes_per_second = trunk_rate ? *trunk_rate * efficiency : level.bytes_per_second,
         .latency_seconds =
             layer.ports ? keys.value("trunk_latency").value_or(level.latency_seconds) : level.latency_seconds,
@@ -157,6 +160,7 @@ class MachineBuilder {
             },
     });
     describe_cut(layer, level);
+    level.fabric = whole_fabric(layer, units, stations);
     if (keys.has("gateway") && !layer.switched) layer.gateway = keys.count("gateway", 0);
     if (layer.gateway >= level.members)
       keys.refuse("gateway", text("expected a member from 0 to {}", level.members - 1));
@@ -179,6 +183,16 @@ class MachineBuilder {
     };
     const std::int64_t owners = divided_up(wired_->hosts, layer.hosts_per_port);
     return add_links(keys, links, owners, 2 * std::max(1, layer.nics), name).first;
+  }
+
+  std::shared_ptr<const Fabric> whole_fabric(const Hierarchy::Layer& layer, std::int64_t units, int stations) const {
+    Fabric fabric = layer.wiring->fabric;
+    if (layer.ports && !layer.switched) fabric.switches.push_back({"router", stations});
+    for (SwitchTier& tier : fabric.switches) tier.count *= units;
+    fabric.trunk_cables *= units;
+    if (layer.ports) fabric.port_cables = divided_up(wired_->hosts, layer.hosts_per_port) * std::max(1, layer.nics);
+    fabric.queue_pairs = layer.queue_pairs;
+    return std::make_shared<const Fabric>(std::move(fabric));
   }
 
   static void describe_cut(const Hierarchy::Layer& layer, Level& level) {

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "hardware/link_names.h"
+#include "hardware/random_cables.h"
 #include "hardware/read_shape.h"
 
 namespace ringside {
@@ -50,17 +51,13 @@ int parse_index(std::string_view word, std::string_view noun, std::int64_t count
 
 class FaultMaker {
  public:
-  explicit FaultMaker(Machine& machine) : machine_(machine) {}
+  FaultMaker(Machine& machine, std::uint64_t seed) : machine_(machine), seed_(seed) {}
 
   void slow_link(std::string_view fault) {
     const Slowed slowed = parse_slowed(fault);
-    link_names_.push_back(between_hosts(lower(slowed.what)));
-    link_speeds_.push_back(slowed.speed);
+    add_links(lower(slowed.what), slowed.speed);
   }
-  void dead_link(std::string_view fault) {
-    link_names_.push_back(between_hosts(cable_name(lower(fault))));
-    link_speeds_.push_back(0);
-  }
+  void dead_link(std::string_view fault) { add_links(cable_name(lower(fault)), 0); }
 
   void dead_nic(std::string_view fault) {
     const Shape& shape = machine_.shape;
@@ -118,6 +115,13 @@ class FaultMaker {
     std::map<std::int64_t, double> cables;  // of a pool
   };
 
+  void add_links(const std::string& name, double speed) {
+    const std::vector<std::string> names =
+        is_random_link(name) ? random_cables(machine_, name, ++seed_) : std::vector{between_hosts(name)};
+    link_names_.insert(link_names_.end(), names.begin(), names.end());
+    link_speeds_.resize(link_names_.size(), speed);
+  }
+
   int node_named(std::string_view word) const {
     const Shape& shape = machine_.shape;
     for (int node = 0; shape.places && node < shape.nodes; ++node) {
@@ -143,6 +147,7 @@ class FaultMaker {
   }
 
   Machine& machine_;
+  std::uint64_t seed_;                   // of the last draw
   std::vector<std::string> link_names_;  // to be looked up together
   std::vector<double> link_speeds_;
   std::map<LinkId, Speed> speeds_;
@@ -151,14 +156,14 @@ class FaultMaker {
 
 }  // namespace
 
-void apply_faults(const Section& faults, Machine& machine) {
+void apply_faults(const Section& faults, Machine& machine, std::uint64_t seed) {
   using Make = void (FaultMaker::*)(std::string_view);
   constexpr std::pair<std::string_view, Make> kinds[] = {{"slow_link", &FaultMaker::slow_link},
                                                          {"dead_link", &FaultMaker::dead_link},
                                                          {"dead_nic", &FaultMaker::dead_nic},
                                                          {"slow_rank", &FaultMaker::slow_rank},
                                                          {"slow_node", &FaultMaker::slow_node}};
-  FaultMaker maker(machine);
+  FaultMaker maker(machine, seed);
   for (const auto& [key, make] : kinds) {
     for (const std::string& fault : faults.list(key)) {
       try {

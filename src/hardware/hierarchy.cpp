@@ -48,8 +48,7 @@ void Hierarchy::route_by_nics(const Machine& machine, HostNic source, HostNic de
 }
 
 Crossing Hierarchy::crossing_of(const Trip& trip, int level, EndpointId host) const {
-  const std::uint64_t pair = std::uint64_t{trip.source} << 32 | trip.destination;
-  const std::uint64_t hash = scrambled(scrambled(pair + layers[level].seed) + trip.lane);
+  const std::uint64_t hash = connection_hash(trip.source, trip.destination, trip.lane, layers[level].seed);
   const int unit = static_cast<int>(host) / shape.levels[level].hosts_per_unit();
   return {trip.machine, trip.route, trip.source, trip.destination, hash, unit, trip.share};
 }
@@ -72,7 +71,20 @@ void Hierarchy::connect(const Trip& trip, HostNic source, HostNic destination) c
   if (uses_nics && (source.nic == any_nic || destination.nic == any_nic)) {
     return connect_by_nics(trip, level, source, destination);
   }
+  if (shape.levels[level].kind == LevelKind::rail_only && layers[level].nics > 0)
+    source.nic = destination.nic = common_rail(trip, source, destination);
   cross_level(trip, level, source, destination);
+}
+
+int Hierarchy::common_rail(const Trip& trip, HostNic source, HostNic destination) const {
+  const int from = static_cast<int>(source.host) / shape.hosts_per_node;
+  const int to = static_cast<int>(destination.host) / shape.hosts_per_node;
+  for (int step = 0; step < shape.nics_per_node; ++step) {
+    const int rail = (destination.nic + step) % shape.nics_per_node;
+    if (nic_is_alive(trip.machine, from, rail) && nic_is_alive(trip.machine, to, rail)) return rail;
+  }
+  throw InputError(
+      text("the machine is cut in two: no rail has a live NIC in both {} and {}", node_name(from), node_name(to)));
 }
 
 bool Hierarchy::connect_inside_node(const Trip& trip, EndpointId source, EndpointId destination) const {
@@ -114,8 +126,17 @@ void Hierarchy::reach_nic(const Trip& trip, HostNic host, bool outwards) const {
 
 void Hierarchy::cross_level(const Trip& trip, int level, HostNic source, HostNic destination) const {
   attach(trip, level, source, true);
-  layers[level].wiring->route(crossing_of(trip, level, source.host), port_of(level, source),
-                              port_of(level, destination));
+  const Layer& layer = layers[level];
+  Crossing crossing = crossing_of(trip, level, source.host);
+  crossing.share /= layer.queue_pairs;
+  const double before = trip.route.latency_seconds;
+  double after = before;
+  for (int pair = 0; pair < layer.queue_pairs; ++pair, crossing.hash = next_queue_pair(crossing.hash)) {
+    trip.route.latency_seconds = before;
+    layer.wiring->route(crossing, port_of(level, source), port_of(level, destination));
+    after = std::max(after, trip.route.latency_seconds);
+  }
+  trip.route.latency_seconds = after;
   attach(trip, level, destination, false);
 }
 
@@ -131,6 +152,7 @@ bool Hierarchy::bypass_by_nics(const Trip& trip, EndpointId source, EndpointId d
     return nic_is_alive(trip.machine, static_cast<int>(host) / shape.hosts_per_node, own_nic(host));
   };
   if ((linked(source) && linked(destination)) || !has_nic(source) || !has_nic(destination)) return false;
+  if (shape.levels[1].kind == LevelKind::rail_only && own_nic(source) != own_nic(destination)) return false;
   cross_level(trip, 1, {source, own_nic(source)}, {destination, own_nic(destination)});
   return true;
 }

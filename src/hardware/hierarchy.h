@@ -24,6 +24,7 @@ class Hierarchy : public Topology {
     std::optional<LinkId> ports;  // the first link at a port: for each of the whole machine, out and then in
     std::optional<int> gateway;   // the member through which the level above is reached
     std::uint64_t seed = 0;
+    int queue_pairs = 1;  // above 1 only under hashed routing
     double reduction_seconds = 0;
   };
   struct Named {
@@ -62,6 +63,8 @@ class Hierarchy : public Topology {
   void cross_leg(const Trip& trip, EndpointId host, const NodeLinks::Leg& leg) const;
   void reach_nic(const Trip& trip, HostNic host, bool outwards) const;
   void cross_level(const Trip& trip, int level, HostNic source, HostNic destination) const;
+  /// The destination's rail or, if a NIC of that is dead, the next on which both nodes have a live one.
+  int common_rail(const Trip& trip, HostNic source, HostNic destination) const;
   /// Where a host's link to its node's switch is dead, goes out by one NIC and in by another. False if it isn't, or
   /// can't.
   bool bypass_by_nics(const Trip& trip, EndpointId source, EndpointId destination) const;

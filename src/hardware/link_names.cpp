@@ -74,7 +74,9 @@ std::string example_link_names(const Machine& machine) {
   const auto add = [&](LinkId link) {
     if (names.size() < max_examples) names.push_back(cable_name(machine.topology->link_name(link)));
   };
-  for (const LinkClass& links : machine.link_classes) add(links.first);
+  for (const LinkClass& links : machine.link_classes) {
+    if (links.role != LinkClass::Role::detour) add(links.first);
+  }
   // A SimGrid platform has no classes of links, and its first is the loopback.
   if (names.empty() && !machine.links.empty()) {
     names.push_back(in_quotes(machine.topology->link_name(static_cast<LinkId>(machine.links.size() - 1))));

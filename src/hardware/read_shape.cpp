@@ -33,13 +33,18 @@ std::vector<int> read_dimensions(const Section& keys) {
   return dimensions;
 }
 
-Routing read_routing(const Section& keys) {
+void read_routing(const Section& keys, Level& level) {
   const std::string name = lower(keys.word("routing", "spread"));
-  if (name == "static") return Routing::fixed;
-  if (name == "hashed" || name == "ecmp") return Routing::hashed;
-  if (name == "spread" || name == "adaptive") return Routing::spread;
-  keys.refuse("routing",
-              text("unknown routing {}; {}", in_quotes(name), suggestion(name, {"static", "hashed", "spread"})));
+  if (name == "static") {
+    level.routing = Routing::fixed;
+  } else if (name == "hashed" || name == "ecmp") {
+    level.routing = Routing::hashed;
+  } else if (name == "adaptive" || name == "ugal" || name == "valiant") {
+    if (level.kind == LevelKind::dragonfly) level.detours = name == "valiant" ? Detours::valiant : Detours::adaptive;
+  } else if (name != "spread") {
+    keys.refuse("routing", text("unknown routing {}; {}", in_quotes(name),
+                                suggestion(name, {"static", "hashed", "spread", "adaptive", "valiant"})));
+  }
 }
 
 /// As many dimensions as before, as even as the factors of `members` allow, the longest where the longest was.
@@ -68,8 +73,9 @@ std::size_t dimensions_in_name(const std::string& topology) {
 
 Level read_level(const MachineSpec& spec, const std::string& name, int hosts_per_member) {
   const Section keys(spec, "levels." + name);
-  Level level{.name = name, .routing = read_routing(keys), .hosts_per_member = hosts_per_member};
+  Level level{.name = name, .hosts_per_member = hosts_per_member};
   level.kind = at_place(keys.place("topology"), [&] { return topology_entry(keys.word("topology", "switch")).kind; });
+  read_routing(keys, level);
   level.dimensions = read_dimensions(keys);
   level.members = std::accumulate(level.dimensions.begin(), level.dimensions.end(), 1, std::multiplies<>());
   const std::size_t named = has_dimensions(level.kind) ? dimensions_in_name(keys.word("topology")) : 1;

@@ -12,10 +12,28 @@ namespace ringside {
 using EndpointId = std::uint32_t;
 using LinkId = std::uint32_t;
 
-enum class LevelKind : std::uint8_t { one_switch, full, ring, mesh, torus, fat_tree, rail, dragonfly, links, pcie };
+enum class LevelKind : std::uint8_t {
+  one_switch,
+  full,
+  ring,
+  mesh,
+  torus,
+  fat_tree,
+  rail,
+  rail_only,
+  dragonfly,
+  links,
+  pcie
+};
 
 /// How one of several equally short paths is chosen: by the destination, by a seeded hash, or all at once.
 enum class Routing : std::uint8_t { fixed, hashed, spread };
+
+/// What spread routing in a dragonfly pays for ways through a third group: nothing; for the traffic that the direct
+/// links can't carry; or for all traffic.
+enum class Detours : std::uint8_t { free, adaptive, valiant };
+
+struct Fabric;
 
 /// One level of the hierarchy. Each of its units (a node, a rack) joins `members` units of the level beneath, or hosts.
 /// Host h lies in unit h / hosts_per_unit(), as member h / hosts_per_member % members. The last unit may be part empty.
@@ -37,6 +55,9 @@ struct Level {
 
   /// Where switches can reduce: that of unit u is endpoint first_reducer + u. Otherwise 0.
   EndpointId first_reducer = 0;
+
+  Detours detours = Detours::free;
+  std::shared_ptr<const Fabric> fabric;  // its switches and cables; set once the machine is built
 
   int hosts_per_unit() const { return members * hosts_per_member; }
 };
@@ -84,7 +105,8 @@ struct Shape {
 
 /// Consecutive links that play the same part, and are equal unless Machine::faulty_links lists them.
 struct LinkClass {
-  enum class Role : std::uint8_t { memory, access, nic, direct, trunk, tree, pcie, root_complex, host_memory };
+  /// A `detour` is no cable, but a limit that several ways through a dragonfly have in common.
+  enum class Role : std::uint8_t { memory, access, nic, direct, trunk, tree, pcie, root_complex, host_memory, detour };
 
   LinkId first = 0;
   LinkId count = 0;

@@ -1,6 +1,7 @@
 #include "hardware/spec.h"
 
 #include <algorithm>
+#include <initializer_list>
 
 #include "core/text.h"
 #include "hardware/keys.h"
@@ -65,6 +66,7 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   std::string name = lower(trim(key));
   // A level's name may have hyphens; a key has underscores.
   std::replace(name.begin() + static_cast<std::ptrdiff_t>(name.rfind('.') + 1), name.end(), '-', '_');
+  if (name.ends_with("qps_per_connection") && spec.find("constants." + name) == nullptr) name = "queue_pairs";
   // NCCL's own variables stand for the keys of their names.
   if (name.starts_with("nccl_") && spec.find("constants." + name) == nullptr) name[4] = '.';
   if (spec.find("constants." + name) != nullptr) return "constants." + name;
@@ -79,8 +81,13 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   // That one level has switches that add says nothing of which level is meant.
   if (found.empty() || name == "reduction") found = paths_ending_in(possible, name);
   // Without a level's name, these mean the outermost level.
-  const bool of_fabric = name == "oversubscription" || name == "routing" || name == "seed" || name == "topology" ||
-                         (name == "nodes_per_leaf" && paths_ending_in(present, name).empty());
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  const bool of_fabric = is_among({"oversubscription", "routing", "seed", "topology"}) ||
+                         (is_among({"radix", "downlink_share", "queue_pairs", "nodes_per_leaf", "leaves_per_pod",
+                                    "pod_oversubscription", "nodes_per_router", "routers_per_group"}) &&
+                          paths_ending_in(present, name).empty());
   if (of_fabric && !spec.level_names().empty()) return text("levels.{}.{}", spec.level_names().back(), name);
   if (found.size() == 1) return found[0];
   if (!found.empty()) throw InputError(text("{} is ambiguous; expected one of: {}", in_quotes(key), join(found, ", ")));

@@ -17,6 +17,7 @@ constexpr auto topology_entries = std::to_array<TopologyEntry>({
     {"torus", LevelKind::torus, false, wire_grid},
     {"fat-tree", LevelKind::fat_tree, true, wire_fat_tree},
     {"rail", LevelKind::rail, true, wire_fat_tree},
+    {"rail-only", LevelKind::rail_only, true, wire_fat_tree},
     {"dragonfly", LevelKind::dragonfly, true, wire_dragonfly},
     {"links", LevelKind::links, false, wire_link_list},
     {"pcie", LevelKind::pcie, false, wire_pcie},
@@ -25,6 +26,8 @@ constexpr auto topology_entries = std::to_array<TopologyEntry>({
 constexpr auto topology_synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"fully-connected", "full"},
     {"fattree", "fat-tree"},
+    {"clos", "fat-tree"},
+    {"railonly", "rail-only"},
     {"rail-optimised", "rail"},
     {"rail-optimized", "rail"},
 });
@@ -64,6 +67,15 @@ LinkClass WiringPlan::direct_links() const {
           .words = text("links between {}s", member_noun),
           .bytes_per_second = bytes_per_second,
           .latency_seconds = latency_seconds};
+}
+
+void Wiring::count(const Crossing& crossing, std::span<const Passage> passages, std::span<std::uint32_t> counts) const {
+  for (const Passage& passage : passages) {
+    crossing.route.clear();
+    route({crossing.machine, crossing.route, passage.source, passage.destination, passage.hash, crossing.unit},
+          passage.from, passage.to);
+    for (const Hop& hop : crossing.route.hops) ++counts[hop.link];
+  }
 }
 
 void Crossing::cut_by(std::vector<LinkId> dead) const {

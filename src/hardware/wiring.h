@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "hardware/fabric.h"
 #include "hardware/keys.h"
 #include "hardware/machine.h"
 
@@ -53,6 +55,22 @@ constexpr std::uint64_t scrambled(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
+/// What hashed routing chooses by, for the first queue pair of a connection.
+constexpr std::uint64_t connection_hash(EndpointId source, EndpointId destination, std::uint32_t lane,
+                                        std::uint64_t seed) {
+  return scrambled(scrambled((std::uint64_t{source} << 32 | destination) + seed) + lane);
+}
+constexpr std::uint64_t next_queue_pair(std::uint64_t hash) { return scrambled(~hash); }
+
+/// One of many whole messages through a level.
+struct Passage {
+  EndpointId source = 0;
+  EndpointId destination = 0;
+  Port from;
+  Port to;
+  std::uint64_t hash = 0;
+};
+
 /// What lies between the ports of one level. The links at the ports themselves (NICs, or a member's link to a switch)
 /// are the same for every topology, and are not its concern.
 class Wiring {
@@ -63,7 +81,11 @@ class Wiring {
   virtual void route(const Crossing& crossing, Port from, Port to) const = 0;
   /// Between a port and the top of the level's switches, where the level above attaches.
   virtual void climb(const Crossing& /*crossing*/, Port /*port*/, bool /*upwards*/) const {}
+  /// Adds one to `counts` at each link that each passage takes. The crossing's route is scratch space.
+  virtual void count(const Crossing& crossing, std::span<const Passage> passages,
+                     std::span<std::uint32_t> counts) const;
 
+  Fabric fabric;                   // of one unit, without the cables at its ports
   double top_latency_seconds = 0;  // from a port's first switch to the top one
 
   // Only where stations are linked directly.
@@ -81,8 +103,9 @@ struct WiringPlan {
   const NodeGraph* node = nullptr;     // on a GPU machine
   const NodePlaces* places = nullptr;  // if the stations are nodes with names
   int stations = 0;
-  int nics = 1;             // per station
-  std::string member_noun;  // "node", "package"
+  int nics = 1;              // per station
+  std::string member_noun;   // "node", "package"
+  std::string station_noun;  // likewise
   // Of the links that the topology adds, unless it has a rule of its own.
   double bytes_per_second = 0;
   double latency_seconds = 0;

@@ -19,8 +19,61 @@ std::string description_of(const DescribedMachine& described) {
 
 std::int64_t world_ranks_of(const Shape& shape) { return std::int64_t{shape.nodes} * shape.ranks_per_node; }
 
-const char* routing_word(Routing routing) {
-  return routing == Routing::fixed ? "static" : routing == Routing::hashed ? "hashed" : "spread";
+const char* routing_word(const Level& level) {
+  if (level.detours != Detours::free) return level.detours == Detours::adaptive ? "adaptive" : "valiant";
+  return level.routing == Routing::fixed ? "static" : level.routing == Routing::hashed ? "hashed" : "spread";
+}
+
+/// The links within a node or an NVLink rack come with it, and a single member needs none.
+bool has_parts_to_buy(const Shape& shape, const Level& level) {
+  return level.members > 1 && level.hosts_per_member >= shape.hosts_per_node && level.name != "node";
+}
+
+constexpr int transceivers_per_cable = 2;
+
+void add_fabric_parts(Document& document, const Shape& shape) {
+  for (const Level& level : shape.levels) {
+    if (!has_parts_to_buy(shape, level)) continue;
+    const Fabric& fabric = *level.fabric;
+    Table table{{{"part"}, {"count", true}, {"each"}}};
+    for (const SwitchTier& tier : fabric.switches) {
+      const std::string ports = text("{} ports down, {} {}", with_commas(tier.ports_down), with_commas(tier.ports_up),
+                                     tier.noun == "router" ? "to other routers" : "up");
+      table.rows.push_back({tier.noun == "router" ? "routers" : tier.noun + (tier.count == 1 ? " switch" : " switches"),
+                            with_commas(tier.count),
+                            tier.ports_up > 0     ? ports
+                            : tier.ports_down > 0 ? counted(tier.ports_down, "port")
+                                                  : ""});
+    }
+    if (fabric.port_cables > 0)
+      table.rows.push_back(
+          {level.nics > 0 ? "cables from NICs" : "cables from members", with_commas(fabric.port_cables), ""});
+    if (fabric.trunk_cables > 0)
+      table.rows.push_back(
+          {fabric.port_cables > 0 ? "cables between switches" : "cables", with_commas(fabric.trunk_cables), ""});
+    const std::int64_t switches = fabric.switch_count();
+    document.blocks.emplace_back(
+        Paragraph{text("The {} has {} switch{}, {} and, if all those are optical, {}.", level.name,
+                       with_commas(switches), switches == 1 ? "" : "es", counted(fabric.cables(), "cable"),
+                       counted(transceivers_per_cable * fabric.cables(), "transceiver"))});
+    document.blocks.emplace_back(std::move(table));
+    if (!fabric.doubt.empty()) document.blocks.emplace_back(Paragraph{fabric.doubt});
+  }
+}
+
+Json fabric_parts_json(const Shape& shape, const Level& level) {
+  if (!has_parts_to_buy(shape, level)) return nullptr;
+  const Fabric& fabric = *level.fabric;
+  Json tiers = Json::array();
+  for (const SwitchTier& tier : fabric.switches) {
+    tiers.push_back(
+        {{"name", tier.noun}, {"switches", tier.count}, {"ports_down", tier.ports_down}, {"ports_up", tier.ports_up}});
+  }
+  return {{"switches", fabric.switch_count()},
+          {"cables", fabric.cables()},
+          {"trunk_cables", fabric.trunk_cables},
+          {"transceivers", transceivers_per_cable * fabric.cables()},
+          {"tiers", tiers}};
 }
 
 std::string settable_key(const Setting& setting) {
@@ -37,12 +90,13 @@ Table machine_level_table(const Shape& shape) {
     for (const int size : level.dimensions) sizes.push_back(with_commas(size));
     std::vector<std::string> also;
     if (level.nics > 0) also.push_back(counted(shape.nics_per_node, "NIC") + " per " + node_noun_of(shape));
+    if (level.fabric->queue_pairs > 1) also.push_back(counted(level.fabric->queue_pairs, "queue pair"));
     if (level.first_reducer != 0) also.emplace_back("switches reduce");
     table.rows.push_back(
         {level.name,
          text("{} {}{}", join(sizes, " x "), index == 0 ? shape.host_noun : shape.levels[index - 1].name,
               level.members == 1 ? "" : "s"),
-         std::string(topology_entry(level.kind).name), routing_word(level.routing),
+         std::string(topology_entry(level.kind).name), routing_word(level),
          format_bandwidth(level.member_bytes_per_second), format_seconds(level.min_latency_seconds), join(also, ", ")});
   }
   return table;
@@ -51,6 +105,7 @@ Table machine_level_table(const Shape& shape) {
 Table machine_link_table(const Machine& machine) {
   Table table{{{"links"}, {"such as"}, {"each way", true}, {"latency", true}}};
   for (const LinkClass& links : machine.link_classes) {
+    if (links.role == LinkClass::Role::detour) continue;
     std::vector<std::string> row = {links.words + (links.cables > 1 ? text(", {} pooled", links.cables) : ""),
                                     cable_name(machine.topology->link_name(links.first)),
                                     format_bandwidth(links.bytes_per_second), format_seconds(links.latency_seconds)};
@@ -108,6 +163,7 @@ Document machine_document_of(const DescribedMachine& described) {
   for (const std::string& note : described.spec.notes) document.blocks.emplace_back(Paragraph{note});
   if (!shape.levels.empty()) document.blocks.emplace_back(machine_level_table(shape));
   if (!machine.link_classes.empty()) document.blocks.emplace_back(machine_link_table(machine));
+  add_fabric_parts(document, shape);
   constexpr int max_gpus_shown = 16;
   if (machine.node && machine.node->gpu_count() <= max_gpus_shown) {
     document.blocks.emplace_back(Heading{"NCCL's paths within a node (* through host memory)"});
@@ -142,10 +198,12 @@ std::string machine_json(const DescribedMachine& described) {
     json["levels"].push_back({{"name", level.name},
                               {"topology", topology_entry(level.kind).name},
                               {"size", level.dimensions},
-                              {"routing", routing_word(level.routing)},
+                              {"routing", routing_word(level)},
                               {"member_gbs", level.member_bytes_per_second / 1e9},
                               {"least_latency_seconds", level.min_latency_seconds},
-                              {"reduction", level.first_reducer != 0}});
+                              {"reduction", level.first_reducer != 0},
+                              {"parts", fabric_parts_json(described.machine.shape, level)}});
+    if (!level.fabric->doubt.empty()) json["notes"].push_back(level.fabric->doubt);
   }
   for (const std::vector<std::string>& row : machine_value_table(described.spec).rows) {
     json["values"].push_back({{"key", row[0]}, {"value", row[1]}, {"source", or_null(row[2])}});

@@ -1,6 +1,7 @@
 #include "report/predict.h"
 
 #include "report/json.h"
+#include "report/predict_tables.h"
 #include "report/runs.h"
 
 namespace ringside {
@@ -17,22 +18,33 @@ std::vector<Run> runs_of_variants(const std::vector<PredictedVariant>& variants)
 std::string predictions_json(const std::vector<PredictedVariant>& variants) {
   Json runs = Json::array();
   Json unavailable = Json::array();
+  Json refused = Json::array();
   for (const PredictedVariant& variant : variants) {
     const std::optional<Ceiling>& ceiling = variant.prediction.ceiling;
+    const SeedDraws& draws = variant.draws;
+    if (!variant.refusal.empty()) refused.push_back({{"reason", variant.refusal}, {"labels", variant.labels}});
+    auto by_row = draws.seconds.begin();
     for (Json& run : runs_json(variant.prediction.runs)) {
+      if (!draws.seeds.empty()) {
+        run["seeds"] = draws.seeds;
+        run["refused_seeds"] = draws.refused;
+        for (std::size_t row = 0; row < by_row->size(); ++row) run["rows"][row]["seed_seconds"] = (*by_row)[row];
+        ++by_row;
+      }
+      if (variant.prediction.alone_seconds) run["alone_seconds"] = *variant.prediction.alone_seconds;
       run["machine"] = variant.machine;
       run["ceiling"] = ceiling ? Json{{"busbw_gbs", ceiling->busbw_gbs},
                                       {"boundary", ceiling->boundary},
                                       {"arithmetic", ceiling->arithmetic}}
                                : Json(nullptr);
-      run["notes"] = variant.prediction.notes;
+      run["notes"] = notes_on(variant);
       runs.push_back(std::move(run));
     }
     for (const Unavailable& one : variant.prediction.unavailable) {
       unavailable.push_back({{"algorithm", one.algorithm}, {"reason", one.reason}, {"labels", variant.labels}});
     }
   }
-  return json_text({{"runs", runs}, {"unavailable", unavailable}});
+  return json_text({{"runs", runs}, {"unavailable", unavailable}, {"refused", refused}});
 }
 
 }  // namespace

@@ -1,16 +1,12 @@
 #include <algorithm>
 
+#include "analysis/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "report/predict.h"
+#include "report/predict_tables.h"
 
 namespace ringside {
 namespace {
-
-const Row& largest_row_of(const std::vector<Row>& rows) {
-  return *std::max_element(rows.begin(), rows.end(),
-                           [](const Row& a, const Row& b) { return a.total_bytes < b.total_bytes; });
-}
 
 std::string gbs_cell(const std::optional<double>& gbs) { return gbs ? format_number(*gbs) : "-"; }
 
@@ -28,70 +24,6 @@ std::string subject_of(const PredictedVariant& variant) {
               counted(*run.nodes, "node"));
 }
 
-std::string result_of(const Row& row) {
-  if (row.total_bytes == 0 || !row.busbw_gbs || *row.busbw_gbs == 0) return format_seconds(row.seconds);
-  return text("{} at {} ({} busbw)", format_seconds(row.seconds), format_bytes(static_cast<double>(row.total_bytes)),
-              format_bandwidth(*row.busbw_gbs * 1e9));
-}
-
-/// nccl-tests' columns, after `leading` ones.
-Table timing_table(std::vector<Column> leading) {
-  leading.insert(leading.end(), {{"size", true},
-                                 {"time (us)", true},
-                                 {"algbw (GB/s)", true},
-                                 {"busbw (GB/s)", true},
-                                 {"algorithm"},
-                                 {"method"},
-                                 {"bottleneck"}});
-  return {std::move(leading), {}};
-}
-
-void add_timing(Table& table, std::vector<std::string> cells, const Row& row) {
-  cells.insert(cells.end(),
-               {format_bytes(static_cast<double>(row.total_bytes)), format_number(row.seconds * 1e6),
-                gbs_cell(row.algbw_gbs), gbs_cell(row.busbw_gbs), choice_of(row), row.method, row.bottleneck.words});
-  table.rows.push_back(std::move(cells));
-}
-
-/// Lines against size, or one bar per run if there is only one size.
-void add_prediction_charts(Document& document, const std::vector<Run>& runs, const std::optional<Ceiling>& ceiling) {
-  if (runs.front().rows.size() == 1) {
-    if (runs.size() == 1) return;
-    BarChart chart{.title = "Time", .value = {"time", Axis::Unit::seconds}, .series = {{"predicted", {}}}};
-    for (const Run& run : runs) {
-      chart.labels.push_back(labels_in_words(run.labels));
-      chart.series.front().values.push_back(run.rows.front().seconds);
-    }
-    document.blocks.emplace_back(std::move(chart));
-    return;
-  }
-  const Axis size{"size", Axis::Unit::bytes, true};
-  LineChart bandwidth{"Bus bandwidth", size, {"busbw (GB/s)"}, {}};
-  LineChart time{"Time", size, {"time", Axis::Unit::seconds, true}, {}};
-  for (const Run& run : runs) {
-    const std::string name = run.labels.empty() ? "predicted" : labels_in_words(run.labels);
-    auto& rates = bandwidth.series.emplace_back(LineChart::Series{name, {}}).points;
-    auto& times = time.series.emplace_back(LineChart::Series{name, {}}).points;
-    std::string before;
-    for (const Row& row : run.rows) {
-      const std::string now = row.algorithm + (row.protocol.empty() ? "" : " " + row.protocol);
-      const std::string mark = runs.size() == 1 && now != before ? now : "";
-      before = now;
-      rates.push_back({static_cast<double>(row.total_bytes), row.busbw_gbs.value_or(0), mark});
-      times.push_back({static_cast<double>(row.total_bytes), row.seconds, mark});
-    }
-  }
-  if (ceiling) {
-    auto& rates = bandwidth.series.emplace_back(LineChart::Series{"ceiling", {}}).points;
-    auto& times = time.series.emplace_back(LineChart::Series{"ceiling", {}}).points;
-    for (const Row& row : runs.front().rows) {
-      rates.push_back({static_cast<double>(row.total_bytes), ceiling->busbw_gbs});
-      times.push_back({static_cast<double>(row.total_bytes), *row.ceiling_seconds});
-    }
-  }
-  document.blocks.insert(document.blocks.end(), {std::move(bandwidth), std::move(time)});
-}
-
 void add_range(Document& document, const std::vector<Row>& rows) {
   const auto in_words = [](const Row& row) {
     return text("{} to {} at {}", format_seconds(row.range->min_seconds), format_seconds(row.range->max_seconds),
@@ -104,10 +36,31 @@ void add_range(Document& document, const std::vector<Row>& rows) {
                      &largest == rows.data() ? "" : in_words(rows.front()) + ", and ", in_words(largest))});
 }
 
-void add_explanation(Document& document, const Prediction& prediction) {
+void add_seed_distribution(Document& document, const PredictedVariant& variant) {
+  if (variant.draws.seeds.empty()) return;
+  const std::vector<Run>& runs = variant.prediction.runs;
+  Table table = seed_table({});
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (std::size_t at = 0; at < runs[run].rows.size(); ++at) {
+      const Row& row = runs[run].rows[at];
+      if (runs.size() == 1 || &row == &largest_row_of(runs[run].rows))
+        add_seed_times(table, {}, row, variant.draws.seconds[run][at]);
+    }
+  }
+  const Row& top = largest_row_of(runs.front().rows);
+  document.verdict +=
+      text(" That is the median of {}, which give {} to {}.", counted(std::ssize(variant.draws.seeds), "seed"),
+           format_seconds(*top.min_seconds), format_seconds(*top.max_seconds));
+  if (!variant.draws.refused.empty()) document.verdict += text(" {} more could not run.", variant.draws.refused.size());
+  document.blocks.insert(document.blocks.end(), {Heading{"Over seeds"}, std::move(table)});
+}
+
+void add_explanation(Document& document, const PredictedVariant& variant) {
+  const Prediction& prediction = variant.prediction;
+  add_seed_distribution(document, variant);
   add_range(document, prediction.runs.front().rows);
   if (prediction.ceiling) document.blocks.emplace_back(Paragraph{"Ceiling: " + prediction.ceiling->arithmetic});
-  for (const std::string& note : prediction.notes) document.blocks.emplace_back(Paragraph{note});
+  for (const std::string& note : notes_on(variant)) document.blocks.emplace_back(Paragraph{note});
 }
 
 void add_ranking(Document& document, const Prediction& prediction) {
@@ -149,78 +102,121 @@ Document one_prediction(const PredictedVariant& variant) {
                             largest_row_of(prediction.default_rows).algorithm);
     add_ranking(document, prediction);
   }
-  add_explanation(document, prediction);
-  return document;
-}
-
-/// Each note once, with the variants that it is about unless those are all. A long sweep would drown in them.
-void add_swept_notes(Document& document, const std::vector<PredictedVariant>& variants) {
-  constexpr std::size_t most_variants = 6;
-  if (variants.size() > most_variants) return;
-  std::vector<std::string> notes;
-  std::map<std::string, std::vector<std::string>> about;
-  for (const PredictedVariant& variant : variants) {
-    for (const std::string& note : variant.prediction.notes) {
-      if (!about.contains(note)) notes.push_back(note);
-      about[note].push_back(labels_in_words(variant.labels));
-    }
-  }
-  for (const std::string& note : notes) {
-    const bool of_all = about[note].size() == variants.size();
-    document.blocks.emplace_back(Paragraph{of_all ? note : text("With {}: {}", join(about[note], " or "), note)});
-  }
-}
-
-Document swept_predictions(const std::vector<PredictedVariant>& variants) {
-  std::vector<Column> keys;
-  for (const auto& label : variants.front().labels) {
-    if (label.first != "algorithm") keys.push_back({label.first});
-  }
-  Table table = timing_table(keys);
-  Table ceilings{keys, {}};
-  ceilings.columns.insert(ceilings.columns.end(), {{"busbw (GB/s)", true}, {"set by"}});
-  std::vector<Run> runs;
-  std::vector<std::string> unavailable;
-  for (const PredictedVariant& variant : variants) {
-    std::vector<std::string> values;
-    values.reserve(keys.size() + 2);
-    for (const Column& key : keys) values.push_back(variant.labels.at(key.title));
-    for (const Run& run : variant.prediction.runs) {
-      for (const Row& row : run.rows) add_timing(table, values, row);
-      runs.push_back(run);
-    }
-    for (const Unavailable& one : variant.prediction.unavailable) {
-      unavailable.push_back(
-          text("With {}, {} is unavailable: {}.", labels_in_words(variant.labels), one.algorithm, one.reason));
-    }
-    if (const std::optional<Ceiling>& ceiling = variant.prediction.ceiling) {
-      values.insert(values.end(), {format_number(ceiling->busbw_gbs), ceiling->boundary});
-      if (ceilings.rows.empty() || ceilings.rows.back() != values) ceilings.rows.push_back(std::move(values));
-    }
-  }
-  // A lone rank sends nothing, and would always win.
-  std::vector<Run> ranked = runs;
-  std::erase_if(ranked, [](const Run& run) { return run.ranks == 1; });
-  if (ranked.empty()) ranked = runs;
-  const auto [fastest, slowest] = std::minmax_element(ranked.begin(), ranked.end(), [](const Run& a, const Run& b) {
-    return largest_row_of(a.rows).seconds < largest_row_of(b.rows).seconds;
-  });
-  const std::string_view collective = name_of(*runs.front().collective);
-  Document document{.title = variants.front().labels.contains("machine")
-                                 ? std::string(collective)
-                                 : text("{} on {}", collective, variants.front().machine)};
-  document.verdict = text("{}: fastest with {}, {}; slowest with {}, {}.", document.title,
-                          labels_in_words(fastest->labels), result_of(largest_row_of(fastest->rows)),
-                          labels_in_words(slowest->labels), format_seconds(largest_row_of(slowest->rows).seconds));
-  add_prediction_charts(document, runs, std::nullopt);
-  document.blocks.emplace_back(std::move(table));
-  if (!ceilings.rows.empty()) document.blocks.insert(document.blocks.end(), {Heading{"Ceilings"}, std::move(ceilings)});
-  if (!unavailable.empty()) document.blocks.emplace_back(Paragraph{join(unavailable, "\n")});
-  add_swept_notes(document, variants);
+  add_explanation(document, variant);
   return document;
 }
 
 }  // namespace
+
+const Row& largest_row_of(const std::vector<Row>& rows) {
+  return *std::max_element(rows.begin(), rows.end(),
+                           [](const Row& a, const Row& b) { return a.total_bytes < b.total_bytes; });
+}
+
+std::string result_of(const Row& row) {
+  if (row.total_bytes == 0 || !row.busbw_gbs || *row.busbw_gbs == 0) return format_seconds(row.seconds);
+  return text("{} at {} ({} busbw)", format_seconds(row.seconds), format_bytes(static_cast<double>(row.total_bytes)),
+              format_bandwidth(*row.busbw_gbs * 1e9));
+}
+
+Table timing_table(std::vector<Column> leading) {
+  leading.insert(leading.end(), {{"size", true},
+                                 {"time (us)", true},
+                                 {"algbw (GB/s)", true},
+                                 {"busbw (GB/s)", true},
+                                 {"algorithm"},
+                                 {"method"},
+                                 {"bottleneck"}});
+  return {std::move(leading), {}};
+}
+
+void add_timing(Table& table, std::vector<std::string> cells, const Row& row) {
+  cells.insert(cells.end(),
+               {format_bytes(static_cast<double>(row.total_bytes)), format_number(row.seconds * 1e6),
+                gbs_cell(row.algbw_gbs), gbs_cell(row.busbw_gbs), choice_of(row), row.method, row.bottleneck.words});
+  table.rows.push_back(std::move(cells));
+}
+
+void add_prediction_charts(Document& document, const std::vector<Run>& runs, const std::optional<Ceiling>& ceiling) {
+  if (runs.front().rows.size() == 1) {
+    if (runs.size() == 1) return;
+    BarChart chart{.title = "Time", .value = {"time", Axis::Unit::seconds}, .series = {{"predicted", {}}}};
+    for (const Run& run : runs) {
+      chart.labels.push_back(labels_in_words(run.labels));
+      chart.series.front().values.push_back(run.rows.front().seconds);
+    }
+    document.blocks.emplace_back(std::move(chart));
+    return;
+  }
+  const Axis size{"size", Axis::Unit::bytes, true};
+  LineChart bandwidth{"Bus bandwidth", size, {"busbw (GB/s)"}, {}};
+  LineChart time{"Time", size, {"time", Axis::Unit::seconds, true}, {}};
+  for (const Run& run : runs) {
+    const std::string name = run.labels.empty() ? "predicted" : labels_in_words(run.labels);
+    auto& rates = bandwidth.series.emplace_back(LineChart::Series{name, {}}).points;
+    auto& times = time.series.emplace_back(LineChart::Series{name, {}}).points;
+    std::string before;
+    for (const Row& row : run.rows) {
+      const std::string now = row.algorithm + (row.protocol.empty() ? "" : " " + row.protocol);
+      const std::string mark = runs.size() == 1 && now != before ? now : "";
+      before = now;
+      rates.push_back({static_cast<double>(row.total_bytes), row.busbw_gbs.value_or(0), mark});
+      times.push_back({static_cast<double>(row.total_bytes), row.seconds, mark, row.min_seconds.value_or(0),
+                       row.max_seconds.value_or(0)});
+    }
+  }
+  if (ceiling) {
+    auto& rates = bandwidth.series.emplace_back(LineChart::Series{"ceiling", {}}).points;
+    auto& times = time.series.emplace_back(LineChart::Series{"ceiling", {}}).points;
+    for (const Row& row : runs.front().rows) {
+      rates.push_back({static_cast<double>(row.total_bytes), ceiling->busbw_gbs});
+      times.push_back({static_cast<double>(row.total_bytes), *row.ceiling_seconds});
+    }
+  }
+  document.blocks.insert(document.blocks.end(), {std::move(bandwidth), std::move(time)});
+}
+
+Table seed_table(std::vector<Column> leading) {
+  leading.insert(leading.end(), {{"size", true},
+                                 {"algorithm"},
+                                 {"seeds", true},
+                                 {"best (us)", true},
+                                 {"10%", true},
+                                 {"median", true},
+                                 {"90%", true},
+                                 {"worst", true}});
+  return {std::move(leading), {}};
+}
+
+void add_seed_times(Table& table, std::vector<std::string> cells, const Row& row, const std::vector<double>& seconds) {
+  cells.insert(cells.end(),
+               {format_bytes(static_cast<double>(row.total_bytes)), row.algorithm, std::to_string(seconds.size())});
+  for (const double time :
+       {quantile(seconds, 0), quantile(seconds, 0.1), row.seconds, quantile(seconds, 0.9), quantile(seconds, 1)})
+    cells.push_back(format_number(time * 1e6));
+  table.rows.push_back(std::move(cells));
+}
+
+std::vector<std::string> notes_on(const PredictedVariant& variant) {
+  const Prediction& prediction = variant.prediction;
+  const SeedDraws& draws = variant.draws;
+  std::vector<std::string> notes;
+  if (!draws.refused.empty()) {
+    notes.push_back(text("{} of {} seeds could not run, and are left out of the times. With seed {}, {}.",
+                         draws.refused.size(), draws.refused.size() + draws.seeds.size(), draws.refused.front(),
+                         draws.refusal));
+  }
+  if (prediction.alone_seconds > 0) {
+    const Run& run = prediction.runs.front();
+    const Row& row = largest_row_of(run.rows);
+    notes.push_back(text("Alone on the machine, the first {} takes {} at {}. All {} at once take {:.2f} times as long.",
+                         run.group, format_seconds(*prediction.alone_seconds),
+                         format_bytes(static_cast<double>(row.total_bytes)),
+                         with_commas(variant.job_ranks / *run.ranks), row.seconds / *prediction.alone_seconds));
+  }
+  notes.insert(notes.end(), prediction.notes.begin(), prediction.notes.end());
+  return notes;
+}
 
 std::string labels_in_words(const std::map<std::string, std::string>& labels) {
   std::vector<std::string> words;
@@ -231,7 +227,7 @@ std::string labels_in_words(const std::map<std::string, std::string>& labels) {
 }
 
 Document predict_document(const std::vector<PredictedVariant>& variants) {
-  return variants.size() == 1 ? one_prediction(variants.front()) : swept_predictions(variants);
+  return variants.size() == 1 ? one_prediction(variants.front()) : sweep_document(variants);
 }
 
 }  // namespace ringside

@@ -73,10 +73,16 @@ void add_replay_findings(Document& document, const ReplayResult& result) {
   }
 }
 
+std::string slowdown_cell(const ApplicationTime& application) {
+  return application.slowdown ? text("{:.2f}x", *application.slowdown) : "-";
+}
+
 void add_replay_applications(Document& document, const ReplayResult& result) {
-  Table table{{{"application"}, {"ranks", true}, {"ends at", true}}};
+  Table table{{{"application"}, {"ranks", true}, {"ends at", true}, {"alone", true}, {"slowdown", true}}};
   for (const ApplicationTime& application : result.applications) {
-    table.rows.push_back({application.name, with_commas(application.ranks), text("{:.9g} s", application.seconds)});
+    table.rows.push_back({application.name, with_commas(application.ranks), text("{:.9g} s", application.seconds),
+                          application.alone_seconds ? text("{:.9g} s", *application.alone_seconds) : "-",
+                          slowdown_cell(application)});
   }
   document.blocks.insert(document.blocks.end(), {Heading{"Applications"}, table});
 }
@@ -140,6 +146,8 @@ Document replay_sweep_document(const std::vector<ReplayResult>& results) {
   for (const auto& label : results[0].labels) table.columns.push_back({label.first});
   table.columns.insert(table.columns.end(),
                        {{"time", true}, {"compute", true}, {"transfer", true}, {"waiting", true}, {"busiest link"}});
+  const bool is_shared = results[0].applications.size() > 1;
+  if (is_shared) table.columns.push_back({"slowdown against alone"});
   BarChart chart{.title = "Simulated time", .value = {"time", Axis::Unit::seconds}, .series = {{"time"}}};
   for (const ReplayResult& result : results) {
     std::vector<std::string>& row = table.rows.emplace_back();
@@ -151,6 +159,11 @@ Document replay_sweep_document(const std::vector<ReplayResult>& results) {
                {result.deadlocked ? "deadlock" : simulated_time(result), percent_of(mean.compute_seconds, mean.seconds),
                 percent_of(mean.transfer_seconds, mean.seconds), percent_of(mean.waiting_seconds, mean.seconds),
                 result.links.empty() ? "" : result.link_name(result.links[0])});
+    std::vector<std::string> slowdowns;
+    slowdowns.reserve(result.applications.size());
+    for (const ApplicationTime& one : result.applications)
+      slowdowns.push_back(text("{} {}", one.name, slowdown_cell(one)));
+    if (is_shared) row.push_back(some_of(slowdowns));
   }
   // What is wrong with a trace is mostly wrong on every machine.
   const auto invalid = std::find_if_not(results.begin(), results.end(), is_valid_run);

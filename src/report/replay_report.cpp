@@ -18,8 +18,11 @@ Json replay_json(const ReplayResult& result) {
                {"findings", findings_json(result.findings)}};
   Json& applications = json["applications"] = Json::array();
   for (const ApplicationTime& application : result.applications) {
-    applications.push_back(
-        {{"name", application.name}, {"ranks", application.ranks}, {"seconds", application.seconds}});
+    applications.push_back({{"name", application.name},
+                            {"ranks", application.ranks},
+                            {"seconds", application.seconds},
+                            {"alone_seconds", or_null(application.alone_seconds)},
+                            {"slowdown", or_null(application.slowdown)}});
   }
   Json& operations = json["operations"] = Json::array();
   for (const OperationTime& operation : result.operations) {

@@ -30,7 +30,7 @@ std::vector<int> grid_sizes(const Machine& machine, const std::string& grid, int
   if (product != ranks) {
     throw InputError(
         text("the grid {} holds {:.0f} ranks, but {} has {} ({} at {} per node); change the grid, "
-             "--nodes or --ranks-per-node",
+             "--ranks, --nodes or --ranks-per-node",
              in_quotes(grid), product, machine.name, ranks, counted(machine.shape.nodes, "node"),
              machine.shape.ranks_per_node));
   }
@@ -71,7 +71,8 @@ void shuffle_hosts(std::vector<EndpointId>& hosts, std::string_view seed_word) {
 }  // namespace
 
 Groups make_groups(const Machine& machine, const Grouping& grouping) {
-  const std::int64_t world = std::int64_t{machine.shape.nodes} * machine.shape.ranks_per_node;
+  const std::int64_t world =
+      grouping.ranks > 0 ? grouping.ranks : std::int64_t{machine.shape.nodes} * machine.shape.ranks_per_node;
   if (world > most_ranks) {
     throw InputError(text("{} are too many; the limit is {}", counted(world, "rank"), with_commas(most_ranks)));
   }

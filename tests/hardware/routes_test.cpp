@@ -10,7 +10,7 @@ namespace ringside {
 namespace {
 
 const std::vector<std::string> every_topology = {"switch",   "full", "ring",      "mesh", "torus",
-                                                 "fat-tree", "rail", "dragonfly", "links"};
+                                                 "fat-tree", "rail", "rail-only", "dragonfly", "links"};
 const std::vector<std::string> every_routing = {"static", "hashed", "spread"};
 
 /// Checks, from the names of the links alone, that all of a message leaves its source and reaches its destination.

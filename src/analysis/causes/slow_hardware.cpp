@@ -1,8 +1,9 @@
 // Faults that leave no trace in a log: a slow node or GPU, slow links inside a node, and a fabric that blocks.
-#include <algorithm>
-#include <array>
+#include <string>
+#include <vector>
 
 #include "analysis/causes/cause.h"
+#include "hardware/fabric.h"
 #include "hardware/keys.h"
 
 namespace ringside {
@@ -25,11 +26,13 @@ MaybeTrial slow_gpu(const FaultScene& scene, double factor) {
 
 MaybeTrial oversubscribed(const FaultScene& scene, double factor) {
   const Level* network = scene.network();
-  constexpr std::array tiered{LevelKind::fat_tree, LevelKind::rail, LevelKind::dragonfly};
-  if (network == nullptr || std::find(tiered.begin(), tiered.end(), network->kind) == tiered.end()) return {};
+  if (network == nullptr || !has_trunks(network->kind)) return {};
   const double ratio = factor * Section(scene.spec, "levels." + network->name).value("oversubscription").value_or(1);
-  return trial_with(scene, text("a fabric oversubscribed {:.1f} to 1", ratio),
-                    {level_value(*network, "oversubscription", text("{}", ratio))});
+  std::vector<Override> changes = {level_value(*network, "oversubscription", text("{}", ratio))};
+  // The leaves keep their nodes, where a radix would give them more.
+  if (const int nodes = network->fabric->nodes_per_leaf; nodes > 0)
+    changes.push_back(level_value(*network, "nodes_per_leaf", std::to_string(nodes)));
+  return trial_with(scene, text("a fabric oversubscribed {:.1f} to 1", ratio), changes);
 }
 
 MaybeTrial slow_inner_links(const FaultScene& scene, double factor) {

@@ -16,11 +16,11 @@ namespace {
 
 // Any size will do that is too large for the NICs' message rate to matter.
 constexpr std::uint64_t folded_message_bytes = 1 << 30;
+constexpr int max_near_lanes = 8;
+constexpr int few_lanes = 64;
 
 /// All lanes or, where the machine is regular, a sample of them.
 std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, const CollectivePlan& plan) {
-  constexpr int max_near_lanes = 8;
-  constexpr int few_lanes = 64;
   const double messages = static_cast<double>(communicator.groups.size()) * plan.call.members * plan.lanes;
   const auto is_in_order = [](const std::vector<EndpointId>& hosts) {
     return std::is_sorted(hosts.begin(), hosts.end());
@@ -52,31 +52,49 @@ void take_lane(const CollectivePlan& plan, const RoundSample& lane,
 
 }  // namespace
 
-const FoldedFlows& NcclFolder::exchange_for(bool pxn) const {
+const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn) const {
   Exchange& exchange = exchanges_[pxn ? 1 : 0];
   std::call_once(exchange.once, [&] {
-    const std::vector<CollectivePlan> plans = planner_.exchanges(folded_message_bytes);
-    const std::vector<RoundSample> lanes = lanes_to_follow(communicator_, plans.front());
+    std::vector<CollectivePlan> plans = planner_.exchanges(folded_message_bytes);
+    const int all_lanes = plans.front().lanes;
+    if (all_lanes > few_lanes && can_count_trunks(communicator_.machine)) {
+      exchange.trunks = count_alltoall_trunks(communicator_, pxn, on_progress);
+      // The other links carry the same whatever the order of the ranks, and a sample needs them in order.
+      for (CollectivePlan& plan : plans) std::sort(plan.endpoints.begin(), plan.endpoints.end());
+    }
+    const std::vector<RoundSample> lanes =
+        exchange.trunks ? sample_rounds(all_lanes, max_near_lanes) : lanes_to_follow(communicator_, plans.front());
     const RoundTraffic traffic = [&](const auto& take) {
       for (const CollectivePlan& plan : plans) {
         for (const RoundSample& lane : lanes) take_lane(plan, lane, take);
       }
     };
     ExchangeCostModel costs(communicator_, pxn);
-    exchange.folded.emplace(communicator_.machine, costs, traffic);
+    CostsWithoutTrunks short_costs(communicator_, costs);
+    exchange.folded.emplace(communicator_.machine, exchange.trunks ? static_cast<CostModel&>(short_costs) : costs,
+                            traffic);
   });
-  return *exchange.folded;
+  return exchange;
 }
 
 FoldedCall NcclFolder::fold_exchange(const NcclCall& call, bool with_links) const {
   using Kind = Bottleneck::Kind;
   const CollectivePlan& plan = call.plans.front();
   const double bytes = plan.call.bytes();
-  const FoldedFlows& flows = exchange_for(call.pxn);
+  const Exchange& exchange = exchange_for(call.pxn);
+  const FoldedFlows& flows = *exchange.folded;
   ExchangeCostModel costs(communicator_, call.pxn);
-  const FoldedFlows::Timing timing = flows.time(costs, bytes / folded_message_bytes);
+  CostsWithoutTrunks short_costs(communicator_, costs);
+  CostModel& folded_costs = exchange.trunks ? static_cast<CostModel&>(short_costs) : costs;
+  FoldedFlows::Timing timing = flows.time(folded_costs, bytes / folded_message_bytes);
   Flow last;
-  costs.describe(timing.last.message, last);
+  folded_costs.describe(timing.last.message, last);
+  // A fabric that just keeps up with the NICs is not to blame.
+  if (exchange.trunks && exchange.trunks->seconds_per_byte * bytes > timing.busiest_seconds * (1 + 1e-6)) {
+    timing.busiest = exchange.trunks->busiest;
+    timing.busiest_seconds = exchange.trunks->seconds_per_byte * bytes;
+    timing.last_seconds = std::max(timing.last_seconds, timing.busiest_seconds + last.latency_seconds);
+  }
   const double channel_seconds = last.bytes / last.max_bytes_per_second;
   // On a merged link a late flow may use the links of those that have ended, which it can't reach.
   constexpr double solver_precision = 1.005;
@@ -98,7 +116,7 @@ FoldedCall NcclFolder::fold_exchange(const NcclCall& call, bool with_links) cons
   }
   if (!with_links) return folded;
 
-  std::vector<Hop> hops;
+  std::vector<Hop> hops = exchange.trunks ? exchange.trunks->hops : std::vector<Hop>();
   for (const FoldedFlows::Load& load : flows.loads()) {
     hops.push_back({load.link, load.bytes / folded_message_bytes * costs.gap_factor(load.link, bytes)});
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <optional>
 
+#include "execute/folded/alltoall_trunks.h"
 #include "execute/folded/fixed_shares.h"
 #include "execute/folded/flows.h"
 #include "libraries/nccl/planner.h"
@@ -24,6 +26,8 @@ class NcclFolder {
   /// `call` must come from the planner. The form can run beside other traffic only `with_links`, which costs more.
   FoldedCall fold(const NcclCall& call, bool with_links) const;
 
+  std::function<void(double)> on_progress;  // if set, it follows the counting of a large alltoall
+
  private:
   struct Pipelines {
     std::once_flag once;
@@ -34,11 +38,12 @@ class NcclFolder {
   struct Exchange {
     std::once_flag once;
     std::optional<FoldedFlows> folded;
+    std::optional<TrunkLoads> trunks;  // if these were counted, the folded flows leave them out
   };
 
   const Pipelines& pipelines_for(const NcclCall& call) const;
   FoldedCall fold_pipelines(const NcclCall& call, bool with_links) const;
-  const FoldedFlows& exchange_for(bool pxn) const;
+  const Exchange& exchange_for(bool pxn) const;
   FoldedCall fold_exchange(const NcclCall& call, bool with_links) const;
 
   const NcclPlanner& planner_;

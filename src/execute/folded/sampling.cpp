@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hardware/fabric.h"
+
 namespace ringside {
 namespace {
 
@@ -15,15 +17,16 @@ std::int64_t stratum_width(std::int64_t from, std::int64_t count) {
 
 }  // namespace
 
-bool loads_vary_smoothly(const Machine& machine) {
+bool loads_vary_smoothly(const Level& level, bool innermost) {
   using enum LevelKind;
+  if (level.kind == pcie) return level.members <= 8;
+  if (level.kind == full) return innermost && level.members <= 8;
+  return level.kind == one_switch || (has_trunks(level.kind) && level.routing == Routing::spread);
+}
+
+bool loads_vary_smoothly(const Machine& machine) {
   const std::vector<Level>& levels = machine.shape.levels;
-  const auto is_smooth = [&](const Level& level) {
-    if (level.kind == pcie) return level.members <= 8;
-    if (level.kind == full) return &level == levels.data() && level.members <= 8;
-    const bool has_many_paths = level.kind == fat_tree || level.kind == rail || level.kind == dragonfly;
-    return level.kind == one_switch || (has_many_paths && level.routing == Routing::spread);
-  };
+  const auto is_smooth = [&](const Level& level) { return loads_vary_smoothly(level, &level == levels.data()); };
   // Listed nodes may hang under their leaves in any order.
   const NodePlaces* places = machine.shape.places.get();
   if (places != nullptr && !std::is_sorted(places->leaves.begin(), places->leaves.end())) return false;

@@ -129,7 +129,8 @@ class MpiPredictor final : public Predictor {
   /// All ranks gather all ranks' blocks, and keep those of their group.
   Row by_way_of_world(const std::string& name, std::uint64_t total_bytes) const {
     const PredictRequest request{.collective = collective_, .method = request_.method, .explain = request_.explain};
-    const Groups world = make_groups(machine_, {.placement = request_.grouping.placement});
+    const Groups world =
+        make_groups(machine_, {.placement = request_.grouping.placement, .ranks = request_.grouping.ranks});
     const Row whole = MpiPredictor({machine_, request, world}).time("", total_bytes * groups_.size());
     Row row = make_row(request_.collective, members(), total_bytes, whole.seconds);
     row.algorithm = name;

@@ -61,7 +61,9 @@ class NcclPredictor final : public Predictor {
       : request_(context.request),
         communicator_(context.machine, context.groups, request_.channels),
         planner_(communicator_, request_.collective, 0, request_.protocol),
-        folder_(planner_) {}
+        folder_(planner_) {
+    folder_.on_progress = request_.on_progress;
+  }
 
   std::vector<AlgorithmOption> algorithms() const override { return planner_.algorithms(); }
   std::string resolve(const std::string& typed) const override { return planner_.resolve(typed); }

@@ -5,6 +5,7 @@
 
 #include "core/parallel.h"
 #include "core/text.h"
+#include "execute/predict/fabric_notes.h"
 #include "execute/predict/predictor.h"
 #include "libraries/nccl/planner.h"
 #include "schedules/catalogue.h"
@@ -20,17 +21,28 @@ std::unique_ptr<Predictor> predictor_for(const PredictContext& context) {
   return context.machine.nccl && !only_mpi_has_it ? nccl_predictor(context) : mpi_predictor(context);
 }
 
-/// A torus that is really a ring would mislead a comparison of topologies.
-void note_flat_grids(const Shape& shape, std::vector<std::string>& notes) {
-  constexpr int min_grid = 4;
-  for (const Level& level : shape.levels) {
-    const bool is_torus = level.kind == LevelKind::torus;
-    if ((!is_torus && level.kind != LevelKind::mesh) || level.dimensions.size() > 1 || level.members < min_grid)
-      continue;
-    notes.push_back(
-        text("The {0} has one dimension, and so its {1} is a {2} of {3}. For two, give its size as a shape such as "
-             "4x4, or its topology as {1}-2d.",
-             level.name, is_torus ? "torus" : "mesh", is_torus ? "ring" : "line", level.members));
+int nodes_in_use(const Shape& shape, const Grouping& grouping) {
+  return grouping.ranks > 0 ? (grouping.ranks + shape.ranks_per_node - 1) / shape.ranks_per_node : shape.nodes;
+}
+
+/// Nothing if the algorithm needs the other groups. With faults, the first group would not stand for the others.
+std::optional<double> seconds_of_first_group(const PredictContext& context, const Prediction& prediction) {
+  const PredictRequest& request = context.request;
+  if (context.groups.size() == 1 || context.members() == 1 || !context.machine.healthy() || request.sizes.empty() ||
+      !prediction.default_rows.empty())
+    return std::nullopt;
+  const Groups first = {context.groups.front()};
+  PredictRequest quiet = request;
+  quiet.on_progress = nullptr;
+  try {
+    const std::unique_ptr<Predictor> predictor = predictor_for({context.machine, quiet, first, false});
+    const auto largest = std::max_element(request.sizes.begin(), request.sizes.end()) - request.sizes.begin();
+    const std::string algorithm = predictor->resolve(prediction.runs.front().rows[largest].algorithm);
+    if (algorithm == "via-world") return std::nullopt;
+    check_available(algorithm, predictor->algorithms());
+    return predictor->time(algorithm, request.sizes[largest]).seconds;
+  } catch (const InputError&) {
+    return std::nullopt;
   }
 }
 
@@ -39,7 +51,7 @@ Run run_without_rows(const PredictContext& context) {
           .tool = "ringside",
           .collective = context.request.collective,
           .ranks = context.members(),
-          .nodes = context.machine.shape.nodes,
+          .nodes = nodes_in_use(context.machine.shape, context.request.grouping),
           .group = lower(trim(context.request.grouping.group))};
 }
 
@@ -128,7 +140,8 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
   prediction.notes = predictor->notes(prediction);
   if (prediction.ceiling && !machine.healthy())
     prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
-  note_flat_grids(machine.shape, prediction.notes);
+  for (std::string& note : fabric_notes(machine, groups)) prediction.notes.push_back(std::move(note));
+  prediction.alone_seconds = seconds_of_first_group(context, prediction);
   return prediction;
 }
 

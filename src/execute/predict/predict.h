@@ -43,6 +43,7 @@ struct Prediction {
   std::optional<Ceiling> ceiling;
   std::vector<Unavailable> unavailable;  // for "all"
   std::vector<Row> default_rows;         // for "all": what the library would do by itself
+  std::optional<double> alone_seconds;   // of the first of several groups by itself, at the largest size
   std::vector<std::string> notes;        // paragraphs that explain the figures
 };
 

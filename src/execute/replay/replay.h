@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -74,6 +75,9 @@ struct ApplicationTime {
   std::string name;
   int ranks = 0;
   double seconds = 0;
+  // Of one among several.
+  std::optional<double> alone_seconds;  // on the same hosts, without the others
+  std::optional<double> slowdown;       // the ratio of the two times, without the delay of its start
 };
 
 struct JobProfile;

@@ -129,17 +129,28 @@ void refuse_unused_constants(const MachineSpec& spec) {
   }
 }
 
+/// In format 1, `adaptive` is another word for `spread`.
+void keep_meaning_of_adaptive(MachineSpec& spec) {
+  for (const std::string& level : spec.level_names()) {
+    const Setting* routing = spec.resolve(text("levels.{}.routing", level));
+    if (routing != nullptr && equal_ignoring_case(routing->value, "adaptive"))
+      spec.find(routing->path)->value = "spread";
+  }
+}
+
 }  // namespace
 
 MachineSpec read_machine_spec(const Yaml& document) {
-  if (const Yaml* format = document.find("format");
-      format != nullptr && format->integer(1, 1 << 30) > machine_file_format) {
+  const Yaml* format = document.find("format");
+  const auto number = format != nullptr ? format->integer(1, 1 << 30) : 1;
+  if (number > machine_file_format) {
     throw InputError(format->place,
                      text("the file has format {}, and this release reads up to {}; use a later Ringside",
                           format->value, machine_file_format));
   }
   MachineSpec spec{.file = document.place.file, .settings = read_settings(document), .catalogue = builtin_catalogue};
   if (document.find("host") == nullptr && document.find("gpu") == nullptr) document.at("levels");
+  if (number == 1 && spec.find("gpu") == nullptr) keep_meaning_of_adaptive(spec);
   inherit_parts(spec);
   refuse_unused_constants(spec);
   return spec;

@@ -62,13 +62,24 @@ void emit_section(YAML::Emitter& out, const MachineSpec& spec, const std::string
   out << YAML::EndMap;
 }
 
+/// Whether it has keys or words that format 1 lacks, or reads otherwise.
+bool needs_format_2(const MachineSpec& spec) {
+  const auto is_new = [&](const std::string& level) {
+    const Section keys(spec, "levels." + level);
+    const std::string routing = lower(keys.word("routing"));
+    return keys.has("radix") || keys.has("downlink_share") || keys.has("queue_pairs") || routing == "adaptive" ||
+           routing == "ugal" || routing == "valiant" || without_separators(keys.word("topology")) == "railonly";
+  };
+  const std::vector<std::string> levels = spec.level_names();
+  return Section(spec, "nccl").exists() || spec.find("hosts") != nullptr ||
+         std::any_of(levels.begin(), levels.end(), is_new);
+}
+
 }  // namespace
 
 std::string machine_file_text(const MachineSpec& spec) {
   YAML::Emitter out;
-  // Earlier releases can read a machine without GPUs.
-  out << YAML::BeginMap << YAML::Key << "format" << YAML::Value
-      << (Section(spec, "nccl").exists() || spec.find("hosts") != nullptr ? machine_file_format : 1);
+  out << YAML::BeginMap << YAML::Key << "format" << YAML::Value << (needs_format_2(spec) ? machine_file_format : 1);
   emit_settings_under(out, spec, "");
   for (const char* section : {"constants", "host", "pcie"}) emit_section(out, spec, section);
   const bool has_levels = spec.find("gpu") == nullptr || has_own_values(spec, "levels.");

@@ -1,68 +1,73 @@
-// A fat tree of up to three tiers: leaves, the spines of each pod, and a core. In the plain one a leaf has all NICs of
-// its nodes. In the rail-optimised one it has the NICs of one number, so that equal NICs of nearby nodes share a leaf.
+// Fat trees: leaves, the spines of each pod, a core, and further tiers where the radix calls for them. In the plain one
+// a leaf has all NICs of its nodes. In the rail-optimised one it has the NICs of one number, so that equal NICs of
+// nearby nodes share a leaf. A rail-only fabric has a tree for each rail, and no way from one to another.
 //
 // A message goes down by the uplinks of the same numbers as it went up by, since those meet at one switch. Static
-// routing takes them from the destination's number (D-mod-k). Spread routing pools a switch's uplinks into one link.
+// routing takes them from the destination's number (D-mod-k), counting the NICs leaf by leaf. That gives the NICs under
+// one switch different ways down, on every tier. Spread routing pools the uplinks of a leaf or a pod into one link.
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/text.h"
-#include "hardware/wiring.h"
+#include "hardware/topologies/fat_tree_sizes.h"
 
 namespace ringside {
 namespace {
 
-// Switches of 64 ports, half of them facing down; two tiers of them reach 64 leaves.
-constexpr int usual_ports_down = 32;
-constexpr int usual_leaves_per_pod = 64;
-
 class FatTreeWiring : public Wiring {
  public:
-  explicit FatTreeWiring(const WiringPlan& plan)
-      : rails_(plan.level.kind == LevelKind::rail),
-        nics_(plan.nics),
-        nodes_per_leaf_(plan.keys.count("nodes_per_leaf", std::max(1, usual_ports_down / (rails_ ? 1 : nics_)))),
-        leaves_per_pod_(plan.keys.count("leaves_per_pod", usual_leaves_per_pod)),
-        routing_(plan.level.routing) {
-    std::int64_t blocks = divided_up(plan.stations, nodes_per_leaf_);
-    if (plan.places != nullptr) {
-      blocks_ = plan.places->leaves;
-      blocks = 1 + *std::max_element(blocks_.begin(), blocks_.end());
-      nodes_per_leaf_ = plan.places->largest_leaf;
-    }
-    const std::int64_t leaves = blocks * (rails_ ? nics_ : 1);
-    const double leaf_ports =
-        static_cast<double>(nodes_per_leaf_) * (rails_ ? 1 : nics_) / plan.keys.value("oversubscription").value_or(1);
-    const double pod_ports = leaves_per_pod_ / plan.keys.value("pod_oversubscription").value_or(1);
-    const double leaf_rate = leaf_ports * plan.level.bytes_per_second;
-    const double cable_rate = plan.bytes_per_second;
-    const auto leaf_cables = static_cast<std::int64_t>(std::ceil(leaf_rate / cable_rate - 1e-9));
-    const auto spine_cables = static_cast<std::int64_t>(std::ceil(pod_ports - 1e-9));
-    if (leaves > 1) add_tier(plan, "leaf", leaves, leaf_cables, leaf_rate);
-    if (leaves > leaves_per_pod_) {
-      add_tier(plan, "pod", divided_up(leaves, leaves_per_pod_), leaf_cables * spine_cables, leaf_rate * pod_ports);
-    }
+  explicit FatTreeWiring(const WiringPlan& plan) : nics_(plan.nics), routing_(plan.level.routing) {
+    FatTreeSizes sizes = fat_tree_sizes(plan);
+    for (const FatTreeTier& tier : sizes.tiers) add_tier(plan, sizes, tier);
+    if (!tiers_.empty()) plug_in(plan, sizes);
     top_latency_seconds = tiers_.size() * plan.latency_seconds;
+    fabric = std::move(sizes.fabric);
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {
-    const int source = leaf_of(from);
-    const int target = leaf_of(to);
-    if (source == target) return;
-    take(crossing, {source, target, source / leaves_per_pod_ == target / leaves_per_pod_ ? 1 : 2}, to);
+    if (tiers_.empty()) return;
+    const int source = socket_of(from).leaf;
+    const int target = socket_of(to).leaf;
+    if (source != target) take(crossing, {source, target, tiers_between(source, target)}, to);
   }
 
   void climb(const Crossing& crossing, Port port, bool upwards) const override {
-    const int leaf = leaf_of(port);
-    if (!tiers_.empty())
-      take(crossing, {upwards ? leaf : -1, upwards ? -1 : leaf, static_cast<int>(tiers_.size())}, port);
+    if (tiers_.empty()) return;
+    const int leaf = socket_of(port).leaf;
+    take(crossing, {upwards ? leaf : -1, upwards ? -1 : leaf, static_cast<int>(tiers_.size())}, port);
+  }
+
+  void count(const Crossing& crossing, std::span<const Passage> passages,
+             std::span<std::uint32_t> counts) const override {
+    if (tiers_.empty()) return;
+    const bool healthy = crossing.machine.faulty_links.empty();
+    for (const Passage& passage : passages) {
+      const int source = socket_of(passage.from).leaf;
+      const Socket& target = socket_of(passage.to);
+      const Trip trip{source, target.leaf, tiers_between(source, target.leaf)};
+      const std::uint64_t path = routing_ == Routing::hashed ? passage.hash : target.number;
+      if (healthy || is_open(crossing, trip, path)) {
+        for_each_link(crossing, trip, path, [&](LinkId link) { ++counts[link]; });
+      } else {
+        Wiring::count(crossing, {&passage, 1}, counts);
+      }
+    }
   }
 
  private:
   struct Tier {
-    LinkBlock links;  // for each switch and uplink: out, then in
-    int uplinks = 1;
+    LinkBlock links;  // for each group and uplink: out, then in
+    std::uint64_t uplinks = 1;
+    std::vector<int> group_of_leaf;
+
+    std::uint64_t uplink_on(std::uint64_t path) const {
+      return (uplinks & (uplinks - 1)) == 0 ? path & (uplinks - 1) : path % uplinks;  // the mask is twice as fast
+    }
+  };
+  /// Where a NIC is plugged in.
+  struct Socket {
+    int leaf = 0;
+    std::uint32_t number = 0;  // within its plane, leaf by leaf
   };
   struct Trip {
     int source_leaf = -1;  // -1 for the top
@@ -70,62 +75,94 @@ class FatTreeWiring : public Wiring {
     int tiers = 1;
   };
 
-  void add_tier(const WiringPlan& plan, const char* noun, std::int64_t switches, std::int64_t cables, double rate) {
+  void add_tier(const WiringPlan& plan, const FatTreeSizes& sizes, const FatTreeTier& size) {
     const bool pooled = routing_ == Routing::spread;
-    const int uplinks = pooled ? 1 : static_cast<int>(std::min<std::int64_t>(cables, 1 << 30));
+    const auto cables = static_cast<int>(size.uplinks);
+    const int uplinks = pooled ? 1 : cables;
     const LinkClass links{.role = LinkClass::Role::trunk,
-                          .words = text("{} uplinks", noun),
-                          .bytes_per_second = rate / uplinks,
+                          .words = text("{} uplinks", size.noun),
+                          .bytes_per_second = size.bytes_per_second / uplinks,
                           .latency_seconds = plan.latency_seconds,
-                          .cables = pooled ? static_cast<int>(std::min<std::int64_t>(cables, 1 << 30)) : 1};
-    const auto name = [=, prefix = plan.prefix](int unit, int index) {
+                          .cables = pooled ? cables : 1};
+    const auto name = [pooled, uplinks, noun = size.noun, prefix = plan.prefix](int unit, int index) {
       return text("{}{}{}.uplink{}.{}", prefix(unit), noun, index / 2 / uplinks,
                   pooled ? "s" : std::to_string(index / 2 % uplinks), index % 2 == 0 ? "out" : "in");
     };
-    tiers_.push_back({plan.add_links(links, 2 * switches * uplinks, name), uplinks});
+    Tier tier{plan.add_links(links, 2 * size.groups * sizes.planes * uplinks, name),
+              static_cast<std::uint64_t>(uplinks)};
+    tier.group_of_leaf.resize(sizes.planes * sizes.leaves);
+    for (std::int64_t leaf = 0; leaf < std::ssize(tier.group_of_leaf); ++leaf) {
+      tier.group_of_leaf[leaf] =
+          static_cast<int>(leaf / sizes.leaves * size.groups + leaf % sizes.leaves / size.leaves_per_group);
+    }
+    tiers_.push_back(std::move(tier));
   }
 
-  int leaf_of(Port port) const {
-    const int block = blocks_.empty() ? port.station / nodes_per_leaf_ : blocks_[port.station];
-    return rails_ ? block * nics_ + port.nic : block;
+  void plug_in(const WiringPlan& plan, const FatTreeSizes& sizes) {
+    const LevelKind kind = plan.level.kind;
+    std::vector<std::uint32_t> taken(sizes.planes * sizes.leaves);
+    sockets_.reserve(static_cast<std::size_t>(plan.stations) * nics_);
+    for (std::int64_t station = 0; station < plan.stations; ++station) {
+      for (int nic = 0; nic < nics_; ++nic) {
+        const std::int64_t port = kind == LevelKind::fat_tree ? station * nics_ + nic : station;
+        const std::int64_t block = plan.places != nullptr ? plan.places->leaves[station] : port / sizes.leaf_ports;
+        const std::int64_t in_plane = kind == LevelKind::rail ? block * nics_ + nic : block;
+        const std::int64_t leaf = in_plane + (kind == LevelKind::rail_only ? nic * sizes.leaves : 0);
+        sockets_.push_back(
+            {static_cast<int>(leaf), static_cast<std::uint32_t>(in_plane * sizes.leaf_ports) + taken[leaf]++});
+      }
+    }
   }
 
-  /// Takes the preferred path or, if that is blocked, the next one that is not.
+  const Socket& socket_of(Port port) const { return sockets_[port.station * nics_ + port.nic]; }
+
+  int tiers_between(int source_leaf, int target_leaf) const {
+    int climbed = 0;
+    for (const Tier& tier : tiers_) climbed += tier.group_of_leaf[source_leaf] != tier.group_of_leaf[target_leaf];
+    return climbed;
+  }
+
+  /// Takes the preferred path. If that is blocked, a switch hashes again among the others, or takes the next.
   void take(const Crossing& crossing, const Trip& trip, Port to) const {
-    const int paths = tiers_[trip.tiers - 1].uplinks;
-    const std::uint64_t place = rails_ ? to.station : std::uint64_t{1} * to.station * nics_ + to.nic;
-    const std::uint64_t preferred = routing_ == Routing::hashed ? crossing.hash : place;
-    std::vector<LinkId> dead;
-    for (int attempt = 0; attempt < paths; ++attempt) {
-      const int path = static_cast<int>((preferred % paths + attempt) % paths);
-      const std::size_t known_dead = dead.size();
-      for_each_link(crossing, trip, path, [&](LinkId link) {
-        if (!crossing.machine.faulty_links.empty() && !crossing.alive(link)) dead.push_back(link);
-      });
-      if (dead.size() == known_dead)
+    constexpr std::uint64_t max_rehashes = 8;
+    const std::uint64_t rehashes = routing_ == Routing::hashed ? max_rehashes : 0;
+    const std::uint64_t paths = tiers_[trip.tiers - 1].uplinks;
+    std::uint64_t path = routing_ == Routing::hashed ? crossing.hash : socket_of(to).number;
+    for (std::uint64_t attempt = 0; attempt < rehashes + paths; ++attempt) {
+      if (crossing.machine.faulty_links.empty() || is_open(crossing, trip, path))
         return for_each_link(crossing, trip, path, [&](LinkId link) { crossing.cross(link); });
+      path = attempt < rehashes ? scrambled(path) : path % paths + 1;
+    }
+    std::vector<LinkId> dead;
+    for (path = 0; path < paths; ++path) {
+      for_each_link(crossing, trip, path, [&](LinkId link) {
+        if (!crossing.alive(link)) dead.push_back(link);
+      });
     }
     crossing.cut_by(dead);
   }
 
-  template <typename Visit>
-  void for_each_link(const Crossing& crossing, const Trip& trip, int path, Visit visit) const {
-    const auto uplink = [&](int tier, int leaf) {
-      const int uplinks = tiers_[tier].uplinks;
-      return crossing.link(tiers_[tier].links,
-                           2 * ((tier == 0 ? leaf : leaf / leaves_per_pod_) * uplinks + path % uplinks));
-    };
-    for (int tier = 0; tier < trip.tiers && trip.source_leaf >= 0; ++tier) visit(uplink(tier, trip.source_leaf));
-    for (int tier = trip.tiers - 1; tier >= 0 && trip.target_leaf >= 0; --tier)
-      visit(uplink(tier, trip.target_leaf) + 1);
+  bool is_open(const Crossing& crossing, const Trip& trip, std::uint64_t path) const {
+    bool open = true;
+    for_each_link(crossing, trip, path, [&](LinkId link) { open = open && crossing.alive(link); });
+    return open;
   }
 
-  bool rails_;
+  template <typename Visit>
+  void for_each_link(const Crossing& crossing, const Trip& trip, std::uint64_t path, Visit visit) const {
+    const auto uplink = [&](const Tier& tier, int leaf) {
+      return crossing.link(
+          tier.links, static_cast<std::int64_t>(2 * (tier.group_of_leaf[leaf] * tier.uplinks + tier.uplink_on(path))));
+    };
+    for (int tier = 0; tier < trip.tiers && trip.source_leaf >= 0; ++tier)
+      visit(uplink(tiers_[tier], trip.source_leaf));
+    for (int tier = trip.tiers - 1; tier >= 0 && trip.target_leaf >= 0; --tier)
+      visit(uplink(tiers_[tier], trip.target_leaf) + 1);
+  }
+
   int nics_;
-  int nodes_per_leaf_;
-  int leaves_per_pod_;
   Routing routing_;
-  std::vector<int> blocks_;  // the leaf of each station, or its leaves of all rails, where the machine lists them
+  std::vector<Socket> sockets_;  // by station, then NIC
   std::vector<Tier> tiers_;
 };
 

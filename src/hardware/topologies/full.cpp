@@ -15,6 +15,7 @@ class FullWiring : public Wiring {
       return text("{}->{}", station(unit, from), station(unit, other + (other >= from)));
     };
     links_ = plan.add_links(plan.direct_links(), std::int64_t{stations_} * (stations_ - 1), name);
+    fabric.trunk_cables = links_.per_unit / 2;
     station_bytes_per_second = (stations_ - 1) * plan.bytes_per_second;
     min_latency_seconds = plan.latency_seconds;
   }

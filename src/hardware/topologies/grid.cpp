@@ -42,6 +42,7 @@ class GridWiring : public Wiring {
         return to < 0 ? std::string() : text("{}->{}", station(unit, index / 2), station(unit, to));
       });
       axes_.push_back(axis);
+      fabric.trunk_cables += axis.wraps ? stations_ : stations_ - stations_ / axis.size;
       station_bytes_per_second += (axis.size > 2 ? 2 : 1) * plan.bytes_per_second;
     }
     min_latency_seconds = plan.latency_seconds;

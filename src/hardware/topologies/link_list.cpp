@@ -31,6 +31,8 @@ class LinkListWiring : public Wiring {
     station_bytes_per_second = *std::max_element(rates.begin(), rates.end());
     distances_ = std::vector<Distances>(arcs_.size());
     refuse_islands(plan);
+    fabric.trunk_cables = std::ssize(cables);
+    if (!switches_.empty()) fabric.switches = {{"listed", std::ssize(switches_)}};
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {

@@ -12,6 +12,10 @@ class OneSwitchWiring : public Wiring {
 
 }  // namespace
 
-std::unique_ptr<Wiring> wire_one_switch(const WiringPlan& /*plan*/) { return std::make_unique<OneSwitchWiring>(); }
+std::unique_ptr<Wiring> wire_one_switch(const WiringPlan& plan) {
+  auto wiring = std::make_unique<OneSwitchWiring>();
+  wiring->fabric.switches = {{"single", 1, std::int64_t{plan.stations} * plan.nics}};
+  return wiring;
+}
 
 }  // namespace ringside

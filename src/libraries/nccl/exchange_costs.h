@@ -24,6 +24,7 @@ class ExchangeCostModel final : public CostModel {
   void describe(const Message& message, Flow& flow) override;
   /// A message too short to fill the gap between two occupies a NIC as if it were this many times longer.
   double gap_factor(LinkId link, double bytes) const;
+  const NcclCommunicator::Efficiencies& efficiencies() const { return efficiencies_; }
 
  private:
   const NcclCommunicator& communicator_;
