@@ -56,10 +56,11 @@ std::vector<std::string> random_cables(const Machine& machine, std::string_view 
     throw InputError(text("expected a count of the {} cables, such as random:3, or a share, such as random:2%",
                           with_commas(cables)));
   }
-  // The names may be more than the cables: in a dragonfly with pooled links, a cable is in the pools at both its ends.
+  // In a dragonfly the names are not the cables. A fast local link is several, and a pooled one is in two pools.
   std::vector<std::string> names = cables_of_outermost_level(machine);
-  const auto drawn = static_cast<std::size_t>(
-      std::clamp(std::round(share * static_cast<double>(names.size())), share > 0 ? 1.0 : 0.0, 1e18));
+  const auto whole =
+      static_cast<double>(is_share ? std::ssize(names) : std::max<std::int64_t>(std::ssize(names), cables));
+  const auto drawn = static_cast<std::size_t>(std::max(std::round(share * whole), share > 0 ? 1.0 : 0.0));
   for (std::size_t at = 0; at < drawn && at < names.size(); ++at)
     std::swap(names[at], names[at + scrambled(scrambled(seed) + at) % (names.size() - at)]);
   names.resize(std::min(drawn, names.size()));

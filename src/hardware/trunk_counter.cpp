@@ -21,6 +21,11 @@ bool TrunkCounter::suits(const Machine& machine) {
 TrunkCounter::TrunkCounter(const Machine& machine)
     : machine_(machine),
       layer_(dynamic_cast<const Hierarchy&>(*machine.topology).layers.back()),
+      has_dead_trunks_(std::any_of(machine.faulty_links.begin(), machine.faulty_links.end(),
+                                   [&](LinkId link) {
+                                     return machine.links[link].bytes_per_second == 0 &&
+                                            class_of(machine, link)->role == LinkClass::Role::trunk;
+                                   })),
       ports_(machine.hosts.size()),
       counts_(machine.links.size()) {
   for (EndpointId host = 0; host < ports_.size(); ++host) {
@@ -37,14 +42,18 @@ void TrunkCounter::add(std::span<const Connection> connections) {
   passages_.resize(connections.size());
   for (std::size_t at = 0; at < connections.size(); ++at) {
     const auto [source, destination, lane] = connections[at];
-    const Port to = ports_[destination];
-    const Port from{ports_[source].station, keeps_rail ? to.nic : ports_[source].nic};
+    const Port to{ports_[destination].node, ports_[destination].nic};
+    const Port from{ports_[source].node, keeps_rail ? to.nic : ports_[source].nic};
     passages_[at] = {source, destination, from, to, connection_hash(source, destination, lane, layer_.seed)};
   }
   Route scratch;
   const Crossing crossing{machine_, scratch};
   for (int left = layer_.queue_pairs; left > 0; --left) {
-    layer_.wiring->count(crossing, passages_, counts_);
+    if (has_dead_trunks_) {
+      layer_.wiring->count_by_routes(crossing, passages_, counts_);
+    } else {
+      layer_.wiring->count(crossing, passages_, counts_);
+    }
     if (left == 1) break;
     for (Passage& passage : passages_) passage.hash = next_queue_pair(passage.hash);
   }

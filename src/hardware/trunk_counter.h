@@ -30,9 +30,15 @@ class TrunkCounter {
   const std::vector<std::uint32_t>& counts() const { return counts_; }
 
  private:
+  struct NodeAndNic {
+    int node = 0;
+    int nic = 0;
+  };
+
   const Machine& machine_;
   const Hierarchy::Layer& layer_;
-  std::vector<Port> ports_;  // by host
+  bool has_dead_trunks_;
+  std::vector<NodeAndNic> ports_;  // by host
   std::vector<Passage> passages_;
   std::vector<std::uint32_t> counts_;
 };

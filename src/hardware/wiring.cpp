@@ -69,7 +69,8 @@ LinkClass WiringPlan::direct_links() const {
           .latency_seconds = latency_seconds};
 }
 
-void Wiring::count(const Crossing& crossing, std::span<const Passage> passages, std::span<std::uint32_t> counts) const {
+void Wiring::count_by_routes(const Crossing& crossing, std::span<const Passage> passages,
+                             std::span<std::uint32_t> counts) const {
   for (const Passage& passage : passages) {
     crossing.route.clear();
     route({crossing.machine, crossing.route, passage.source, passage.destination, passage.hash, crossing.unit},

@@ -82,8 +82,13 @@ class Wiring {
   /// Between a port and the top of the level's switches, where the level above attaches.
   virtual void climb(const Crossing& /*crossing*/, Port /*port*/, bool /*upwards*/) const {}
   /// Adds one to `counts` at each link that each passage takes. The crossing's route is scratch space.
+  void count_by_routes(const Crossing& crossing, std::span<const Passage> passages,
+                       std::span<std::uint32_t> counts) const;
+  /// The same where none of its links is dead, which a topology may do faster.
   virtual void count(const Crossing& crossing, std::span<const Passage> passages,
-                     std::span<std::uint32_t> counts) const;
+                     std::span<std::uint32_t> counts) const {
+    count_by_routes(crossing, passages, counts);
+  }
 
   Fabric fabric;                   // of one unit, without the cables at its ports
   double top_latency_seconds = 0;  // from a port's first switch to the top one

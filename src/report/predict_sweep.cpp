@@ -37,20 +37,39 @@ bool is_tie(const SweptRun& fastest, const SweptRun& other) {
   return other.row->seconds <= fastest.row->seconds * (1 + resolution);
 }
 
-/// Of runs that are in order. The swept keys in which all agree are left out.
+/// Names some of all points in few words: by the labels that they alone share, if there are such, or else one by one.
+/// Labels that all points have are left out.
+std::string subset_in_words(std::vector<Labels> some, const std::vector<Labels>& all) {
+  const auto lies_in = [](const Labels& part, const Labels& whole) {
+    return std::includes(whole.begin(), whole.end(), part.begin(), part.end());
+  };
+  const auto holders_of = [&](const Labels& part, const std::vector<Labels>& points) {
+    return std::count_if(points.begin(), points.end(), [&](const Labels& point) { return lies_in(part, point); });
+  };
+  Labels shared = some.front();
+  std::erase_if(shared, [&](const auto& label) { return holders_of({label}, some) < std::ssize(some); });
+  if (holders_of(shared, all) == std::ssize(some)) some = {shared};
+  Labels universal = all.front();
+  std::erase_if(universal, [&](const auto& label) { return holders_of({label}, all) < std::ssize(all); });
+  std::vector<std::string> names;
+  for (Labels& labels : some) {
+    std::erase_if(labels, [&](const auto& label) { return universal.contains(label.first); });
+    names.push_back(some.size() > 1 && labels.size() > 1 ? text("({})", labels_in_words(labels))
+                                                         : labels_in_words(labels));
+  }
+  return some_of(names, " or ", 3);
+}
+
+/// Of runs that are in order.
 std::string winners_of(const std::vector<SweptRun>& alike) {
   if (is_tie(alike.front(), alike.back())) return "all alike";
-  std::vector<std::string> winners;
+  std::vector<Labels> winners;
+  std::vector<Labels> all;
   for (const SweptRun& one : alike) {
-    if (!is_tie(alike.front(), one)) break;
-    Labels labels = one.run->labels;
-    std::erase_if(labels, [&](const auto& label) {
-      return std::all_of(alike.begin(), alike.end(),
-                         [&](const SweptRun& other) { return other.run->labels.at(label.first) == label.second; });
-    });
-    winners.push_back(labels_in_words(labels));
+    all.push_back(one.run->labels);
+    if (is_tie(alike.front(), one)) winners.push_back(one.run->labels);
   }
-  return some_of(winners, " or ", 3);
+  return subset_in_words(winners, all);
 }
 
 std::string verdict_on_equal_jobs(const std::vector<SweptRun>& alike) {
@@ -227,25 +246,27 @@ void add_refusals(Document& document, const std::vector<PredictedVariant>& varia
 }
 
 /// Each note once, with the variants that it is about unless those are all. A long sweep would drown in them, and
-/// keeps only those that several of its variants have, or that tell of seeds that could not run.
+/// keeps only those that a quarter of its variants have, or that tell of seeds that could not run.
 void add_swept_notes(Document& document, const std::vector<PredictedVariant>& variants) {
   constexpr std::size_t most_variants = 6;
   std::vector<std::string> notes;
-  std::map<std::string, std::vector<std::string>> about;
+  std::map<std::string, std::vector<Labels>> about;
   std::set<std::string> kept;
+  std::vector<Labels> all;
   for (const PredictedVariant& variant : variants) {
+    if (variant.refusal.empty()) all.push_back(variant.labels);
     const std::vector<std::string> own = notes_on(variant);
     if (!variant.draws.refused.empty()) kept.insert(own.front());
     for (const std::string& note : own) {
       if (!about.contains(note)) notes.push_back(note);
-      about[note].push_back(labels_in_words(variant.labels));
+      about[note].push_back(variant.labels);
     }
   }
   for (const std::string& note : notes) {
-    const std::vector<std::string>& with = about[note];
-    if (variants.size() > most_variants && 2 * with.size() < variants.size() && !kept.contains(note)) continue;
+    const std::vector<Labels>& with = about[note];
+    if (all.size() > most_variants && 4 * with.size() < all.size() && !kept.contains(note)) continue;
     document.blocks.emplace_back(
-        Paragraph{with.size() == variants.size() ? note : text("With {}: {}", some_of(with, " or ", 4), note)});
+        Paragraph{with.size() >= all.size() ? note : text("With {}: {}", subset_in_words(with, all), note)});
   }
 }
 

@@ -45,7 +45,7 @@ std::string above_nvlink_rate(const NcclCommunicator& communicator, const Row& b
 std::string alltoall_below_allreduce(const NcclCommunicator& communicator) {
   const NcclLayout& layout = communicator.layout();
   const int gpus = layout.gpus_per_node();
-  if (layout.node_count() == 1 || gpus == 1) return {};
+  if (layout.node_count() == 1 || gpus == 1 || layout.members != gpus * layout.node_count()) return {};
   const double total = layout.nics_per_node() * communicator.rates.nic;
   const double leaving = 1 - static_cast<double>(gpus) / layout.members;
   return text(

@@ -26,21 +26,17 @@ int nodes_in_use(const Shape& shape, const Grouping& grouping) {
 }
 
 /// Nothing if the algorithm needs the other groups. With faults, the first group would not stand for the others.
-std::optional<double> seconds_of_first_group(const PredictContext& context, const Prediction& prediction) {
-  const PredictRequest& request = context.request;
-  if (context.groups.size() == 1 || context.members() == 1 || !context.machine.healthy() || request.sizes.empty() ||
-      !prediction.default_rows.empty())
+std::optional<double> seconds_of_first_group(const PredictContext& context, const std::string& algorithm,
+                                             std::uint64_t total_bytes) {
+  if (context.groups.size() == 1 || context.members() == 1 || !context.machine.healthy() || algorithm == "via-world")
     return std::nullopt;
   const Groups first = {context.groups.front()};
-  PredictRequest quiet = request;
+  PredictRequest quiet = context.request;
   quiet.on_progress = nullptr;
   try {
     const std::unique_ptr<Predictor> predictor = predictor_for({context.machine, quiet, first, false});
-    const auto largest = std::max_element(request.sizes.begin(), request.sizes.end()) - request.sizes.begin();
-    const std::string algorithm = predictor->resolve(prediction.runs.front().rows[largest].algorithm);
-    if (algorithm == "via-world") return std::nullopt;
     check_available(algorithm, predictor->algorithms());
-    return predictor->time(algorithm, request.sizes[largest]).seconds;
+    return predictor->time(algorithm, total_bytes).seconds;
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -140,8 +136,12 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
   prediction.notes = predictor->notes(prediction);
   if (prediction.ceiling && !machine.healthy())
     prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
-  for (std::string& note : fabric_notes(machine, groups)) prediction.notes.push_back(std::move(note));
-  prediction.alone_seconds = seconds_of_first_group(context, prediction);
+  if (prediction.runs.empty() || request.sizes.empty()) return prediction;
+  const auto largest = std::max_element(request.sizes.begin(), request.sizes.end()) - request.sizes.begin();
+  const Row& top = prediction.runs.front().rows[largest];
+  for (std::string& note : fabric_notes(machine, groups, top.bottleneck)) prediction.notes.push_back(std::move(note));
+  if (prediction.default_rows.empty())
+    prediction.alone_seconds = seconds_of_first_group(context, top.algorithm, request.sizes[largest]);
   return prediction;
 }
 

@@ -205,7 +205,6 @@ class DragonflyWiring : public Wiring {
 
   void count(const Crossing& crossing, std::span<const Passage> passages,
              std::span<std::uint32_t> counts) const override {
-    if (!crossing.machine.faulty_links.empty()) return Wiring::count(crossing, passages, counts);
     for (const Passage& passage : passages) {
       for_each_link(crossing, passage.from.station / sizes_.nodes_per_router,
                     passage.to.station / sizes_.nodes_per_router, choice_of(passage.hash, passage.to),

@@ -14,6 +14,11 @@
 namespace ringside {
 namespace {
 
+/// The remainder, without a division where that can be had.
+constexpr std::uint64_t uplink_on(std::uint64_t path, std::uint64_t uplinks) {
+  return (uplinks & (uplinks - 1)) == 0 ? path & (uplinks - 1) : path % uplinks;
+}
+
 class FatTreeWiring : public Wiring {
  public:
   explicit FatTreeWiring(const WiringPlan& plan) : nics_(plan.nics), routing_(plan.level.routing) {
@@ -39,17 +44,22 @@ class FatTreeWiring : public Wiring {
 
   void count(const Crossing& crossing, std::span<const Passage> passages,
              std::span<std::uint32_t> counts) const override {
-    if (tiers_.empty()) return;
-    const bool healthy = crossing.machine.faulty_links.empty();
-    for (const Passage& passage : passages) {
-      const int source = socket_of(passage.from).leaf;
-      const Socket& target = socket_of(passage.to);
-      const Trip trip{source, target.leaf, tiers_between(source, target.leaf)};
-      const std::uint64_t path = routing_ == Routing::hashed ? passage.hash : target.number;
-      if (healthy || is_open(crossing, trip, path)) {
-        for_each_link(crossing, trip, path, [&](LinkId link) { ++counts[link]; });
-      } else {
-        Wiring::count(crossing, {&passage, 1}, counts);
+    // A billion messages may pass here. Local copies stay in registers, which members would not while counts change.
+    const Socket* sockets = sockets_.data();
+    const int nics = nics_;
+    const bool hashed = routing_ == Routing::hashed;
+    for (const Tier& tier : tiers_) {
+      const int* groups = tier.group_of_leaf.data();
+      const std::uint64_t uplinks = tier.uplinks;
+      std::uint32_t* first = &counts[crossing.link(tier.links, 0)];
+      for (const Passage& passage : passages) {
+        const Socket target = sockets[passage.to.station * nics + passage.to.nic];
+        const int from = groups[sockets[passage.from.station * nics + passage.from.nic].leaf];
+        const int to = groups[target.leaf];
+        if (from == to) continue;
+        const std::uint64_t uplink = uplink_on(hashed ? passage.hash : target.number, uplinks);
+        ++first[2 * (from * uplinks + uplink)];
+        ++first[2 * (to * uplinks + uplink) + 1];
       }
     }
   }
@@ -59,10 +69,6 @@ class FatTreeWiring : public Wiring {
     LinkBlock links;  // for each group and uplink: out, then in
     std::uint64_t uplinks = 1;
     std::vector<int> group_of_leaf;
-
-    std::uint64_t uplink_on(std::uint64_t path) const {
-      return (uplinks & (uplinks - 1)) == 0 ? path & (uplinks - 1) : path % uplinks;  // the mask is twice as fast
-    }
   };
   /// Where a NIC is plugged in.
   struct Socket {
@@ -151,8 +157,8 @@ class FatTreeWiring : public Wiring {
   template <typename Visit>
   void for_each_link(const Crossing& crossing, const Trip& trip, std::uint64_t path, Visit visit) const {
     const auto uplink = [&](const Tier& tier, int leaf) {
-      return crossing.link(
-          tier.links, static_cast<std::int64_t>(2 * (tier.group_of_leaf[leaf] * tier.uplinks + tier.uplink_on(path))));
+      return crossing.link(tier.links, static_cast<std::int64_t>(2 * (tier.group_of_leaf[leaf] * tier.uplinks +
+                                                                      uplink_on(path, tier.uplinks))));
     };
     for (int tier = 0; tier < trip.tiers && trip.source_leaf >= 0; ++tier)
       visit(uplink(tiers_[tier], trip.source_leaf));
