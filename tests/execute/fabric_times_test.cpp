@@ -150,5 +150,20 @@ TEST(FabricTimes, CountingTheTrunksOfAHashedAlltoallGivesTheExactTime) {
   }
 }
 
+TEST(FabricTimes, APartialNodeDoesNotUpsetTheSampleOfAnAlltoall) {
+  const Machine machine = load_machine("dgx-h100", {{"nodes", "9"}});
+  const auto seconds = [&](const char* method) {
+    return predict(machine, {.collective = Collective::alltoall,
+                             .sizes = {1 << 28},
+                             .grouping = {.ranks = 68},
+                             .method = method,
+                             .explain = false})
+        .runs.at(0)
+        .rows.at(0)
+        .seconds;
+  };
+  EXPECT_NEAR(seconds("folded") / seconds("exact"), 1, 0.01);
+}
+
 }  // namespace
 }  // namespace ringside

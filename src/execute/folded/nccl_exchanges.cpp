@@ -19,6 +19,24 @@ constexpr std::uint64_t folded_message_bytes = 1 << 30;
 constexpr int max_near_lanes = 8;
 constexpr int few_lanes = 64;
 
+/// Where nodes hold unequal numbers of a group's members, a lane loads the NICs of one node unevenly, and each lane
+/// another node's. Only many narrow strata even that out.
+std::vector<RoundSample> sample_lanes(const NcclCommunicator& communicator, int lanes) {
+  const auto gpus = static_cast<std::size_t>(
+      std::min<int>(communicator.machine.shape.ranks_per_node, communicator.layout().gpus_per_node()));
+  const auto has_whole_nodes = [&](const NcclNode& domain) { return domain.members.size() % gpus == 0; };
+  const std::vector<NcclNode>& domains = communicator.layout().nodes;
+  if (std::all_of(domains.begin(), domains.end(), has_whole_nodes)) return sample_rounds(lanes, max_near_lanes);
+  constexpr int min_strata = 128;
+  const int width = std::max(1, lanes / min_strata);
+  std::vector<RoundSample> samples;
+  for (int first = 0; first < lanes; first += width) {
+    const int rounds = std::min(width, lanes - first);
+    samples.push_back({first + rounds / 2, static_cast<double>(rounds)});
+  }
+  return samples;
+}
+
 /// All lanes or, where the machine is regular, a sample of them.
 std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, const CollectivePlan& plan) {
   const double messages = static_cast<double>(communicator.groups.size()) * plan.call.members * plan.lanes;
@@ -27,7 +45,7 @@ std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, c
   };
   const bool in_order = std::all_of(communicator.groups.begin(), communicator.groups.end(), is_in_order);
   if (in_order && loads_vary_smoothly(communicator.machine) && plan.lanes > few_lanes)
-    return sample_rounds(plan.lanes, max_near_lanes);
+    return sample_lanes(communicator, plan.lanes);
   constexpr double max_followed_messages = 1 << 24;
   if (messages > max_followed_messages) {
     throw InputError(
@@ -63,7 +81,7 @@ const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn) const {
       for (CollectivePlan& plan : plans) std::sort(plan.endpoints.begin(), plan.endpoints.end());
     }
     const std::vector<RoundSample> lanes =
-        exchange.trunks ? sample_rounds(all_lanes, max_near_lanes) : lanes_to_follow(communicator_, plans.front());
+        exchange.trunks ? sample_lanes(communicator_, all_lanes) : lanes_to_follow(communicator_, plans.front());
     const RoundTraffic traffic = [&](const auto& take) {
       for (const CollectivePlan& plan : plans) {
         for (const RoundSample& lane : lanes) take_lane(plan, lane, take);

@@ -67,9 +67,10 @@ class FatTreeSizer {
     const auto allowed =
         std::max<std::int64_t>(1, std::llround(radix_ * plan_.keys.value("downlink_share").value_or(1)));
     const std::int64_t needed = std::int64_t{plan_.stations} * node_ports_;
-    const bool needs_spines = plan_.level.kind == LevelKind::rail && plan_.nics > 1;
-    const std::int64_t ports =
-        needed <= allowed && !needs_spines ? allowed : std::min(allowed, ports_facing_down(radix_, uplinks_per_port_));
+    // A rail that stands alone has no use for uplinks while it fits in one switch.
+    if (plan_.level.kind == LevelKind::rail_only && needed <= radix_) return radix_;
+    const bool is_one_leaf = needed <= allowed && (!has_rails_ || plan_.nics == 1);
+    const std::int64_t ports = is_one_leaf ? allowed : std::min(allowed, ports_facing_down(radix_, uplinks_per_port_));
     return ports >= node_ports_ ? ports - ports % node_ports_ : ports;
   }
 
