@@ -11,6 +11,8 @@ REPLAY = "replay stencil/trace.txt --machine"
 STEP = "step step/config.json --machine dgx-h100 --sequence 4096 --global-batch 64"
 EXAMPLES = [
     "predict allreduce --machine dgx-h100 --nodes 2 --sizes 1K,1G --algorithm all",
+    "predict alltoall --machine cpu-cluster --ranks-per-node 1 --grid 2x2 --group row --sizes 1M --seeds 3 "
+    "--sweep routing=hashed,none", "machines dgx-h100 --nodes 64",
     "predict barrier --machine cpu-cluster --ranks-per-node 2 --sweep nodes=1,2",
     f"{REPLAY} stencil/fat-tree.xml", f"{REPLAY} cpu-cluster --sweep ranks-per-node=1,2",
     STEP, f"{STEP} --sweep nodes=1,2", "replay graphs/chakra --machine dgx-h100",

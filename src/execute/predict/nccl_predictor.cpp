@@ -63,6 +63,9 @@ class NcclPredictor final : public Predictor {
         planner_(communicator_, request_.collective, 0, request_.protocol),
         folder_(planner_) {
     folder_.on_progress = request_.on_progress;
+    // All sizes need the same count of the trunks, which can use all cores only before those go to the sizes.
+    if (request_.collective == Collective::alltoall && request_.algorithm.empty() && can_count_trunks(context.machine))
+      folder_.fold(planner_.plan("", context.members()), false);
   }
 
   std::vector<AlgorithmOption> algorithms() const override { return planner_.algorithms(); }
