@@ -84,10 +84,11 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {
     return std::find(names.begin(), names.end(), name) != names.end();
   };
-  const bool of_fabric = is_among({"oversubscription", "routing", "seed", "topology"}) ||
-                         (is_among({"radix", "downlink_share", "queue_pairs", "nodes_per_leaf", "leaves_per_pod",
-                                    "pod_oversubscription", "nodes_per_router", "routers_per_group"}) &&
-                          paths_ending_in(present, name).empty());
+  const bool of_fabric =
+      is_among({"oversubscription", "routing", "seed", "topology"}) ||
+      (is_among({"radix", "downlink_share", "queue_pairs", "nodes_per_leaf", "leaves_per_pod", "pod_oversubscription",
+                 "nodes_per_router", "routers_per_group", "trunk_bandwidth", "global_latency"}) &&
+       paths_ending_in(present, name).empty());
   if (of_fabric && !spec.level_names().empty()) return text("levels.{}.{}", spec.level_names().back(), name);
   if (found.size() == 1) return found[0];
   if (!found.empty()) throw InputError(text("{} is ambiguous; expected one of: {}", in_quotes(key), join(found, ", ")));

@@ -1,5 +1,6 @@
 #include "report/machine_report.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/text.h"
@@ -31,20 +32,21 @@ bool has_parts_to_buy(const Shape& shape, const Level& level) {
 
 constexpr int transceivers_per_cable = 2;
 
+std::vector<std::string> switch_tier_row(const SwitchTier& tier) {
+  const bool routers = tier.noun == "router";
+  std::string ports = tier.ports_down > 0 ? counted(tier.ports_down, "port") : "";
+  if (tier.ports_up > 0) ports += text(" down, {} {}", with_commas(tier.ports_up), routers ? "to other routers" : "up");
+  return {routers ? "routers" : tier.noun + (tier.count == 1 ? " switch" : " switches"), with_commas(tier.count),
+          ports};
+}
+
 void add_fabric_parts(Document& document, const Shape& shape) {
   for (const Level& level : shape.levels) {
     if (!has_parts_to_buy(shape, level)) continue;
     const Fabric& fabric = *level.fabric;
     Table table{{{"part"}, {"count", true}, {"each"}}};
-    for (const SwitchTier& tier : fabric.switches) {
-      const std::string ports = text("{} ports down, {} {}", with_commas(tier.ports_down), with_commas(tier.ports_up),
-                                     tier.noun == "router" ? "to other routers" : "up");
-      table.rows.push_back({tier.noun == "router" ? "routers" : tier.noun + (tier.count == 1 ? " switch" : " switches"),
-                            with_commas(tier.count),
-                            tier.ports_up > 0     ? ports
-                            : tier.ports_down > 0 ? counted(tier.ports_down, "port")
-                                                  : ""});
-    }
+    table.rows.resize(fabric.switches.size());
+    std::transform(fabric.switches.begin(), fabric.switches.end(), table.rows.begin(), switch_tier_row);
     if (fabric.port_cables > 0)
       table.rows.push_back(
           {level.nics > 0 ? "cables from NICs" : "cables from members", with_commas(fabric.port_cables), ""});

@@ -209,6 +209,7 @@ void add_sweep_tables(Document& document, const std::vector<PredictedVariant>& v
     const std::vector<Run>& runs = variant.prediction.runs;
     if (runs.empty()) continue;
     std::vector<std::string> values;
+    values.reserve(ceilings.columns.size());
     for (std::size_t at = 0; at < swept; ++at) values.push_back(variant.labels.at(keys[at].title));
     const int members = *runs.front().ranks;
     values.push_back(members == variant.job_ranks ? with_commas(members)
