@@ -6,4 +6,4 @@ host: {model: A100-80GB}
 nic: connectx-6
 pcie: {cpu: amd, tree: 2*cpu(2*switch(2*gpu 2*nic))}
 levels:
-  fabric: {nodes_per_leaf: 20}
+  fabric: {radix: {value: 40, source: the ports of a Quantum switch}}

@@ -16,18 +16,36 @@ namespace {
 
 // Any size will do that is too large for the NICs' message rate to matter.
 constexpr std::uint64_t folded_message_bytes = 1 << 30;
+constexpr int max_near_lanes = 8;
+constexpr int few_lanes = 64;
+
+/// Where nodes hold unequal numbers of a group's members, a lane loads the NICs of one node unevenly, and each lane
+/// another node's. Only many narrow strata even that out.
+std::vector<RoundSample> sample_lanes(const NcclCommunicator& communicator, int lanes) {
+  const auto gpus = static_cast<std::size_t>(
+      std::min<int>(communicator.machine.shape.ranks_per_node, communicator.layout().gpus_per_node()));
+  const auto has_whole_nodes = [&](const NcclNode& domain) { return domain.members.size() % gpus == 0; };
+  const std::vector<NcclNode>& domains = communicator.layout().nodes;
+  if (std::all_of(domains.begin(), domains.end(), has_whole_nodes)) return sample_rounds(lanes, max_near_lanes);
+  constexpr int min_strata = 128;
+  const int width = std::max(1, lanes / min_strata);
+  std::vector<RoundSample> samples;
+  for (int first = 0; first < lanes; first += width) {
+    const int rounds = std::min(width, lanes - first);
+    samples.push_back({first + rounds / 2, static_cast<double>(rounds)});
+  }
+  return samples;
+}
 
 /// All lanes or, where the machine is regular, a sample of them.
 std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, const CollectivePlan& plan) {
-  constexpr int max_near_lanes = 8;
-  constexpr int few_lanes = 64;
   const double messages = static_cast<double>(communicator.groups.size()) * plan.call.members * plan.lanes;
   const auto is_in_order = [](const std::vector<EndpointId>& hosts) {
     return std::is_sorted(hosts.begin(), hosts.end());
   };
   const bool in_order = std::all_of(communicator.groups.begin(), communicator.groups.end(), is_in_order);
   if (in_order && loads_vary_smoothly(communicator.machine) && plan.lanes > few_lanes)
-    return sample_rounds(plan.lanes, max_near_lanes);
+    return sample_lanes(communicator, plan.lanes);
   constexpr double max_followed_messages = 1 << 24;
   if (messages > max_followed_messages) {
     throw InputError(
@@ -52,31 +70,49 @@ void take_lane(const CollectivePlan& plan, const RoundSample& lane,
 
 }  // namespace
 
-const FoldedFlows& NcclFolder::exchange_for(bool pxn) const {
+const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn) const {
   Exchange& exchange = exchanges_[pxn ? 1 : 0];
   std::call_once(exchange.once, [&] {
-    const std::vector<CollectivePlan> plans = planner_.exchanges(folded_message_bytes);
-    const std::vector<RoundSample> lanes = lanes_to_follow(communicator_, plans.front());
+    std::vector<CollectivePlan> plans = planner_.exchanges(folded_message_bytes);
+    const int all_lanes = plans.front().lanes;
+    if (all_lanes > few_lanes && can_count_trunks(communicator_.machine)) {
+      exchange.trunks = count_alltoall_trunks(communicator_, pxn, on_progress);
+      // The other links carry the same whatever the order of the ranks, and a sample needs them in order.
+      for (CollectivePlan& plan : plans) std::sort(plan.endpoints.begin(), plan.endpoints.end());
+    }
+    const std::vector<RoundSample> lanes =
+        exchange.trunks ? sample_lanes(communicator_, all_lanes) : lanes_to_follow(communicator_, plans.front());
     const RoundTraffic traffic = [&](const auto& take) {
       for (const CollectivePlan& plan : plans) {
         for (const RoundSample& lane : lanes) take_lane(plan, lane, take);
       }
     };
     ExchangeCostModel costs(communicator_, pxn);
-    exchange.folded.emplace(communicator_.machine, costs, traffic);
+    CostsWithoutTrunks short_costs(communicator_, costs);
+    exchange.folded.emplace(communicator_.machine, exchange.trunks ? static_cast<CostModel&>(short_costs) : costs,
+                            traffic);
   });
-  return *exchange.folded;
+  return exchange;
 }
 
 FoldedCall NcclFolder::fold_exchange(const NcclCall& call, bool with_links) const {
   using Kind = Bottleneck::Kind;
   const CollectivePlan& plan = call.plans.front();
   const double bytes = plan.call.bytes();
-  const FoldedFlows& flows = exchange_for(call.pxn);
+  const Exchange& exchange = exchange_for(call.pxn);
+  const FoldedFlows& flows = *exchange.folded;
   ExchangeCostModel costs(communicator_, call.pxn);
-  const FoldedFlows::Timing timing = flows.time(costs, bytes / folded_message_bytes);
+  CostsWithoutTrunks short_costs(communicator_, costs);
+  CostModel& folded_costs = exchange.trunks ? static_cast<CostModel&>(short_costs) : costs;
+  FoldedFlows::Timing timing = flows.time(folded_costs, bytes / folded_message_bytes);
   Flow last;
-  costs.describe(timing.last.message, last);
+  folded_costs.describe(timing.last.message, last);
+  // A fabric that just keeps up with the NICs is not to blame.
+  if (exchange.trunks && exchange.trunks->seconds_per_byte * bytes > timing.busiest_seconds * (1 + 1e-6)) {
+    timing.busiest = exchange.trunks->busiest;
+    timing.busiest_seconds = exchange.trunks->seconds_per_byte * bytes;
+    timing.last_seconds = std::max(timing.last_seconds, timing.busiest_seconds + last.latency_seconds);
+  }
   const double channel_seconds = last.bytes / last.max_bytes_per_second;
   // On a merged link a late flow may use the links of those that have ended, which it can't reach.
   constexpr double solver_precision = 1.005;
@@ -98,7 +134,7 @@ FoldedCall NcclFolder::fold_exchange(const NcclCall& call, bool with_links) cons
   }
   if (!with_links) return folded;
 
-  std::vector<Hop> hops;
+  std::vector<Hop> hops = exchange.trunks ? exchange.trunks->hops : std::vector<Hop>();
   for (const FoldedFlows::Load& load : flows.loads()) {
     hops.push_back({load.link, load.bytes / folded_message_bytes * costs.gap_factor(load.link, bytes)});
   }
