@@ -123,6 +123,8 @@ struct PredictOptions {
   std::string group = "world";
   std::string placement;
   std::string method;
+  std::string schedule;       // a schedule file, to check and time in place of an algorithm
+  std::string save_schedule;  // a file to write the synthesised schedule of the largest size to
 };
 
 /// One run, or one for each algorithm if that is "all".

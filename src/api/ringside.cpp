@@ -149,6 +149,8 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
                                               .protocol = options.protocol,
                                               .channels = options.channels,
                                               .method = options.method}};
+    if (!options.schedule.empty()) request.schedule = options.schedule;
+    if (!options.save_schedule.empty()) request.save_schedule = options.save_schedule;
     for (const std::uint64_t size : total_bytes) request.call.sizes.push_back(parse_size(std::to_string(size)));
     return public_runs(commands::predict(request, own(context)).front().prediction.runs);
   });

@@ -28,6 +28,9 @@ int predict(Invocation& use) {
              parse_sizes);
   use.option("--algorithm", "NAME", call.algorithm,
              "An algorithm, or 'all' to rank them; by default the library's choice");
+  use.option("--schedule", "FILE", request.schedule, "Check the schedule in this file on symbolic data, and time it");
+  use.option("--save-schedule", "FILE", request.save_schedule,
+             "Synthesise a schedule for the machine's graph, time it, and write that of the largest size");
   use.option("--protocol", "NAME", call.protocol, "NCCL's protocol: LL, LL128 or Simple");
   use.option("--channels", "N", call.channels, "The number of NCCL channels", commands::parse_channels);
   use.option("--grid", "AxB", call.grouping.grid, "Arrange the ranks in a grid, the last dimension varying fastest");

@@ -15,7 +15,8 @@ namespace {
 using FilePath = std::filesystem::path;
 
 bool names_output(const GivenWord& given) {
-  return given.option == "--output" || given.option == "--save" || given.option == "--timeline";
+  return given.option == "--output" || given.option == "--save" || given.option == "--timeline" ||
+         given.option == "--save-schedule";
 }
 
 /// Whether the folder holds the file, or a link to it.

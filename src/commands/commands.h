@@ -21,6 +21,8 @@ struct PredictRequest {
   MachineRequest machine;
   std::vector<Sweep> sweeps;
   ringside::PredictRequest call;  // without sizes, the usual ones for the machine
+  std::optional<InputFile> schedule;
+  std::optional<std::string> save_schedule;  // a file to write the synthesised one to
 };
 /// One for each point of the sweeps.
 std::vector<PredictedVariant> predict(const PredictRequest& request, const Context& context = {});

@@ -58,6 +58,10 @@ std::optional<MachineSpec> load_spec(const MachineRequest& request) {
   return spec;
 }
 
+void warn_of_idle_options(const Machine& machine, const Context& context) {
+  for (const std::string& option : machine.idle_options) context.warn(option);
+}
+
 std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::vector<Sweep>& sweeps,
                                      const std::vector<std::string>& own_keys) {
   constexpr std::size_t max_points = 10000;
@@ -86,6 +90,7 @@ std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::v
   }
   if (points[0].machine.file.name.empty())
     throw InputError("--machine is required; 'ringside machines' lists the built-in ones");
+  points[0].is_first = true;
   return points;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "commands/context.h"
 #include "formats/input/input_file.h"
 #include "report/machine_report.h"
 
@@ -26,6 +27,7 @@ struct Sweep {
 struct SweepPoint {
   MachineRequest machine;
   std::map<std::string, std::string> labels;  // the swept values, by their keys as given
+  bool is_first = false;                      // warnings that all points share come from this one
 };
 
 /// So that `ranks-per-node` may be spelt like the option.
@@ -43,6 +45,8 @@ std::shared_ptr<const DescribedMachine> load(const MachineRequest& request);
 std::shared_ptr<const DescribedMachine> load_for_ranks(const MachineRequest& request, int ranks);
 /// For commands that size the machine to each run themselves. Nothing if the request names no machine.
 std::optional<MachineSpec> load_spec(const MachineRequest& request);
+
+void warn_of_idle_options(const Machine& machine, const Context& context);
 
 /// Every combination of the swept values, the last sweep varying fastest. `own_keys` only become labels.
 std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::vector<Sweep>& sweeps,

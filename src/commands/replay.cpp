@@ -79,7 +79,7 @@ struct ReplayInput {
 
 /// Only a graph is drawn into `chart`. Without a sweep the graph is used up, as a copy would cost time and memory.
 ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, ReplayInput& input, ReplayOptions options,
-                          Gantt* chart) {
+                          Gantt* chart, const Context& context) {
   auto& [graph, job, applications] = input;
   MachineRequest& machine = point.machine;
   // SimGrid's options go in as overrides, which only a SimGrid platform understands.
@@ -94,6 +94,8 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
   const bool by_name =
       loaded->spec.settings.empty() && !overrides_key(machine, "nodes") && !overrides_key(machine, "ranks_per_node");
   options.hosts = replay_hosts(loaded->machine, request.hostfile.value_or(""), by_name, ranks);
+  if ((graph || job) && loaded->machine.messaging.skips_computing)
+    throw InputError("smpi/simulate-computation can be turned off only for MPI's traces");
   std::vector<EndpointId> hosts;
   for (int rank = 0; (graph || job) && rank < ranks; ++rank)
     hosts.push_back(options.hosts[rank % options.hosts.size()]);
@@ -103,6 +105,8 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
                         : job ? replay_job(*job, loaded->machine, hosts, settings)
                               : ringside::replay(loaded->machine, applications, options);
   result.labels = point.labels;
+  result.findings.insert(result.findings.end(), loaded->machine.notices.begin(), loaded->machine.notices.end());
+  if (point.is_first) warn_of_idle_options(loaded->machine, context);
   options.on_progress(1);
   return result;
 }
@@ -129,7 +133,7 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
   parallel_for(points.size(), [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);
-    results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr);
+    results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr, context);
   });
   const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };
   if (results.size() > 1 && std::none_of(results.begin(), results.end(), differs))

@@ -191,6 +191,8 @@
   ROW(never_received, note)             \
   ROW(message_truncated, note)          \
   ROW(nccl_left_out, note)              \
+  ROW(own_algorithms, note)             \
+  ROW(gateway_unrouted, note)           \
   ROW(trace_warning, note)              \
   ROW(unrecorded_calls, note)           \
   ROW(several_threads, note)

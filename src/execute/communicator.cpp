@@ -1,8 +1,8 @@
 // Which plan a call gets:
 //
-//   On a SimGrid platform   SimGrid's algorithm, as its options choose it.
-//   Under NCCL              NCCL's plan. A barrier is a small allreduce, as in PyTorch.
-//   Under MPI               The fastest algorithm in the machine's library.
+//   On a SimGrid platform   SimGrid's algorithm, as its options choose it. Under a selector such as mpich, as under
+//   MPI. Under NCCL              NCCL's plan. A barrier is a small allreduce, as in PyTorch. Under MPI The fastest
+//   algorithm in the machine's library.
 //
 // Scans, and calls whose blocks differ in size, are direct sends in all three, by SimGrid's patterns. An algorithm that
 // the user names comes before all of this.
@@ -23,6 +23,7 @@
 #include "libraries/mpi/placed_group.h"
 #include "libraries/nccl/exchange_costs.h"
 #include "schedules/simgrid_algorithms.h"
+#include "schedules/simgrid_stand_ins.h"
 
 namespace ringside {
 namespace {
@@ -79,16 +80,22 @@ Libraries::Libraries(const Machine& hardware, LibrarySettings chosen)
     : machine(hardware),
       settings(std::move(chosen)),
       mpi_costs(std::make_shared<FlowCache>(std::make_unique<MpiCostModel>(machine))) {
-  // A platform names SimGrid's algorithms, and a machine file ours.
-  std::map<Collective, std::string> of_simgrid = machine.messaging.algorithms;
-  if (!machine.from_simgrid) settings.algorithms.merge(std::exchange(of_simgrid, {}));
+  // A machine file names our algorithms. A platform names SimGrid's, and ours stand in for those that aren't
+  // reproduced.
+  std::map<Collective, std::string> of_simgrid;
+  for (const auto& [collective, name] : machine.messaging.algorithms) {
+    if (!machine.from_simgrid) {
+      settings.algorithms.emplace(collective, name);
+    } else if (simgrid_schedule(collective, machine.messaging.algorithms)) {
+      of_simgrid.emplace(collective, name);
+    } else if (const std::vector<std::string> ours = simgrid_stand_ins(collective, name); ours.size() == 1) {
+      settings.algorithms.emplace(collective, ours.front());
+    } else {
+      has_selector.at(static_cast<std::size_t>(collective)) = true;
+    }
+  }
   for (int kind = 0; kind < collective_count; ++kind) {
     simgrid_schedules.at(kind) = simgrid_schedule(static_cast<Collective>(kind), of_simgrid);
-  }
-  for (const auto& [collective, name] : of_simgrid) {
-    if (simgrid_schedules.at(static_cast<std::size_t>(collective))) continue;
-    throw InputError(text("the {} algorithm {} is not supported; {}", name_of(collective), in_quotes(name),
-                          suggestion(name, simgrid_algorithm_names(collective))));
   }
   for (const auto& [collective, name] : settings.algorithms) {
     if (!machine.nccl || !is_nccl_algorithm(collective, name)) algorithm_for(collective, name);
@@ -131,7 +138,9 @@ const Communicator::SharedPlan& Communicator::plan(Call& call, std::optional<dou
   const std::string& name = named == libraries_.settings.algorithms.end() ? unnamed : named->second;
   const bool runs_nccl =
       send_costs_ != libraries_.mpi_costs && (name.empty() || is_nccl_algorithm(call.collective, name));
-  if ((call.members == 1 && !runs_nccl) || (name.empty() && libraries_.machine.from_simgrid) ||
+  const bool runs_simgrids =
+      libraries_.machine.from_simgrid && !libraries_.has_selector[static_cast<std::size_t>(call.collective)];
+  if ((call.members == 1 && !runs_nccl) || (name.empty() && runs_simgrids) ||
       ((name.empty() || runs_nccl) && is_sent_directly(call))) {
     return direct_plan(call.collective);
   }

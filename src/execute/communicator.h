@@ -41,6 +41,7 @@ struct Libraries {
   LibrarySettings settings;
   std::shared_ptr<CostModel> mpi_costs;
   std::array<Schedule, collective_count> simgrid_schedules;
+  std::array<bool, collective_count> has_selector{};  // on a SimGrid platform: the machine's library chooses
   bool ran_mpi_on_gpus = false;
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/finding.h"
 #include "hardware/messaging.h"
 #include "hardware/nccl.h"
 #include "hardware/node/graph.h"
@@ -83,6 +84,8 @@ struct Machine {
   std::shared_ptr<const Topology> topology;
   Messaging messaging;
   bool from_simgrid = false;
+  Findings notices;                       // what the user should know about how a platform was taken
+  std::vector<std::string> idle_options;  // SimGrid's options that were given and change nothing, each with the reason
 
   std::optional<NcclLibrary> nccl;  // on a GPU machine
   std::optional<NodeGraph> node;    // likewise, unless its nodes are very large

@@ -52,6 +52,7 @@ struct Messaging {
   double test_seconds = 0;           // smpi/test
   double probe_seconds = 0;          // smpi/iprobe
   bool barrier_at_end = false;       // smpi/finalization-barrier
+  bool skips_computing = false;      // smpi/simulate-computation, when off: a trace's compute lines take no time
 
   double event_window_seconds = 0;  // surf/precision: events closer than this happen together
 

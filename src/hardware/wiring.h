@@ -24,6 +24,12 @@ struct LinkBlock {
   LinkId per_unit = 0;
 };
 
+/// A link as seen from the member or switch that sends on it. Switches are numbered after the members.
+struct GraphEdge {
+  int to = 0;
+  LinkId link = 0;
+};
+
 /// A message, or a share of one, on its way through one unit of a level.
 struct Crossing {
   const Machine& machine;
@@ -63,6 +69,8 @@ class Wiring {
   virtual void route(const Crossing& crossing, Port from, Port to) const = 0;
   /// Between a port and the top of the level's switches, where the level above attaches.
   virtual void climb(const Crossing& /*crossing*/, Port /*port*/, bool /*upwards*/) const {}
+  /// Appends the links that leave a vertex, dead ones too. Only where stations are linked directly.
+  virtual void edges_of(const Crossing& /*crossing*/, int /*vertex*/, std::vector<GraphEdge>& /*edges*/) const {}
 
   double top_latency_seconds = 0;  // from a port's first switch to the top one
 

@@ -58,7 +58,7 @@ foreach(name IN LISTS RINGSIDE_MPIS)
 
   file(GLOB sources CONFIGURE_DEPENDS record/*.cpp)
   add_library(ringside-record-${name} MODULE ${sources})
-  target_link_libraries(ringside-record-${name} PRIVATE mpi_${name})
+  target_link_libraries(ringside-record-${name} PRIVATE mpi_${name} Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(ringside-record-${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ringside-record-${name} DESTINATION lib/ringside)

@@ -14,6 +14,16 @@ std::vector<Run> runs_of_variants(const std::vector<PredictedVariant>& variants)
   return runs;
 }
 
+Json graph_bound_json(const std::optional<GraphBound>& bound, const Json& rows) {
+  if (!bound) return nullptr;
+  Json ratios = Json::array();
+  for (const Json& row : rows) {
+    const double seconds = bound->seconds_per_byte * row.at("total_bytes").get<double>();
+    ratios.push_back(seconds > 0 ? Json(row.at("seconds").get<double>() / seconds) : Json(nullptr));
+  }
+  return {{"seconds_per_byte", bound->seconds_per_byte}, {"arithmetic", bound->arithmetic}, {"ratios", ratios}};
+}
+
 std::string predictions_json(const std::vector<PredictedVariant>& variants) {
   Json runs = Json::array();
   Json unavailable = Json::array();
@@ -25,6 +35,7 @@ std::string predictions_json(const std::vector<PredictedVariant>& variants) {
                                       {"boundary", ceiling->boundary},
                                       {"arithmetic", ceiling->arithmetic}}
                                : Json(nullptr);
+      run["graph_bound"] = graph_bound_json(variant.prediction.graph_bound, run["rows"]);
       run["notes"] = variant.prediction.notes;
       runs.push_back(std::move(run));
     }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "schedules/phases.h"
+#include "schedules/synthesis/synthesiser.h"
 
 namespace ringside {
 namespace {
@@ -74,6 +75,8 @@ constexpr auto catalogue_rows() {
       {"centre-root", "center-root intercube_allreduce intercube", set_of(allreduce, barrier), centre_root_rounds,
        by_dimension, needs_grid},
       {"corner-root", "", set_of(allreduce, barrier), corner_root_rounds, by_dimension, needs_grid},
+      {synthesised_name, "synthesized synthesis", of_parts, synthesised_rounds, by_dimension, why_no_synthesis,
+       synthesised_lanes},
   });
 }
 

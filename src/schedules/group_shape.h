@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace ringside {
+
+class Synthesiser;
 
 /// One direction in which a group extends over the machine.
 struct Dimension {
@@ -29,6 +32,9 @@ struct GroupShape {
   /// Consecutive positions that share one connection to a reducing switch, which is peer number `members`.
   int per_switch_port = 1;
   std::string why_no_switch = "the machine has no reducing switch or tree network";  // empty if there is one
+
+  /// Makes schedules for the graph of links between the positions. Null if the group spans no such graph.
+  std::shared_ptr<const Synthesiser> synthesiser;
 
   /// What a message could have carried during its latency. Pipelines choose their segments by it.
   double latency_bytes = 16384;

@@ -59,14 +59,6 @@ const SimgridAlgorithm* find_simgrid_algorithm(Collective collective, const std:
 
 }  // namespace
 
-std::vector<std::string> simgrid_algorithm_names(Collective collective) {
-  std::vector<std::string> names;
-  for (const SimgridAlgorithm& algorithm : simgrid_algorithms) {
-    if (algorithm.collective == collective) names.emplace_back(algorithm.name);
-  }
-  return names;
-}
-
 Schedule simgrid_schedule(Collective collective, const std::map<Collective, std::string>& chosen) {
   const SimgridAlgorithm* algorithm = find_simgrid_algorithm(collective, chosen);
   if (algorithm == nullptr) return {};

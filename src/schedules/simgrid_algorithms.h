@@ -2,14 +2,10 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "schedules/schedule.h"
 
 namespace ringside {
-
-/// The names that SimGrid's `smpi/COLLECTIVE` option may take here, "default" first.
-std::vector<std::string> simgrid_algorithm_names(Collective collective);
 
 /// SimGrid's algorithm for a collective: the one named in `chosen`, or else its default. The result is empty if
 /// SimGrid has none of that name.

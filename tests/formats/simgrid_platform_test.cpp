@@ -114,7 +114,7 @@ TEST_F(SimgridPlatform, UnitsAndOptions) {
 
   EXPECT_THAT(error(zone, {"smpi/tset:1"}), HasSubstr("did you mean 'smpi/test'?"));
   EXPECT_THAT(error(zone, {"network/model:IB"}), HasSubstr("'IB' is not supported"));
-  EXPECT_THAT(error(zone, {"smpi/coll-selector:mpich"}), HasSubstr("smpi/coll-selector: 'mpich' is not supported"));
+  EXPECT_THAT(error(zone, {"smpi/coll-selector:cray"}), HasSubstr("smpi/coll-selector: 'cray' is no selector"));
   EXPECT_THAT(error(zone, {"smpi/bw-factor:0:0"}), HasSubstr("above 0"));
 }
 

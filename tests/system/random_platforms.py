@@ -188,7 +188,8 @@ def random_options(rng, ranks):
         "smpi/bcast": ["binomial_tree", "flattree"],
     }
     options = {key: value for key, value in rare.items() if rng.random() < 0.15}
-    if model == "SMPI":  # SimGrid 3.32 ignores these under it, while Ringside applies them as 3.34 and later do
-        options = {key: value for key, value in options.items() if not re.match(r"network/\w+-factor", key)}
+    # SimGrid 3.32 heeds one pair of names under each model, while Ringside applies both, as 3.34 and later do.
+    unheeded = "network" if model == "SMPI" else "smpi"
+    options = {key: value for key, value in options.items() if not re.match(rf"{unheeded}/\w+-factor", key)}
     options |= {key: rng.choice(names) for key, names in algorithms.items() if rng.random() < 0.5}
     return [f"network/model:{model}"] + [f"{key}:{value}" for key, value in options.items()]

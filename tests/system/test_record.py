@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import BIN, RINGSIDE, require, ringside_json, run
+from commands import BIN, PROJECT, RINGSIDE, require, ringside_json, run
 from random_platforms import random_platform
 from schema import validated
 from test_against_simgrid import simgrid_seconds, write_case
@@ -171,3 +171,35 @@ def test_hpcc(openmpi4, ranks, tmp_path):
 
 def test_work_between_polls_is_computing(mpich, compiled, tmp_path):
     assert summary(mpich, tmp_path, 1, compiled(mpich, "patterns"), "polls")["compute_seconds"] > 0.04
+
+
+def test_work_among_long_runs_of_polls_is_computing(mpich, compiled, tmp_path):
+    result = summary(mpich, tmp_path, 1, compiled(mpich, "patterns"), "spins")
+    assert (result["failed_polls"], result["compute_seconds"]) == (303000, pytest.approx(0.2, rel=0.1))
+
+
+def test_waiting_is_no_computing(mpi, patterns, tmp_path):
+    record(mpi, tmp_path, 2, patterns, "waits")
+    assert replay(tmp_path)["ranks"][1]["compute_seconds"] < 0.01
+
+
+@pytest.mark.parametrize("library, bindings, mixed", [
+    *((library, bindings, False) for library in ("openmpi4", "mpich")
+      for bindings in ("MPIF_H", "USE_MPI", "USE_MPI_F08")),
+    ("openmpi4", "USE_MPI", True), ("openmpi5", "MPIF_H", True), ("mpich", "USE_MPI_F08", True)])
+def test_fortran(library, bindings, mixed, request, tmp_path):
+    mpi = request.getfixturevalue(library)
+    require(f"mpif90.{mpi.family}", "gfortran")
+    programs = PROJECT / "tests/system/programs"
+    if mixed:
+        run([f"mpicc.{mpi.family}", "-c", programs / "mixed.c"], cwd=tmp_path)
+    run([f"mpif90.{mpi.family}", "-O1", "-w", "-fallow-argument-mismatch", f"-D{bindings}", programs / "stencil.F90",
+         *(["-DMIXED", "mixed.o"] if mixed else []), "-o", "stencil", f"-Wl,-rpath,{mpi.mpirun.parents[1]}/lib"],
+        cwd=tmp_path)
+    printed = record(mpi, tmp_path, 2, "./stencil", 3).stdout
+    step = ["irecv 1 1 800 6", "isend 1 1 800 6", "waitall", "irecv 1 2 800 6", "isend 1 2 800 6", "waitall",
+            "allreduce 1 0 0"] + ["bcast 4 0 6"] * mixed
+    assert [line.split(" comm=")[0] for line in actions(tmp_path, 0) if not line.startswith("comm ")] == 3 * step
+    # Rank 0 has half the work of rank 1, and polls for the rest of the time.
+    work = [float(seconds) for _, seconds in sorted(re.findall(r"rank (\d) work +(\S+)", printed))]
+    assert [rank["compute_seconds"] for rank in replay(tmp_path)["ranks"]] == pytest.approx(work, rel=0.1, abs=0.002)

@@ -5,7 +5,9 @@
 
 #include "core/parallel.h"
 #include "core/text.h"
+#include "execute/predict/graph_bound.h"
 #include "execute/predict/predictor.h"
+#include "execute/predict/schedule_predictor.h"
 #include "libraries/nccl/planner.h"
 #include "schedules/catalogue.h"
 #include "workload/groups.h"
@@ -105,7 +107,9 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
   }
   const Groups groups = make_groups(machine, request.grouping);
   const PredictContext context{machine, request, groups};
-  const std::unique_ptr<Predictor> predictor = predictor_for(context);
+  std::unique_ptr<Predictor> predictor =
+      request.schedule && request.algorithm.empty() ? mpi_predictor(context) : predictor_for(context);
+  if (request.schedule) predictor = with_schedule(std::move(predictor), context);
 
   Prediction prediction;
   if (equal_ignoring_case(request.algorithm, "all")) {
@@ -128,6 +132,7 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
   prediction.notes = predictor->notes(prediction);
   if (prediction.ceiling && !machine.healthy())
     prediction.notes.insert(prediction.notes.begin(), "The ceiling is that of the machine without its faults.");
+  add_graph_bound(machine, request.collective, groups, prediction);
   note_flat_grids(machine.shape, prediction.notes);
   return prediction;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 
 namespace ringside {
 
+struct ListedSchedule;
+
 struct PredictRequest {
   Collective collective = Collective::allreduce;
   std::vector<std::uint64_t> sizes;  // total bytes, as nccl-tests means them
@@ -21,7 +24,8 @@ struct PredictRequest {
   int channels = 0;       // GPU machines only; 0 for the library's choice
   std::string method;     // "exact", "folded" or "rough"; empty for whichever suits the size of the job
   bool explain = true;    // false leaves out bottlenecks, ceilings and notes, which saves time
-  std::function<void(double)> on_progress;  // takes the share that is done, from any thread
+  std::function<void(double)> on_progress;         // takes the share that is done, from any thread
+  std::shared_ptr<const ListedSchedule> schedule;  // timed in place of the library's choice, or ranked among "all"
 };
 
 /// The speed that no algorithm can beat, set by the bytes that must cross the tightest boundary in the machine.
@@ -30,6 +34,12 @@ struct Ceiling {
   double busbw_gbs = 0;
   std::string boundary;    // such as "node"
   std::string arithmetic;  // whole sentences
+};
+
+/// As the ceiling, but from the live links of a machine that is a graph, as fast as they really are.
+struct GraphBound {
+  double seconds_per_byte = 0;  // per total byte
+  std::string arithmetic;       // whole sentences
 };
 
 struct Unavailable {
@@ -41,9 +51,10 @@ struct Prediction {
   /// One run; for "all", one for each algorithm under the label "algorithm", fastest first at the largest size.
   std::vector<Run> runs;
   std::optional<Ceiling> ceiling;
-  std::vector<Unavailable> unavailable;  // for "all"
-  std::vector<Row> default_rows;         // for "all": what the library would do by itself
-  std::vector<std::string> notes;        // paragraphs that explain the figures
+  std::optional<GraphBound> graph_bound;  // on a list of links, and where a schedule is synthesised or from a file
+  std::vector<Unavailable> unavailable;   // for "all"
+  std::vector<Row> default_rows;          // for "all": what the library would do by itself
+  std::vector<std::string> notes;         // paragraphs that explain the figures
 };
 
 /// Simulates the collective on all the machine's ranks, with all groups at once. The sizes share all cores.

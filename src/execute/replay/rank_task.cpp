@@ -100,7 +100,7 @@ void RankTask::begin_action() {
       init_seconds = simulation_.now();
       return;
     case Verb::compute:
-      return compute(action_.amount);
+      return simulation_.machine().messaging.skips_computing ? void() : compute(action_.amount);
     case Verb::sleep:
       return simulation_.sleep(*this, action_.amount);
     case Verb::sendrecv:

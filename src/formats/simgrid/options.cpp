@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "core/code.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/simgrid/quantities.h"
+#include "schedules/simgrid_algorithms.h"
+#include "schedules/simgrid_stand_ins.h"
 
 namespace ringside::simgrid {
 namespace {
@@ -33,19 +36,21 @@ constexpr auto fixed_options = std::to_array<std::pair<std::string_view, std::st
     {"cpu/model", "Cas01"},
     {"cpu/solver", "maxmin"},
     {"host/model", "default compound"},
+    {"host/solver", "maxmin"},
     {"maxmin/concurrency-limit", "-1"},
     {"network/solver", "maxmin"},
     {"plugin", ""},
-    {"smpi/coll-selector", "default"},
+    {"smpi/barrier-collectives", "no off false 0"},
     {"smpi/comp-adjustment-file", ""},
     {"smpi/grow-injected-times", "yes on true 1"},
     {"smpi/init", "0"},
     {"smpi/iprobe-cpu-usage", "1 1.0"},
-    {"smpi/simulate-computation", "yes on true 1"},
 });
 
 /// The names from SimGrid 3.34 and 4.1 on, with those of 3.32.
 constexpr auto renamed_options = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"network/bandwidth-factor", "smpi/bw-factor"},
+    {"network/latency-factor", "smpi/lat-factor"},
     {"precision/timing", "surf/precision"},
     {"precision/work-amount", "maxmin/precision"},
     {"smpi/barrier-finalization", "smpi/finalization-barrier"},
@@ -123,21 +128,22 @@ constexpr auto messaging_options = std::to_array<MessagingOption>({
     {"network/crosstraffic", [](auto& m, auto value) { m.reverse_share = option_switch(value) ? 0.05 : 0; }},
     {"network/tcp-gamma", [](auto& m, auto value) { m.window_bytes = option_number(value); }},
     {"smpi/async-small-thresh", [](auto& m, auto value) { m.eager_below_bytes = option_number(value); }},
-    {"smpi/bw-factor", [](auto& m, auto value) { m.bandwidth_factor = option_bandwidth_factors(value); }},
     {"smpi/finalization-barrier", [](auto& m, auto value) { m.barrier_at_end = option_switch(value); }},
     {"smpi/iprobe", [](auto& m, auto value) { m.probe_seconds = option_number(value); }},
-    {"smpi/lat-factor", [](auto& m, auto value) { m.latency_factor = option_factors(value); }},
     {"smpi/ois", [](auto& m, auto value) { m.isend_overhead_seconds = option_overheads(value); }},
     {"smpi/or", [](auto& m, auto value) { m.receive_overhead_seconds = option_overheads(value); }},
     {"smpi/os", [](auto& m, auto value) { m.send_overhead_seconds = option_overheads(value); }},
     {"smpi/send-is-detached-thresh", [](auto& m, auto value) { m.detached_below_bytes = option_number(value); }},
+    {"smpi/simulate-computation", [](auto& m, auto value) { m.skips_computing = !option_switch(value); }},
     {"smpi/test", [](auto& m, auto value) { m.test_seconds = option_number(value); }},
     {"surf/precision", [](auto& m, auto value) { m.event_window_seconds = option_number(value); }},
 });
 
 std::vector<std::string> option_keys() {
-  std::vector<std::string> keys = {"network/model",    "network/latency-factor", "network/bandwidth-factor",
-                                   "network/weight-S", "network/loopback-bw",    "network/loopback-lat"};
+  std::vector<std::string> keys = {"network/model",       "smpi/lat-factor",  "smpi/bw-factor",
+                                   "smpi/coll-selector",  "network/weight-S", "network/loopback-bw",
+                                   "network/loopback-lat"};
+  for (const auto& names : renamed_options) keys.emplace_back(names.first);
   for (const MessagingOption& option : messaging_options) keys.emplace_back(option.key);
   for (const std::string_view words : {algorithm_options, idle_options}) {
     for (const std::string_view key : split_blanks(words)) keys.emplace_back(key);
@@ -145,22 +151,37 @@ std::vector<std::string> option_keys() {
   return keys;
 }
 
-bool option_changes_nothing(const std::string& key, std::string_view value) {
+bool is_default_of_fixed(const std::string& key, std::string_view value) {
   for (const auto& [fixed, values] : fixed_options) {
     if (key != fixed) continue;
     if (value == values || is_among(value, values)) return true;
     throw InputError(text("{} is not supported; only SimGrid's default is modelled", in_quotes(value)));
   }
+  return false;
+}
+
+bool is_idle_option(const std::string& key) {
   return is_among(key, idle_options) || std::any_of(idle_option_families.begin(), idle_option_families.end(),
                                                     [&](std::string_view family) { return key.starts_with(family); });
+}
+
+Collective collective_of_option(std::string_view key) { return parse_collective(key.substr(key.find('/') + 1)); }
+
+/// The name as SimGrid spells it.
+std::string checked_algorithm(Collective collective, std::string_view typed) {
+  std::vector<std::string> names = names_with_stand_ins(collective);
+  names.emplace_back("default");
+  for (const std::string& name : names) {
+    if (equal_ignoring_case(name, typed)) return name;
+  }
+  throw InputError(text("the {} algorithm {} is not supported; {}", name_of(collective), in_quotes(typed),
+                        suggestion(typed, names)));
 }
 
 }  // namespace
 
 Options::Options()
     : messaging_{.envelope_bytes = 16,
-                 .latency_factor = option_factors(smpi_latency_factors),
-                 .bandwidth_factor = option_factors(smpi_bandwidth_factors),
                  .window_bytes = 4194304,
                  .favour_short_routes = true,
                  .reverse_share = 0.05,
@@ -176,7 +197,8 @@ void Options::set(std::string_view key, std::string_view value) {
     if (plain == newer) plain = older;
   }
   try {
-    if (set_modelled(plain, trim(value)) || option_changes_nothing(plain, trim(value))) return;
+    if (set_modelled(plain, trim(value)) || is_default_of_fixed(plain, trim(value))) return;
+    if (is_idle_option(plain)) return void(idle_.emplace(trim(key)));
   } catch (const InputError& error) {
     throw InputError(text("option {}: {}", key, error.what()));
   }
@@ -190,18 +212,22 @@ bool Options::set_modelled(const std::string& key, std::string_view value) {
   if (option != messaging_options.end()) {
     option->set(messaging_, value);
   } else if (is_among(key, algorithm_options)) {
-    const Collective collective = parse_collective(key.substr(key.find('/') + 1));
-    messaging_.algorithms[collective] = value;
-    if (value.empty() || value == "default") messaging_.algorithms.erase(collective);
+    const Collective collective = collective_of_option(key);
+    messaging_.algorithms.erase(collective);
+    if (!value.empty()) messaging_.algorithms[collective] = checked_algorithm(collective, value);
+  } else if (key == "smpi/coll-selector") {
+    if (!is_among(value, "default") && !is_among(value, simgrid_selectors))
+      throw InputError(text("{} is no selector; expected one of: default {}", in_quotes(value), simgrid_selectors));
+    selector_ = lower(value);
   } else if (key == "network/model") {
     if (!is_among(value, "SMPI LV08 CM02")) {
       throw InputError(text("the model {} is not supported; expected SMPI, LV08 or CM02", in_quotes(value)));
     }
     model_ = lower(value);
-  } else if (key == "network/latency-factor") {
-    messaging_.latency_factor = latency_factor_.emplace(option_factors(value));
-  } else if (key == "network/bandwidth-factor") {
-    messaging_.bandwidth_factor = bandwidth_factor_.emplace(option_bandwidth_factors(value));
+  } else if (key == "smpi/lat-factor") {
+    latency_factor_ = option_factors(value);
+  } else if (key == "smpi/bw-factor") {
+    bandwidth_factor_ = option_bandwidth_factors(value);
   } else if (key == "network/weight-s") {
     queue_bytes_ = option_number(value);
   } else if (key == "network/loopback-bw") {
@@ -216,7 +242,13 @@ bool Options::set_modelled(const std::string& key, std::string_view value) {
 
 Messaging Options::messaging() const {
   Messaging messaging = messaging_;
+  for (const std::string_view key : split_blanks(algorithm_options)) {
+    if (selector_ != "default") messaging.algorithms.emplace(collective_of_option(key), selector_);
+  }
+  std::erase_if(messaging.algorithms, [](const auto& choice) { return choice.second == "default"; });
   if (model_ == "smpi") {
+    messaging.latency_factor = latency_factor_.value_or(option_factors(smpi_latency_factors));
+    messaging.bandwidth_factor = bandwidth_factor_.value_or(option_bandwidth_factors(smpi_bandwidth_factors));
     messaging.queue_bytes = queue_bytes_.value_or(8775);
     return messaging;
   }
@@ -225,6 +257,36 @@ Messaging Options::messaging() const {
   messaging.bandwidth_factor = bandwidth_factor_.value_or(BySize{.lowest = lv08 ? 0.97 : 1});
   messaging.queue_bytes = queue_bytes_.value_or(lv08 ? 20537 : 0);
   return messaging;
+}
+
+void Options::apply_to(Machine& machine) const {
+  machine.messaging = messaging();
+  std::vector<std::string> named;
+  bool uses_selector = false;
+  for (const auto& [collective, name] : machine.messaging.algorithms) {
+    const std::vector<std::string> ours = simgrid_stand_ins(collective, name);
+    for (const std::string& one : ours) machine.library.push_back(text("{}:{}", name_of(collective), one));
+    if (simgrid_schedule(collective, machine.messaging.algorithms)) continue;
+    uses_selector = uses_selector || name == selector_;
+    if (name == selector_) continue;
+    named.push_back(text("the {} algorithm {} runs as {}{}", name_of(collective), name,
+                         ours.size() > 1 ? "the fastest of " : "", join(ours, ", ")));
+  }
+  if (uses_selector) {
+    named.push_back(
+        text("under the selector {}, a collective runs as the fastest at its size among those of Ringside's "
+             "algorithms that the selector has too",
+             selector_));
+  }
+  if (!named.empty()) {
+    machine.notices.push_back({Code::own_algorithms, Severity::info,
+                               text("These times are Ringside's own, not SimGrid's: {}.", join(named, "; ")),
+                               "To compare with smpirun, name only the algorithms that Ringside reproduces exactly."});
+  }
+  if (idle_.empty()) return;
+  machine.idle_options.push_back(text(
+      "without effect here: {}. Such options concern SimGrid's own workings, its output, or programs that really run.",
+      join({idle_.begin(), idle_.end()}, ", ")));
 }
 
 }  // namespace ringside::simgrid

@@ -1,5 +1,6 @@
 #include "formats/simgrid/platform.h"
 
+#include "core/code.h"
 #include "core/text.h"
 #include "formats/simgrid/options.h"
 #include "formats/simgrid/zones.h"
@@ -7,13 +8,17 @@
 namespace ringside {
 namespace {
 
-void read_platform_config(const simgrid::Element& config, simgrid::Options& options) {
+/// The model is only noted, in `model`: smpirun names one on its command line, so the file's never counts.
+void read_platform_config(const simgrid::Element& config, simgrid::Options& options, std::string& model) {
   config.allow("id");
   for (const simgrid::Element& prop : config.children()) {
     if (prop.name() != "prop") prop.refuse("prop");
     prop.allow("id value");
-    // smpirun names a model on its command line, so the file's never counts.
-    if (prop.get("id") != "network/model") prop.blame([&] { options.set(prop.get("id"), prop.get("value", "")); });
+    if (prop.get("id") == "network/model") {
+      model = trim(prop.get("value", ""));
+    } else {
+      prop.blame([&] { options.set(prop.get("id"), prop.get("value", "")); });
+    }
   }
 }
 
@@ -43,10 +48,11 @@ Machine read_simgrid_platform(const InputFile& file, const std::vector<std::stri
   }
 
   simgrid::Options options;
+  std::string model_in_file;
   std::optional<simgrid::Element> zone;
   for (const simgrid::Element& child : root.children()) {
     if (child.name() == "config") {
-      read_platform_config(child, options);
+      read_platform_config(child, options, model_in_file);
       continue;
     }
     if (child.name() != "zone" && child.name() != "AS" && child.name() != "cluster")
@@ -62,7 +68,21 @@ Machine read_simgrid_platform(const InputFile& file, const std::vector<std::stri
   Machine machine = resources.builder.finish();
   if (machine.hosts.empty()) root.fail("expected at least one host in the platform");
   machine.name = file.name;
-  machine.messaging = options.messaging();
+  options.apply_to(machine);
+  if (!model_in_file.empty() && !equal_ignoring_case(model_in_file, options.model())) {
+    machine.idle_options.push_back(
+        text("the platform's network/model {} is overridden, as smpirun overrides it. To use it, give it on the "
+             "command line.",
+             in_quotes(model_in_file)));
+  }
+  if (!resources.unrouted.empty()) {
+    machine.notices.push_back(
+        {Code::gateway_unrouted, Severity::warning,
+         text("The platform has no route between a host and its zone's gateway: {}. As in SimGrid, that part of "
+              "a message's way has no link, and costs nothing.",
+              some_of(resources.unrouted)),
+         "Add a <route> between each host and the gateway."});
+  }
   return machine;
 }
 

@@ -5,13 +5,23 @@
 
 #include "formats/simgrid/element.h"
 #include "hardware/simgrid/cluster.h"
+#include "hardware/simgrid/graph.h"
 
 namespace ringside::simgrid {
 
 /// The hosts, routers, zones and links that a platform has declared so far, by name.
 class Resources {
  public:
+  /// A zone with Full routing, whose routes to a gateway can be completed until the platform is finished.
+  struct FullZone {
+    GraphZone* graph = nullptr;
+    std::vector<std::uint32_t> hosts;  // as its members
+    std::set<std::uint32_t> gateways;  // those that are completed
+  };
+
   PlatformBuilder builder;
+  std::unordered_map<std::uint32_t, FullZone> full_zones;  // by number
+  std::vector<std::string> unrouted;                       // "'h1' and 'gw'"
 
   /// Throws an InputError if the name is taken.
   void name_point(const std::string& name, Point point);

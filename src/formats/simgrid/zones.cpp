@@ -39,6 +39,7 @@ class ZoneReader {
     if (routing == "None") kind = Routing::none;
     auto graph = std::make_unique<GraphZone>(std::string(element_.get("id")), kind, members_, loopback_);
     for (const Element& child : wiring_) child.blame([&] { read_route(child, *graph); });
+    if (kind == Routing::full) resources_.full_zones[number_] = {graph.get(), std::move(hosts_)};
     resources_.builder.close_zone(number_, std::move(graph));
   }
 
@@ -103,6 +104,7 @@ class ZoneReader {
   }
 
   void add_host(const std::string& name, const Host& host) {
+    hosts_.push_back(static_cast<std::uint32_t>(members_.size()));
     resources_.builder.add_hosts(add_member(name), 1, host, [name](std::uint32_t) { return name; });
     resources_.name_hosts();
   }
@@ -136,7 +138,23 @@ class ZoneReader {
       child.fail(text("expected a host or router inside zone {} as {}, but found {}", in_quotes(members_[zone.member]),
                       attribute, in_quotes(child.get(attribute))));
     }
+    complete_routes_to(point);
     return point;
+  }
+
+  /// Under Full routing, SimGrid takes a missing route between a host and the gateway as one without links.
+  void complete_routes_to(Point gateway) {
+    constexpr std::size_t max_unrouted = 1 << 20;
+    const auto found = resources_.full_zones.find(gateway.zone);
+    if (found == resources_.full_zones.end() || !found->second.gateways.insert(gateway.member).second) return;
+    GraphZone& graph = *found->second.graph;
+    for (const std::uint32_t host : found->second.hosts) {
+      if (!graph.complete(gateway.zone, host, gateway.member)) continue;
+      if (resources_.unrouted.size() == max_unrouted)
+        throw InputError(text("more than the limit of {} routes to gateways are missing", with_commas(max_unrouted)));
+      resources_.unrouted.push_back(
+          text("{} and {}", in_quotes(graph.member_name(host)), in_quotes(graph.member_name(gateway.member))));
+    }
   }
 
   void read_host_link(const Element& child) {
@@ -174,7 +192,8 @@ class ZoneReader {
   Resources& resources_;
   std::uint32_t number_;
   std::vector<std::string> members_;
-  std::vector<Element> wiring_;  // routes and host links, which are read when all members are known
+  std::vector<std::uint32_t> hosts_;  // among the members
+  std::vector<Element> wiring_;       // routes and host links, which are read when all members are known
   std::unique_ptr<StarZone> star_;
 };
 

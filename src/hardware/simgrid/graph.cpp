@@ -43,6 +43,14 @@ void GraphZone::declare(DeclaredRoute route) {
   routes_.emplace(key, std::move(route));
 }
 
+bool GraphZone::complete(std::uint32_t number, std::uint32_t a, std::uint32_t b) {
+  const std::size_t before = routes_.size();
+  for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
+    if (from != to && find(from, to) == nullptr) declare({from, to, {{number, from}, {number, to}}});
+  }
+  return routes_.size() > before;
+}
+
 const DeclaredRoute* GraphZone::find(std::uint32_t from, std::uint32_t to) const {
   const auto found = routes_.find(member_pair(from, to));
   return found == routes_.end() ? nullptr : &found->second;

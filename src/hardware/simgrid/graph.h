@@ -25,6 +25,9 @@ class GraphZone : public Zone {
 
   /// Throws an InputError if the two members have a route in this direction already.
   void declare(DeclaredRoute route);
+  /// Declares a route without links in each direction that has none; `number` is this zone's. False if both had one.
+  bool complete(std::uint32_t number, std::uint32_t a, std::uint32_t b);
+  const std::string& member_name(std::uint32_t member) const { return member_names_[member]; }
   Gateways route(std::uint32_t from, std::uint32_t to, const Walk& walk) const override;
 
  private:

@@ -23,12 +23,13 @@ class FullWiring : public Wiring {
     if (from.station == to.station) return;
     const LinkId direct = between(crossing, from.station, to.station);
     if (crossing.alive(direct)) return crossing.cross(direct);
-    const auto edges_of = [&](int vertex, std::vector<Graph::Edge>& edges) {
-      for (int other = 0; other < stations_; ++other) {
-        if (other != vertex) edges.push_back({other, between(crossing, vertex, other)});
-      }
-    };
-    go_around(crossing, {stations_, edges_of}, from.station, to.station, routing_);
+    go_around(crossing, graph_of(*this, crossing, stations_), from.station, to.station, routing_);
+  }
+
+  void edges_of(const Crossing& crossing, int vertex, std::vector<GraphEdge>& edges) const override {
+    for (int other = 0; other < stations_; ++other) {
+      if (other != vertex) edges.push_back({other, between(crossing, vertex, other)});
+    }
   }
 
  private:

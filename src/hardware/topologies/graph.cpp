@@ -5,6 +5,10 @@
 
 namespace ringside {
 
+Graph graph_of(const Wiring& wiring, const Crossing& crossing, int vertices) {
+  return {vertices, [&](int vertex, std::vector<Graph::Edge>& edges) { wiring.edges_of(crossing, vertex, edges); }};
+}
+
 std::vector<int> distances_to(const Crossing& crossing, const Graph& graph, int from, int to, bool live) {
   std::vector<int> distances(graph.vertices, -1);
   std::vector<int> queue = {to};
@@ -35,11 +39,7 @@ void descend(const Crossing& crossing, const Graph& graph, const std::vector<int
       std::erase_if(edges, [&](const Graph::Edge& edge) {
         return distances[edge.to] != distance - 1 || !crossing.alive(edge.link);
       });
-      if (routing != Routing::spread) {
-        const std::uint64_t choice =
-            routing == Routing::fixed ? crossing.destination : scrambled(crossing.hash + vertex);
-        edges = {edges[choice % edges.size()]};
-      }
+      if (routing != Routing::spread) edges = {edges[choice_at(crossing, vertex, routing) % edges.size()]};
       for (const Graph::Edge& edge : edges) {
         crossing.route.hops.push_back({edge.link, share / edges.size()});
         next[edge.to] += share / edges.size();

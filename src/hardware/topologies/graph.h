@@ -9,17 +9,22 @@ namespace ringside {
 
 /// Stations and switches, for ways that no formula gives. Where a link leads one way, another leads back.
 struct Graph {
-  struct Edge {
-    int to = 0;
-    LinkId link = 0;
-  };
+  using Edge = GraphEdge;
 
   int vertices = 0;
   std::function<void(int vertex, std::vector<Edge>& edges)> edges_of;  // appends them
 };
 
+/// Of the unit that is being crossed. It refers to both its arguments.
+Graph graph_of(const Wiring& wiring, const Crossing& crossing, int vertices);
+
 /// Hops from each vertex to `to`, or -1. With `live`, dead links are left out and the search ends at `from`.
 std::vector<int> distances_to(const Crossing& crossing, const Graph& graph, int from, int to, bool live);
+
+/// A number by which static or hashed routing chooses among equally short ways.
+inline std::uint64_t choice_at(const Crossing& crossing, int vertex, Routing routing) {
+  return routing == Routing::fixed ? crossing.destination : scrambled(crossing.hash + vertex);
+}
 
 /// Follows live links down `distances`, choosing among them by `routing`.
 void descend(const Crossing& crossing, const Graph& graph, const std::vector<int>& distances, int from,

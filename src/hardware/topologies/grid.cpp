@@ -56,17 +56,18 @@ class GridWiring : public Wiring {
       station += offset * axis.stride;
     }
     if (!mark.undo_if_blocked()) return;
-    const auto edges_of = [&](int vertex, std::vector<Graph::Edge>& edges) {
-      for (const GridAxis& axis : axes_) {
-        for (const bool backwards : {false, true}) {
-          const int next = axis.neighbour(vertex, backwards);
-          if (next >= 0) edges.push_back({next, crossing.link(axis.links, 2 * vertex + backwards)});
-        }
-      }
-    };
     // All the shortest ways of a grid would make a long route, and so each message takes one of them.
-    go_around(crossing, {stations_, edges_of}, from.station, to.station,
+    go_around(crossing, graph_of(*this, crossing, stations_), from.station, to.station,
               routing_ == Routing::fixed ? Routing::fixed : Routing::hashed);
+  }
+
+  void edges_of(const Crossing& crossing, int vertex, std::vector<GraphEdge>& edges) const override {
+    for (const GridAxis& axis : axes_) {
+      for (const bool backwards : {false, true}) {
+        const int next = axis.neighbour(vertex, backwards);
+        if (next >= 0) edges.push_back({next, crossing.link(axis.links, 2 * vertex + backwards)});
+      }
+    }
   }
 
  private:

@@ -1,59 +1,132 @@
 // An explicit list of cables, each "A B", with its own bandwidth and latency after that if they differ from the
 // level's. A number is a member, and any other word is a switch. Messages take the ways of fewest hops.
+//
+// Between far members of a large grid, all those ways together cross hundreds of links. So a large list that forms a
+// grid is routed like the built-in ones: one dimension after the other.
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <limits>
 #include <map>
 #include <mutex>
+#include <tuple>
 
+#include "core/append.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "hardware/topologies/graph.h"
+#include "hardware/topologies/grid_axes.h"
 
 namespace ringside {
 namespace {
 
-constexpr int max_listed_vertices = 4096;  // the distances between all of them take 64 MiB
+constexpr int max_listed_vertices = 4096;  // the distances between all of them take 32 MiB
+constexpr int min_members_routed_as_grid = 256;
 
 class LinkListWiring : public Wiring {
  public:
   explicit LinkListWiring(const WiringPlan& plan) : routing_(plan.level.routing), arcs_(plan.stations) {
-    const std::vector<std::string> cables = plan.keys.list("links");
-    if (cables.empty()) plan.keys.refuse("links", "expected a list of links, such as [0-1, 1-2]");
-    min_latency_seconds = std::numeric_limits<double>::infinity();
-    std::vector<double> rates(plan.stations);
-    for (const std::string& cable : cables) {
+    const std::vector<std::string> lines = plan.keys.list("links");
+    if (lines.empty()) plan.keys.refuse("links", "expected a list of links, such as [0-1, 1-2]");
+    std::vector<Cable> cables;
+    for (const std::string& line : lines) {
       try {
-        add_cable(plan, cable, rates);
+        cables.push_back(read_cable(plan, line));
       } catch (const InputError& error) {
-        plan.keys.refuse("links", text("in {}: {}", in_quotes(cable), error.what()));
+        plan.keys.refuse("links", text("in {}: {}", in_quotes(line), error.what()));
       }
     }
-    station_bytes_per_second = *std::max_element(rates.begin(), rates.end());
+    add_cables(plan, cables);
     distances_ = std::vector<Distances>(arcs_.size());
     refuse_islands(plan);
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {
-    const Graph graph{static_cast<int>(arcs_.size()), [&](int vertex, std::vector<Graph::Edge>& edges) {
-                        for (const Arc& arc : arcs_[vertex])
-                          edges.push_back({arc.to, crossing.link(arc.cable, arc.way)});
-                      }};
-    if (!crossing.machine.faulty_links.empty()) return go_around(crossing, graph, from.station, to.station, routing_);
-    Distances& known = distances_[to.station];
-    std::call_once(known.once, [&] { known.hops = distances_to(crossing, graph, from.station, to.station, false); });
-    descend(crossing, graph, known.hops, from.station, routing_);
+    const RouteMark mark(crossing);
+    follow_shortest_ways(crossing, distances_of(crossing, to.station), from.station);
+    if (mark.undo_if_blocked()) go_around(crossing, graph(crossing), from.station, to.station, routing_);
+  }
+
+  void edges_of(const Crossing& crossing, int vertex, std::vector<GraphEdge>& edges) const override {
+    for (const Arc& arc : arcs_[vertex]) edges.push_back({arc.to, crossing.link(arc.link, 0)});
   }
 
  private:
+  struct Cable {
+    std::array<int, 2> ends{};
+    std::array<std::string, 2> names;
+    double bytes_per_second = 0;
+    double latency_seconds = 0;
+  };
   struct Arc {
     int to = 0;
-    LinkBlock cable;
-    int way = 0;
+    int axis = 0;  // 0 for all, unless the list is routed as a grid
+    LinkBlock link;
+    double latency_seconds = 0;
   };
   struct Distances {
-    std::once_flag once;
-    std::vector<int> hops;
+    std::atomic<bool> known = false;
+    std::vector<std::uint16_t> hops;
   };
+  /// A part of a message, at a vertex on its way.
+  struct Share {
+    int vertex = 0;
+    double share = 0;
+  };
+
+  Graph graph(const Crossing& crossing) const { return graph_of(*this, crossing, static_cast<int>(arcs_.size())); }
+
+  /// To a member from each vertex, as though no link were dead.
+  const std::vector<std::uint16_t>& distances_of(const Crossing& crossing, int member) const {
+    Distances& distances = distances_[member];
+    if (distances.known) return distances.hops;
+    const std::lock_guard lock(mutex_);
+    if (!distances.known) {
+      const std::vector<int> hops = distances_to(crossing, graph(crossing), member, member, false);
+      distances.hops.assign(hops.begin(), hops.end());
+      distances.known = true;
+    }
+    return distances.hops;
+  }
+
+  /// As descend(), over dead links too, and fast enough for the million routes of an alltoall.
+  void follow_shortest_ways(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int from) const {
+    thread_local std::vector<Share> shares;
+    thread_local std::vector<const Arc*> ways;
+    shares.assign(1, {from, crossing.share});
+    std::size_t at = 0;
+    for (int left = distances[from] - 1; left >= 0; --left) {
+      double latency_seconds = 0;
+      for (const std::size_t end = shares.size(); at < end; ++at) {
+        const Share here = shares[at];
+        choose_ways(crossing, distances, here.vertex, left, ways);
+        const double share = ways.size() == 1 ? here.share : here.share / static_cast<double>(ways.size());
+        for (const Arc* arc : ways) {
+          append(crossing.route.hops, {crossing.link(arc->link, 0), share});
+          latency_seconds = std::max(latency_seconds, arc->latency_seconds);
+          std::size_t next = end;
+          while (next < shares.size() && shares[next].vertex != arc->to) ++next;
+          if (next == shares.size()) append(shares, {arc->to, 0});
+          shares[next].share += share;
+        }
+      }
+      crossing.route.latency_seconds += latency_seconds;
+    }
+  }
+
+  /// The arcs by which a message leaves a vertex for one with `left` hops to go.
+  void choose_ways(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int vertex, int left,
+                   std::vector<const Arc*>& ways) const {
+    ways.clear();
+    for (const Arc& arc : arcs_[vertex]) {
+      if (!ways.empty() && arc.axis != ways.front()->axis) break;
+      if (distances[arc.to] == left) ways.push_back(&arc);
+    }
+    if (routing_ == Routing::spread) return;
+    ways.front() = ways[choice_at(crossing, vertex, routing_) % ways.size()];
+    ways.resize(1);
+  }
 
   int vertex_named(const WiringPlan& plan, std::string_view name) {
     if (const std::optional<std::int64_t> member = to_integer(name)) {
@@ -65,8 +138,8 @@ class LinkListWiring : public Wiring {
     return entry->second;
   }
 
-  void add_cable(const WiringPlan& plan, std::string_view cable, std::vector<double>& rates) {
-    std::vector<std::string_view> words = split_blanks(cable);
+  Cable read_cable(const WiringPlan& plan, std::string_view line) {
+    std::vector<std::string_view> words = split_blanks(line);
     if (words.size() > 1 && words[1] == "-") words.erase(words.begin() + 1);
     if (const auto ends = split(words[0], '-'); ends.size() == 2) {
       words[0] = ends[1];
@@ -75,7 +148,7 @@ class LinkListWiring : public Wiring {
     if (words.size() < 2 || words[0].empty() || words[1].empty() || words[0].find('-') != std::string_view::npos) {
       throw InputError("expected two ends, as in 0-1 or 3-spine; a switch's name has no hyphen");
     }
-    const int ends[] = {vertex_named(plan, words[0]), vertex_named(plan, words[1])};
+    const std::array ends = {vertex_named(plan, words[0]), vertex_named(plan, words[1])};
     if (ends[0] == ends[1]) throw InputError("the two ends are the same");
     if (arcs_.size() > max_listed_vertices) {
       throw InputError(text("a list may join at most {} members and switches", with_commas(max_listed_vertices)));
@@ -93,20 +166,67 @@ class LinkListWiring : public Wiring {
     if (!is_computable(links.bytes_per_second) || !is_computable(links.latency_seconds))
       throw InputError("a value is beyond the limits of 1e-30 and 1e30");
     if (!(links.bytes_per_second > 0)) throw InputError("expected a bandwidth above 0, here or for the whole level");
+    return {ends, {lower(words[0]), lower(words[1])}, links.bytes_per_second, links.latency_seconds};
+  }
 
-    const auto name = [ends, first = lower(words[0]), second = lower(words[1]), stations = plan.stations,
-                       station = plan.station_name, prefix = plan.prefix](int unit, int way) {
-      const auto end = [&](int side) {
-        return ends[side] < stations ? station(unit, ends[side]) : prefix(unit) + (side == 0 ? first : second);
-      };
-      return text("{}->{}", end(way), end(1 - way));
+  std::vector<int> axes_of(const WiringPlan& plan, const std::vector<Cable>& cables) const {
+    std::vector<CableEnds> ends;
+    ends.reserve(cables.size());
+    for (const Cable& cable : cables) ends.push_back({cable.ends[0], cable.ends[1]});
+    std::vector<int> axes;
+    if (switches_.empty() && plan.stations >= min_members_routed_as_grid) axes = grid_axes(plan.stations, ends);
+    axes.resize(cables.size());
+    return axes;
+  }
+
+  /// Equal cables become one class of links, which lets folding merge them.
+  void add_cables(const WiringPlan& plan, const std::vector<Cable>& cables) {
+    const std::vector<int> axes = axes_of(plan, cables);
+    std::map<std::tuple<int, double, double>, std::vector<Cable>> classes;
+    const auto class_of_cable = [&](std::size_t at) {
+      return std::tuple(axes[at], cables[at].bytes_per_second, cables[at].latency_seconds);
     };
-    const LinkBlock block = plan.add_links(links, 2, name);
-    for (const int way : {0, 1}) {
-      arcs_[ends[way]].push_back({ends[1 - way], block, way});
-      if (ends[way] < plan.stations) rates[ends[way]] += links.bytes_per_second;
+    std::vector<LinkId> places(cables.size());
+    for (std::size_t at = 0; at < cables.size(); ++at) {
+      std::vector<Cable>& alike = classes[class_of_cable(at)];
+      places[at] = static_cast<LinkId>(alike.size());
+      alike.push_back(cables[at]);
     }
-    min_latency_seconds = std::min(min_latency_seconds, links.latency_seconds);
+    std::map<std::tuple<int, double, double>, LinkBlock> blocks;
+    std::vector<double> rates(arcs_.size());
+    min_latency_seconds = std::numeric_limits<double>::infinity();
+    for (std::size_t at = 0; at < cables.size(); ++at) {
+      const Cable& cable = cables[at];
+      const auto [block, is_new] = blocks.try_emplace(class_of_cable(at));
+      if (is_new) block->second = add_class(plan, std::move(classes[class_of_cable(at)]));
+      for (const LinkId way : {0, 1}) {
+        const LinkBlock link{block->second.first + 2 * places[at] + way, block->second.per_unit};
+        arcs_[cable.ends.at(way)].push_back({cable.ends.at(1 - way), axes[at], link, cable.latency_seconds});
+        rates[cable.ends.at(way)] += cable.bytes_per_second;
+      }
+      min_latency_seconds = std::min(min_latency_seconds, cable.latency_seconds);
+    }
+    station_bytes_per_second = *std::max_element(rates.begin(), rates.begin() + plan.stations);
+    for (std::vector<Arc>& arcs : arcs_) {
+      std::stable_sort(arcs.begin(), arcs.end(), [](const Arc& a, const Arc& b) { return a.axis < b.axis; });
+    }
+  }
+
+  static LinkBlock add_class(const WiringPlan& plan, std::vector<Cable> cables) {
+    LinkClass links = plan.direct_links();
+    links.bytes_per_second = cables.front().bytes_per_second;
+    links.latency_seconds = cables.front().latency_seconds;
+    const std::int64_t count = 2 * std::ssize(cables);
+    return plan.add_links(links, count,
+                          [all = std::move(cables), stations = plan.stations, station = plan.station_name,
+                           prefix = plan.prefix](int unit, int index) {
+                            const Cable& cable = all[index / 2];
+                            const auto end = [&](int side) {
+                              return cable.ends.at(side) < stations ? station(unit, cable.ends.at(side))
+                                                                    : prefix(unit) + cable.names.at(side);
+                            };
+                            return text("{}->{}", end(index % 2), end(1 - index % 2));
+                          });
   }
 
   void refuse_islands(const WiringPlan& plan) const {
@@ -130,6 +250,7 @@ class LinkListWiring : public Wiring {
   Routing routing_;
   std::vector<std::vector<Arc>> arcs_;  // members first, then switches
   std::map<std::string, int> switches_;
+  mutable std::mutex mutex_;
   mutable std::vector<Distances> distances_;  // to each member, found when first needed
 };
 

@@ -37,8 +37,10 @@ std::string family_linked_to(const Path& program) {
   std::ifstream(program, std::ios::binary).read(start.data(), std::ssize(start));
   const auto names = [&](std::string_view library) { return start.find(library) != std::string::npos; };
   if (!start.starts_with("\177ELF")) return "";
-  if (names("libmpi.so.40")) return "openmpi";
-  return names("libmpich.so") || names("libmpi.so.12") ? "mpich" : "";
+  // A Fortran program may name only the library of its bindings.
+  if (names("libmpi.so.40") || names("libmpi_mpifh") || names("libmpi_usempi")) return "openmpi";
+  return names("libmpich.so") || names("libmpi.so.12") || names("libmpichfort.so") || names("libmpifort.so") ? "mpich"
+                                                                                                             : "";
 }
 
 /// The build leaves the recorders beside `ringside`, and an installation in ../lib/ringside.

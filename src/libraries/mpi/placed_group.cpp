@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "core/text.h"
+#include "hardware/level_graph.h"
+#include "libraries/mpi/group_graph.h"
 #include "libraries/mpi/lower_bounds.h"
 #include "libraries/mpi/overheads.h"
 
@@ -95,6 +97,9 @@ PlacedGroup place_group(const Machine& machine, std::vector<EndpointId> hosts, b
   shape->dimensions = dimensions_spanned(machine.shape, sorted);
   const EndpointId reducer = attach_reducer(machine.shape, sorted, *shape);
   if (hosts.size() > 1) shape->latency_bytes = latency_bytes_between(machine, sorted.front(), sorted.back(), costs);
+  if (outermost_graph_spanned(machine.shape, sorted)) {
+    shape->synthesiser = std::make_shared<Synthesiser>([&machine, sorted] { return group_graph(machine, sorted); });
+  }
   return {std::move(hosts), std::move(shape), reducer};
 }
 

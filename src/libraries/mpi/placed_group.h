@@ -15,6 +15,7 @@ struct PlacedGroup {
   EndpointId reducer = 0;  // if the shape has a switch
 };
 
+/// The machine must outlive the group and its plans.
 PlacedGroup place_group(const Machine& machine, std::vector<EndpointId> hosts, bool is_world, CostModel& costs);
 
 /// The algorithm must be available on the group.

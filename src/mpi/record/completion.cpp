@@ -1,6 +1,7 @@
-#include <algorithm>
+#include <array>
+#include <memory>
 
-#include "mpi/record/recorder.h"
+#include "mpi/record/wrapper.h"
 
 namespace ringside::record {
 namespace {
@@ -11,22 +12,39 @@ auto find_request(Recorder& recorder, MPI_Request handle) {
   return found != recorder.requests.end() && found->first == handle ? found : recorder.requests.end();
 }
 
+/// Room for values that are left uninitialised, on the stack unless they are many: a poll can't afford more.
+template <typename Value>
+class Scratch {
+ public:
+  explicit Scratch(int count) : many_(count > few ? new Value[count] : nullptr) {}
+
+  Value* data() { return many_ ? many_.get() : few_.data(); }
+
+ private:
+  static constexpr int few = 64;
+
+  std::array<Value, few> few_;
+  std::unique_ptr<Value[]> many_;
+};
+
 /// One call that waits for requests or tests them. It keeps their handles, which MPI clears, and their statuses, which
 /// say what a receive with wildcards got.
 class Completion {
  public:
-  Completion(int count, const MPI_Request* handles, MPI_Status* wanted, bool ignored)
-      : handles_(handles, handles + std::max(count, 0)),
-        own_statuses_(ignored ? std::max(count, 1) : 0),
-        statuses_(ignored ? own_statuses_.data() : wanted) {}
+  [[gnu::always_inline]] Completion(int count, const MPI_Request* handles, MPI_Status* wanted, bool ignored)
+      : handles_(count), own_statuses_(ignored ? count : 0), statuses_(ignored ? own_statuses_.data() : wanted) {
+    // Volatile, or the loop would become a call of memmove, which takes longer for a few handles.
+    volatile MPI_Request* copies = handles_.data();
+    for (int i = 0; i < count; ++i) copies[i] = handles[i];
+  }
 
   MPI_Status* statuses() const { return statuses_; }
 
   /// `count` requests have completed: those in `indices`, or without it all.
-  void note(Recorder& recorder, int count, const int* indices = nullptr) const {
+  void note(Recorder& recorder, int count, const int* indices = nullptr) {
     Values values;
     for (int i = 0; i < count; ++i) {
-      const auto found = find_request(recorder, handles_[indices == nullptr ? i : indices[i]]);
+      const auto found = find_request(recorder, handles_.data()[indices == nullptr ? i : indices[i]]);
       if (found == recorder.requests.end()) continue;
       if (found->second.number != 0) describe(found->second, statuses_[i], values);
       recorder.requests.erase(found);
@@ -46,8 +64,8 @@ class Completion {
     }
   }
 
-  std::vector<MPI_Request> handles_;
-  std::vector<MPI_Status> own_statuses_;
+  Scratch<MPI_Request> handles_;
+  Scratch<MPI_Status> own_statuses_;
   MPI_Status* statuses_;
 };
 
@@ -60,71 +78,80 @@ extern "C" {
 
 int MPI_Wait(MPI_Request* request, MPI_Status* status) {
   Interception call;
-  const Completion done(1, request, status, status == MPI_STATUS_IGNORE);
-  return call.record(PMPI_Wait(request, done.statuses()), [&](Recorder& recorder) { done.note(recorder, 1); });
+  Completion done(1, request, status, status == MPI_STATUS_IGNORE);
+  return call.record(RINGSIDE_LIBRARY(Wait)(request, done.statuses()),
+                     [&](Recorder& recorder) { done.note(recorder, 1); });
 }
 
 int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {
   Interception call;
-  const Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-  return call.record(PMPI_Waitall(count, requests, done.statuses()),
+  Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
+  return call.record(RINGSIDE_LIBRARY(Waitall)(count, requests, done.statuses()),
                      [&](Recorder& recorder) { done.note(recorder, count); });
 }
 
 int MPI_Waitany(int count, MPI_Request* requests, int* index, MPI_Status* status) {
   Interception call;
-  const Completion done(count, requests, status, status == MPI_STATUS_IGNORE);
-  return call.record(PMPI_Waitany(count, requests, index, done.statuses()),
+  Completion done(count, requests, status, status == MPI_STATUS_IGNORE);
+  return call.record(RINGSIDE_LIBRARY(Waitany)(count, requests, index, done.statuses()),
                      [&](Recorder& recorder) { done.note(recorder, unless_undefined(*index, 1), index); });
 }
 
 int MPI_Waitsome(int count, MPI_Request* requests, int* some, int* indices, MPI_Status* statuses) {
   Interception call;
-  const Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-  return call.record(PMPI_Waitsome(count, requests, some, indices, done.statuses()),
+  Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
+  return call.record(RINGSIDE_LIBRARY(Waitsome)(count, requests, some, indices, done.statuses()),
                      [&](Recorder& recorder) { done.note(recorder, unless_undefined(*some, *some), indices); });
 }
 
-int MPI_Test(MPI_Request* request, int* found, MPI_Status* status) {
-  Interception call;
-  const Completion done(1, request, status, status == MPI_STATUS_IGNORE);
-  const int result = PMPI_Test(request, found, done.statuses());
-  return call.record_poll(result, *found != 0, [&](Recorder& recorder) { done.note(recorder, 1); });
+int MPI_Test(MPI_Request* request, int* found, MPI_Status* wanted) {
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    MPI_Request handle = *request;
+    StatusOf status(wanted);
+    const int result = RINGSIDE_LIBRARY(Test)(request, found, status.get());
+    return call.record_poll(
+        result, *found != 0 && handle != MPI_REQUEST_NULL,
+        [handle, got = status.get()](Recorder& recorder) { Completion(1, &handle, got, false).note(recorder, 1); });
+  });
 }
 
 int MPI_Testall(int count, MPI_Request* requests, int* found, MPI_Status* statuses) {
-  Interception call;
-  const Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-  const int result = PMPI_Testall(count, requests, found, done.statuses());
-  return call.record_poll(result, *found != 0, [&](Recorder& recorder) { done.note(recorder, count); });
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
+    const int result = RINGSIDE_LIBRARY(Testall)(count, requests, found, done.statuses());
+    return call.record_poll(result, *found != 0, [&](Recorder& recorder) { done.note(recorder, count); });
+  });
 }
 
 int MPI_Testany(int count, MPI_Request* requests, int* index, int* found, MPI_Status* status) {
-  Interception call;
-  const Completion done(count, requests, status, status == MPI_STATUS_IGNORE);
-  const int result = PMPI_Testany(count, requests, index, found, done.statuses());
-  return call.record_poll(result, *found != 0 && *index != MPI_UNDEFINED,
-                          [&](Recorder& recorder) { done.note(recorder, 1, index); });
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    Completion done(count, requests, status, status == MPI_STATUS_IGNORE);
+    const int result = RINGSIDE_LIBRARY(Testany)(count, requests, index, found, done.statuses());
+    return call.record_poll(result, *found != 0 && *index != MPI_UNDEFINED,
+                            [&](Recorder& recorder) { done.note(recorder, 1, index); });
+  });
 }
 
 int MPI_Testsome(int count, MPI_Request* requests, int* some, int* indices, MPI_Status* statuses) {
-  Interception call;
-  const Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-  const int result = PMPI_Testsome(count, requests, some, indices, done.statuses());
-  return call.record_poll(result, unless_undefined(*some, *some) > 0,
-                          [&](Recorder& recorder) { done.note(recorder, *some, indices); });
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    Completion done(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
+    const int result = RINGSIDE_LIBRARY(Testsome)(count, requests, some, indices, done.statuses());
+    return call.record_poll(result, unless_undefined(*some, *some) > 0,
+                            [&](Recorder& recorder) { done.note(recorder, *some, indices); });
+  });
 }
 
 /// It leaves the request active, so the wait or test that frees it is what gets recorded.
 int MPI_Request_get_status(MPI_Request request, int* found, MPI_Status* status) {
-  Interception call;
-  const int result = PMPI_Request_get_status(request, found, status);
-  return call.record_poll(result, *found != 0, [](Recorder&) {});
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    const int result = RINGSIDE_LIBRARY(Request_get_status)(request, found, status);
+    return call.record_poll(result, *found != 0, note_nothing);
+  });
 }
 
 int MPI_Cancel(MPI_Request* request) {
   Interception call;
-  return call.record(PMPI_Cancel(request), [&](Recorder& recorder) {
+  return call.record(RINGSIDE_LIBRARY(Cancel)(request), [&](Recorder& recorder) {
     const auto found = find_request(recorder, *request);
     if (found != recorder.requests.end()) found->second.cancelling = true;
   });
@@ -142,9 +169,21 @@ int MPI_Request_free(MPI_Request* request) {
     }
     recorder.requests.erase(found);
   });
-  return PMPI_Request_free(request);
+  return RINGSIDE_LIBRARY(Request_free)(request);
 }
 
 }  // extern "C"
+
+RINGSIDE_ALSO_FORTRAN(Wait)
+RINGSIDE_ALSO_FORTRAN(Waitall)
+RINGSIDE_ALSO_FORTRAN(Waitany)
+RINGSIDE_ALSO_FORTRAN(Waitsome)
+RINGSIDE_ALSO_FORTRAN(Test)
+RINGSIDE_ALSO_FORTRAN(Testall)
+RINGSIDE_ALSO_FORTRAN(Testany)
+RINGSIDE_ALSO_FORTRAN(Testsome)
+RINGSIDE_ALSO_FORTRAN(Request_get_status)
+RINGSIDE_ALSO_FORTRAN(Cancel)
+RINGSIDE_ALSO_FORTRAN(Request_free)
 
 }  // namespace ringside::record

@@ -63,20 +63,6 @@ void note_matched_receive(Recorder& recorder, MPI_Message message, const MPI_Req
   recorder.post(matched ? matched.mapped() : Posting{}, request);
 }
 
-/// The program's status, or one of our own if it wants none.
-class StatusOf {
- public:
-  explicit StatusOf(MPI_Status* wanted) : status_(wanted == MPI_STATUS_IGNORE ? &own_ : wanted) {}
-  StatusOf(const StatusOf&) = delete;
-  StatusOf& operator=(const StatusOf&) = delete;
-
-  MPI_Status* get() const { return status_; }
-
- private:
-  MPI_Status own_{};
-  MPI_Status* status_;
-};
-
 }  // namespace
 
 RINGSIDE_WRAP(Send, 6, note_posting<Kind::send>)
@@ -95,25 +81,24 @@ RINGSIDE_WRAP(Bsend_init, 7, note_persistent<Kind::bsend>)
 RINGSIDE_WRAP(Recv_init, 7, note_persistent<Kind::receive>)
 RINGSIDE_WRAP(Start, 1, note_start)
 RINGSIDE_WRAP(Startall, 2, note_starts)
-// It spins until the buffered messages have left, which is no computing.
-RINGSIDE_WRAP(Buffer_detach, 2, [](auto&&...) {})
 
 extern "C" {
 
 int MPI_Recv(void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* wanted) {
   Interception call;
-  const StatusOf status(wanted);
-  return call.record(PMPI_Recv(buffer, count, type, source, tag, comm, status.get()), [&](Recorder& recorder) {
-    recorder.post(as_received(recorder.communicator(comm, "MPI_Recv"), *status.get()), nullptr);
-  });
+  StatusOf status(wanted);
+  return call.record(RINGSIDE_LIBRARY(Recv)(buffer, count, type, source, tag, comm, status.get()),
+                     [&](Recorder& recorder) {
+                       recorder.post(as_received(recorder.communicator(comm, "MPI_Recv"), *status.get()), nullptr);
+                     });
 }
 
 int MPI_Sendrecv(const void* out, int count, MPI_Datatype type, int destination, int tag, void* in, int in_count,
                  MPI_Datatype in_type, int source, int in_tag, MPI_Comm comm, MPI_Status* wanted) {
   Interception call;
-  const StatusOf status(wanted);
-  const int result =
-      PMPI_Sendrecv(out, count, type, destination, tag, in, in_count, in_type, source, in_tag, comm, status.get());
+  StatusOf status(wanted);
+  const int result = RINGSIDE_LIBRARY(Sendrecv)(out, count, type, destination, tag, in, in_count, in_type, source,
+                                                in_tag, comm, status.get());
   return call.record(result, [&](Recorder& recorder) {
     const auto on = recorder.communicator(comm, "MPI_Sendrecv");
     note_exchange(recorder, {Kind::send, on, destination, tag, bytes_of(count, type)}, as_received(on, *status.get()));
@@ -123,8 +108,9 @@ int MPI_Sendrecv(const void* out, int count, MPI_Datatype type, int destination,
 int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int destination, int tag, int source, int in_tag,
                          MPI_Comm comm, MPI_Status* wanted) {
   Interception call;
-  const StatusOf status(wanted);
-  const int result = PMPI_Sendrecv_replace(buffer, count, type, destination, tag, source, in_tag, comm, status.get());
+  StatusOf status(wanted);
+  const int result =
+      RINGSIDE_LIBRARY(Sendrecv_replace)(buffer, count, type, destination, tag, source, in_tag, comm, status.get());
   return call.record(result, [&](Recorder& recorder) {
     const auto on = recorder.communicator(comm, "MPI_Sendrecv_replace");
     note_exchange(recorder, {Kind::send, on, destination, tag, bytes_of(count, type)}, as_received(on, *status.get()));
@@ -133,49 +119,62 @@ int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int destina
 
 int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status* wanted) {
   Interception call;
-  const StatusOf status(wanted);
-  return call.record(PMPI_Probe(source, tag, comm, status.get()),
+  StatusOf status(wanted);
+  return call.record(RINGSIDE_LIBRARY(Probe)(source, tag, comm, status.get()),
                      [&](Recorder& recorder) { note_probe(recorder, "MPI_Probe", comm, *status.get()); });
 }
 
 int MPI_Iprobe(int source, int tag, MPI_Comm comm, int* found, MPI_Status* wanted) {
-  Interception call;
-  const StatusOf status(wanted);
-  const int result = PMPI_Iprobe(source, tag, comm, found, status.get());
-  return call.record_poll(result, *found != 0,
-                          [&](Recorder& recorder) { note_probe(recorder, "MPI_Iprobe", comm, *status.get()); });
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    StatusOf status(wanted);
+    const int result = RINGSIDE_LIBRARY(Iprobe)(source, tag, comm, found, status.get());
+    return call.record_poll(result, *found != 0, [comm, got = status.get()](Recorder& recorder) {
+      note_probe(recorder, "MPI_Iprobe", comm, *got);
+    });
+  });
 }
 
 int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* wanted) {
   Interception call;
-  const StatusOf status(wanted);
-  return call.record(PMPI_Mprobe(source, tag, comm, message, status.get()),
+  StatusOf status(wanted);
+  return call.record(RINGSIDE_LIBRARY(Mprobe)(source, tag, comm, message, status.get()),
                      [&](Recorder& recorder) { note_probe(recorder, "MPI_Mprobe", comm, *status.get(), message); });
 }
 
 int MPI_Improbe(int source, int tag, MPI_Comm comm, int* found, MPI_Message* message, MPI_Status* wanted) {
-  Interception call;
-  const StatusOf status(wanted);
-  const int result = PMPI_Improbe(source, tag, comm, found, message, status.get());
-  return call.record_poll(result, *found != 0, [&](Recorder& recorder) {
-    note_probe(recorder, "MPI_Improbe", comm, *status.get(), message);
+  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
+    StatusOf status(wanted);
+    const int result = RINGSIDE_LIBRARY(Improbe)(source, tag, comm, found, message, status.get());
+    return call.record_poll(result, *found != 0, [&](Recorder& recorder) {
+      note_probe(recorder, "MPI_Improbe", comm, *status.get(), message);
+    });
   });
 }
 
 int MPI_Mrecv(void* buffer, int count, MPI_Datatype type, MPI_Message* message, MPI_Status* status) {
   Interception call;
   MPI_Message matched = *message;
-  return call.record(PMPI_Mrecv(buffer, count, type, message, status),
+  return call.record(RINGSIDE_LIBRARY(Mrecv)(buffer, count, type, message, status),
                      [&](Recorder& recorder) { note_matched_receive(recorder, matched, nullptr); });
 }
 
 int MPI_Imrecv(void* buffer, int count, MPI_Datatype type, MPI_Message* message, MPI_Request* request) {
   Interception call;
   MPI_Message matched = *message;
-  return call.record(PMPI_Imrecv(buffer, count, type, message, request),
+  return call.record(RINGSIDE_LIBRARY(Imrecv)(buffer, count, type, message, request),
                      [&](Recorder& recorder) { note_matched_receive(recorder, matched, request); });
 }
 
 }  // extern "C"
+
+RINGSIDE_ALSO_FORTRAN(Recv)
+RINGSIDE_ALSO_FORTRAN(Sendrecv)
+RINGSIDE_ALSO_FORTRAN(Sendrecv_replace)
+RINGSIDE_ALSO_FORTRAN(Probe)
+RINGSIDE_ALSO_FORTRAN(Iprobe)
+RINGSIDE_ALSO_FORTRAN(Mprobe)
+RINGSIDE_ALSO_FORTRAN(Improbe)
+RINGSIDE_ALSO_FORTRAN(Mrecv)
+RINGSIDE_ALSO_FORTRAN(Imrecv)
 
 }  // namespace ringside::record

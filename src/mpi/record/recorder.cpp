@@ -9,24 +9,14 @@
 #include <string>
 #include <utility>
 
-#include "mpi/record/cpu_clock.h"
+#include "mpi/record/wrapper.h"
 
 namespace ringside::record {
-namespace {
 
-struct ThreadState {
-  CpuClock clock;
-  std::int64_t left_mpi_nanoseconds = -1;  // -1 before its first call
-  std::int64_t short_gaps = 0;             // between polls
-  std::int64_t short_gap_nanoseconds = 0;  // of those that are not yet judged
-  bool inside_mpi = false;
-  bool last_poll_failed = false;
-  bool counted = false;
-};
-
-thread_local ThreadState this_thread;
-// Never destroyed: a program may call MPI_Finalize from an exit handler.
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState this_thread;
 Recorder* active_recorder = nullptr;
+
+namespace {
 
 /// The two families of MPI have different binary interfaces, so the wrong recorder would corrupt every call.
 void require_own_library() {
@@ -47,7 +37,7 @@ void require_own_library() {
 int start_recording(int status) {
   if (status != MPI_SUCCESS || active_recorder != nullptr) return status;
   active_recorder = Recorder::start().release();
-  this_thread.left_mpi_nanoseconds = this_thread.clock.nanoseconds();
+  this_thread.meter.leave(false);
   return status;
 }
 
@@ -93,6 +83,7 @@ void Recorder::finish() {
 void Recorder::write(journal::Entry entry, std::span<const std::int64_t> values) {
   entry.compute_nanoseconds = std::exchange(compute_nanoseconds, 0);
   entry.values = static_cast<std::uint32_t>(values.size());
+  ++entries;
   std::fwrite(&entry, sizeof entry, 1, file_);
   std::fwrite(values.data(), sizeof values[0], values.size(), file_);
 }
@@ -148,38 +139,24 @@ void Recorder::post(const Posting& posting, const MPI_Request* handle) {
   write({.communicator = posting.communicator->number, .kind = posting.kind}, values);
 }
 
-Interception::Interception() {
+Interception::Interception(Kind kind) : idle_(kind != Kind::call) {
   if (active_recorder == nullptr || this_thread.inside_mpi) return;
   recorder_ = active_recorder;
   this_thread.inside_mpi = true;
-  if (this_thread.left_mpi_nanoseconds < 0) return;
-  gap_nanoseconds_ = std::max<std::int64_t>(0, this_thread.clock.nanoseconds() - this_thread.left_mpi_nanoseconds);
+  if (kind == Kind::blocking_poll) this_thread.meter.put_off_skimming();
+  this_thread.meter.enter(kind != Kind::call);
 }
 
 Interception::~Interception() {
   if (recorder_ == nullptr) return;
+  this_thread.meter.leave(idle_);
   this_thread.inside_mpi = false;
-  this_thread.last_poll_failed = failed_;
-  this_thread.left_mpi_nanoseconds = this_thread.clock.nanoseconds();
 }
 
-void Interception::account_computing() {
-  // A loop that only polls is waiting. Its turns are this short, reading the clocks included; the mean of many tells
-  // them from those of a loop that also works.
-  constexpr std::int64_t longest_spin_nanoseconds = 1000;
-  constexpr std::int64_t longest_mean_spin_nanoseconds = 250;
-  constexpr std::int64_t turns_judged_together = 64;
-  if (!polled_ || !this_thread.last_poll_failed || gap_nanoseconds_ >= longest_spin_nanoseconds) {
-    recorder_->compute_nanoseconds += gap_nanoseconds_;
-  } else {
-    this_thread.short_gap_nanoseconds += gap_nanoseconds_;
-    if (++this_thread.short_gaps % turns_judged_together == 0) {
-      const std::int64_t sum = std::exchange(this_thread.short_gap_nanoseconds, 0);
-      if (sum > turns_judged_together * longest_mean_spin_nanoseconds) recorder_->compute_nanoseconds += sum;
-    }
-  }
-  gap_nanoseconds_ = 0;
-  if (!std::exchange(this_thread.counted, true)) ++recorder_->threads;
+void hand_over_measurements(Recorder& recorder) {
+  recorder.compute_nanoseconds += this_thread.meter.take_nanoseconds();
+  recorder.failed_polls += std::exchange(this_thread.failed_polls, 0);
+  if (!std::exchange(this_thread.counted, true)) ++recorder.threads;
 }
 
 std::int64_t bytes_of(std::int64_t count, MPI_Datatype type) {
@@ -198,12 +175,12 @@ extern "C" {
 
 int MPI_Init(int* argc, char*** argv) {
   require_own_library();
-  return start_recording(PMPI_Init(argc, argv));
+  return start_recording(RINGSIDE_LIBRARY(Init)(argc, argv));
 }
 
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
   require_own_library();
-  return start_recording(PMPI_Init_thread(argc, argv, required, provided));
+  return start_recording(RINGSIDE_LIBRARY(Init_thread)(argc, argv, required, provided));
 }
 
 int MPI_Finalize() {
@@ -211,9 +188,13 @@ int MPI_Finalize() {
     active_recorder = nullptr;
     recorder.finish();
   });
-  return PMPI_Finalize();
+  return RINGSIDE_LIBRARY(Finalize)();
 }
 
 }  // extern "C"
+
+RINGSIDE_ALSO_FORTRAN(Init)
+RINGSIDE_ALSO_FORTRAN(Init_thread)
+RINGSIDE_ALSO_FORTRAN(Finalize)
 
 }  // namespace ringside::record

@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "mpi/record/compute_meter.h"
 #include "records/journal.h"
 #include "records/trace.h"
 
@@ -61,6 +62,7 @@ class Recorder {
 
   std::mutex mutex;
   std::int64_t compute_nanoseconds = 0;  // not yet written
+  std::int64_t entries = 0;
   std::int64_t failed_polls = 0;
   int threads = 0;
   std::map<std::string_view, std::int64_t> unrecorded;
@@ -77,39 +79,106 @@ class Recorder {
   std::int64_t request_count_ = 0;
 };
 
+struct ThreadState {
+  ComputeMeter meter;
+  std::int64_t failed_polls = 0;  // not yet given to the recorder
+  bool inside_mpi = false;
+  bool counted = false;
+};
+
+// A preloaded library may use the fastest model of thread-local storage, and skimmed polls depend on it.
+[[gnu::tls_model("initial-exec"), gnu::visibility("hidden")]] extern constinit thread_local ThreadState this_thread;
+/// Never destroyed: a program may call MPI_Finalize from an exit handler.
+[[gnu::visibility("hidden")]] extern Recorder* active_recorder;
+
+/// Gives the recorder what this thread has measured.
+void hand_over_measurements(Recorder& recorder);
+
+/// Calls note(recorder) under its lock. False if that wrote nothing to the journal.
+template <typename Note>
+[[gnu::noinline]] bool write_note(Recorder& recorder, Note note) {
+  const std::lock_guard lock(recorder.mutex);
+  hand_over_measurements(recorder);
+  const std::int64_t before = recorder.entries;
+  note(recorder);
+  return recorder.entries != before;
+}
+
 /// Spans one call of the program into MPI. The CPU time between such spans is its computing.
 class Interception {
  public:
-  Interception();
+  /// A program may wait by repeating a poll, such as a test or a probe, or a call that can itself block, such as a
+  /// one-sided read and its flush. Only the former is ever skimmed.
+  enum class Kind : std::uint8_t { call, poll, blocking_poll };
+
+  explicit Interception(Kind kind = Kind::call);
   Interception(const Interception&) = delete;
   Interception& operator=(const Interception&) = delete;
   ~Interception();
 
-  /// Calls note(recorder) under its lock, unless the call failed or came from inside MPI. Passes `status` on.
+  /// Writes the note, unless the call failed or came from inside MPI. Passes `status` on.
   template <typename Note>
-  int record(int status, Note&& note) {
-    if (recorder_ == nullptr || status != MPI_SUCCESS) return status;
-    const std::lock_guard lock(recorder_->mutex);
-    account_computing();
-    note(*recorder_);
+  int record(int status, Note note) {
+    if (recorder_ != nullptr && status == MPI_SUCCESS && write_note(*recorder_, note)) idle_ = false;
     return status;
   }
 
   /// As record(), for a test or a probe, which is only counted if it has found nothing.
   template <typename Note>
-  int record_poll(int status, bool found, Note&& note) {
-    polled_ = true;
-    failed_ = !found;
-    return record(status, [&](Recorder& recorder) { found ? note(recorder) : void(++recorder.failed_polls); });
+  int record_poll(int status, bool found, Note note) {
+    if (found) return record(status, note);
+    if (recorder_ != nullptr) ++this_thread.failed_polls;
+    return status;
   }
 
  private:
-  void account_computing();
-
   Recorder* recorder_ = nullptr;
-  std::int64_t gap_nanoseconds_ = 0;
-  bool polled_ = false;
-  bool failed_ = false;
+  bool idle_;  // a poll that has written nothing
+};
+
+/// Takes the place of an Interception while the meter skims.
+struct SkimmedPoll {
+  template <typename Note>
+  [[gnu::always_inline]] static int record_poll(int status, bool found, Note note) {
+    if (found) [[unlikely]] {
+      this_thread.meter.leave(status != MPI_SUCCESS || !write_note(*active_recorder, note));
+    } else {
+      ++this_thread.failed_polls;
+      this_thread.meter.end_skimmed_poll();
+    }
+    this_thread.inside_mpi = false;
+    return status;
+  }
+};
+
+template <typename Body>
+[[gnu::noinline]] int intercept_poll_in_full(Body body) {
+  Interception call(Interception::Kind::poll);
+  return body(call);
+}
+
+/// Gives body(call), which makes a test or a probe and ends with call.record_poll().
+template <typename Body>
+[[gnu::always_inline]] inline int intercept_poll(Body body) {
+  if (this_thread.inside_mpi || !this_thread.meter.skims_poll()) [[unlikely]]
+    return intercept_poll_in_full(body);
+  this_thread.inside_mpi = true;
+  SkimmedPoll call;
+  return body(call);
+}
+
+/// The program's status, or one of our own if it wants none.
+class StatusOf {
+ public:
+  explicit StatusOf(MPI_Status* wanted) : status_(wanted == MPI_STATUS_IGNORE ? &own_ : wanted) {}
+  StatusOf(const StatusOf&) = delete;
+  StatusOf& operator=(const StatusOf&) = delete;
+
+  MPI_Status* get() const { return status_; }
+
+ private:
+  MPI_Status own_;  // a poll can't afford to clear it
+  MPI_Status* status_;
 };
 
 std::int64_t bytes_of(std::int64_t count, MPI_Datatype type);

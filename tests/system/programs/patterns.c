@@ -134,6 +134,44 @@ static void work_between_polls(void) {
   }
 }
 
+// Rank 0 comes late to each of these, and rank 1 waits: in calls that leave nothing in a trace, and in loops.
+static void late(void) {
+  if (rank == 0) usleep(100000);
+}
+
+static void waits(void) {
+  MPI_Comm copy;
+  MPI_Comm_dup(WORLD, &copy);
+  late();
+  MPI_Comm_disconnect(&copy);
+#if MPI_VERSION >= 4
+  MPI_Group all;
+  MPI_Comm_group(WORLD, &all);
+  late();
+  MPI_Comm_create_from_group(all, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &copy);
+#endif
+  for (int loop = 0; loop < 2; ++loop) {
+    MPI_Request pair[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    late();
+    MPI_Ibarrier(WORLD, &pair[1]);
+    for (int found = 0; !found;) {
+      MPI_Test(&pair[0], &found, MPI_STATUS_IGNORE);
+      MPI_Test(&pair[1], &found, MPI_STATUS_IGNORE);
+      if (loop == 1) usleep(1);
+    }
+  }
+}
+
+// Long runs of polls with work between them, 0.2 s in all: in one piece, and in pieces shorter than the recorder's
+// tick.
+static void work_among_spins(void) {
+  for (int piece = 0; piece <= 100; ++piece) {
+    int found;
+    for (int turn = 0; turn < 3000; ++turn) MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    work(piece == 0 ? 0.1 : 0.001);
+  }
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
@@ -146,6 +184,8 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "one-sided") == 0) one_sided();
   if (strcmp(argv[1], "work") == 0) work(0.2), usleep(500000);
   if (strcmp(argv[1], "polls") == 0) work_between_polls();
+  if (strcmp(argv[1], "waits") == 0) waits();
+  if (strcmp(argv[1], "spins") == 0) work_among_spins();
   if (strcmp(argv[1], "abort") == 0) MPI_Abort(WORLD, 3);
   if (strcmp(argv[1], "hang") == 0) puts("started"), fflush(stdout), sleep(60);
   return MPI_Finalize();
