@@ -25,7 +25,7 @@ def largest(name: str, *command: object) -> float:
 
 
 def report_polling(runs: int) -> None:
-    print_header("CPU time of a poll that finds nothing, in a loop that does nothing else, on 2 ranks", "Library", "Call",
+    print_header("CPU time of a poll that finds nothing, in a loop of nothing else, on 2 ranks", "Library", "Call",
                  "Plain", "Recorded", "Ratio, by pairs", "Target")
     for family, mpirun in SHARED_MEMORY.items():
         program = compiled(family, "polls")

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Synthesised schedules against the built-in torus algorithm and the bound, and the cost of alltoall on a list of links.
-The targets: within 15% on a torus, no slower on a twisted one, and at most twice the built-in torus's time and memory."""
+"""Synthesised schedules against the torus algorithm and the bound, and the cost of alltoall on a list of links.
+The targets: within 15% on a torus, no slower on a twisted one, and at most twice the built-in time and memory."""
 import itertools
 import json
 import math

@@ -14,6 +14,7 @@
 #include "core/units.h"
 #include "execute/predict/schedule_predictor.h"
 #include "hardware/level_graph.h"
+#include "schedules/catalogue.h"
 #include "schedules/synthesis/synthesiser.h"
 
 namespace ringside {
@@ -125,9 +126,7 @@ class CutSearch {
 /// Nothing unless all that crosses between the group's members of one level takes the cables of that level.
 std::optional<GraphBound> tightest_cut(const Machine& machine, Collective collective,
                                        const std::vector<EndpointId>& hosts) {
-  using enum Collective;
   constexpr int max_searched_members = 1 << 16;
-  if (collective != allreduce && collective != allgather && collective != reduce_scatter) return std::nullopt;
   const std::optional<int> index = outermost_graph_spanned(machine.shape, hosts);
   if (!index || machine.shape.tree.root != 0) return std::nullopt;
   const Level& level = machine.shape.levels[*index];
@@ -145,6 +144,7 @@ const Row& row_of_largest_size(const Run& run) {
 }  // namespace
 
 void add_graph_bound(const Machine& machine, Collective collective, const Groups& groups, Prediction& prediction) {
+  if (!find_algorithm(synthesised_name)->does(collective)) return;
   if (prediction.runs.empty() || prediction.runs.front().rows.empty()) return;
   const Row& row = row_of_largest_size(prediction.runs.front());
   const std::vector<Level>& levels = machine.shape.levels;
@@ -155,7 +155,7 @@ void add_graph_bound(const Machine& machine, Collective collective, const Groups
   std::optional<GraphBound> bound = tightest_cut(machine, collective, groups.front());
   const std::optional<Ceiling>& ceiling = prediction.ceiling;
   if (ceiling && (!bound || ceiling->seconds_per_byte >= bound->seconds_per_byte * (1 - 1e-9)))
-    bound = {ceiling->seconds_per_byte, "It is that of the ceiling."};
+    bound = {ceiling->seconds_per_byte, "That is the time at the ceiling."};
   if (!bound || bound->seconds_per_byte == 0) return;
   prediction.graph_bound = bound;
   const auto bytes = static_cast<double>(row.total_bytes);

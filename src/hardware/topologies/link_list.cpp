@@ -44,7 +44,9 @@ class LinkListWiring : public Wiring {
 
   void route(const Crossing& crossing, Port from, Port to) const override {
     const RouteMark mark(crossing);
-    follow_shortest_ways(crossing, distances_of(crossing, to.station), from.station);
+    const std::vector<std::uint16_t>& distances = distances_of(crossing, to.station);
+    const int fork = follow_only_way(crossing, distances, from.station);
+    if (fork != to.station) follow_shortest_ways(crossing, distances, fork);
     if (mark.undo_if_blocked()) go_around(crossing, graph(crossing), from.station, to.station, routing_);
   }
 
@@ -90,7 +92,24 @@ class LinkListWiring : public Wiring {
     return distances.hops;
   }
 
-  /// As descend(), over dead links too, and fast enough for the million routes of an alltoall.
+  /// Goes on while there is no choice, and gives the vertex that it reached.
+  int follow_only_way(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int vertex) const {
+    for (int left = distances[vertex] - 1; left >= 0; --left) {
+      const std::vector<Arc>& arcs = arcs_[vertex];
+      const auto leads_on = [&](const Arc& arc) { return distances[arc.to] == left; };
+      auto way = arcs.begin();
+      while (!leads_on(*way)) ++way;
+      for (auto other = way + 1; other != arcs.end() && other->axis == way->axis; ++other) {
+        if (leads_on(*other)) return vertex;
+      }
+      append(crossing.route.hops, {crossing.link(way->link, 0), crossing.share});
+      crossing.route.latency_seconds += way->latency_seconds;
+      vertex = way->to;
+    }
+    return vertex;
+  }
+
+  /// As descend(), over dead links too, and without allocating.
   void follow_shortest_ways(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int from) const {
     thread_local std::vector<Share> shares;
     thread_local std::vector<const Arc*> ways;

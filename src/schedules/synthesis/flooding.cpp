@@ -9,6 +9,8 @@
 // and the least time for the bytes. On an irregular graph such rounds leave links idle. Shorter ones build up a backlog
 // that keeps the slowest member's links full, at the price of more latencies. Several paces are tried, for different
 // sizes.
+// Where fast links form clusters, as the ranks of a host do, each pace is also tried with the rule that a chunk enters
+// a cluster only once.
 
 #include "schedules/synthesis/flooding.h"
 
@@ -17,9 +19,11 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "core/cancel.h"
+#include "core/disjoint_sets.h"
 
 namespace ringside {
 namespace {
@@ -128,6 +132,27 @@ double rate_into(const NeighbourGraph& graph, int member) {
   return rate;
 }
 
+/// For each member, one that stands for its cluster: the members joined by links that are clearly faster than those
+/// which the graph needs to hang together.
+std::vector<std::size_t> clusters_of(const NeighbourGraph& graph) {
+  constexpr double clearly_faster = 1.5;
+  std::vector<NeighbourGraph::Arc> arcs = graph.arcs;
+  std::sort(arcs.begin(), arcs.end(),
+            [](const auto& a, const auto& b) { return a.bytes_per_second > b.bytes_per_second; });
+  DisjointSets all(graph.members());
+  double needed = 0;
+  for (const NeighbourGraph::Arc& arc : arcs) {
+    if (all.join(arc.peer, graph.arcs[arc.reverse].peer)) needed = arc.bytes_per_second;
+  }
+  DisjointSets fast(graph.members());
+  for (const NeighbourGraph::Arc& arc : arcs) {
+    if (arc.bytes_per_second > clearly_faster * needed) fast.join(arc.peer, graph.arcs[arc.reverse].peer);
+  }
+  std::vector<std::size_t> clusters(graph.members());
+  for (std::size_t member = 0; member < clusters.size(); ++member) clusters[member] = fast.leader_of(member);
+  return clusters;
+}
+
 class Flooder {
  public:
   Flooder(const NeighbourGraph& graph, const Pace& pace, const OnMessage& on_message)
@@ -141,7 +166,14 @@ class Flooder {
         holders_(chunks_, 1),
         lacking_(members_, chunks_ - pace.chunks),
         clocks_(members_) {
-    for (std::uint32_t chunk = 0; chunk < chunks_; ++chunk) hold(static_cast<int>(chunk) / pace.chunks, chunk);
+    if (pace.by_cluster) {
+      clusters_ = clusters_of(graph);
+      entered_.resize(held_.size());
+    }
+    for (std::uint32_t chunk = 0; chunk < chunks_; ++chunk) {
+      hold(static_cast<int>(chunk) / pace.chunks, chunk);
+      enter(static_cast<int>(chunk) / pace.chunks, chunk);
+    }
   }
 
   Flooding run() {
@@ -171,6 +203,9 @@ class Flooder {
 
  private:
   void hold(int member, std::uint32_t chunk) { held_[member * words_ + chunk / 64] |= std::uint64_t{1} << chunk % 64; }
+  void enter(int member, std::uint32_t chunk) {
+    if (pace_.by_cluster) entered_[clusters_[member] * words_ + chunk / 64] |= std::uint64_t{1} << chunk % 64;
+  }
   const NeighbourGraph::Arc* arcs_of(int member) const { return &graph_.arcs[graph_.first_arcs[member]]; }
 
   /// Calls take(first chunk, chunks on offer as bits, the same by arc) for each word of chunks that has any.
@@ -183,7 +218,12 @@ class Flooder {
       const std::uint64_t lacking = ~held_[member * words_ + word];
       if (lacking == 0) continue;
       std::uint64_t offered = 0;
-      for (int arc = 0; arc < degree; ++arc) offered |= by_arc[arc] = held_[arcs[arc].peer * words_ + word] & lacking;
+      for (int arc = 0; arc < degree; ++arc) {
+        by_arc[arc] = held_[arcs[arc].peer * words_ + word] & lacking;
+        if (pace_.by_cluster && clusters_[arcs[arc].peer] != clusters_[member])
+          by_arc[arc] &= ~entered_[clusters_[member] * words_ + word];
+        offered |= by_arc[arc];
+      }
       if (offered != 0) take(static_cast<std::uint32_t>(word * 64), offered, by_arc.data());
     }
   }
@@ -215,22 +255,10 @@ class Flooder {
   }
 
   double round_time() const {
-    double time = pace_.min_round;
-    if (time == 0) {
-      for (int member = 0; member < members_; ++member) time = std::max(time, time_for_offers(member));
-      return time;
-    }
-    int last = 0;
-    double longest = 0;
-    for (int member = 0; member < members_; ++member) {
-      const double left = lacking_[member] / rate_into(graph_, member);
-      if (left > longest) last = member;
-      longest = std::max(longest, left);
-    }
-    double offers = 0;
-    scan_offers(last,
-                [&](std::uint32_t, std::uint64_t offered, const std::uint64_t*) { offers += std::popcount(offered); });
-    return std::max(time, offers / rate_into(graph_, last));
+    double time = pace_.round_seconds;
+    for (int member = 0; member < members_ && pace_.round_seconds == 0; ++member)
+      time = std::max(time, time_for_offers(member));
+    return time;
   }
 
   /// False if some don't fit.
@@ -253,7 +281,9 @@ class Flooder {
       }
     });
     work += static_cast<double>(offers_.size()) + static_cast<double>(words_ * degree) / 16;
-    if (!match_offers(member, time, false)) {
+    std::size_t room = 0;
+    for (int arc = 0; arc < degree; ++arc) room += chunks_within(time, arcs_of(member)[arc]);
+    if (offers_.size() > room || !match_offers(member, time, false)) {
       sort_rarest_first(member);
       match_offers(member, time, true);
     }
@@ -265,6 +295,7 @@ class Flooder {
       for (const Offer& offer : taken) {
         arrivals_.emplace_back(member, offer.chunk);
         ++holders_[offer.chunk];
+        enter(member, offer.chunk);
         if (on_message_) chunks.push_back(offer.chunk);
       }
       if (!chunks.empty()) on_message_(round, arcs_of(member)[arc].peer, member, chunks);
@@ -304,6 +335,8 @@ class Flooder {
   std::vector<std::uint32_t> holders_;  // by chunk, with those who get it in this round
   std::vector<std::uint32_t> lacking_;  // by member
   std::vector<double> clocks_;
+  std::vector<std::size_t> clusters_;
+  std::vector<std::uint64_t> entered_;                   // as held_, for each cluster, with what it gets in this round
   std::vector<std::pair<int, std::uint32_t>> arrivals_;  // of this round: the member and the chunk
   std::vector<Offer> offers_;
   ArcMatching matching_;
@@ -335,32 +368,41 @@ Flooding flood(const NeighbourGraph& graph, const Pace& pace, const OnMessage& o
 
 std::vector<Flooding> flood_at_several_paces(const NeighbourGraph& graph) {
   constexpr double near_bound = 1.02;
-  constexpr double max_work = 3e7;
-  constexpr double max_messages = 5e5;  // so that a large graph is still simulated in about a second
+  constexpr std::int64_t max_messages = 500'000;  // so that a large graph is still simulated in about a second
   const int members = graph.members();
   double slowest = std::numeric_limits<double>::infinity();
   for (int member = 0; member < members; ++member) slowest = std::min(slowest, rate_into(graph, member));
   const double bound_per_byte = (members - 1.0) / members / slowest;
 
+  const std::vector<std::size_t> clusters = clusters_of(graph);
+  const bool has_clusters = std::ssize(std::set(clusters.begin(), clusters.end())) < members;
+
   const OnMessage ignore;
-  Pace pace{chunks_for(graph)};
+  const int chunks = chunks_for(graph);
+  // Finer paces cost ever more, for ever less.
+  const double max_work = std::clamp(50.0 * members * members * chunks, 1e6, 3e7);
   std::vector<Flooding> found;
+  double best = std::numeric_limits<double>::infinity();
   double work = 0;
-  for (double rounds = 0;;) {
-    Flooder flooder(graph, pace, ignore);
-    Flooding flooding = flooder.run();
-    work += flooder.work;
-    if (found.empty()) rounds = static_cast<double>(flooding.rounds()) / 2;
-    if (found.empty() || flooding.seconds_per_byte * near_bound < found.back().seconds_per_byte)
+  const auto try_pace = [&](double round_seconds) {
+    for (const bool by_cluster : {false, true}) {
+      if (by_cluster && !has_clusters) continue;
+      Flooder flooder(graph, {chunks, round_seconds, by_cluster}, ignore);
+      Flooding flooding = flooder.run();
+      work += flooder.work;
+      if (flooding.seconds_per_byte * near_bound >= best) continue;
+      best = flooding.seconds_per_byte;
       found.push_back(std::move(flooding));
-    rounds *= 3;
-    const double best = found.back().seconds_per_byte;
-    if (best <= near_bound * bound_per_byte || work > max_work || rounds > members * pace.chunks ||
-        rounds * static_cast<double>(graph.arcs.size()) > max_messages) {
-      return found;
     }
-    pace.min_round = best * members * pace.chunks / rounds;
+  };
+  try_pace(0);
+  for (std::int64_t rounds = 3 * found.front().rounds() / 2 + 1;
+       best > near_bound * bound_per_byte && work < max_work && rounds <= members * chunks &&
+       rounds * std::ssize(graph.arcs) <= max_messages;
+       rounds *= 3) {
+    try_pace(best * members * chunks / static_cast<double>(rounds));
   }
+  return found;
 }
 
 }  // namespace ringside

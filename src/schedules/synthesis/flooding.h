@@ -30,9 +30,8 @@ struct NeighbourGraph {
 /// How long the rounds of a flooding are.
 struct Pace {
   int chunks = 1;  // into which each member's block is cut
-  /// 0 makes each round long enough for all that is on offer. Otherwise a round lasts as long as the member that is
-  /// furthest behind can keep its links full, but no less than this, in seconds for each byte of a chunk.
-  double min_round = 0;
+  /// For each byte of a chunk. 0 makes each round long enough for all that is on offer.
+  double round_seconds = 0;
   bool by_cluster = false;  // a chunk enters each cluster of fast links only once
 };
 
