@@ -17,6 +17,7 @@ constexpr int polls_in_batch = 512;
 /// polls is soon measured in full.
 constexpr std::int64_t spins_before_skimming = 512;
 constexpr int max_doubts = 10;
+constexpr std::int64_t skimming_estimate_nanoseconds = 500'000;
 /// What an interrupt or the ticker's turn on the core can add to a thread's time.
 constexpr std::int64_t interrupt_nanoseconds = 50'000;
 
@@ -60,10 +61,13 @@ void ComputeMeter::begin_batch(std::int64_t now) {
 
 /// The batch is full, or a tick has fallen between two polls.
 bool ComputeMeter::next_batch() {
-  const std::int64_t now = clock_.nanoseconds();
   const std::int64_t polls = polls_in_batch - polls_left_ + 1;
+  const std::int64_t allowed = polls * (poll_nanoseconds_ + longest_mean_spin_nanoseconds) + interrupt_nanoseconds;
+  // A batch that is short by the wall clock is short in CPU time too, which saves most system calls.
+  std::int64_t now = clock_.nanoseconds(skimming_estimate_nanoseconds);
+  if (now - left_at_ > allowed) now = clock_.nanoseconds(0);
   const std::int64_t elapsed = now - left_at_;
-  if (elapsed <= polls * (poll_nanoseconds_ + longest_mean_spin_nanoseconds) + interrupt_nanoseconds) {
+  if (elapsed <= allowed) {
     if (polls == polls_in_batch) turn_nanoseconds_ = elapsed / polls;
     begin_batch(now);
     return true;

@@ -15,8 +15,8 @@ inline std::int64_t nanoseconds_on(clockid_t clock) {
 /// spans too short to hold another process's turn the wall clock stands in.
 class CpuClock {
  public:
-  std::int64_t nanoseconds() {
-    constexpr std::int64_t longest_estimate_nanoseconds = 20'000;
+  /// A longer estimate may include another process's turn.
+  std::int64_t nanoseconds(std::int64_t longest_estimate_nanoseconds = 20'000) {
     const std::int64_t elapsed = nanoseconds_on(CLOCK_MONOTONIC) - wall_;
     if (elapsed < longest_estimate_nanoseconds) return cpu_ + elapsed;
     cpu_ = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);

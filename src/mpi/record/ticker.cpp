@@ -14,7 +14,7 @@ namespace {
 std::atomic<int> tick_wanted = 0;
 
 [[noreturn]] void* run_ticker(void* /*unused*/) {
-  constexpr useconds_t period_microseconds = 2000;
+  constexpr useconds_t period_microseconds = 4000;
   for (;;) {
     tick_wanted.wait(0);
     usleep(period_microseconds);

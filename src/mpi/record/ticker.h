@@ -12,7 +12,7 @@ namespace ringside::record {
 
 inline std::uint32_t current_tick() { return ticks.load(std::memory_order_relaxed); }
 
-/// Makes sure that a tick follows within about two milliseconds. False if no thread could be started.
+/// Makes sure that a tick follows within about four milliseconds. False if no thread could be started.
 bool request_tick();
 
 }  // namespace ringside::record
