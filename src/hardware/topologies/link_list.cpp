@@ -11,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <tuple>
+#include <utility>
 
 #include "core/append.h"
 #include "core/text.h"
@@ -21,7 +22,7 @@
 namespace ringside {
 namespace {
 
-constexpr int max_listed_vertices = 4096;  // the distances between all of them take 32 MiB
+constexpr int max_listed_vertices = 4096;  // the ways between all of them take 48 MiB
 constexpr int min_members_routed_as_grid = 256;
 
 class LinkListWiring : public Wiring {
@@ -38,15 +39,15 @@ class LinkListWiring : public Wiring {
       }
     }
     add_cables(plan, cables);
-    distances_ = std::vector<Distances>(arcs_.size());
+    destinations_ = std::vector<Destination>(arcs_.size());
     refuse_islands(plan);
   }
 
   void route(const Crossing& crossing, Port from, Port to) const override {
     const RouteMark mark(crossing);
-    const std::vector<std::uint16_t>& distances = distances_of(crossing, to.station);
-    const int fork = follow_only_way(crossing, distances, from.station);
-    if (fork != to.station) follow_shortest_ways(crossing, distances, fork);
+    const Destination& destination = destination_of(crossing, to.station);
+    for (int at = follow_only_way(crossing, destination, from.station); at != to.station;)
+      at = follow_only_way(crossing, destination, follow_fork(crossing, destination, at));
     if (mark.undo_if_blocked()) go_around(crossing, graph(crossing), from.station, to.station, routing_);
   }
 
@@ -67,9 +68,13 @@ class LinkListWiring : public Wiring {
     LinkBlock link;
     double latency_seconds = 0;
   };
-  struct Distances {
+  /// The ways to one member from each vertex, as though no link were dead.
+  struct Destination {
+    static constexpr std::uint8_t no_only_arc = 255;
+
     std::atomic<bool> known = false;
     std::vector<std::uint16_t> hops;
+    std::vector<std::uint8_t> only_arcs;  // where there is no choice, the arc's place among those of the vertex
   };
   /// A part of a message, at a vertex on its way.
   struct Share {
@@ -79,48 +84,59 @@ class LinkListWiring : public Wiring {
 
   Graph graph(const Crossing& crossing) const { return graph_of(*this, crossing, static_cast<int>(arcs_.size())); }
 
-  /// To a member from each vertex, as though no link were dead.
-  const std::vector<std::uint16_t>& distances_of(const Crossing& crossing, int member) const {
-    Distances& distances = distances_[member];
-    if (distances.known) return distances.hops;
+  const Destination& destination_of(const Crossing& crossing, int member) const {
+    Destination& destination = destinations_[member];
+    if (destination.known) return destination;
     const std::lock_guard lock(mutex_);
-    if (!distances.known) {
-      const std::vector<int> hops = distances_to(crossing, graph(crossing), member, member, false);
-      distances.hops.assign(hops.begin(), hops.end());
-      distances.known = true;
+    if (destination.known) return destination;
+    const std::vector<int> hops = distances_to(crossing, graph(crossing), member, member, false);
+    destination.hops.assign(hops.begin(), hops.end());
+    destination.only_arcs.assign(hops.size(), Destination::no_only_arc);
+    std::vector<const Arc*> ways;
+    for (int vertex = 0; vertex < std::ssize(hops); ++vertex) {
+      list_ways(destination, vertex, ways);
+      if (ways.size() == 1 && ways.front() - arcs_[vertex].data() < Destination::no_only_arc)
+        destination.only_arcs[vertex] = static_cast<std::uint8_t>(ways.front() - arcs_[vertex].data());
     }
-    return distances.hops;
+    destination.known = true;
+    return destination;
+  }
+
+  /// The arcs that lead a hop closer, along the first dimension that has any.
+  void list_ways(const Destination& destination, int vertex, std::vector<const Arc*>& ways) const {
+    ways.clear();
+    if (destination.only_arcs[vertex] != Destination::no_only_arc)
+      return ways.push_back(&arcs_[vertex][destination.only_arcs[vertex]]);
+    for (const Arc& arc : arcs_[vertex]) {
+      if (!ways.empty() && arc.axis != ways.front()->axis) break;
+      if (destination.hops[arc.to] + 1 == destination.hops[vertex]) ways.push_back(&arc);
+    }
   }
 
   /// Goes on while there is no choice, and gives the vertex that it reached.
-  int follow_only_way(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int vertex) const {
-    for (int left = distances[vertex] - 1; left >= 0; --left) {
-      const std::vector<Arc>& arcs = arcs_[vertex];
-      const auto leads_on = [&](const Arc& arc) { return distances[arc.to] == left; };
-      auto way = arcs.begin();
-      while (!leads_on(*way)) ++way;
-      for (auto other = way + 1; other != arcs.end() && other->axis == way->axis; ++other) {
-        if (leads_on(*other)) return vertex;
-      }
-      append(crossing.route.hops, {crossing.link(way->link, 0), crossing.share});
-      crossing.route.latency_seconds += way->latency_seconds;
-      vertex = way->to;
+  int follow_only_way(const Crossing& crossing, const Destination& destination, int vertex) const {
+    while (destination.only_arcs[vertex] != Destination::no_only_arc) {
+      const Arc& arc = arcs_[vertex][destination.only_arcs[vertex]];
+      append(crossing.route.hops, {crossing.link(arc.link, 0), crossing.share});
+      crossing.route.latency_seconds += arc.latency_seconds;
+      vertex = arc.to;
     }
     return vertex;
   }
 
-  /// As descend(), over dead links too, and without allocating.
-  void follow_shortest_ways(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int from) const {
-    thread_local std::vector<Share> shares;
-    thread_local std::vector<const Arc*> ways;
+  /// As descend(), but over dead links too. It stops where all parts of the message meet again, and gives that vertex.
+  int follow_fork(const Crossing& crossing, const Destination& destination, int from) const {
+    thread_local std::pair<std::vector<Share>, std::vector<const Arc*>> scratch;
+    auto& [shares, ways] = scratch;
     shares.assign(1, {from, crossing.share});
     std::size_t at = 0;
-    for (int left = distances[from] - 1; left >= 0; --left) {
+    do {
       double latency_seconds = 0;
       for (const std::size_t end = shares.size(); at < end; ++at) {
         const Share here = shares[at];
-        choose_ways(crossing, distances, here.vertex, left, ways);
-        const double share = ways.size() == 1 ? here.share : here.share / static_cast<double>(ways.size());
+        list_ways(destination, here.vertex, ways);
+        if (routing_ != Routing::spread) ways = {ways[choice_at(crossing, here.vertex, routing_) % ways.size()]};
+        const double share = here.share / static_cast<double>(ways.size());
         for (const Arc* arc : ways) {
           append(crossing.route.hops, {crossing.link(arc->link, 0), share});
           latency_seconds = std::max(latency_seconds, arc->latency_seconds);
@@ -131,20 +147,8 @@ class LinkListWiring : public Wiring {
         }
       }
       crossing.route.latency_seconds += latency_seconds;
-    }
-  }
-
-  /// The arcs by which a message leaves a vertex for one with `left` hops to go.
-  void choose_ways(const Crossing& crossing, const std::vector<std::uint16_t>& distances, int vertex, int left,
-                   std::vector<const Arc*>& ways) const {
-    ways.clear();
-    for (const Arc& arc : arcs_[vertex]) {
-      if (!ways.empty() && arc.axis != ways.front()->axis) break;
-      if (distances[arc.to] == left) ways.push_back(&arc);
-    }
-    if (routing_ == Routing::spread) return;
-    ways.front() = ways[choice_at(crossing, vertex, routing_) % ways.size()];
-    ways.resize(1);
+    } while (at + 1 < shares.size());
+    return shares.back().vertex;
   }
 
   int vertex_named(const WiringPlan& plan, std::string_view name) {
@@ -270,7 +274,7 @@ class LinkListWiring : public Wiring {
   std::vector<std::vector<Arc>> arcs_;  // members first, then switches
   std::map<std::string, int> switches_;
   mutable std::mutex mutex_;
-  mutable std::vector<Distances> distances_;  // to each member, found when first needed
+  mutable std::vector<Destination> destinations_;  // each found when first needed
 };
 
 }  // namespace
