@@ -29,9 +29,9 @@ def cables_of(shape: Sequence[int], twisted: bool = False, wraps: bool = True) -
             yield number(place), number(far)
 
 
-def machine(level: str) -> Path:
+def machine(name: str, level: str) -> Path:
     WORK.mkdir(parents=True, exist_ok=True)
-    path = WORK / "graph.yaml"
+    path = WORK / f"{name}.yaml"
     path.write_text(f"levels: [{{name: fabric, bandwidth: 50GB/s, latency: 500ns, {level}}}]\n")
     return path
 
@@ -41,13 +41,13 @@ def name_of(shape: Sequence[int]) -> str:
 
 
 def built_in(shape: Sequence[int]) -> Path:
-    return machine(f"topology: torus, size: {name_of(shape)}")
+    return machine("torus", f"topology: torus, size: {name_of(shape)}")
 
 
 def listed(cables: Iterable[tuple[int, int]]) -> Path:
     pairs = list(cables)
     links = ", ".join(f"{a}-{b}" for a, b in pairs)
-    return machine(f"topology: links, size: {max(map(max, pairs)) + 1}, links: [{links}]")
+    return machine("list", f"topology: links, size: {max(max(pair) for pair in pairs) + 1}, links: [{links}]")
 
 
 def report_tori() -> None:
@@ -69,15 +69,17 @@ def report_irregular() -> None:
     torus = list(cables_of((8, 8)))
     rings = [random.Random(seed).sample(range(64), 64) for seed in (1, 2)]
     cliques = [(first + a, first + b) for first in (0, 8) for a, b in itertools.combinations(range(8), 2)]
-    for name, cables, *faults in (
-            ("8x8 torus", torus), ("8x8 torus, one link dead", torus, "--dead-link", "0-1"),
-            ("8x8 torus, one link at a tenth", torus, "--slow-link", "0-1=10x"),
-            ("8x8 mesh", list(cables_of((8, 8), wraps=False))),
-            ("Two random rings through 64 members", [(ring[at - 1], ring[at]) for ring in rings for at in range(64)]),
-            ("Two cliques of 8, joined by two links", cliques + [(0, 8), (3, 12)])):
+    graphs: tuple[tuple[str, list[tuple[int, int]], str], ...] = (
+            ("8x8 torus", torus, ""), ("8x8 torus, one link dead", torus, "--dead-link 0-1"),
+            ("8x8 torus, one link at a tenth", torus, "--slow-link 0-1=10x"),
+            ("8x8 mesh", list(cables_of((8, 8), wraps=False)), ""),
+            ("Two random rings through 64 members",
+             [(ring[at - 1], ring[at]) for ring in rings for at in range(64)], ""),
+            ("Two cliques of 8, joined by two links", cliques + [(0, 8), (3, 12)], ""))
+    for name, cables, fault in graphs:
         ratios = [{run["labels"]["algorithm"]: run["graph_bound"]["ratios"][0]
                    for run in ask("predict", collective, "--machine", listed(cables), "--sizes", "1G", "--algorithm",
-                                  "all", *faults)["runs"]} for collective in ("allgather", "allreduce")]
+                                  "all", *fault.split())["runs"]} for collective in ("allgather", "allreduce")]
         ours = [f"{by_name.pop('synthesised'):.2f}" for by_name in ratios]
         print_row(name, *ours, f"{min(ratios[1].values()):.2f}")
 
@@ -86,8 +88,8 @@ def report_alltoall() -> None:
     print_header("Predicting an alltoall of 1 MiB on 1,024 members", "Torus", "Built in", "As a list",
                  "Ratio of the predictions")
     for shape in (32, 32), (8, 8, 16):
-        runs = [median_run([RINGSIDE, "predict", "alltoall", "--machine", str(write()), "--sizes", "1M", "--format",
-                            "json"], runs=3) for write in (lambda: built_in(shape), lambda: listed(cables_of(shape)))]
+        runs = [median_run([RINGSIDE, "predict", "alltoall", "--machine", str(path), "--sizes", "1M", "--format",
+                            "json"], runs=3) for path in (built_in(shape), listed(cables_of(shape)))]
         first, second = (json.loads(run.output)["runs"][0]["rows"][0]["seconds"] for run in runs)
         print_row(name_of(shape), *(f"{run.cpu_seconds:.2f} s, {run.peak_bytes / 1e6:.0f} MB" for run in runs),
                   f"{second / first:.3f}")

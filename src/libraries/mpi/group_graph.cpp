@@ -154,15 +154,16 @@ NeighbourGraph graph_without_rates(const std::vector<std::set<int>>& peers) {
 void even_out_rates(NeighbourGraph& graph) {
   constexpr double max_ratio = 1e6;
   constexpr double unlimited_ratio = 64;
+  constexpr double steps_per_octave = 32;
   double fastest = 1;
   for (NeighbourGraph::Arc& arc : graph.arcs) {
     arc.bytes_per_second = std::min(arc.bytes_per_second, graph.arcs[arc.reverse].bytes_per_second);
     if (std::isfinite(arc.bytes_per_second)) fastest = std::max(fastest, arc.bytes_per_second);
   }
   for (NeighbourGraph::Arc& arc : graph.arcs) {
-    // Single precision makes rates equal that differ only by rounding.
-    arc.bytes_per_second =
-        static_cast<float>(std::clamp(arc.bytes_per_second, fastest / max_ratio, fastest * unlimited_ratio));
+    const double rate = std::clamp(arc.bytes_per_second, fastest / max_ratio, fastest * unlimited_ratio);
+    // With rates in steps of 2%, rounding keeps no equal links apart, and a fit's small changes keep the schedule.
+    arc.bytes_per_second = std::exp2(std::round(std::log2(rate) * steps_per_octave) / steps_per_octave);
   }
 }
 

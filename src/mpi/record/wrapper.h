@@ -37,7 +37,7 @@ constexpr auto note_nothing = [](auto&&...) {};
 
 }  // namespace ringside::record
 
-#define RINGSIDE_LIBRARY(name) hidden_function<&PMPI_##name>("PMPI_" #name)
+#define RINGSIDE_LIBRARY(name) (hidden_function<&PMPI_##name>("PMPI_" #name))
 /// After the definition of MPI_Name.
 #define RINGSIDE_ALSO_FORTRAN(name) extern "C" [[gnu::alias("MPI_" #name)]] decltype(MPI_##name) PMPI_##name;
 
