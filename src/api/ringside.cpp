@@ -151,6 +151,8 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
                                               .method = options.method}};
     if (options.ranks != 0) request.call.grouping.ranks = commands::parse_ranks(std::to_string(options.ranks));
     if (options.seeds != 0) request.seeds = commands::parse_seeds(std::to_string(options.seeds));
+    if (!options.schedule.empty()) request.schedule = options.schedule;
+    if (!options.save_schedule.empty()) request.save_schedule = options.save_schedule;
     for (const std::uint64_t size : total_bytes) request.call.sizes.push_back(parse_size(std::to_string(size)));
     return public_runs(commands::predict(request, own(context)).front().prediction.runs);
   });

@@ -22,6 +22,8 @@ struct PredictRequest {
   std::vector<Sweep> sweeps;
   ringside::PredictRequest call;  // without sizes, the usual ones for the machine
   int seeds = 0;                  // draws of hashed routes and random faults; 0 for as many as suit the job
+  std::optional<InputFile> schedule;
+  std::optional<std::string> save_schedule;  // a file to write the synthesised one to
 };
 /// One for each point of the sweeps. A point that can't run says why, unless none can, which is an error.
 std::vector<PredictedVariant> predict(const PredictRequest& request, const Context& context = {});

@@ -7,6 +7,10 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "execute/predict/schedule_predictor.h"
+#include "formats/schedule_file.h"
+#include "schedules/catalogue.h"
+#include "schedules/synthesis/synthesiser.h"
 
 namespace ringside::commands {
 namespace {
@@ -36,7 +40,23 @@ std::shared_ptr<const DescribedMachine> load_for_job(MachineRequest request, int
   return load(request);
 }
 
-PredictedVariant predict_point(ringside::PredictRequest call, int seeds, const SweepPoint& point) {
+/// What all the points of a sweep share.
+ringside::PredictRequest common_call(const PredictRequest& request) {
+  ringside::PredictRequest call = request.call;
+  if (request.save_schedule) {
+    if (call.algorithm.empty()) call.algorithm = synthesised_name;
+    const bool has_it = find_algorithm(call.algorithm) == find_algorithm(synthesised_name) ||
+                        equal_ignoring_case(call.algorithm, "all");
+    if (!has_it || request.schedule || !request.sweeps.empty())
+      throw InputError(
+          "--save-schedule saves one synthesised schedule, so it goes with no other algorithm, --schedule or --sweep");
+  }
+  if (request.schedule) call.schedule = std::make_shared<const ListedSchedule>(read_schedule_file(*request.schedule));
+  return call;
+}
+
+PredictedVariant predict_point(const PredictRequest& request, ringside::PredictRequest call, const SweepPoint& point,
+                               const Context& context) {
   for (const auto& [key, value] : point.labels) {
     if (key == "algorithm") call.algorithm = value;
     if (key == "protocol") call.protocol = value;
@@ -50,9 +70,12 @@ PredictedVariant predict_point(ringside::PredictRequest call, int seeds, const S
   const Machine& machine = loaded->machine;
   if (call.sizes.empty()) call.sizes = parse_sizes(machine.nccl ? usual_gpu_sizes : usual_sizes);
   if (call.collective == Collective::barrier) call.sizes = {0};
-  PredictedVariant result = predict_over_seeds(*loaded, call, seeds);
+  PredictedVariant result = predict_over_seeds(*loaded, call, request.seeds);
   result.machine = machine.name;
   result.job_ranks = call.grouping.ranks > 0 ? call.grouping.ranks : machine.shape.nodes * machine.shape.ranks_per_node;
+  if (request.save_schedule) write_schedule_file(*request.save_schedule, synthesised_schedule(machine, call));
+  for (const Finding& notice : machine.notices) result.prediction.notes.push_back(notice.message);
+  if (point.is_first) warn_of_idle_options(machine, context);
   for (Run& run : result.prediction.runs) {
     run.labels.insert(point.labels.begin(), point.labels.end());
     add_ranges(loaded->spec, machine, run);
@@ -71,13 +94,14 @@ std::vector<PredictedVariant> predict(const PredictRequest& request, const Conte
   const std::vector<SweepPoint> points = sweep_points(
       request.machine, request.sweeps, {"algorithm", "protocol", "channels", "grid", "group", "placement", "ranks"});
   std::vector<std::exception_ptr> errors(points.size());
+  const ringside::PredictRequest common = common_call(request);
   std::vector<PredictedVariant> results(points.size());
   PartsProgress progress(context, points.size());
   const auto predict_one = [&](std::size_t i) {
-    ringside::PredictRequest call = request.call;
+    ringside::PredictRequest call = common;
     call.on_progress = progress.of_part(i);
     try {
-      results[i] = predict_point(call, request.seeds, points[i]);
+      results[i] = predict_point(request, call, points[i], context);
     } catch (const InputError&) {
       errors[i] = std::current_exception();
     }

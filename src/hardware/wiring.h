@@ -26,6 +26,12 @@ struct LinkBlock {
   LinkId per_unit = 0;
 };
 
+/// A link as seen from the member or switch that sends on it. Switches are numbered after the members.
+struct GraphEdge {
+  int to = 0;
+  LinkId link = 0;
+};
+
 /// A message, or a share of one, on its way through one unit of a level.
 struct Crossing {
   const Machine& machine;
@@ -89,6 +95,8 @@ class Wiring {
                      std::span<std::uint32_t> counts) const {
     count_by_routes(crossing, passages, counts);
   }
+  /// Appends the links that leave a vertex, dead ones too. Only where stations are linked directly.
+  virtual void edges_of(const Crossing& /*crossing*/, int /*vertex*/, std::vector<GraphEdge>& /*edges*/) const {}
 
   Fabric fabric;                   // of one unit, without the cables at its ports
   double top_latency_seconds = 0;  // from a port's first switch to the top one
