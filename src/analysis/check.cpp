@@ -13,6 +13,7 @@
 #include "core/code.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
+#include "hardware/node_places.h"
 
 namespace ringside {
 namespace {
@@ -96,6 +97,7 @@ Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joi
 
 Check check(const Logs& logs, const CheckOptions& options) {
   Check result;
+  if (options.machine != nullptr) result.places = read_node_places(*options.machine);
   SimulatedJobs jobs;
   std::vector<Run> runs = runs_to_judge(logs);
   Findings other_notes = logs.notes;

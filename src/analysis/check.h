@@ -53,6 +53,7 @@ struct NodeMatrix {
   std::string title;               // "alltoall on 16 ranks, 2 nodes"
   std::vector<std::string> hosts;  // nodes of one group are adjacent
   std::vector<Cell> cells;
+  std::vector<int> groups;  // of each host, from 1 as the finding slow-groups counts them; 0 for none
 };
 
 struct Check {
@@ -60,7 +61,8 @@ struct Check {
   std::vector<Finding> findings;  // errors first; the readers' notes are among them
   std::vector<Judgement> runs;
   std::vector<NodeMatrix> matrices;
-  std::shared_ptr<const JobProfile> job;  // null without a training job's dumps or traces
+  std::shared_ptr<const JobProfile> job;     // null without a training job's dumps or traces
+  std::shared_ptr<const NodePlaces> places;  // null unless the machine names its hosts
 };
 
 /// The worst of the runs' and of the findings about several. A few runs that can't be predicted are a side matter, if

@@ -19,6 +19,7 @@
 #include "core/code.h"
 #include "core/text.h"
 #include "formats/logs/selection.h"
+#include "records/date.h"
 
 namespace ringside {
 namespace {
@@ -104,11 +105,19 @@ class FindingMerger {
            side(true), side(false)));
 }
 
+void note_setup(const Logs& logs, RunSetup& setup) {
+  for (const std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {
+    for (const Run& run : *runs) setup.add(run);
+  }
+}
+
 class Contests {
  public:
   explicit Contests(const CompareOptions& options) : options_(options) {}
 
   void hold(const Contest& contest) {
+    note_setup(contest.base, result_.base);
+    note_setup(contest.changed, result_.changed);
     add_loose(contest.variant, faults_of_runs(contest.base, Side::base));
     add_loose(contest.variant, faults_of_runs(contest.changed, Side::changed));
     const bool debug_only = has_only_debug_lines(contest.base) || has_only_debug_lines(contest.changed);
@@ -153,6 +162,8 @@ class Contests {
     auto [comparison, findings] = explain_pair(pair, options_);
     comparison.variant = contest.variant;
     comparison.reference = contest.reference;
+    comparison.base_date = date_of(*pair.base.timed.front());
+    comparison.changed_date = date_of(*pair.changed.timed.front());
     merger_.add(contest.variant, comparison.subject, findings);
     result_.verdict = std::max(result_.verdict, comparison.verdict);
     keep_if_among_worst(pair, comparison, worst_);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/setup.h"
 #include "analysis/statistics.h"
 #include "core/finding.h"
 #include "core/verdict.h"
@@ -49,6 +50,8 @@ struct Comparison {
   std::vector<SizeComparison> sizes;
   std::size_t quoted = 0;   // the index of the size that stands for the change
   std::vector<Code> codes;  // of the findings about layers that changed
+  std::string base_date;    // of each side's first run; empty if nothing records it
+  std::string changed_date;
 };
 
 struct Unmatched {
@@ -65,6 +68,8 @@ struct Comparisons {
   std::vector<Comparison> comparisons;
   std::vector<Unmatched> unmatched;
   std::shared_ptr<const JobChange> job;  // null unless the sides are training jobs
+  RunSetup base;
+  RunSetup changed;
 };
 
 /// "+4.2%", "-12.0%", "+413%".

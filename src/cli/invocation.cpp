@@ -6,7 +6,7 @@ namespace ringside::cli {
 
 Format Output::chosen_format() const {
   for (const std::string& name : format_names()) {
-    if (!format && lower(path).ends_with("." + name)) return parse_format(name);
+    if (!format && lower(path).ends_with("." + extension_of(parse_format(name)))) return parse_format(name);
   }
   return format.value_or(Format::table);
 }
@@ -61,7 +61,8 @@ void Invocation::refuse_unknown_flags() const {
 void Invocation::parse() {
   option("--format", "FORMAT", output.format,
          output.is_summary ? "Print the summary on standard output, as table, json, md or html"
-                           : "table, json, csv, md or html (default: by -o's extension, else table)",
+                           : "table, json, csv, md or html; for a verdict also junit, prometheus or drain (default: by "
+                             "-o's extension, else table)",
          parse_format);
   if (!output.is_summary) option("-o,--output", "FILE", output.path, "Write the result to this file");
   // A misspelt flag is named first, as it may be what makes another word wrong or an option missing.
@@ -76,13 +77,19 @@ void Invocation::parse() {
     refuse_unknown_flags();
     throw;
   }
-  if (output.is_summary && output.format == Format::csv)
-    throw InputError("the summary has no CSV form; use table, json, md or html");
+  if (output.is_summary && (output.format == Format::csv || output.format > Format::html))
+    throw InputError(
+        text("the summary has no {} form; use table, json, md or html", output.format == Format::csv ? "CSV" : "such"));
   std::vector<GivenWord> given;
   for (const CLI::Option* option : app.get_options()) {
     for (const std::string& word : option->results()) given.push_back({option->get_name(), word});
   }
   check_outputs(given);
+  output.rendering.command = command_.name;
+  // A plan may hold secrets, and is never quoted.
+  for (const GivenWord& word : given) {
+    if (!command_.launches) output.rendering.inputs.push_back(word.word);
+  }
 }
 
 }  // namespace ringside::cli

@@ -19,6 +19,7 @@ struct Output {
   std::optional<Format> format;
   std::string path = "-";
   bool is_summary = false;  // the command's real output is a trace, and -o names that
+  RenderOptions rendering;
 
   /// Without --format, the file's extension decides.
   Format chosen_format() const;

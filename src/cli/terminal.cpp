@@ -1,9 +1,12 @@
 #include "cli/terminal.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <optional>
 
 #include "cli/invocation.h"
 #include "core/version.h"
@@ -42,6 +45,18 @@ class ProgressBar {
   bool drawn_ = false;
 };
 
+/// Nothing unless standard output is a terminal.
+std::optional<Screen> screen_of_output() {
+  if (isatty(STDOUT_FILENO) == 0) return std::nullopt;
+  const auto variable = [](const char* name) { return std::string_view(getenv(name) != nullptr ? getenv(name) : ""); };
+  Screen screen{.colour = variable("NO_COLOR").empty() && !variable("TERM").empty() && variable("TERM") != "dumb"};
+  if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0) {
+    screen.rows = size.ws_row;
+    screen.columns = size.ws_col;
+  }
+  return screen;
+}
+
 int run_command(const Command& command, std::vector<std::string> words) {
   ProgressBar bar(command.name);
   Front front;
@@ -56,7 +71,9 @@ int run_command(const Command& command, std::vector<std::string> words) {
     if (output.is_summary && !output.format) {
       print_error(render(report, Format::table));
     } else {
-      write_file(output.path, render(report, output.chosen_format()));
+      RenderOptions options = output.rendering;
+      if (output.path == "-") options.screen = screen_of_output();
+      write_file(output.path, render(report, output.chosen_format(), options));
     }
   };
   Invocation use(command, std::move(words), front);

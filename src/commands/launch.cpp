@@ -13,11 +13,12 @@ PlanRun run(PlanRequest request, const Context& context) {
   request.tell = context.log;
   PlanRun result = run_plan(request);
   if (result.outcome.checked.verdict == Verdict::planned) return result;
-  const std::string path = result.manifest.path_of("report." + result.plan.report_format);
+  const Format format = parse_format(result.plan.report_format);
+  const std::string path = result.manifest.path_of("report." + extension_of(format));
   // A failure here must not keep the result from the caller.
   try {
     const Report report = plan_report({result.plan, result.manifest, result.outcome});
-    write_file(path, render(report, parse_format(result.plan.report_format)));
+    write_file(path, render(report, format, {.command = "run"}));
     context.log("The report is " + path);
   } catch (const InputError& error) {
     if (result.write_failure.empty()) result.write_failure = error.what();

@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include "core/code.h"
+#include "core/parse_code.h"
+#include "core/text.h"
 
 namespace ringside {
 namespace {
@@ -30,6 +32,13 @@ std::vector<std::string> names_of(const std::vector<Code>& codes) {
   names.reserve(codes.size());
   for (const Code code : codes) names.push_back(name_of(code));
   return names;
+}
+
+Code parse_code(std::string_view name) {
+#define RINGSIDE_CODE_VALUE(code, role) Code::code,
+  static const std::vector<std::string> names = names_of({RINGSIDE_CODES(RINGSIDE_CODE_VALUE)});
+#undef RINGSIDE_CODE_VALUE
+  return static_cast<Code>(position_among(name, names, "finding"));
 }
 
 Role role_of(Code code) { return code_rows[static_cast<std::size_t>(code)].role; }

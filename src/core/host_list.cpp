@@ -1,6 +1,8 @@
 #include "core/host_list.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <tuple>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -32,6 +34,22 @@ std::vector<std::string> numbers_in_brackets(std::string_view ranges) {
   return numbers;
 }
 
+/// "gpu" and "07". A number that is too long to count with stays in the prefix.
+struct NumberedName {
+  std::string_view prefix;
+  std::string_view digits;
+
+  explicit NumberedName(std::string_view name) {
+    constexpr std::size_t most_digits = 9;
+    std::size_t length = name.find_last_not_of("0123456789") + 1;
+    if (name.size() - length > most_digits) length = name.size();
+    prefix = name.substr(0, length);
+    digits = name.substr(length);
+  }
+
+  std::int64_t number() const { return to_integer(digits).value_or(-1); }
+};
+
 }  // namespace
 
 std::vector<std::string> expand_host_list(std::string_view list) {
@@ -60,6 +78,37 @@ std::vector<std::string> expand_host_list(std::string_view list) {
     names = std::move(longer);
   }
   return hosts;
+}
+
+std::vector<std::string> in_host_order(std::vector<std::string> hosts) {
+  const auto key = [](std::string_view host) {
+    const NumberedName name(host);
+    return std::tuple(name.prefix, name.digits.size(), name.digits);
+  };
+  std::sort(hosts.begin(), hosts.end(), [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
+  return hosts;
+}
+
+std::string compact_host_list(const std::vector<std::string>& hosts) {
+  std::vector<std::string> items;
+  for (std::size_t at = 0; at < hosts.size();) {
+    const std::size_t start = at;
+    const std::string_view prefix = NumberedName(hosts[at]).prefix;
+    std::vector<std::string> ranges;
+    while (at < hosts.size()) {
+      const NumberedName first(hosts[at]);
+      if (first.prefix != prefix || first.digits.empty()) break;
+      std::int64_t count = 1;
+      while (++at < hosts.size() && hosts[at] == text("{}{:0{}}", prefix, first.number() + count, first.digits.size()))
+        ++count;
+      ranges.push_back(count == 1 ? std::string(first.digits)
+                                  : text("{}-{}", first.digits, hosts[at - 1].substr(prefix.size())));
+    }
+    at = std::max(at, start + 1);
+    items.push_back(at == start + 1 ? hosts[start] : text("{}[{}]", prefix, join(ranges, ",")));
+  }
+  return join(items, ",");
 }
 
 }  // namespace ringside

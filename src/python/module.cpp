@@ -78,7 +78,7 @@ py::tuple run(const std::string& name, std::vector<std::string> words, const py:
     warnings.push_back(without_controls(std::string(message)));
   };
   front.show = [&](const Report& report, const cli::Output& output) {
-    if (output.path != "-") write_file(output.path, render(report, output.chosen_format()));
+    if (output.path != "-") write_file(output.path, render(report, output.chosen_format(), output.rendering));
     json = report.json();
   };
   const cli::Command& command = cli::find_command(name);

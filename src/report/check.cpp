@@ -1,6 +1,8 @@
 #include "report/check.h"
 
 #include "core/text.h"
+#include "records/date.h"
+#include "report/dates.h"
 #include "report/job.h"
 #include "report/json.h"
 #include "report/runs.h"
@@ -56,7 +58,9 @@ Table judgements_csv(const std::vector<Judgement>& judgements) {
                {"peak_busbw_gbs", true},
                {"plateau_busbw_gbs", true},
                {"expected_busbw_gbs", true},
-               {"ceiling_busbw_gbs", true}},
+               {"ceiling_busbw_gbs", true},
+               {"date"},
+               {"file_modified"}},
               {}};
   for (const Judgement& judged : judgements) {
     const Run& run = judged.run;
@@ -64,7 +68,8 @@ Table judgements_csv(const std::vector<Judgement>& judgements) {
                           collective_name(run), number(run.ranks), number(run.nodes), run.group, join(run.hosts, " "),
                           std::string(name_of(judged.verdict)), join(names_of(judged.codes), " "), judged.machine,
                           number(judged.peak_busbw_gbs), number(judged.plateau_busbw_gbs),
-                          number(judged.expected_busbw_gbs), number(judged.ceiling_busbw_gbs)});
+                          number(judged.expected_busbw_gbs), number(judged.ceiling_busbw_gbs), date_of(run),
+                          modification_date(run.place.file)});
   }
   return table;
 }

@@ -11,8 +11,10 @@ namespace ringside {
 Report check_report(const Check& check);
 Document check_document(const Check& check);
 
-/// The matrices and the charts of a check, for a document that shows the findings itself.
-std::vector<Block> check_pictures(const Check& check);
+/// The first screen and the map. `check` and `run` add their own title, headline and further blocks.
+Document opening_of(const Check& check);
+std::vector<Block> check_charts(const Check& check);
+std::vector<Block> matrix_tables(const std::vector<NodeMatrix>& matrices);
 
 /// The plateau over the expected one.
 std::optional<double> share_of(const Judgement& judged);

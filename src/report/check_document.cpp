@@ -118,26 +118,29 @@ void add_table_of_runs(Document& document, const Check& check) {
                           cell(judged->ceiling_busbw_gbs),
                           to_string({file.substr(file.rfind('/') + 1), run.place.line})});
   }
-  document.blocks.emplace_back(Heading{
+  document.blocks.emplace_back(Fold{
       cut ? text("The worst {} of {} runs, in GB/s of busbw (--format csv lists all)", most_shown, check.runs.size())
-          : "Bus bandwidth in GB/s"});
-  document.blocks.emplace_back(std::move(table));
+          : "Bus bandwidth in GB/s",
+      {std::move(table)}});
 }
 
 }  // namespace
 
 Document check_document(const Check& check) {
-  Document document{.title = "Check", .verdict = check_verdict_line(check)};
+  Document document = opening_of(check);
+  document.title = "Check";
+  document.verdict = check_verdict_line(check);
+  const auto add = [&](const auto& more) { document.blocks.insert(document.blocks.end(), more.begin(), more.end()); };
   const std::vector<int> culprits = blamed_by(check.findings, check.verdict).ranks;
-  if (check.job) document.blocks = job_pictures(*check.job, culprits);
-  document.blocks.insert(document.blocks.end(), check.findings.begin(), check.findings.end());
-  for (Block& block : check.job ? job_tables(*check.job, culprits) : std::vector<Block>{})
-    document.blocks.push_back(std::move(block));
+  if (check.job) add(job_pictures(*check.job, culprits));
+  add(check_charts(check));
+  add(check.findings);
+  if (check.job) add(job_tables(*check.job, culprits));
   const auto has_rows = [](const Judgement& judged) { return !judged.run.rows.empty(); };
   if (check.runs.size() == 1 ? check.runs.front().plateau_busbw_gbs.has_value()
                              : std::any_of(check.runs.begin(), check.runs.end(), has_rows))
     add_table_of_runs(document, check);
-  for (Block& block : check_pictures(check)) document.blocks.push_back(std::move(block));
+  add(matrix_tables(check.matrices));
   return document;
 }
 

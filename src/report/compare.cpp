@@ -75,6 +75,10 @@ Json flat_compared_size(const Comparison& comparison, const SizeComparison& size
     const auto label = comparison.subject.labels.find(key);
     line[line.contains(key) ? "label_" + key : key] = label == comparison.subject.labels.end() ? "" : label->second;
   }
+  // A label of this name has only the first few.
+  if (!comparison.subject.hosts.empty() || !line.contains("hosts")) line["hosts"] = join(comparison.subject.hosts, " ");
+  line.emplace("base_date", comparison.base_date);
+  line.emplace("new_date", comparison.changed_date);
   return line;
 }
 
@@ -108,6 +112,7 @@ Json comparisons_json(const std::vector<Comparison>& comparisons) {
                    {"valid", !comparison.invalid},
                    {"shape", or_null(comparison.shape)},
                    {"summary", comparison.summary},
+                   {"change_percent", or_null(quoted_change_of(comparison))},
                    {"changed", names_of(comparison.codes)},
                    {"sizes", sizes}});
     list.push_back(std::move(object));

@@ -7,12 +7,15 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "report/compare.h"
+#include "report/host_states.h"
+#include "report/summary.h"
 
 namespace ringside {
 namespace {
 
 constexpr std::size_t most_compared_rows = 40;
 constexpr std::size_t most_detailed_comparisons = 16;
+constexpr std::size_t most_open_comparisons = 2;
 
 std::string compared_bytes(const SizeComparison& size) { return format_bytes(static_cast<double>(size.total_bytes)); }
 
@@ -115,8 +118,7 @@ Table comparisons_overview(const std::vector<Comparison>& comparisons) {
   Table table{{{"comparison"}, {"verdict"}, {"change", true}, {"at", true}, {"shape"}, {"what changed"}}};
   for (const Comparison& one : comparisons) {
     const SizeComparison& size = telling_size(one);
-    // No figure is quoted for times that are unstable.
-    const bool quoted = one.verdict != Change::unstable && one.verdict != Change::unjudged;
+    const bool quoted = quoted_change_of(one).has_value();
     table.rows.push_back({names_suffice ? one.variant + " against " + one.reference : describe(one),
                           text("{}{}", name_of(one.verdict), one.invalid ? " (invalid)" : ""),
                           quoted ? signed_percent(size.change_percent) : "", quoted ? compared_bytes(size) : "",
@@ -127,7 +129,6 @@ Table comparisons_overview(const std::vector<Comparison>& comparisons) {
 
 void add_comparison_details(const Comparison& comparison, std::vector<Block>& blocks) {
   const SizeComparison& size = comparison.sizes.back();
-  blocks.emplace_back(Heading{describe(comparison)});
   if (size.total_bytes > 0) {  // a logarithmic axis has no place for zero
     blocks.emplace_back(before_and_after(comparison));
     if (comparison.sizes.size() > 1) blocks.emplace_back(change_by_size(comparison));
@@ -212,7 +213,20 @@ std::string compare_headline(const Comparisons& result) {
   return line + join(sentences, " ");
 }
 
+ClusterMap map_of_comparisons(const Comparisons& result) {
+  std::vector<HostsResult> results;
+  results.reserve(result.comparisons.size());
+  for (const Comparison& one : result.comparisons)
+    results.push_back({one.subject.hosts, verdict_of(Comparisons{.verdict = one.verdict, .invalid = one.invalid})});
+  return map_of_results(results, result.findings, verdict_of(result));
+}
+
 }  // namespace
+
+std::optional<double> quoted_change_of(const Comparison& comparison) {
+  if (comparison.verdict == Change::unstable || comparison.verdict == Change::unjudged) return std::nullopt;
+  return telling_size(comparison).change_percent;
+}
 
 std::string verdict_counts(const std::vector<Comparison>& comparisons) {
   std::vector<std::string> counts;
@@ -227,18 +241,45 @@ std::string verdict_counts(const std::vector<Comparison>& comparisons) {
 std::vector<Block> comparison_blocks(const std::vector<Comparison>& comparisons) {
   std::vector<Block> blocks;
   if (comparisons.size() > 1) blocks.emplace_back(comparisons_overview(comparisons));
+  std::size_t open = 0;
   for (const Comparison& comparison : comparisons) {
     // Of many nodes, the overview says enough about those that stayed the same.
-    if (comparisons.size() <= most_detailed_comparisons || comparison.verdict != Change::same)
-      add_comparison_details(comparison, blocks);
+    if (comparisons.size() > most_detailed_comparisons && comparison.verdict == Change::same) continue;
+    Fold details{describe(comparison)};
+    add_comparison_details(comparison, details.blocks);
+    if (comparisons.size() == 1 || (comparison.verdict != Change::same && ++open <= most_open_comparisons)) {
+      blocks.emplace_back(Heading{details.title});
+      blocks.insert(blocks.end(), details.blocks.begin(), details.blocks.end());
+    } else {
+      blocks.emplace_back(std::move(details));
+    }
   }
   return blocks;
 }
 
+Summary compare_summary(const Comparisons& result) {
+  Summary summary = summary_of(verdict_of(result), result.findings);
+  Summary base;
+  add_setup(base, result.base);
+  add_setup(summary, result.changed);
+  // What the two sides share is said once.
+  for (const Summary::Fact& before : base.facts) {
+    const auto now = std::find_if(summary.facts.begin(), summary.facts.end(),
+                                  [&](const Summary::Fact& fact) { return fact.name == before.name; });
+    if (now != summary.facts.end() && now->value == before.value) continue;
+    if (now != summary.facts.end()) now->name += ", new";
+    summary.facts.insert(now, {before.name + ", base", before.value});
+  }
+  return summary;
+}
+
 Document compare_document(const Comparisons& result) {
-  Document document{"Comparison", compare_headline(result), comparison_blocks(result.comparisons)};
+  Document document{"Comparison", compare_headline(result), comparison_blocks(result.comparisons),
+                    compare_summary(result)};
   const std::ptrdiff_t after_overview = result.comparisons.size() > 1 ? 1 : 0;
   document.blocks.insert(document.blocks.begin() + after_overview, result.findings.begin(), result.findings.end());
+  if (ClusterMap map = map_of_comparisons(result); map.hosts.size() > 2)
+    document.blocks.emplace(document.blocks.begin(), std::move(map));
   if (!result.unmatched.empty()) {
     document.blocks.emplace_back(Heading{"Runs without a partner"});
     document.blocks.emplace_back(unmatched_table(result.unmatched));

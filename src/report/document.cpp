@@ -25,4 +25,27 @@ std::string evidence_summary(const Finding& finding) {
   return join(places, ", ");
 }
 
+std::vector<Block> with_findings_folded(const std::vector<Block>& blocks) {
+  constexpr std::size_t most_open = 5;
+  std::vector<Block> arranged;
+  for (auto at = blocks.begin(); at != blocks.end();) {
+    if (!std::holds_alternative<Finding>(*at)) {
+      arranged.push_back(*at++);
+      continue;
+    }
+    std::vector<Block> open;
+    std::vector<Block> more;
+    std::vector<Block> notes;
+    for (; at != blocks.end() && std::holds_alternative<Finding>(*at); ++at) {
+      const bool note = std::get<Finding>(*at).severity == Severity::info;
+      (note ? notes : open.size() < most_open ? open : more).push_back(*at);
+    }
+    if (!open.empty()) arranged.emplace_back(Heading{"Findings"});
+    arranged.insert(arranged.end(), open.begin(), open.end());
+    if (!more.empty()) arranged.emplace_back(Fold{counted(std::ssize(more), "more finding"), more});
+    if (!notes.empty()) arranged.emplace_back(Fold{counted(std::ssize(notes), "note"), notes});
+  }
+  return arranged;
+}
+
 }  // namespace ringside

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "core/finding.h"
+#include "core/verdict.h"
+#include "report/cluster_map.h"
 
 namespace ringside {
 
@@ -82,13 +86,43 @@ struct HeatMap {
   std::vector<std::vector<double>> badness;  // per cell, from 0 to 1
 };
 
-using Block = std::variant<Heading, Paragraph, Verbatim, Table, Finding, LineChart, BarChart, HeatMap>;
+struct Fold;
+using Block =
+    std::variant<Heading, Paragraph, Verbatim, Table, Finding, LineChart, BarChart, HeatMap, ClusterMap, Fold>;
+
+/// Details, which a page hides until they are asked for. A terminal shows them under their title.
+struct Fold {
+  std::string title;
+  std::vector<Block> blocks;
+};
+
+/// The first screen of a report that has a verdict; see report/summary.h.
+struct Summary {
+  struct Fact {
+    std::string name;  // "Date", "Hardware"
+    std::string value;
+  };
+  Verdict verdict = Verdict::unjudged;
+  Blamed blamed;
+  Findings main;      // copies of the few that decide and explain the verdict
+  std::string drain;  // how to drain the hosts at fault; empty if there are none
+  std::vector<Fact> facts;
+};
 
 /// What a command has to say to a person, whatever the format. All its strings are plain text.
 struct Document {
   std::string title;    // of the page; the terminal doesn't show it
   std::string verdict;  // the answer in a line, shown first
   std::vector<Block> blocks;
+  std::optional<Summary> summary;
+
+  // For quoting the evidence; see report/quotes.h. The keys are "FILE:LINE".
+  std::string log_folder;                        // whose files may be quoted, though it is no input
+  std::map<std::string, Place> result_rows;      // to quote in place of a run's first line, which says little
+  std::map<std::string, std::string> log_lines;  // filled in as the document is rendered
 };
+
+/// For a page, the blocks with their findings under a heading, and all but the first few of those folded away.
+std::vector<Block> with_findings_folded(const std::vector<Block>& blocks);
 
 }  // namespace ringside

@@ -5,12 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "core/embedded_file.h"
+#include "core/shortened.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "report/html_map.h"
 #include "report/json.h"
+#include "report/quotes.h"
 #include "report/report.h"
+#include "report/summary.h"
 
 namespace ringside {
 
@@ -69,11 +74,15 @@ PageData chart_section(const std::string& caption, const Json& chart) {
 }
 
 struct HtmlBlock {
+  const Document& document;
+
   PageData operator()(const Heading& heading) const { return {"heading", words_section(heading.words)}; }
   PageData operator()(const Paragraph& paragraph) const { return {"paragraph", words_section(paragraph.words)}; }
   PageData operator()(const Verbatim& block) const { return {"verbatim", words_section(block.lines)}; }
   PageData operator()(const Table& table) const { return table_section(table, {}); }
   PageData operator()(const HeatMap& map) const { return table_section(map.table, map.badness); }
+  PageData operator()(const ClusterMap& map) const { return {"map", map_section(map)}; }
+  PageData operator()(const Fold& fold) const { return {"fold", PageData("words", fold.title)}; }
 
   PageData operator()(const Finding& finding) const {
     return {"finding",
@@ -81,6 +90,7 @@ struct HtmlBlock {
                        {"code", name_of(finding.code)},
                        {"message", finding.message},
                        {"evidence", words_section(finding.evidence.empty() ? "" : evidence_summary(finding))},
+                       {"quotes", words_section(join(quoted_lines(document, finding), "\n"))},
                        {"next_step", words_section(finding.next_step)}}};
   }
 
@@ -105,29 +115,85 @@ struct HtmlBlock {
   }
 };
 
+bool is_chart(const Block& block) {
+  return std::holds_alternative<LineChart>(block) || std::holds_alternative<BarChart>(block);
+}
+
+/// The template takes one flat list, in which folds and rows of charts have an entry at each end.
+struct PageBlocks {
+  const Document& document;
+  PageList list;
+  bool has_charts = false;
+  bool has_folds = false;
+
+  void add(const std::vector<Block>& blocks) {
+    bool in_row = false;
+    const auto set_row = [&](bool wanted) {
+      if (std::exchange(in_row, wanted) != wanted) list.emplace_back(wanted ? "charts" : "charts_end", PageData(true));
+    };
+    for (const Block& block : blocks) {
+      set_row(is_chart(block) && document.summary);
+      has_charts = has_charts || is_chart(block);
+      list.push_back(std::visit(HtmlBlock{document}, block));
+      if (const auto* fold = std::get_if<Fold>(&block)) {
+        has_folds = true;
+        add(fold->blocks);
+        list.emplace_back("fold_end", PageData(true));
+      }
+    }
+    set_row(false);
+  }
+};
+
+PageData summary_section(const Document& document, const Summary& summary) {
+  constexpr std::size_t longest_message = 420;
+  PageList main;
+  for (const Finding& finding : summary.main) {
+    const std::vector<std::string> quotes = quoted_lines(document, finding);
+    main.emplace_back(PageObject{{"role", role_in_words(finding, summary.verdict)},
+                                 {"message", shortened(finding.message, longest_message)},
+                                 {"code", name_of(finding.code)},
+                                 {"quotes", words_section(quotes.empty() ? "" : quotes.front())}});
+  }
+  PageList steps;
+  for (const std::string& step : next_steps_of(summary)) steps.push_back(words_section(step));
+  PageList facts;
+  for (const Summary::Fact& fact : summary.facts)
+    facts.emplace_back(PageObject{{"name", fact.name}, {"words", shortened(fact.value, longest_message)}});
+  return PageObject{{"blamed", words_section(culprits_of(summary))},
+                    {"main", main},
+                    {"to_do", PageData(!steps.empty() || !summary.drain.empty())},
+                    {"steps", steps},
+                    {"drain", words_section(summary.drain)},
+                    {"facts", facts}};
+}
+
 }  // namespace
 
 std::string render_html(const Document& document) {
-  PageList blocks;
-  bool has_charts = false;
-  for (const Block& block : document.blocks) {
-    blocks.push_back(std::visit(HtmlBlock{}, block));
-    has_charts = has_charts || std::holds_alternative<LineChart>(block) || std::holds_alternative<BarChart>(block);
-  }
+  PageBlocks blocks{document};
+  blocks.add(document.summary ? with_findings_folded(document.blocks) : document.blocks);
   PageList scripts;
   for (const char* name : {"chart.min.js", "charts.js"}) {
-    if (has_charts) scripts.push_back(words_section(html_file(name)));
+    if (blocks.has_charts) scripts.push_back(words_section(html_file(name)));
   }
+  if (blocks.has_folds) scripts.push_back(words_section(html_file("print.js")));
 
   const std::string title = document.title.empty() ? "Ringside" : document.title;
   const bool title_adds = !document.verdict.empty() && !document.verdict.starts_with(document.title);
+  const std::string headline = document.verdict.empty() ? title : document.verdict;
+  const std::string lead = document.summary ? first_word_of(headline) : "";
   kainjow::mustache::mustache page(html_file("page.html"));
-  return page.render(PageObject{{"title", title},
-                                {"about", text("Ringside {}{}", version(), title_adds ? ": " + document.title : "")},
-                                {"verdict", document.verdict.empty() ? title : document.verdict},
-                                {"style", html_file("page.css")},
-                                {"blocks", blocks},
-                                {"scripts", scripts}});
+  return page.render(
+      PageObject{{"title", title},
+                 {"about", text("Ringside {}{}", version(), title_adds ? ": " + document.title : "")},
+                 {"mood", document.summary ? text("verdict {}", name_of(document.summary->verdict)) : ""},
+                 {"lead", words_section(lead)},
+                 {"verdict", headline.substr(lead.size())},
+                 {"summary", document.summary ? summary_section(document, *document.summary) : PageData(false)},
+                 {"style", html_file("page.css")},
+                 {"blocks", blocks.list},
+                 {"scripts", scripts}});
 }
 
 }  // namespace ringside

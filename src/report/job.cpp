@@ -6,6 +6,7 @@
 #include "analysis/training/job_graph.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "report/compare.h"
 
 namespace ringside {
 namespace {
@@ -123,7 +124,8 @@ Document job_change_document(const Comparisons& result) {
   Document document{"Comparison",
                     as_sentence(text("{}: the median step changed by {}.", verdict_name(result),
                                      signed_percent(change.change_percent))),
-                    {}};
+                    {},
+                    compare_summary(result)};
   const Blamed blamed = blamed_by(result.findings, verdict_of(result));
   if (!blamed.ranks.empty()) document.verdict += text(" To blame: {}.", blamed_in_words(blamed));
   const std::vector<JobChange::Part> shares = shares_side_by_side(change.base, change.changed);

@@ -27,7 +27,9 @@ Json plan_case_json(const Manifest& manifest, const Case& one, const CaseOutcome
           {"busy_commands", one.busy_command_texts},
           {"state", name_of(one.state)},
           {"reason", or_null(one.reason)},
-          {"log", one.has_log() ? Json(manifest.path_of(one.log_name())) : Json()}};
+          {"log", one.has_log() ? Json(manifest.path_of(one.log_name())) : Json()},
+          {"date", or_null(one.has_log() ? one.started : "")},
+          {"seconds", one.has_log() ? Json(one.seconds) : Json()}};
 }
 
 Json plan_cases_json(const PlanResult& result) {
@@ -63,6 +65,7 @@ std::string plan_json_text(const PlanResult& result) {
                     {"kind", name_of(result.manifest.kind)},
                     {"description", or_null(result.plan.description)},
                     {"folder", or_null(result.manifest.folder)},
+                    {"date", or_null(checked.verdict == Verdict::planned ? "" : result.manifest.started)},
                     {"findings", findings_json(checked.findings)},
                     {"comparisons", comparisons_json(result.outcome.compared.comparisons)},
                     {"cases", plan_cases_json(result)}});

@@ -5,7 +5,9 @@
 #include "core/units.h"
 #include "report/check.h"
 #include "report/compare.h"
+#include "report/dates.h"
 #include "report/plan.h"
+#include "report/summary.h"
 
 namespace ringside {
 namespace {
@@ -107,8 +109,7 @@ void add_case_table(const PlanResult& result, std::vector<Block>& blocks) {
   }
   if (table.rows.empty()) return;
   const std::string first = table.rows.size() == most_brief ? "The first cases" : "Cases";
-  blocks.emplace_back(Heading{result.brief ? first + " that did not finish" : "Cases"});
-  blocks.emplace_back(std::move(table));
+  blocks.emplace_back(Fold{result.brief ? first + " that did not finish" : "Cases", {std::move(table)}});
 }
 
 /// A script. A busy process runs in the background for as long as its case.
@@ -125,8 +126,12 @@ void add_case_commands(const PlanResult& result, std::vector<Block>& blocks) {
     scripts.push_back(script + one.command_text + "\n" + (stop.empty() ? "" : "kill" + stop + "\n"));
   }
   if (scripts.empty()) return;
-  blocks.emplace_back(Heading{"Commands"});
-  blocks.emplace_back(Verbatim{join(scripts, "\n")});
+  Verbatim commands{join(scripts, "\n")};
+  if (result.outcome.checked.verdict == Verdict::planned) {
+    blocks.insert(blocks.end(), {Heading{"Commands"}, std::move(commands)});
+  } else {
+    blocks.emplace_back(Fold{"Commands", {std::move(commands)}});
+  }
 }
 
 void add_run_record(const Manifest& manifest, std::vector<Block>& blocks) {
@@ -135,8 +140,20 @@ void add_run_record(const Manifest& manifest, std::vector<Block>& blocks) {
   if (!manifest.machine.empty())
     table.rows.push_back({"machine", manifest.machine + " " + join(manifest.machine_settings, " ")});
   for (const auto& [name, version] : manifest.versions) table.rows.push_back({name, version});
-  blocks.emplace_back(Heading{"Times and versions"});
-  blocks.emplace_back(std::move(table));
+  blocks.emplace_back(Fold{"Times and versions", {std::move(table)}});
+}
+
+/// A dry run has measured nothing, and so has no first screen of its own.
+Document opening_of_plan(const PlanResult& result) {
+  const Manifest& manifest = result.manifest;
+  if (result.outcome.checked.verdict == Verdict::planned) return {};
+  Document document = opening_of(result.outcome.checked);
+  document.log_folder = manifest.folder;
+  std::vector<Summary::Fact>& facts = document.summary->facts;
+  std::erase_if(facts, [](const Summary::Fact& fact) { return fact.name == "Date"; });
+  facts.insert(facts.begin(), {"Date", span_in_words({manifest.started, manifest.updated})});
+  if (manifest.versions.contains("launcher")) add_fact(*document.summary, "Launcher", manifest.versions.at("launcher"));
+  return document;
 }
 
 }  // namespace
@@ -144,20 +161,23 @@ void add_run_record(const Manifest& manifest, std::vector<Block>& blocks) {
 Document plan_document(const PlanResult& result) {
   const PlanOutcome& outcome = result.outcome;
   const Plan::Kind kind = result.manifest.kind;
-  Document document{.title = "Plan " + result.manifest.name, .verdict = plan_verdict_line(result)};
+  Document document = opening_of_plan(result);
+  document.title = "Plan " + result.manifest.name;
+  document.verdict = plan_verdict_line(result);
   std::vector<Block>& blocks = document.blocks;
   const auto add = [&](const std::vector<Block>& more) { blocks.insert(blocks.end(), more.begin(), more.end()); };
   if (!result.plan.description.empty()) blocks.emplace_back(Paragraph{result.plan.description});
   if (kind == Plan::Kind::acceptance && !outcome.cases.empty()) add_acceptance_matrix(result, blocks);
-  if (kind == Plan::Kind::scan) add(check_pictures({.matrices = outcome.checked.matrices}));
-  if (!outcome.checked.findings.empty() && blocks.size() > 1) blocks.emplace_back(Heading{"Findings"});
+  if (kind != Plan::Kind::experiment && !result.brief) add(check_charts(outcome.checked));
+  if (!outcome.checked.findings.empty() && blocks.size() > 1 && !document.summary)
+    blocks.emplace_back(Heading{"Findings"});
   blocks.insert(blocks.end(), outcome.checked.findings.begin(), outcome.checked.findings.end());
   if (outcome.checked.verdict == Verdict::planned) {
     add_case_commands(result, blocks);
     return document;
   }
   add(comparison_blocks(outcome.compared.comparisons));
-  if (kind == Plan::Kind::acceptance && !result.brief) add(check_pictures(outcome.checked));
+  add(matrix_tables(outcome.checked.matrices));
   add_case_table(result, blocks);
   if (result.brief) return document;
   add_case_commands(result, blocks);

@@ -1,5 +1,7 @@
 #include "report/replay_report.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "engine/flow.h"
 #include "report/job.h"
@@ -105,13 +107,15 @@ RankTimes mean_rank(const ReplayResult& result) {
 Report replay_sweep_report(const std::vector<ReplayResult>& results) {
   return {.document = [&] { return replay_sweep_document(results); },
           .json = [&] { return replay_sweep_json(results); },
-          .csv = [&] { return replay_sweep_csv(results); }};
+          .csv = [&] { return replay_sweep_csv(results); },
+          .verdict = std::all_of(results.begin(), results.end(), is_valid_run) ? Verdict::pass : Verdict::invalid};
 }
 
 Report replay_report(const ReplayResult& result) {
   return {.document = [&] { return result.job ? replayed_job_document(result) : replay_document(result); },
           .json = [&] { return json_text(replay_json(result)); },
-          .csv = [&] { return replay_csv(result); }};
+          .csv = [&] { return replay_csv(result); },
+          .verdict = is_valid_run(result) ? Verdict::pass : Verdict::invalid};
 }
 
 }  // namespace ringside

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "records/date.h"
 #include "report/json.h"
 
 namespace ringside {
@@ -114,6 +115,18 @@ std::vector<std::string> row_keys_in(const std::vector<Run>& runs) {
   return keys;
 }
 
+struct RunColumn {
+  const char* title;
+  std::string (*cell)(const Run&);
+};
+
+/// Empty if it is too long for a spreadsheet's cell.
+std::string hosts_cell(const Run& run) {
+  constexpr std::size_t longest_cell = 32'767;
+  const std::string hosts = join(run.hosts, " ");
+  return hosts.size() > longest_cell ? "" : hosts;
+}
+
 }  // namespace
 
 Json runs_json(const std::vector<Run>& runs) {
@@ -160,6 +173,12 @@ Table runs_csv(const std::vector<Run>& runs) {
   for (const std::string& label : labels) table.columns.push_back({lists(row_keys, label) ? "label_" + label : label});
   for (const std::string& key : row_keys) table.columns.push_back({key});
   if (placed) table.columns.push_back({"run"});
+  std::vector<RunColumn> last_columns = {{"hosts", hosts_cell}, {"date", date_of}};
+  std::erase_if(last_columns, [&](const RunColumn& column) {
+    return labels.contains(column.title) ||
+           std::all_of(runs.begin(), runs.end(), [&](const Run& run) { return column.cell(run).empty(); });
+  });
+  for (const RunColumn& column : last_columns) table.columns.push_back({column.title});
   for (const Run& run : runs) {
     const Json keys = run_keys_json(run);
     std::vector<std::string> shared;
@@ -171,6 +190,7 @@ Table runs_csv(const std::vector<Run>& runs) {
       std::vector<std::string>& cells = table.rows.emplace_back(shared);
       for (const std::string& key : row_keys) cells.push_back(csv_value(values, key));
       if (placed) cells.push_back(to_string(run.place));
+      for (const RunColumn& column : last_columns) cells.push_back(column.cell(run));
     }
   }
   return table;

@@ -235,6 +235,20 @@ class MatrixReading {
   MatrixCells unfinished_;
 };
 
+/// For the hosts in `order`, which has those of a group side by side. A lone host is no group, and nor are all.
+std::vector<int> group_numbers(const std::vector<std::size_t>& groups, const std::vector<std::size_t>& order) {
+  std::map<std::size_t, std::size_t> sizes;
+  for (const std::size_t group : groups) ++sizes[group];
+  std::vector<int> numbers(order.size());
+  int number = 0;
+  for (std::size_t at = 0; at < order.size() && sizes.size() > 1; ++at) {
+    if (sizes[groups[order[at]]] < 2) continue;
+    if (at == 0 || groups[order[at - 1]] != groups[order[at]]) ++number;
+    numbers[at] = number;
+  }
+  return numbers;
+}
+
 }  // namespace
 
 void explain_matrix(NodeMatrix& matrix, Findings& findings) {
@@ -248,6 +262,7 @@ void explain_matrix(NodeMatrix& matrix, Findings& findings) {
     moved_to[order[at]] = at;
     matrix.hosts[at] = hosts[order[at]];
   }
+  matrix.groups = group_numbers(groups, order);
   for (NodeMatrix::Cell& cell : matrix.cells)
     std::tie(cell.first, cell.second) = std::minmax(moved_to[cell.first], moved_to[cell.second]);
 }

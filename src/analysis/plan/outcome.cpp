@@ -8,6 +8,7 @@
 #include "core/code.h"
 #include "core/text.h"
 #include "formats/plans/case_logs.h"
+#include "hardware/node_places.h"
 
 namespace ringside {
 namespace {
@@ -76,6 +77,7 @@ class PlanJudge {
     add_all(findings, checked_.joint);
     sort_findings(findings);
     for (std::size_t i = 0; i < checked_.cases.size(); ++i) add_runs(checked_.cases[i], outcome_.cases[i].verdict);
+    if (checked_.machine) outcome_.checked.places = read_node_places(*checked_.machine);
     return std::move(outcome_);
   }
 

@@ -9,6 +9,7 @@
 #include "formats/logs/nccl_rows.h"
 #include "formats/logs/rccl_records.h"
 #include "formats/logs/scan.h"
+#include "records/date.h"
 
 namespace ringside {
 namespace {
@@ -247,6 +248,21 @@ void add_rccl_runs(CsvTable& table, bool decimal_comma, LogFile& file) {
   }
 }
 
+/// Ringside writes a run's hosts and date after the columns of its rows, and its labels before them.
+void restore_hosts_and_date(const CsvTable& table, Run& run) {
+  const int total_column = csv_column_of(table.columns, CsvRole::total_bytes);
+  if (total_column < 0 || csv_column_of(table.columns, CsvRole::source) < 0) return;
+  const auto take = [&](const char* name) {
+    if (csv_column_named(table.columns, name) < total_column) return std::string();
+    const auto label = run.labels.extract(name);
+    return label ? label.mapped() : std::string();
+  };
+  const std::string hosts = take("hosts");
+  for (const std::string_view host : split_blanks(hosts)) run.hosts.emplace_back(host);
+  if (const std::string date = take("date"); !date.empty())
+    run.facts.push_back({Topic::note, date_note, date, run.place});
+}
+
 }  // namespace
 
 void add_csv_runs(CsvTable table, LogFile& file) {
@@ -277,7 +293,7 @@ void add_csv_runs(CsvTable table, LogFile& file) {
       }
       for (const auto& [label, value] : run.labels) key += text("\n{}={}", label, value);
       const auto [number, fresh] = run_numbers.try_emplace(key, file.logs.runs.size());
-      if (fresh) file.logs.runs.push_back(std::move(run));
+      if (fresh) restore_hosts_and_date(table, file.logs.runs.emplace_back(std::move(run)));
       add_checked_row(file.logs.runs[number->second], std::move(row));
     } catch (const InputError& error) {
       file.unreadable_row(join(record.cells, {&table.separator, 1}), error.what(), record.line);

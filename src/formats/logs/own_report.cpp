@@ -16,6 +16,7 @@ constexpr auto own_first_lines = std::to_array<std::string_view>({
     "application,rank,",                                 // replay
     R"({"displayTimeUnit":"ns","traceEvents":)",
     "format: 1",
+    "# HELP ringside_",
 });
 
 /// How the first sentence of a report for the terminal begins, in lower case.
@@ -52,7 +53,9 @@ bool is_own_report(const std::vector<std::string>& head) {
   const auto line = [&](std::size_t at) { return at < head.size() ? std::string_view(head[at]) : std::string_view(); };
   if (first == "{") return line(1).starts_with("  \"schema\": ");
   if (first == "<!DOCTYPE html>") return scan::is_one_of(R"(<link rel="icon" href="data:,">)", head);
-  if (first.starts_with("# ")) return line(1).empty() && line(2).starts_with("**") && line(2).ends_with("**");
+  if (first.starts_with("<?xml ")) return line(1).starts_with(R"(<testsuites name="ringside")");
+  if (first.starts_with("# ") && !first.starts_with("# HELP "))
+    return line(1).empty() && line(2).starts_with("**") && line(2).ends_with("**");
   const bool comparison = first.starts_with("collective,") && scan::has(first, ",verdict,change_percent,");
   return comparison || is_own_text(head) ||
          std::any_of(own_first_lines.begin(), own_first_lines.end(),

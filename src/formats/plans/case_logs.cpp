@@ -9,6 +9,7 @@
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/mpi_transports.h"
 #include "formats/plans/placement.h"
+#include "records/date.h"
 
 namespace ringside {
 namespace {
@@ -23,6 +24,8 @@ void label_case_run(Run& run, const Manifest& manifest, const Case& one) {
   }
   if (!one.variant.name.empty()) run.labels["variant"] = one.variant.name;
   if (!one.variant.reference.empty()) run.labels["reference"] = one.variant.reference;
+  if (one.has_log() && !one.started.empty())
+    run.facts.insert(run.facts.begin(), {Topic::note, date_note, one.started, {manifest.path_of(manifest_file_name)}});
   if (one.replicate > 0) run.labels["replicate"] = std::to_string(one.replicate);
 }
 

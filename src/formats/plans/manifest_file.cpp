@@ -7,7 +7,7 @@
 #include <cctype>
 #include <fstream>
 
-#include "core/code.h"
+#include "core/parse_code.h"
 #include "core/text.h"
 #include "formats/line_reader.h"
 #include "formats/machine/load.h"
@@ -181,10 +181,7 @@ Json from_findings(const Findings& findings) {
 }
 
 Finding to_finding(const Json& object, const Manifest& manifest) {
-#define RINGSIDE_CODE_VALUE(name, role) Code::name,
-  static const std::vector<std::string> codes = names_of({RINGSIDE_CODES(RINGSIDE_CODE_VALUE)});
-#undef RINGSIDE_CODE_VALUE
-  Finding finding{.code = static_cast<Code>(position_among(object.at("code").get<std::string>(), codes, "finding")),
+  Finding finding{.code = parse_code(object.at("code").get<std::string>()),
                   .severity = static_cast<Severity>(position_among(object.at("severity").get<std::string>(),
                                                                    {"info", "warning", "error"}, "severity")),
                   .message = object.at("message"),

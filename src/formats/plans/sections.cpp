@@ -36,7 +36,7 @@ void read_plan_report(const Yaml& report, const std::string& folder_key, Plan& p
   report.expect_keys({folder_key, "format"});
   if (const Yaml* folder = given(report, folder_key)) plan.report_folder = plan_path(*folder, ".");
   if (const Yaml* format = given(report, "format")) {
-    const std::vector<std::string> known = {"md", "json", "html", "csv"};
+    const std::vector<std::string> known = {"md", "json", "html", "csv", "junit", "prometheus"};
     plan.report_format = lower(format->scalar());
     if (std::find(known.begin(), known.end(), plan.report_format) == known.end()) {
       throw InputError(format->place,

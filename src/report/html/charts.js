@@ -127,7 +127,7 @@ function lineChart({x, y, series: given}) {
     borderWidth: isCeiling(one) ? 1.25 : 2,
     borderDash: isCeiling(one) ? [12, 5] : pick(DASHES, index),
     pointStyle: isCeiling(one) ? "line" : pick(MARKERS, index),
-    pointRadius: isCeiling(one) ? 0 : 3.5,
+    pointRadius: isCeiling(one) || one.points.length > 100 ? 0 : 3.5,
     clip: isCeiling(one) ? 0 : 6,
   }));
   const label = ({dataset, raw}) => `${dataset.label}: ${inUnit(raw.y, y.unit)}` + (raw.mark ? ` (${raw.mark})` : "");
