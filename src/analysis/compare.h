@@ -72,7 +72,7 @@ struct Comparisons {
   RunSetup changed;
 };
 
-/// "+4.2%", "-12.0%", "+413%".
+/// "+4.2%", "-12.0%", "+413%", "over 100x".
 std::string signed_percent(double percent);
 
 /// The verdict's name, or "invalid". Only a slowdown between valid runs outranks that.

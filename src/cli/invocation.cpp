@@ -77,9 +77,10 @@ void Invocation::parse() {
     refuse_unknown_flags();
     throw;
   }
-  if (output.is_summary && (output.format == Format::csv || output.format > Format::html))
-    throw InputError(
-        text("the summary has no {} form; use table, json, md or html", output.format == Format::csv ? "CSV" : "such"));
+  if (output.is_summary && output.format == Format::csv)
+    throw InputError("the summary has no CSV form; use table, json, md or html");
+  if (output.is_summary && output.format > Format::html)
+    throw InputError("the summary has no verdict; use table, json, md or html");
   std::vector<GivenWord> given;
   for (const CLI::Option* option : app.get_options()) {
     for (const std::string& word : option->results()) given.push_back({option->get_name(), word});

@@ -30,7 +30,10 @@ bool folder_holds(const FilePath& folder, const FilePath& file) {
   return false;
 }
 
-bool holds_own_report(const std::string& path) { return is_own_report(LogSource(open_input(path)).head()); }
+/// A list of hosts, which may be empty, is known only by its name.
+bool holds_own_report(const std::string& path) {
+  return path.ends_with(".drain") || is_own_report(LogSource(open_input(path)).head());
+}
 
 void refuse_replacing_input(const GivenWord& output, const GivenWord& input) {
   std::error_code absent;

@@ -42,8 +42,31 @@ bool holds_profiler_traces(const std::string& path) {
   return std::any_of(files.begin(), files.end(), is_trace);
 }
 
+/// A job's other files are no traces. Only the first few are opened, and a folder with anything else is left to the
+/// reader of MPI's traces.
+void refuse_dumps(const std::string& path) {
+  constexpr std::size_t most_opened = 4;
+  std::error_code ignored;
+  std::vector<std::string> files =
+      std::filesystem::is_directory(path, ignored) ? files_in_log_folder(path) : std::vector{path};
+  std::sort(files.begin(), files.end());
+  files.resize(std::min(files.size(), most_opened));
+  const auto is_of_job = [&](const std::string& file) {
+    return std::filesystem::is_regular_file(file, ignored) && training_format_of(*decompressed(open_input(file)));
+  };
+  if (!files.empty() && std::all_of(files.begin(), files.end(), is_of_job)) {
+    throw InputError({path},
+                     "these are a training job's dumps or reports, which lack the times that a replay needs; give "
+                     "traces of PyTorch's profiler, or judge these with 'ringside check'");
+  }
+}
+
 std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
-  if (!request.trace || request.apps || !holds_profiler_traces(*request.trace)) return std::nullopt;
+  if (!request.trace || request.apps) return std::nullopt;
+  if (!holds_profiler_traces(*request.trace)) {
+    refuse_dumps(*request.trace);
+    return std::nullopt;
+  }
   if (request.ranks || request.dialect)
     throw InputError("--ranks and --dialect are for MPI's traces, not for a profiler's");
   const Logs logs = read_logs({*request.trace});

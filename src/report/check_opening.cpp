@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "analysis/setup.h"
@@ -55,6 +56,20 @@ ClusterMap map_of_check(const Check& check) {
                         check.places ? hosts_by_leaf(*check.places) : hosts_by_group(check.matrices));
 }
 
+/// Among runs of several collectives, those that didn't pass, the worst first: "alltoall (40% of expected)".
+std::string collectives_short_of_a_pass(const Check& check) {
+  std::set<std::string> seen;
+  std::vector<std::string> words;
+  for (const Judgement* judged : worst_runs_first(check)) {
+    const std::string name = collective_name(judged->run);
+    if (name.empty() || !seen.insert(name).second || judged->verdict == Verdict::pass) continue;
+    const std::optional<double> share = judged->verdict == Verdict::fail ? share_of(*judged) : std::nullopt;
+    words.push_back(share ? text("{} (fail, {:.0f}% of expected)", name, 100 * *share)
+                          : text("{} ({})", name, name_of(judged->verdict)));
+  }
+  return seen.size() > 1 ? some_of(words) : "";
+}
+
 void add_facts_of_check(const Check& check, Summary& summary) {
   RunSetup setup;
   std::set<std::string> machines;
@@ -71,6 +86,7 @@ void add_facts_of_check(const Check& check, Summary& summary) {
   add_setup(summary, setup);
   if (check.job && check.job->job_ranks > 0) add_fact(summary, "Job", counted(check.job->job_ranks, "rank"));
   add_fact(summary, "Held against", some_of({machines.begin(), machines.end()}));
+  add_fact(summary, "Did not pass", collectives_short_of_a_pass(check));
 }
 
 /// A matrix cites a run by its first line, and a scan by its log's.

@@ -161,10 +161,14 @@ Table unmatched_table(const std::vector<Unmatched>& unmatched) {
 void add_only_comparison(const Comparison& only, std::vector<std::string>& sentences) {
   const SizeComparison& size = telling_size(only);
   const bool moved = only.verdict == Change::slower || only.verdict == Change::faster;
-  sentences.push_back(
-      moved ? text("{} takes {} instead of {} at {} ({}).", describe(only), format_seconds(size.changed.median_seconds),
-                   format_seconds(size.base.median_seconds), compared_bytes(size), signed_percent(size.change_percent))
-            : text("{} is {}", describe(only), only.summary));
+  // A bandwidth test prints anything under 0.01 MB/s as 0.00, which gives only a bound on the time.
+  const bool bound = only.subject.collective && is_bandwidth_test(*only.subject.collective) &&
+                     size.changed.median_busbw_gbs.value_or(1) < 0.9e-5;
+  sentences.push_back(moved
+                          ? text("{} takes {}{} instead of {} at {} ({}).", describe(only), bound ? "at least " : "",
+                                 format_seconds(size.changed.median_seconds), format_seconds(size.base.median_seconds),
+                                 compared_bytes(size), signed_percent(size.change_percent))
+                          : text("{} is {}", describe(only), only.summary));
   const SizeComparison& last = only.sizes.back();
   if (only.verdict == Change::slower && last.verdict == Change::faster)
     sentences.push_back(text("At {} it is faster ({}).", compared_bytes(last), signed_percent(last.change_percent)));
@@ -278,6 +282,10 @@ Document compare_document(const Comparisons& result) {
                     compare_summary(result)};
   const std::ptrdiff_t after_overview = result.comparisons.size() > 1 ? 1 : 0;
   document.blocks.insert(document.blocks.begin() + after_overview, result.findings.begin(), result.findings.end());
+  if (result.comparisons.size() == 1) {
+    std::stable_partition(document.blocks.begin(), document.blocks.end(),
+                          [](const Block& block) { return std::holds_alternative<LineChart>(block); });
+  }
   if (ClusterMap map = map_of_comparisons(result); map.hosts.size() > 2)
     document.blocks.emplace(document.blocks.begin(), std::move(map));
   if (!result.unmatched.empty()) {

@@ -148,9 +148,16 @@ struct PageBlocks {
 PageData summary_section(const Document& document, const Summary& summary) {
   constexpr std::size_t longest_message = 420;
   PageList main;
-  for (const Finding& finding : summary.main) {
+  // Findings with one role stand together under it.
+  Findings findings = summary.main;
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    return role_of(a.code) != Role::cause && role_of(b.code) == Role::cause;
+  });
+  std::string role;
+  for (const Finding& finding : findings) {
+    const std::string before = std::exchange(role, role_in_words(finding, summary.verdict));
     const std::vector<std::string> quotes = quoted_lines(document, finding);
-    main.emplace_back(PageObject{{"role", role_in_words(finding, summary.verdict)},
+    main.emplace_back(PageObject{{"role", words_section(role == before ? "" : role)},
                                  {"message", shortened(finding.message, longest_message)},
                                  {"code", name_of(finding.code)},
                                  {"quotes", words_section(quotes.empty() ? "" : quotes.front())}});
@@ -161,6 +168,7 @@ PageData summary_section(const Document& document, const Summary& summary) {
   for (const Summary::Fact& fact : summary.facts)
     facts.emplace_back(PageObject{{"name", fact.name}, {"words", shortened(fact.value, longest_message)}});
   return PageObject{{"blamed", words_section(culprits_of(summary))},
+                    {"somebody", PageData(!summary.blamed.hosts.empty() || !summary.blamed.ranks.empty())},
                     {"main", main},
                     {"to_do", PageData(!steps.empty() || !summary.drain.empty())},
                     {"steps", steps},

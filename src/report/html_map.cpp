@@ -83,7 +83,11 @@ kainjow::mustache::data map_section(const ClusterMap& map) {
         MapObject{{"state", class_of_state(rail.state)}, {"words", rail_name(map, rails.size()) + words}});
   }
   std::map<ClusterMap::State, int, std::greater<>> counts;
-  for (const ClusterMap::Host& host : map.hosts) ++counts[host.state];
+  std::size_t longest_name = 0;
+  for (const ClusterMap::Host& host : map.hosts) {
+    ++counts[host.state];
+    longest_name = std::max(longest_name, host.name.size());
+  }
   MapList legend;
   for (const auto& [state, count] : counts) {
     legend.emplace_back(
@@ -92,6 +96,7 @@ kainjow::mustache::data map_section(const ClusterMap& map) {
   const bool has_rails =
       std::any_of(map.hosts.begin(), map.hosts.end(), [](const ClusterMap::Host& host) { return !host.rails.empty(); });
   return MapObject{{"size", named ? "named" : "dense"},
+                   {"longest_name", std::to_string(longest_name)},
                    {"caption", counted(std::ssize(map.hosts), "node")},
                    {"has_rails", kainjow::mustache::data(has_rails)},
                    {"legend", legend},

@@ -58,11 +58,18 @@ Document with_log_lines(Document document, const std::vector<std::string>& input
 }
 
 std::vector<std::string> quoted_lines(const Document& document, const Finding& finding) {
+  const std::vector<Place> places = places_to_quote(document, finding);
+  // Files are named from the folder that they share, which still tells "before/run.log" from "after/run.log".
+  std::string_view shared = places.empty() ? std::string_view() : places.front().file;
+  for (const Place& place : places) {
+    const auto end = std::mismatch(shared.begin(), shared.end(), place.file.begin(), place.file.end()).first;
+    shared = shared.substr(0, shared.substr(0, end - shared.begin()).rfind('/') + 1);
+  }
   std::vector<std::string> lines;
-  for (const Place& place : places_to_quote(document, finding)) {
+  for (const Place& place : places) {
     const auto line = document.log_lines.find(to_string(place));
     if (line != document.log_lines.end())
-      lines.push_back(text("{}:{}: {}", place.file.substr(place.file.rfind('/') + 1), place.line, line->second));
+      lines.push_back(text("{}:{}: {}", place.file.substr(shared.size()), place.line, line->second));
   }
   return lines;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <set>
 
 #include "core/code.h"
@@ -16,38 +17,62 @@ namespace {
 
 constexpr std::size_t most_main_findings = 3;
 
-/// What happened, then who or what is behind it.
-Findings main_findings(const Findings& findings, Verdict verdict) {
-  std::vector<const Finding*> chosen;
-  const auto choose = [&](auto wanted) {
-    const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& one) {
-      return wanted(one) && std::count(chosen.begin(), chosen.end(), &one) == 0;
-    });
-    if (found == findings.end() || chosen.size() == most_main_findings) return false;
-    chosen.push_back(&*found);
-    return true;
-  };
-  const auto is_error = [](const Finding& one) { return one.severity == Severity::error; };
-  const auto matters = [](const Finding& one) { return one.severity != Severity::info; };
-  const auto blames = [&](const Finding& one) { return matters(one) && one.blames; };
-  const auto is_cause = [](const Finding& one) { return role_of(one.code) == Role::cause; };
-  if (verdict <= Verdict::pass) {
+/// A cause that no log shows.
+bool is_surmise(const Finding& cause) { return cause.severity == Severity::info || cause.code == Code::suspects; }
+
+/// Picks findings one after the other, each the first of those left that is wanted.
+class MainFindings {
+ public:
+  explicit MainFindings(const Findings& findings) : findings_(findings) {}
+
+  void choose_for_good_verdict() {
     if (!choose(is_error)) choose([](const Finding& one) { return role_of(one.code) == Role::proof; });
     choose(matters);
-  } else {
+  }
+
+  /// What happened, who or what is behind it, and then other faults before more of the same.
+  void choose_for(Verdict verdict) {
     if (!(verdict == Verdict::unjudged ? choose(is_doubt) : choose(is_error))) choose(matters);
     // Of two doubts, the second may be the one that says what would settle it.
     if (verdict == Verdict::unjudged)
       choose([](const Finding& one) { return is_doubt(one) && role_of(one.code) == Role::doubt; });
-    choose([&](const Finding& one) { return is_cause(one) && matters(one) && one.code != Code::suspects; });
-    while (choose(blames)) continue;
-    const auto explains = [&](const Finding* one) { return is_cause(*one) || one->blames; };
-    if (std::none_of(chosen.begin(), chosen.end(), explains)) choose(is_cause);
+    choose([](const Finding& one) { return is_cause(one) && !is_surmise(one); });
+    if (!has([](const Finding& one) { return one.blames; })) choose(blames);
+    const bool explained = has([](const Finding& one) { return is_cause(one) || one.blames; });
+    if (!explained) choose(is_cause);
+    choose([&](const Finding& one) {
+      return is_fault(one) && one.code != Code::below_expected &&
+             !has([&](const Finding& chosen) { return chosen.code == one.code; });
+    });
+    while (choose(blames) || (!explained && choose(is_fault))) continue;
   }
-  Findings main;
-  for (const Finding* finding : chosen) main.push_back(*finding);
-  return main;
-}
+
+  const Findings& chosen() const { return chosen_; }
+
+ private:
+  static bool is_error(const Finding& one) { return one.severity == Severity::error; }
+  static bool matters(const Finding& one) { return one.severity != Severity::info; }
+  static bool blames(const Finding& one) { return matters(one) && one.blames; }
+  static bool is_cause(const Finding& one) { return role_of(one.code) == Role::cause; }
+  static bool is_fault(const Finding& one) { return is_error(one) && role_of(one.code) <= Role::shortfall; }
+
+  bool has(const std::function<bool(const Finding&)>& wanted) const {
+    return std::any_of(chosen_.begin(), chosen_.end(), wanted);
+  }
+
+  bool choose(const std::function<bool(const Finding&)>& wanted) {
+    for (const Finding& one : findings_) {
+      if (chosen_.size() == most_main_findings || !wanted(one) || !taken_.insert(&one).second) continue;
+      chosen_.push_back(one);
+      return true;
+    }
+    return false;
+  }
+
+  const Findings& findings_;
+  std::set<const Finding*> taken_;
+  Findings chosen_;
+};
 
 std::string some_of_set(const std::set<std::string>& items) { return some_of({items.begin(), items.end()}); }
 
@@ -62,9 +87,14 @@ std::string nodes_in_words(const RunSetup& setup) {
 }  // namespace
 
 Summary summary_of(Verdict verdict, const Findings& findings) {
-  Summary summary{.verdict = verdict, .blamed = blamed_by(findings, verdict), .main = main_findings(findings, verdict)};
-  summary.drain = drain_advice(findings, summary.blamed);
-  return summary;
+  MainFindings main(findings);
+  if (verdict <= Verdict::pass) {
+    main.choose_for_good_verdict();
+  } else {
+    main.choose_for(verdict);
+  }
+  const Blamed blamed = blamed_by(findings, verdict);
+  return {.verdict = verdict, .blamed = blamed, .main = main.chosen(), .drain = drain_advice(findings, blamed)};
 }
 
 void add_fact(Summary& summary, const std::string& name, const std::string& value) {
@@ -91,23 +121,25 @@ std::string culprits_of(const Summary& summary) {
   constexpr std::size_t longest_list = 200;
   const Blamed& blamed = summary.blamed;
   if (summary.verdict < Verdict::fail) return "";
-  if (blamed.hosts.empty() && blamed.ranks.empty()) return "No single host";
+  if (blamed.hosts.empty() && blamed.ranks.empty()) return "No host is shown to be at fault.";
   if (blamed.hosts.size() < most_spelt_out) return blamed_in_words(blamed);
   return text("{}: {}", counted(std::ssize(blamed.hosts), "host"),
               shortened(compact_host_list(in_host_order(blamed.hosts)), longest_list));
 }
 
 std::vector<std::string> next_steps_of(const Summary& summary) {
+  const auto explains = [](const Finding& one) {
+    return one.blames || (role_of(one.code) == Role::cause && !is_surmise(one));
+  };
+  Findings findings = summary.main;
+  const bool explained = std::stable_partition(findings.begin(), findings.end(), explains) != findings.begin();
   std::vector<std::string> steps;
-  for (const bool of_cause : {true, false}) {
-    // Once the cause is known, the steps towards finding it are of no use.
-    if (!steps.empty() && summary.verdict != Verdict::unjudged) break;
-    for (const Finding& finding : summary.main) {
-      const bool cause = finding.blames || (role_of(finding.code) == Role::cause && finding.severity != Severity::info);
-      if (cause == of_cause && !finding.next_step.empty() &&
-          std::count(steps.begin(), steps.end(), finding.next_step) == 0)
-        steps.push_back(finding.next_step);
-    }
+  for (const Finding& one : findings) {
+    // Once the cause is known, the general steps towards finding it are of no use.
+    const bool general = one.code == Code::below_expected || one.code == Code::below_threshold ||
+                         one.code == Code::slower || one.code == Code::run_failed || one.code == Code::job_hung;
+    if (!(explained && general) && !one.next_step.empty() && std::count(steps.begin(), steps.end(), one.next_step) == 0)
+      steps.push_back(one.next_step);
   }
   return steps;
 }
@@ -115,7 +147,7 @@ std::vector<std::string> next_steps_of(const Summary& summary) {
 std::string role_in_words(const Finding& finding, Verdict verdict) {
   if (role_of(finding.code) == Role::proof) return "Result";
   if (verdict <= Verdict::pass) return finding.severity == Severity::error ? "Error" : "Warning";
-  if (role_of(finding.code) == Role::cause) return finding.severity == Severity::info ? "Possible cause" : "Cause";
+  if (role_of(finding.code) == Role::cause) return is_surmise(finding) ? "Possible causes" : "Likely cause";
   return verdict == Verdict::unjudged ? "In doubt" : "What happened";
 }
 

@@ -17,7 +17,7 @@ void add_fact(Summary& summary, const std::string& name, const std::string& valu
 
 /// "FAIL:", from a headline that begins so.
 std::string first_word_of(const std::string& headline);
-/// "rank 3, gpu01", or that no single host is. Empty unless the verdict is bad.
+/// "rank 3, gpu01", or that no host is shown to be at fault. Empty unless the verdict is bad.
 std::string culprits_of(const Summary& summary);
 /// The steps of the main findings, each once, with a cause's before those of what it caused.
 std::vector<std::string> next_steps_of(const Summary& summary);

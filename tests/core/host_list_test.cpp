@@ -16,4 +16,12 @@ TEST(HostList, RefusesWhatIsMalformedOrHuge) {
 }
 
 }  // namespace
+TEST(HostList, CompactsIntoWhatExpandsAgain) {
+  EXPECT_EQ(compact_host_list(in_host_order({"n10", "n9", "gpu-003", "login", "gpu-017", "gpu-004", "n9", "x1-ib"})),
+            "gpu-[003-004,017],login,n[9-10],x1-ib");
+  const std::vector<std::string> odd = {"a",    "a0",           "a1", "a02", "a3", "a099",
+                                        "a100", "a12345678901", "b2", "a2",  "7",  "8"};
+  EXPECT_EQ(expand_host_list(compact_host_list(odd)), odd);
+}
+
 }  // namespace ringside

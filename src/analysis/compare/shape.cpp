@@ -151,6 +151,8 @@ void describe_change(Comparison& comparison) {
 
 std::string signed_percent(double percent) {
   if (std::abs(percent) < 0.05) return "0.0%";
+  // Such a time comes from a stall, or from a bandwidth that was printed as 0.00; its digits mean nothing.
+  if (percent > 9900) return "over 100x";
   return std::abs(percent) < 100 ? text("{:+.1f}%", percent) : text("{:+.0f}%", percent);
 }
 

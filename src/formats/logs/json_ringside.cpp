@@ -36,6 +36,8 @@ Row row_in_json(const JsonView& object) {
           .method = object["method"].words(),
           .ceiling_seconds = object["ceiling_seconds"].number()};
   if (const auto rank = object["slowest_rank"].integer(0, most_ranks)) row.slowest_rank = static_cast<int>(*rank);
+  if (const std::vector<JsonView> range = object["range_seconds"].list(); range.size() == 2)
+    row.range = TimeRange{range[0].number().value_or(0), range[1].number().value_or(0)};
   return row;
 }
 
