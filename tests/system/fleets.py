@@ -16,7 +16,8 @@ def host(number):
 
 @functools.cache
 def predicted_rows(collective, nodes):
-    words = ["predict", collective.replace("allv", "all"), "--machine", "dgx-h100", "--nodes", nodes, "--sizes", "2M:8G:4", "--format", "json"]
+    words = ["predict", collective.replace("alltoallv", "alltoall"), "--machine", "dgx-h100", "--nodes", nodes,
+             "--sizes", "2M:8G:4", "--format", "json"]
     return json.loads(run([RINGSIDE, *words]).stdout)["runs"][0]["rows"]
 
 
@@ -30,7 +31,8 @@ def log_text(collective, hosts, share=1.0):
               f"[0000:{24 + 16 * (rank % 8):02x}:00] NVIDIA H100 80GB HBM3" for rank in range(8 * len(hosts))]
     lines += ["#", "#       size count type redop root time algbw busbw #wrong time algbw busbw #wrong"]
     for row in predicted_rows(collective, len(hosts)):
-        cells = f"  {row['seconds'] * 1e6 / share:.1f}  {row['algbw_gbs'] * share:.2f}  {row['busbw_gbs'] * share:.2f}  0"
+        algbw, busbw = row["algbw_gbs"] * share, row["busbw_gbs"] * share
+        cells = f"  {row['seconds'] * 1e6 / share:.1f}  {algbw:.2f}  {busbw:.2f}  0"
         lines.append(f"{row['total_bytes']:12}  {row['total_bytes'] // 4}  float  sum  -1{cells}{cells}")
     return "\n".join([*lines, "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 1", ""])
 

@@ -192,3 +192,10 @@ def test_degraded_pairs(pair, expected):
     assert result["verdict"] == "slower"
     assert expected <= set(codes(result))
     assert {"gdr-off", "p2p-off", "socket-fallback"} & set(codes(result)) <= expected
+
+
+def test_a_bandwidth_printed_as_zero_is_only_a_bound(tmp_path):
+    for name, rate in ("base", "9000.00"), ("new", "0.00"):
+        (tmp_path / name).write_text(f"# OSU MPI Bandwidth Test v7.4\n# Size Bandwidth (MB/s)\n65536 {rate}\n")
+    report = " ".join(run([RINGSIDE, "compare", tmp_path / "base", tmp_path / "new"], 1).stdout.split())
+    assert "takes at least 13.11 s instead of" in report and "(over 100x)" in report and "00%" not in report

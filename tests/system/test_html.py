@@ -1,14 +1,20 @@
 """Opens each kind of report in Chromium. With RINGSIDE_SCREENSHOTS=FOLDER it saves pictures of them."""
 import base64
+import contextlib
 import json
 import os
+import pty
 import shutil
+import subprocess
+import termios
 from pathlib import Path
 
 import pytest
 
 from browser import Browser
 from commands import PROJECT, RINGSIDE, run
+from fleets import write_pairs, write_ten_collectives
+from test_run_verdicts import Cluster
 
 STENCIL = "examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml"
 REPORTS = {
@@ -89,3 +95,59 @@ def test_the_timeline_tiles_each_ranks_time(tmp_path):
         thread = rank["rank"] + 1
         microseconds = sum(event["dur"] for event in events if event["ph"] == "X" and event["tid"] == thread)
         assert microseconds == pytest.approx(rank["seconds"] * 1e6, rel=1e-4)
+
+
+def first_screen(browser):
+    """The text of the parts that end within the window."""
+    return browser.evaluate("""[...document.querySelectorAll("h1, dd")].filter(
+        (part) => part.getBoundingClientRect().bottom <= innerHeight).map((part) => part.textContent).join("\\n")""")
+
+
+def texts_of(browser, selector):
+    return browser.evaluate(f"[...document.querySelectorAll({selector!r})].map((part) => part.textContent)")
+
+
+def test_the_first_screen_of_a_fleet_says_who_and_what_to_do(browser, tmp_path):
+    machine = write_pairs(tmp_path / "logs", 64, slow=[7, 41], slow_leaf=3)
+    ringside("check", tmp_path / "logs", *machine, "-o", tmp_path / "fleet.html")
+    for width in 375, 1100:
+        assert_sound(browser, tmp_path / "fleet.html", width)
+    for words in "FAIL", "gpu-0007, gpu-0041", "UTC", "H100", "NCCL 2.27.7", "NodeName='gpu-[0007,0041]'", "8589934592":
+        assert words in first_screen(browser)
+    assert texts_of(browser, ".node .bad") == ["gpu-0007", "gpu-0041"]
+    assert texts_of(browser, ".leaf-affected strong") == ["leaf3"]
+    assert browser.evaluate("document.body.scrollHeight") < 3500
+
+
+def test_the_first_screen_of_a_scan_names_the_node(browser, tmp_path):
+    cluster = Cluster(tmp_path)
+    result = cluster.run("fail", {"slow": {"gpu5": 100}}, nodes=6, scan={}, min_busbw="400GB/s",
+                         report={"format": "html"})
+    assert_sound(browser, tmp_path / result["folder"] / "report.html", 1100)
+    assert "NodeName='gpu5'" in first_screen(browser) and texts_of(browser, ".node .bad") == ["gpu5"]
+    assert "mpirun -" not in browser.evaluate("document.body.innerText")
+
+
+def test_ten_collectives_fold_away_and_print_whole(browser, tmp_path):
+    write_ten_collectives(tmp_path / "logs", {"alltoall": 0.4, "allgather": 0.6})
+    ringside("check", tmp_path / "logs", "--machine", "dgx-h100", "-o", tmp_path / "ten.html")
+    assert_sound(browser, tmp_path / "ten.html", 1100)
+    assert "alltoall (fail, 40% of expected), allgather (fail, 60%" in first_screen(browser)
+    assert len(texts_of(browser, "main > .charts figure")) == 4 < len(texts_of(browser, "details figure"))
+    assert browser.evaluate('dispatchEvent(new Event("beforeprint")), !document.querySelector("details:not([open])")')
+
+
+def test_a_terminal_ends_with_the_verdict_and_its_cause():
+    ours, its = pty.openpty()
+    termios.tcsetwinsize(its, (24, 80))
+    with subprocess.Popen([RINGSIDE, "check", "examples/logs/gdr-off.log"], cwd=PROJECT, stdout=its,
+                          env={"TERM": "xterm"}):
+        os.close(its)
+        shown = b""
+        with contextlib.suppress(OSError):  # which is how a terminal ends
+            while more := os.read(ours, 1 << 16):
+                shown += more
+    os.close(ours)
+    lines = shown.decode().splitlines()
+    for screen in lines[:23], lines[-23:]:
+        assert all(words in "\n".join(screen) for words in ("\033[1;31mFAIL:", "[gdr-off]", "NodeName='node02'"))

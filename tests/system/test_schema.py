@@ -62,3 +62,10 @@ def test_a_missing_key_a_wrong_type_and_an_undescribed_key_are_caught(spoil):
     spoil(result["runs"][0]["rows"][-1])
     with pytest.raises(jsonschema.ValidationError):
         validated("read", result)
+
+
+def test_a_predictions_range_is_read_back(tmp_path):
+    predicted = ringside_json("predict", "allreduce", "--machine", "dgx-h100", "--sizes", "1M")
+    (tmp_path / "p.json").write_text(json.dumps(predicted))
+    [row] = ringside_json("read", tmp_path / "p.json")["runs"][0]["rows"]
+    assert row["range_seconds"] == predicted["runs"][0]["rows"][0]["range_seconds"]

@@ -54,3 +54,8 @@ def test_a_replay_keeps_the_straggler(jobs):
     result = ringside_json("replay", jobs / "slow-input", "--machine", "cpu-cluster")
     assert result["job"]["step_seconds"] > 0.25
     assert "hold no benchmark" in run([RINGSIDE, "read", jobs / "slow-input"], status=2).stderr
+
+
+def test_replay_refuses_dumps_in_one_message():
+    errors = run([RINGSIDE, "replay", PROJECT / "examples/training/hung", "--machine", "dgx-h100"], 2).stderr
+    assert len(errors.splitlines()) == 1 and "ringside check" in errors
