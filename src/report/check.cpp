@@ -1,7 +1,6 @@
 #include "report/check.h"
 
 #include "core/text.h"
-#include "records/date.h"
 #include "report/dates.h"
 #include "report/job.h"
 #include "report/json.h"
@@ -68,7 +67,7 @@ Table judgements_csv(const std::vector<Judgement>& judgements) {
                           collective_name(run), number(run.ranks), number(run.nodes), run.group, join(run.hosts, " "),
                           std::string(name_of(judged.verdict)), join(names_of(judged.codes), " "), judged.machine,
                           number(judged.peak_busbw_gbs), number(judged.plateau_busbw_gbs),
-                          number(judged.expected_busbw_gbs), number(judged.ceiling_busbw_gbs), date_of(run),
+                          number(judged.expected_busbw_gbs), number(judged.ceiling_busbw_gbs), recorded_date(run),
                           modification_date(run.place.file)});
   }
   return table;

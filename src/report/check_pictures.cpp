@@ -219,11 +219,12 @@ std::vector<Block> check_charts(const Check& check) {
     (telling && blocks.size() < most_open ? blocks : more.blocks).push_back(std::move(chart));
   };
   if (BarChart shares = chart_of_shares(runs); shares.labels.size() > 2) add(std::move(shares), true);
-  for (const NodeMatrix* matrix : telling_matrices(check.matrices)) add(chart_of_matrix(*matrix), true);
+  for (const NodeMatrix* matrix : telling_matrices(check.matrices))
+    add(chart_of_matrix(*matrix), has_fault(*matrix) || check.verdict <= Verdict::unjudged);
   const bool only_one = runs.size() == 1 && blocks.empty();
   for (const Judgement* judged : runs) {
     std::vector<Block> charts = charts_of_run(*judged, curve_of(judged->run));
-    add(std::move(charts.front()), judged->verdict != Verdict::pass || blocks.size() < 2);
+    add(std::move(charts.front()), (judged->verdict != Verdict::pass && judged->predicted) || blocks.size() < 2);
     if (charts.size() > 1) add(std::move(charts.back()), only_one);
   }
   if (!more.blocks.empty()) blocks.emplace_back(std::move(more));

@@ -40,7 +40,7 @@ std::vector<LeafOfMap> leaves_of(const ClusterMap& map) {
       // What holds for the whole rail is said once, of the rail.
       const bool shared = rail < map.rails.size() && map.rails[rail].state >= state;
       if (state > ClusterMap::State::good && !shared)
-        add_map_remark(leaf, state, text("{} {}", rail_name(map, rail), words_for(state)), host.name);
+        add_map_remark(leaf, state, text("NIC on {} {}", rail_name(map, rail), words_for(state)), host.name);
     }
   }
   for (const ClusterMap::Part& part : map.leaves) {

@@ -41,7 +41,7 @@ std::string_view words_for(ClusterMap::State state);
 
 /// The hosts of one leaf. It points into its map.
 struct LeafOfMap {
-  /// Hosts that have one thing in common, such as "at fault" or "rail 3 at fault".
+  /// Hosts that have one thing in common, such as "at fault" or "NIC on rail 3 at fault".
   struct Remark {
     ClusterMap::State state = ClusterMap::State::untested;
     std::string words;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "report/dates.h"
 #include "report/job.h"
 #include "report/json.h"
 
@@ -90,7 +91,14 @@ Table compare_csv(const Comparisons& result) {
   Table table;
   const Json titles = flat_compared_size({}, {}, labels);
   for (const auto& item : titles.items()) table.columns.push_back({item.key()});
-  for (const Comparison& comparison : result.comparisons) {
+  const auto first_date = [](const RunSetup& side) {
+    return side.files.empty() ? "" : logged_date(*side.files.begin());
+  };
+  const std::string base_date = first_date(result.base);
+  const std::string changed_date = first_date(result.changed);
+  for (Comparison comparison : result.comparisons) {
+    if (comparison.base_date.empty()) comparison.base_date = base_date;
+    if (comparison.changed_date.empty()) comparison.changed_date = changed_date;
     for (const SizeComparison& size : comparison.sizes) {
       std::vector<std::string>& row = table.rows.emplace_back();
       for (const Json& cell : flat_compared_size(comparison, size, labels)) row.push_back(cell_of(cell));

@@ -4,10 +4,26 @@
 
 #include <array>
 #include <ctime>
+#include <optional>
 
+#include "formats/logs/dates.h"
 #include "formats/logs/log_lines.h"
+#include "records/date.h"
+#include "records/manifest.h"
 
 namespace ringside {
+
+std::string logged_date(const std::string& file) {
+  // Each row of a table may have a date of its own, and a manifest has those of all its cases.
+  if (file.ends_with(".csv") || file.ends_with(manifest_file_name)) return "";
+  const std::optional<Date> date = date_in_log(file);
+  return date ? to_string(*date) : "";
+}
+
+std::string recorded_date(const Run& run) {
+  const std::string own = date_of(run);
+  return !own.empty() || run.source != Source::measured || run.tool == "csv" ? own : logged_date(run.place.file);
+}
 
 std::string modification_date(const std::string& file) {
   struct stat status{};

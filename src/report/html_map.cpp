@@ -18,6 +18,8 @@ using MapList = kainjow::mustache::list;
 
 /// Up to this many nodes are drawn with their names; more are small squares.
 constexpr std::size_t most_named_nodes = 128;
+/// A larger leaf takes the whole width of the page.
+constexpr std::size_t most_in_narrow_leaf = 64;
 
 std::string class_of_state(ClusterMap::State state) {
   return std::array{"untested", "good", "unjudged", "affected", "bad"}.at(static_cast<std::size_t>(state));
@@ -54,17 +56,18 @@ MapObject leaf_section(const ClusterMap& map, const LeafOfMap& leaf, bool named,
     remarks.emplace_back(MapObject{{"state", class_of_state(state)}, {"words", words}});
   };
   if (leaf.part.state > ClusterMap::State::good)
-    remark(leaf.part.state, "leaf " + with_note(leaf.part.state, leaf.part.note));
+    remark(leaf.part.state, leaf.part.name + " " + with_note(leaf.part.state, leaf.part.note));
   for (const LeafOfMap::Remark& one : leaf.remarks) {
     const bool on_tiles = named && one.words == words_for(one.state);
     if (one.state > ClusterMap::State::good && !on_tiles)
-      remark(one.state, one.words + ": " + (one.hosts.size() == names.size() ? "all" : listed_on_map(one.hosts)));
+      remark(one.state, one.words + ": " + listed_on_map(one.hosts));
   }
   constexpr std::size_t longest_range = 40;
   const std::string range = named ? "" : compact_host_list(names);
   return {{"name", leaf.part.name.empty() && !only ? "leaf unknown" : leaf.part.name},
           {"range", range.size() > longest_range ? counted(std::ssize(names), "node") : range},
           {"state", class_of_state(leaf.part.state)},
+          {"wide", kainjow::mustache::data(nodes.size() > most_in_narrow_leaf)},
           {"nodes", nodes},
           {"remarks", remarks}};
 }

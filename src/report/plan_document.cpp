@@ -5,7 +5,6 @@
 #include "core/units.h"
 #include "report/check.h"
 #include "report/compare.h"
-#include "report/dates.h"
 #include "report/plan.h"
 #include "report/summary.h"
 
@@ -149,9 +148,6 @@ Document opening_of_plan(const PlanResult& result) {
   if (result.outcome.checked.verdict == Verdict::planned) return {};
   Document document = opening_of(result.outcome.checked);
   document.log_folder = manifest.folder;
-  std::vector<Summary::Fact>& facts = document.summary->facts;
-  std::erase_if(facts, [](const Summary::Fact& fact) { return fact.name == "Date"; });
-  facts.insert(facts.begin(), {"Date", span_in_words({manifest.started, manifest.updated})});
   if (manifest.versions.contains("launcher")) add_fact(*document.summary, "Launcher", manifest.versions.at("launcher"));
   return document;
 }

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "records/date.h"
+#include "report/dates.h"
 #include "report/json.h"
 
 namespace ringside {
@@ -117,7 +117,7 @@ std::vector<std::string> row_keys_in(const std::vector<Run>& runs) {
 
 struct RunColumn {
   const char* title;
-  std::string (*cell)(const Run&);
+  std::vector<std::string> cells;  // one for each run
 };
 
 /// Empty if it is too long for a spreadsheet's cell.
@@ -173,10 +173,14 @@ Table runs_csv(const std::vector<Run>& runs) {
   for (const std::string& label : labels) table.columns.push_back({lists(row_keys, label) ? "label_" + label : label});
   for (const std::string& key : row_keys) table.columns.push_back({key});
   if (placed) table.columns.push_back({"run"});
-  std::vector<RunColumn> last_columns = {{"hosts", hosts_cell}, {"date", date_of}};
+  std::vector<RunColumn> last_columns = {{"hosts"}, {"date"}};
+  for (const Run& run : runs) {
+    last_columns[0].cells.push_back(hosts_cell(run));
+    last_columns[1].cells.push_back(recorded_date(run));
+  }
   std::erase_if(last_columns, [&](const RunColumn& column) {
     return labels.contains(column.title) ||
-           std::all_of(runs.begin(), runs.end(), [&](const Run& run) { return column.cell(run).empty(); });
+           std::all_of(column.cells.begin(), column.cells.end(), [](const std::string& cell) { return cell.empty(); });
   });
   for (const RunColumn& column : last_columns) table.columns.push_back({column.title});
   for (const Run& run : runs) {
@@ -190,7 +194,7 @@ Table runs_csv(const std::vector<Run>& runs) {
       std::vector<std::string>& cells = table.rows.emplace_back(shared);
       for (const std::string& key : row_keys) cells.push_back(csv_value(values, key));
       if (placed) cells.push_back(to_string(run.place));
-      for (const RunColumn& column : last_columns) cells.push_back(column.cell(run));
+      for (const RunColumn& column : last_columns) cells.push_back(column.cells[&run - runs.data()]);
     }
   }
   return table;

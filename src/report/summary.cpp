@@ -76,6 +76,24 @@ class MainFindings {
 
 std::string some_of_set(const std::set<std::string>& items) { return some_of({items.begin(), items.end()}); }
 
+/// Of many logs only a sample is read again, which has the first and the last.
+std::string dates_in_words(const RunSetup& setup) {
+  constexpr std::size_t most_read = 8;
+  if (!setup.dates.empty()) return span_in_words(setup.dates);
+  std::set<std::string> logged;
+  std::set<std::string> written;
+  std::size_t number = 0;
+  for (const std::string& file : setup.files) {
+    if (number++ % (setup.files.size() / most_read + 1) == 0 || number == setup.files.size())
+      logged.insert(logged_date(file));
+    written.insert(modification_date(file));
+  }
+  logged.erase("");
+  written.erase("");
+  if (!logged.empty() || written.empty()) return span_in_words(logged);
+  return span_in_words(written) + ", by the files' times";
+}
+
 std::string nodes_in_words(const RunSetup& setup) {
   constexpr std::size_t longest_list = 60;
   if (setup.hosts.empty()) return setup.most_nodes > 0 ? counted(setup.most_nodes, "node") : "";
@@ -102,12 +120,7 @@ void add_fact(Summary& summary, const std::string& name, const std::string& valu
 }
 
 void add_setup(Summary& summary, const RunSetup& setup) {
-  std::set<std::string> written;
-  for (const std::string& file : setup.dates.empty() ? setup.files : std::set<std::string>{})
-    written.insert(modification_date(file));
-  written.erase("");
-  add_fact(summary, "Date",
-           written.empty() ? span_in_words(setup.dates) : span_in_words(written) + ", by the files' times");
+  add_fact(summary, "Date", dates_in_words(setup));
   std::vector<std::string> hardware = {nodes_in_words(setup), some_of_set(setup.gpus), some_of_set(setup.networks)};
   std::erase(hardware, "");
   add_fact(summary, "Hardware", join(hardware, "; "));

@@ -52,7 +52,7 @@ std::string name_of_case(const Json& object, const CaseVerdict& one) {
   constexpr std::size_t longest_list = 80;
   if (const std::string label = json_word(object, "label"); !label.empty()) return label;
   std::vector<std::string> parts = {json_word(object, "name"), one.collective};
-  for (const char* key : {"ranks", "nodes", "total_bytes", "group", "variant", "reference", "metric"}) {
+  for (const char* key : {"ranks", "nodes", "total_bytes", "group", "variant", "reference", "setting"}) {
     const std::string value = json_word(object, key);
     if (!value.empty() && value != "world") parts.push_back(text("{}={}", key, value));
   }

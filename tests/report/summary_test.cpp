@@ -105,7 +105,7 @@ TEST(ClusterMap, ShowsRailsAndKeepsNamesAsText) {
   const std::string markdown = render_markdown(document);
   EXPECT_THAT(page, HasSubstr(R"(<i class="bad"></i><i class="affected"></i>)"));
   EXPECT_THAT(page, HasSubstr("&lt;r&gt; at fault: slow"));
-  EXPECT_THAT(markdown, HasSubstr("| rail 0 at fault | \\<n\\>1 |"));
+  EXPECT_THAT(markdown, HasSubstr("| NIC on rail 0 at fault | \\<n\\>1 |"));
   for (const char* markup : {"<n>", "<r>", "<f>"}) EXPECT_THAT(page + markdown, Not(HasSubstr(markup)));
 }
 

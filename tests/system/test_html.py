@@ -133,7 +133,8 @@ def test_ten_collectives_fold_away_and_print_whole(browser, tmp_path):
     ringside("check", tmp_path / "logs", "--machine", "dgx-h100", "-o", tmp_path / "ten.html")
     assert_sound(browser, tmp_path / "ten.html", 1100)
     assert "alltoall (fail, 40% of expected), allgather (fail, 60%" in first_screen(browser)
-    assert len(texts_of(browser, "main > .charts figure")) == 4 < len(texts_of(browser, "details figure"))
+    assert len(texts_of(browser, "main > .charts figure")) == 3 < len(texts_of(browser, "details figure"))
+    assert min(browser.evaluate(INK.replace('"canvas"', '"main > .charts canvas"'))) > 0.02
     assert browser.evaluate('dispatchEvent(new Event("beforeprint")), !document.querySelector("details:not([open])")')
 
 

@@ -114,6 +114,14 @@ def test_a_scan_has_hosts_and_dates_in_every_form(tmp_path):
     assert metrics(tmp_path / "r.prom")['ringside_host_drain{command="run",plan="plan",host="gpu3"}'] == 1
 
 
+def test_a_logs_own_date_is_shown(tmp_path):
+    log = tmp_path / "a.log"
+    log.write_text("Sun Mar  1 02:00:00 UTC 2026\n" + (PROJECT / "examples/logs/healthy.log").read_text())
+    for *command, column in ("check", log, "date"), ("read", log, "date"), ("compare", log, log, "new_date"):
+        assert {row[column] for row in rows(output(*command, "--format", "csv", status=0))} == {"2026-03-01T02:00:00"}
+    assert "**Date:** 2026-03-01 02:00\n" in output("check", log, "--format", "md", status=0)
+
+
 def test_hosts_survive_a_table(tmp_path):
     output("read", "examples/logs/pairs", "-o", tmp_path / "pairs.csv", status=0)
     result = ringside_json("check", tmp_path / "pairs.csv", "--machine", "dgx-h100", status=1)

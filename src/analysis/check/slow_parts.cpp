@@ -7,6 +7,7 @@
 #include "analysis/check/facts.h"
 #include "analysis/check/matrix.h"
 #include "core/code.h"
+#include "core/host_list.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -41,6 +42,13 @@ std::string range_of_cells(const MatrixCells& all) {
   const std::string least = format_number(*(*low)->busbw_gbs);
   const std::string most = format_number(*(*high)->busbw_gbs);
   return (least == most ? least : least + " to " + most) + " GB/s";
+}
+
+/// A large group is written as ranges, if its names allow.
+std::string group_in_words(const std::vector<std::string>& hosts) {
+  const std::string ranges = compact_host_list(in_host_order(hosts));
+  const std::string names = listed(hosts, 32);
+  return hosts.size() > 16 && 2 * ranges.size() < names.size() ? ranges : names;
 }
 
 class MatrixReading {
@@ -193,7 +201,7 @@ class MatrixReading {
     if (between.size() < 3 || between.size() < 4 * cells_where(fast_, crosses).size()) return false;
     std::string lists;
     int number = 0;
-    for (const auto& [group, hosts] : members) lists += text(" Group {}: {}.", ++number, listed(hosts, 32));
+    for (const auto& [group, hosts] : members) lists += text(" Group {}: {}.", ++number, group_in_words(hosts));
     add(Code::slow_groups, Severity::error,
         text("the nodes form {} groups, with {} inside a group and {} between groups. That points to the fabric, not "
              "to a node.{}",
