@@ -190,14 +190,12 @@ std::string render_html(const Document& document) {
   const std::string title = document.title.empty() ? "Ringside" : document.title;
   const bool title_adds = !document.verdict.empty() && !document.verdict.starts_with(document.title);
   const std::string headline = document.verdict.empty() ? title : document.verdict;
-  const std::string lead = document.summary ? first_word_of(headline) : "";
   kainjow::mustache::mustache page(html_file("page.html"));
   return page.render(
       PageObject{{"title", title},
                  {"about", text("Ringside {}{}", version(), title_adds ? ": " + document.title : "")},
                  {"mood", document.summary ? text("verdict {}", name_of(document.summary->verdict)) : ""},
-                 {"lead", words_section(lead)},
-                 {"verdict", headline.substr(lead.size())},
+                 {"verdict", headline},
                  {"summary", document.summary ? summary_section(document, *document.summary) : PageData(false)},
                  {"style", html_file("page.css")},
                  {"blocks", blocks.list},

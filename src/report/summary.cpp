@@ -127,8 +127,6 @@ void add_setup(Summary& summary, const RunSetup& setup) {
   add_fact(summary, "Software", some_of_set(setup.software));
 }
 
-std::string first_word_of(const std::string& headline) { return headline.substr(0, headline.find(' ')); }
-
 std::string culprits_of(const Summary& summary) {
   constexpr std::size_t most_spelt_out = 8;
   constexpr std::size_t longest_list = 200;

@@ -15,8 +15,6 @@ void add_setup(Summary& summary, const RunSetup& setup);
 /// Unless the value is empty.
 void add_fact(Summary& summary, const std::string& name, const std::string& value);
 
-/// "FAIL:", from a headline that begins so.
-std::string first_word_of(const std::string& headline);
 /// "rank 3, gpu01", or that no host is shown to be at fault. Empty unless the verdict is bad.
 std::string culprits_of(const Summary& summary);
 /// The steps of the main findings, each once, with a cause's before those of what it caused.

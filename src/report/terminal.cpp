@@ -5,7 +5,6 @@
 #include "core/shortened.h"
 #include "core/text.h"
 #include "report/report.h"
-#include "report/summary.h"
 
 namespace ringside {
 namespace {
@@ -145,7 +144,7 @@ Findings findings_to_open_with(const Document& document, const Screen& screen, s
 
 std::string with_colour(const std::string& opening, Verdict verdict) {
   const int colour = verdict >= Verdict::fail ? 31 : verdict == Verdict::unjudged ? 33 : 32;
-  const std::string word = verdict == Verdict::planned ? "" : first_word_of(opening);
+  const std::string word = verdict == Verdict::planned ? "" : opening.substr(0, opening.find(' '));
   return word.empty() ? opening : text("\033[1;{}m{}\033[0m{}", colour, word, opening.substr(word.size()));
 }
 
