@@ -100,8 +100,9 @@ std::string compact_host_list(const std::vector<std::string>& hosts) {
       const NumberedName first(hosts[at]);
       if (first.prefix != prefix || first.digits.empty()) break;
       std::int64_t count = 1;
-      while (++at < hosts.size() && hosts[at] == text("{}{:0{}}", prefix, first.number() + count, first.digits.size()))
-        ++count;
+      for (++at; at < hosts.size(); ++at, ++count) {
+        if (hosts[at] != text("{}{:0{}}", prefix, first.number() + count, first.digits.size())) break;
+      }
       ranges.push_back(count == 1 ? std::string(first.digits)
                                   : text("{}-{}", first.digits, hosts[at - 1].substr(prefix.size())));
     }

@@ -84,9 +84,10 @@ std::string dates_in_words(const RunSetup& setup) {
   std::set<std::string> written;
   std::size_t number = 0;
   for (const std::string& file : setup.files) {
-    if (number++ % (setup.files.size() / most_read + 1) == 0 || number == setup.files.size())
+    if (number % (setup.files.size() / most_read + 1) == 0 || number + 1 == setup.files.size())
       logged.insert(logged_date(file));
     written.insert(modification_date(file));
+    ++number;
   }
   logged.erase("");
   written.erase("");

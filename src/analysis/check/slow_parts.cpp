@@ -48,7 +48,7 @@ std::string range_of_cells(const MatrixCells& all) {
 std::string group_in_words(const std::vector<std::string>& hosts) {
   const std::string ranges = compact_host_list(in_host_order(hosts));
   const std::string names = listed(hosts, 32);
-  return hosts.size() > 16 && 2 * ranges.size() < names.size() ? ranges : names;
+  return hosts.size() > 12 && 2 * ranges.size() < names.size() ? ranges : names;
 }
 
 class MatrixReading {
