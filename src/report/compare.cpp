@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "report/dates.h"
 #include "report/job.h"
 #include "report/json.h"
 
@@ -75,6 +76,10 @@ Json flat_compared_size(const Comparison& comparison, const SizeComparison& size
     const auto label = comparison.subject.labels.find(key);
     line[line.contains(key) ? "label_" + key : key] = label == comparison.subject.labels.end() ? "" : label->second;
   }
+  // A label of this name has only the first few.
+  if (!comparison.subject.hosts.empty() || !line.contains("hosts")) line["hosts"] = join(comparison.subject.hosts, " ");
+  line.emplace("base_date", comparison.base_date);
+  line.emplace("new_date", comparison.changed_date);
   return line;
 }
 
@@ -86,7 +91,14 @@ Table compare_csv(const Comparisons& result) {
   Table table;
   const Json titles = flat_compared_size({}, {}, labels);
   for (const auto& item : titles.items()) table.columns.push_back({item.key()});
-  for (const Comparison& comparison : result.comparisons) {
+  const auto first_date = [](const RunSetup& side) {
+    return side.files.empty() ? "" : logged_date(*side.files.begin());
+  };
+  const std::string base_date = first_date(result.base);
+  const std::string changed_date = first_date(result.changed);
+  for (Comparison comparison : result.comparisons) {
+    if (comparison.base_date.empty()) comparison.base_date = base_date;
+    if (comparison.changed_date.empty()) comparison.changed_date = changed_date;
     for (const SizeComparison& size : comparison.sizes) {
       std::vector<std::string>& row = table.rows.emplace_back();
       for (const Json& cell : flat_compared_size(comparison, size, labels)) row.push_back(cell_of(cell));
@@ -108,6 +120,7 @@ Json comparisons_json(const std::vector<Comparison>& comparisons) {
                    {"valid", !comparison.invalid},
                    {"shape", or_null(comparison.shape)},
                    {"summary", comparison.summary},
+                   {"change_percent", or_null(quoted_change_of(comparison))},
                    {"changed", names_of(comparison.codes)},
                    {"sizes", sizes}});
     list.push_back(std::move(object));
