@@ -54,11 +54,11 @@ class FaultMaker {
 
   void slow_link(std::string_view fault) {
     const Slowed slowed = parse_slowed(fault);
-    link_names_.push_back(between_hosts(lower(slowed.what)));
+    link_names_.push_back(full_link_name(lower(slowed.what)));
     link_speeds_.push_back(slowed.speed);
   }
   void dead_link(std::string_view fault) {
-    link_names_.push_back(between_hosts(cable_name(lower(fault))));
+    link_names_.push_back(full_link_name(cable_name(lower(fault))));
     link_speeds_.push_back(0);
   }
 
@@ -129,6 +129,20 @@ class FaultMaker {
   void slow_host(EndpointId host, double speed) {
     machine_.hosts[host].slowdown /= speed;
     if (speed < 1) slow_hosts_.insert(host);
+  }
+
+  /// Spells out the ends that are bare numbers. "3-hub" is a cable as the outermost level's list of links writes it.
+  std::string full_link_name(const std::string& wanted) const {
+    const std::vector<Level>& levels = machine_.shape.levels;
+    const std::vector<std::string_view> ends = split(wanted, '-');
+    if (levels.empty() || levels.back().kind != LevelKind::links || ends.size() != 2 || ends[1].starts_with('>') ||
+        to_integer(ends[0]).has_value() == to_integer(ends[1]).has_value())
+      return between_hosts(wanted);
+    const bool member_first = to_integer(ends[0]).has_value();
+    const int index = parse_index(ends[member_first ? 0 : 1], "member", levels.back().members);
+    const std::string member = lower(levels.size() == 1 ? machine_.topology->endpoint_name(index)
+                                                        : text("{}{}", levels[levels.size() - 2].name, index));
+    return text("{}-{}", member, ends[member_first ? 1 : 0]);
   }
 
   /// "3-4": the first link on the way from one host to another, by the name of its cable.

@@ -247,6 +247,19 @@ TEST(Faults, SlowThingsLoseJustThatShareOfTheirSpeed) {
   EXPECT_EQ(node.faulty_links.size(), 8);
 }
 
+TEST(Faults, ACableToASwitchIsNamedAsInTheListOfLinks) {
+  const std::string fabric =
+      "{name: net, size: 2, topology: links, bandwidth: 1GB/s, latency: 1us, links: [0-sw1, 1-sw1]}";
+  const std::string node = "{name: node, size: 2, topology: full, bandwidth: 9GB/s, latency: 1us}, ";
+  for (const std::string& yaml : {"levels: [" + fabric + "]", text("levels: [{}{}]", node, fabric)}) {
+    const std::vector<LinkId> cable = machine_from_yaml(yaml, {{"slow_link", "node1-sw1=2x"}}).faulty_links;
+    EXPECT_EQ(cable.size(), 2);
+    EXPECT_EQ(machine_from_yaml(yaml, {{"slow_link", "1-sw1=2x"}}).faulty_links, cable);
+    EXPECT_EQ(machine_from_yaml(yaml, {{"dead_link", "SW1-1"}}).faulty_links, cable);
+    EXPECT_THAT(error_of([&] { machine_from_yaml(yaml, {{"dead_link", "2-sw1"}}); }), HasSubstr("no member '2'"));
+  }
+}
+
 TEST(Faults, WhatDoesNotExistIsRefused) {
   const auto refusal = [](const char* key, const char* fault) {
     return error_of([&] { machine_from_yaml(gpu_sample_yaml, {{key, fault}}); });
