@@ -48,6 +48,16 @@ TEST_F(ScheduleFile, IsTimedMessageByMessage) {
               2 * (1 + 6) * 1e-6, 1e-12);
 }
 
+TEST_F(ScheduleFile, SaysWhenItsLanesAddSideBySide) {
+  const std::string reduce = "chunks 1;step;2 -> 1 add 0;step;1 -> 0 add 0";
+  const std::string broadcast = "chunks 1;step;0 -> 1 copy 0;step;1 -> 2 copy 0";
+  EXPECT_THAT(run_lines("reduce", "lanes 4;" + reduce).out, HasSubstr("4 lanes adds at the full add_bandwidth"));
+  for (const Ended& ended : {run_lines("reduce", reduce), run_lines("broadcast", "lanes 4;" + broadcast)}) {
+    EXPECT_THAT(ended.out, HasSubstr("is a correct"));
+    EXPECT_THAT(ended.out, testing::Not(HasSubstr("lanes adds")));
+  }
+}
+
 TEST_F(ScheduleFile, AFaultIsRefusedWithItsLine) {
   const std::vector<std::array<std::string, 3>> cases = {
       {"reduce", "chunks 1;step;2 -> 1 add 0;1 -> 0 add 0",
