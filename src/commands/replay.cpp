@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <utility>
 
 #include "analysis/graphs/replay_graph.h"
 #include "analysis/training/replay_job.h"
 #include "commands/commands.h"
 #include "core/cancel.h"
+#include "core/code.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "formats/graphs/chakra.h"
@@ -18,6 +21,24 @@
 
 namespace ringside::commands {
 namespace {
+
+/// The machine's notices. An algorithm that the user names comes before the one that SimGrid's options choose.
+void add_notices(const Machine& machine, const std::map<Collective, std::string>& named, const Context& context,
+                 Findings& findings) {
+  std::string overridden;
+  for (const auto& [collective, name] : named) {
+    const auto chosen = machine.messaging.algorithms.find(collective);
+    if (!machine.from_simgrid || chosen == machine.messaging.algorithms.end()) continue;
+    const std::string note = text("{} runs as {}, in place of the {} that SimGrid's options choose",
+                                  name_of(collective), name, chosen->second);
+    context.warn(note);
+    overridden += text(" But --algorithm comes first: {}.", note);
+  }
+  for (Finding notice : machine.notices) {
+    if (notice.code == Code::own_algorithms) notice.message += overridden;
+    findings.push_back(std::move(notice));
+  }
+}
 
 std::vector<Application> applications_to_replay(const ReplayRequest& request, const Context& context) {
   if (request.trace.has_value() == request.apps.has_value())
@@ -105,7 +126,7 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
                         : job ? replay_job(*job, loaded->machine, hosts, settings)
                               : ringside::replay(loaded->machine, applications, options);
   result.labels = point.labels;
-  result.findings.insert(result.findings.end(), loaded->machine.notices.begin(), loaded->machine.notices.end());
+  add_notices(loaded->machine, options.algorithms, context, result.findings);
   if (point.is_first) warn_of_idle_options(loaded->machine, context);
   options.on_progress(1);
   return result;

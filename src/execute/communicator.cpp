@@ -1,8 +1,8 @@
 // Which plan a call gets:
 //
-//   On a SimGrid platform   SimGrid's algorithm, as its options choose it. Under a selector such as mpich, as under
-//   MPI. Under NCCL              NCCL's plan. A barrier is a small allreduce, as in PyTorch. Under MPI The fastest
-//   algorithm in the machine's library.
+//   On a SimGrid platform   SimGrid's algorithm, as its options choose it. Under a selector, as under MPI.
+//   Under NCCL              NCCL's plan. A barrier is a small allreduce, as in PyTorch.
+//   Under MPI               The fastest algorithm in the machine's library.
 //
 // Scans, and calls whose blocks differ in size, are direct sends in all three, by SimGrid's patterns. An algorithm that
 // the user names comes before all of this.

@@ -71,6 +71,21 @@ TEST_F(SimgridOptions, AnOptionIsAppliedOrSaidToHaveNoEffect) {
   EXPECT_THAT(replay({"init"}, "").err, HasSubstr("network/model 'CM02' is overridden"));
 }
 
+TEST_F(SimgridOptions, ANamedAlgorithmIsSaidToComeFirst) {
+  replay(allreduce, "");
+  const Ended ended = run_ringside({"replay", "t.txt", "--machine", "p.xml", "--format", "json", "--cfg",
+                                    "smpi/allreduce:rab_rdb", "--algorithm", "allreduce=ring"},
+                                   scratch.path());
+  EXPECT_THAT(ended.err, HasSubstr("allreduce runs as ring, in place of the rab_rdb"));
+  EXPECT_THAT(ended.out, HasSubstr("--algorithm comes first: allreduce runs as ring"));
+}
+
+TEST_F(SimgridOptions, SurplusNumbersInAPieceAreSaidToHaveNoEffect) {
+  EXPECT_THAT(replay(allreduce, "smpi/lat-factor:0:5:1000:9").err, HasSubstr("'0:5:1000:9' have no effect"));
+  EXPECT_THAT(replay(allreduce, "smpi/os:0:1:0;9:1:0:100:5:0").err, HasSubstr("'9:1:0:100:5:0' have no effect"));
+  EXPECT_EQ(replay(allreduce, "smpi/os:0:1:0;9:1:0 smpi/lat-factor:0:5:1 network/latency-factor:0:5;1000:9").err, "");
+}
+
 TEST_F(SimgridOptions, AMissingRouteToAGatewayHasNoLink) {
   platform(R"(<zone id="top" routing="Full">
       <zone id="y" routing="Full"><host id="a" speed="1f"/></zone>

@@ -119,6 +119,16 @@ BySize option_overheads(std::string_view value) {
   return {pieces[0].constant, pieces[0].per_byte, {pieces.begin() + 1, pieces.end()}};
 }
 
+/// The first piece with more numbers than the option reads, as when a colon is typed for a semicolon; else nothing.
+std::string_view overlong_piece(std::string_view key, std::string_view value) {
+  const bool overheads = is_among(key, "smpi/os smpi/ois smpi/or");
+  if (!overheads && !is_among(key, "smpi/lat-factor smpi/bw-factor")) return {};
+  for (const std::string_view piece : split(value, ';')) {
+    if (split(piece, ':').size() > (overheads ? 3U : 2U)) return piece;
+  }
+  return {};
+}
+
 struct MessagingOption {
   std::string_view key;
   void (*set)(Messaging& messaging, std::string_view value);
@@ -195,6 +205,11 @@ void Options::set(std::string_view key, std::string_view value) {
   std::replace(plain.begin(), plain.end(), '_', '-');  // as older versions spell them
   for (const auto& [newer, older] : renamed_options) {
     if (plain == newer) plain = older;
+  }
+  overlong_.erase(plain);
+  if (const std::string_view piece = overlong_piece(plain, trim(value)); !piece.empty()) {
+    overlong_[plain] = text("option {}: the last numbers of {} have no effect, as in SimGrid; separate pieces with ';'",
+                            trim(key), in_quotes(piece));
   }
   try {
     if (set_modelled(plain, trim(value)) || is_default_of_fixed(plain, trim(value))) return;
@@ -283,6 +298,7 @@ void Options::apply_to(Machine& machine) const {
                                text("These times are Ringside's own, not SimGrid's: {}.", join(named, "; ")),
                                "To compare with smpirun, name only the algorithms that Ringside reproduces exactly."});
   }
+  for (const auto& [key, warning] : overlong_) machine.idle_options.push_back(warning);
   if (idle_.empty()) return;
   machine.idle_options.push_back(text(
       "without effect here: {}. Such options concern SimGrid's own workings, its output, or programs that really run.",

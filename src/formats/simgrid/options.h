@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -31,6 +32,7 @@ class Options {
   std::string model_ = "smpi";
   std::string selector_ = "default";
   std::set<std::string> idle_;
+  std::map<std::string, std::string> overlong_;  // by option, a warning of numbers that aren't read
   // The defaults of these depend on the model, which may be chosen after them.
   std::optional<BySize> latency_factor_;
   std::optional<BySize> bandwidth_factor_;
