@@ -22,6 +22,7 @@
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
 #include "formats/model/config.h"
+#include "formats/plans/host_file.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/read_plan.h"
 #include "formats/simgrid/hostfile.h"
@@ -136,6 +137,8 @@ void fuzz_chakra(const std::string& path) { replay_if_small(read_chakra(path, {{
 
 void fuzz_plan(const std::string& path) { parse_plan(read_plan_text(path), path, "/plans"); }
 
+void fuzz_hosts(const std::string& path) { read_host_file(path); }
+
 void fuzz_manifest(const std::string& path) { manifest_text(parse_manifest(read_plan_text(path), "folder")); }
 
 /// What people type on the command line: the first word chooses the parser.
@@ -157,7 +160,7 @@ const std::map<std::string, std::function<void(const std::string&)>> parsers = {
     {"trace", fuzz_trace},       {"simgrid", fuzz_simgrid}, {"machine", fuzz_machine},   {"words", fuzz_words},
     {"log", fuzz_log},           {"csv", fuzz_log},         {"json", fuzz_log},          {"plan", fuzz_plan},
     {"manifest", fuzz_manifest}, {"packed", fuzz_log},      {"training", fuzz_training}, {"dump", fuzz_dump},
-    {"model", fuzz_model},       {"goal", fuzz_goal},       {"chakra", fuzz_chakra},
+    {"model", fuzz_model},       {"goal", fuzz_goal},       {"chakra", fuzz_chakra},     {"hosts", fuzz_hosts},
 };
 
 }  // namespace

@@ -94,14 +94,21 @@ Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joi
   return std::max(verdict, verdict_given_proof(joint));
 }
 
+std::vector<Judgement> judge_each_run(const Logs& logs, const CheckOptions& options, SimulatedJobs& jobs,
+                                      Findings& notes) {
+  std::vector<Run> runs = runs_to_judge(logs);
+  const std::vector<Findings> of_runs = notes_by_run(runs, notes);
+  std::vector<Judgement> judged;
+  judged.reserve(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) judged.push_back(judge(std::move(runs[i]), of_runs[i], options, jobs));
+  return judged;
+}
+
 Check check(const Logs& logs, const CheckOptions& options) {
   Check result;
   SimulatedJobs jobs;
-  std::vector<Run> runs = runs_to_judge(logs);
   Findings other_notes = logs.notes;
-  const std::vector<Findings> notes = notes_by_run(runs, other_notes);
-  for (std::size_t i = 0; i < runs.size(); ++i)
-    result.runs.push_back(judge(std::move(runs[i]), notes[i], options, jobs));
+  result.runs = judge_each_run(logs, options, jobs, other_notes);
 
   Findings joint;
   result.matrices = node_matrices(result.runs);

@@ -204,8 +204,23 @@ int compare(Invocation& use) {
 int run(Invocation& use) {
   PlanRequest request;
   commands::MachineRequest machine;
-  use.option("PLAN", "", request.path, "An acceptance plan, an experiment or a scan; with --resume, a run folder too")
+  use.option("PLAN", "", request.path,
+             "A plan's file, or 'accept' for the standard stages; with --resume, a run folder too")
       ->required();
+  use.option("--hosts", "LIST", request.hosts,
+             "The hosts, as in 'gpu-[001-064]' or a:8,b:8 (default: the plan's, or the allocation's)");
+  use.option("--hostfile", "FILE", request.hostfile, "Likewise from a host file of Open MPI or MPICH");
+  use.option("--leaves", "N|FILE", request.leaves, "For stages: the hosts per leaf switch, or Slurm's topology.conf");
+  StandardPlanOptions& standard = request.standard;
+  use.option("--burn-in", "TIME", standard.burn_in, "For accept: such as 30min or 12h, or 0 for none (default: 10min)");
+  use.option("--programs", "FOLDER", standard.programs,
+             "For accept: where nccl-tests is on every host (default: the PATH)");
+  use.option("--tool", "NAME", standard.tool,
+             "For accept: nccl-tests, rccl-tests, osu or ringside-bench (default: by the nodes)");
+  use.option("--gpus-per-node", "N", standard.gpus_per_node, "For accept (default: as the nodes say)");
+  use.option("--launcher", "NAME", standard.launcher, "For accept: openmpi, mpich or srun (default: detected)");
+  use.option("--launcher-options", "WORDS", standard.launcher_options, "For accept: such as '--partition=new'");
+  use.option("--container", "IMAGE", standard.container, "For accept: a pyxis image that has the programs");
   use.app.add_flag("--dry-run", request.dry_run, "Check the plan and print its commands, contacting nothing");
   use.app.add_flag("--resume", request.resume,
                    "Run only what is missing from a run folder, or from the plan's last one");
@@ -297,8 +312,8 @@ constexpr Command command_table[] = {
      "ringside check examples/logs/healthy.log --machine dgx-h100", check},
     {"compare", "Tell whether it got slower, and which layer is to blame",
      "ringside compare examples/regression/before examples/regression/fixed", compare},
-    {"run", "Run an acceptance matrix, an experiment or a scan on a cluster, and judge it",
-     "ringside run examples/plans/acceptance.yaml --dry-run", run, /*launches=*/true},
+    {"run", "Accept a cluster in stages, or run another plan on it, and judge it",
+     "ringside run accept --hosts 'gpu-[001-064]' --dry-run", run, /*launches=*/true},
     {"fit", "Calibrate a machine to benchmark results",
      "ringside fit examples/fit/results.csv --machine examples/fit/cluster.yaml --save fitted.yaml", fit},
     {"record", "Capture an MPI program as a trace",

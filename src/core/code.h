@@ -168,6 +168,17 @@
   ROW(no_debug_evidence, note)          \
   /* Running plans */                   \
   ROW(cases_missing, failure)           \
+  ROW(hosts_untested, failure)          \
+  ROW(stage_failed, failure)            \
+  ROW(slow_nic, shortfall)              \
+  ROW(slow_rail, shortfall)             \
+  ROW(slow_leaf, shortfall)             \
+  ROW(slow_uplinks, shortfall)          \
+  ROW(late_collapse, shortfall)         \
+  ROW(fleet_slow, shortfall)            \
+  ROW(stage_unfinished, doubt)          \
+  ROW(cluster_learnt, note)             \
+  ROW(first_hosts_only, note)           \
   ROW(nothing_compared, failure)        \
   ROW(launcher_missing, cause)          \
   ROW(host_unreachable, cause)          \

@@ -18,15 +18,42 @@ std::string size_argument(std::uint64_t bytes) {
   return std::to_string(bytes) + (unit == 0 ? "" : std::string(1, "KMG"[unit - 1]));
 }
 
-std::vector<std::string> benchmark_arguments(const Plan& plan, Collective collective) {
+/// OSU lowers its largest size to fit into 512 MiB, and still ends as if all were well. 0 where that is enough.
+std::uint64_t osu_memory_limit(const Plan& plan, Collective collective, int ranks) {
+  constexpr std::uint64_t usual_limit = std::uint64_t{512} << 20;
+  constexpr std::uint64_t usual_last_size = std::uint64_t{1} << 20;
+  constexpr std::uint64_t largest_limit = std::uint64_t{1} << 62;
+  if (collective == Collective::barrier || collective == Collective::pingpong || has_option(plan.arguments, "M") ||
+      has_option(plan.arguments, "mem-limit"))
+    return 0;
+  const std::uint64_t blocks = size_is_sum_of_blocks(collective) ? ranks : 1;
+  const std::uint64_t bytes =
+      std::min(plan.sizes ? plan.sizes->last : usual_last_size, largest_limit / blocks) * blocks;
+  return bytes > usual_limit ? bytes : 0;
+}
+
+/// nccl-tests doubles the size of its warm-up from the first one, and so never gets beyond 0.
+void refuse_size_zero(const std::vector<std::string>& arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string joined = arguments[i] + (i + 1 < arguments.size() ? " " + arguments[i + 1] : "") + " ";
+    for (const char* zero : {"-b 0 ", "-b0 ", "--minbytes 0 ", "--minbytes=0 "}) {
+      if (joined.starts_with(zero))
+        throw InputError("the arguments begin the sweep at a size of 0, with which nccl-tests never ends");
+    }
+  }
+}
+
+std::vector<std::string> benchmark_arguments(const Plan& plan, Collective collective, int ranks) {
   std::vector<std::string> words;
   const auto add = [&](const char* flag, const std::string& value) { words.insert(words.end(), {flag, value}); };
   const bool osu = plan.benchmark == Benchmark::osu;
   if (plan.benchmark == Benchmark::ringside_bench) words.emplace_back(name_of(collective));
   if (plan.sizes && osu && collective != Collective::barrier)
     add("-m", text("{}:{}", plan.sizes->first, plan.sizes->last));
+  if (const std::uint64_t limit = osu ? osu_memory_limit(plan, collective, ranks) : 0; limit > 0)
+    add("-M", std::to_string(limit));
   if (plan.sizes && !osu) {
-    add("-b", size_argument(plan.sizes->first));
+    add("-b", size_argument(std::max<std::uint64_t>(plan.sizes->first, uses_gpus(plan.benchmark) ? 1 : 0)));
     add("-e", size_argument(plan.sizes->last));
     add("-f", std::to_string(plan.sizes->factor));
   }
@@ -47,7 +74,7 @@ Case basic_case(const Plan& plan, const Site& site, const PlanTopology& topology
            .gpus_per_rank = plan.gpus_per_rank,
            .environment = overlaid(plan.environment, topology.environment),
            .program = test.program.empty() ? site.own_benchmark : test.program,
-           .arguments = benchmark_arguments(plan, test.collective)};
+           .arguments = benchmark_arguments(plan, test.collective, topology.nodes * topology.ranks_per_node)};
   one.id = text("{}x{}_{}", one.nodes, one.ranks() / one.nodes, name_of(test.collective));
   if (!plan.hosts.empty()) one.hosts.assign(plan.hosts.begin(), plan.hosts.begin() + topology.nodes);
   const auto& special = topology.collective_environment;
@@ -59,6 +86,7 @@ Case basic_case(const Plan& plan, const Site& site, const PlanTopology& topology
 /// From here on, only the commands hold the plan's secrets.
 void add_commands(Case& one, const Plan& plan, const Site& site, const Secrets& secrets) {
   one.environment = with_library_path(one.environment, plan, site);
+  if (uses_gpus(plan.benchmark)) at_place({plan.file}, [&] { refuse_size_zero(one.arguments); });
   one.command = at_place({plan.file}, [&] { return launch_command(one, plan, site); });
   one.busy_commands = busy_commands(one, plan, site);
   one.command_text = secrets.shell_line(one.command);
@@ -140,6 +168,34 @@ std::vector<Case> first_scan_cases(const Plan& plan, const Site& site) {
   return cases;
 }
 
+/// The numbers count among the devices that the plan's variables leave.
+void confine_to_gpus(const std::vector<int>& gpus, Plan& plan, PlanTopology& topology) {
+  const char* const variable = devices_variable(plan.benchmark);
+  const std::string typed = variable_in(overlaid(plan.environment, topology.environment), variable).value_or("");
+  const std::vector<std::string_view> left = split(typed, ',');
+  std::vector<std::string> devices;
+  devices.reserve(gpus.size());
+  for (const int gpu : gpus)
+    devices.push_back(!typed.empty() && gpu < std::ssize(left) ? std::string(left[gpu]) : std::to_string(gpu));
+  topology.environment = overlaid(topology.environment, {{variable, join(devices, ",")}});
+  topology.ranks_per_node = static_cast<int>(gpus.size());
+  plan.ranks_per_node *= std::exchange(plan.gpus_per_rank, 1);
+}
+
+void name_stage_case(Case& one, const stages::Trial& trial) {
+  const std::string& first = one.hosts.front().name;
+  one.id = text("round{:02}_{}_{}-{}", one.round, one.topology, trial.hosts.front() + 1, file_name_part(first));
+  std::string hosts = first;
+  if (one.nodes > 1) hosts += " + " + (one.nodes == 2 ? one.hosts.back().name : text("{} more", one.nodes - 1));
+  if (!one.gpus.empty()) {
+    one.id += text("_gpu{}", one.gpus.front());
+    hosts += text(", {} {}", one.nodes == 1 ? "GPUs" : "rail", as_ranges(one.gpus));
+  }
+  const char* const purpose =
+      one.cycles == stages::timing_cycles ? " (timing a sweep)" : (one.retest ? " (retest)" : "");
+  one.label = text("{}: {}, {}{}", one.topology, hosts, name_of(one.collective), purpose);
+}
+
 }  // namespace
 
 std::string file_name_part(std::string_view words) {
@@ -150,7 +206,9 @@ std::string file_name_part(std::string_view words) {
 }
 
 Case scan_case(const Plan& plan, const Site& site, const std::vector<std::size_t>& hosts, int round) {
-  Case one = basic_case(plan, site, plan.topologies.front(), plan.tests.front());
+  PlanTopology topology = plan.topologies.front();
+  topology.nodes = static_cast<int>(hosts.size());
+  Case one = basic_case(plan, site, topology, plan.tests.front());
   one.hosts.clear();
   one.id = text("round{:02}", round);
   std::vector<std::string> names;
@@ -159,7 +217,6 @@ Case scan_case(const Plan& plan, const Site& site, const std::vector<std::size_t
     names.push_back(plan.hosts[host].name);
     one.id += text("_{}-{}", host + 1, file_name_part(names.back()));
   }
-  one.nodes = static_cast<int>(hosts.size());
   one.round = round;
   one.topology = one.nodes == 1 ? "nodes alone" : "pairs";
   one.label = text("{}{}, round {}", join(names, " + "), one.nodes == 1 ? " alone" : "", round);
@@ -169,8 +226,40 @@ Case scan_case(const Plan& plan, const Site& site, const std::vector<std::size_t
   return one;
 }
 
+const Plan::Stage& stage_of(const Plan& plan, StageKind kind) {
+  return *std::find_if(plan.stages.begin(), plan.stages.end(), [&](const auto& stage) { return stage.kind == kind; });
+}
+
+Case stage_case(Plan plan, const Site& site, const std::vector<PlanHost>& hosts, const stages::Trial& trial,
+                int round) {
+  const Plan::Stage& stage = stage_of(plan, trial.stage);
+  const auto test = std::find_if(stage.tests.begin(), stage.tests.end(),
+                                 [&](const PlanTest& one) { return one.collective == trial.collective; });
+  plan.sizes = stage.sizes;
+  plan.iterations = stage.iterations;
+  if (trial.cycles > 0) plan.arguments.insert(plan.arguments.end(), {"-N", std::to_string(trial.cycles)});
+  PlanTopology topology{.label = std::string(name_of(trial.stage)),
+                        .nodes = static_cast<int>(trial.hosts.size()),
+                        .ranks_per_node = plan.ranks_per_node,
+                        .environment = stage.environment,
+                        .thresholds = stage.thresholds};
+  if (!trial.gpus.empty()) confine_to_gpus(trial.gpus, plan, topology);
+  Case one = basic_case(plan, site, topology, *test);
+  for (const std::size_t host : trial.hosts) one.hosts.push_back(hosts[host]);
+  one.stage = trial.stage;
+  one.gpus = trial.gpus;
+  one.cycles = trial.cycles;
+  one.round = round;
+  one.retest = trial.retest;
+  // A typed threshold is for the GPUs that the stage usually takes.
+  if (!trial.gpus.empty() && trial.stage != StageKind::rails) one.threshold.busbw_gbs.reset();
+  name_stage_case(one, trial);
+  add_commands(one, plan, site, secrets_of(plan));
+  return one;
+}
+
 std::vector<Case> planned_cases(const Plan& plan, const Site& site) {
-  if (!plan.enabled) return {};
+  if (!plan.enabled || plan.kind == Plan::Kind::staged) return {};
   if (plan.kind == Plan::Kind::scan) return first_scan_cases(plan, site);
   std::vector<Case> cases;
   for (const PlanTopology& topology : plan.topologies) {

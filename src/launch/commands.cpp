@@ -6,9 +6,32 @@
 #include <array>
 
 #include "core/text.h"
+#include "core/units.h"
 
 namespace ringside {
 namespace {
+
+/// A thread that launches kernels, NCCL's proxy thread, and room for the libraries' others.
+constexpr int cpus_per_gpu = 4;
+
+/// srun, without the variables in which it would find the request of the job around it.
+std::vector<std::string> srun_words(const Site& site) {
+  std::vector<std::string> words;
+  if (!site.slurm.inherited_requests.empty()) words.emplace_back("env");
+  for (const std::string& name : site.slurm.inherited_requests) words.insert(words.end(), {"-u", name});
+  words.push_back(site.launcher_program);
+  return words;
+}
+
+bool asks_for_gpus(const std::vector<std::string>& options) {
+  const auto names = {"gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "tres-per-task"};
+  return std::any_of(names.begin(), names.end(), [&](const char* name) { return has_option(options, name); }) ||
+         std::any_of(options.begin(), options.end(), [](const std::string& word) { return word.starts_with("-G"); });
+}
+
+bool names_visible_devices(std::string_view name) {
+  return name == "CUDA_VISIBLE_DEVICES" || name == "HIP_VISIBLE_DEVICES" || name == "ROCR_VISIBLE_DEVICES";
+}
 
 class LaunchLine {
  public:
@@ -21,17 +44,20 @@ class LaunchLine {
     refuse_clashing_options();
     if (site_.launcher == Launcher::local) {
       local();
+    } else if (site_.launcher == Launcher::srun) {
+      srun();
     } else {
       add({site_.launcher_program});
-      if (site_.launcher == Launcher::srun) {
-        srun();
-      } else if (site_.launcher == Launcher::mpich) {
+      if (site_.launcher == Launcher::mpich) {
         hydra();
       } else {
         open_mpi();
       }
+      // In a job, these launchers start their daemons with srun.
+      if (site_.slurm.in_job && case_.round > 0) line_.environment.emplace_back("SLURM_OVERLAP", "1");
     }
     add(options_);
+    if (site_.launcher == Launcher::srun) restore_devices();
     if (!case_.variant.cpus.empty()) add({"taskset", "-c", case_.variant.cpus});
     add({case_.program});
     add(case_.arguments);
@@ -135,14 +161,81 @@ class LaunchLine {
     if (!plan_.interface.empty()) {
       line_.environment = overlaid({{"OMPI_MCA_btl_tcp_if_include", plan_.interface}}, line_.environment);
     }
-    add({text("--nodes={}", case_.nodes), text("--ntasks={}", case_.processes()),
-         text("--ntasks-per-node={}", case_.ranks_per_node)});
-    if (!case_.hosts.empty()) add({"--nodelist=" + host_list(false)});
+    add(srun_words(site_));
+    place_tasks();
     add_unless("mpi", {case_.program.ends_with("mpich") ? "--mpi=pmi2" : "--mpi=pmix"});
     add_unless("export", {"--export=ALL"});
     add_unless("kill-on-bad-exit", {"--kill-on-bad-exit=1"});
     if (plan_.oversubscribe) add_unless("overcommit", {"--overcommit"});
     if (unbound()) add_unless("cpu-bind", {"--cpu-bind=none"});
+    // A step otherwise waits for those that hold its CPUs, such as the shell of an interactive job.
+    if (site_.slurm.in_job || case_.round > 0) add_unless("overlap", {"--overlap"});
+    if (uses_gpus(plan_.benchmark)) ask_for_resources();
+    if (!plan_.container.image.empty()) enter_container();
+  }
+
+  void place_tasks() {
+    // Slurm sorts a list of nodes, unless the list names the node of each task.
+    if (case_.stage == StageKind::across_leaves && case_.nodes > 2) {
+      std::vector<std::string> nodes;
+      for (const PlanHost& host : case_.hosts) nodes.insert(nodes.end(), case_.ranks_per_node, host.address);
+      add({text("--ntasks={}", case_.processes()), "--distribution=arbitrary", "--nodelist=" + join(nodes, ",")});
+      return;
+    }
+    add({text("--nodes={}", case_.nodes), text("--ntasks={}", case_.processes()),
+         text("--ntasks-per-node={}", case_.ranks_per_node)});
+    if (!case_.hosts.empty()) add({"--nodelist=" + host_list(false)});
+  }
+
+  /// A device's number means the GPU of that number only in a step that holds all before it. `on_node` is 0 if unknown.
+  std::int64_t gpus_to_hold(int used, int on_node) const {
+    std::int64_t gpus = used;
+    for (const auto& [name, devices] : case_.environment) {
+      if (!names_visible_devices(name)) continue;
+      gpus =
+          std::max<std::int64_t>({gpus, plan_.ranks_per_node * plan_.gpus_per_rank, site_.slurm.in_job ? 0 : on_node});
+      for (const std::string_view device : split(devices, ','))
+        gpus = std::max(gpus, std::min<std::int64_t>(to_integer(device).value_or(0), most_ranks) + 1);
+    }
+    return gpus;
+  }
+
+  /// A job gets no GPU and one CPU for each task, unless it asks. A step gets all of its job's CPUs.
+  void ask_for_resources() {
+    const Slurm::Node node = resources_of(site_.slurm, case_.hosts);
+    const int per_task = gpus_per_process(case_.arguments, case_.gpus_per_rank);
+    // A Slurm that knows no GPUs refuses a request for some, and hides none.
+    if (!asks_for_gpus(options_) && (node.gpus > 0 || site_.slurm.nodes.empty()))
+      add({text("--gpus-per-node={}", gpus_to_hold(per_task * case_.ranks_per_node, node.gpus))});
+    const bool asks_for_cpus =
+        has_option(options_, "cpus-per-task") || has_option(options_, "cpus-per-gpu") ||
+        std::any_of(options_.begin(), options_.end(), [](const std::string& word) { return word.starts_with("-c"); });
+    const int wanted = cpus_per_gpu * per_task;
+    const int cpus = node.cpus > 0 ? std::min(wanted, node.cpus / case_.ranks_per_node) : wanted;
+    if (!site_.slurm.in_job && !asks_for_cpus && cpus > 1) add({text("--cpus-per-task={}", cpus)});
+  }
+
+  /// A variable that the image sets beats ours, unless --container-env names it.
+  void enter_container() {
+    add_unless("container-image", {"--container-image=" + plan_.container.image});
+    if (!plan_.container.mounts.empty())
+      add_unless("container-mounts", {"--container-mounts=" + join(plan_.container.mounts, ",")});
+    std::vector<std::string> names;
+    for (const auto& [name, value] : line_.environment) names.push_back(name);
+    for (const std::string& name : site_.inherited_settings) {
+      if (!variable_in(line_.environment, name)) names.push_back(name);
+    }
+    if (!names.empty()) add_unless("container-env", {"--container-env=" + join(names, ",")});
+  }
+
+  /// Slurm overwrites these in every step with the GPUs that it granted.
+  void restore_devices() {
+    const std::size_t before = line_.words.size();
+    for (const auto& [name, value] : case_.environment) {
+      if (!names_visible_devices(name)) continue;
+      if (line_.words.size() == before) add({"env"});
+      add({text("{}={}", name, value)});
+    }
   }
 
   const Case& case_;
@@ -182,6 +275,21 @@ CommandLine ssh_command(const Plan& plan, const PlanHost& host, const std::strin
   if (!plan.ssh.user.empty()) words.insert(words.end(), {"-l", plan.ssh.user});
   words.insert(words.end(), {host.address, script});
   return {.words = words};
+}
+
+CommandLine command_on_host(const std::vector<std::string>& words, const PlanHost& host, const Plan& plan,
+                            const Site& site) {
+  if (site.launcher != Launcher::srun)
+    return is_this_machine(host) ? CommandLine{.words = words}
+                                 : ssh_command(plan, host, to_string(CommandLine{.words = words}));
+  CommandLine line{plan.environment, srun_words(site)};
+  line.words.insert(line.words.end(), {"--nodes=1", "--ntasks=1", "--nodelist=" + host.address, "--overlap"});
+  const int gpus = resources_of(site.slurm, {host}).gpus;
+  if (gpus > 0 && !site.slurm.in_job && !asks_for_gpus(plan.launcher_options))
+    line.words.push_back(text("--gpus-per-node={}", gpus));
+  for (const auto* more : {&plan.launcher_options, &words})
+    line.words.insert(line.words.end(), more->begin(), more->end());
+  return line;
 }
 
 std::vector<CommandLine> busy_commands(const Case& one, const Plan& plan, const Site& site) {

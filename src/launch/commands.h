@@ -18,6 +18,10 @@ std::vector<CommandLine> busy_commands(const Case& one, const Plan& plan, const 
 CommandLine ssh_command(const Plan& plan, const PlanHost& host, const std::string& script,
                         const std::vector<std::string>& options = {});
 
+/// Runs a program once on a host, outside any container: by srun where that is the launcher, else by ssh.
+CommandLine command_on_host(const std::vector<std::string>& words, const PlanHost& host, const Plan& plan,
+                            const Site& site);
+
 /// `environment`, with the plan's folders first in LD_LIBRARY_PATH.
 Environment with_library_path(Environment environment, const Plan& plan, const Site& site);
 

@@ -118,7 +118,7 @@ class Preflight {
       if (line.starts_with("ringside lacks p:")) {
         report(demand, "p:" + rest,
                {Code::program_missing, Severity::error, text("there is no program {}", shell_word(rest)),
-                "Install it at that path on every host, or correct the plan."});
+                "Install it at that path on every host, or correct the plan. For 'accept', give --programs."});
       } else if (line.starts_with("ringside lacks c:")) {
         report(demand, "c:" + rest,
                {Code::cpus_missing, Severity::error, text("taskset can't use the CPUs {}", rest),
@@ -154,40 +154,30 @@ class Preflight {
 
   /// Compute nodes often refuse ssh, and a probe through srun would wait in the queue.
   void ask_slurm() {
-    const std::string& srun = site_.launcher_program;
-    CommandLine sinfo{
-        .words = {srun.substr(0, srun.rfind('/') + 1) + "sinfo", "--all", "--Node", "--noheader", "--format=%N %c %T"}};
-    std::vector<std::string> addresses;
-    addresses.reserve(plan_.hosts.size());
-    for (const PlanHost& host : plan_.hosts) addresses.push_back(host.address);
-    if (!addresses.empty()) sinfo.words.push_back("--nodes=" + join(addresses, ","));
-    const BriefResult result = run_briefly(std::vector{sinfo}, probe_seconds).front();
-    std::map<std::string_view, std::vector<std::string_view>> nodes;
-    for (const std::string_view line : split(result.output, '\n')) {
-      if (const auto fields = split_blanks(line); fields.size() == 3) nodes[fields[0]] = fields;
-    }
+    const Slurm& slurm = site_.slurm;
+    std::set<std::string> programs;
     for (const auto& [address, demand] : demands_) {
-      if (interrupted()) return;
-      for (const std::string& need : demand.needs) {
-        if (need[0] != 'p' || !find_executable(need.substr(2)).empty()) continue;
-        report({.host = {own_host_name()}}, need,
-               {Code::program_missing, Severity::warning, text("there is no program {}", shell_word(need.substr(2))),
-                "Make sure that the compute nodes have it."});
-      }
-      const std::string state(nodes.contains(address) ? nodes.at(address)[2] : "unknown");
-      const bool out = state.starts_with("down") || state.starts_with("drain") || state.starts_with("unknown");
-      if (result.exit_status != 0) {
-        report(
-            demand, "",
-            {Code::host_unreachable, Severity::error, text("Slurm doesn't answer ({})", last_words_of(result.output)),
-             "Make sinfo work, or choose another launcher."});
-      } else if (!addresses.empty() && out) {
+      programs.insert(demand.needs.lower_bound("p:"), demand.needs.end());
+      if (!slurm.failure.empty()) {
         report(demand, "",
-               {Code::host_unreachable, Severity::error, text("its state in Slurm is {}", state),
-                "Give each host under its Slurm name, and see 'sinfo -R' for why one is out of service."});
-      } else if (!addresses.empty()) {
-        weigh_cpus(demand, nodes.at(address)[1]);
+               {Code::host_unreachable, Severity::error, text("Slurm doesn't answer ({})", slurm.failure),
+                "Make sinfo work, or choose another launcher."});
+      } else if (plan_.hosts.empty()) {
+        continue;
+      } else if (const std::string why = why_unusable(slurm, address); !why.empty()) {
+        report(demand, "",
+               {Code::host_unreachable, Severity::error, why,
+                "Give each host under its Slurm name, and see 'sinfo -R' for why one is out of service. Reserved "
+                "nodes need --reservation among the launcher's options."});
+      } else {
+        weigh_cpus(demand, std::to_string(slurm.nodes.at(address).cpus));
       }
+    }
+    for (const std::string& need : programs) {
+      if (!plan_.container.image.empty() || !find_executable(need.substr(2)).empty()) continue;
+      report({.host = {own_host_name()}}, need,
+             {Code::program_missing, Severity::warning, text("there is no program {}", shell_word(need.substr(2))),
+              "Make sure that the compute nodes have it."});
     }
   }
 

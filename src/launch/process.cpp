@@ -22,6 +22,7 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t pipe_chunk_bytes = 64 << 10;
+constexpr std::size_t max_brief_bytes = 4 << 20;  // sinfo has a line for each node and partition
 constexpr std::size_t max_brief_commands = 32;
 
 volatile std::sig_atomic_t interruption_seen = 0;
@@ -106,7 +107,7 @@ std::vector<BriefResult> run_briefly(const std::vector<CommandLine>& commands, d
     for (const Brief& one : running) processes.push_back(&one.process);
     Process::wait_for_any(processes);
     running.remove_if([](Brief& one) {
-      one.result.output += one.process.read().substr(0, pipe_chunk_bytes - one.result.output.size());
+      one.result.output += one.process.read().substr(0, max_brief_bytes - one.result.output.size());
       one.result.exit_status = one.process.exit_status();
       return one.result.exit_status || steady_seconds() > one.deadline;
     });

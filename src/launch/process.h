@@ -40,7 +40,7 @@ class Process {
 
 struct BriefResult {
   std::optional<int> exit_status;  // unknown after a time-out or an interruption
-  std::string output;              // its first 64 KiB
+  std::string output;              // its first 4 MiB
 };
 
 /// Runs short commands, up to 32 at once, and gives each `seconds` to end.

@@ -11,23 +11,27 @@
 #include "core/version.h"
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
+#include "formats/plans/host_file.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/read_plan.h"
 #include "launch/cases.h"
+#include "launch/lay_out.h"
+#include "launch/plan_source.h"
 #include "launch/preflight.h"
 #include "launch/process.h"
 #include "launch/run_folder.h"
+#include "launch/run_stages.h"
 #include "launch/runner.h"
 
 namespace ringside {
 namespace {
 
-std::string absolute_path(const std::string& path) { return std::filesystem::absolute(path).lexically_normal(); }
-std::string folder_of_file(const std::string& path) { return std::filesystem::path(absolute_path(path)).parent_path(); }
-
 /// Room for a manifest and a report, which are far smaller than the logs.
-std::size_t bytes_to_reserve(const Manifest& manifest) {
-  return (std::size_t{64} << 10) + 4 * manifest_text(manifest).size();
+std::size_t bytes_to_reserve(const Manifest& manifest, const stages::Outcome& preview) {
+  constexpr std::size_t bytes_per_case = 1500;
+  std::size_t bytes = manifest_text(manifest).size();
+  for (const stages::StageOutcome& stage : preview.stages) bytes += bytes_per_case * stage.launches;
+  return (std::size_t{64} << 10) + 4 * bytes;
 }
 
 class PlanSession {
@@ -35,29 +39,44 @@ class PlanSession {
   explicit PlanSession(const PlanRequest& request) : request_(request) {}
 
   PlanRun run() {
-    const std::string earlier = std::filesystem::is_directory(request_.path) ? given_folder() : read_plan_file();
+    given_hosts_ = hosts_of_request(request_);
+    const bool is_folder = std::filesystem::is_directory(request_.path) && !is_standard_plan(request_);
+    const std::string earlier = is_folder ? given_folder() : read_plan_file();
     if (!earlier.empty()) open_earlier_run(earlier);
     site_ = survey_site(plan_);
-    if (earlier.empty()) {
-      start_manifest();
+    if (site_.launcher == Launcher::srun && contacts_hosts()) ask_sinfo(site_.slurm, site_.launcher_program);
+    if (earlier.empty()) start_manifest();
+    load_machine();
+    if (!is_staged()) {
+      if (!earlier.empty()) plan_missing_cases(manifest_, plan_, site_);
+    } else if (earlier.empty()) {
+      learn_cluster();
     } else {
-      plan_missing_cases(manifest_, plan_, site_);
+      keep_what_was_learnt();
     }
     manifest_.take_limits_from(plan_);
     if (earlier.empty()) manifest_.secrets = secrets_of(plan_);
     note_site();
-    load_machine();
-    for (Finding& finding : settle_thresholds(manifest_.cases, plan_, machine_of(manifest_)))
-      findings_.push_back(std::move(finding));
-    if (request_.dry_run || !plan_.enabled) {
-      result_.outcome = planned_outcome(manifest_, findings_);
+    if (is_staged()) {
+      plan_stages();
     } else {
+      note(settle_thresholds(manifest_.cases, plan_, machine_of(manifest_)));
+      note_first_hosts();
+    }
+    if (contacts_hosts()) {
       launch_and_judge();
+    } else {
+      result_.outcome = planned_outcome(manifest_, findings_);
+      result_.outcome.staged = std::move(preview_);
     }
     return std::move(result_);
   }
 
  private:
+  bool contacts_hosts() const { return !request_.dry_run && plan_.enabled; }
+  bool is_staged() const { return plan_.kind == Plan::Kind::staged; }
+  void note(const Findings& findings) { findings_.insert(findings_.end(), findings.begin(), findings.end()); }
+
   const std::string& parent_folder() const {
     return request_.parent_folder.empty() ? plan_.report_folder : request_.parent_folder;
   }
@@ -70,15 +89,22 @@ class PlanSession {
     return (std::filesystem::path(request_.path) / manifest_file_name).parent_path();
   }
 
+  void parse_source() { plan_ = plan_of_request(request_, source_, given_hosts_); }
+
   /// Gives the run folder to resume, if there is one.
   std::string read_plan_file() {
-    source_ = read_plan_text(request_.path);
-    plan_ = parse_plan(source_, request_.path, folder_of_file(request_.path));
+    const bool standard = is_standard_plan(request_);
+    source_ = standard ? standard_plan_text(request_.standard, Benchmark::nccl_tests) : read_plan_text(request_.path);
+    parse_source();
+    if (!plan_.hostfile.empty()) {
+      given_hosts_ = read_host_file(plan_.hostfile);
+      parse_source();
+    }
     if (!request_.resume) return "";
     const std::string folder = latest_run_folder(parent_folder(), plan_.name);
     if (folder.empty()) {
       request_.tell(text("{} holds no earlier run of this plan, so all cases are missing.", parent_folder()));
-    } else if (const std::string copy = folder + "/" + plan_copy_name; read_plan_text(copy) != source_) {
+    } else if (const std::string copy = folder + "/" + plan_copy_name; !standard && read_plan_text(copy) != source_) {
       throw InputError({request_.path}, text("the plan has changed since its last run; start a new run, or edit {} and "
                                              "give --resume {}",
                                              copy, shell_word(folder)));
@@ -90,10 +116,21 @@ class PlanSession {
     if (!request_.dry_run) claim_.emplace(folder);
     manifest_ = read_manifest(folder);
     const std::string copy = manifest_.path_of(plan_copy_name);
-    plan_ = parse_plan(read_plan_text(copy), copy, folder_of_file(manifest_.plan_file));
+    if (!given_hosts_.empty() && host_names_of(given_hosts_) != host_names_of(manifest_.hosts))
+      throw InputError({folder}, "this run has other hosts; start a new run, or resume it without naming any");
+    if (request_.standard != StandardPlanOptions{} || !request_.leaves.empty())
+      request_.tell("A resumed run keeps its leaves, and follows " + copy);
+    plan_ = parse_plan(read_plan_text(copy), copy, folder_of_file(manifest_.plan_file),
+                       manifest_.hosts_given ? manifest_.hosts : std::vector<PlanHost>{});
+    if (plan_.kind != manifest_.kind || (is_staged() && host_names_of(plan_.hosts) != host_names_of(manifest_.hosts)))
+      throw InputError({copy}, "the plan is now of another kind, or has other hosts; start a new run");
+    if (is_staged()) manifest_.hosts = plan_.hosts;
   }
 
   void start_manifest() {
+    if (is_staged() && plan_.hosts.empty()) plan_.hosts = given_hosts_ = hosts_of_scheduler(site_);
+    if (is_staged() && plan_.hosts.empty())
+      throw InputError("there are no hosts to test; expected --hosts or --hostfile, or to run inside an allocation");
     manifest_ = {.name = plan_.name,
                  .kind = plan_.kind,
                  .benchmark = plan_.benchmark,
@@ -101,8 +138,56 @@ class PlanSession {
                  .started = utc_time(),
                  .launched_from = own_host_name(),
                  .hosts = plan_.hosts,
+                 .hosts_given = !given_hosts_.empty(),
                  .machine = plan_.machine,
                  .cases = planned_cases(plan_, site_)};
+  }
+
+  void learn_cluster() {
+    if (contacts_hosts()) node_ = learn_node(plan_, site_);
+    if (is_standard_plan(request_)) {
+      source_ = standard_plan_text(request_.standard, tool_for(manifest_, plan_, site_, node_));
+      parse_source();
+      manifest_.benchmark = plan_.benchmark;
+    }
+    note(lay_out(manifest_, plan_, site_, node_, contacts_hosts()));
+  }
+
+  void keep_what_was_learnt() {
+    for (const Finding& finding : manifest_.findings) {
+      if (finding.code == Code::cluster_learnt || finding.code == Code::missing_hardware) findings_.push_back(finding);
+    }
+  }
+
+  /// A real run makes its cases as it goes, but first meets whatever would stop a healthy one's.
+  void plan_stages() {
+    prepare_stages(manifest_, plan_);
+    Manifest healthy = manifest_;
+    preview_ = preview_stages(healthy, plan_, site_);
+    // Shares are of the prediction that `check` makes for each log.
+    std::vector<Case> typed = healthy.cases;
+    std::erase_if(typed, [](const Case& one) { return one.threshold.share || one.retest; });
+    note(settle_thresholds(typed, plan_, machine_of(manifest_)));
+    if (!contacts_hosts()) manifest_ = std::move(healthy);
+  }
+
+  /// An acceptance plan without stages takes the first hosts of its list.
+  void note_first_hosts() {
+    if (plan_.kind != Plan::Kind::acceptance || plan_.hosts.size() < 2 || !plan_.enabled) return;
+    const auto [smallest, largest] = std::minmax_element(plan_.topologies.begin(), plan_.topologies.end(),
+                                                         [](auto& a, auto& b) { return a.nodes < b.nodes; });
+    const std::vector<std::string> names = host_names_of(plan_.hosts);
+    const std::vector<std::string> unused(names.begin() + largest->nodes, names.end());
+    if (unused.empty() && smallest->nodes > 1) return;
+    findings_.push_back(
+        {Code::first_hosts_only,
+         unused.empty() ? Severity::info : Severity::warning,
+         unused.empty()
+             ? text("{} runs on {} alone, and says nothing of the other hosts.", smallest->label, names.front())
+             : text("No case runs on {}, so the verdict says nothing of them.", some_of(unused)),
+         "To test every host, use a plan with 'stages', or 'ringside run accept'.",
+         {},
+         unused});
   }
 
   void note_site() {
@@ -138,7 +223,8 @@ class PlanSession {
     for (const Override& change : request_.machine_settings)
       manifest_.machine_settings.push_back(change.key + "=" + change.value);
     if (manifest_.machine.empty()) {
-      if (!manifest_.machine_settings.empty()) throw InputError("--set changes a machine; name one with --machine");
+      if (!manifest_.machine_settings.empty() && !is_staged())
+        throw InputError("--set changes a machine; name one with --machine");
       return;
     }
     // A resumed run takes up an edited file, and does without one that has gone.
@@ -169,13 +255,18 @@ class PlanSession {
   void launch() {
     note_findings();
     save_manifest(manifest_);
-    claim_->reserve(bytes_to_reserve(manifest_));
-    for (Finding& finding : preflight(manifest_.cases, plan_, site_)) findings_.push_back(std::move(finding));
+    claim_->reserve(bytes_to_reserve(manifest_, preview_));
+    if (node_) save_listings(*node_, manifest_.folder);
+    std::vector<Case> of_hosts = is_staged() ? cases_for_preflight(plan_, site_) : std::vector<Case>{};
+    note(preflight(is_staged() ? of_hosts : manifest_.cases, plan_, site_));
     note_findings();
     for (const Finding& finding : findings_) {
       if (finding.severity != Severity::info) request_.tell("warning: " + finding.message);
+      if (finding.code == Code::cluster_learnt) request_.tell(finding.message);
     }
-    run_cases(manifest_, plan_, site_, request_.tell);
+    if (!is_staged()) return run_cases(manifest_, plan_, site_, request_.tell);
+    request_.tell(text("If all is well, the stages take about {}.", format_duration(*preview_.estimated_seconds)));
+    run_stages(manifest_, plan_, site_, of_hosts, request_.tell);
   }
 
   /// Those that the logs state, besides the ones that are known before the launch.
@@ -223,7 +314,10 @@ class PlanSession {
   Plan& plan_ = result_.plan;
   Manifest& manifest_ = result_.manifest;
   std::string source_;
+  std::vector<PlanHost> given_hosts_;  // from anywhere but the text of the plan
   Site site_;
+  std::optional<LearntNode> node_;
+  stages::Outcome preview_;
   std::optional<FolderClaim> claim_;
   std::vector<Finding> findings_;
 };

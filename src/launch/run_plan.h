@@ -5,17 +5,22 @@
 #include <vector>
 
 #include "analysis/plan/outcome.h"
+#include "launch/standard_plan.h"
 #include "records/manifest.h"
 
 namespace ringside {
 
 struct PlanRequest {
-  std::string path;  // of a plan or, to resume, of a run folder
+  std::string path;  // of a plan, or the standard plan's name, or, to resume, of a run folder
   bool dry_run = false;
   bool resume = false;
   std::string parent_folder;  // in place of the plan's report folder
   std::string machine;        // in place of the plan's
   std::vector<Override> machine_settings;
+  std::vector<std::string> hosts;  // in place of the plan's: lists as people type them
+  std::string hostfile;            // likewise
+  std::string leaves;              // in place of the plan's: the hosts per leaf, or Slurm's topology.conf
+  StandardPlanOptions standard;
   std::function<void(const std::string&)> tell;  // a line of progress
 };
 

@@ -14,11 +14,6 @@
 namespace ringside {
 namespace {
 
-std::string rough_duration(double seconds) {
-  if (seconds < 90) return text("{:.0f} s", std::max(seconds, 1.0));
-  return seconds < 5400 ? text("{:.0f} min", seconds / 60) : text("{:.1f} h", seconds / 3600);
-}
-
 class Runner {
  public:
   Runner(Manifest& manifest, const Plan& plan, const std::function<void(const std::string&)>& tell)
@@ -35,7 +30,6 @@ class Runner {
     run_together(round);
   }
 
- private:
   void run_together(const std::vector<Case*>& cases) {
     std::list<RunningCase> running;
     for (auto next = cases.begin(); (next != cases.end() && !interrupted()) || !running.empty();) {
@@ -54,23 +48,28 @@ class Runner {
     }
   }
 
+ private:
   /// A node that hangs alone would cost a time-out in every round.
   bool skips_dead_host(Case& one) const {
     const auto dead =
         std::find_if(one.hosts.begin(), one.hosts.end(), [&](auto& host) { return failed_alone_.contains(host.name); });
-    if (one.nodes == 1 || one.retest || dead == one.hosts.end()) return false;
+    if (one.nodes == 1 || one.retest || one.stage || dead == one.hosts.end()) return false;
     one.state = CaseState::skipped;
     one.reason = dead->name + " failed on its own";
     return true;
   }
 
-  void start(Case& one, std::list<RunningCase>& running) {
+  void tell_progress(const Case& one, std::size_t running) const {
     const std::vector<Case>& all = manifest_.cases;
     const std::ptrdiff_t waiting =
         std::count_if(all.begin(), all.end(), [](auto& c) { return c.state == CaseState::planned; });
     const double each = ended_ == 0 ? 0 : (steady_seconds() - start_) / ended_;
     tell_(text("[{}/{}] {}{}", std::ssize(all) - waiting + 1, all.size(), one.label,
-               ended_ == 0 ? "" : text(" (about {} left)", rough_duration(each * (waiting + running.size())))));
+               ended_ == 0 ? "" : text(" (about {} left)", format_duration(each * (waiting + running)))));
+  }
+
+  void start(Case& one, std::list<RunningCase>& running) {
+    if (!one.stage) tell_progress(one, running.size());
     set_log_aside(manifest_, one);
     running.emplace_back(one, manifest_.path_of(one.log_name()), plan_.timeout_seconds, manifest_.secrets);
   }
@@ -127,6 +126,15 @@ void run_cases(Manifest& manifest, const Plan& plan, const Site& site,
   }
 }
 
+void run_round(Manifest& manifest, const Plan& plan, const std::vector<Case*>& cases,
+               const std::function<void(const std::string&)>& tell) {
+  Runner(manifest, plan, tell).run_together(cases);
+}
+
+bool has_log_on_disk(const Manifest& manifest, const Case& one) {
+  return one.has_log() && std::filesystem::exists(manifest.path_of(one.log_name()));
+}
+
 void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) {
   std::map<std::string, Case> fresh;
   for (const Case& one : planned_cases(plan, site)) fresh.emplace(one.id, one);
@@ -137,7 +145,7 @@ void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) 
   for (Case& one : manifest.cases) {
     if (fresh.contains(one.id)) one.threshold = fresh.at(one.id).threshold;
     if (one.retest) one.threshold = threshold_of_like_case(manifest, one);
-    const bool logged = one.has_log() && std::filesystem::exists(manifest.path_of(one.log_name()));
+    const bool logged = has_log_on_disk(manifest, one);
     if (logged && one.state == CaseState::finished) continue;
     if (one.retest)
       fresh.emplace(one.id, retest_case(manifest, plan, site, host_numbers(one, plan.hosts, plan.file), one.round));

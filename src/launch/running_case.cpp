@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "core/units.h"
 
 namespace ringside {
 namespace {
@@ -19,17 +20,35 @@ bool sounds_like_error(std::string_view line) {
                      [&](const char* sign) { return words.find(sign) != std::string::npos; });
 }
 
+/// A row begins with its size. A job that hangs may go on printing warnings.
+bool has_table_row(std::string_view output) {
+  const std::vector<std::string_view> lines = split(output, '\n');
+  return std::any_of(lines.begin(), lines.end(),
+                     [](std::string_view line) { return to_integer(line.substr(0, line.find(' '))).has_value(); });
+}
+
+/// From what srun says while a job or a step waits for its nodes, and when it has them.
+bool is_queued_after(std::string_view line, bool queued) {
+  const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  if (!line.starts_with("srun: ")) return queued && trim(line).empty();
+  if (has("has been allocated") || has("Step created")) return false;
+  return queued || has("queued and waiting") || has("step creation temporarily disabled");
+}
+
 }  // namespace
 
 void RunningCase::look_for_complaint(std::string_view words) {
   for (const char c : words) {
-    if (has_complained_) return;
+    if (has_complained_ && !case_.queued) return;
     if (c != '\n') {
       if (open_line_.size() < longest_remembered_line) open_line_ += c;
       continue;
     }
-    has_complained_ = sounds_like_error(open_line_);
-    if (!trim(open_line_).empty() && !open_line_.starts_with("---")) complaint_ = open_line_;
+    case_.queued = is_queued_after(open_line_, case_.queued);
+    if (!has_complained_) {
+      has_complained_ = sounds_like_error(open_line_);
+      if (!trim(open_line_).empty() && !open_line_.starts_with("---")) complaint_ = open_line_;
+    }
     open_line_.clear();
   }
 }
@@ -74,14 +93,18 @@ bool RunningCase::advance() {
     const std::string words = benchmark_->read();
     log_.write(words);
     look_for_complaint(words);
+    if (case_.cycles > 0 && has_table_row(words)) last_row_seconds_ = case_.seconds;
   }
   case_.seconds = std::round((steady_seconds() - start_) * 1000) / 1000;
   if (benchmark_ ? benchmark_->exit_status().has_value() : stopped_as_.has_value()) {
     end();
     return true;
   }
+  // A burn-in may take as long as it keeps printing rows.
+  if (case_.cycles > 0 && case_.seconds <= timeout_seconds_ + last_row_seconds_) return false;
   if (case_.seconds > timeout_seconds_) {
-    stop(CaseState::timed_out, text("it was stopped at the time-out of {:g} s", timeout_seconds_));
+    stop(CaseState::timed_out, text("it was {} at the time-out of {:g} s",
+                                    case_.queued ? "still in Slurm's queue" : "stopped", timeout_seconds_));
   }
   return false;
 }

@@ -44,6 +44,7 @@ class RunningCase {
   RawLog log_;
   double timeout_seconds_;
   double start_ = steady_seconds();
+  double last_row_seconds_ = 0;  // since the start
   std::optional<CaseState> stopped_as_;
   std::string open_line_;
   std::string complaint_;

@@ -16,13 +16,8 @@
 namespace ringside {
 namespace {
 
-std::string inherited_value(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool is_one_local_process(const Plan& plan) {
-  return plan.hosts.empty() && uses_gpus(plan.benchmark) && plan.launcher_options.empty() &&
+  return plan.hosts.empty() && plan.stages.empty() && uses_gpus(plan.benchmark) && plan.launcher_options.empty() &&
          std::all_of(plan.topologies.begin(), plan.topologies.end(),
                      [](const PlanTopology& one) { return one.nodes * one.ranks_per_node == 1; });
 }
@@ -91,6 +86,11 @@ std::string find_executable(const std::string& program) {
   return "";
 }
 
+std::string inherited_value(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 std::string own_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
 std::string own_host_name() {
@@ -122,7 +122,10 @@ Site survey_site(const Plan& plan) {
   if (site.launcher != Launcher::local && site.launcher != Launcher::srun) {
     identify_mpi(run_briefly({with_library_path({}, plan, site), {site.launcher_program, "--version"}}).output, site);
   }
-  site.own_benchmark = own_benchmark_for(plan, site.launcher);
+  site.slurm = slurm_of_environment(plan);
+  // A container has its own programs and libraries.
+  if (plan.container.image.empty()) site.own_benchmark = own_benchmark_for(plan, site.launcher);
+  if (!plan.container.image.empty()) site.library_path.clear();
   return site;
 }
 

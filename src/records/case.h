@@ -56,8 +56,12 @@ struct Case {
   PlanVariant variant;  // nameless outside an experiment
   int replicate = 0;    // from 1
   bool debug = false;   // its log is evidence, and its timings aren't samples
-  int round = 0;        // the cases of one round share no host and may run at once
-  bool retest = false;  // a scan added it, to settle a suspicion
+  int round = 0;        // the cases of one round share no GPU or NIC, and may run at once
+  bool retest = false;  // a scan or a stage added it, to settle a suspicion
+
+  std::optional<StageKind> stage;
+  std::vector<int> gpus;  // those of each node to which the stage confines it; empty for all
+  int cycles = 0;         // a burn-in's sweeps
 
   CommandLine command;
   std::vector<CommandLine> busy_commands;  // one for each host, running beside it
@@ -70,6 +74,7 @@ struct Case {
   std::string started;
   double seconds = 0;
   std::optional<int> exit_status;
+  bool queued = false;  // it was still in Slurm's queue when it ended, and so says nothing of its hosts
   std::vector<Attempt> earlier_attempts;
 
   int processes() const { return nodes * ranks_per_node; }

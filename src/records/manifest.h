@@ -8,6 +8,7 @@
 #include "core/finding.h"
 #include "records/case.h"
 #include "records/secrets.h"
+#include "records/staging.h"
 
 namespace ringside {
 
@@ -27,6 +28,8 @@ struct Manifest {
   std::string updated;
   std::string launched_from;
   std::vector<PlanHost> hosts;
+  bool hosts_given = false;                     // they are not from the text of the plan
+  Staging staging;                              // of a plan in stages
   std::map<std::string, std::string> versions;  // of ringside, launcher, kernel, library, benchmark and driver
   std::string machine;
   std::vector<std::string> machine_settings;  // KEY=VALUE

@@ -29,11 +29,25 @@ std::string_view name_of(Benchmark benchmark);
 Benchmark parse_benchmark(std::string_view name);
 constexpr bool uses_gpus(Benchmark tool) { return tool == Benchmark::nccl_tests || tool == Benchmark::rccl_tests; }
 
+constexpr const char* devices_variable(Benchmark tool) {
+  return tool == Benchmark::rccl_tests ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
+}
+
+/// The stages of an acceptance, in the order in which they run.
+enum class StageKind : std::uint8_t { nodes, pairs, rails, leaves, across_leaves, whole, burn_in };
+std::string_view name_of(StageKind kind);
+StageKind parse_stage_kind(std::string_view name);
+
 struct PlanHost {
   std::string name;
   std::string address;
   std::optional<int> slots;
 };
+
+std::vector<std::string> host_names_of(const std::vector<PlanHost>& hosts);
+
+/// "45 s", "12 min" or "2.5 h".
+std::string format_duration(double seconds);
 
 /// The least bus bandwidth that passes: typed, or a share of the prediction. With neither, there is none.
 struct Threshold {
@@ -72,7 +86,7 @@ struct PlanTest {
 
 /// What to run, where, and what to expect of it. Paths are absolute, except for the report's folder.
 struct Plan {
-  enum class Kind : std::uint8_t { acceptance, experiment, scan };
+  enum class Kind : std::uint8_t { acceptance, experiment, scan, staged };
   struct Ssh {
     std::string user;
     std::vector<std::string> options;
@@ -88,10 +102,32 @@ struct Plan {
     Environment environment;
     std::vector<std::string> arguments;
   };
+  /// A plan in stages has the last two as well.
   struct Scan {
     int rounds = 3;          // of disjoint pairs, before any retest
     int parallel = 64;       // launches at once
     double tolerance = 0.2;  // how far below its peers a result is slow
+  };
+  struct Stage {
+    StageKind kind = StageKind::nodes;
+    std::vector<PlanTest> tests;
+    Sizes sizes;
+    int iterations = 1;
+    Environment environment;
+    std::map<Collective, Threshold> thresholds;
+    double seconds = 0;  // of a burn-in
+  };
+  /// Which hosts share a leaf switch, in one of three ways or in none.
+  struct Leaves {
+    std::vector<std::string> names;
+    std::vector<std::string> hosts;  // for each name, a list as Slurm writes it
+    std::string file;                // Slurm's topology.conf
+    int size = 0;                    // so many neighbours in the list of hosts
+  };
+  /// For Slurm's plugin pyxis.
+  struct Container {
+    std::string image;
+    std::vector<std::string> mounts;
   };
 
   std::string file;
@@ -101,7 +137,9 @@ struct Plan {
   bool enabled = true;
 
   std::vector<PlanHost> hosts;  // none for this machine, or for the nodes that a scheduler gave
+  std::string hostfile;         // in place of `hosts`
   Ssh ssh;
+  Container container;
   Launcher launcher = Launcher::detect;
   std::string launcher_path;
   std::vector<std::string> launcher_options;
@@ -127,6 +165,9 @@ struct Plan {
   std::optional<double> unstable_cv_percent;
   Debug debug;
   Scan scan;
+  std::vector<Stage> stages;
+  Leaves leaves;
+  int ranks_per_node = 0;  // of a plan in stages; 0 to learn it from the nodes
 
   std::string report_folder = "runs";
   std::string report_format = "md";

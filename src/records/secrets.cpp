@@ -283,6 +283,7 @@ Secrets secrets_of(const Plan& plan) {
     secrets.add(variant.launcher_options);
     secrets.add(variant.arguments);
   }
+  for (const Plan::Stage& stage : plan.stages) secrets.add(stage.environment);
   secrets.add(plan.debug.environment);
   secrets.add(plan.debug.arguments);
   return secrets;

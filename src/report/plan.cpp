@@ -2,6 +2,7 @@
 
 #include "report/compare.h"
 #include "report/json.h"
+#include "report/stages.h"
 
 namespace ringside {
 namespace {
@@ -65,6 +66,7 @@ std::string plan_json_text(const PlanResult& result) {
                     {"folder", or_null(result.manifest.folder)},
                     {"findings", findings_json(checked.findings)},
                     {"comparisons", comparisons_json(result.outcome.compared.comparisons)},
+                    {"staged", stages_json(result)},
                     {"cases", plan_cases_json(result)}});
 }
 

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "core/text.h"
 #include "core/units.h"
 #include "report/check.h"
 #include "report/compare.h"
 #include "report/plan.h"
+#include "report/stages.h"
 
 namespace ringside {
 namespace {
@@ -114,8 +116,10 @@ void add_case_table(const PlanResult& result, std::vector<Block>& blocks) {
 /// A script. A busy process runs in the background for as long as its case.
 void add_case_commands(const PlanResult& result, std::vector<Block>& blocks) {
   std::vector<std::string> scripts;
+  std::set<std::pair<StageKind, Collective>> shown;
   for (const Case& one : result.manifest.cases) {
     if (result.outcome.checked.verdict == Verdict::planned && one.state == CaseState::finished) continue;
+    if (one.stage && result.brief && !shown.emplace(*one.stage, one.collective).second) continue;
     std::string script = text("# {}\n", one.label);
     std::string stop;
     for (std::size_t i = 0; i < one.busy_command_texts.size(); ++i) {
@@ -149,6 +153,7 @@ Document plan_document(const PlanResult& result) {
   const auto add = [&](const std::vector<Block>& more) { blocks.insert(blocks.end(), more.begin(), more.end()); };
   if (!result.plan.description.empty()) blocks.emplace_back(Paragraph{result.plan.description});
   if (kind == Plan::Kind::acceptance && !outcome.cases.empty()) add_acceptance_matrix(result, blocks);
+  add_stage_blocks(result, blocks);
   if (kind == Plan::Kind::scan) add(check_pictures({.matrices = outcome.checked.matrices}));
   if (!outcome.checked.findings.empty() && blocks.size() > 1) blocks.emplace_back(Heading{"Findings"});
   blocks.insert(blocks.end(), outcome.checked.findings.begin(), outcome.checked.findings.end());

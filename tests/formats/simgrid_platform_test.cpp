@@ -151,6 +151,7 @@ TEST_F(SimgridPlatform, Hostfiles) {
   EXPECT_THAT(hosts_by_name(machine), testing::ElementsAre(0, 1, 10, 2, 3, 4, 5, 6, 7, 8, 9));
   EXPECT_THAT(read("n3:2\r\n\r\n# spare\r\n n10 "), testing::ElementsAre(3, 3, 10));
   EXPECT_THAT(error_of([&] { read("n1\nn11"); }), testing::AllOf(HasSubstr("hosts:2: "), HasSubstr("no host 'n11'")));
+  EXPECT_THAT(read("n[1-2] slots=2 # a range\nn[7,9]"), testing::ElementsAre(1, 1, 2, 2, 7, 9));
   EXPECT_THAT(error_of([&] { read("n1:0"); }), HasSubstr("a count of 1 or more"));
   EXPECT_THAT(error_of([&] { read("n1:9999999999"); }), HasSubstr("exceeds the limit"));
   EXPECT_THAT(error_of([&] { read(""); }), HasSubstr("empty"));

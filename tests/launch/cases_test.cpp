@@ -36,7 +36,8 @@ TEST(LaunchCommands, SpeakEachLaunchersDialect) {
                 benchmark);
   EXPECT_EQ(command(Launcher::srun),
             "OMPI_MCA_btl_tcp_if_include=eth0 UCX_A='x y' UCX_B=3,4 LD_LIBRARY_PATH=/lib1 L --nodes=2 --ntasks=4 "
-            "--ntasks-per-node=2 --nodelist=a,b --mpi=pmix --export=ALL --kill-on-bad-exit=1 --cpu-bind=none" +
+            "--ntasks-per-node=2 --nodelist=a,b --mpi=pmix --export=ALL --kill-on-bad-exit=1 --cpu-bind=none "
+            "--gpus-per-node=2 --cpus-per-task=4" +
                 benchmark);
   EXPECT_THAT(error_of([&] { command(Launcher::local); }), HasSubstr("starts one process"));
 }

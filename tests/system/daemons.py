@@ -1,4 +1,4 @@
-"""An sshd and a one-node Slurm, each with keys of its own, inside a Network's namespaces."""
+"""An sshd and a Slurm, each with keys of its own, inside a Network's namespaces."""
 import contextlib
 import os
 import subprocess
@@ -51,28 +51,39 @@ def sshd_on(nodes, folder):
 
 
 @contextlib.contextmanager
-def slurm_on(node, folder):
-    """Gives the environment with which Slurm's commands, run on this node, reach its daemons."""
+def slurm_on(nodes, folder, gpus=0, topology=""):
+    """Gives the environment with which Slurm's commands, run on the first of these nodes, reach its daemons. Each node
+    has `gpus` stand-in GPUs, which are empty files. `topology` is the text of topology.conf."""
+    node = nodes[0]
     require("/usr/sbin/munged", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "srun", "sinfo")
     (folder / "munge.key").write_bytes(os.urandom(128))
     (folder / "munge.key").chmod(0o600)
+    gres = f" Gres=gpu:{gpus}" if gpus else ""
+    node_lines = "\n".join(f"NodeName={one.name} NodeAddr={one.address} CPUs=4{gres}" for one in nodes)
     (folder / "slurm.conf").write_text(f"""ClusterName=test
 SlurmctldHost={node.name}({node.address})
 SlurmUser=root
 AuthInfo=socket={folder}/munge.socket
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
 SlurmdParameters=config_overrides
 KillWait=1
-NodeName={node.name} NodeAddr={node.address} CPUs=4
+SchedulerParameters=sched_min_interval=0
+{"GresTypes=gpu" if gpus else ""}
+{"TopologyPlugin=topology/tree" if topology else ""}
+{node_lines}
 PartitionName=all Nodes=ALL Default=YES
 """)
+    (folder / "topology.conf").write_text(topology)
+    for gpu in range(gpus):
+        (folder / f"gpu{gpu}").touch()
+    (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-{gpus - 1}]\n" if gpus else "")
     # Version 2's plugin would move slurmd to a control group of its own; version 1's does nothing until it is used.
     (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     environment = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
@@ -83,9 +94,10 @@ PartitionName=all Nodes=ALL Default=YES
     with contextlib.ExitStack() as stack:
         stack.enter_context(daemon(node.command(*munged), folder / "munged.log"))
         wait_until((folder / "munge.socket").exists, "munged")
-        for name in "slurmctld", "slurmd":
-            log = folder / f"{name}.log"
-            stack.enter_context(daemon(node.command(f"/usr/sbin/{name}", "-D"), log, env=environment, cwd=folder))
+        for name, host in ("slurmctld", node), *(("slurmd", one) for one in nodes):
+            log = folder / f"{name}-{host.name}.log"
+            stack.enter_context(daemon(host.command(f"/usr/sbin/{name}", "-D"), log, env=environment, cwd=folder))
             wait_until(lambda: "started on" in log.read_text(), name)
-        wait_until(lambda: "idle" in run(node.command("sinfo"), None, env=environment).stdout, "an idle node")
+        states = node.command("sinfo", "--Node", "--noheader", "--format=%T")
+        wait_until(lambda: run(states, None, env=environment).stdout.split() == ["idle"] * len(nodes), "idle nodes")
         yield environment

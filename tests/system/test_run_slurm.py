@@ -9,7 +9,7 @@ from plans import Workplace, assert_nothing_is_left, codes, column
 @pytest.fixture
 def slurm(network, tmp_path, tmp_path_factory):
     [node] = network(1).nodes
-    with slurm_on(node, tmp_path_factory.mktemp("slurm")) as environment:
+    with slurm_on([node], tmp_path_factory.mktemp("slurm")) as environment:
         yield Workplace(tmp_path, node, environment)
         wait_until(lambda: not run(node.command("squeue", "-h"), env=environment).stdout, "an empty queue")
         assert_nothing_is_left(node)

@@ -12,6 +12,9 @@ namespace ringside {
 
 /// All that is found in one run. `notes` are the readers' about it.
 Findings judge_run(Subject& subject, const Findings& notes);
+/// Each run on its own. The readers' notes that are about no run stay in `notes`.
+std::vector<Judgement> judge_each_run(const Logs& logs, const CheckOptions& options, SimulatedJobs& jobs,
+                                      Findings& notes);
 void judge_together(const std::vector<Judgement>& runs, Findings& findings);
 
 // machine_notes.cpp

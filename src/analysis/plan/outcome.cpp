@@ -5,6 +5,7 @@
 
 #include "analysis/plan/checked_cases.h"
 #include "analysis/plan/scan.h"
+#include "analysis/stages/judge_folder.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "formats/plans/case_logs.h"
@@ -48,13 +49,19 @@ Scan scan_of(const Manifest& manifest, std::vector<CheckedCase>& cases, std::vec
 
 class PlanJudge {
  public:
-  PlanJudge(const Manifest& manifest, const PlanOverrides& overrides)
-      : manifest_(manifest), overrides_(overrides), checked_(check_cases(manifest, overrides)) {
+  PlanJudge(const Manifest& manifest, const PlanOverrides& overrides) : manifest_(manifest), overrides_(overrides) {
+    const bool staged = manifest.kind == Plan::Kind::staged && overrides.logs.where.empty();
+    stages::JudgedFolder judged =
+        staged ? stages::judge_folder(manifest, overrides) : stages::JudgedFolder{check_cases(manifest, overrides)};
+    checked_ = std::move(judged.checked);
+    outcome_.checked.findings = std::move(judged.findings);
+    outcome_.staged = std::move(judged.outcome);
     for (const CheckedCase& one : checked_.cases) {
       const Judgement* main = one.planned->debug ? nullptr : one.main_run();
       outcome_.cases.push_back(
           {one.verdict(one.planned->debug), main != nullptr ? main->peak_busbw_gbs : std::nullopt, one.threshold_gbs});
     }
+    for (std::size_t i = 0; i < judged.verdicts.size(); ++i) outcome_.cases[i].verdict = judged.verdicts[i];
   }
 
   PlanOutcome judge() {
@@ -155,7 +162,12 @@ class PlanJudge {
 
   void add_missing_cases() {
     const std::vector<CheckedCase>& cases = checked_.cases;
-    const auto is_missing = [](const CheckedCase& one) { return one.planned->state != CaseState::finished; };
+    // To the stages, a case that failed or was skipped is a result.
+    const auto is_missing = [](const CheckedCase& one) {
+      const CaseState state = one.planned->state;
+      return one.planned->stage ? state == CaseState::planned || state == CaseState::interrupted
+                                : state != CaseState::finished;
+    };
     const auto first = std::find_if(cases.begin(), cases.end(), is_missing);
     if (first == cases.end()) return;
     const Case& one = *first->planned;
@@ -224,7 +236,8 @@ std::vector<NodePair> scan_retests(const Manifest& manifest) {
 }
 
 PlanOutcome judge_plan(const Manifest& manifest, const PlanOverrides& overrides) {
-  if (manifest.cases.empty()) throw InputError({manifest.path_of(manifest_file_name)}, "the manifest has no cases");
+  if (manifest.cases.empty() && manifest.kind != Plan::Kind::staged)
+    throw InputError({manifest.path_of(manifest_file_name)}, "the manifest has no cases");
   return PlanJudge(manifest, overrides).judge();
 }
 

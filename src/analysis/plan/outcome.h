@@ -7,6 +7,7 @@
 #include "analysis/check.h"
 #include "analysis/compare.h"
 #include "analysis/plan/retests.h"
+#include "analysis/stages/outcome.h"
 #include "records/manifest.h"
 
 namespace ringside {
@@ -23,6 +24,7 @@ struct PlanOutcome {
   Check checked;                   // the verdict and findings of the whole, with its runs and a scan's matrices
   std::vector<CaseOutcome> cases;  // as in the manifest
   Comparisons compared;            // of an experiment
+  stages::Outcome staged;          // of a plan in stages
 };
 
 /// What a command line puts in place of the manifest's values.

@@ -41,8 +41,8 @@ bool is_matrix_heading(std::string_view line);
 /// The first graph that NCCL_DEBUG_SUBSYS=GRAPH printed into a log; nothing if there is none.
 std::optional<NodeDump> read_logged_topology(const InputFile& file);
 
-/// The hosts of each leaf switch in Slurm's topology.conf, as Slurm writes lists of them.
-std::vector<std::string> read_slurm_topology(const InputFile& file);
+/// The hosts of each leaf switch in Slurm's topology.conf, as Slurm writes lists of them. `names` gets the switches'.
+std::vector<std::string> read_slurm_topology(const InputFile& file, std::vector<std::string>* names = nullptr);
 
 /// Without a terminal's escape codes, and with plain spaces for the no-break spaces of a web page.
 std::string without_escapes(std::string_view line);

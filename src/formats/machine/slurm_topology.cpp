@@ -10,14 +10,17 @@ namespace ringside {
 namespace {
 
 /// The value of Nodes= in a line on a leaf switch or a block; empty for any other line.
-std::string_view leaf_hosts_in(std::string_view line) {
+std::string_view leaf_hosts_in(std::string_view line, std::string& name) {
   std::string_view hosts;
   bool named = false;
   for (const std::string_view word : split_blanks(line)) {
     const std::string key = lower(word.substr(0, word.find('=')));
     // scontrol show topology lists the nodes beneath the upper switches too.
     if (key == "switches") return {};
-    named = named || key == "switchname" || key == "blockname";
+    if (key == "switchname" || key == "blockname") {
+      named = true;
+      name = word.substr(std::min(word.size(), key.size() + 1));
+    }
     if (key == "nodes" && word.size() > key.size()) hosts = word.substr(key.size() + 1);
   }
   if (!named && !hosts.empty()) throw InputError("expected SwitchName= or BlockName= before Nodes=");
@@ -26,7 +29,7 @@ std::string_view leaf_hosts_in(std::string_view line) {
 
 }  // namespace
 
-std::vector<std::string> read_slurm_topology(const InputFile& file) {
+std::vector<std::string> read_slurm_topology(const InputFile& file, std::vector<std::string>* names) {
   constexpr std::size_t longest_entry = 1 << 20;
   // A cluster with rails lists each host under several leaves.
   constexpr std::size_t most_mentions = 32 * most_listed_hosts;
@@ -42,7 +45,8 @@ std::vector<std::string> read_slurm_topology(const InputFile& file) {
       entry.pop_back();
       continue;
     }
-    const std::string list(at_place(reader.place(), [&] { return leaf_hosts_in(entry); }));
+    std::string name;
+    const std::string list(at_place(reader.place(), [&] { return leaf_hosts_in(entry, name); }));
     entry.clear();
     if (list.empty()) continue;
     std::vector<std::string> hosts = at_place(reader.place(), [&] { return expand_host_list(list); });
@@ -52,7 +56,9 @@ std::vector<std::string> read_slurm_topology(const InputFile& file) {
     if (seen.size() > most_listed_hosts || mentions > most_mentions)
       throw InputError(reader.place(),
                        text("there are more than the limit of {} hosts", with_commas(most_listed_hosts)));
-    if (!hosts.empty()) leaves.push_back(hosts.size() == listed ? list : join(hosts, ","));
+    if (hosts.empty()) continue;
+    leaves.push_back(hosts.size() == listed ? list : join(hosts, ","));
+    if (names != nullptr) names->push_back(name);
   }
   if (leaves.empty())
     throw InputError({file.name}, "no switch has hosts; expected a line such as SwitchName=s0 Nodes=gpu[01-16]");

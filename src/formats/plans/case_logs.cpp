@@ -21,6 +21,8 @@ void label_case_run(Run& run, const Manifest& manifest, const Case& one) {
   } else if (manifest.cases.front().topology != manifest.cases.back().topology) {
     run.labels["topology"] = one.topology;
   }
+  if (one.stage) run.labels["stage"] = name_of(*one.stage);
+  if (!one.gpus.empty()) run.labels["devices"] = as_ranges(one.gpus);
   if (!one.variant.name.empty()) run.labels["variant"] = one.variant.name;
   if (!one.variant.reference.empty()) run.labels["reference"] = one.variant.reference;
   if (one.replicate > 0) run.labels["replicate"] = std::to_string(one.replicate);

@@ -88,32 +88,36 @@ Json from_case(const Case& one) {
   for (const Attempt& attempt : one.earlier_attempts) {
     attempts.push_back({{"log", attempt.log}, {"state", name_of(attempt.state)}, {"reason", attempt.reason}});
   }
-  return {{"id", one.id},
-          {"label", one.label},
-          {"topology", one.topology},
-          {"collective", name_of(one.collective)},
-          {"hosts", from_hosts(one.hosts)},
-          {"nodes", one.nodes},
-          {"ranks_per_node", one.ranks_per_node},
-          {"gpus_per_rank", one.gpus_per_rank},
-          {"variant", from_variant(one.variant)},
-          {"replicate", one.replicate},
-          {"debug", one.debug},
-          {"round", one.round},
-          {"retest", one.retest},
-          {"threshold_gbs", known(one.threshold.busbw_gbs)},
-          {"threshold_share", known(one.threshold.share)},
-          {"threshold_line", one.threshold.place.line},
-          {"command", one.command_text},
-          {"busy_commands", one.busy_command_texts},
-          {"env", from_environment(one.environment)},
-          {"state", name_of(one.state)},
-          {"reason", one.reason},
-          {"started", one.started},
-          {"seconds", one.seconds},
-          {"exit_status", known(one.exit_status)},
-          {"log", one.has_log() ? Json(one.log_name()) : Json()},
-          {"earlier_attempts", attempts}};
+  Json object = {{"id", one.id},
+                 {"label", one.label},
+                 {"topology", one.topology},
+                 {"collective", name_of(one.collective)},
+                 {"hosts", from_hosts(one.hosts)},
+                 {"nodes", one.nodes},
+                 {"ranks_per_node", one.ranks_per_node},
+                 {"gpus_per_rank", one.gpus_per_rank},
+                 {"variant", from_variant(one.variant)},
+                 {"replicate", one.replicate},
+                 {"debug", one.debug},
+                 {"round", one.round},
+                 {"retest", one.retest},
+                 {"threshold_gbs", known(one.threshold.busbw_gbs)},
+                 {"threshold_share", known(one.threshold.share)},
+                 {"threshold_line", one.threshold.place.line},
+                 {"command", one.command_text},
+                 {"busy_commands", one.busy_command_texts},
+                 {"env", from_environment(one.environment)},
+                 {"state", name_of(one.state)},
+                 {"reason", one.reason},
+                 {"started", one.started},
+                 {"seconds", one.seconds},
+                 {"exit_status", known(one.exit_status)},
+                 {"log", one.has_log() ? Json(one.log_name()) : Json()},
+                 {"earlier_attempts", attempts}};
+  if (one.stage) {
+    object.update({{"stage", name_of(*one.stage)}, {"gpus", one.gpus}, {"cycles", one.cycles}, {"queued", one.queued}});
+  }
+  return object;
 }
 
 CaseState to_state(const std::string& name) {
@@ -153,6 +157,12 @@ Case to_case(const Json& object, const Manifest& manifest) {
            .started = object.at("started"),
            .seconds = object.at("seconds"),
            .exit_status = if_known<int>(object.at("exit_status"))};
+  if (object.contains("stage")) {
+    one.stage = parse_stage_kind(object.at("stage").get<std::string>());
+    one.gpus = object.at("gpus").get<std::vector<int>>();
+    one.cycles = object.at("cycles");
+    one.queued = object.at("queued");
+  }
   // The id names a file, which must lie in the folder.
   if (!std::all_of(one.id.begin(), one.id.end(),
                    [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; })) {
@@ -162,6 +172,48 @@ Case to_case(const Json& object, const Manifest& manifest) {
     one.earlier_attempts.push_back({attempt.at("log"), to_state(attempt.at("state")), attempt.at("reason")});
   }
   return one;
+}
+
+Json from_staging(const Staging& staging) {
+  Json stages = Json::array();
+  for (const Staging::Stage& stage : staging.stages) {
+    Json collectives = Json::array();
+    for (const Collective collective : stage.collectives) collectives.push_back(name_of(collective));
+    stages.push_back({{"stage", name_of(stage.kind)},
+                      {"collectives", collectives},
+                      {"iterations", stage.iterations},
+                      {"seconds", stage.seconds}});
+  }
+  return {{"stages", stages},
+          {"leaves", staging.leaf_names},
+          {"leaf_of_host", staging.leaf_of_host},
+          {"leaves_assumed", staging.leaves_assumed},
+          {"ranks_per_node", staging.ranks_per_node},
+          {"gpus", staging.gpus},
+          {"nic_per_gpu", staging.nic_per_gpu}};
+}
+
+Staging to_staging(const Json& object, std::size_t hosts) {
+  Staging staging{.leaf_names = object.at("leaves"),
+                  .leaf_of_host = object.at("leaf_of_host").get<std::vector<std::size_t>>(),
+                  .leaves_assumed = object.at("leaves_assumed"),
+                  .ranks_per_node = count_at(object, "ranks_per_node", most_plan_ranks_per_node),
+                  .gpus = object.at("gpus") == 0 ? 0 : count_at(object, "gpus", most_plan_ranks_per_node),
+                  .nic_per_gpu = object.at("nic_per_gpu")};
+  for (const Json& one : object.at("stages")) {
+    Staging::Stage& stage = staging.stages.emplace_back();
+    stage = {parse_stage_kind(one.at("stage").get<std::string>()),
+             {},
+             count_at(one, "iterations", 1'000'000'000),
+             one.at("seconds")};
+    for (const Json& name : one.at("collectives"))
+      stage.collectives.push_back(parse_collective(name.get<std::string>()));
+  }
+  const std::vector<std::size_t>& leaves = staging.leaf_of_host;
+  if (hosts == 0 || leaves.size() != hosts ||
+      *std::max_element(leaves.begin(), leaves.end()) >= staging.leaf_names.size())
+    throw InputError("the manifest is damaged: its hosts don't each have one of its leaves");
+  return staging;
 }
 
 /// Their evidence is in the plan.
@@ -198,7 +250,7 @@ Finding to_finding(const Json& object, const Manifest& manifest) {
 std::optional<Plan> plan_in(const Manifest& manifest) {
   const std::string copy = manifest.path_of(plan_copy_name);
   try {
-    return parse_plan(read_plan_text(copy), copy, "/");
+    return parse_plan(read_plan_text(copy), copy, "/", manifest.hosts_given ? manifest.hosts : std::vector<PlanHost>{});
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -238,9 +290,11 @@ Manifest to_manifest(const Json& root, const std::string& folder) {
                     .updated = root.at("updated"),
                     .launched_from = root.at("launched_from"),
                     .hosts = to_hosts(root.at("hosts")),
+                    .hosts_given = root.value("hosts_given", false),
                     .versions = root.at("versions"),
                     .machine = root.at("machine"),
                     .machine_settings = root.at("machine_settings")};
+  if (manifest.kind == Plan::Kind::staged) manifest.staging = to_staging(root.at("staging"), manifest.hosts.size());
   for (const Json& one : root.at("cases")) manifest.cases.push_back(to_case(one, manifest));
   const std::optional<Plan> plan = plan_in(manifest);
   if (plan) manifest.secrets = secrets_of(*plan);
@@ -280,7 +334,9 @@ std::string manifest_text(const Manifest& manifest) {
                  {"same_within_percent", known(manifest.same_within_percent)},
                  {"unstable_above_percent", known(manifest.unstable_cv_percent)}}},
                {"findings", from_findings(manifest.findings)},
-               {"cases", Json::array()}};
+               {"hosts_given", manifest.hosts_given}};
+  if (manifest.kind == Plan::Kind::staged) root["staging"] = from_staging(manifest.staging);
+  root["cases"] = Json::array();
   for (const Case& one : manifest.cases) root["cases"].push_back(from_case(one));
   return root.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -310,11 +366,17 @@ Manifest read_manifest(const std::string& folder) {
   return parse_manifest(read_text(folder + "/" + manifest_file_name, std::size_t{128} << 20), folder);
 }
 
-void apply_machine_settings(const Manifest& manifest, MachineSpec& spec) {
+std::vector<Override> settings_of(const Manifest& manifest) {
+  std::vector<Override> settings;
   for (const std::string& setting : manifest.machine_settings) {
     const std::size_t sign = setting.find('=');
-    apply(spec, {setting.substr(0, sign), setting.substr(sign + 1)});
+    settings.push_back({setting.substr(0, sign), setting.substr(sign + 1)});
   }
+  return settings;
+}
+
+void apply_machine_settings(const Manifest& manifest, MachineSpec& spec) {
+  for (const Override& change : settings_of(manifest)) apply(spec, change);
 }
 
 std::optional<MachineSpec> machine_of(const Manifest& manifest) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "hardware/spec.h"
 #include "records/manifest.h"
@@ -13,6 +14,8 @@ std::string manifest_text(const Manifest& manifest);
 Manifest parse_manifest(const std::string& source, const std::string& folder);
 Manifest read_manifest(const std::string& folder);
 
+/// Those of --set. Without a machine, as only a plan in stages can be, they correct the guess.
+std::vector<Override> settings_of(const Manifest& manifest);
 void apply_machine_settings(const Manifest& manifest, MachineSpec& spec);
 /// The machine that the run was given, with its settings.
 std::optional<MachineSpec> machine_of(const Manifest& manifest);

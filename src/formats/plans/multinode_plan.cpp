@@ -46,7 +46,7 @@ double multinode_gbs(const Yaml& value) {
 }
 
 void read_multinode_launcher(const Yaml& section, const std::string& base_folder, Plan& plan) {
-  plan.hosts = plan_hosts(section.at("hosts"));
+  if (plan.hosts.empty()) plan.hosts = plan_hosts(section.at("hosts"));
   if (const Yaml* user = given(section, "ssh_user")) plan.ssh.user = plan_word(*user, "._-@");
   if (const Yaml* preflight = given(section, "ssh_preflight")) plan.ssh.preflight = preflight->boolean();
   if (const Yaml* options = given(section, "plm_rsh_args")) plan.ssh.options = plan_ssh_options(*options);
@@ -83,6 +83,8 @@ void read_multinode_tests(const Yaml& root, const Yaml& section, const std::stri
     if (plan.sizes->last < plan.sizes->first) {
       throw InputError(section.at("end_size").place, "end_size is below begin_size; expected it to be at least that");
     }
+    if (plan.sizes->last == 0)
+      throw InputError(section.at("end_size").place, "end_size is 0, at which nccl-tests never ends");
     if (const Yaml* factor = given(section, "step_factor")) plan.sizes->factor = factor->integer(2, 1 << 30);
   }
   if (const Yaml* count = given(section, "warmup_iters")) plan.warmup = count->integer(0, 1'000'000'000);

@@ -137,6 +137,31 @@ std::string wrong_gpus(const Case& one, const LoggedPlacement& placement) {
   return "";
 }
 
+/// The hosts of two leaves take turns in such a case, so that each step of a ring crosses the uplinks.
+std::optional<Finding> wrong_order(const Case& one, const LoggedPlacement& placement) {
+  if (one.stage != StageKind::across_leaves || one.nodes < 4) return std::nullopt;
+  std::map<std::string, std::size_t> sides;
+  for (std::size_t i = 0; i < one.hosts.size(); ++i) {
+    for (const std::string& name : {one.hosts[i].name, one.hosts[i].address}) sides[host_pattern(name, true)] = i % 2;
+  }
+  sides.erase("");
+  int crossings = 0;
+  std::optional<std::size_t> before;
+  for (const auto& [number, rank] : placement.ranks) {
+    const auto side = sides.find(host_pattern(rank.host, true));
+    if (side == sides.end()) return std::nullopt;
+    if (before && *before != side->second) ++crossings;
+    before = side->second;
+  }
+  // Open MPI puts its own host first, which costs two.
+  if (crossings >= one.nodes - 3 && 2 * crossings >= one.nodes) return std::nullopt;
+  return Finding{Code::wrong_placement,
+                 Severity::warning,
+                 "The launcher changed the order of the hosts across leaves, so the uplinks were not fully loaded.",
+                 "Remove any option that maps or distributes the ranks from launcher_options.",
+                 {placement.place}};
+}
+
 std::string wrong_scale(const Manifest& manifest, const Case& one, const Run& main) {
   const int ranks = ranks_in_table(manifest, one);
   const std::string groups = value_of(main.facts, Topic::setting, "groups");
@@ -162,7 +187,7 @@ std::optional<Finding> wrong_placement_of(const Manifest& manifest, const Case& 
     if (what.empty()) what = wrong_groups(one, placement);
   }
   if (what.empty()) what = wrong_gpus(one, placement);
-  if (what.empty()) return std::nullopt;
+  if (what.empty()) return std::ssize(placement.ranks) == one.ranks() ? wrong_order(one, placement) : std::nullopt;
   return Finding{Code::wrong_placement,
                  Severity::error,
                  text("{} did not run as planned: {}. Its figures are those of another job.", one.label, what),

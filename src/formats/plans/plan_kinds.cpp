@@ -83,16 +83,21 @@ void read_plan_compare(const Yaml& node, Plan& plan) {
 
 void read_plan_scan(const Yaml& node, Plan& plan) {
   node.expect_keys({"rounds", "parallel", "tolerance"});
-  if (plan.hosts.size() < 3) throw InputError(node.place, "a scan needs at least 3 hosts, to tell which one is slow");
+  if (plan.hosts.size() < 3 && plan.hostfile.empty())
+    throw InputError(node.place, "a scan needs at least 3 hosts, to tell which one is slow");
   if (const Yaml* rounds = given(node, "rounds")) {
     plan.scan.rounds =
         equal_ignoring_case(rounds->value, "all") ? most_plan_hosts : rounds->integer(1, most_plan_hosts);
   }
-  if (const Yaml* parallel = given(node, "parallel")) plan.scan.parallel = parallel->integer(1, 256);
-  if (const Yaml* tolerance = given(node, "tolerance")) plan.scan.tolerance = plan_share(*tolerance);
+  read_scan_limits(node, plan.scan);
 }
 
 }  // namespace
+
+void read_scan_limits(const Yaml& section, Plan::Scan& scan) {
+  if (const Yaml* parallel = given(section, "parallel")) scan.parallel = parallel->integer(1, most_parallel_launches);
+  if (const Yaml* tolerance = given(section, "tolerance")) scan.tolerance = plan_share(*tolerance);
+}
 
 void read_plan_kind(const Yaml& root, Plan& plan) {
   const Yaml* const variants = root.find("variants");

@@ -80,8 +80,7 @@ void set_plan_devices(const Yaml& devices, const Plan& plan, PlanTopology& topol
     throw InputError(devices.place, text("the devices are {}; expected at least {} different ones, such as 0,1,4,5",
                                          in_quotes(typed), needed));
   }
-  const char* const variable = plan.benchmark == Benchmark::rccl_tests ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
-  topology.environment = overlaid(topology.environment, {{variable, join(names, ",")}});
+  topology.environment = overlaid(topology.environment, {{devices_variable(plan.benchmark), join(names, ",")}});
 }
 
 int plan_ranks_for_gpus(const Yaml& gpus_per_node, const Plan& plan) {

@@ -28,6 +28,14 @@ void read_thresholds(const Yaml& section, std::string_view typed_key, double (*g
 void read_multinode_plan(const Yaml& root, const std::string& base_folder, Plan& plan);
 /// The plan in Ringside's format.
 void read_native_plan(const Yaml& root, const std::string& base_folder, Plan& plan);
+/// Its bandwidths in GB/s, its sizes, and the programs that `benchmark` has for `collectives`.
+double native_gbs(const Yaml& value);
+Plan::Sizes native_sizes(const Yaml& node, Benchmark tool);
+void read_native_tests(const Yaml& benchmark, const Yaml& collectives, const std::string& base_folder, Plan& plan);
+/// The keys of a plan in stages, if it is one.
+void read_plan_stages(const Yaml& root, const std::string& base_folder, Plan& plan);
+/// The keys parallel and tolerance.
+void read_scan_limits(const Yaml& section, Plan::Scan& scan);
 /// The keys of an experiment or a scan in Ringside's format.
 void read_plan_kind(const Yaml& root, Plan& plan);
 

@@ -4,8 +4,10 @@
 #include <cctype>
 #include <utility>
 
+#include "core/host_list.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/plans/host_file.h"
 
 namespace ringside {
 namespace {
@@ -46,6 +48,32 @@ std::vector<std::string> split_outside_quotes(const Yaml& node) {
 /// Launchers pass these on in a remote shell's command line, or start programs from them.
 bool steers_launcher(std::string_view name) {
   return name.starts_with("OMPI_MCA_") || name.starts_with("PRTE_MCA_") || name.starts_with("PMIX_MCA_");
+}
+
+std::vector<PlanHost> hosts_of_item(const Yaml& item) {
+  if (item.kind != Yaml::Kind::map) {
+    std::vector<PlanHost> hosts;
+    for (const std::string_view line : split(item.scalar(), '\n')) {
+      for (PlanHost& host : hosts_in_line(line)) hosts.push_back(std::move(host));
+      if (hosts.size() > most_plan_hosts) break;
+    }
+    if (hosts.empty()) throw InputError("a host is empty; expected a name, or a range such as gpu[01-16]");
+    return hosts;
+  }
+  item.expect_keys({"name", "addr", "slots"});
+  const Yaml* const address = given(item, "addr");
+  const Yaml* const name = given(item, "name");
+  std::vector<PlanHost> hosts = hosts_in_line(plan_text(address != nullptr ? *address : item.at("name")));
+  std::vector<std::string> names;
+  if (name != nullptr && address != nullptr)
+    names = hosts.size() == 1 ? std::vector{plan_text(*name)} : expand_host_list(plan_text(*name));
+  if (hosts.empty() || (!names.empty() && names.size() != hosts.size()))
+    throw InputError("expected an address, and as many names as addresses");
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    if (!names.empty()) hosts[i].name = names[i];
+    if (const Yaml* slots = given(item, "slots")) hosts[i].slots = slots->integer(1, most_plan_ranks_per_node);
+  }
+  return hosts;
 }
 
 }  // namespace
@@ -172,29 +200,29 @@ std::map<Collective, Environment> plan_collective_environment(const Yaml& node) 
 }
 
 std::vector<PlanHost> plan_hosts(const Yaml& node) {
-  if (node.list().size() > most_plan_hosts) {
-    throw InputError(node.place, text("more hosts than the limit of {}", with_commas(most_plan_hosts)));
-  }
   std::vector<PlanHost> hosts;
-  std::set<std::string> names;
-  std::set<std::string> addresses;
+  std::set<std::string> known;
   for (const Yaml& item : items_of(node)) {
-    PlanHost& host = hosts.emplace_back();
-    if (item.kind == Yaml::Kind::map) {
-      item.expect_keys({"name", "addr", "slots"});
-      const Yaml* const address = given(item, "addr");
-      const Yaml* const name = given(item, "name");
-      host.address = plan_word(address != nullptr ? *address : item.at("name"), "._-");
-      host.name = name != nullptr ? plan_text(*name) : host.address;
-      if (const Yaml* slots = given(item, "slots")) host.slots = slots->integer(1, most_plan_ranks_per_node);
-    } else {
-      host.name = host.address = plan_word(item, "._-");
-    }
-    if (!names.insert(host.name).second || !addresses.insert(lower(host.address)).second) {
-      throw InputError(item.place, text("the host {} repeats the name or address of another", in_quotes(host.name)));
-    }
+    at_place(item.place, [&] {
+      for (const PlanHost& host : hosts_of_item(item)) {
+        hosts.push_back(host);
+        const bool fresh = known.insert("name " + host.name).second && known.insert(lower(host.address)).second;
+        if (!fresh || hosts.size() > most_plan_hosts) refuse_repeated_hosts(hosts);
+      }
+    });
   }
   return hosts;
+}
+
+double plan_duration(const Yaml& node) {
+  const std::string word = lower(node.scalar());
+  for (const auto& [unit, seconds] : {std::pair<std::string_view, int>{"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}}) {
+    if (!word.ends_with(unit)) continue;
+    const double count = to_number(trim(word.substr(0, word.size() - unit.size()))).value_or(0);
+    if (count > 0 && count * seconds < 1e7) return count * seconds;
+  }
+  throw InputError(node.place, text("the {} is {}; expected a time such as 90s, 30min or 2h", lower(node.key),
+                                    in_quotes(node.value)));
 }
 
 double plan_share(const Yaml& node) {

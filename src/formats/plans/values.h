@@ -15,6 +15,8 @@ namespace ringside {
 constexpr int most_plan_hosts = 4096;
 constexpr int most_plan_ranks_per_node = 1024;
 constexpr int most_plan_cases = 20000;
+constexpr int most_staged_cases = 50000;
+constexpr int most_parallel_launches = 256;
 
 /// A map's entry; null if it is absent or has no value.
 const Yaml* given(const Yaml& map, std::string_view key);
@@ -41,7 +43,10 @@ std::vector<std::string> plan_ssh_options(const Yaml& node);
 /// Variables without a value are left out.
 Environment plan_environment(const Yaml& node);
 std::map<Collective, Environment> plan_collective_environment(const Yaml& node);
+/// Names, Slurm's ranges and the lines of a host file, or maps.
 std::vector<PlanHost> plan_hosts(const Yaml& node);
+/// Seconds from "90s", "30min" or "2h".
+double plan_duration(const Yaml& node);
 /// "80%" or 0.8.
 double plan_share(const Yaml& node);
 /// A collective that is the key of `entry`, and not yet in `seen`.

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
-#include <span>
 #include <unordered_map>
 
+#include "core/host_list.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/plans/host_file.h"
 #include "formats/trace/sources.h"
 
 namespace ringside {
@@ -24,31 +25,6 @@ struct HostRange {
   EndpointId count = 1;
 };
 
-struct HostEntry {
-  std::string_view name;
-  std::int64_t slots = 1;
-};
-
-/// HOST, SimGrid's and MPICH's HOST:COUNT, or Open MPI's HOST slots=COUNT.
-HostEntry parse_host_entry(std::string_view line) {
-  const std::vector<std::string_view> words = split_blanks(line.substr(0, line.find('#')));
-  HostEntry entry{line};
-  if (const std::size_t colon = line.rfind(':');
-      colon != std::string_view::npos && line.find('=') == std::string_view::npos) {
-    entry = {trim(line.substr(0, colon)), to_integer(trim(line.substr(colon + 1))).value_or(0)};
-  } else if (!words.empty()) {
-    entry.name = words.front();
-    for (const std::string_view word : std::span(words).subspan(1)) {
-      if (word.starts_with("max_slots=") || word.starts_with("max-slots=")) continue;
-      entry.slots = word.starts_with("slots=") ? to_integer(word.substr(word.find('=') + 1)).value_or(0) : 0;
-      if (entry.slots < 1) break;
-    }
-  }
-  if (entry.slots >= 1) return entry;
-  throw InputError(
-      text("expected HOST, HOST:COUNT or HOST slots=COUNT with a count of 1 or more, but found {}", in_quotes(line)));
-}
-
 }  // namespace
 
 std::vector<EndpointId> read_hostfile(const std::string& path, const Machine& machine) {
@@ -62,22 +38,27 @@ std::vector<EndpointId> read_hostfile(const std::string& path, const Machine& ma
   }
 
   std::vector<EndpointId> entries;
-  LineReader reader(path);
-  for (std::string_view line; next_content_line(reader, line);) {
-    const auto [name, count] = hosts.contains(trim(line))
-                                   ? HostEntry{trim(line)}
-                                   : at_place(reader.place(), [&] { return parse_host_entry(trim(line)); });
+  const auto add = [&](std::string_view name, std::int64_t count) {
     const auto found = hosts.find(name);
-    if (found == hosts.end()) {
-      throw InputError(reader.place(),
-                       text("{} has no host {}; {}", machine.name, in_quotes(name), suggestion(name, names)));
-    }
-    if (count > most_ranks - static_cast<std::int64_t>(entries.size())) {
-      throw InputError(reader.place(), text("the hostfile exceeds the limit of {}", counted(most_ranks, "rank")));
-    }
+    if (found == hosts.end())
+      throw InputError(text("{} has no host {}; {}", machine.name, in_quotes(name), suggestion(name, names)));
+    if (count > most_ranks - static_cast<std::int64_t>(entries.size()))
+      throw InputError(text("the hostfile exceeds the limit of {}", counted(most_ranks, "rank")));
     for (std::int64_t slot = 0; slot < count; ++slot)
       entries.push_back(found->second.first + slot % found->second.count);
-  }
+  };
+  // A platform's own names may have any characters.
+  const auto add_line = [&](std::string_view line) {
+    if (hosts.contains(line)) return add(line, 1);
+    const std::size_t colon = std::min(line.rfind(':'), line.size() - 1);
+    if (const auto count = to_integer(line.substr(colon + 1)); count > 0 && hosts.contains(line.substr(0, colon)))
+      return add(line.substr(0, colon), *count);
+    for (const HostEntry& entry : parse_host_line(line)) {
+      for (const std::string& name : expand_host_list(entry.names)) add(name, entry.slots.value_or(1));
+    }
+  };
+  LineReader reader(path);
+  for (std::string_view line; next_content_line(reader, line);) at_place(reader.place(), [&] { add_line(trim(line)); });
   if (entries.empty()) throw InputError({reader.name()}, "the file is empty; expected one host name per line");
   return entries;
 }

@@ -7,7 +7,7 @@
 
 namespace ringside {
 
-/// Reads one host name per line, where NAME:N stands for N such lines. Ranks take the entries in turn.
+/// Reads a host or a range per line, where NAME:N stands for N such lines. Ranks take the entries in turn.
 std::vector<EndpointId> read_hostfile(const std::string& path, const Machine& machine);
 
 /// All hosts as SimGrid orders them without a hostfile: by the bytes of their names, so node-10 before node-2.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "report/document.h"
+#include "report/json.h"
+#include "report/plan.h"
+
+namespace ringside {
+
+/// The table of a plan's stages. For a dry run it has the estimate of the time.
+void add_stage_blocks(const PlanResult& result, std::vector<Block>& blocks);
+
+/// The stages, each host with its leaf, and each fault with its place. Null for any other kind of plan.
+Json stages_json(const PlanResult& result);
+
+}  // namespace ringside

@@ -1,0 +1,120 @@
+"""Plans in stages: under a Slurm with stand-in GPUs, under both MPIs with ringside-bench, and interrupted."""
+import json
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from commands import PROJECT, run
+from daemons import slurm_on, wait_until
+from plans import Workplace, assert_nothing_is_left, codes, column, launcher_keys
+from schema import validated
+
+
+def fleet_in(folder, node, environment=None, **fleet):
+    place = Workplace(folder, node, environment)
+    for name in "all_reduce_perf", "all_gather_perf", "alltoall_perf", "mpirun":
+        shutil.copy(PROJECT / "tests/system/programs/fleet_double.py", place.programs / name)
+    (folder / "bin").symlink_to(place.programs)
+    (folder / "fleet.json").write_text(json.dumps(fleet))
+    return place
+
+
+def write_for_mpirun_double(place, **keys):
+    place.write({"format": 1, "hosts": "n[1-6]", "ssh": {"preflight": False}, "launcher_path": "bin/mpirun",
+                 "gpus_per_node": 2, "leaves": 3, "machine": "dgx-h100", "stages": "all"} | keys)
+
+
+def states(result):
+    return {stage["stage"]: stage["verdict"] or stage["state"] for stage in result["staged"]["stages"]}
+
+
+def places(result):
+    return [(fault["kind"], fault["hosts"], fault["rails"]) for fault in result["staged"]["faults"]]
+
+
+def test_the_standard_plan_under_slurm_learns_the_nodes_and_finds_a_nic(network, tmp_path, tmp_path_factory):
+    nodes = network(5).nodes
+    topology = "SwitchName=left Nodes=node[1-2]\nSwitchName=right Nodes=node[3-5]\nSwitchName=top Switches=left,right\n"
+    with slurm_on(nodes, tmp_path_factory.mktemp("slurm"), gpus=2, topology=topology) as environment:
+        place = fleet_in(tmp_path, nodes[0], environment, nics={"node5": [1]})
+        options = ["--programs", place.programs, "--burn-in", "30s", "--launcher-options=--mpi=none"]
+        # Each rank of a step would see one GPU of this job.
+        job = ["salloc", "--nodes=5", "--ntasks-per-node=2", "--gpus-per-task=1"]
+        command = place.command("run", "accept", *options)
+        at = command.index("run") - 1
+        done = run(command[:at] + job + command[at:], 1, cwd=tmp_path, env=environment)
+        result = validated("run", json.loads(done.stdout))
+        assert places(result) == [("nic", ["node5"], [1])] and result["blamed"]["hosts"] == ["node5"]
+        assert [(host["leaf"], host["verdict"]) for host in result["staged"]["hosts"]] == (
+            [("left", "pass")] * 2 + [("right", "pass")] * 2 + [("right", "fail")])
+        assert [stage for stage, state in states(result).items() if state != "pass"] == ["pairs"]
+        assert "all_gather_perf node1,node3,node2,node4 0,1\n" in (tmp_path / "launches").read_text()
+
+        # Outside a job, each launch asks for its GPUs.
+        run(nodes[0].command("scontrol", "update", "NodeName=node3", "State=FAIL", "Reason=test"), env=environment)
+        place.write({"format": 1, "launcher": "srun", "launcher_options": "--mpi=none", "hosts": "node[3-5]",
+                     "benchmark": {"tool": "nccl-tests", "folder": str(place.programs)}, "stages": ["nodes", "rails"]})
+        result = place.run(status=1)
+        assert places(result) == [("untested", ["node3"], []), ("rail", [], [1])] and "host-unreachable" in codes(result)
+        assert_nothing_is_left(*nodes)
+
+
+@pytest.mark.parametrize("library", ["openmpi4", "mpich"])
+def test_the_stages_name_a_throttled_node(library, network, request, tmp_path):
+    mpi, net = request.getfixturevalue(library), network(3)
+    net.throttle(net.nodes[2], "10mbit")
+    place = Workplace(tmp_path, net.head)
+    (tmp_path / "hosts").write_text("".join(f"{node.address}{':' if library == 'mpich' else ' slots='}1  # {node.name}\n"
+                                            for node in net.nodes))
+    options = {"openmpi4": f"--bind-to none --mca plm_rsh_agent {net.agent}",
+               "mpich": f"-launcher ssh -launcher-exec {net.agent}"}[library]
+    place.write({"format": 1, **launcher_keys(mpi), "launcher_options": options, "ssh": {"preflight": False},
+                 "env": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_mpi_yield_when_idle": 1,
+                         "UCX_TLS": "self,tcp", "UCX_NET_DEVICES": "eth0", "MPIR_CVAR_NOLOCAL": 1},
+                 "benchmark": {"tool": "ringside-bench", "collectives": "alltoall", "sizes": "1M", "warmup": 0,
+                               "iterations": 1},
+                 # These nodes share a few cores, so that good pairs differ far more than real ones do.
+                 "tolerance": "90%", "timeout": "60s", "min_busbw": "1KB/s",
+                 "stages": ["nodes", "pairs", "whole", {"burn-in": {"duration": "0.001s"}}]})
+    result = place.run("--hostfile", "hosts", status=1)
+    assert_nothing_is_left(net.head, *net.nodes)
+    assert places(result) == [("node", [net.nodes[2].address], [])]
+    assert states(result) == {"nodes": "pass", "pairs": "fail", "whole": "pass", "burn-in": "pass"}
+    assert column(result, "hosts")[-1] == [node.address for node in net.nodes[:2]]
+
+
+def test_an_interrupted_run_is_resumed_without_repeating_anything(network, tmp_path):
+    place = fleet_in(tmp_path, network(0).head, dead=["n2"], hang="alltoall_perf")
+    write_for_mpirun_double(place)
+    process = subprocess.Popen(place.command("run", "plan.yaml"), cwd=tmp_path, text=True, stdout=subprocess.PIPE)
+    launches = tmp_path / "launches"
+    wait_until(lambda: launches.exists() and launches.read_text().count("alltoall") == 2, "the stage of leaves")
+    process.send_signal(signal.SIGINT)
+    stopped = json.loads(process.communicate()[0])
+    assert process.returncode == 130 and stopped["blamed"]["hosts"] == ["n2"] and states(stopped)["whole"] == "not-run"
+    assert "pass" not in [host["verdict"] for host in stopped["staged"]["hosts"]]
+
+    place.repair()
+    before = len(launches.read_text().splitlines())
+    result = place.run("--resume", status=1)
+    assert len(launches.read_text().splitlines()) - before == len(result["cases"]) - len(stopped["cases"]) + 2
+    assert column(result, "id")[:len(stopped["cases"])] == column(stopped, "id")
+    assert places(result) == [("node", ["n2"], [])] and states(result)["burn-in"] == "pass"
+    assert place.ringside("check", result["folder"], status=1)["findings"] == result["findings"]
+
+    # Once a run has come to its end, resuming it tries the failures again.
+    (tmp_path / "fleet.json").write_text("{}")
+    result = place.run("--resume")
+    assert "not-reproduced" in codes(result) and len(column(result, "hosts")[-1]) == 6
+
+
+def test_a_fleet_that_is_slow_throughout_or_unproven_does_not_pass(network, tmp_path):
+    place = fleet_in(tmp_path, network(0).head, share=0.4)
+    write_for_mpirun_double(place, stages=["nodes", "pairs"])
+    result = place.run(status=1)
+    assert codes(result)[0] == "fleet-slow" and result["blamed"]["hosts"] == []
+
+    write_for_mpirun_double(place, stages="pairs", hosts="n1")
+    assert "stage-unfinished" in codes(place.run(status=3))
