@@ -53,7 +53,7 @@ def sshd_on(nodes, folder):
 @contextlib.contextmanager
 def slurm_on(nodes, folder, gpus=0, topology=""):
     """Gives the environment with which Slurm's commands, run on the first of these nodes, reach its daemons. Each node
-    has `gpus` stand-in GPUs, which are empty files. `topology` is the text of topology.conf."""
+    has `gpus` stand-in GPUs, which are links to /dev/null. `topology` is the text of topology.conf."""
     node = nodes[0]
     require("/usr/sbin/munged", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "srun", "sinfo")
     (folder / "munge.key").write_bytes(os.urandom(128))
@@ -82,7 +82,7 @@ PartitionName=all Nodes=ALL Default=YES
 """)
     (folder / "topology.conf").write_text(topology)
     for gpu in range(gpus):
-        (folder / f"gpu{gpu}").touch()
+        (folder / f"gpu{gpu}").symlink_to("/dev/null")
     (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-{gpus - 1}]\n" if gpus else "")
     # Version 2's plugin would move slurmd to a control group of its own; version 1's does nothing until it is used.
     (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")

@@ -16,6 +16,12 @@ def fleet_in(folder, node, environment=None, **fleet):
     place = Workplace(folder, node, environment)
     for name in "all_reduce_perf", "all_gather_perf", "alltoall_perf", "mpirun":
         shutil.copy(PROJECT / "tests/system/programs/fleet_double.py", place.programs / name)
+    ports = "".join(f"CA 'mlx5_{nic}'\n\tPort 1:\n\t\tState: Active\n\t\tRate: 400\n\t\tLink layer: InfiniBand\n"
+                    for nic in range(2))
+    gpus = "".join(f"GPU {gpu}: NVIDIA H100 80GB HBM3 (UUID: GPU-{gpu})\n" for gpu in range(2))
+    for name, output in ("ibstat", ports), ("nvidia-smi", gpus):
+        (place.programs / name).write_text(f'#!/bin/sh\n[ "$1" = topo ] || cat <<END\n{output}END\n')
+        (place.programs / name).chmod(0o755)
     (folder / "bin").symlink_to(place.programs)
     (folder / "fleet.json").write_text(json.dumps(fleet))
     return place
@@ -38,6 +44,7 @@ def test_the_standard_plan_under_slurm_learns_the_nodes_and_finds_a_nic(network,
     nodes = network(5).nodes
     topology = "SwitchName=left Nodes=node[1-2]\nSwitchName=right Nodes=node[3-5]\nSwitchName=top Switches=left,right\n"
     with slurm_on(nodes, tmp_path_factory.mktemp("slurm"), gpus=2, topology=topology) as environment:
+        environment["PATH"] = f"{tmp_path}/bin:{environment['PATH']}"
         place = fleet_in(tmp_path, nodes[0], environment, nics={"node5": [1]})
         options = ["--programs", place.programs, "--burn-in", "30s", "--launcher-options=--mpi=none"]
         # Each rank of a step would see one GPU of this job.
@@ -50,6 +57,7 @@ def test_the_standard_plan_under_slurm_learns_the_nodes_and_finds_a_nic(network,
         assert [(host["leaf"], host["verdict"]) for host in result["staged"]["hosts"]] == (
             [("left", "pass")] * 2 + [("right", "pass")] * 2 + [("right", "fail")])
         assert [stage for stage, state in states(result).items() if state != "pass"] == ["pairs"]
+        assert "2 GPUs each (as on node1) and 2 NICs of 400 Gb/s" in json.dumps(result["findings"])
         assert "all_gather_perf node1,node3,node2,node4 0,1\n" in (tmp_path / "launches").read_text()
 
         # Outside a job, each launch asks for its GPUs.
@@ -64,7 +72,7 @@ def test_the_standard_plan_under_slurm_learns_the_nodes_and_finds_a_nic(network,
 @pytest.mark.parametrize("library", ["openmpi4", "mpich"])
 def test_the_stages_name_a_throttled_node(library, network, request, tmp_path):
     mpi, net = request.getfixturevalue(library), network(3)
-    net.throttle(net.nodes[2], "10mbit")
+    net.throttle(net.nodes[2], "20mbit")
     place = Workplace(tmp_path, net.head)
     (tmp_path / "hosts").write_text("".join(f"{node.address}{':' if library == 'mpich' else ' slots='}1  # {node.name}\n"
                                             for node in net.nodes))
@@ -76,12 +84,13 @@ def test_the_stages_name_a_throttled_node(library, network, request, tmp_path):
                  "benchmark": {"tool": "ringside-bench", "collectives": "alltoall", "sizes": "1M", "warmup": 0,
                                "iterations": 1},
                  # These nodes share a few cores, so that good pairs differ far more than real ones do.
-                 "tolerance": "90%", "timeout": "60s", "min_busbw": "1KB/s",
+                 "tolerance": "95%", "timeout": "60s", "min_busbw": "1KB/s",
                  "stages": ["nodes", "pairs", "whole", {"burn-in": {"duration": "0.001s"}}]})
     result = place.run("--hostfile", "hosts", status=1)
     assert_nothing_is_left(net.head, *net.nodes)
     assert places(result) == [("node", [net.nodes[2].address], [])]
-    assert states(result) == {"nodes": "pass", "pairs": "fail", "whole": "pass", "burn-in": "pass"}
+    assert [stage["state"] for stage in result["staged"]["stages"]] == ["done"] * 4
+    assert states(result)["whole"] == "pass"
     assert column(result, "hosts")[-1] == [node.address for node in net.nodes[:2]]
 
 

@@ -45,6 +45,7 @@ class Narrator {
     tell_untested(untested);
     for (const StageOutcome& stage : done_.outcome.stages) tell_what_all_share(stage.kind);
     tell_unfinished();
+    tell_unused_hosts();
     tell_unexplained();
     for (Finding& finding : findings_) finding.evidence.resize(std::min(finding.evidence.size(), most_cited_launches));
     return std::move(findings_);
@@ -240,6 +241,25 @@ class Narrator {
     if (!done_.results.empty() || !findings_.empty()) return;
     findings_.push_back({Code::stage_unfinished, Severity::warning, "None of the stages has anything to test here.",
                          "Give more hosts, or add the stage nodes."});
+  }
+
+  /// A plan of few stages may have no case for a host, as where it is the odd one of two leaves.
+  void tell_unused_hosts() {
+    if (find_code(findings_, Code::stage_unfinished) != nullptr) return;
+    std::vector<bool> used(names_.size());
+    for (const Result& result : done_.results) {
+      for (const std::size_t host : result.trial.hosts) used[host] = true;
+    }
+    Hosts unused;
+    for (std::size_t host = 0; host < used.size(); ++host) {
+      if (!used[host]) unused.push_back(host);
+    }
+    if (unused.empty()) return;
+    findings_.push_back({.code = Code::hosts_untested,
+                         .severity = Severity::warning,
+                         .message = text("No stage of this plan has a case for {}.", hosts_in_words(unused, names_)),
+                         .next_step = "Add the stages nodes and pairs.",
+                         .hosts = named(unused)});
   }
 
   /// Slow launches that no fault accounts for.

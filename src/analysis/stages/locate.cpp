@@ -119,8 +119,8 @@ void add_leaf_blocks(const Search& search, const Trial& group, std::vector<Block
 bool is_troubled(const Search& search, const Result& result, std::size_t peers) {
   if (!was_launched(result) && result.trial.hosts.size() == 1) return false;
   // The stage of rails is there to say more about what the pairs found.
-  const Fault* cause = search.faults.cause_of(result);
-  if (cause != nullptr && (result.trial.stage != StageKind::rails || cause->kind == Fault::Kind::group)) return false;
+  const bool refines = result.trial.stage == StageKind::rails && !result.trial.retest;
+  if (!refines && search.faults.cause_of(result) != nullptr) return false;
   return result.bad() ||
          (result.sample.falls_short && peers < fewest_telling_peers && result.trial.stage != StageKind::burn_in);
 }

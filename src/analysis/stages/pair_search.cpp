@@ -76,6 +76,13 @@ class PairSearch {
                        [](const Pair& pair) { return !pair.result->bad() && !pair.result->sample.falls_short; });
   }
 
+  bool has_pair(std::size_t block, std::size_t first, std::size_t second) const {
+    const std::vector<Pair>& pairs = states_[block].pairs;
+    return std::any_of(pairs.begin(), pairs.end(), [&](const Pair& pair) {
+      return std::minmax(pair.first, pair.second) == std::minmax(first, second);
+    });
+  }
+
   bool needs_turn(std::size_t block, int turn) const {
     const std::size_t members = blocks_[block].members.size();
     if (turn == 0) return true;
@@ -92,6 +99,7 @@ class PairSearch {
         if (!needs_turn(block, turn)) continue;
         const std::vector<std::size_t>& members = blocks_[block].members;
         for (const auto& [first, second] : pairing(members.size(), turn)) {
+          if (members.size() > 2 && has_pair(block, members[first], members[second])) continue;
           asked.emplace_back(block, Pair{members[first], members[second]});
           trials.push_back(trial_of(block, members[first], members[second], retest || turn > 0));
           trials.back().control = blocks_[block].control;
