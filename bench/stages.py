@@ -10,8 +10,8 @@ from pathlib import Path
 from lib.measure import RINGSIDE, print_header, print_row
 
 # By the hosts: those on a leaf, and the trials of each kind.
-CLUSTERS = {64: (16, {"healthy": 1000, "faults": 600, "large-jobs": 20}),
-            1024: (32, {"healthy": 200, "faults": 120, "large-jobs": 5})}
+CLUSTERS = {64: (16, {"healthy": 500, "faults": 300, "large-jobs": 10}),
+            1024: (32, {"healthy": 150, "faults": 90, "large-jobs": 3})}
 TITLES = {"healthy": "Nothing", "faults": "One to three faults", "large-jobs": "A node that breaks only large jobs"}
 
 

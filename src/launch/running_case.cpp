@@ -27,12 +27,13 @@ bool has_table_row(std::string_view output) {
                      [](std::string_view line) { return to_integer(line.substr(0, line.find(' '))).has_value(); });
 }
 
-/// From what srun says while a job or a step waits for its nodes, and when it has them.
+/// From what srun says while a job or a step waits for its nodes or is refused them, and when it has them.
 bool is_queued_after(std::string_view line, bool queued) {
   const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
   if (!line.starts_with("srun: ")) return queued && trim(line).empty();
   if (has("has been allocated") || has("Step created")) return false;
-  return queued || has("queued and waiting") || has("step creation temporarily disabled");
+  return queued || has("queued and waiting") || has("step creation temporarily disabled") ||
+         has("Unable to allocate resources") || has("Unable to create step");
 }
 
 }  // namespace

@@ -35,10 +35,11 @@ Fault::Symptom symptom_of(const Result& result) {
 }
 
 void take_figures(const Results& bad, Fault& fault) {
+  const Trial& last = bad.back()->trial;
   std::vector<double> speeds;
   for (const Result* result : bad) {
     if (result->sample.state != Sample::State::unlaunched) fault.evidence.push_back(result->sample.place);
-    if (result->sample.gbs && result->trial.hosts.size() == bad.back()->trial.hosts.size())
+    if (result->sample.gbs && result->trial.hosts.size() == last.hosts.size() && result->trial.gpus == last.gpus)
       speeds.push_back(*result->sample.gbs);
   }
   if (fault.symptom == Fault::Symptom::failed || speeds.empty()) return;
@@ -73,7 +74,13 @@ std::string_view name_of(Fault::Symptom symptom) {
   return std::array{"slow", "collapsed", "failed"}.at(static_cast<std::size_t>(symptom));
 }
 
-Fault& Faults::add(Kind kind, Hosts hosts, const Results& bad) {
+void Faults::add(Kind kind, Hosts hosts, const Results& bad) {
+  // A launch that never began says nothing of a switch.
+  const bool launched = bad.back()->sample.state != Sample::State::unlaunched;
+  if (!launched && kind != Kind::node && kind != Kind::nic) {
+    for (const std::size_t host : kind == Kind::leaf ? hosts : Hosts{}) add(Kind::node, {host}, bad);
+    return;
+  }
   const Trial& trial = bad.back()->trial;
   Fault fault{kind, symptom_of(*bad.back()), trial.stage, trial.collective, std::move(hosts)};
   std::sort(fault.hosts.begin(), fault.hosts.end());
@@ -82,19 +89,21 @@ Fault& Faults::add(Kind kind, Hosts hosts, const Results& bad) {
   fault.leaves = {leaves.begin(), leaves.end()};
   fault.rails = trial.gpus;
   take_figures(bad, fault);
-  if (fault.blames() && bad.back()->sample.state == Sample::State::unlaunched) {
+  if (!launched) {
     fault.kind = Kind::untested;
     fault.rails.clear();
   }
   const auto known = std::find_if(all.begin(), all.end(), [&](const Fault& one) { return is_same_part(one, fault); });
-  if (known == all.end()) return all.emplace_back(std::move(fault));
+  if (known == all.end()) return all.push_back(std::move(fault));
   // A launch on one rail says more than one on all.
-  if (known->rails.empty() && !fault.rails.empty()) return *known = std::move(fault);
-  if (fault.rails.empty()) return *known;
+  if (fault.rails.empty()) return;
+  if (known->rails.empty()) {
+    *known = std::move(fault);
+    return;
+  }
   known->rails = union_of(known->rails, fault.rails);
   known->hosts = union_of(known->hosts, fault.hosts);
   known->evidence.insert(known->evidence.end(), fault.evidence.begin(), fault.evidence.end());
-  return *known;
 }
 
 /// Those of its own, and those on which a fault of the rail or of its leaf may hide it.

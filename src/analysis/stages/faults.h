@@ -13,7 +13,7 @@ class Faults {
   explicit Faults(const Staging& staging) : staging_(staging) {}
 
   /// The last of the `bad` results gives its rails and its figures. It is merged with a known fault of the same part.
-  Fault& add(Fault::Kind kind, Hosts hosts, const Results& bad);
+  void add(Fault::Kind kind, Hosts hosts, const Results& bad);
   /// Once a stage has ended: drops what the others account for.
   void tidy();
 

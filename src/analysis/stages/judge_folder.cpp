@@ -85,7 +85,11 @@ class FolderJudge {
     });
     // One log can't tell a node from the fabric, and calls the nodes by other names than the plan's.
     for (Judgement& judged : one.runs) {
-      for (Finding& finding : judged.findings) finding.blames = false;
+      for (Finding& finding : judged.findings) {
+        finding.blames = false;
+        if (explained && finding.code == Code::run_failed)
+          finding = {finding.code, Severity::info, finding.message, "", finding.evidence};
+      }
     }
   }
 

@@ -171,7 +171,8 @@ void Ledger::raise_standards(const Results& batch) {
     const double gbs = std::max(quantile(speeds.all, 0.9), speeds.controls.empty() ? 0 : median(speeds.controls));
     if (gbs <= standard.gbs * (1 + tolerance_ / 2)) continue;
     standard.gbs = gbs;
-    standard.passing_gbs = speeds.passing.empty() ? 0 : median(speeds.passing);
+    // Where most fail, those that pass are the lucky ones.
+    standard.passing_gbs = 2 * speeds.passing.size() < speeds.all.size() ? 0 : median(speeds.passing);
   }
 }
 

@@ -66,10 +66,8 @@ void find_slow_nics(const Search& search, const std::vector<const PairFindings::
     std::erase_if(search.faults.all, [&](const Fault& fault) {
       return fault.kind == Fault::Kind::node && fault.hosts.front() == culprit->member;
     });
-    for (const Result* result : bad) {
-      std::vector<Place>& evidence = search.faults.add(Fault::Kind::nic, {culprit->member}, {result}).evidence;
-      if (result == bad.back()) evidence.push_back(culprit->bad.back()->sample.place);
-    }
+    for (const Result* result : bad)
+      search.faults.add(Fault::Kind::nic, {culprit->member}, {culprit->bad.back(), result});
   }
 }
 

@@ -155,6 +155,8 @@ class Stager {
                           std::all_of(hosts.begin(), hosts.end(), [&](auto host) { return good.contains(host); });
       const bool certain = result.explained || result.collapsed;
       result.verdict = chance ? Verdict::pass : std::max(result.verdict, certain ? Verdict::fail : Verdict::unjudged);
+      // A failure that is put down to a part shows that part to be bad.
+      if (result.explained && result.sample.state == Sample::State::failed) result.verdict = Verdict::fail;
       result.explained = result.explained || chance;
     }
   }
