@@ -277,6 +277,17 @@ struct RunOptions {
   std::string folder;   // in which the run folder is made
   std::string machine;  // in place of the plan's
   Settings settings;
+  // The options of these names, as they are typed. Those from `tool` on are for the plan "accept".
+  std::vector<std::string> hosts;
+  std::string hostfile;
+  std::string leaves;
+  std::string tool;
+  std::string programs;
+  std::string gpus_per_node;
+  std::string burn_in;
+  std::string launcher;
+  std::string launcher_options;
+  std::string container;
 };
 
 Judgement run(const std::string& plan, const RunOptions& options = {}, const Context& context = {});

@@ -264,8 +264,18 @@ Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions&
 
 Judgement run(const std::string& plan, const RunOptions& options, const Context& context) {
   return with_public_errors([&] {
-    const PlanRun done = commands::run(
-        {plan, options.dry_run, options.resume, options.folder, options.machine, own(options.settings)}, own(context));
+    const PlanRun done = commands::run({plan,
+                                        options.dry_run,
+                                        options.resume,
+                                        options.folder,
+                                        options.machine,
+                                        own(options.settings),
+                                        options.hosts,
+                                        options.hostfile,
+                                        options.leaves,
+                                        {options.tool, options.programs, options.gpus_per_node, options.burn_in,
+                                         options.launcher, options.launcher_options, options.container}},
+                                       own(context));
     if (done.interrupted) throw ringside::Cancelled();
     commands::throw_if_unwritten(done);
     const Check& checked = done.outcome.checked;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/plan/thresholds.h"
+#include "core/cancel.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "core/version.h"
@@ -151,6 +152,8 @@ class PlanSession {
       manifest_.benchmark = plan_.benchmark;
     }
     note(lay_out(manifest_, plan_, site_, node_, contacts_hosts()));
+    // The answers were cut short then, and must not be kept for --resume.
+    throw_if_cancelled();
   }
 
   void keep_what_was_learnt() {

@@ -33,13 +33,13 @@ std::string stage_in_words(const StageOutcome& stage) {
   return text("{}: {}", stage.state == StageOutcome::State::not_run ? "not run" : name_of(stage.state), stage.reason);
 }
 
-Json names_json(const std::vector<std::size_t>& numbers, const std::vector<std::string>& names) {
+Json numbered_names_json(const std::vector<std::size_t>& numbers, const std::vector<std::string>& names) {
   Json list = Json::array();
   for (const std::size_t number : numbers) list.push_back(names[number]);
   return list;
 }
 
-Json positive_or_null(double number) { return number > 0 ? Json(number) : Json(); }
+Json speed_or_null(double number) { return number > 0 ? Json(number) : Json(); }
 
 }  // namespace
 
@@ -99,12 +99,12 @@ Json stages_json(const PlanResult& result) {
     object["faults"].push_back({{"kind", name_of(fault.kind)},
                                 {"symptom", name_of(fault.symptom)},
                                 {"stage", name_of(fault.stage)},
-                                {"hosts", names_json(fault.hosts, names)},
-                                {"leaves", names_json(fault.leaves, staging.leaf_names)},
+                                {"hosts", numbered_names_json(fault.hosts, names)},
+                                {"leaves", numbered_names_json(fault.leaves, staging.leaf_names)},
                                 {"rails", fault.rails},
                                 {"gpu", or_null(fault.gpu)},
-                                {"busbw_gbs", positive_or_null(fault.gbs)},
-                                {"usual_busbw_gbs", positive_or_null(fault.standard_gbs)}});
+                                {"busbw_gbs", speed_or_null(fault.gbs)},
+                                {"usual_busbw_gbs", speed_or_null(fault.standard_gbs)}});
   }
   return object;
 }

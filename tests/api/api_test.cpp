@@ -149,6 +149,8 @@ TEST(Api, PlansARunWithoutLaunchingIt) {
   const Judgement planned = run(project_path("examples/plans/acceptance.yaml"), {.dry_run = true});
   EXPECT_EQ(std::pair(planned.verdict, planned.exit_status), std::pair(std::string("planned"), 0));
   EXPECT_THAT(planned.json, HasSubstr("mpirun"));
+  EXPECT_THAT(run("accept", {.dry_run = true, .hosts = {"n[1-2]"}, .programs = "/t", .burn_in = "0"}).json,
+              HasSubstr("/t/all_gather_perf"));
   EXPECT_THAT(api_error([] { record({}, "t.txt"); }), HasSubstr("a command to record"));
 }
 
