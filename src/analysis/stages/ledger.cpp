@@ -164,7 +164,7 @@ void Ledger::raise_standards(const Results& batch) {
     Speeds& speeds = by_standard[number];
     speeds.all.push_back(gbs);
     if (result->trial.control) speeds.controls.push_back(gbs);
-    if (result->sample.verdict < Verdict::fail) speeds.passing.push_back(gbs);
+    if (result->sample.verdict < Verdict::fail && !result->sample.falls_short) speeds.passing.push_back(gbs);
   }
   for (const auto& [number, speeds] : by_standard) {
     Standard& standard = standards_[number];
