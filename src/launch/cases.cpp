@@ -35,7 +35,7 @@ std::uint64_t osu_memory_limit(const Plan& plan, Collective collective, int rank
 /// nccl-tests doubles the size of its warm-up from the first one, and so never gets beyond 0.
 void refuse_size_zero(const std::vector<std::string>& arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const std::string joined = arguments[i] + (i + 1 < arguments.size() ? " " + arguments[i + 1] : "") + " ";
+    const std::string joined = text("{} {} ", arguments[i], i + 1 < arguments.size() ? arguments[i + 1] : "");
     for (const char* zero : {"-b 0 ", "-b0 ", "--minbytes 0 ", "--minbytes=0 "}) {
       if (joined.starts_with(zero))
         throw InputError("the arguments begin the sweep at a size of 0, with which nccl-tests never ends");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -221,6 +222,7 @@ class LaunchLine {
     if (!plan_.container.mounts.empty())
       add_unless("container-mounts", {"--container-mounts=" + join(plan_.container.mounts, ",")});
     std::vector<std::string> names;
+    names.reserve(line_.environment.size());
     for (const auto& [name, value] : line_.environment) names.push_back(name);
     for (const std::string& name : site_.inherited_settings) {
       if (!variable_in(line_.environment, name)) names.push_back(name);

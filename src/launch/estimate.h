@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
-#include <string>
 #include <tuple>
 
 #include "hardware/spec.h"

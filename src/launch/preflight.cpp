@@ -162,14 +162,12 @@ class Preflight {
         report(demand, "",
                {Code::host_unreachable, Severity::error, text("Slurm doesn't answer ({})", slurm.failure),
                 "Make sinfo work, or choose another launcher."});
-      } else if (plan_.hosts.empty()) {
-        continue;
-      } else if (const std::string why = why_unusable(slurm, address); !why.empty()) {
+      } else if (const std::string why = why_unusable(slurm, address); !plan_.hosts.empty() && !why.empty()) {
         report(demand, "",
                {Code::host_unreachable, Severity::error, why,
                 "Give each host under its Slurm name, and see 'sinfo -R' for why one is out of service. Reserved "
                 "nodes need --reservation among the launcher's options."});
-      } else {
+      } else if (!plan_.hosts.empty()) {
         weigh_cpus(demand, std::to_string(slurm.nodes.at(address).cpus));
       }
     }

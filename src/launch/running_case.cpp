@@ -33,7 +33,8 @@ bool is_queued_after(std::string_view line, bool queued) {
   if (!line.starts_with("srun: ")) return queued && trim(line).empty();
   if (has("has been allocated") || has("Step created")) return false;
   return queued || has("queued and waiting") || has("step creation temporarily disabled") ||
-         has("Unable to allocate resources") || has("Unable to create step");
+         has("Unable to allocate resources") || has("Unable to create step") || has("Unable to confirm allocation") ||
+         has("has expired");
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "analysis/stages/stages.h"
 
 #include <algorithm>
+#include <functional>
+#include <random>
 #include <set>
 
 #include "core/code.h"
@@ -119,6 +121,15 @@ TEST(Stages, BlameNoHostForAPathOrForASwitchThatTheListDoesNotShow) {
   const stages::Acceptance hidden = accepted_at(8, {StageKind::pairs}, on_hidden_leaf, true);
   EXPECT_THAT(hidden.findings.at(0).message, HasSubstr("the leaf of n4 to n7"));
   EXPECT_TRUE(blamed_by(hidden.findings, hidden.verdict).hosts.empty());
+}
+
+TEST(Stages, BlameNoHostWhenAllLaunchesBreakDownMidway) {
+  int launches_left = 6;
+  const stages::Acceptance done =
+      accepted_at(16, {StageKind::pairs, StageKind::whole}, [&](const auto&) { return launches_left-- > 0 ? 100 : 0; });
+  EXPECT_EQ(done.verdict, Verdict::invalid);
+  EXPECT_TRUE(blamed_by(done.findings, done.verdict).hosts.empty());
+  EXPECT_EQ(done.findings.at(0).code, Code::hosts_untested);
 }
 
 TEST(Stages, DoNotPassABurnInThatEndedEarly) {

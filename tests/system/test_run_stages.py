@@ -65,7 +65,8 @@ def test_the_standard_plan_under_slurm_learns_the_nodes_and_finds_a_nic(network,
         place.write({"format": 1, "launcher": "srun", "launcher_options": "--mpi=none", "hosts": "node[3-5]",
                      "benchmark": {"tool": "nccl-tests", "folder": str(place.programs)}, "stages": ["nodes", "rails"]})
         result = place.run(status=1)
-        assert places(result) == [("untested", ["node3"], []), ("rail", [], [1])] and "host-unreachable" in codes(result)
+        assert places(result) == [("untested", ["node3"], []), ("rail", [], [1])]
+        assert "host-unreachable" in codes(result)
         assert_nothing_is_left(*nodes)
 
 
@@ -74,8 +75,8 @@ def test_the_stages_name_a_throttled_node(library, network, request, tmp_path):
     mpi, net = request.getfixturevalue(library), network(3)
     net.throttle(net.nodes[2], "20mbit")
     place = Workplace(tmp_path, net.head)
-    (tmp_path / "hosts").write_text("".join(f"{node.address}{':' if library == 'mpich' else ' slots='}1  # {node.name}\n"
-                                            for node in net.nodes))
+    slots = ":1" if library == "mpich" else " slots=1"
+    (tmp_path / "hosts").write_text("".join(f"{node.address}{slots}  # {node.name}\n" for node in net.nodes))
     options = {"openmpi4": f"--bind-to none --mca plm_rsh_agent {net.agent}",
                "mpich": f"-launcher ssh -launcher-exec {net.agent}"}[library]
     place.write({"format": 1, **launcher_keys(mpi), "launcher_options": options, "ssh": {"preflight": False},

@@ -32,6 +32,7 @@ class Bisection {
 
   std::vector<Bisected> run(const Results& troubled) {
     std::vector<HalvingSearch> open;
+    open.reserve(troubled.size());
     for (const Result* result : troubled) open.push_back({result->trial.hosts, {result}, false, !result->bad()});
     while (!open.empty() && open.size() <= std::max(most_open_searches, troubled.size())) open = halve(std::move(open));
     for (HalvingSearch& search : open) ended_.push_back(std::move(search));

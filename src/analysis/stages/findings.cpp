@@ -22,7 +22,8 @@ std::string hosts_in_words(const Hosts& hosts, const std::vector<std::string>& h
     std::size_t last = first;
     while (last + 1 < hosts.size() && hosts[last + 1] == hosts[last] + 1) ++last;
     if (last < first + 3) last = first;
-    pieces.push_back(host_names[hosts[first]] + (last > first ? " to " + host_names[hosts[last]] : ""));
+    const std::string& name = host_names[hosts[first]];
+    pieces.push_back(last > first ? text("{} to {}", name, host_names[hosts[last]]) : name);
     first = last + 1;
   }
   return some_of(pieces);

@@ -68,6 +68,7 @@ Results Ledger::launch(const std::vector<Trial>& trials) {
   Results batch(trials.size());
   for (const auto& [number, members] : by_round) {
     std::vector<Trial> round;
+    round.reserve(members.size());
     for (const std::size_t i : members) round.push_back(trials[i]);
     const std::vector<std::optional<Sample>> samples = cluster_(round);
     ++rounds;

@@ -3,6 +3,7 @@
 #include <deque>
 #include <exception>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "analysis/stages/trial.h"

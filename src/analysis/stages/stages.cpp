@@ -30,6 +30,7 @@ class Stager {
       StageOutcome& outcome = done_.outcome.stages.emplace_back(StageOutcome{stage.kind, StageState::not_run, halt_});
       if (halt_.empty()) run_stage(stage, outcome);
     }
+    doubt_last_failures();
     settle_results();
     settle_hosts();
     done_.outcome.faults = std::move(faults_.all);
@@ -133,6 +134,21 @@ class Stager {
       ended_early_ = true;
     }
     outcome.rounds = ledger_.rounds - rounds_before;
+  }
+
+  /// If nothing has worked for a whole stage since a host failed, the launches themselves broke down, as when an
+  /// allocation ends. Its retests then showed nothing.
+  void doubt_last_failures() {
+    const std::deque<Result>& all = ledger_.results;
+    const auto worked = std::find_if(all.rbegin(), all.rend(), [](const Result& result) { return !result.failed(); });
+    if (worked == all.rend() || worked->trial.stage == all.back().trial.stage) return;
+    const auto is_doubtful = [&](const Fault& fault) {
+      return fault.symptom == Fault::Symptom::failed && fault.stage >= worked->trial.stage;
+    };
+    for (Fault& fault : faults_.all) {
+      if (is_doubtful(fault) && fault.blames()) fault.kind = Fault::Kind::untested;
+    }
+    std::erase_if(faults_.all, [&](const Fault& fault) { return is_doubtful(fault) && !fault.is_of_one_host(); });
   }
 
   using TestKey = std::tuple<StageKind, Collective, Gpus>;

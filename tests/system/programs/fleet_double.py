@@ -1,5 +1,5 @@
 #!/usr/bin/python3 -IS
-"""Stands in for a program of nccl-tests on a node of GPUs, under srun or under the name mpirun, where it starts nothing.
+"""Stands in for a program of nccl-tests, under srun or under the name mpirun, where it starts nothing.
 
 Like the real one, it fails if it sees too few GPUs. Rank 0 prints what DGX H100 nodes would give, as ../fleet.json
 changes it:
