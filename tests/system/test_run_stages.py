@@ -71,28 +71,31 @@ def test_the_standard_plan_under_slurm_learns_the_nodes_and_finds_a_nic(network,
 
 
 @pytest.mark.parametrize("library", ["openmpi4", "mpich"])
-def test_the_stages_name_a_throttled_node(library, network, request, tmp_path):
-    mpi, net = request.getfixturevalue(library), network(3)
-    net.throttle(net.nodes[2], "20mbit")
+def test_the_stages_run_ringside_bench_and_leave_out_a_dead_host(library, network, request, tmp_path):
+    mpi, net = request.getfixturevalue(library), network(5)
     place = Workplace(tmp_path, net.head)
     slots = ":1" if library == "mpich" else " slots=1"
-    (tmp_path / "hosts").write_text("".join(f"{node.address}{slots}  # {node.name}\n" for node in net.nodes))
+    (tmp_path / "hosts").write_text(f"10.77.0.[1-4]{slots}\n10.77.0.5{slots}  # the dead one\n")
+    (tmp_path / "bench").write_text(f'#!/bin/sh\n[ "$(hostname)" != node5 ] && exec {mpi.bench} "$@"\n')
+    (tmp_path / "bench").chmod(0o755)
     options = {"openmpi4": f"--bind-to none --mca plm_rsh_agent {net.agent}",
                "mpich": f"-launcher ssh -launcher-exec {net.agent}"}[library]
     place.write({"format": 1, **launcher_keys(mpi), "launcher_options": options, "ssh": {"preflight": False},
                  "env": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_mpi_yield_when_idle": 1,
-                         "UCX_TLS": "self,tcp", "UCX_NET_DEVICES": "eth0", "MPIR_CVAR_NOLOCAL": 1},
-                 "benchmark": {"tool": "ringside-bench", "collectives": "alltoall", "sizes": "1M", "warmup": 0,
-                               "iterations": 1},
-                 # These nodes share a few cores, so that good pairs differ far more than real ones do.
-                 "tolerance": "95%", "timeout": "60s", "min_busbw": "1KB/s",
-                 "stages": ["nodes", "pairs", "whole", {"burn-in": {"duration": "0.001s"}}]})
+                         "UCX_TLS": "self,sm"},
+                 "benchmark": {"tool": "ringside-bench", "collectives": "alltoall", "sizes": "64K", "warmup": 0,
+                               "iterations": 1, "program": "./bench"},
+                 # These nodes share a few cores, so that their speeds mean nothing.
+                 "tolerance": "100%", "min_busbw": "1KB/s", "timeout": "30s", "leaves": 2,
+                 "stages": ["nodes", "pairs", "rails", "leaves", "across-leaves", "whole",
+                            {"burn-in": {"duration": "0.0001s"}}]})
     result = place.run("--hostfile", "hosts", status=1)
     assert_nothing_is_left(net.head, *net.nodes)
-    assert places(result) == [("node", [net.nodes[2].address], [])]
-    assert [stage["state"] for stage in result["staged"]["stages"]] == ["done"] * 4
-    assert states(result)["whole"] == "pass"
-    assert column(result, "hosts")[-1] == [node.address for node in net.nodes[:2]]
+    assert places(result) == [("node", ["10.77.0.5"], [])] and "wrong-placement" not in codes(result)
+    assert [(stage["state"], stage["hosts"]) for stage in result["staged"]["stages"]] == (
+        [("done", 5), ("done", 4), ("needless", 0)] + [("done", 4)] * 4)
+    assert [states(result)[stage] for stage in ("pairs", "leaves", "across-leaves", "whole")] == ["pass"] * 4
+    assert column(result, "hosts")[-1] == [node.address for node in net.nodes[:4]]
 
 
 def test_an_interrupted_run_is_resumed_without_repeating_anything(network, tmp_path):
