@@ -27,6 +27,12 @@ void explain_miss(int trial, const std::vector<SeededFault>& faults, const stage
                       fault.host, fault.rail, fault.speed);
   }
   for (const Finding& finding : done.findings) std::cerr << "  " << finding.message << '\n';
+  for (const stages::Result& result : done.results) {
+    if (result.explained || result.verdict == Verdict::pass) continue;
+    std::cerr << text("  trial {}, {}: {} at {:.4g} GB/s, where {:.4g} are expected\n", trial,
+                      name_of(result.trial.stage), name_of(result.verdict), result.sample.gbs.value_or(0),
+                      result.sample.expected_gbs.value_or(0));
+  }
 }
 
 void run_trials(std::span<char*> words) {
@@ -43,7 +49,7 @@ void run_trials(std::span<char*> words) {
     };
     const std::vector<stages::Fault>& found = done.outcome.faults;
     const bool exact = cluster.is_exact(done, faults);
-    if (!exact) explain_miss(trial, faults, done);
+    if (!exact || (faults.empty() && done.verdict != Verdict::pass)) explain_miss(trial, faults, done);
     std::cout << text("{} {} {} {} {} {}\n", name_of(done.verdict), found.size(), exact ? 1 : 0,
                       std::count_if(found.begin(), found.end(), is_innocent), done.results.back().round,
                       done.results.size())
