@@ -117,7 +117,7 @@ class FaultMaker {
 
   void add_links(const std::string& name, double speed) {
     const std::vector<std::string> names =
-        is_random_link(name) ? random_cables(machine_, name, ++seed_) : std::vector{between_hosts(name)};
+        is_random_link(name) ? random_cables(machine_, name, ++seed_) : std::vector{full_link_name(name)};
     link_names_.insert(link_names_.end(), names.begin(), names.end());
     link_speeds_.resize(link_names_.size(), speed);
   }

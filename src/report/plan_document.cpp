@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "core/text.h"
 #include "core/units.h"
 #include "report/check.h"
 #include "report/compare.h"
 #include "report/plan.h"
+#include "report/stages.h"
 #include "report/summary.h"
 
 namespace ringside {
@@ -114,8 +116,10 @@ void add_case_table(const PlanResult& result, std::vector<Block>& blocks) {
 /// A script. A busy process runs in the background for as long as its case.
 void add_case_commands(const PlanResult& result, std::vector<Block>& blocks) {
   std::vector<std::string> scripts;
+  std::set<std::pair<StageKind, Collective>> shown;
   for (const Case& one : result.manifest.cases) {
     if (result.outcome.checked.verdict == Verdict::planned && one.state == CaseState::finished) continue;
+    if (one.stage && result.brief && !shown.emplace(*one.stage, one.collective).second) continue;
     std::string script = text("# {}\n", one.label);
     std::string stop;
     for (std::size_t i = 0; i < one.busy_command_texts.size(); ++i) {
@@ -148,6 +152,8 @@ Document opening_of_plan(const PlanResult& result) {
   if (result.outcome.checked.verdict == Verdict::planned) return {};
   Document document = opening_of(result.outcome.checked);
   document.log_folder = manifest.folder;
+  if (manifest.kind == Plan::Kind::stages)
+    document.blocks = {map_of_stages(result.outcome.staged, manifest.staging, host_names_of(manifest.hosts))};
   if (manifest.versions.contains("launcher")) add_fact(*document.summary, "Launcher", manifest.versions.at("launcher"));
   return document;
 }
@@ -164,6 +170,7 @@ Document plan_document(const PlanResult& result) {
   const auto add = [&](const std::vector<Block>& more) { blocks.insert(blocks.end(), more.begin(), more.end()); };
   if (!result.plan.description.empty()) blocks.emplace_back(Paragraph{result.plan.description});
   if (kind == Plan::Kind::acceptance && !outcome.cases.empty()) add_acceptance_matrix(result, blocks);
+  add_stage_blocks(result, blocks);
   if (kind != Plan::Kind::experiment && !result.brief) add(check_charts(outcome.checked));
   if (!outcome.checked.findings.empty() && blocks.size() > 1 && !document.summary)
     blocks.emplace_back(Heading{"Findings"});
