@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <exception>
 
 #include "analysis/ranges.h"
@@ -7,6 +8,8 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "hardware/fabric.h"
+#include "hardware/idle_keys.h"
 
 namespace ringside::commands {
 namespace {
@@ -36,6 +39,35 @@ std::shared_ptr<const DescribedMachine> load_for_job(MachineRequest request, int
   return load(request);
 }
 
+/// What collisions under a fat tree's static routing cost at the largest size. Empty if that is little.
+std::string static_routing_note(const DescribedMachine& described, ringside::PredictRequest call,
+                                const Prediction& prediction) {
+  constexpr double min_slowdown = 1.05;
+  if (described.machine.shape.levels.empty() || prediction.runs.empty()) return {};
+  const Level& level = described.machine.shape.levels.back();
+  const Row& row =
+      prediction.runs.front().rows[std::max_element(call.sizes.begin(), call.sizes.end()) - call.sizes.begin()];
+  if (level.routing != Routing::fixed || level.kind == LevelKind::dragonfly || level.fabric->cuts.empty() ||
+      row.bottleneck.kind != Bottleneck::Kind::links)
+    return {};
+  MachineSpec spec = described.spec;
+  apply(spec, {text("levels.{}.routing", level.name), "spread"});
+  call.sizes = {*std::max_element(call.sizes.begin(), call.sizes.end())};
+  if (equal_ignoring_case(call.algorithm, "all")) call.algorithm = prediction.runs.front().labels.at("algorithm");
+  call.explain = false;
+  call.on_progress = nullptr;
+  try {
+    const double slowdown = row.seconds / ringside::predict(build_machine(spec), call).runs.at(0).rows.at(0).seconds;
+    if (slowdown < min_slowdown) return {};
+    return text(
+        "Static routing picks an uplink by the destination's place under its leaf, and so loads the uplinks unevenly "
+        "here: {} takes {:.2f} times as long as with spread routing.",
+        format_bytes(static_cast<double>(row.total_bytes)), slowdown);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
 PredictedVariant predict_point(ringside::PredictRequest call, int seeds, const SweepPoint& point) {
   for (const auto& [key, value] : point.labels) {
     if (key == "algorithm") call.algorithm = value;
@@ -51,6 +83,12 @@ PredictedVariant predict_point(ringside::PredictRequest call, int seeds, const S
   if (call.sizes.empty()) call.sizes = parse_sizes(machine.nccl ? usual_gpu_sizes : usual_sizes);
   if (call.collective == Collective::barrier) call.sizes = {0};
   PredictedVariant result = predict_over_seeds(*loaded, call, seeds);
+  if (call.explain) {
+    std::vector<std::string>& notes = result.prediction.notes;
+    for (std::string& note : idle_key_notes(loaded->spec, machine.shape)) notes.push_back(std::move(note));
+    if (result.draws.seeds.empty()) notes.push_back(static_routing_note(*loaded, call, result.prediction));
+    std::erase(notes, "");
+  }
   result.machine = machine.name;
   result.job_ranks = call.grouping.ranks > 0 ? call.grouping.ranks : machine.shape.nodes * machine.shape.ranks_per_node;
   for (Run& run : result.prediction.runs) {

@@ -48,7 +48,11 @@ Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string&
   if (links == nullptr) return {Bottleneck::Kind::links, "link " + own_name};
   const auto kind = links->role == LinkClass::Role::nic ? Bottleneck::Kind::nics : Bottleneck::Kind::links;
   const std::vector<LinkId>& faulty = machine.faulty_links;
-  if (std::binary_search(faulty.begin(), faulty.end(), link)) return {kind, "slow link " + own_name};
+  if (std::binary_search(faulty.begin(), faulty.end(), link)) {
+    if (links->cables == 1) return {kind, "slow link " + own_name};
+    return {kind, text("{} (faults leave {:.3g} of {} cables)", own_name,
+                       links->cables * machine.links[link].bytes_per_second / links->bytes_per_second, links->cables)};
+  }
   const std::string& words = name.empty() ? links->words : name;
   // A detour loads some links of a class more than the rest.
   const auto is_dead = [&](LinkId other) { return machine.links[other].bytes_per_second == 0; };

@@ -41,7 +41,7 @@ class MachineBuilder {
     machine_.shape = shape;
     machine_.topology = wired_;
     read_software(spec_, machine_);
-    apply_faults(Section(spec_, "faults"), machine_, wired_->layers.empty() ? 0 : wired_->layers.back().seed);
+    apply_faults(Section(spec_, "faults"), machine_, wired_.get());
     return std::move(machine_);
   }
 

@@ -37,9 +37,11 @@ struct Fabric {
   std::int64_t port_cables = 0;   // from NICs or members to their switch
   std::int64_t trunk_cables = 0;  // between switches, or between members that are linked directly
   std::vector<TrunkCut> cuts;
-  int nodes_per_leaf = 0;  // of a fat tree whose leaves hold whole nodes
-  int queue_pairs = 1;     // per connection, each hashed by itself
-  std::string doubt;       // a sentence, if its switches are too large to exist
+  int nodes_per_leaf = 0;            // of a fat tree whose leaves hold whole nodes
+  int queue_pairs = 1;               // per connection, each hashed by itself
+  std::string doubt;                 // a sentence, if its switches are too large to exist
+  std::vector<std::string> remarks;  // sentences on what the list of parts doesn't show
+  bool has_spare_uplinks = false;    // its leaves are so empty that oversubscription takes no uplink that they need
 
   std::int64_t switch_count() const {
     std::int64_t count = 0;

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "hardware/hierarchy.h"
 #include "hardware/link_names.h"
 #include "hardware/random_cables.h"
 #include "hardware/read_shape.h"
@@ -51,7 +52,10 @@ int parse_index(std::string_view word, std::string_view noun, std::int64_t count
 
 class FaultMaker {
  public:
-  FaultMaker(Machine& machine, std::uint64_t seed) : machine_(machine), seed_(seed) {}
+  FaultMaker(Machine& machine, Hierarchy* wired)
+      : machine_(machine),
+        wired_(wired),
+        seed_(wired == nullptr || wired->layers.empty() ? 0 : wired->layers.back().seed) {}
 
   void slow_link(std::string_view fault) {
     const Slowed slowed = parse_slowed(fault);
@@ -105,6 +109,8 @@ class FaultMaker {
       const double left = speed.whole * (speed.cables.empty() ? 1 : 1 - lost_cables / class_of(machine_, link)->cables);
       machine_.links[link].bytes_per_second *= left;
       if (left < 1) machine_.faulty_links.push_back(link);
+      if (lost_cables > 0 && wired_ != nullptr && class_of(machine_, link)->role == LinkClass::Role::trunk)
+        wired_->layers[class_of(machine_, link)->level].wiring->mark_cables(machine_, link, speed.cables);
     }
     machine_.slow_hosts.assign(slow_hosts_.begin(), slow_hosts_.end());
   }
@@ -112,7 +118,7 @@ class FaultMaker {
  private:
   struct Speed {
     double whole = 1;
-    std::map<std::int64_t, double> cables;  // of a pool
+    CableSpeeds cables;  // of a pool
   };
 
   void add_links(const std::string& name, double speed) {
@@ -147,6 +153,7 @@ class FaultMaker {
   }
 
   Machine& machine_;
+  Hierarchy* wired_;
   std::uint64_t seed_;                   // of the last draw
   std::vector<std::string> link_names_;  // to be looked up together
   std::vector<double> link_speeds_;
@@ -156,14 +163,14 @@ class FaultMaker {
 
 }  // namespace
 
-void apply_faults(const Section& faults, Machine& machine, std::uint64_t seed) {
+void apply_faults(const Section& faults, Machine& machine, Hierarchy* wired) {
   using Make = void (FaultMaker::*)(std::string_view);
   constexpr std::pair<std::string_view, Make> kinds[] = {{"slow_link", &FaultMaker::slow_link},
                                                          {"dead_link", &FaultMaker::dead_link},
                                                          {"dead_nic", &FaultMaker::dead_nic},
                                                          {"slow_rank", &FaultMaker::slow_rank},
                                                          {"slow_node", &FaultMaker::slow_node}};
-  FaultMaker maker(machine, seed);
+  FaultMaker maker(machine, wired);
   for (const auto& [key, make] : kinds) {
     for (const std::string& fault : faults.list(key)) {
       try {

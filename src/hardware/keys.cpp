@@ -184,8 +184,13 @@ double parse_value(ValueKind kind, std::string_view word) {
   if (kind == ValueKind::bandwidth) return parse_bandwidth(word);
   if (kind == ValueKind::bytes) return static_cast<double>(parse_size(word));
   const bool percent = kind == ValueKind::number && word.ends_with('%');
-  const bool ratio = kind == ValueKind::number && word.ends_with(":1");
-  const std::optional<double> number = to_number(trim(word.substr(0, word.size() - (ratio ? 2 : percent))));
+  const std::size_t colon = kind == ValueKind::number && !percent ? word.find(':') : std::string_view::npos;
+  std::optional<double> number = to_number(trim(word.substr(0, std::min(colon, word.size() - percent))));
+  if (number && colon != std::string_view::npos) {
+    const double divisor = to_number(trim(word.substr(colon + 1))).value_or(0);
+    if (divisor <= 0) throw InputError(text("{} is not a ratio such as 3:1 or 3:2", in_quotes(word)));
+    *number /= divisor;
+  }
   if (!number || (kind == ValueKind::count && *number != std::floor(*number))) {
     throw InputError(text("{} is not a {}number", in_quotes(word), kind == ValueKind::count ? "whole " : ""));
   }

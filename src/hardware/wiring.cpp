@@ -9,6 +9,8 @@
 namespace ringside {
 namespace {
 
+constexpr std::size_t max_named_links = 8;
+
 constexpr auto topology_entries = std::to_array<TopologyEntry>({
     {"switch", LevelKind::one_switch, true, wire_one_switch},
     {"full", LevelKind::full, false, wire_full},
@@ -69,6 +71,31 @@ LinkClass WiringPlan::direct_links() const {
           .latency_seconds = latency_seconds};
 }
 
+std::string WiringPlan::doubt_about(const Fabric& fabric, std::string_view advice) const {
+  // Switches with more ports are mostly chassis, with a fat tree of their own inside.
+  constexpr int max_likely_ports = 144;
+  const int radix = keys.count("radix", 0);
+  for (const SwitchTier& tier : fabric.switches) {
+    const std::int64_t ports = tier.ports_down + tier.ports_up;
+    if (ports <= (radix > 0 ? radix : max_likely_ports)) continue;
+    return text(
+        "A {} of the {} needs {} ports, {}. Traffic within a switch never blocks, so this flatters the fabric. {}",
+        tier.noun, level.name, with_commas(ports),
+        radix > 0 ? text("and the radix is {}", radix) : "more than a single switch chip is likely to have", advice);
+  }
+  return {};
+}
+
+void WiringPlan::remark_on_slowed_cables(Fabric& fabric, std::string_view links, std::int64_t cables,
+                                         double total_rate) const {
+  const double needed = total_rate / bytes_per_second;
+  const double percent = 100 * needed / static_cast<double>(cables);
+  if (percent >= 99.5) return;
+  fabric.remarks.push_back(text(
+      "The {} need the bandwidth of {:.4g} cables. They are counted as {}, and simulated at {:.2g}% of the full rate.",
+      links, needed, counted(cables, "cable"), percent));
+}
+
 void Wiring::count_by_routes(const Crossing& crossing, std::span<const Passage> passages,
                              std::span<std::uint32_t> counts) const {
   for (const Passage& passage : passages) {
@@ -80,15 +107,21 @@ void Wiring::count_by_routes(const Crossing& crossing, std::span<const Passage> 
 }
 
 void Crossing::cut_by(std::vector<LinkId> dead) const {
-  constexpr std::size_t max_named = 8;
   std::sort(dead.begin(), dead.end());
   std::vector<std::string> names;
   for (const LinkId id : dead) {
     const std::string name = cable_name(machine.topology->link_name(id));
     if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    if (names.size() > max_named) break;
+    if (names.size() > max_named_links) break;
   }
-  if (names.size() > max_named) names.back() = "and more";
+  cut_at(std::move(names));
+}
+
+void Crossing::cut_at(std::vector<std::string> names) const {
+  if (names.size() > max_named_links) {
+    names.resize(max_named_links);
+    names.emplace_back("and more");
+  }
   throw InputError(text("the machine is cut in two: no way leads from {} to {}; the cut is the dead link{} {}",
                         machine.topology->endpoint_name(source), machine.topology->endpoint_name(destination),
                         names.size() == 1 ? "" : "s", join(names, ", ")));

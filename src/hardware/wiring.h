@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -46,6 +47,8 @@ struct Crossing {
   }
   /// Throws the InputError that names these dead links as the cut.
   [[noreturn]] void cut_by(std::vector<LinkId> dead) const;
+  /// Likewise, by the names of the cables.
+  [[noreturn]] void cut_at(std::vector<std::string> names) const;
 };
 
 /// Scrambles the bits of a number (the finaliser of SplitMix64).
@@ -71,6 +74,9 @@ struct Passage {
   std::uint64_t hash = 0;
 };
 
+/// The faulty cables of a pool by their numbers, each with the share of its speed that is left.
+using CableSpeeds = std::map<std::int64_t, double>;
+
 /// What lies between the ports of one level. The links at the ports themselves (NICs, or a member's link to a switch)
 /// are the same for every topology, and are not its concern.
 class Wiring {
@@ -89,6 +95,8 @@ class Wiring {
                      std::span<std::uint32_t> counts) const {
     count_by_routes(crossing, passages, counts);
   }
+  /// Tells which cables of a pooled link are faulty, while the machine is built.
+  virtual void mark_cables(const Machine& /*machine*/, LinkId /*link*/, const CableSpeeds& /*speeds*/) {}
 
   Fabric fabric;                   // of one unit, without the cables at its ports
   double top_latency_seconds = 0;  // from a port's first switch to the top one
@@ -123,6 +131,10 @@ struct WiringPlan {
 
   /// Links that join stations directly.
   LinkClass direct_links() const;
+  /// A warning that ends with this advice, if a switch has more ports than the radix or than is likely. Else empty.
+  std::string doubt_about(const Fabric& fabric, std::string_view advice) const;
+  /// Adds a remark if oversubscription leaves these links a rate that their whole cables exceed.
+  void remark_on_slowed_cables(Fabric& fabric, std::string_view links, std::int64_t cables, double total_rate) const;
 };
 
 struct TopologyEntry {

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "hardware/idle_keys.h"
 #include "hardware/link_names.h"
 #include "hardware/node/paths.h"
 #include "hardware/read_shape.h"
@@ -60,6 +61,7 @@ void add_fabric_parts(Document& document, const Shape& shape) {
                        counted(transceivers_per_cable * fabric.cables(), "transceiver"))});
     document.blocks.emplace_back(std::move(table));
     if (!fabric.doubt.empty()) document.blocks.emplace_back(Paragraph{fabric.doubt});
+    for (const std::string& remark : fabric.remarks) document.blocks.emplace_back(Paragraph{remark});
   }
 }
 
@@ -166,6 +168,7 @@ Document machine_document_of(const DescribedMachine& described) {
   if (!shape.levels.empty()) document.blocks.emplace_back(machine_level_table(shape));
   if (!machine.link_classes.empty()) document.blocks.emplace_back(machine_link_table(machine));
   add_fabric_parts(document, shape);
+  for (const std::string& note : idle_key_notes(described.spec, shape)) document.blocks.emplace_back(Paragraph{note});
   constexpr int max_gpus_shown = 16;
   if (machine.node && machine.node->gpu_count() <= max_gpus_shown) {
     document.blocks.emplace_back(Heading{"NCCL's paths within a node (* through host memory)"});
@@ -206,7 +209,9 @@ std::string machine_json(const DescribedMachine& described) {
                               {"reduction", level.first_reducer != 0},
                               {"parts", fabric_parts_json(described.machine.shape, level)}});
     if (!level.fabric->doubt.empty()) json["notes"].push_back(level.fabric->doubt);
+    for (const std::string& remark : level.fabric->remarks) json["notes"].push_back(remark);
   }
+  for (const std::string& note : idle_key_notes(described.spec, described.machine.shape)) json["notes"].push_back(note);
   for (const std::vector<std::string>& row : machine_value_table(described.spec).rows) {
     json["values"].push_back({{"key", row[0]}, {"value", row[1]}, {"source", or_null(row[2])}});
   }

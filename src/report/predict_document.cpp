@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "analysis/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/predict_tables.h"
@@ -188,12 +187,14 @@ Table seed_table(std::vector<Column> leading) {
   return {std::move(leading), {}};
 }
 
-void add_seed_times(Table& table, std::vector<std::string> cells, const Row& row, const std::vector<double>& seconds) {
+void add_seed_times(Table& table, std::vector<std::string> cells, const Row& row, const std::vector<double>& by_seed) {
+  std::vector<double> seconds = by_seed;
   cells.insert(cells.end(),
                {format_bytes(static_cast<double>(row.total_bytes)), row.algorithm, std::to_string(seconds.size())});
-  for (const double time :
-       {quantile(seconds, 0), quantile(seconds, 0.1), row.seconds, quantile(seconds, 0.9), quantile(seconds, 1)})
-    cells.push_back(format_number(time * 1e6));
+  // Each is the time of a seed, as the row's median is.
+  std::sort(seconds.begin(), seconds.end());
+  for (const std::size_t percent : {0, 10, 50, 90, 100})
+    cells.push_back(format_number(seconds[std::min(seconds.size() * percent / 100, seconds.size() - 1)] * 1e6));
   table.rows.push_back(std::move(cells));
 }
 

@@ -78,6 +78,48 @@ TEST(Sweeps, HashedRoutingGivesTheMedianOfSeedsThatCanEachBeRepeated) {
   EXPECT_LT(seconds[0], seconds[14]);
 }
 
+TEST(Sweeps, TheQuantilesOfFewSeedsAscend) {
+  commands::PredictRequest request = small_tree_request({}, {{"routing", "hashed"}, {"slow_link", "random:2=4x"}});
+  request.seeds = 2;
+  int rows = 0;
+  for (const auto& block : document_for(request).blocks) {
+    const Table* table = std::get_if<Table>(&block);
+    if (table == nullptr || table->rows.at(0).size() != 8 || table->rows[0][2] != "2") continue;
+    const std::vector<std::string>& cells = table->rows[0];
+    EXPECT_NE(cells[3], cells[7]);
+    EXPECT_THAT(std::vector(cells.begin() + 4, cells.end() - 1), testing::ElementsAre(cells[3], cells[7], cells[7]));
+    ++rows;
+  }
+  EXPECT_EQ(rows, 1);
+}
+
+TEST(Sweeps, KeysThatChangeNothingAreNamed) {
+  const auto notes = [](std::vector<Override> changes) {
+    return commands::predict(small_tree_request({}, std::move(changes))).at(0).prediction.notes;
+  };
+  const auto idle = testing::Contains(HasSubstr("changes nothing here"));
+  EXPECT_THAT(notes({{"queue_pairs", "8"}}), idle);
+  EXPECT_THAT(notes({{"pod_oversubscription", "2"}}), idle);
+  EXPECT_THAT(notes({{"nodes_per_router", "2"}}), idle);
+  EXPECT_THAT(notes({{"oversubscription", "2"}, {"nodes", "2"}}), idle);
+  EXPECT_THAT(notes({{"queue_pairs", "8"}, {"routing", "hashed"}, {"pod_oversubscription", "2"}, {"leaves_per_pod", "2"}}),
+              testing::Not(idle));
+}
+
+TEST(Sweeps, StaticRoutingIsBlamedOnlyForWhatSpreadRoutingWouldSave) {
+  const auto notes = [](const Override& change) {
+    return commands::predict(small_tree_request({}, {{"routing", "static"}, change})).at(0).prediction.notes;
+  };
+  EXPECT_THAT(notes({"oversubscription", "2"}), testing::Not(testing::Contains(HasSubstr("Static routing"))));
+  // Half of a leaf's messages take the uplink of 1/4 GB/s, where the pool has 5/4 GB/s for all.
+  EXPECT_THAT(notes({"slow_link", "leaf0.uplink0=4x"}), testing::Contains(HasSubstr("takes 2.50 times as long")));
+}
+
+TEST(Sweeps, APoolWithDeadCablesIsNotCalledSlow) {
+  const auto variants = commands::predict(small_tree_request({}, {{"dead_link", "leaf0.uplink0"}}));
+  EXPECT_THAT(variants.at(0).prediction.runs.at(0).rows.at(0).bottleneck.words, HasSubstr("faults leave 1 of 2 cables"));
+}
+
 TEST(Sweeps, SeedsThatCutTheMachineAreCounted) {
   const auto variants = commands::predict(small_tree_request({}, {{"dead_link", "random:3"}}));
   const SeedDraws& draws = variants.at(0).draws;

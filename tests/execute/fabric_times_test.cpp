@@ -66,6 +66,21 @@ TEST(FabricTimes, AShiftGetsTheUplinksShareOfTheNics) {
   }
 }
 
+TEST(FabricTimes, TwoLeavesGetOnlyTheSpinesThatBothReach) {
+  const auto seconds = [](int nodes, const char* routing, const char* dead) {
+    return seconds_of_shifts(gigabyte_fabric(text("size: {}, topology: fat-tree, radix: 8", nodes),
+                                             {{"routing", routing}, {"dead_link", dead}}),
+                             {4});
+  };
+  // Each of 8 leaves sends 4 GB to the next. Of the 4 spines, two leaves share 3, 2 or 1.
+  EXPECT_NEAR(seconds(32, "spread", "leaf0.uplink0, leaf1.uplink0"), 4 / 3.0, 1e-6);
+  EXPECT_NEAR(seconds(32, "spread", "leaf0.uplink0, leaf1.uplink1"), 2, 1e-6);
+  EXPECT_NEAR(seconds(32, "spread", "leaf0.uplink0, leaf1.uplink1, leaf1.uplink2"), 4, 1e-6);
+  // With 4 leaves there are 2 spines, and each leaf keeps a cable to both.
+  for (const char* routing : {"static", "spread"})
+    EXPECT_NEAR(seconds(16, routing, "leaf0.uplink0, leaf0.uplink1, leaf1.uplink2, leaf1.uplink3"), 2, 1e-6);
+}
+
 TEST(FabricTimes, RailOnlyCarriesTrafficBetweenRailsOverTheNodesOwnLinks) {
   const auto seconds = [](const char* topology, EndpointId shift) {
     return seconds_of_shifts(gigabyte_fabric("size: 16, radix: 8, nics: 2", {{"topology", topology}},

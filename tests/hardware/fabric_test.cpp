@@ -60,6 +60,60 @@ TEST(Fabrics, RailsNeedSpinesUnlessTheyAreApart) {
   EXPECT_EQ(cables_in(rails(512, "rail-only")), 2 * 4096);
 }
 
+TEST(Fabrics, SmallPodsAndShortRailsTakeNoPartsThatTheyCannotFill) {
+  // A spine of 64 ports has room for 4 cables from each of 8 leaves, and so a pod needs 8 spines.
+  EXPECT_THAT(tiers_in_words(clos(4096, 64, {{"leaves_per_pod", "8"}})),
+              ElementsAre("128 x (32+32)", "128 x (32+32)", "64 x (64+0)"));
+  const Machine pair = clos(2, 64, {{"nics", "8"}, {"topology", "rail"}});
+  EXPECT_THAT(tiers_in_words(pair), ElementsAre("8 x (2+2)", "1 x (16+0)"));
+  EXPECT_EQ(cables_in(pair), 16 + 16);
+  EXPECT_THAT(pair.shape.levels[0].fabric->remarks, ElementsAre(HasSubstr("All 16 NICs would also fit in one switch")));
+}
+
+TEST(Fabrics, RatiosMayHaveAnyDivisorAndCablesBelowTheirRateAreNamed) {
+  EXPECT_EQ(tiers_in_words(clos(24, 10, {{"oversubscription", "3:2"}}))[0], "4 x (6+4)");
+  for (const char* ratio : {"3:0", "3:", "3:2:1", "3:-2"})
+    EXPECT_THAT(error_of([&] { clos(24, 10, {{"oversubscription", ratio}}); }), HasSubstr("not a ratio"));
+  const auto remarks = [](const char* ratio) {
+    return clos(128, 64, {{"oversubscription", ratio}, {"downlink_share", "50%"}}).shape.levels[0].fabric->remarks;
+  };
+  EXPECT_THAT(remarks("32"), ElementsAre());
+  EXPECT_THAT(remarks("64"), ElementsAre(HasSubstr("1 cable, and simulated at 50% of the full rate")));
+}
+
+TEST(Fabrics, ARouterWithMorePortsThanTheRadixIsNamed) {
+  const auto doubt = [](int nodes, const Override& change) {
+    return clos(nodes, 8, {{"topology", "dragonfly"}, change}).shape.levels[0].fabric->doubt;
+  };
+  // 2 ports for nodes, 3 within the group, and 2 to the 8 other groups. With 15 other groups those are 4.
+  EXPECT_EQ(doubt(72, {"nics", "1"}), "");
+  EXPECT_THAT(doubt(128, {"nics", "1"}), HasSubstr("needs 9 ports, and the radix is 8"));
+  EXPECT_THAT(doubt(16, {"nics", "8"}), HasSubstr("the radix is 8"));
+  EXPECT_THAT(doubt(400, {"nodes_per_router", "100"}), HasSubstr("change nodes_per_router"));
+}
+
+TEST(Fabrics, EveryRoutingFindsACutJustWhereNoSwitchIsInReachOfBothEnds) {
+  for (const char* routing : {"static", "hashed", "spread"}) {
+    SCOPED_TRACE(routing);
+    const auto dead = [&](int nodes, int radix, const char* links) {
+      return clos(nodes, radix, {{"routing", routing}, {"dead_link", links}});
+    };
+    const Machine no_spine = dead(8, 4, "leaf0.uplink0, leaf1.uplink1");
+    EXPECT_THAT(error_of([&] { route_between(no_spine, 0, 2); }), HasSubstr("dead links leaf0.uplink0, leaf1.uplink1"));
+    EXPECT_NO_THROW(route_between(no_spine, 0, 4));
+    // Leaf 0 has only the second spine of its pod, and the second spine of pod 1 has lost both its uplinks.
+    const Machine no_core = dead(16, 4, "leaf0.uplink0, pod1.uplink1, pod1.uplink3");
+    EXPECT_THAT(error_of([&] { route_between(no_core, 0, 4); }), HasSubstr("cut in two"));
+    EXPECT_NO_THROW(route_between(no_core, 2, 4));
+    // Four leaves have two cables to each of two spines. These two keep different cables to the second.
+    const Machine parallel =
+        dead(16, 8, "leaf0.uplink0, leaf0.uplink1, leaf0.uplink2, leaf1.uplink0, leaf1.uplink2, leaf1.uplink3");
+    const Route route = route_between(parallel, 0, 4);
+    ASSERT_EQ(route.hops.size(), 4);
+    for (const Hop& hop : route.hops) EXPECT_DOUBLE_EQ(parallel.links[hop.link].bytes_per_second / hop.share, 10e9);
+  }
+}
+
 TEST(Fabrics, OtherTopologiesCountTheirCablesToo) {
   const auto cables = [](const char* topology) {
     return cables_in(machine_from_yaml(flat_sample_yaml, {{"topology", topology}}));

@@ -34,24 +34,13 @@ std::string free_detours_note(const Shape& shape, const Groups& groups) {
          "other, real routing gets about half of the global links' rate; --set routing=adaptive allows for that.";
 }
 
-std::string static_routes_note(const Level& level, const Bottleneck& bottleneck) {
-  if (level.routing != Routing::fixed || level.kind == LevelKind::dragonfly || level.fabric->cuts.empty() ||
-      bottleneck.kind != Bottleneck::Kind::links)
-    return {};
-  return "Static routing picks an uplink by the destination's place under its leaf. A ring or a shift then never "
-         "collides, but other patterns can, even in a fabric that doesn't block: a binary tree has many destinations "
-         "in the same place.";
-}
-
 }  // namespace
 
-std::vector<std::string> fabric_notes(const Machine& machine, const Groups& groups, const Bottleneck& bottleneck) {
+std::vector<std::string> fabric_notes(const Machine& machine, const Groups& groups) {
   std::vector<std::string> notes;
   for (const Level& level : machine.shape.levels)
     notes.insert(notes.end(), {flat_grid_note(level), level.fabric->doubt});
-  if (!machine.shape.levels.empty())
-    notes.insert(notes.end(), {free_detours_note(machine.shape, groups),
-                               static_routes_note(machine.shape.levels.back(), bottleneck)});
+  if (!machine.shape.levels.empty()) notes.push_back(free_detours_note(machine.shape, groups));
   std::erase(notes, "");
   return notes;
 }

@@ -139,7 +139,7 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
   if (prediction.runs.empty() || request.sizes.empty()) return prediction;
   const auto largest = std::max_element(request.sizes.begin(), request.sizes.end()) - request.sizes.begin();
   const Row& top = prediction.runs.front().rows[largest];
-  for (std::string& note : fabric_notes(machine, groups, top.bottleneck)) prediction.notes.push_back(std::move(note));
+  for (std::string& note : fabric_notes(machine, groups)) prediction.notes.push_back(std::move(note));
   if (prediction.default_rows.empty())
     prediction.alone_seconds = seconds_of_first_group(context, top.algorithm, request.sizes[largest]);
   return prediction;

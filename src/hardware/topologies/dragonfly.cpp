@@ -67,7 +67,13 @@ Fabric dragonfly_parts(const WiringPlan& plan, const DragonflySizes& sizes) {
   Fabric fabric{.switches = {{"router", sizes.groups * routers, std::int64_t{sizes.nodes_per_router} * plan.nics,
                               locals + divided_up(globals, routers)}},
                 .trunk_cables = sizes.groups * (routers * locals + globals) / 2};
+  fabric.doubt = plan.doubt_about(fabric, plan.keys.has("nodes_per_router") || plan.keys.has("routers_per_group")
+                                              ? "Raise the radix, or change nodes_per_router and routers_per_group."
+                                              : "Raise the radix: a router needs about four ports for each of its "
+                                                "NICs, and a group a cable to every other.");
   if (sizes.groups == 1) return fabric;
+  plan.remark_on_slowed_cables(fabric, "links between two groups", sizes.cables,
+                               sizes.global.bytes_per_second * sizes.cables);
   fabric.cuts = {{"dragonfly group", sizes.nodes_per_router * routers, 0,
                   static_cast<double>(globals) * sizes.global.bytes_per_second / plan.level.efficiency,
                   "global links"}};

@@ -19,8 +19,6 @@ namespace {
 constexpr int usual_ports_down = 32;
 constexpr int usual_leaves_per_pod = 64;
 constexpr int usual_top_ports = 64;
-/// Where no radix is given. Switches with more ports are mostly chassis, with a fat tree of their own inside.
-constexpr int max_likely_ports = 144;
 
 std::int64_t whole_cables(double cables) {
   return static_cast<std::int64_t>(std::clamp(std::ceil(cables - 1e-9), 1.0, 0x1p30));
@@ -54,7 +52,16 @@ class FatTreeSizer {
     sizes_.leaves = blocks * (plan_.level.kind == LevelKind::rail ? plan_.nics : 1);
     sizes_.fabric.nodes_per_leaf = static_cast<int>(sizes_.leaf_ports / node_ports_);
     add_tiers();
-    doubt_large_switches();
+    sizes_.fabric.doubt = plan_.doubt_about(
+        sizes_.fabric, plan_.keys.has("nodes_per_leaf") || plan_.keys.has("leaves_per_pod")
+                           ? "Give a radix, and leave out nodes_per_leaf and leaves_per_pod or lower them."
+                           : "Set radix to the ports of your switches.");
+    const std::int64_t nics = std::int64_t{plan_.stations} * plan_.nics;
+    if (nics <= radix_ && sizes_.fabric.switch_count() > 1) {
+      sizes_.fabric.remarks.push_back(
+          text("All {} NICs would also fit in one switch of {} ports, which is --set {}.topology=switch.", nics, radix_,
+               plan_.level.name));
+    }
     return std::move(sizes_);
   }
 
@@ -74,11 +81,32 @@ class FatTreeSizer {
     return ports >= node_ports_ ? ports - ports % node_ports_ : ports;
   }
 
+  /// Where even the fullest leaf is partly empty, as on short rails, the leaves get no more uplinks than their NICs
+  /// fill.
+  FatTreeTier add_leaves() {
+    const bool is_derived = radix_ > 0 && plan_.places == nullptr && !plan_.keys.has("nodes_per_leaf");
+    const std::int64_t ports = is_derived && sizes_.leaves > 1
+                                   ? std::min(sizes_.leaf_ports, std::int64_t{plan_.stations} * node_ports_)
+                                   : sizes_.leaf_ports;
+    const double allowed = static_cast<double>(sizes_.leaf_ports) * uplinks_per_port_;
+    const double filled = static_cast<double>(ports) * plan_.level.bytes_per_second / plan_.bytes_per_second;
+    sizes_.fabric.has_spare_uplinks = ports < sizes_.leaf_ports && filled <= allowed;
+    const double uplinks = sizes_.fabric.has_spare_uplinks ? filled : allowed;
+    add_switches(sizes_.leaves, ports, sizes_.leaves > 1 ? whole_cables(uplinks) : 0);
+    return {"leaf", 1, sizes_.leaves, whole_cables(uplinks), uplinks * plan_.bytes_per_second};
+  }
+
+  /// How many uplinks of a group one switch takes, if each of those costs it this many ports. All get equally many.
+  std::int64_t uplinks_per_switch(std::int64_t uplinks, std::int64_t ports_each) const {
+    std::int64_t taken = std::max<std::int64_t>(1, (radix_ > 0 ? radix_ : usual_top_ports) / ports_each);
+    while (uplinks % taken != 0) --taken;
+    return taken;
+  }
+
   void add_tiers() {
-    const double leaf_uplinks = static_cast<double>(sizes_.leaf_ports) * uplinks_per_port_;
-    FatTreeTier tier{"leaf", 1, sizes_.leaves, whole_cables(leaf_uplinks), leaf_uplinks * plan_.bytes_per_second};
-    add_switches(tier.groups, sizes_.leaf_ports, tier.groups > 1 ? tier.uplinks : 0);
+    FatTreeTier tier = add_leaves();
     while (tier.groups > 1) {
+      const std::int64_t below = sizes_.tiers.empty() ? 1 : sizes_.tiers.back().switches;
       add_uplinks(tier);
       const bool joins_leaves = sizes_.tiers.size() == 1;
       const bool is_stated = joins_leaves && (radix_ == 0 || plan_.keys.has("leaves_per_pod"));
@@ -88,13 +116,16 @@ class FatTreeSizer {
       if (tier.groups <= reach) {
         const std::int64_t ports = std::max<std::int64_t>(radix_ > 0 ? radix_ : usual_top_ports, tier.groups);
         const std::int64_t switches = divided_up(tier.groups * tier.uplinks, ports);
+        sizes_.tiers.back().switches = std::min(tier.uplinks, divided_up(switches, below) * below);
         return add_switches(switches, divided_up(tier.groups * tier.uplinks, switches), 0);
       }
       const double thinning = joins_leaves ? plan_.keys.value("pod_oversubscription").value_or(1) : 1;
       const std::int64_t down = is_stated ? reach : ports_facing_down(radix_, 1 / thinning);
       const double up = static_cast<double>(down) / thinning;
       const std::int64_t groups = divided_up(tier.groups, down);
-      add_switches(groups * tier.uplinks, down, whole_cables(up));
+      const std::int64_t parallel = uplinks_per_switch(tier.uplinks / below, down + whole_cables(up));
+      sizes_.tiers.back().switches = tier.uplinks / parallel;
+      add_switches(groups * tier.uplinks / parallel, parallel * down, parallel * whole_cables(up));
       tier = {joins_leaves ? "pod" : text("tier{}_pod", sizes_.tiers.size() + 1), tier.leaves_per_group * down, groups,
               whole_cables(static_cast<double>(tier.uplinks * whole_cables(up))), tier.bytes_per_second * up};
     }
@@ -112,6 +143,8 @@ class FatTreeSizer {
   void add_uplinks(const FatTreeTier& tier) {
     sizes_.tiers.push_back(tier);
     sizes_.fabric.trunk_cables += sizes_.planes * tier.groups * tier.uplinks;
+    plan_.remark_on_slowed_cables(sizes_.fabric, text("uplinks of a {}", tier.noun), tier.uplinks,
+                                  tier.bytes_per_second);
     // A node's NICs may hang under several groups. A block is the fewest whole nodes that fill whole groups.
     const std::int64_t ports = sizes_.leaf_ports * tier.leaves_per_group;
     const bool interleaved = plan_.level.kind == LevelKind::rail;
@@ -124,21 +157,6 @@ class FatTreeSizer {
                                   stations, static_cast<int>(std::min<std::int64_t>(listed, 1 << 30)),
                                   static_cast<double>(groups) * tier.bytes_per_second / plan_.level.efficiency,
                                   tier.noun + " uplinks"});
-  }
-
-  void doubt_large_switches() {
-    for (const SwitchTier& tier : sizes_.fabric.switches) {
-      const std::int64_t ports = tier.ports_down + tier.ports_up;
-      if (ports <= (radix_ > 0 ? radix_ : max_likely_ports)) continue;
-      sizes_.fabric.doubt = text(
-          "A {} of the {} needs {} ports, {}. Traffic within a switch never blocks, so this flatters the fabric. {}",
-          tier.noun, plan_.level.name, with_commas(ports),
-          radix_ > 0 ? text("and the radix is {}", radix_) : "more than a single switch chip is likely to have",
-          plan_.keys.has("nodes_per_leaf") || plan_.keys.has("leaves_per_pod")
-              ? "Give a radix, and leave out nodes_per_leaf and leaves_per_pod or lower them."
-              : "Set radix to the ports of your switches.");
-      return;
-    }
   }
 
   const WiringPlan& plan_;

@@ -15,6 +15,8 @@ struct FatTreeTier {
   std::int64_t groups = 1;      // in one plane
   std::int64_t uplinks = 1;     // cables of one group
   double bytes_per_second = 0;  // of those together
+  /// That a group's uplinks lead to: uplink u to switch u % switches. A multiple of the number in the tier below.
+  std::int64_t switches = 1;
 };
 
 /// A plane is a tree by itself: one rail of a rail-only fabric, or else the whole fabric.
