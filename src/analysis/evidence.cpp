@@ -80,24 +80,24 @@ void add_nccl_ports(Evidence& evidence) {
     if (evidence.merges_ports || !(to_integer(number) >= 0)) continue;
     const std::string_view device = split(devices.at(*to_integer(number)), ':').front();
     std::copy_if(evidence.rated_ports.begin(), evidence.rated_ports.end(), std::back_inserter(evidence.ports_in_use),
-                 [&](const Port& port) { return port.device == device; });
+                 [&](const NicPort& port) { return port.device == device; });
   }
 }
 
 void add_listed_ports(Evidence& evidence) {
-  std::vector<Port>& ports = evidence.listed_ports;
-  Port fastest;
+  std::vector<NicPort>& ports = evidence.listed_ports;
+  NicPort fastest;
   for (const Fact* fact : facts_about(evidence.run.facts, Topic::port)) {
     const std::vector<std::string_view> words = split_blanks(fact->value);
     if (words.size() < 3) continue;
-    const Port& port = ports.emplace_back(fact->subject, words[2] == "InfiniBand", words[0] == "active",
+    const NicPort& port = ports.emplace_back(fact->subject, words[2] == "InfiniBand", words[0] == "active",
                                           to_number(words[1]).value_or(0), fact, words.back() == "1X");
     if (!port.active) evidence.down_ports.push_back(port);
     if (port.active && std::pair(port.gigabits, port.infiniband) > std::pair(fastest.gigabits, fastest.infiniband))
       fastest = port;
   }
   std::erase_if(ports,
-                [&](const Port& port) { return fastest.fact == nullptr || port.infiniband != fastest.infiniband; });
+                [&](const NicPort& port) { return fastest.fact == nullptr || port.infiniband != fastest.infiniband; });
 }
 
 /// Of values such as "12" or "6 x 20/20 GB/s".

@@ -15,7 +15,7 @@ namespace ringside {
 enum class Transport : std::uint8_t { p2p, mnnvl, host_memory, sockets, rdma, collnet };
 
 /// An RDMA port, as NCCL or ibstat lists it.
-struct Port {
+struct NicPort {
   std::string device;  // "mlx5_0"
   bool infiniband = false;
   bool active = true;
@@ -56,15 +56,15 @@ struct Evidence {
   FactList no_rdma;  // why it found no RDMA device
 
   // NICs.
-  std::vector<Port> nccl_ports;  // of the host with the most, without those that seem to serve storage
+  std::vector<NicPort> nccl_ports;  // of the host with the most, without those that seem to serve storage
   int fewest_nccl_ports = 0;     // of any host
   bool roce = false;
   bool merges_ports = false;       // NCCL made one device of several ports
   int nics_in_use = 0;             // distinct devices in the connections
-  std::vector<Port> rated_ports;   // those whose rate NCCL gives
-  std::vector<Port> ports_in_use;  // of these, the ones that connections name
-  std::vector<Port> listed_ports;  // ibstat's, of the link layer of its fastest; down ones too
-  std::vector<Port> down_ports;    // ibstat's, of any link layer
+  std::vector<NicPort> rated_ports;   // those whose rate NCCL gives
+  std::vector<NicPort> ports_in_use;  // of these, the ones that connections name
+  std::vector<NicPort> listed_ports;  // ibstat's, of the link layer of its fastest; down ones too
+  std::vector<NicPort> down_ports;    // ibstat's, of any link layer
 
   // Choices. A program's smaller communicators have fewer channels, so the most count.
   LoggedCount channels;

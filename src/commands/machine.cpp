@@ -59,8 +59,10 @@ std::optional<MachineSpec> load_spec(const MachineRequest& request) {
   return spec;
 }
 
-void warn_of_idle_options(const Machine& machine, const Context& context) {
-  for (const std::string& option : machine.idle_options) context.warn(option);
+void warn_about_machine(const DescribedMachine& described, const Context& context) {
+  for (const std::string& option : described.machine.idle_options) context.warn(option);
+  if (!described.spec.notes.empty()) context.warn(join(described.spec.notes, " "));
+  for (const MachineDoubt& doubt : described.spec.doubts) context.warn(doubt.message + " " + doubt.next_step);
 }
 
 std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::vector<Sweep>& sweeps,

@@ -47,7 +47,7 @@ std::shared_ptr<const DescribedMachine> load_for_ranks(const MachineRequest& req
 /// For commands that size the machine to each run themselves. Nothing if the request names no machine.
 std::optional<MachineSpec> load_spec(const MachineRequest& request);
 
-void warn_of_idle_options(const Machine& machine, const Context& context);
+void warn_about_machine(const DescribedMachine& described, const Context& context);
 
 /// Every combination of the swept values, the last sweep varying fastest. `own_keys` only become labels.
 std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::vector<Sweep>& sweeps,

@@ -152,7 +152,7 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
                               : replay_together_and_alone(loaded->machine, applications, options);
   result.labels = point.labels;
   add_notices(loaded->machine, options.algorithms, context, result.findings);
-  if (point.is_first) warn_of_idle_options(loaded->machine, context);
+  if (point.is_first) warn_about_machine(*loaded, context);
   options.on_progress(1);
   return result;
 }

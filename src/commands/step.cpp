@@ -103,7 +103,7 @@ StepPrediction::Calibration calibrate(const StepRequest& request, const Transfor
 class StepPoints {
  public:
   StepPoints(const StepRequest& request, const Context& context)
-      : request_(request), model_(load_model(request.model, context.warn)) {
+      : request_(request), context_(context), model_(load_model(request.model, context.warn)) {
     if (request.measured_seconds) calibration_ = calibrate(request, model_, *request.measured_seconds, scale_);
   }
 
@@ -122,6 +122,7 @@ class StepPoints {
     const std::pair site_key(of_machine, gpus_asked_for(settings, point.machine));
     if (!site_ || site_key != site_key_) site_ = step_site(point.machine, site_key.second);
     site_key_ = site_key;
+    if (point.is_first) warn_about_machine(*site_->loaded, context_);
     const Training training = training_on(*site_, model_, settings);
     return {site_->loaded->machine.name, point.labels, training,
             search_layouts(training, settings.layout, site_->network), calibration_};
@@ -132,6 +133,7 @@ class StepPoints {
 
  private:
   const StepRequest& request_;
+  const Context& context_;
   Transformer model_;
   std::optional<StepPrediction::Calibration> calibration_;
   double scale_ = 1;

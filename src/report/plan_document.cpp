@@ -152,7 +152,7 @@ Document opening_of_plan(const PlanResult& result) {
   if (result.outcome.checked.verdict == Verdict::planned) return {};
   Document document = opening_of(result.outcome.checked);
   document.log_folder = manifest.folder;
-  if (manifest.kind == Plan::Kind::stages)
+  if (manifest.kind == Plan::Kind::staged)
     document.blocks = {map_of_stages(result.outcome.staged, manifest.staging, host_names_of(manifest.hosts))};
   if (manifest.versions.contains("launcher")) add_fact(*document.summary, "Launcher", manifest.versions.at("launcher"));
   return document;

@@ -136,7 +136,8 @@ def test_quoted_lines_hide_a_plans_secrets(tmp_path):
         archive.add(tmp_path / folder, "run")
     for page in (tmp_path / folder / "report.md").read_text(), output("check", "runs", "--format", "md", cwd=tmp_path):
         assert "NCCL WARN refused $SITE here" in page and "hunter2" not in page
-    assert "```" not in output("check", "run.tar", "--format", "md", cwd=tmp_path)
+    archived = output("check", "run.tar", "--format", "md", cwd=tmp_path)
+    assert "```" not in archived and "refused $SITE here" in archived and "hunter2" not in archived
 
 
 def test_lines_are_quoted_from_archives(tmp_path):

@@ -9,8 +9,8 @@ namespace {
 void detect_bond_on_one_port(const Subject& subject, Findings& findings) {
   if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr || subject.at_full_speed())
     return;
-  const std::vector<Port>& ports = subject.evidence.nccl_ports;
-  const auto is_bond = [](const Port& port) { return mentions(port.device, "bond"); };
+  const std::vector<NicPort>& ports = subject.evidence.nccl_ports;
+  const auto is_bond = [](const NicPort& port) { return mentions(port.device, "bond"); };
   if (ports.empty() || !std::all_of(ports.begin(), ports.end(), is_bond)) return;
   const Fact* queue_pairs = subject.evidence.setting("NCCL_IB_QPS_PER_CONNECTION");
   if (queue_pairs != nullptr && to_integer(queue_pairs->value) > 1) return;

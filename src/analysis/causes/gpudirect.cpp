@@ -25,7 +25,7 @@ FactList signs_of_staging(const Evidence& evidence) {
 std::string gpudirect_advice(const Evidence& evidence) {
   if (const Fact* setting = override_against_gpudirect(evidence)) return text("Remove {}.", as_typed(*setting));
   if (std::any_of(evidence.nccl_ports.begin(), evidence.nccl_ports.end(),
-                  [](const Port& port) { return port.device.starts_with("hfi1"); }))
+                  [](const NicPort& port) { return port.device.starts_with("hfi1"); }))
     return "These are Omni-Path ports, whose verbs driver usually lacks it. Try a NCCL plugin for PSM2 or libfabric.";
   const bool grace = has_grace_cpu(evidence.gpu);
   const bool too_far = evidence.nic_lacks_gpudirect.empty() && (grace || !evidence.nic_too_far.empty());

@@ -11,32 +11,32 @@ namespace {
 
 constexpr const char* port_down_advice = "Check the cable and the switch port, and that the subnet manager runs.";
 
-FactList facts_of_ports(const std::vector<Port>& ports) {
+FactList facts_of_ports(const std::vector<NicPort>& ports) {
   FactList facts;
-  for (const Port& port : ports) facts.push_back(port.fact);
+  for (const NicPort& port : ports) facts.push_back(port.fact);
   return facts;
 }
 
-std::string devices_of(const std::vector<Port>& ports) {
+std::string devices_of(const std::vector<NicPort>& ports) {
   std::set<std::string> names;
-  for (const Port& port : ports) names.insert(port.device);
+  for (const NicPort& port : ports) names.insert(port.device);
   return listed({names.begin(), names.end()});
 }
 
 /// Hosts with fewer active ports than the others. Only devices count that some host runs at the highest rate, since
 /// slower ones may serve storage.
 bool report_hosts_short_of_ports(const Subject& subject, Findings& findings) {
-  const std::vector<Port>& ports = subject.evidence.listed_ports;
+  const std::vector<NicPort>& ports = subject.evidence.listed_ports;
   double fastest = 0;
-  for (const Port& port : ports) fastest = std::max(fastest, port.active ? port.gigabits : 0);
+  for (const NicPort& port : ports) fastest = std::max(fastest, port.active ? port.gigabits : 0);
   std::set<std::string_view> devices;
-  for (const Port& port : ports) {
+  for (const NicPort& port : ports) {
     if (port.active && port.gigabits == fastest) devices.insert(port.device);
   }
   std::map<std::string, std::set<std::string_view>> active;
-  std::vector<Port> down;
+  std::vector<NicPort> down;
   std::size_t most = 0;
-  for (const Port& port : ports) {
+  for (const NicPort& port : ports) {
     if (!devices.contains(port.device)) continue;
     if (!port.active) down.push_back(port);
     for (const Sighting& sighting : port.fact->hosts) {
@@ -65,10 +65,10 @@ bool report_hosts_short_of_ports(const Subject& subject, Findings& findings) {
 
 /// Ports that are down on every host. Spare ports are too, so they are a cause only if too few are left.
 bool report_ports_down(const Subject& subject, Findings& findings) {
-  const std::vector<Port>& down = subject.evidence.down_ports;
+  const std::vector<NicPort>& down = subject.evidence.down_ports;
   if (down.empty() || !subject.slow()) return false;
   std::set<std::string> active;
-  for (const Port& port : subject.evidence.listed_ports) {
+  for (const NicPort& port : subject.evidence.listed_ports) {
     if (port.active) active.insert(port.device);
   }
   const std::optional<Guess>& guess = subject.expectation.guess;

@@ -9,17 +9,17 @@
 namespace ringside {
 namespace {
 
-bool is_slower_port(const Port& a, const Port& b) { return a.gigabits < b.gigabits; }
+bool is_slower_port(const NicPort& a, const NicPort& b) { return a.gigabits < b.gigabits; }
 
 /// From NCCL's lines, or else from ibstat.
-std::vector<Port> active_rated_ports(const Evidence& evidence) {
-  std::vector<Port> ports = evidence.rated_ports.empty() ? evidence.listed_ports : evidence.rated_ports;
-  std::erase_if(ports, [](const Port& port) { return !port.active || port.gigabits == 0; });
+std::vector<NicPort> active_rated_ports(const Evidence& evidence) {
+  std::vector<NicPort> ports = evidence.rated_ports.empty() ? evidence.listed_ports : evidence.rated_ports;
+  std::erase_if(ports, [](const NicPort& port) { return !port.active || port.gigabits == 0; });
   return ports;
 }
 
 struct SlowPort {
-  Port port;
+  NicPort port;
   double due_gigabits = 0;
   const char* peers = "";  // that have that rate
 };
@@ -27,15 +27,15 @@ struct SlowPort {
 /// Ports that serve storage may be slower by design. So a port is held against others in use, against its like on
 /// other hosts, or against a number of faster ones that it would make even.
 std::optional<SlowPort> port_below_its_peers(const Evidence& evidence) {
-  if (const std::vector<Port>& used = evidence.ports_in_use; !used.empty()) {
+  if (const std::vector<NicPort>& used = evidence.ports_in_use; !used.empty()) {
     const auto [slowest, fastest] = std::minmax_element(used.begin(), used.end(), is_slower_port);
     if (!is_slower_port(*slowest, *fastest)) return std::nullopt;
     return SlowPort{*slowest, fastest->gigabits, "other NICs in use have"};
   }
-  std::vector<Port> ports = active_rated_ports(evidence);
+  std::vector<NicPort> ports = active_rated_ports(evidence);
   std::stable_sort(ports.rbegin(), ports.rend(), is_slower_port);
   std::map<std::string, double> best;
-  for (const Port& port : ports) {
+  for (const NicPort& port : ports) {
     const double due = best.emplace(port.device, port.gigabits).first->second;
     if (port.gigabits < due) return SlowPort{port, due, "the same NIC of other hosts has"};
   }
@@ -47,7 +47,7 @@ std::optional<SlowPort> port_below_its_peers(const Evidence& evidence) {
 
 void detect_slow_link(const Subject& subject, Findings& findings) {
   if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr) return;
-  const auto report = [&](const Port& slow, double due, const std::string& whose, bool odd) {
+  const auto report = [&](const NicPort& slow, double due, const std::string& whose, bool odd) {
     findings.push_back(
         {.code = Code::slow_link_rate,
          .severity = subject.severity_of_cause(),
@@ -62,19 +62,19 @@ void detect_slow_link(const Subject& subject, Findings& findings) {
   };
   if (const std::optional<SlowPort> slow = port_below_its_peers(subject.evidence))
     return report(slow->port, slow->due_gigabits, slow->peers, true);
-  const std::vector<Port> ports = active_rated_ports(subject.evidence);
+  const std::vector<NicPort> ports = active_rated_ports(subject.evidence);
   if (ports.empty() || subject.at_full_speed()) return;
-  const Port& fastest = *std::max_element(ports.begin(), ports.end(), is_slower_port);
+  const NicPort& fastest = *std::max_element(ports.begin(), ports.end(), is_slower_port);
   const std::optional<Guess>& guess = subject.expectation.guess;
   const double due = guess && guess->ports_too_slow ? guess->nic_gigabits.front() : subject.given_ports().gigabits;
   if (fastest.gigabits < 0.9 * due) report(fastest, due, subject.machine_name() + " has", false);
 }
 
 /// By device, the port with the lowest rate on any host.
-std::map<std::string, Port> slowest_ports(const Evidence& evidence) {
-  std::map<std::string, Port> slowest;
-  for (const Port& port : active_rated_ports(evidence)) {
-    Port& kept = slowest.emplace(port.device, port).first->second;
+std::map<std::string, NicPort> slowest_ports(const Evidence& evidence) {
+  std::map<std::string, NicPort> slowest;
+  for (const NicPort& port : active_rated_ports(evidence)) {
+    NicPort& kept = slowest.emplace(port.device, port).first->second;
     if (is_slower_port(port, kept)) kept = port;
   }
   return slowest;
@@ -82,7 +82,7 @@ std::map<std::string, Port> slowest_ports(const Evidence& evidence) {
 
 void compare_link_rates(const Sides& sides, Findings& findings) {
   if (!sides.use_network()) return;
-  const std::map<std::string, Port> before = slowest_ports(sides.base);
+  const std::map<std::string, NicPort> before = slowest_ports(sides.base);
   for (const auto& [device, port] : slowest_ports(sides.changed)) {
     if (!before.contains(device) || !is_slower_port(port, before.at(device))) continue;
     findings.push_back({.code = Code::slower_nic,
@@ -98,10 +98,10 @@ void compare_link_rates(const Sides& sides, Findings& findings) {
 
 FaultClue slow_links_clue(const FaultScene& scene) {
   const Level* network = scene.network();
-  const std::vector<Port> now = active_rated_ports(scene.evidence);
-  const std::vector<Port> before = scene.base ? active_rated_ports(*scene.base) : std::vector<Port>{};
+  const std::vector<NicPort> now = active_rated_ports(scene.evidence);
+  const std::vector<NicPort> before = scene.base ? active_rated_ports(*scene.base) : std::vector<NicPort>{};
   if (network == nullptr || now.empty() || (scene.base && before.empty())) return {};
-  const Port& fastest = *std::max_element(now.begin(), now.end(), is_slower_port);
+  const NicPort& fastest = *std::max_element(now.begin(), now.end(), is_slower_port);
   const double usual = scene.base ? std::max_element(before.begin(), before.end(), is_slower_port)->gigabits
                                   : network->bytes_per_second / network->efficiency * 8 / 1e9;
   return fastest.gigabits < 0.9 * usual ? FaultClue{.evidence = {fastest.fact->place}} : FaultClue{};

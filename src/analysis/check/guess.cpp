@@ -45,11 +45,11 @@ struct SeenNics {
   bool one_lane = false;
 };
 
-void see_listed_ports(const std::vector<Port>& ports, SeenNics& seen) {
+void see_listed_ports(const std::vector<NicPort>& ports, SeenNics& seen) {
   std::set<std::string_view> working;
   std::set<std::string_view> installed;
-  for (const Port& port : ports) seen.gigabits = std::max(seen.gigabits, port.active ? port.gigabits : 0);
-  for (const Port& port : ports) {
+  for (const NicPort& port : ports) seen.gigabits = std::max(seen.gigabits, port.active ? port.gigabits : 0);
+  for (const NicPort& port : ports) {
     if (port.active && port.gigabits == seen.gigabits) working.insert(port.device);
     installed.insert(port.device);
     seen.one_lane = seen.one_lane || (port.active && port.gigabits == seen.gigabits && port.one_lane);
@@ -77,7 +77,7 @@ SeenNics nics_in_evidence(const Evidence& evidence, const Guess& guess, int gpus
     seen.places.push_back(facts_about(evidence.run.facts, Topic::nic_used).front()->place);
   }
   if (seen.working > 0) seen.count_source = "from the log";
-  const std::vector<Port>& rated = evidence.rated_ports;
+  const std::vector<NicPort>& rated = evidence.rated_ports;
   const auto fastest =
       std::max_element(rated.begin(), rated.end(), [](auto& a, auto& b) { return a.gigabits < b.gigabits; });
   if (fastest != rated.end()) {

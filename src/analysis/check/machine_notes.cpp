@@ -28,9 +28,11 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
        {gpus.front()->place}});
 }
 
-/// A machine that may have copied a fault can't show that a run is healthy.
-void weigh_machines_doubts(const Subject& subject, Findings& findings) {
+/// A machine from dumps says what it assumed. One that may have copied a fault can't show that a run is healthy.
+void weigh_dumps(const Subject& subject, Findings& findings) {
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
+  if (const std::vector<std::string>& notes = subject.options.machine->notes; !notes.empty())
+    findings.push_back({Code::machine_guessed, Severity::info, join(notes, " "), "", {{subject.options.machine->file}}});
   for (const MachineDoubt& doubt : subject.options.machine->doubts) {
     if (doubt.across_nodes && subject.simulated()->shape.nodes == 1) continue;
     findings.push_back({Code::machine_differs,
@@ -93,7 +95,7 @@ void state_machine(const Subject& subject, Findings& findings) {
                         {subject.run.place}});
   }
   if (!expectation.guess) {
-    weigh_machines_doubts(subject, findings);
+    weigh_dumps(subject, findings);
     return weigh_gpu_model(subject, findings);
   }
   const Guess& guess = *expectation.guess;

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "formats/logs/folder_file.h"
 #include "formats/logs/log_file.h"
+#include "formats/plans/case_logs.h"
 
 namespace ringside {
 
@@ -20,6 +21,7 @@ void apply_archived_manifest(const Manifest& manifest, std::vector<FolderFile>& 
     const auto log = others.extract(manifest.path_of(one.log_name()));
     const bool read = log && log.mapped()->kind == FolderFile::Kind::log;
     Logs own = read ? std::exchange(log.mapped()->logs, {}) : Logs();
+    hide_secrets(own, manifest.secrets);
     if (log) log.mapped()->kind = FolderFile::Kind::log;
     if (one.debug) {
       append_as_evidence(logs, std::move(own));

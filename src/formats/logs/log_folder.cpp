@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -78,6 +79,7 @@ class LogFolder {
       if (is_archive(*input)) return add_archive(std::move(input));
       if (path.ends_with(text("/{}", manifest_file_name)) && scan::has(input->peek(128), "\"ringside_manifest\""))
         return add_manifest(std::move(input));
+      if (path.ends_with(text("/{}", plan_copy_name))) return add_plan(std::move(input));
       if (const std::optional<TrainingFormat> format = training_format_of(*input))
         return files_.push_back({.path = path, .logs = {.job = read_training_file(*input, *format)}});
       files_.push_back(read_folder_file(std::move(input), options_));
@@ -91,11 +93,16 @@ class LogFolder {
   void add_all(LogFolder other) {
     std::move(other.files_.begin(), other.files_.end(), std::back_inserter(files_));
     std::move(other.manifests_.begin(), other.manifests_.end(), std::back_inserter(manifests_));
+    plans_.merge(other.plans_);
   }
 
   /// `noun` is "folder" or "archive".
   Logs finish(std::string_view noun) {
-    for (const Manifest& manifest : manifests_) apply_archived_manifest(manifest, files_);
+    for (Manifest& manifest : manifests_) {
+      if (const auto plan = plans_.find(manifest.path_of(plan_copy_name)); plan != plans_.end())
+        take_secrets_from(plan->second, manifest);
+      apply_archived_manifest(manifest, files_);
+    }
     std::stable_sort(files_.begin(), files_.end(), [](auto& a, auto& b) { return a.path < b.path; });
     mark_damaged_dumps();
     // In a training job's folder, a rank's log may well hold nothing that is read.
@@ -148,6 +155,13 @@ class LogFolder {
     manifests_.push_back(parse_manifest(read_text(LineReader(std::move(input)), most_manifest_bytes), folder));
   }
 
+  void add_plan(std::unique_ptr<Input> input) {
+    constexpr std::size_t most_plan_bytes = 2 << 20;
+    const std::string path = input->name();
+    plans_[path] = read_text(LineReader(std::move(input)), most_plan_bytes);
+    files_.push_back({path, FileKind::stray, path + ": this is a plan"});
+  }
+
   /// The culprit of a hang often leaves an empty dump.
   void mark_damaged_dumps() {
     const auto pattern = [](const std::string& path) { return without_numbers(path.substr(path.rfind('/') + 1)); };
@@ -177,6 +191,7 @@ class LogFolder {
   const LogOptions& options_;
   std::vector<FolderFile> files_;
   std::vector<Manifest> manifests_;  // of the run folders in archives
+  std::map<std::string, std::string> plans_;  // their copies of the plan, by path
 };
 
 }  // namespace

@@ -84,6 +84,8 @@ void add_launch_facts(Logs& logs, const Manifest& manifest, const Case& one) {
   if (std::optional<Finding> wrong = wrong_placement_of(manifest, one, main)) logs.notes.push_back(std::move(*wrong));
 }
 
+}  // namespace
+
 /// A program that fails may print a token. The other facts hold names and numbers, which rules go by.
 void hide_secrets(Logs& logs, const Secrets& secrets) {
   constexpr std::array quoting = {Topic::warning,    Topic::continuation, Topic::failure,
@@ -102,8 +104,6 @@ void hide_secrets(Logs& logs, const Secrets& secrets) {
   }
   for (Finding& note : logs.notes) note.message = secrets.hidden(note.message);
 }
-
-}  // namespace
 
 std::size_t main_run_of(const std::vector<Run>& runs) {
   const auto world = std::find_if(runs.begin(), runs.end(), [](const Run& run) { return run.group == "world"; });

@@ -15,6 +15,9 @@ constexpr const char* threshold_note = "threshold";
 /// are hidden, and a wrong placement is among the notes.
 Logs read_case_logs(const Manifest& manifest, const Case& one);
 
+/// Puts $NAME in place of each secret in what the logs quote.
+void hide_secrets(Logs& logs, const Secrets& secrets);
+
 /// The failed run that stands for a case without a log.
 Run run_of_missing_case(const Manifest& manifest, const Case& one);
 

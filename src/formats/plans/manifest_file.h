@@ -13,6 +13,8 @@ std::string manifest_text(const Manifest& manifest);
 /// `folder` is where the text came from. Throws an InputError for a damaged manifest, or one of a later format.
 Manifest parse_manifest(const std::string& source, const std::string& folder);
 Manifest read_manifest(const std::string& folder);
+/// For a run folder in an archive, whose copy of the plan can't be opened by its path.
+void take_secrets_from(const std::string& plan_text, Manifest& manifest);
 
 /// Those of --set. Without a machine, as only a plan in stages can be, they correct the guess.
 std::vector<Override> settings_of(const Manifest& manifest);
