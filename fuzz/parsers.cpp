@@ -17,6 +17,7 @@
 #include "formats/graphs/chakra.h"
 #include "formats/graphs/goal.h"
 #include "formats/line_reader.h"
+#include "formats/logs/dates.h"
 #include "formats/logs/logs.h"
 #include "formats/machine/dumps.h"
 #include "formats/machine/load.h"
@@ -148,6 +149,7 @@ void fuzz_words(const std::string& path) {
   if (kind == "sizes") parse_sizes(rest);
   if (kind == "bandwidth") parse_bandwidth(rest);
   if (kind == "seconds") parse_seconds(rest);
+  if (kind == "date") to_string(date_of_line(rest).value_or(find_date(rest).value_or(Date{})));
   if (kind == "collective") parse_collective(rest);
   if (kind.find('/') != std::string::npos) simgrid::Options().set(kind, rest);
   if (kind.starts_with('=')) route_between_a_few(load_machine("dgx-h100", {{"nodes", "4"}, {kind.substr(1), rest}}));

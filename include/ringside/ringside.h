@@ -209,7 +209,7 @@ struct Log {
 Log read_log(const std::string& path, const ReadOptions& options = {});
 Log read_logs(const std::vector<File>& logs, const ReadOptions& options = {}, const Context& context = {});
 
-/// Of `check`, `compare` and `run`.
+/// Of `check`, `compare`, `history`, `run` and `tune`.
 struct Judgement {
   std::string verdict;  // such as "pass", "fail", "slower" or "unjudged"
   int exit_status = 3;  // the program's: 0 if shown to be good, 1 if shown to be bad, 3 if it can't tell
@@ -247,6 +247,15 @@ Judgement compare(const std::vector<File>& base, const std::vector<File>& change
 Judgement compare_variants(const std::vector<File>& logs, const std::string& by, const std::string& reference,
                            const CompareOptions& options = {}, const Context& context = {});
 
+struct HistoryOptions {
+  std::optional<int> last;
+  std::optional<double> same_within_percent;
+  ReadOptions read;
+};
+
+/// One log or folder for each point in time, or one folder that holds them.
+Judgement history(const std::vector<File>& points, const HistoryOptions& options = {}, const Context& context = {});
+
 struct FitOptions {
   std::vector<std::string> free;  // KEY or KEY=LEAST:MOST
   std::vector<std::string> hold;  // keys, or "all"
@@ -266,6 +275,34 @@ struct Fit {
 
 Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions& options = {},
         const Context& context = {});
+
+struct TuneOptions {
+  std::vector<std::string> collectives;  // allreduce if there are none
+  std::optional<std::string> sizes;      // FIRST:LAST:FACTOR
+  std::optional<std::string> hosts;      // as Slurm lists them
+  std::optional<std::string> programs;
+  std::optional<int> replicates;
+  std::optional<double> same_within_percent;
+};
+
+struct Tuning {
+  Judgement judgement;
+  bool measured = false;   // otherwise its gains are only predicted
+  Settings environment;    // the variables that gain, and lose at no size
+  std::string tuner_file;  // the text for NCCL's example tuner plugin; empty if it would hold no gain
+  std::string plan;        // the text of a proposal's plan
+};
+
+/// Proposes settings, and the plan that measures them.
+Tuning tune(const Machine& machine, const TuneOptions& options = {}, const Context& context = {});
+
+struct TuneRunOptions {
+  std::optional<Machine> machine;  // in place of the plan's
+  std::optional<double> same_within_percent;
+};
+
+/// Keeps the gains that the run folder of that plan bears out.
+Tuning tune_run(const std::string& folder, const TuneRunOptions& options = {}, const Context& context = {});
 
 // The next two start other programs. Meanwhile they handle SIGINT, SIGTERM and SIGHUP as the program does, and then
 // throw Cancelled; so only one may run at a time. The recorder is looked for beside the calling program and in

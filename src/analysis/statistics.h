@@ -33,4 +33,20 @@ Statistics statistics_of(const Samples& samples);
 /// The 95% interval, in percent, of the change in the median. The process is the unit of replication.
 std::optional<Interval> change_interval(const Samples& base, const Samples& changed);
 
+/// An estimate of a variance, and how much data it rests on.
+struct Variance {
+  double value = 0;
+  double degrees_of_freedom = 0;
+};
+
+/// Of two values or more.
+Variance variance_of(const std::vector<double>& values);
+double mean_of(const std::vector<double>& values);
+/// The mean of two estimates, by their degrees of freedom.
+Variance pooled(const Variance& a, const Variance& b);
+/// The variance that most of the estimates agree on: a median, which a few wild ones don't move.
+Variance typical_variance(const std::vector<Variance>& estimates);
+/// The number of standard errors that noise exceeds, in one direction, with this probability.
+double t_bound(double degrees_of_freedom, double probability);
+
 }  // namespace ringside

@@ -3,7 +3,9 @@
 #include "ringside/ringside.h"
 
 #include "commands/commands.h"
+#include "commands/history.h"
 #include "commands/step.h"
+#include "commands/tune.h"
 #include "core/cancel.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -14,6 +16,7 @@
 #include "report/check.h"
 #include "report/compare.h"
 #include "report/fit_report.h"
+#include "report/history.h"
 #include "report/plan.h"
 #include "report/record_report.h"
 #include "report/replay_report.h"
@@ -245,6 +248,15 @@ Judgement compare_variants(const std::vector<File>& logs, const std::string& by,
   return compare_with({.by = by.empty() ? "variant" : by, .reference = reference}, logs, options, context);
 }
 
+Judgement history(const std::vector<File>& points, const HistoryOptions& options, const Context& context) {
+  const History result = with_public_errors([&] {
+    return commands::history(
+        {own(points, options.read), options.last, options.same_within_percent.value_or(usual_history_percent)},
+        own(context));
+  });
+  return public_judgement(name_of(result.verdict), result.verdict, result.findings, history_report(result));
+}
+
 Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions& options, const Context& context) {
   const ringside::Fit result = with_public_errors([&] {
     return commands::fit({own(logs, options.read),
@@ -260,6 +272,35 @@ Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions&
   for (const FittedConstant& constant : result.constants) constants[constant.parameter.key()] = constant.value;
   return {Machine::from_text(machine_file_text(result.machine), {}, result.machine.file), constants,
           public_findings(result.findings), fit_report(result, "").json()};
+}
+
+namespace {
+
+Tuning tune_with(const commands::TuneRequest& request, const Context& context) {
+  const commands::Tuned done = with_public_errors([&] { return commands::tune(request, own(context)); });
+  const ringside::Tuning& result = done.tuning;
+  return {public_judgement(verdict_name(result), result.verdict, result.findings, tune_report(result, done.files)),
+          result.measured, result.environment, result.tuner_file, result.plan};
+}
+
+}  // namespace
+
+Tuning tune(const Machine& machine, const TuneOptions& options, const Context& context) {
+  commands::TuneRequest request{.machine = Access::request(machine),
+                                .same_within_percent = options.same_within_percent.value_or(usual_tuning_percent),
+                                .sizes = options.sizes,
+                                .hosts = options.hosts,
+                                .programs = options.programs,
+                                .replicates = options.replicates};
+  for (const std::string& name : options.collectives)
+    request.collectives.push_back(with_public_errors([&] { return parse_collective(name); }));
+  return tune_with(request, context);
+}
+
+Tuning tune_run(const std::string& folder, const TuneRunOptions& options, const Context& context) {
+  if (folder.empty()) throw Error("expected the path of a run folder");
+  return tune_with(
+      {folder, Access::request(options.machine), options.same_within_percent.value_or(usual_tuning_percent)}, context);
 }
 
 Judgement run(const std::string& plan, const RunOptions& options, const Context& context) {

@@ -1,14 +1,19 @@
 // Each command's options, and the table of commands. The work is done in commands/.
 
+#include <utility>
+
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "commands/history.h"
 #include "commands/step.h"
+#include "commands/tune.h"
 #include "core/units.h"
 #include "formats/machine/machine_file.h"
 #include "formats/output_file.h"
 #include "report/check.h"
 #include "report/compare.h"
 #include "report/fit_report.h"
+#include "report/history.h"
 #include "report/plan.h"
 #include "report/read.h"
 #include "report/record_report.h"
@@ -201,6 +206,21 @@ int compare(Invocation& use) {
   return exit_status_of(verdict_of(result));
 }
 
+int history(Invocation& use) {
+  commands::HistoryRequest request;
+  use.option("PATH", "", request.logs.files,
+             "A run folder, a folder of logs or a log for each point in time; or one folder that holds them")
+      ->required();
+  use.option("--last", "N", request.last, "Take only the newest N points", whole_number);
+  use.option("--same-within", "PERCENT", request.same_within_percent,
+             "A smaller change counts as the same (default: 3)", percentage);
+  add_log_options(use, request.logs.options);
+  use.parse();
+  const History result = commands::history(request, use.context());
+  use.show(history_report(result));
+  return exit_status_of(result.verdict);
+}
+
 int run(Invocation& use) {
   PlanRequest request;
   commands::MachineRequest machine;
@@ -245,6 +265,33 @@ int fit(Invocation& use) {
   if (!save.empty()) write_file(save, machine_file_text(result.machine));
   use.show(fit_report(result, save));
   return 0;
+}
+
+int tune(Invocation& use) {
+  commands::TuneRequest request;
+  use.option("FOLDER", "", request.folder, "The run folder of tune's plan; without it, settings are proposed");
+  use.option("--plan", "FILE", request.files.plan, "Write the plan that measures the proposed settings");
+  use.option("--env", "FILE", request.files.environment, "Write the variables that gain, and lose at no size");
+  use.option("--tuner", "FILE", request.files.tuner, "Write the file for NCCL's example tuner plugin");
+  use.option("--collective", "NAMES", request.collectives, "The collectives to tune (default: allreduce)",
+             parse_collective)
+      ->delimiter(',');
+  use.option("--sizes", "SIZES", request.sizes, "FIRST:LAST:FACTOR, as in nccl-tests (default: 1K:4G:2)");
+  use.option("--hosts", "LIST", request.hosts, "The plan's hosts, such as gpu[01-08] (default: the scheduler's)");
+  use.option("--programs", "FOLDER", request.programs, "Where nccl-tests is on every host (default: the PATH)");
+  use.option("--replicates", "N", request.replicates, "The plan's launches of each setting (default: 5)", whole_number);
+  use.option("--same-within", "PERCENT", request.same_within_percent,
+             "A smaller change counts as the same (default: 3)", percentage);
+  add_machine(use, request.machine);
+  add_size_and_faults(use, request.machine);
+  use.parse();
+  // A report in a file named like a plan would only fail in `run`.
+  if (const std::string path = lower(use.output.path);
+      (path.ends_with(".yaml") || path.ends_with(".yml")) && request.files.plan.empty() && !use.output.format)
+    request.files.plan = std::exchange(use.output.path, "-");
+  const auto [tuning, files] = commands::tune(request, use.context());
+  if (files.plan != "-" && files.environment != "-" && files.tuner != "-") use.show(tune_report(tuning, files));
+  return exit_status_of(tuning.verdict);
 }
 
 int record(Invocation& use) {
@@ -297,10 +344,14 @@ constexpr Command command_table[] = {
      "ringside check examples/logs/healthy.log --machine dgx-h100", check},
     {"compare", "Tell whether it got slower, and which layer is to blame",
      "ringside compare examples/regression/before examples/regression/fixed", compare},
+    {"history", "Find when a host or the fleet got slower, and what changed then", "ringside history examples/history",
+     history},
     {"run", "Run an acceptance matrix, an experiment or a scan on a cluster, and judge it",
      "ringside run examples/plans/acceptance.yaml --dry-run", run, /*launches=*/true},
     {"fit", "Calibrate a machine to benchmark results",
      "ringside fit examples/fit/results.csv --machine examples/fit/cluster.yaml --save fitted.yaml", fit},
+    {"tune", "Propose faster NCCL settings, and keep those that a run bears out",
+     "ringside tune --machine dgx-h100 --nodes 8 --plan tune.yaml", tune},
     {"record", "Capture an MPI program as a trace",
      "ringside record -o bench.trace -- mpirun -np 2 ringside-bench allreduce -e 1K", record, /*launches=*/true},
     {"convert", "Rewrite an old trace in the dialect that today's SimGrid reads",

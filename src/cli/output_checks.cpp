@@ -15,7 +15,8 @@ namespace {
 using FilePath = std::filesystem::path;
 
 bool names_output(const GivenWord& given) {
-  return given.option == "--output" || given.option == "--save" || given.option == "--timeline";
+  static const std::set<std::string> outputs{"--output", "--save", "--timeline", "--plan", "--env", "--tuner"};
+  return outputs.contains(given.option);
 }
 
 /// Whether the folder holds the file, or a link to it.

@@ -166,6 +166,23 @@
   ROW(one_sample, note)                 \
   ROW(mixed_runs, note)                 \
   ROW(no_debug_evidence, note)          \
+  /* History */                         \
+  ROW(step_change, shortfall)           \
+  ROW(drift, shortfall)                 \
+  ROW(steady, proof)                    \
+  ROW(too_few_points, doubt)            \
+  ROW(order_assumed, doubt)             \
+  ROW(recovered, note)                  \
+  ROW(got_faster, note)                 \
+  ROW(always_slow, note)                \
+  ROW(point_skipped, note)              \
+  /* Tuning */                          \
+  ROW(measured_gain, proof)             \
+  ROW(no_gain, proof)                   \
+  ROW(gain_unsettled, doubt)            \
+  ROW(predicted_gain, note)             \
+  ROW(setting_rejected, note)           \
+  ROW(tuner_file_limits, note)          \
   /* Running plans */                   \
   ROW(cases_missing, failure)           \
   ROW(nothing_compared, failure)        \

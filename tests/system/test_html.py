@@ -20,6 +20,8 @@ REPORTS = {
     "check": "check examples/logs/gdr-off.log --machine dgx-h100",
     "pairs": "check examples/logs/pairs",
     "compare": "compare examples/regression/before examples/regression/after",
+    "history": "history examples/history",
+    "tune": "tune --machine dgx-h100 --nodes 8 --sizes 64K:256M:4",
     "fit": "fit examples/logs/healthy.log --machine dgx-h100",
 }
 # Of each canvas, the share of its pixels that were drawn on.

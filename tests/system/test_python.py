@@ -67,6 +67,9 @@ CALLS = {
                             same_within=2.5, format="json"),
     "compare --base regression/before/run1.log regression/before/run2.log --new regression/fixed":
         lambda r: r.compare(base=["regression/before/run1.log", "regression/before/run2.log"], new="regression/fixed"),
+    "history history --last 8": lambda r: r.history("history", last=8),
+    "tune --machine dgx-h100 --collective allreduce,allgather --sizes 1M:4M:4":
+        lambda r: r.tune(machine="dgx-h100", collective=["allreduce", "allgather"], sizes="1M:4M:4"),
     "fit fit/results.csv --machine fit/cluster.yaml --hold all --free call_overhead":
         lambda r: r.fit("fit/results.csv", machine="fit/cluster.yaml", hold="all", free=["call_overhead"])}
 

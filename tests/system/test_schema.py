@@ -18,6 +18,7 @@ EXAMPLES = [
     "read logs regression", "check logs", "check logs/pairs", "check logs/gdr-off.log --machine dgx-h100",
     "compare regression/before regression/after", "compare regression/variants.csv --reference default",
     "compare logs/healthy.log logs", "fit fit/results.csv --machine fit/cluster.yaml",
+    "history history", "tune --machine dgx-h100 --nodes 2 --sizes 256K:4M:4",
     *(f"run plans/{plan.name} --dry-run" for plan in sorted(PROJECT.glob("examples/plans/*.yaml")))]
 
 

@@ -71,14 +71,25 @@ HostChange host_change_of(const RunPair& pair, const Comparison& comparison) {
   return change;
 }
 
+std::vector<std::string> hosts_to_blame(const std::vector<HostChange>& changes) {
+  if (std::none_of(changes.begin(), changes.end(), [](const HostChange& one) { return one.cleared; })) return {};
+  const ChangesOfHost suspects = uncleared_hosts(changes);
+  std::vector<std::string> hosts;
+  for (const auto& suspect : suspects) {
+    if (is_common_cause(suspect.first, suspects)) hosts.push_back(suspect.first);
+  }
+  // So many nodes that are slower only across the network more likely share a switch.
+  if (changes.front().hosts.size() != 1 && hosts.size() > most_unrelated_nodes) return {};
+  return hosts;
+}
+
 Findings blame_slower_hosts(const std::vector<HostChange>& changes) {
   const auto cleared = std::count_if(changes.begin(), changes.end(), [](const HostChange& one) { return one.cleared; });
-  if (cleared == 0) return {};
   const ChangesOfHost suspects = uncleared_hosts(changes);
   const bool alone = changes.front().hosts.size() == 1;
   Findings found;
-  for (const auto& [host, own] : suspects) {
-    if (!is_common_cause(host, suspects)) continue;
+  for (const std::string& host : hosts_to_blame(changes)) {
+    const std::vector<const HostChange*>& own = suspects.at(host);
     Finding& finding = found.emplace_back(
         Finding{.code = Code::slow_node,
                 .severity = Severity::error,
@@ -90,8 +101,6 @@ Findings blame_slower_hosts(const std::vector<HostChange>& changes) {
                 .blames = true});
     for (const HostChange* change : own) finding.evidence.push_back(change->place);
   }
-  // So many nodes that are slower only across the network more likely share a switch.
-  if (!alone && found.size() > most_unrelated_nodes) return {};
   return found;
 }
 

@@ -21,8 +21,9 @@ struct HostChange {
 
 HostChange host_change_of(const RunPair& pair, const Comparison& comparison);
 
-/// Blames the hosts that account for the slower ones among the changes of one job. Nobody is to blame if all are
-/// slower.
+/// The hosts that account for the slower ones among the changes of one job. Nobody is to blame if all are slower.
+std::vector<std::string> hosts_to_blame(const std::vector<HostChange>& changes);
+/// A finding for each of those.
 Findings blame_slower_hosts(const std::vector<HostChange>& changes);
 
 }  // namespace ringside

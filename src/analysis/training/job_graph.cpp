@@ -193,11 +193,6 @@ std::vector<double> step_seconds(const JobGraph& graph, const NodeTimes& times) 
   return seconds;
 }
 
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) /
-         static_cast<double>(std::max<std::size_t>(values.size(), 1));
-}
-
 double replayed_step_seconds(const JobGraph& graph, const Durations& durations) {
   return mean_of(step_seconds(graph, replayed_times(graph, durations)));
 }

@@ -13,6 +13,8 @@ constexpr auto own_first_lines = std::to_array<std::string_view>({
     "file,line,collective,",                             // check
     "case,collective,ranks,",                            // fit
     "label,command,",                                    // run
+    "point,date,collective,",                            // history
+    "setting,collective,ranks,",                         // tune
     "application,rank,",                                 // replay
     R"({"displayTimeUnit":"ns","traceEvents":)",
     "format: 1",
@@ -52,6 +54,7 @@ bool is_own_report(const std::vector<std::string>& head) {
   const auto line = [&](std::size_t at) { return at < head.size() ? std::string_view(head[at]) : std::string_view(); };
   if (first == "{") return line(1).starts_with("  \"schema\": ");
   if (first == "<!DOCTYPE html>") return scan::is_one_of(R"(<link rel="icon" href="data:,">)", head);
+  if (first.starts_with("# Written by ringside tune")) return true;
   if (first.starts_with("# ")) return line(1).empty() && line(2).starts_with("**") && line(2).ends_with("**");
   const bool comparison = first.starts_with("collective,") && scan::has(first, ",verdict,change_percent,");
   return comparison || is_own_text(head) ||

@@ -6,9 +6,12 @@ cluster.json, beside it, says how the cluster behaves:
   gpu     the GPUs' name             leaf    the hosts behind bad uplinks, which give a fifth
   names   {HOST: what it prints}     gpus    the device numbers of a node's ranks
   split   a divisor of the ranks     lines   further lines, in which $NAME is a variable's value
-  status  the exit status            jitter  by how much each launch is slower than the one before"""
+  status  the exit status            jitter  by how much each launch is slower than the one before
+  sizes   those of the table         noise   the relative scatter of each row
+  settings  {"NCCL_ALGO NCCL_PROTO", by their values: a further status, wrong values, or a factor on each size's time}"""
 import json
 import os
+import random
 import string
 import sys
 from pathlib import Path
@@ -21,6 +24,7 @@ home = Path(sys.argv[0]).parent
 cluster = json.loads((home / "cluster.json").read_text())
 variables = dict(os.environ) | dict(value.split("=", 1) for flag, value in zip(words, words[1:])
                                     if flag == "-x" and "=" in value)
+cluster |= cluster.get("settings", {}).get(f"{variables.get('NCCL_ALGO', '')} {variables.get('NCCL_PROTO', '')}", {})
 hosts = [entry.split(":")[0] for entry in words[words.index("-H") + 1].split(",")]
 per_node = int(words[words.index("-np") + 1]) // len(hosts)
 ranks = per_node * len(hosts)
@@ -32,11 +36,13 @@ if len(hosts) > 1:
     gbs /= 5 if len({host in cluster.get("leaf", []) for host in hosts}) > 1 else 1
 with open(home / "launches", "a") as launches:
     gbs /= 1 + cluster.get("jitter", 0) * launches.tell()
+    scatter = random.Random(launches.tell())
     launches.write(".")
 
+sizes = cluster.get("sizes", [4 << 30, 8 << 30])
 print("# nccl-tests version 2.17.6 nccl-headers=22707 nccl-library=22707\n# Collective test starting: all_reduce_perf\n"
-      "# nThread 1 nGpus 1 minBytes 4294967296 maxBytes 8589934592 step: 2(factor) warmup iters: 1 iters: 20 "
-      "agg iters: 1 validation: 1 graph: 0\n#\n# Using devices")
+      f"# nThread 1 nGpus 1 minBytes {sizes[0]} maxBytes {sizes[-1]} step: {sizes[1] // sizes[0]}(factor) "
+      "warmup iters: 1 iters: 20 agg iters: 1 validation: 1 graph: 0\n#\n# Using devices")
 for rank in range(ranks):
     host, device = hosts[rank // per_node], cluster.get("gpus", range(per_node))[rank % per_node]
     print(f"#  Rank {rank} Group {rank // group} Pid {4000 + rank} on {cluster.get('names', {}).get(host, host)} "
@@ -46,8 +52,10 @@ for line in cluster.get("lines", []):
 if cluster.get("status"):
     sys.exit(cluster["status"])
 print("#\n#       size count type redop root time algbw busbw #wrong time algbw busbw #wrong")
-algbw = gbs * group / (2 * (group - 1))
-for size in 4 << 30, 8 << 30:
-    print(f"{size:12} {size // 4} float sum -1" + f" {size / algbw / 1e3:.2f} {algbw:.2f} {gbs:.2f} 0" * 2)
+for size, factor in zip(sizes, cluster.get("times", [1] * len(sizes))):
+    busbw = gbs / factor / scatter.gauss(1, cluster.get("noise", 0))
+    algbw = busbw * group / (2 * (group - 1))
+    print(f"{size:12} {size // 4} float sum -1" +
+          f" {size / algbw / 1e3:.2f} {algbw:.2f} {busbw:.2f} {cluster.get('wrong', 0)}" * 2)
 print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#")
 print("# Collective test concluded: all_reduce_perf")

@@ -1,0 +1,78 @@
+"""How often `ringside history` finds a drift in seeded fleets, and how often it raises a false alarm.
+
+`./dev bench history [HOSTS...]` prints the table of docs/history.md. A false alarm on any host is one for its fleet.
+"""
+import random
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Optional
+
+from lib.ask import ask
+from lib.measure import print_row
+from lib.nights import LARGE, host_names, write_nights
+
+DRIFT = 0.02
+TRIALS = {1: 200, 2: 200, 4: 200, 16: 200, 64: 100, 1024: 20}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    title: str
+    nights: int
+    start: Optional[int] = None  # the first night that is slower; None for a steady fleet
+    everybody: bool = False
+    noise: float = 0.01
+    shared_noise: float = 0
+
+
+SCENARIOS = [
+    Scenario("Steady, 8 points", 8),
+    Scenario("Steady, 30 points", 30),
+    Scenario("Steady, 12 points, 2% noise and 2% more that a night's runs share", 12, noise=0.02, shared_noise=0.02),
+    Scenario("One host drifts from the first of 8 points", 8, start=1),
+    Scenario("One host drifts for 8 points after 6", 14, start=6),
+    Scenario("One host drifts for 4 points after 6", 10, start=6),
+    Scenario("The fleet drifts from the first of 8 points", 8, start=1, everybody=True),
+]
+
+
+def trial(scenario: Scenario, count: int, seed: int, folder: Path) -> tuple[Any, list[str]]:
+    """The result, and the hosts that it should blame."""
+    rng = random.Random(f"{scenario.title} {count} {seed}")
+    hosts = host_names(count)
+    culprit = rng.choice(hosts)
+
+    def slowdown(night: int, host: str, size: int) -> float:
+        if scenario.start is None or size != LARGE or not (scenario.everybody or host == culprit):
+            return 1.0
+        return (1 + DRIFT) ** max(0, night - scenario.start + 1)
+
+    paths = write_nights(folder, rng, hosts, scenario.nights, slowdown, scenario.noise, scenario.shared_noise)
+    return ask("history", *paths), [] if scenario.everybody or count == 1 else [culprit]
+
+
+def share_of(scenario: Scenario, count: int, trials: int) -> float:
+    """Of steady fleets, those that don't pass. Of the others, those that fail with exactly the right hosts blamed."""
+    hits = 0
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(trials):
+            result, culprits = trial(scenario, count, seed, Path(folder))
+            found = result["verdict"] == "fail" and result["blamed"]["hosts"] == culprits
+            hits += result["verdict"] != "pass" if scenario.start is None else found
+    return hits / trials
+
+
+def main() -> None:
+    counts = [int(word) for word in sys.argv[1:]] or list(TRIALS)
+    trials = {count: TRIALS.get(count, 50) for count in counts}
+    print_row("Hosts (trials)", *(f"{count:,} ({trials[count]})" for count in counts))
+    print_row(*["---"] * (len(counts) + 1))
+    for scenario in SCENARIOS:
+        print_row(f"{scenario.title}: {'false alarms' if scenario.start is None else 'found'}",
+                  *(f"{share_of(scenario, count, trials[count]):.1%}" for count in counts))
+
+
+if __name__ == "__main__":
+    main()

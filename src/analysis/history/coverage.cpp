@@ -1,0 +1,244 @@
+#include "analysis/history/coverage.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/check/validity.h"
+#include "analysis/compare/shape.h"
+#include "core/code.h"
+#include "core/text.h"
+
+namespace ringside {
+namespace {
+
+/// Beyond either, a series can't show that it is steady. The first is `compare`'s limit.
+constexpr double most_history_noise = 0.05;
+constexpr double most_hidden_step = 0.2;
+/// As in a scan.
+constexpr double least_lag_behind_peers = 0.2;
+
+bool is_too_noisy(const SeriesStory& story) {
+  return story.noise > most_history_noise || story.least_step > most_hidden_step;
+}
+
+/// A fault of the newest point is one of the cluster as it is now. An earlier one only leaves a gap.
+void add_failed_points(const History& history, Findings& findings) {
+  const std::vector<TimePoint>& points = *history.points;
+  Finding gaps{.code = Code::point_skipped};
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    const TimePoint& point = points[at];
+    Findings faults = point.logs.notes;
+    std::erase_if(faults, [](const Finding& note) { return note.code == Code::threshold_not_checked; });
+    for (const Run& run : point.logs.runs) {
+      for (Finding& fault : validity_of(run)) faults.push_back(std::move(fault));
+    }
+    if (point.logs.runs.empty()) {
+      faults.push_back({Code::no_timings,
+                        Severity::warning,
+                        text("It has no timings{}.", point.lack.empty() ? "" : ": " + point.lack),
+                        "Find out why that run left no results, and run it again.",
+                        {{point.paths.front()}}});
+    }
+    std::erase_if(faults, [](const Finding& one) { return one.severity == Severity::info; });
+    if (at + 1 == points.size()) {
+      for (Finding& fault : faults) {
+        fault.message.insert(0, text("At the newest point, {}: ", history.title_of(at)));
+        findings.push_back(std::move(fault));
+      }
+      continue;
+    }
+    std::erase_if(faults, [](const Finding& one) { return role_of(one.code) != Role::failure; });
+    if (faults.empty()) continue;
+    names.push_back(text("{} ({})", point.name, name_of(faults.front().code)));
+    gaps.evidence.push_back(faults.front().evidence.empty() ? Place{point.paths.front()} : faults.front().evidence[0]);
+    if (find_code(faults, Code::wrong_data) != nullptr) gaps.severity = Severity::warning;
+  }
+  if (names.empty()) return;
+  gaps.message = text("Runs that failed or left nothing were left out at {}: {}.",
+                      counted(std::ssize(names), "earlier point"), some_of(names));
+  gaps.next_step = "'ringside check' on those says why.";
+  findings.push_back(std::move(gaps));
+}
+
+/// Some members of a band, for one finding.
+struct NamedMembers {
+  std::vector<std::string> names;
+  std::set<std::string> hosts;
+  std::vector<Place> places;
+
+  void add(const HostSeries& member, std::size_t point) {
+    names.push_back(member.name.empty() ? "the runs that name no host" : member.name);
+    hosts.insert(member.hosts.begin(), member.hosts.end());
+    places.push_back(member.readings[point].run->place);
+  }
+};
+
+class JobCoverage {
+ public:
+  /// `measured` has a time at each point at which any job has one.
+  JobCoverage(const History& history, std::size_t job, const LogTimes& measured, Findings& findings)
+      : history_(history), number_(job), job_(history.jobs[job]), findings_(findings) {
+    const LogTimes own = measured_points({&job_, 1}, measured.size());
+    whole_ = attendance_of(own, measured);
+    for (std::size_t band = 0; band < job_.bands.size(); ++band) {
+      bands_.push_back(attendance_of(job_.bands[band].fleet, own));
+      if (bands_[band].missed == 0 && (!main_ || bands_[band].count >= fewest_history_points)) main_ = band;
+    }
+  }
+
+  bool is_current() const { return !whole_.gone && (whole_.missed == 0 || whole_.has_gaps); }
+  bool can_be_judged() const { return is_current() && bands_[*main_].count >= fewest_history_points; }
+
+  /// `side_matter` says that most jobs can be judged.
+  void describe_gaps(bool side_matter) {
+    if (!is_current()) {
+      add(Code::run_unmatched, !whole_.gone, text("it was last measured at {}.", history_.title_of(whole_.last)),
+          whole_.gone ? "" : "Run it again, or select the other jobs with --where.");
+    } else if (!can_be_judged()) {
+      add(Code::too_few_points, !side_matter,
+          text("it was measured at {}, and it takes {} to show that it is steady.",
+               counted(static_cast<std::int64_t>(bands_[*main_].count), "point"), fewest_history_points),
+          "Give one folder or log for each point in time. For two, use 'ringside compare'.");
+    } else {
+      describe_bands();
+      describe_members();
+    }
+  }
+
+ private:
+  void add(Code code, bool doubt, const std::string& words, const char* next_step, const NamedMembers& about = {}) {
+    findings_.push_back({code,
+                         doubt ? Severity::warning : Severity::info,
+                         text("{}: {}", describe(job_), words),
+                         next_step,
+                         about.places,
+                         {about.hosts.begin(), about.hosts.end()}});
+  }
+
+  bool has_slowdown(std::optional<std::size_t> member = std::nullopt) const {
+    return std::any_of(history_.changes.begin(), history_.changes.end(), [&](const HistoryChange& change) {
+      const HostSeries* own = history_.member_of(change);
+      return change.job == number_ && change.episode.state <= Episode::State::suspected && !change.gone &&
+             (!member || (own != nullptr && own->name == job_.bands[*main_].members[*member].name));
+    });
+  }
+
+  void describe_bands() {
+    for (std::size_t band = 0; band < bands_.size(); ++band) {
+      const SeriesStory& story = history_.stories[number_][band].fleet;
+      const std::string sizes = at_sizes(job_.bands[band].sizes);
+      if (bands_[band].missed > 0) {
+        add(Code::sizes_unmatched, !bands_[band].gone && !bands_[band].has_gaps,
+            text("it has not been measured {} since {}.", sizes, history_.title_of(bands_[band].last)),
+            "Run the same sweep each time.");
+      } else if (bands_[band].count >= fewest_history_points && is_too_noisy(story)) {
+        add(Code::unstable, band == main_,
+            text("{} the times vary by {:.1f}% from point to point, which could hide a step of {:.0f}%.", sizes,
+                 100 * story.noise, percent_of_log(story.least_step)),
+            "Give more points, or run with more iterations on an idle fabric.");
+      } else if (band == main_ && !has_slowdown()) {
+        add(Code::steady, false,
+            text("no slower than it has been in {}. {} the times vary by about {:.1f}%.",
+                 counted(static_cast<std::int64_t>(bands_[band].count), "point"), "A" + sizes.substr(1),
+                 100 * std::hypot(story.noise, usual_member_noise())),
+            "");
+      }
+    }
+  }
+
+  double usual_member_noise() const {
+    std::vector<double> noises;
+    for (const SeriesStory& member : history_.stories[number_][*main_].members) noises.push_back(member.noise);
+    return median(noises);
+  }
+
+  void describe_members() {
+    const SizeBand& band = job_.bands[*main_];
+    if (band.members.size() < 2) return;
+    const std::size_t now = bands_[*main_].last;
+    std::vector<Attendance> attendances;
+    std::set<std::string> followed;  // hosts with a series that is long enough, and up to date
+    std::vector<double> newest;
+    for (const HostSeries& member : band.members) {
+      const Attendance& own = attendances.emplace_back(attendance_of(member.times, band.fleet));
+      if (own.missed > 0) continue;
+      newest.push_back(member.times[now]);
+      if (own.count >= fewest_history_points) followed.insert(member.hosts.begin(), member.hosts.end());
+    }
+    const double usual_time = quantile(newest, 0.25);
+    NamedMembers missing;
+    NamedMembers young;
+    NamedMembers noisy;
+    NamedMembers lagging;
+    for (std::size_t i = 0; i < band.members.size(); ++i) {
+      const HostSeries& member = band.members[i];
+      const Attendance& own = attendances[i];
+      const bool covered = !member.hosts.empty() && std::all_of(member.hosts.begin(), member.hosts.end(),
+                                                                [&](auto& host) { return followed.contains(host); });
+      if (own.missed > 0 && !own.gone && !covered) missing.add(member, own.last);
+      if (own.missed > 0 || has_slowdown(i)) continue;
+      if (own.count < fewest_history_points && !covered) young.add(member, now);
+      if (own.count >= fewest_history_points && is_too_noisy(history_.stories[number_][*main_].members[i]))
+        noisy.add(member, now);
+      if (std::exp(usual_time - member.times[now]) < 1 - least_lag_behind_peers) lagging.add(member, now);
+    }
+    const bool come_and_go = std::any_of(attendances.begin(), attendances.end(),
+                                         [](const Attendance& one) { return one.has_gaps || one.gone; });
+    describe_missing(missing, come_and_go, young.names.size(), newest.size());
+    describe_unjudged(young, noisy, lagging, newest.size());
+  }
+
+  /// A host that died leaves no log. That is a doubt unless hosts often stay away, or others took its place.
+  void describe_missing(const NamedMembers& missing, bool come_and_go, std::size_t young, std::size_t present) {
+    if (missing.names.empty()) return;
+    const bool doubt = missing.names.size() > young + (come_and_go ? present : 0);
+    add(Code::run_unmatched, doubt, text("the newest point has no valid run on {}.", some_of(missing.names)),
+        doubt ? "Find out why, and run it there. After three points without it, a host counts as gone." : "", missing);
+  }
+
+  void describe_unjudged(const NamedMembers& young, const NamedMembers& noisy, const NamedMembers& lagging,
+                         std::size_t present) {
+    if (!young.names.empty()) {
+      add(Code::too_few_points, 2 * young.names.size() > present,
+          text("under {} points are too few to show a trend of {}.", fewest_history_points, some_of(young.names)),
+          "Until there are more, 'ringside check' holds new hosts against their peers.", young);
+    }
+    if (!noisy.names.empty()) {
+      add(Code::unstable, true, text("the times of {} vary too much to show a trend.", some_of(noisy.names)),
+          "Look for a link that flaps, a GPU that throttles, or other jobs there.", noisy);
+    }
+    if (lagging.names.empty() || has_slowdown()) return;
+    add(Code::always_slow, true,
+        text("{} got no slower, but {} over {:.0f}% behind the others.", some_of(lagging.names),
+             lagging.names.size() == 1 ? "is" : "are", 100 * least_lag_behind_peers),
+        "Unless that hardware is different, run 'ringside check' on the newest point.", lagging);
+  }
+
+  const History& history_;
+  std::size_t number_;
+  const JobSeries& job_;
+  Findings& findings_;
+  Attendance whole_;
+  std::vector<Attendance> bands_;
+  std::optional<std::size_t> main_;  // the band of the largest sizes that is up to date, and long enough if any is
+};
+
+}  // namespace
+
+Findings coverage_of(const History& history) {
+  Findings findings;
+  add_failed_points(history, findings);
+  const LogTimes measured = measured_points(history.jobs, history.points->size());
+  std::vector<JobCoverage> jobs;
+  int balance = 0;
+  for (std::size_t job = 0; job < history.jobs.size(); ++job) {
+    const JobCoverage& coverage = jobs.emplace_back(history, job, measured, findings);
+    if (coverage.is_current()) balance += coverage.can_be_judged() ? 1 : -1;
+  }
+  const bool any = std::any_of(jobs.begin(), jobs.end(), [](const JobCoverage& job) { return job.can_be_judged(); });
+  for (JobCoverage& job : jobs) job.describe_gaps(any && balance >= 0);
+  return findings;
+}
+
+}  // namespace ringside

@@ -1,0 +1,25 @@
+#include "commands/history.h"
+
+#include "core/cancel.h"
+#include "core/text.h"
+
+namespace ringside::commands {
+
+History history(const HistoryRequest& request, const Context& context) {
+  constexpr std::size_t most_points = 2000;
+  const CancelScope scope(context.stop);
+  if (request.logs.files.empty()) throw InputError("expected a folder or a log for each point in time");
+  if (request.last && *request.last < 1) throw InputError("--last takes a number of points, 1 or more");
+  if (!(request.same_within_percent >= 0)) throw InputError("--same-within takes a percentage, such as 3");
+  TimePoints read = read_time_points(request.logs.files, checked(request.logs.options),
+                                     [&](double fraction) { context.progress(0.95 * fraction); });
+  std::vector<TimePoint>& points = read.points;
+  if (request.last && *request.last < std::ssize(points)) points.erase(points.begin(), points.end() - *request.last);
+  if (points.size() > most_points) {
+    throw InputError(text("there are {}, beyond the limit of {}; take the newest with --last",
+                          counted(std::ssize(points), "point"), with_commas(most_points)));
+  }
+  return judge_history(std::move(read), request.same_within_percent);
+}
+
+}  // namespace ringside::commands

@@ -1,0 +1,158 @@
+#include "formats/logs/dates.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <filesystem>
+#include <vector>
+
+#include "core/units.h"
+#include "formats/line_reader.h"
+#include "formats/logs/scan.h"
+
+namespace ringside {
+namespace {
+
+constexpr int seconds_per_day = 86400;
+
+/// Removes exactly so many digits; -1 if there are fewer.
+int take_date_digits(std::string_view& words, std::size_t count) {
+  if (scan::leading_digits(words).size() < count) return -1;
+  const auto number = static_cast<int>(to_integer(words.substr(0, count)).value_or(-1));
+  words.remove_prefix(count);
+  return number;
+}
+
+bool skip_date_mark(std::string_view& words, std::string_view marks) {
+  if (words.empty() || marks.find(words.front()) == std::string_view::npos) return false;
+  words.remove_prefix(1);
+  return true;
+}
+
+std::optional<Date> date_of_day(std::int64_t year, std::int64_t month, std::int64_t day) {
+  if (year < 1990 || year > 2099 || month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
+  const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(year)),
+                                         std::chrono::month(static_cast<unsigned>(month)),
+                                         std::chrono::day(static_cast<unsigned>(day))};
+  if (!date.ok()) return std::nullopt;
+  return Date{std::int64_t{seconds_per_day} * std::chrono::sys_days(date).time_since_epoch().count()};
+}
+
+/// "02:00", "02-00-00" or "020000", and any "+01:00" after the seconds.
+void add_time_of_day(std::string_view words, Date& date) {
+  const int hour = take_date_digits(words, 2);
+  const bool colons = words.starts_with(':');
+  skip_date_mark(words, ":-_h");
+  const int minute = take_date_digits(words, 2);
+  skip_date_mark(words, ":-_m");
+  const int second = std::max(take_date_digits(words, 2), 0);
+  if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second > 60) return;
+  if (!colons && !scan::leading_digits(words).empty()) return;  // a job's number
+  date.seconds += 3600 * hour + 60 * minute + second;
+  date.has_clock = true;
+  if (skip_date_mark(words, ".,")) words.remove_prefix(scan::leading_digits(words).size());
+  const int sign = words.starts_with('-') ? -1 : 1;
+  if (!colons || !skip_date_mark(words, "+-")) return;
+  const int hours = take_date_digits(words, 2);
+  skip_date_mark(words, ":");
+  if (hours >= 0 && hours <= 14) date.seconds -= sign * (3600 * hours + 60 * std::max(take_date_digits(words, 2), 0));
+}
+
+std::optional<Date> date_with_year_first(std::string_view words) {
+  const std::size_t digits = scan::leading_digits(words).size();
+  if (digits != 4 && digits != 8 && digits != 12 && digits != 14) return std::nullopt;
+  const int year = take_date_digits(words, 4);
+  const auto take_part = [&] {
+    if (digits > 4) return take_date_digits(words, 2);
+    const bool marked = skip_date_mark(words, "-_/.");
+    const std::size_t length = scan::leading_digits(words).size();
+    return marked && length <= 2 ? take_date_digits(words, length) : -1;
+  };
+  const int month = take_part();
+  std::optional<Date> date = date_of_day(year, month, take_part());
+  if (date && (digits > 8 || skip_date_mark(words, "T _-."))) add_time_of_day(words, *date);
+  return date;
+}
+
+/// "Oct 16 11:35:46 2020", with any zone before the year; "16 Oct 2020 11:35:46"; either with AM or PM.
+std::optional<Date> date_with_month_name(std::string_view words) {
+  constexpr auto months = std::to_array<std::string_view>(
+      {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"});
+  const std::string lowered = lower(words);
+  const std::vector<std::string_view> all = split_blanks(lowered);
+  const auto word = [&](std::size_t at) { return at < all.size() ? all[at] : std::string_view(); };
+  const auto number = [&](std::size_t at) { return to_integer(scan::leading_digits(word(at))).value_or(0); };
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    const auto month = std::find(months.begin(), months.end(), all[at]) - months.begin() + 1;
+    if (month > 12) continue;
+    const bool day_first = at > 0 && number(at + 1) > 31;
+    const std::int64_t year = day_first ? number(at + 1) : std::max({number(at + 3), number(at + 4), number(at + 5)});
+    std::optional<Date> date = date_of_day(year, month, number(day_first ? at - 1 : at + 1));
+    if (!date || !scan::has(word(at + 2), ":")) continue;
+    add_time_of_day(word(at + 2), *date);
+    const bool twelve = number(at + 2) == 12;
+    if (word(at + 3) == (twelve ? "am" : "pm")) date->seconds += (twelve ? -1 : 1) * seconds_per_day / 2;
+    std::size_t first = day_first ? at - 1 : at;
+    if (first > 0 && scan::has("mon, tue, wed, thu, fri, sat, sun,", all[first - 1])) --first;
+    date->position = all[first].data() - lowered.data();
+    return date;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string to_string(const Date& date) {
+  const std::chrono::year_month_day day{std::chrono::sys_days(std::chrono::days(date.seconds / seconds_per_day))};
+  const std::int64_t clock = date.seconds % seconds_per_day;
+  return text("{}-{:02}-{:02}{}", static_cast<int>(day.year()), static_cast<unsigned>(day.month()),
+              static_cast<unsigned>(day.day()),
+              date.has_clock ? text("T{:02}:{:02}:{:02}", clock / 3600, clock / 60 % 60, clock % 60) : "");
+}
+
+std::optional<Date> find_date(std::string_view words) {
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!is_digit(words[at]) || (at > 0 && is_digit(words[at - 1]))) continue;
+    if (std::optional<Date> date = date_with_year_first(words.substr(at))) {
+      date->position = at;
+      return date;
+    }
+  }
+  return scan::has(words, ":") ? date_with_month_name(words) : std::nullopt;
+}
+
+std::optional<Date> date_of_line(std::string_view line) {
+  constexpr std::size_t longest_read = 300;
+  // nccl-tests' JSON is one long line.
+  if (const std::size_t key = line.find("\"start_time\""); key != std::string_view::npos) line.remove_prefix(key);
+  line = trim(line.substr(0, longest_read));
+  const std::optional<Date> date = find_date(line);
+  if (!date) return std::nullopt;
+  const std::string lead = lower(line.substr(0, date->position));
+  const auto says = [&](std::initializer_list<std::string_view> parts) {
+    return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return scan::has(lead, part); });
+  };
+  if (says({"release", "buil", "version", "compile", "update", "boot", "/"})) return std::nullopt;
+  // A size such as 20100104 looks like a date too.
+  const bool punctuated = !is_digit(line[date->position + 4]);
+  if (!date->has_clock) return says({"date"}) && !says({"validate"}) ? date : std::nullopt;
+  const bool begins_line = lead.find_first_not_of("#[=*-> \t") == std::string::npos;
+  const bool ends_row = is_digit(line.front()) && date->position > 0;
+  return says({"date", "start", "time", "begin"}) || (punctuated && (begins_line || ends_row)) ? date : std::nullopt;
+}
+
+std::optional<Date> date_in_log(const InputFile& file) try {
+  constexpr std::int64_t most_lines = 5000;
+  std::error_code ignored;
+  if (!file.contents && (file.name == "-" || !std::filesystem::is_regular_file(file.name, ignored)))
+    return std::nullopt;
+  LineReader reader(file);
+  for (std::string_view line; reader.line_number() < most_lines && reader.next(line);) {
+    if (const std::optional<Date> date = date_of_line(line)) return date;
+  }
+  return std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;  // an archive, or damage that the log's reader reports
+}
+
+}  // namespace ringside

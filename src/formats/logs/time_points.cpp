@@ -1,0 +1,346 @@
+// From paths to points in time, in four steps. Folders that hold several points are opened into entries. Each entry
+// is read, and a table with a column of dates is split by it. The entries are put in order. Last, the files of one
+// night, such as one for each node, are joined into one point.
+
+#include "formats/logs/time_points.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "core/cancel.h"
+#include "core/code.h"
+#include "formats/logs/log_file.h"
+#include "formats/logs/log_names.h"
+#include "formats/logs/log_source.h"
+#include "formats/logs/own_report.h"
+#include "formats/logs/scan.h"
+#include "formats/plans/manifest_file.h"
+
+namespace ringside {
+namespace {
+
+struct StoreEntry {
+  InputFile file;
+  bool listed = false;  // found in a folder, and not named by the user
+  bool folder = false;
+  TimePoint point;
+  std::optional<Date> named;  // the date in its name; the point's own is the one that its files record
+  std::int64_t order = 0;     // in seconds
+
+  bool is_timed() const {
+    return std::any_of(point.logs.runs.begin(), point.logs.runs.end(), [](auto& run) { return !run.rows.empty(); });
+  }
+};
+using StoreEntries = std::vector<StoreEntry>;
+
+/// Sorts night2 before night10.
+std::string with_padded_numbers(std::string_view name) {
+  constexpr std::size_t width = 20;
+  std::string key;
+  while (!name.empty()) {
+    const std::size_t digits = scan::leading_digits(name).size();
+    if (digits > 0 && digits < width) key.append(width - digits, '0');
+    key += name.substr(0, std::max<std::size_t>(digits, 1));
+    name.remove_prefix(std::max<std::size_t>(digits, 1));
+  }
+  return key;
+}
+
+bool is_numbered_before(const std::string& a, const std::string& b) {
+  return with_padded_numbers(a) < with_padded_numbers(b);
+}
+
+std::string last_part_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+std::vector<std::string> paths_in_store(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    if (!at->path().filename().string().starts_with('.')) paths.push_back(at->path().string());
+  }
+  std::sort(paths.begin(), paths.end(), is_numbered_before);
+  return paths;
+}
+
+/// One night may pass midnight, and so name two days.
+bool names_many_days(const std::vector<std::string>& paths) {
+  std::set<std::string> days;
+  for (const std::string& path : paths) {
+    if (const std::optional<Date> date = find_date(last_part_of(path))) days.insert(to_string(Date{date->seconds}));
+  }
+  return days.size() > 2;
+}
+
+void add_store_entries(InputFile file, bool listed, bool alone, StoreEntries& entries) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  while (!file.contents && file.name.size() > 1 && file.name.ends_with('/')) file.name.pop_back();
+  const bool folder = !file.contents && fs::is_directory(file.name, ignored);
+  if (!listed && !file.contents && file.name != "-" && !fs::exists(file.name, ignored))
+    throw InputError({file.name}, "there is no such file or folder");
+  if (folder && !is_run_folder(file.name)) {
+    const std::vector<std::string> paths = paths_in_store(file.name);
+    if (!paths.empty() && (alone || (!find_date(last_part_of(file.name)) && names_many_days(paths)))) {
+      for (const std::string& path : paths) add_store_entries(path, true, false, entries);
+      return;
+    }
+  }
+  entries.push_back({std::move(file), listed, folder});
+}
+
+/// A link such as "latest" would count its night twice.
+void drop_repeated_entries(StoreEntries& entries) {
+  std::set<std::filesystem::path> seen;
+  for (const bool links : {false, true}) {
+    std::erase_if(entries, [&](const StoreEntry& entry) {
+      std::error_code error;
+      if (entry.file.contents || std::filesystem::is_symlink(entry.file.name, error) != links) return false;
+      const std::filesystem::path target = std::filesystem::canonical(entry.file.name, error);
+      return !error && !seen.insert(target).second;
+    });
+  }
+}
+
+void name_store_entries(StoreEntries& entries) {
+  std::string shared = entries.front().file.name;
+  for (const StoreEntry& entry : entries) {
+    const std::string& name = entry.file.name;
+    shared.erase(std::mismatch(shared.begin(), shared.end(), name.begin(), name.end()).first, shared.end());
+  }
+  const std::size_t length = shared.rfind('/') + 1;
+  for (StoreEntry& entry : entries) {
+    entry.point = {.name = entry.file.name.substr(length), .paths = {entry.file.name}};
+    entry.named = find_date(entry.point.name);
+  }
+}
+
+std::optional<Date> recorded_date(const StoreEntry& entry) {
+  constexpr std::size_t most_files_tried = 4;
+  if (!entry.folder) return date_in_log(entry.file);
+  std::set<std::string> tried;
+  for (const std::vector<Run>* runs : {&entry.point.logs.runs, &entry.point.logs.evidence}) {
+    const std::size_t most = tried.size() + most_files_tried;
+    for (const Run& run : *runs) {
+      if (tried.size() == most || !tried.insert(run.place.file).second) continue;
+      if (const std::optional<Date> date = date_in_log(run.place.file)) return date;
+    }
+  }
+  return std::nullopt;
+}
+
+void read_store_entry(StoreEntry& entry, const LogOptions& options) try {
+  TimePoint& point = entry.point;
+  if (entry.folder && is_run_folder(entry.file.name)) {
+    const Manifest manifest = read_manifest(entry.file.name);
+    point.date = find_date(manifest.started);
+    point.versions = manifest.versions;
+  } else if (entry.listed && !entry.folder && is_own_report(LogSource(open_input(entry.file)).head())) {
+    throw InputError({entry.file.name}, "this is one of Ringside's reports, which are read only where they are named");
+  }
+  point.logs = read_logs({entry.file}, options);
+  if (!point.date) point.date = recorded_date(entry);
+} catch (const InputError& error) {
+  entry.point.lack = error.what();
+}
+
+/// What can't be read is a failed night if it is named like the others, or is a folder that the user named.
+void drop_stray_entries(StoreEntries& entries, const LogOptions& options, Findings& notes) {
+  LogNames names;
+  std::set<std::string> patterns;
+  for (const StoreEntry& entry : entries) {
+    if (!entry.point.lack.empty()) continue;
+    patterns.insert(without_numbers(entry.point.name));
+    if (!entry.folder) names.add(entry.file.name);
+  }
+  if (patterns.empty()) throw InputError(entries.front().point.lack);
+  Finding skipped{.code = Code::file_skipped};
+  std::erase_if(entries, [&](const StoreEntry& entry) {
+    const TimePoint& point = entry.point;
+    if (point.lack.empty() || patterns.contains(without_numbers(point.name))) return false;
+    if (entry.folder ? !entry.listed || entry.named : !is_document_name(point.name) && names.is_like(point.name, false))
+      return false;
+    skipped.evidence.push_back({entry.file.name});
+    return true;
+  });
+  skipped.message = text("Skipped {} without benchmark results.", counted(std::ssize(skipped.evidence), "path"));
+  if (!skipped.evidence.empty()) notes.push_back(std::move(skipped));
+  for (StoreEntry& entry : entries) {
+    if (entry.folder || entry.point.lack.empty()) continue;
+    entry.point.logs.runs.push_back(dead_run({entry.file.name, 1}, std::exchange(entry.point.lack, {}), options));
+  }
+}
+
+/// Removes the label that dates a run.
+std::optional<Date> take_date_label(Run& run) {
+  constexpr auto words = std::to_array<std::string_view>({"date", "day", "night", "week", "time", "start"});
+  for (const auto& [key, value] : run.labels) {
+    const std::string name = lower(key);
+    const std::optional<Date> date = find_date(value);
+    if (!date || std::none_of(words.begin(), words.end(), [&](auto word) { return scan::has(name, word); })) continue;
+    run.labels.erase(run.labels.find(key));
+    return date;
+  }
+  return std::nullopt;
+}
+
+void add_by_date_column(StoreEntry entry, StoreEntries& entries) {
+  std::vector<Run>& runs = entry.point.logs.runs;
+  std::vector<Date> dates;
+  for (Run& run : runs) {
+    if (const std::optional<Date> date = take_date_label(run)) dates.push_back(*date);
+  }
+  if (!dates.empty()) entry.point.date = dates.front();
+  if (entry.folder || dates.size() < runs.size() || runs.empty()) return entries.push_back(std::move(entry));
+  std::map<std::int64_t, StoreEntry> parts;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const TimePoint point{.name = to_string(dates[i]), .paths = entry.point.paths, .date = dates[i]};
+    StoreEntry& part = parts.try_emplace(dates[i].seconds, StoreEntry{.listed = true, .point = point}).first->second;
+    part.point.logs.runs.push_back(std::move(runs[i]));
+  }
+  parts.rbegin()->second.point.logs.notes = std::move(entry.point.logs.notes);
+  for (auto& part : parts) entries.push_back(std::move(part.second));
+}
+
+/// A shell sorts night10 before night2, which nobody means.
+void undo_shell_order(StoreEntries& entries, Findings& notes) {
+  const auto by_letters = [](const StoreEntry& a, const StoreEntry& b) { return a.point.name < b.point.name; };
+  const auto by_numbers = [](auto& a, auto& b) { return is_numbered_before(a.point.name, b.point.name); };
+  const auto is_alike = [&](const StoreEntry& entry) {
+    return without_numbers(entry.point.name) == without_numbers(entries.front().point.name);
+  };
+  if (!std::all_of(entries.begin(), entries.end(), is_alike) ||
+      !std::is_sorted(entries.begin(), entries.end(), by_letters) ||
+      std::is_sorted(entries.begin(), entries.end(), by_numbers))
+    return;
+  std::stable_sort(entries.begin(), entries.end(), by_numbers);
+  notes.push_back({Code::order_assumed, Severity::info,
+                   "The paths came in alphabetical order, with 10 before 2. They were ordered by their numbers."});
+}
+
+void doubt_given_order(const StoreEntries& entries, Findings& notes) {
+  const TimePoint* previous = nullptr;
+  for (const StoreEntry& entry : entries) {
+    if (!entry.point.date) continue;
+    if (previous != nullptr && entry.point.date->seconds < previous->date->seconds) {
+      const auto undated = std::find_if(entries.begin(), entries.end(), [](auto& one) { return !one.point.date; });
+      notes.push_back({Code::order_assumed, Severity::warning,
+                       text("{} has no date, so the points are in the order given, though {} is older than {}.",
+                            undated->point.name, entry.point.name, previous->name),
+                       "Give the paths with the oldest first, or put a date such as 2026-03-01 in each name."});
+      return;
+    }
+    previous = &entry.point;
+  }
+}
+
+/// Gives whether the dates decided. An entry that has neither timings nor a date stays behind the one before it.
+bool order_store_entries(StoreEntries& entries, Findings& notes) {
+  undo_shell_order(entries, notes);
+  const auto all_timed = [&](auto has) {
+    return std::all_of(entries.begin(), entries.end(), [&](auto& entry) { return has(entry) || !entry.is_timed(); });
+  };
+  std::set<std::int64_t> recorded;
+  for (const StoreEntry& entry : entries) {
+    if (entry.point.date) recorded.insert(entry.point.date->seconds);
+  }
+  // A date that is the same in all logs is that of something else.
+  const bool by_names = all_timed([](const StoreEntry& entry) { return entry.named.has_value(); }) &&
+                        (recorded.size() < 2 || !all_timed([](auto& entry) { return entry.point.date.has_value(); }));
+  std::int64_t order = 0;
+  for (StoreEntry& entry : entries) {
+    if (entry.named && (by_names || !entry.point.date)) entry.point.date = entry.named;
+    entry.order = order = entry.point.date ? entry.point.date->seconds : order;
+  }
+  if (order == 0 || !all_timed([](const StoreEntry& entry) { return entry.point.date.has_value(); })) {
+    doubt_given_order(entries, notes);
+    return false;
+  }
+  std::stable_sort(entries.begin(), entries.end(), [](auto& a, auto& b) { return a.order < b.order; });
+  return true;
+}
+
+/// What ran where. Entries that have one of these in common are different points.
+std::set<std::string> placements_in(const Logs& logs) {
+  std::set<std::string> placements;
+  for (const Run& run : logs.runs) {
+    if (run.rows.empty()) continue;
+    std::string key = describe(run) + " " + join(run.hosts, " ");
+    for (const auto& [name, value] : run.labels) key += text(" {}={}", name, value);
+    placements.insert(std::move(key));
+  }
+  return placements;
+}
+
+/// Without dates, a folder's files are joined if each is of one set of hosts, and those come never or always again.
+bool are_files_of_hosts(const StoreEntries& entries) {
+  std::map<std::set<std::string>, int> counts;
+  for (const StoreEntry& entry : entries) {
+    const std::vector<Run>& runs = entry.point.logs.runs;
+    const auto is_elsewhere = [&](const Run& run) { return run.hosts != runs.front().hosts; };
+    if (!entry.listed || std::any_of(runs.begin(), runs.end(), is_elsewhere)) return false;
+    if (entry.is_timed()) ++counts[placements_in(entry.point.logs)];
+  }
+  const auto once = std::count_if(counts.begin(), counts.end(), [](auto& one) { return one.second == 1; });
+  return counts.size() > 1 && (once == 0 || once == std::ssize(counts));
+}
+
+std::vector<TimePoint> joined_into_points(StoreEntries entries, bool by_date) {
+  constexpr std::int64_t night_seconds = 12 * 3600;
+  const bool undated_join = !by_date && are_files_of_hosts(entries);
+  std::vector<TimePoint> points;
+  std::vector<std::set<std::string>> placed;  // of each point
+  std::size_t first_open = 0;
+  std::int64_t night = 0;
+  for (StoreEntry& entry : entries) {
+    const bool may_join = undated_join || (by_date && entry.point.date && (entry.listed || !entry.folder));
+    if (!may_join || (by_date && entry.order - night >= night_seconds)) {
+      first_open = points.size();
+      night = may_join ? entry.order : 0;
+    }
+    std::set<std::string> own = placements_in(entry.point.logs);
+    // A run that died may not say where it ran. It joins the newest point, so that it is never taken for history.
+    std::size_t at = own.empty() && first_open < points.size() ? points.size() - 1 : first_open;
+    const auto is_taken = [&](const std::string& key) { return placed[at].contains(key); };
+    while (at < points.size() && std::any_of(own.begin(), own.end(), is_taken)) ++at;
+    if (at == points.size() || !entry.point.lack.empty()) {
+      points.push_back(std::move(entry.point));
+      placed.push_back(std::move(own));
+      continue;
+    }
+    TimePoint& point = points[at];
+    if (point.date) point.name = to_string(*point.date);
+    point.paths.push_back(entry.point.paths.front());
+    point.lack.clear();
+    append(point.logs, std::move(entry.point.logs));
+    placed[at].merge(own);
+  }
+  return points;
+}
+
+}  // namespace
+
+TimePoints read_time_points(const std::vector<InputFile>& files, const LogOptions& options,
+                            const std::function<void(double)>& progress) {
+  StoreEntries found;
+  for (const InputFile& file : files) add_store_entries(file, false, files.size() == 1, found);
+  drop_repeated_entries(found);
+  name_store_entries(found);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    throw_if_cancelled();
+    read_store_entry(found[i], options);
+    if (progress) progress(static_cast<double>(i + 1) / static_cast<double>(found.size()));
+  }
+  TimePoints result;
+  drop_stray_entries(found, options, result.notes);
+  StoreEntries entries;
+  for (StoreEntry& entry : found) add_by_date_column(std::move(entry), entries);
+  result.by_date = order_store_entries(entries, result.notes);
+  result.points = joined_into_points(std::move(entries), result.by_date);
+  return result;
+}
+
+}  // namespace ringside
