@@ -290,7 +290,9 @@ int tune(Invocation& use) {
       (path.ends_with(".yaml") || path.ends_with(".yml")) && request.files.plan.empty() && !use.output.format)
     request.files.plan = std::exchange(use.output.path, "-");
   const auto [tuning, files] = commands::tune(request, use.context());
-  if (files.plan != "-" && files.environment != "-" && files.tuner != "-") use.show(tune_report(tuning, files));
+  use.output.is_summary =
+      use.output.path == "-" && (files.plan == "-" || files.environment == "-" || files.tuner == "-");
+  use.show(tune_report(tuning, files));
   return exit_status_of(tuning.verdict);
 }
 

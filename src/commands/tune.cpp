@@ -104,7 +104,9 @@ Tuning propose(TuneRequest& request) {
 
 Tuning judge_run_folder(const TuneRequest& request) {
   if (!is_run_folder(request.folder))
-    throw InputError({request.folder}, "this is no run folder; expected the one that 'ringside run' made for the plan");
+    throw InputError(
+        {request.folder},
+        "this is no run folder; expected the one that 'ringside run' made for tune's plan, or else --machine M");
   if (!request.collectives.empty() || request.sizes || request.hosts || request.programs || request.replicates ||
       !request.files.plan.empty())
     throw InputError(

@@ -22,30 +22,35 @@ std::string who_changed(const History& history, const HistoryChange& change) {
   return name.empty() ? "the job" : name;
 }
 
-/// "node03 is 14.2% slower, in a drift since night05."
-std::string worst_change_in_words(const History& history) {
-  const HistoryChange& worst = history.changes.front();
-  std::string words = text("{} {} {:.1f}% slower, {} {}.", who_changed(history, worst),
-                           state_of(worst) == "slower" ? "is" : "may be", percent_of_log(worst.episode.amount),
-                           worst.episode.shift.gradual ? "in a drift that began at" : "since a step at",
-                           history.title_of(worst.episode.shift.start));
-  std::set<std::string> codes;
-  for (const Finding& finding : history.findings) {
-    if (role_of(finding.code) == Role::cause && finding.severity != Severity::info) codes.insert(name_of(finding.code));
+/// "node03 is 14.2% slower, in a drift that began at night05."
+std::string lasting_change_in_words(const History& history, const HistoryChange& change) {
+  return text("{} {} {:.1f}% slower, {} {}{}.", who_changed(history, change),
+              state_of(change) == "slower" ? "is" : "may be", percent_of_log(change.episode.amount),
+              change.episode.shift.gradual ? "in a drift that began at" : "since a step at",
+              history.title_of(change.episode.shift.start),
+              change.codes.empty() ? "" : text(" (with {})", some_of(names_of(change.codes), ", ", 3)));
+}
+
+/// The worst change of the fleet and the worst of a member, which have different causes.
+std::vector<std::string> worst_changes_in_words(const History& history) {
+  std::vector<std::string> sentences;
+  std::set<bool> told;
+  for (const HistoryChange& change : history.changes) {
+    if (!change.gone && change.episode.state <= Episode::State::suspected && told.insert(!change.member).second)
+      sentences.push_back((sentences.empty() ? "" : "Also, ") + lasting_change_in_words(history, change));
   }
-  if (!codes.empty()) words += text(" What changed: {}.", some_of({codes.begin(), codes.end()}));
-  return words;
+  return sentences;
 }
 
 std::string history_headline(const History& history) {
   const auto points = std::ssize(*history.points);
-  const bool slower = !history.changes.empty() && !history.changes.front().gone &&
-                      history.changes.front().episode.state <= Episode::State::suspected;
-  std::vector<std::string> sentences;
-  if (history.verdict == Verdict::invalid) sentences.emplace_back("a run of the newest point failed or is not whole.");
-  if (slower) sentences.push_back(worst_change_in_words(history));
+  std::vector<std::string> sentences = worst_changes_in_words(history);
   if (history.verdict == Verdict::pass)
     sentences.push_back(text("nothing is slower than it has been, over {}.", counted(points, "point")));
+  if (history.verdict == Verdict::invalid) {
+    sentences.emplace_back(sentences.empty() ? "a run of the newest point failed or is not whole."
+                                             : "A run of the newest point failed or is not whole.");
+  }
   if (sentences.empty()) sentences.push_back(text("{} can't show that nothing got slower.", counted(points, "point")));
   const Blamed blamed = blamed_by(history.findings, history.verdict);
   if (!blamed.hosts.empty()) sentences.push_back(text("To blame: {}.", some_of(blamed.hosts)));

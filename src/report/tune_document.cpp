@@ -129,7 +129,7 @@ void add_use_advice(const Tuning& tuning, const TuningFiles& files, std::vector<
   blocks.emplace_back(Heading{tuning.measured ? "What to use" : "What to use, if the prediction holds"});
   if (tuning.kept) {
     blocks.emplace_back(
-        Paragraph{text("{} is slower at no size. {}", tuning.settings[*tuning.kept].name,
+        Paragraph{text("{} is slower at none of these sizes. {}", tuning.settings[*tuning.kept].name,
                        files.environment.empty() ? "--env FILE writes this:" : files.environment + " has this:")});
     blocks.emplace_back(Verbatim{environment_file_of(tuning)});
   }

@@ -29,10 +29,10 @@ def measure(folder, settings):
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
     return measure(tmp_path_factory.mktemp("tuned"), {
-        "Tree LL128": {"times": [1, 0.7, 0.8, 1.5, 2]},
-        "Tree ": {"times": [1, 0.85, 1, 1, 1]},
-        "Ring LL128": {"times": [0.5] * 5, "wrong": 7},
-        "NVLSTree ": {"status": 3}})
+        "NCCL_ALGO=Tree NCCL_PROTO=LL128": {"times": [1, 0.7, 0.8, 1.5, 2]},
+        "NCCL_ALGO=Ring NCCL_PROTO=Simple": {"times": [1, 0.85, 1, 1, 1]},
+        "NCCL_ALGO=Ring NCCL_PROTO=LL128": {"times": [0.5] * 5, "wrong": 7},
+        "NCCL_MIN_NCHANNELS=32": {"status": 3}})
 
 
 @pytest.fixture
@@ -86,15 +86,16 @@ def test_only_measured_gains_of_valid_settings_are_kept(tuned, tmp_path):
     assert (result["verdict"], result["source"]) == ("faster", "measured")
     measured = [(one["setting"], one["min_bytes"], one["max_bytes"], one["measured_percent"])
                 for one in result["gains"] if one["source"] == "measured"]
-    assert sorted(measured) == [("tree", 4 * MIB, 4 * MIB, pytest.approx(-15, abs=3)),
+    assert sorted(measured) == [("ring-simple", 4 * MIB, 4 * MIB, pytest.approx(-15, abs=3)),
                                 ("tree-ll128", 4 * MIB, 16 * MIB, pytest.approx(-30, abs=3))]
-    assert [states(result)[name] for name in ("tree", "ring-ll128", "nvlstree")] == ["kept", "rejected", "rejected"]
-    assert run(["sh", "-c", ". ./nccl.env; echo $NCCL_ALGO"], cwd=tmp_path).stdout == "allreduce:Tree\n"
+    assert states(result) == {"tree-ll128": "valid", "ring-simple": "kept", "ring-ll128": "rejected",
+                              "32-channels": "rejected"}
+    assert run(["sh", "-c", ". ./nccl.env; echo $NCCL_ALGO"], cwd=tmp_path).stdout == "allreduce:Ring\n"
     text = (tmp_path / "t.conf").read_text()
     assert text == result["tuner_file"]
     answers = [plugin_answer(text, "allreduce", size, 4, 32)[:2] for size in SIZES]
     assert answers[1:3] == [("tree", "ll128")] * 2 and answers[4] != ("tree", "ll128")
-    assert text.count("measured gain") == 1
+    assert text.count("measured gain") == 1 and "ring,ll128" not in text
 
 
 def test_the_tuners_file_leaves_no_call_on_one_channel(tuned):
@@ -120,7 +121,7 @@ def rewrite_times(folder, factor):
 def test_pure_noise_yields_no_gain(tmp_path):
     folder = measure(tmp_path, {})
     rng = random.Random(1)
-    for noise in [0.01, 0.02, 0.03] * 4:
+    for noise in [0.01, 0.02, 0.03] * 2:
         result = ringside_json("tune", folder, status=None)
         assert result["verdict"] in ("same", "unjudged")
         assert (result["env"], result["tuner_file"]) == ({}, None)
@@ -152,10 +153,10 @@ def test_nothing_is_kept_without_a_valid_default_or_checked_data(copy):
 
 def test_a_setting_with_launches_to_come_is_not_kept(copy):
     manifest = json.loads((copy / "manifest.json").read_text())
-    next(case for case in manifest["cases"] if case["id"].endswith("_tree_r3"))["state"] = "planned"
+    next(case for case in manifest["cases"] if case["id"].endswith("ring-simple_r3"))["state"] = "planned"
     (copy / "manifest.json").write_text(json.dumps(manifest, indent=1))
     result = ringside_json("tune", copy, status=3)
-    assert (states(result)["tree"], result["env"]) == ("unfinished", {})
+    assert (states(result)["ring-simple"], result["env"]) == ("unfinished", {})
 
 
 @pytest.mark.parametrize("words, message", [

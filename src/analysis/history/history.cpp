@@ -186,9 +186,11 @@ class HistoryNarrator {
     Finding finding{.message = text("{}: {} {}.", describe(history_.jobs[change.job]), who, in_words(change))};
     if (const auto readings = readings_around(history_, change)) {
       const auto [before, after] = *readings;
-      finding.message += text(" That is {}; at {} it went from {} to {}.", at_sizes(history_.band_of(change).sizes),
-                              format_bytes(static_cast<double>(after.row->total_bytes)), reading_in_words(*before.row),
-                              reading_in_words(*after.row));
+      const std::vector<std::uint64_t>& sizes = history_.band_of(change).sizes;
+      if (sizes.size() > 1) finding.message += text(" That is the mean {}.", at_sizes(sizes));
+      finding.message +=
+          text(" At {} it went from {} to {}.", format_bytes(static_cast<double>(after.row->total_bytes)),
+               reading_in_words(*before.row), reading_in_words(*after.row));
       finding.evidence = {{after.run->place.file, after.row->line}, {before.run->place.file, before.row->line}};
     }
     return finding;
@@ -240,6 +242,7 @@ class HistoryNarrator {
     if (!others.empty())
       finding.message += text(" Likewise, at their own times: {}.", some_of({others.begin(), others.end()}));
     finding.hosts = {hosts.begin(), hosts.end()};
+    if (const auto& all = history_.band_of(first).members; all.size() == 1) finding.hosts = all.front().hosts;
     finding.code = first.episode.shift.gradual ? Code::drift : Code::step_change;
     if (first.episode.state == ChangeState::recovered) finding.code = Code::recovered;
     if (first.episode.state == ChangeState::faster) finding.code = Code::got_faster;
@@ -250,7 +253,7 @@ class HistoryNarrator {
       finding.next_step = "Run it again, and give that as a further point.";
     } else if (lasts(first)) {
       finding.severity = Severity::error;
-      finding.next_step = member == nullptr ? "Look at what all hosts share, and at what was installed or set then. "
+      finding.next_step = member == nullptr ? "Look at what was installed or set then, and at what the hosts share. "
                                               "'ringside compare' on a point before and one after shows each size."
                                             : "These runs can't tell a slow host from a slow path or switch. Run each "
                                               "of these hosts alone and with other partners, as a scan does.";

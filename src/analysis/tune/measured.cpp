@@ -128,6 +128,8 @@ class ExperimentJudge {
       return;
     }
     NcclSetting& setting = setting_of(one.variant);
+    const std::optional<NcclChoice> forced = choice_under(setting, one.collective, {});
+    if (forced && find_code(faults, Code::wrong_data) != nullptr) tuning_.corrupting.push_back(*forced);
     if (std::exchange(setting.state, SettingState::rejected) == SettingState::rejected) return;
     tuning_.findings.push_back({Code::setting_rejected, Severity::warning,
                                 text("{} ({}) is not kept, however fast it is. {}", setting.name,
@@ -270,6 +272,10 @@ class ExperimentJudge {
       for (std::size_t i = 0; i < sizes.size(); ++i) {
         effects[i] = effect_at(launched, own, sizes[i], sizes.size());
         effects[i].choice = choice_under(setting, job.collective, logged_row(own, sizes[i]));
+        // Another setting may come to the same choice, and have been lucky.
+        if (!effects[i].choice || !tuning_.corrupts(*effects[i].choice)) continue;
+        effects[i].gain = false;
+        effects[i].loss = true;
       }
     }
     if (tuning_.machine) add_predictions(job, first.environment);

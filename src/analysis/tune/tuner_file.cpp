@@ -50,6 +50,13 @@ std::vector<std::uint64_t> edges_of_rows(const std::vector<Row>& rows) {
   return edges;
 }
 
+/// A choice that gave wrong results is in no line, not even where NCCL would make it.
+NcclChoice safe_choice(const Tuning& tuning, NcclChoice choice) {
+  if (tuning.corrupts(choice)) choice.protocol = Protocol::simple;
+  if (tuning.corrupts(choice)) choice.algorithm = NcclAlgorithm::ring;
+  return choice;
+}
+
 struct TunerRange {
   std::uint64_t first = 0;
   NcclChoice choice;
@@ -96,8 +103,9 @@ std::string lines_of_scale(const Tuning& tuning, TunerScale scale) {
         tuner_ranges(machine, collective, job == tuning.jobs.end() ? nullptr : &*job);
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       if (ranges[i].gain) lines += text("# The next line is a {} gain.\n", tuning.measured ? "measured" : "predicted");
-      lines += tuner_line(collective, ranges[i].first,
-                          i + 1 < ranges.size() ? ranges[i + 1].first - 1 : any_larger_size, ranges[i].choice, scale);
+      lines +=
+          tuner_line(collective, ranges[i].first, i + 1 < ranges.size() ? ranges[i + 1].first - 1 : any_larger_size,
+                     safe_choice(tuning, ranges[i].choice), scale);
     }
   }
   return lines;
@@ -139,7 +147,7 @@ std::string tuner_file_of(const Tuning& tuning) {
   lines += "\n# Any other group, and calls for which the choice above is not available. These are not tuned.\n";
   for (const Collective collective : tuner_collectives) {
     const NcclAlgorithm small = collective == Collective::allreduce ? NcclAlgorithm::tree : NcclAlgorithm::ring;
-    lines += tuner_line(collective, 0, largest_ll_size, {small, Protocol::ll}, any_scale);
+    lines += tuner_line(collective, 0, largest_ll_size, safe_choice(tuning, {small, Protocol::ll}), any_scale);
     lines += tuner_line(collective, 0, any_larger_size, {NcclAlgorithm::ring, Protocol::simple}, any_scale);
   }
   return lines;

@@ -133,6 +133,12 @@ void add_tuner_file(Tuning& tuning) {
 
 }  // namespace
 
+bool Tuning::corrupts(NcclChoice choice) const {
+  return std::any_of(corrupting.begin(), corrupting.end(), [&](NcclChoice one) {
+    return one.algorithm == choice.algorithm && one.protocol == choice.protocol;
+  });
+}
+
 void conclude(Tuning& tuning, double least_percent) {
   add_gain_ranges(tuning, tuning.measured,
                   [](const SettingEffect& one) { return one.gain ? one.change_percent : std::nullopt; });
@@ -177,9 +183,14 @@ std::string environment_file_of(const Tuning& tuning) {
   if (!tuning.kept)
     return text("# Written by ringside tune. No setting suits all sizes, so this sets nothing ({}).\n", basis);
   std::string lines = text("# Written by ringside tune. The gain is {}, for:\n", basis);
-  for (const TunedJob& job : tuning.jobs) lines += text("#   {}\n", describe(job));
+  for (const TunedJob& job : tuning.jobs) {
+    lines +=
+        text("#   {}, from {} to {}\n", describe(job), format_bytes(static_cast<double>(job.rows.front().total_bytes)),
+             format_bytes(static_cast<double>(job.rows.back().total_bytes)));
+  }
   lines +=
-      "# The variables hold for every group of a job. Try yours with them: one that lacks a forced algorithm fails.\n";
+      "# They hold for a job's other sizes and groups too, so try it with them. A group that lacks a forced\n# "
+      "algorithm fails.\n";
   for (const auto& variable : tuning.environment) lines += text("export {}\n", variables_in_words({variable}));
   return lines;
 }

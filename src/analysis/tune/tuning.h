@@ -64,12 +64,14 @@ struct Tuning {
   std::vector<NcclSetting> settings;
   std::vector<TunedJob> jobs;
   std::vector<TunedGain> gains;
+  std::vector<NcclChoice> corrupting;  // that gave wrong results when they were forced
 
   std::optional<std::size_t> kept;  // the best setting that is slower at no size
   Environment environment;          // its variables, limited to the tuned collectives where NCCL can do that
   std::string plan;                 // the texts of files; empty where there is none
   std::string tuner_file;
 
+  bool corrupts(NcclChoice choice) const;
   const SettingEffect& best_effect(const TunedGain& gain) const {
     return jobs[gain.job].effects[gain.setting][gain.best];
   }

@@ -8,7 +8,8 @@ cluster.json, beside it, says how the cluster behaves:
   split   a divisor of the ranks     lines   further lines, in which $NAME is a variable's value
   status  the exit status            jitter  by how much each launch is slower than the one before
   sizes   those of the table         noise   the relative scatter of each row
-  settings  {"NCCL_ALGO NCCL_PROTO", by their values: a further status, wrong values, or a factor on each size's time}"""
+  settings  {"A=1 B=2": keys that hold under those variables}
+  times   a factor for each size     wrong   the wrong values in each row"""
 import json
 import os
 import random
@@ -24,7 +25,9 @@ home = Path(sys.argv[0]).parent
 cluster = json.loads((home / "cluster.json").read_text())
 variables = dict(os.environ) | dict(value.split("=", 1) for flag, value in zip(words, words[1:])
                                     if flag == "-x" and "=" in value)
-cluster |= cluster.get("settings", {}).get(f"{variables.get('NCCL_ALGO', '')} {variables.get('NCCL_PROTO', '')}", {})
+for setting, behaviour in cluster.get("settings", {}).items():
+    if all(variables.get(name) == value for name, value in (word.split("=") for word in setting.split())):
+        cluster = cluster | behaviour
 hosts = [entry.split(":")[0] for entry in words[words.index("-H") + 1].split(",")]
 per_node = int(words[words.index("-np") + 1]) // len(hosts)
 ranks = per_node * len(hosts)
