@@ -95,6 +95,21 @@ TEST(Api, AMachineComesFromTextAndGoesBackToIt) {
   EXPECT_THAT(machines(), testing::Contains(testing::Property(&Machine::name, "dgx-h100")));
 }
 
+TEST(Api, FindsTheHostThatDrifted) {
+  const Judgement judged = history({project_path("examples/history")});
+  EXPECT_EQ(std::tuple(judged.verdict, judged.exit_status), std::tuple("fail", 1));
+  EXPECT_THAT(judged.blamed_hosts, testing::ElementsAre("node03"));
+  EXPECT_EQ(history({project_path("examples/history")}, {.last = 2}).verdict, "unjudged");
+}
+
+TEST(Api, ProposesSettingsAndTheirPlan) {
+  const Tuning tuning = tune(Machine("dgx-h100", {{"nodes", "4"}}), {.sizes = "16M"});
+  EXPECT_EQ(std::tuple(tuning.judgement.verdict, tuning.measured), std::tuple("planned", false));
+  EXPECT_THAT(tuning.plan, HasSubstr("{nodes: 4, gpus_per_node: 8}"));
+  EXPECT_THAT(tuning.tuner_file, HasSubstr("allreduce,16777216,16777216,tree,ll128,0,4,32"));
+  EXPECT_THAT(api_error([] { tune_run(project_path("examples")); }), HasSubstr("no run folder"));
+}
+
 TEST(Api, AnErrorInTextHasItsNameAndLine) {
   try {
     Machine::from_text("format: 1\nname: m\nlevles: []\n", {}, "mine");
