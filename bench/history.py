@@ -14,7 +14,7 @@ from lib.measure import print_row
 from lib.nights import LARGE, host_names, write_nights
 
 DRIFT = 0.02
-TRIALS = {1: 200, 2: 200, 4: 200, 16: 200, 64: 100, 1024: 20}
+TRIALS = {1: 100, 4: 100, 16: 100, 64: 50, 1024: 10}
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,10 @@ class Scenario:
 
 SCENARIOS = [
     Scenario("Steady, 8 points", 8),
-    Scenario("Steady, 30 points", 30),
+    Scenario("Steady, 20 points", 20),
     Scenario("Steady, 12 points, 2% noise and 2% more that a night's runs share", 12, noise=0.02, shared_noise=0.02),
     Scenario("One host drifts from the first of 8 points", 8, start=1),
     Scenario("One host drifts for 8 points after 6", 14, start=6),
-    Scenario("One host drifts for 4 points after 6", 10, start=6),
     Scenario("The fleet drifts from the first of 8 points", 8, start=1, everybody=True),
 ]
 

@@ -83,6 +83,11 @@ def test_a_step_of_the_fleet_blames_nobody_and_names_what_changed(store):
     assert {"version-changed", "override-changed"} <= set(result["changes"][0]["changed"])
 
 
+def test_a_rolling_upgrade_is_the_fleets_change(store):
+    folder = store(12, lambda night, host, size: 1.15 if night > 3 + int(host[-1]) // 2 else 1)
+    assert [(state, hosts) for _, state, _, hosts in changes(history("fail", [], folder))] == [("slower", [])]
+
+
 def test_a_hosts_drift_is_told_from_the_fleets_step(store):
     def both(*where):
         return stepping(HOSTS, 3, 1.3)(*where) * drifting(["gpu02"], 6)(*where)
@@ -112,7 +117,8 @@ def changing_partners(night):
 @pytest.mark.parametrize("sets", [lambda night: list(itertools.combinations(HOSTS[:4], 2)), changing_partners],
                          ids=["all pairs", "changing partners"])
 def test_pairs_blame_the_host_and_not_its_partners(store, sets, slowdown):
-    history("fail", ["gpu03"], store(12, slowdown, sets))
+    result = history("fail", ["gpu03"], store(12, slowdown, sets))
+    assert all("gpu03" in change["hosts"] for change in result["changes"] if change["state"] != "faster")
 
 
 def test_one_fixed_pair_cannot_tell_its_hosts_apart(store):

@@ -75,7 +75,8 @@ struct SpikeRate {
     for (Episode& one : episodes) {
       const double length = count_of_times(times, one.shift.start);
       const bool usual = std::pow(spikes / points, length) * static_cast<double>(series) > false_alarm_chance;
-      if (one.state == EpisodeState::slower && (usual || (length == 1 && one.amount < plain_slowdown)))
+      if (one.state == EpisodeState::slower && !one.shift.gradual &&
+          (usual || (length == 1 && one.amount < plain_slowdown)))
         one.state = EpisodeState::suspected;
     }
   }
@@ -168,19 +169,26 @@ class BandJudge {
     });
   }
 
+  /// Whether an episode of a member's series less the fleet's comes from the fleet's side.
+  bool is_fleets_doing(std::size_t member, const Episode& one) {
+    const bool faster = one.state == EpisodeState::faster;
+    const double sign = faster ? -1 : 1;
+    // A member that stayed behind while the fleet got faster is no slower than it was, and the reverse.
+    if (sign * (one.amount + fleet_.trend.change_over(one.shift.start, one.shift.end)) < least_amount_) return true;
+    // Of two or three members, one that gets faster moves the median, which makes the others look slower.
+    if (sign * move_along(band_.members[member].times, one.shift).amount < least_amount_ / (faster ? 1 : 2))
+      return true;
+    // In a rolling upgrade the first hosts don't recover: the others follow them.
+    if (one.recovered_at && fleet_.trend.change_over(one.shift.end + 1, *one.recovered_at) > one.amount / 2)
+      return true;
+    return comes_with_fleets(one.shift) && !stands_out(member, one.shift);
+  }
+
   std::vector<Episode> own_episodes(std::size_t member, std::vector<Episode> relative) {
     const LogTimes& times = band_.members[member].times;
     std::vector<Episode> plain = search_series(times, whole_noise(member), member_tests_, least_amount_).story.episodes;
     std::erase_if(plain, [&](const Episode& one) { return !stands_out(member, one.shift); });
-    std::erase_if(relative, [&](const Episode& one) {
-      // A member that stayed behind while the fleet got faster is no slower than it was, and the reverse.
-      const double whole = one.amount + fleet_.trend.change_over(one.shift.start, one.shift.end);
-      if ((one.state == EpisodeState::faster ? -whole : whole) < least_amount_) return true;
-      // Of two or three members, one that gets faster moves the median, which makes the others look slower.
-      const double moved = move_along(times, one.shift).amount;
-      if ((one.state == EpisodeState::faster ? -moved : moved) < least_amount_ / 2) return true;
-      return comes_with_fleets(one.shift) && !stands_out(member, one.shift);
-    });
+    std::erase_if(relative, [&](const Episode& one) { return is_fleets_doing(member, one); });
     // Against a fleet that moved little, the relative series dates a shift best. Otherwise it may show only a part.
     const auto worst = [](const std::vector<Episode>& all) {
       std::tuple<bool, bool, double> most{false, false, 0};

@@ -60,11 +60,12 @@ void add_changes_of_job(History& history, std::size_t job, const LogTimes& measu
   }
 }
 
-/// The distinct sets of hosts in which a member has run since a change began.
+/// The distinct sets of hosts in which a member has run while a change lasted.
 std::set<std::vector<std::string>> host_sets_since(const History& history, const HistoryChange& change) {
   const std::vector<Reading>& readings = history.member_of(change)->readings;
   std::set<std::vector<std::string>> sets;
-  for (std::size_t point = change.episode.shift.start; point < readings.size(); ++point) {
+  const std::size_t end = change.episode.recovered_at.value_or(readings.size());
+  for (std::size_t point = change.episode.shift.start; point < end; ++point) {
     if (readings[point].run != nullptr) sets.insert(hosts_of_run(*readings[point].run));
   }
   return sets;
@@ -138,6 +139,7 @@ class HistoryNarrator {
     for (std::size_t job = 0; job < history_.jobs.size(); ++job) {
       for (const std::string& host : culprits_of_job(history_, job)) culprits_.insert(host);
     }
+    std::erase_if(history_.changes, [&](const HistoryChange& change) { return is_of_victims(change); });
     std::map<std::string, HistoryChanges> of_culprit;
     std::map<std::tuple<std::size_t, ChangeState, bool>, HistoryChanges> of_others;
     for (HistoryChange& change : history_.changes) {
@@ -156,12 +158,29 @@ class HistoryNarrator {
   }
 
  private:
+  bool has_culprit(const std::vector<std::string>& hosts) const {
+    return std::any_of(hosts.begin(), hosts.end(), [&](const std::string& host) { return culprits_.contains(host); });
+  }
+
   /// Whether a culprit was in each of the member's runs since.
   bool is_explained(const HistoryChange& change) const {
     const std::set<std::vector<std::string>> sets = host_sets_since(history_, change);
-    return std::all_of(sets.begin(), sets.end(), [&](const std::vector<std::string>& hosts) {
-      return std::any_of(hosts.begin(), hosts.end(), [&](const std::string& host) { return culprits_.contains(host); });
-    });
+    return std::all_of(sets.begin(), sets.end(), [&](const auto& hosts) { return has_culprit(hosts); });
+  }
+
+  /// Where partners change, a culprit slows each in turn, and in a small fleet the median too.
+  bool is_of_victims(const HistoryChange& change) const {
+    if (culprits_.empty() || change.episode.state == ChangeState::faster) return false;
+    if (change.member) return !has_culprit(history_.member_of(change)->hosts) && is_explained(change);
+    std::vector<double> moves;  // of the runs without a culprit
+    for (const HostSeries& member : history_.band_of(change).members) {
+      LogTimes times = member.times;
+      for (std::size_t point = change.episode.shift.start; point < times.size(); ++point) {
+        if (has_time(times[point]) && has_culprit(hosts_of_run(*member.readings[point].run))) times[point] = no_time;
+      }
+      if (const MoveAlong move = move_along(times, change.episode.shift); move.weight > 0) moves.push_back(move.amount);
+    }
+    return !moves.empty() && median(moves) < change.episode.amount / 3;
   }
 
   /// "drifted 14.2% slower from night03 on, by 1.9% a point".

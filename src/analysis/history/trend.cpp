@@ -213,7 +213,7 @@ Variance noise_of(const LogTimes& times) {
 
   // Several large shifts would pass for noise there. The differences of neighbours hardly see them, and so find them.
   constexpr double median_difference_in_sigmas = 0.954;
-  constexpr double plain_sigmas = 6;
+  constexpr double plain_sigmas = 4.5;
   constexpr double least_sigma = 0.005;
   std::vector<double> differences;
   for (std::size_t i = 1; i < size; ++i) differences.push_back(std::abs(known.values[i] - known.values[i - 1]));

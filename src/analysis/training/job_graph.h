@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/statistics.h"
 #include "analysis/training/matching.h"
 
 namespace ringside {
@@ -80,7 +81,6 @@ NodeTimes replayed_times(const JobGraph& graph, const Durations& durations);
 
 /// Of each step, as the mean over the ranks. A step ends when the GPU has done what was launched in it.
 std::vector<double> step_seconds(const JobGraph& graph, const NodeTimes& times);
-double mean_of(const std::vector<double>& values);
 double replayed_step_seconds(const JobGraph& graph, const Durations& durations);
 
 }  // namespace ringside
