@@ -90,7 +90,7 @@ LineChart tuned_job_chart(const Tuning& tuning, const TunedJob& job) {
 /// The sizes at which a setting wins, each with the best one.
 Table tuned_sizes_table(const Tuning& tuning, const TunedJob& job) {
   Table table{{{"size", true}, {"NCCL's own", true}, {"its choice"}, {"best setting"}, {"predicted", true}}};
-  if (tuning.measured) table.columns.insert(table.columns.end(), {{"measured", true}, {"99% interval", true}});
+  if (tuning.measured) table.columns.insert(table.columns.end(), {{"measured", true}, {"interval", true}});
   for (std::size_t row = 0; row < job.rows.size(); ++row) {
     const auto gain_of = [&](const std::vector<SettingEffect>& one) {
       return one[row].gain ? *one[row].change_percent : 0;

@@ -240,6 +240,8 @@ def test_a_table_is_split_by_its_dates(tmp_path):
             for day in range(9, 0, -1) for host in HOSTS]
     (tmp_path / "all.csv").write_text("\n".join(["date,host,collective,ranks,nodes,size_bytes,time_us", *rows]))
     assert history("fail", ["gpu02"], tmp_path / "all.csv")["changes"][0]["start_time"] == "2026-03-06"
+    (tmp_path / "us.csv").write_text((tmp_path / "all.csv").read_text().replace("2026-03-", "03/01/"))
+    assert "expected its year first" in run([RINGSIDE, "history", tmp_path / "us.csv"], 2).stderr
 
 
 def test_run_folders_are_ordered_by_their_manifests_and_show_the_plans_variables(tmp_path):

@@ -73,7 +73,7 @@ def test_several_collectives_never_force_an_algorithm_on_one_that_lacks_it():
     result = ringside_json("tune", "--machine", "dgx-h100", "--nodes", 2, "--collective", "allreduce,allgather",
                            "--sizes", "64K:64M:4")
     lists = [setting["env"]["NCCL_ALGO"] for setting in result["settings"] if "NCCL_ALGO" in setting["env"]]
-    assert lists and all(re.fullmatch(r"allreduce:\w+|allgather:Ring", part) for one in lists for part in one.split(";"))
+    assert lists and all(re.fullmatch(r"allreduce:\w+|allgather:Ring", part) for part in ";".join(lists).split(";"))
 
 
 def test_ll128_is_not_forced_where_nccl_holds_it_unsafe():
@@ -160,7 +160,8 @@ def test_a_setting_with_launches_to_come_is_not_kept(copy):
 
 
 @pytest.mark.parametrize("words, message", [
-    ([], "expected --machine"), (["--machine", "cpu-cluster"], "no NCCL"), ([PROJECT / "examples/logs"], "no run folder"),
+    ([], "expected --machine"), (["--machine", "cpu-cluster"], "no NCCL"),
+    ([PROJECT / "examples/logs"], "no run folder"),
     (["--machine", "dgx-h100", "--sizes", "1M,2M"], "FIRST:LAST:FACTOR"),
     (["--machine", "dgx-h100", "--collective", "barrier"], "has no barrier")])
 def test_bad_input_is_refused(words, message):

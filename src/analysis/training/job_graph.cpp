@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "analysis/training/rank_graph.h"
 #include "core/cancel.h"

@@ -187,14 +187,29 @@ std::optional<Date> take_date_label(Run& run) {
   return std::nullopt;
 }
 
+/// Rows of several days would be taken for repeats of one.
+void refuse_unreadable_dates(const std::vector<Run>& runs) {
+  std::map<std::string, std::string> first_of_file;
+  for (const Run& run : runs) {
+    for (const auto& [key, value] : run.labels) {
+      if (!equal_ignoring_case(key, "date") || first_of_file.try_emplace(run.place.file, value).first->second == value)
+        continue;
+      throw InputError(run.place, text("the date is {}; expected its year first, as in 2026-03-01", in_quotes(value)));
+    }
+  }
+}
+
 void add_by_date_column(StoreEntry entry, StoreEntries& entries) {
   std::vector<Run>& runs = entry.point.logs.runs;
   std::vector<Date> dates;
   for (Run& run : runs) {
     if (const std::optional<Date> date = take_date_label(run)) dates.push_back(*date);
   }
+  refuse_unreadable_dates(runs);
   if (!dates.empty()) entry.point.date = dates.front();
-  if (entry.folder || dates.size() < runs.size() || runs.empty()) return entries.push_back(std::move(entry));
+  if (!dates.empty() && dates.size() < runs.size() && !entry.folder)
+    throw InputError({entry.file.name}, "only some rows have a date; expected one in each, as in 2026-03-01");
+  if (entry.folder || dates.empty()) return entries.push_back(std::move(entry));
   std::map<std::int64_t, StoreEntry> parts;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const TimePoint point{.name = to_string(dates[i]), .paths = entry.point.paths, .date = dates[i]};
