@@ -134,7 +134,7 @@ std::optional<Date> date_of_line(std::string_view line) {
   };
   if (says({"release", "buil", "version", "compile", "update", "boot", "/"})) return std::nullopt;
   // A size such as 20100104 looks like a date too.
-  const bool punctuated = !is_digit(line[date->position + 4]);
+  const bool punctuated = scan::leading_digits(line.substr(date->position)).size() <= 4;
   if (!date->has_clock) return says({"date"}) && !says({"validate"}) ? date : std::nullopt;
   const bool begins_line = lead.find_first_not_of("#[=*-> \t") == std::string::npos;
   const bool ends_row = is_digit(line.front()) && date->position > 0;
