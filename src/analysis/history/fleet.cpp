@@ -82,6 +82,12 @@ struct SpikeRate {
   }
 };
 
+/// The lower quartile, which among four or fewer is the least.
+double least_affected(std::vector<double> moves) {
+  std::sort(moves.begin(), moves.end());
+  return moves.empty() ? 0 : moves[(moves.size() - 1) / 4];
+}
+
 class BandJudge {
  public:
   BandJudge(const SizeBand& band, const SeriesCounts& counts, double least_amount)
@@ -105,6 +111,7 @@ class BandJudge {
       const SearchedSeries relative = search_series(residuals_[i], noises_[i], member_tests_, least_amount_);
       rate.add(relative.trend, residuals_[i], least_amount_);
       story.members[i] = {own_episodes(i, relative.story.episodes), relative.story.noise, relative.story.least_step};
+      std::erase_if(story.members[i].episodes, [&](const Episode& one) { return ends_like_its_peers(i, one); });
     }
     for (std::size_t i = 0; i < band_.members.size(); ++i)
       rate.doubt_recent_steps(story.members[i].episodes, band_.members[i].times, band_.members.size());
@@ -147,8 +154,7 @@ class BandJudge {
     for (const HostSeries& member : band_.members) {
       if (const MoveAlong move = move_along(member.times, shift); move.weight > 0) moves.push_back(sign * move.amount);
     }
-    std::sort(moves.begin(), moves.end());
-    return entry->second = moves.empty() ? 0 : moves[(moves.size() - 1) / 4];
+    return entry->second = least_affected(moves);
   }
 
   bool stands_out(std::size_t member, const Shift& shift) {
@@ -182,6 +188,32 @@ class BandJudge {
     if (one.recovered_at && fleet_.trend.change_over(one.shift.end + 1, *one.recovered_at) > one.amount / 2)
       return true;
     return comes_with_fleets(one.shift) && !stands_out(member, one.shift);
+  }
+
+  /// In a rolling upgrade each host steps at its own time, and yet all end up alike. So where the fleet got slower too,
+  /// a member's slowdown must have left it behind its peers, from before all of that to after it.
+  bool ends_like_its_peers(std::size_t member, const Episode& own) const {
+    if (!is_lasting(own) || !has_lasting(fleet_.story.episodes)) return false;
+    Shift whole = own.shift;
+    for (const Episode& one : fleet_.story.episodes) {
+      if (!is_lasting(one)) continue;
+      whole = {false, std::min(whole.from, one.shift.from), std::min(whole.start, one.shift.start),
+               std::max(whole.end, one.shift.end), std::max(whole.until, one.shift.until)};
+    }
+    // The first hosts move before the median does, and the last ones after it.
+    whole.start -= (whole.start - whole.from) / 2;
+    whole.end += (whole.until - whole.end) / 2;
+    std::vector<double> moves;
+    std::optional<double> own_move;
+    for (std::size_t i = 0; i < band_.members.size(); ++i) {
+      LogTimes times = band_.members[i].times;
+      for (std::size_t point = whole.start; point < whole.end; ++point) times[point] = no_time;
+      const MoveAlong move = move_along(times, whole);
+      if (move.weight == 0) continue;
+      moves.push_back(move.amount);
+      if (i == member) own_move = move.amount;
+    }
+    return own_move && *own_move - least_affected(moves) < std::max(own.amount / 2, least_amount_);
   }
 
   std::vector<Episode> own_episodes(std::size_t member, std::vector<Episode> relative) {
