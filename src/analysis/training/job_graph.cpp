@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "analysis/training/rank_graph.h"
 #include "core/cancel.h"
@@ -191,11 +190,6 @@ std::vector<double> step_seconds(const JobGraph& graph, const NodeTimes& times) 
     }
   }
   return seconds;
-}
-
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) /
-         static_cast<double>(std::max<std::size_t>(values.size(), 1));
 }
 
 double replayed_step_seconds(const JobGraph& graph, const Durations& durations) {

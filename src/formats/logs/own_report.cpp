@@ -13,6 +13,8 @@ constexpr auto own_first_lines = std::to_array<std::string_view>({
     "file,line,collective,",                             // check
     "case,collective,ranks,",                            // fit
     "label,command,",                                    // run
+    "point,date,collective,",                            // history
+    "setting,collective,ranks,",                         // tune
     "application,rank,",                                 // replay
     R"({"displayTimeUnit":"ns","traceEvents":)",
     "format: 1",
@@ -53,6 +55,7 @@ bool is_own_report(const std::vector<std::string>& head) {
   const auto line = [&](std::size_t at) { return at < head.size() ? std::string_view(head[at]) : std::string_view(); };
   if (first == "{") return line(1).starts_with("  \"schema\": ");
   if (first == "<!DOCTYPE html>") return scan::is_one_of(R"(<link rel="icon" href="data:,">)", head);
+  if (first.starts_with("# Written by ringside tune")) return true;
   if (first.starts_with("<?xml ")) return line(1).starts_with(R"(<testsuites name="ringside")");
   if (first.starts_with("# ") && !first.starts_with("# HELP "))
     return line(1).empty() && line(2).starts_with("**") && line(2).ends_with("**");
