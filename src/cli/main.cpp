@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "cli/terminal.h"
+#include "core/huge_pages.h"
 #include "formats/output_file.h"
 
 namespace {
@@ -23,5 +24,6 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit then fails the write, which reports it.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  ringside::begin_heap_on_huge_pages();
   return ringside::cli::run_on_terminal(argc, argv);
 }

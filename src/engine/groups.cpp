@@ -1,162 +1,205 @@
-// The part of Shares that keeps each flow in its group, loose or bundled, and its load on its links.
+// The part of Shares that keeps each flow in its group and its load on its links. A flow joins a group loose, and goes
+// into the group's bundles when the level next changes.
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/shares.h"
 
 namespace ringside {
 
-inline void Shares::chain(std::uint32_t& first, Crossing& crossing) {
-  const auto self = static_cast<std::uint32_t>(&crossing - crossings_.data());
-  crossing.previous = no_index;
-  crossing.next = std::exchange(first, self);
-  if (crossing.next != no_index) crossings_[crossing.next].previous = self;
-}
-
-inline void Shares::unchain(std::uint32_t& first, const Crossing& crossing) {
-  (crossing.previous == no_index ? first : crossings_[crossing.previous].next) = crossing.next;
-  if (crossing.next != no_index) crossings_[crossing.next].previous = crossing.previous;
-}
-
-/// Makes the flow one of the group's own, leaving its crossings as they are.
-inline void Shares::assign(FlowId flow, LimitId group) {
+inline void Shares::make_loose(FlowId flow) {
   FlowState& state = flows_[flow];
-  Limit& owner = limits_[group];
-  state.group = group;
-  state.loose = owner.own_flows++ < max_loose_flows;
-  moved_.push_back(flow);
-  if (!state.loose) return;
+  state.loose = true;
   state.previous = no_index;
-  state.next = std::exchange(owner.first_own_loose, flow);
+  state.next = std::exchange(limits_[state.group].first_loose, flow);
   if (state.next != no_index) flows_[state.next].previous = flow;
 }
 
-inline void Shares::unassign(FlowId flow) {
+/// `demand` is the flow's on the group's own link.
+inline void Shares::assign(FlowId flow, LimitId group, double demand) {
+  ++limits_[group].own_flows;
+  limits_[group].own_demand += demand;
+  flows_[flow].group = group;
+  make_loose(flow);
+  moved_.push_back(flow);
+}
+
+/// Takes the flow out of its group, and calls `visit` with each of its crossings on the way.
+template <typename Visit>
+inline void Shares::take_out(FlowId flow, Visit&& visit) {
   const FlowState& state = flows_[flow];
-  Limit& owner = limits_[state.group];
-  if (state.loose) {
-    (state.previous == no_index ? owner.first_own_loose : flows_[state.previous].next) = state.next;
-    if (state.next != no_index) flows_[state.next].previous = state.previous;
+  const LimitId group = state.group;
+  Limit& owner = limits_[group];
+  const bool is_last = --owner.own_flows == 0;
+  if (is_last && owner.kind == Kind::shared) {
+    gauges_[group].level = infinity;
+    gauges_[group].min_load = -infinity;
   }
-  if (--owner.own_flows > 0) return;
+  const std::span<const Crossing> crossings = crossings_of(flow);
+  const Crossing* own = crossings.data();
+  if (state.loose) {
+    (state.previous == no_index ? owner.first_loose : flows_[state.previous].next) = state.next;
+    if (state.next != no_index) flows_[state.next].previous = state.previous;
+    for (const Crossing& crossing : crossings) {
+      own = crossing.limit == group ? &crossing : own;
+      visit(crossing);
+    }
+  } else {
+    Bundle* const bundles = owner.bundles.data();
+    std::uint32_t emptied = 0;
+    for (const Crossing& crossing : crossings) {
+      own = crossing.limit == group ? &crossing : own;
+      visit(crossing);
+      Bundle& bundle = bundles[crossing.bundle];
+      bundle.demand -= crossing.demand;
+      const std::uint32_t is_empty = --bundle.flows == 0 ? 1 : 0;
+      bundle.limit &= is_empty - 1;  // to the sink
+      emptied += is_empty;
+    }
+    owner.empty_bundles += emptied;
+  }
+  owner.own_demand -= own->demand;
+  if (!is_last) return;
   owner.own_demand = 0;
-  if (owner.kind != Kind::shared) return;
-  Gauge& gauge = gauges_[state.group];
-  gauge.level = infinity;
-  gauge.min_load = -infinity;
+  owner.bundles.clear();
+  owner.empty_bundles = 0;
 }
 
 void Shares::join(FlowId flow, LimitId group) {
-  assign(flow, group);
-  const bool loose = flows_[flow].loose;
-  const double level = gauges_[group].level;
-  const double highest_visitor = gauges_[group].highest_visitor;
-  double own_demand = 0;
-  for (Crossing& crossing : crossings_of(flow)) {
-    Gauge& gauge = gauges_[crossing.limit];
-    own_demand = crossing.limit == group ? crossing.demand : own_demand;
-    if (loose) {
-      chain(gauge.first_loose, crossing);
-    } else if (crossing.limit != group) {
-      crossing.bundle = bundle_for({group, crossing.limit});
-      Bundle& bundle = bundles_[crossing.bundle];
-      limits_[group].outgoing[bundle.outgoing_at].demand += crossing.demand;
-      chain(bundle.first_crossing, crossing);
-    }
-    gauge.highest_visitor = std::max(gauge.highest_visitor, level);
-    add_load(crossing.limit, crossing.demand * level);
+  Gauge* const gauges = gauges_.data();
+  const double level = gauges[group].level;
+  const double highest_visitor = gauges[group].highest_visitor;
+  const std::span<const Crossing> crossings = crossings_of(flow);
+  const Crossing* own = crossings.data();
+  LimitId* noted = noted_.data();
+  for (const Crossing& crossing : crossings) {
+    own = crossing.limit == group ? &crossing : own;
+    Gauge& gauge = gauges[*noted = crossing.limit];
+    ++gauge.flows;
+    gauge.highest_visitor = std::max(level, gauge.highest_visitor);
+    gauge.load += crossing.demand * level;
+    noted += gauge.load > gauge.max_load ? 1 : 0;
   }
-  gauges_[group].highest_visitor = highest_visitor;
-  limits_[group].own_demand += own_demand;
+  gauges[group].highest_visitor = highest_visitor;
+  enqueue_noted(noted);
+  assign(flow, group, own->demand);
 }
 
 void Shares::leave(FlowId flow) {
-  const LimitId group = flows_[flow].group;
-  const bool loose = flows_[flow].loose;
-  const double level = gauges_[group].level;
-  // A link that loses its last flow has nothing to solve.
-  if (limits_[group].own_flows == 1 && limits_[group].kind == Kind::shared) gauges_[group].min_load = -infinity;
-  double own_demand = 0;
-  for (const Crossing& crossing : crossings_of(flow)) {
-    own_demand = crossing.limit == group ? crossing.demand : own_demand;
-    if (loose) {
-      unchain(gauges_[crossing.limit].first_loose, crossing);
-    } else if (crossing.limit != group) {
-      Bundle& bundle = bundles_[crossing.bundle];
-      limits_[group].outgoing[bundle.outgoing_at].demand -= crossing.demand;
-      unchain(bundle.first_crossing, crossing);
-      if (bundle.first_crossing == no_index) drop_bundle(crossing.bundle, {group, crossing.limit});
+  Gauge* const gauges = gauges_.data();
+  const double level = gauges[flows_[flow].group].level;
+  LimitId* noted = noted_.data();
+  take_out(flow, [&](const Crossing& crossing) {
+    Gauge& gauge = gauges[*noted = crossing.limit];
+    // An idle link forgets the rounding errors of its sums.
+    const double in_use = std::min(--gauge.flows, 1U);
+    gauge.load = (gauge.load - crossing.demand * level) * in_use;
+    gauge.highest_visitor *= in_use;
+    noted += gauge.load < gauge.min_load ? 1 : 0;
+  });
+  enqueue_noted(noted);
+}
+
+/// To a group of a lower level. It does in one pass what leave() and join() would.
+void Shares::move_down(FlowId flow, LimitId group) {
+  Gauge* const gauges = gauges_.data();
+  Gauge& old = gauges[flows_[flow].group];
+  const double change = gauges[group].level - old.level;
+  old.highest_visitor = std::max(old.highest_visitor, gauges[group].level);
+  const Crossing* own = crossings_of(flow).data();
+  LimitId* noted = noted_.data();
+  take_out(flow, [&](const Crossing& crossing) {
+    own = crossing.limit == group ? &crossing : own;
+    Gauge& gauge = gauges[*noted = crossing.limit];
+    gauge.load += crossing.demand * change;
+    noted += gauge.load < gauge.min_load ? 1 : 0;
+  });
+  enqueue_noted(noted);
+  assign(flow, group, own->demand);
+}
+
+/// Puts the group's loose flows into its bundles. Where most bundles are empty, it makes them all anew.
+void Shares::update_bundles(LimitId group) {
+  Gauge* const gauges = gauges_.data();
+  Limit& owner = limits_[group];
+  std::vector<Bundle>& bundles = owner.bundles;
+  if (2 * owner.empty_bundles > bundles.size()) {
+    bundles.clear();
+    owner.first_loose = no_index;
+    for (const FlowId flow : members_on(group, group)) make_loose(flow);
+  }
+  std::uint32_t* const spare = spare_bundles_.data();
+  std::uint32_t spares = 0;
+  auto count = static_cast<std::uint32_t>(bundles.size());
+  for (std::uint32_t at = 0; at < count; ++at) {
+    gauges[bundles[at].limit].bundle = spare[spares] = at;
+    spares += bundles[at].limit == sink ? 1 : 0;
+  }
+  for (FlowId flow = std::exchange(owner.first_loose, no_index); flow != no_index; flow = flows_[flow].next) {
+    flows_[flow].loose = false;
+    for (Crossing& crossing : crossings_of(flow)) {
+      std::uint32_t& at = gauges[crossing.limit].bundle;
+      if (at < count && bundles[at].limit == crossing.limit) {
+        bundles[at].demand += crossing.demand;
+        ++bundles[at].flows;
+      } else {
+        if (spares == 0) bundles.emplace_back();
+        at = spares == 0 ? count++ : spare[--spares];
+        bundles[at] = {crossing.demand, crossing.limit, 1};
+      }
+      crossing.bundle = at;
     }
-    add_load(crossing.limit, -crossing.demand * level);
   }
-  limits_[group].own_demand -= own_demand;
-  unassign(flow);
+  owner.empty_bundles = spares;
 }
 
-void Shares::move(FlowId flow, LimitId group) {
-  if (!flows_[flow].loose || limits_[group].own_flows >= max_loose_flows) {
-    leave(flow);
-    join(flow, group);
-    return;
+void Shares::drop_absent(std::vector<Listed>& list) const {
+  std::size_t kept = 0;
+  for (const Listed listed : list) {
+    list[kept] = listed;
+    kept += is_present(listed) ? 1 : 0;
   }
-  // The flow stays loose, and so its crossings stay where they are chained.
-  const LimitId old_group = flows_[flow].group;
-  const double level = gauges_[group].level;
-  const double change = level - gauges_[old_group].level;
-  const double highest_visitor = gauges_[group].highest_visitor;
-  unassign(flow);
-  double old_demand = 0;
-  double own_demand = 0;
-  for (const Crossing& crossing : crossings_of(flow)) {
-    old_demand = crossing.limit == old_group ? crossing.demand : old_demand;
-    own_demand = crossing.limit == group ? crossing.demand : own_demand;
-    gauges_[crossing.limit].highest_visitor = std::max(gauges_[crossing.limit].highest_visitor, level);
-    add_load(crossing.limit, crossing.demand * change);
+  list.resize(kept);
+}
+
+void Shares::list_new_flows() {
+  constexpr std::size_t first_capacity = 8;
+  lists_.resize(gauges_.size());
+  for (const FlowId flow : unlisted_) {
+    FlowState& state = flows_[flow];
+    state.unlisted = false;
+    if (state.group == sink) continue;
+    for (const Crossing& crossing : crossings_of(flow)) {
+      std::vector<Listed>& list = lists_[crossing.limit];
+      if (list.size() == list.capacity()) {
+        if (list.size() > gauges_[crossing.limit].flows) drop_absent(list);
+        list.reserve(std::max(first_capacity, 2 * list.size()));
+      }
+      append(list, {crossing.demand, flow, state.generation});
+    }
   }
-  gauges_[group].highest_visitor = highest_visitor;
-  if (limits_[old_group].own_flows > 0) limits_[old_group].own_demand -= old_demand;
-  limits_[group].own_demand += own_demand;
-  assign(flow, group);
+  unlisted_.clear();
 }
 
-inline std::uint32_t Shares::bundle_for(BundleKey key) {
-  const std::uint32_t first = gauges_[key.limit].first_bundle;
-  if (first == no_index) return gauges_[key.limit].first_bundle = new_bundle(key, no_index);
-  if (bundles_[first].group == key.group) return first;
-  const auto [slot, is_new] = bundle_index_.insert(key);
-  if (is_new) slot->value = new_bundle(key, first);
-  return slot->value;
+/// A few of them may have gone.
+std::span<const Shares::Listed> Shares::flows_on(LimitId limit) {
+  if (!unlisted_.empty()) list_new_flows();
+  std::vector<Listed>& list = lists_[limit];
+  if (3 * list.size() > 4 * std::size_t{gauges_[limit].flows}) drop_absent(list);
+  return list;
 }
 
-/// Chains it in after `previous`, so that a link's first bundle stays its first.
-inline std::uint32_t Shares::new_bundle(BundleKey key, std::uint32_t previous) {
-  std::vector<Outgoing>& outgoing = limits_[key.group].outgoing;
-  const bool indexed = previous != no_index;
-  const std::uint32_t next = indexed ? bundles_[previous].next : no_index;
-  const std::uint32_t bundle =
-      bundles_.add({key.group, static_cast<std::uint32_t>(outgoing.size()), no_index, previous, next, indexed});
-  if (indexed) bundles_[previous].next = bundle;
-  if (next != no_index) bundles_[next].previous = bundle;
-  append(outgoing, {0, key.limit, bundle});
-  return bundle;
-}
-
-inline void Shares::drop_bundle(std::uint32_t bundle, BundleKey key) {
-  const Bundle& dropped = bundles_[bundle];
-  std::vector<Outgoing>& outgoing = limits_[key.group].outgoing;
-  bundles_[outgoing.back().bundle].outgoing_at = dropped.outgoing_at;
-  outgoing[dropped.outgoing_at] = outgoing.back();
-  outgoing.pop_back();
-  (dropped.previous == no_index ? gauges_[key.limit].first_bundle : bundles_[dropped.previous].next) = dropped.next;
-  if (dropped.next != no_index) bundles_[dropped.next].previous = dropped.previous;
-  if (dropped.indexed) bundle_index_.erase(bundle_index_.find(key));
-  bundles_.release(bundle);
-}
-
-void Shares::gather_flows(std::uint32_t bundle) {
-  for (std::uint32_t at = bundles_[bundle].first_crossing; at != no_index; at = crossings_[at].next) {
-    gathered_.push_back(crossings_[at].flow);
+/// The flows of `group` that cross `limit`, valid until the next call.
+std::span<const FlowId> Shares::members_on(LimitId limit, LimitId group) {
+  const std::span<const Listed> list = flows_on(limit);
+  if (gathered_.size() < list.size()) gathered_.resize(2 * list.size());
+  FlowId* found = gathered_.data();
+  for (const Listed& listed : list) {
+    *found = listed.flow;
+    found += std::size_t{is_present(listed)} & std::size_t{flows_[listed.flow].group == group};
   }
+  return {gathered_.data(), found};
 }
 
 }  // namespace ringside

@@ -2,21 +2,19 @@
 // its route, to within a margin, which stops flows from being passed to and fro between tied links.
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "engine/shares.h"
 
 namespace ringside {
 
-void Shares::settle() {
-  changed_.clear();
-  moved_.clear();
-  admit_starting_flows();
+void Shares::relax() {
+  if (!starting_.empty()) admit_starting_flows();
   // Rounding could keep tied levels moving for ever. Far beyond any honest number of solves, the tolerance widens.
   const std::size_t exact_budget = 1000 + 100 * gauges_.size();
   for (std::size_t solves = 1; !queue_.empty(); ++solves) {
-    const LimitId limit = queue_.front().limit;
-    std::pop_heap(queue_.begin(), queue_.end());
-    queue_.pop_back();
+    const LimitId limit = dequeue();
     if (limits_[limit].kind == Kind::shared) {
       solve_shared(limit);
     } else {
@@ -36,12 +34,32 @@ void Shares::settle() {
   if (std::exchange(limits_[limit].queued, true)) return;
   gauge.min_load = -infinity;
   gauge.max_load = infinity;
-  const Queued entry{gauge.level < infinity ? gauge.level : gauge.highest_visitor, limit};
-  // std::push_heap would read the entry back just after it was written; see append().
+  // The order only saves work, so six digits of the level are enough.
+  const double level = gauge.level < infinity ? gauge.level : gauge.highest_visitor;
+  const std::uint64_t entry = std::bit_cast<std::uint64_t>(level) >> 31 << 32 | limit;
   std::size_t at = queue_.size();
-  queue_.emplace_back();
-  for (; at > 0 && queue_[(at - 1) / 2] < entry; at = (at - 1) / 2) queue_[at] = queue_[(at - 1) / 2];
-  queue_[at] = entry;
+  queue_.push_back(entry);
+  std::uint64_t* const heap = queue_.data();
+  for (; at > 0 && entry < heap[(at - 1) / 2]; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
+  heap[at] = entry;
+}
+
+inline LimitId Shares::dequeue() {
+  std::uint64_t* const heap = queue_.data();
+  const auto first = static_cast<LimitId>(heap[0]);
+  const std::size_t size = queue_.size() - 1;
+  const std::uint64_t last = heap[size];
+  std::size_t at = 0;
+  // The last entry stays where it is until the end, and so each child has a sibling.
+  for (std::size_t child = 1; child < size; child = 2 * at + 1) {
+    child += heap[child + 1] < heap[child] ? 1 : 0;
+    if (last <= heap[child]) break;
+    heap[at] = heap[child];
+    at = child;
+  }
+  heap[at] = last;
+  queue_.pop_back();
+  return first;
 }
 
 /// Sets the loads at which the limit must be solved again.
@@ -52,7 +70,7 @@ void Shares::watch(LimitId limit) {
   if (link.kind == Kind::shared) {
     gauge.min_load = link.own_flows > 0 ? gauge.capacity * (1 - tolerance_) : -infinity;
     gauge.max_load = gauge.capacity * (1 + tolerance_);
-  } else if (!link.fillers.empty()) {
+  } else if (link.kind == Kind::fatpipe && !fillers_[limit].empty()) {
     // A fat pipe's load says nothing, so any change counts.
     gauge.min_load = infinity;
     gauge.max_load = -infinity;
@@ -69,7 +87,7 @@ void Shares::solve_shared(LimitId limit) {
     return;
   do {
     double level = link.own_flows > 0 ? gauge.level + (gauge.capacity - gauge.load) / link.own_demand : 0;
-    visitors_.clear();
+    visitors_ = {};
     if (gauge.highest_visitor > level * (1 + margin())) level = level_with_visitors(limit, level);
     const double lowest_neighbour = set_level(limit, level);
     if (!visitors_.empty()) capture(limit);
@@ -78,29 +96,27 @@ void Shares::solve_shared(LimitId limit) {
   } while (link.own_flows > 0);
 }
 
-/// Adds to `visitors_` those whose level is above `above`, and gives the highest level among the others.
+/// Sets `visitors_` to those whose level is above `above`, and gives the highest level among the others.
 double Shares::find_visitors(LimitId limit, double above) {
-  double highest = 0;
-  for (std::uint32_t at = gauges_[limit].first_loose; at != no_index; at = crossings_[at].next) {
-    const Crossing& crossing = crossings_[at];
-    const LimitId group = flows_[crossing.flow].group;
-    const double level = group == limit ? 0 : gauges_[group].level;
-    if (level > above) {
-      append(visitors_, {level, crossing.demand, no_index, crossing.flow});
-    } else {
-      highest = std::max(highest, level);
-    }
+  const std::span<const Listed> list = flows_on(limit);
+  if (visitor_room_.size() < list.size()) visitor_room_.resize(2 * list.size());
+  Visitor* found = visitor_room_.data();
+  // Levels are not negative, so their bits have their order; as integers they are chosen between without a branch.
+  const auto above_bits = std::bit_cast<std::uint64_t>(above);
+  std::uint64_t highest = 0;
+  for (const Listed& listed : list) {
+    const LimitId group = flows_[listed.flow].group;
+    const std::uint64_t is_visitor = std::uint64_t{is_present(listed)} & std::uint64_t{group != limit};
+    const std::uint64_t level = std::bit_cast<std::uint64_t>(gauges_[group].level) & -is_visitor;
+    const std::uint64_t is_above = level > above_bits ? 1 : 0;
+    found->level = std::bit_cast<double>(level);
+    found->demand = listed.demand;
+    found->flow = listed.flow;
+    found += is_above;
+    highest = std::max(highest, level & (is_above - 1));
   }
-  for (std::uint32_t at = gauges_[limit].first_bundle; at != no_index; at = bundles_[at].next) {
-    const Bundle& bundle = bundles_[at];
-    const double level = gauges_[bundle.group].level;
-    if (level > above) {
-      append(visitors_, {level, limits_[bundle.group].outgoing[bundle.outgoing_at].demand, at, no_index});
-    } else {
-      highest = std::max(highest, level);
-    }
-  }
-  return highest;
+  visitors_ = {visitor_room_.data(), found};
+  return std::bit_cast<double>(highest);
 }
 
 /// Leaves in `visitors_` those that are too fast for this link, and gives the level at which they and its own flows
@@ -121,13 +137,13 @@ double Shares::level_with_visitors(LimitId limit, double level) {
     }
     level = room / demand;
     std::size_t kept = 0;
-    for (const Visitor visitor : visitors_) {
-      const bool too_fast = visitor.level > level;
-      highest = std::max(highest, too_fast ? 0 : visitor.level);
+    for (const Visitor& visitor : visitors_) {
+      const std::uint64_t too_fast = visitor.level > level ? 1 : 0;
+      highest = std::max(highest, std::bit_cast<double>(std::bit_cast<std::uint64_t>(visitor.level) & (too_fast - 1)));
       visitors_[kept] = visitor;
-      kept += too_fast ? 1 : 0;
+      kept += too_fast;
     }
-    visitors_.resize(kept);
+    visitors_ = visitors_.first(kept);
   }
   gauge.highest_visitor = highest;
   return level;
@@ -140,66 +156,56 @@ double Shares::set_level(LimitId limit, double level) {
   Gauge& own = gauges[limit];
   const Limit& link = limits_[limit];
   const double change = level - std::exchange(own.level, level);
-  changed_.push_back(limit);
+  note_level(limit, link.own_flows);
   if (link.own_flows == 0) return infinity;
+  if (link.first_loose != no_index || 2 * link.empty_bundles > link.bundles.size()) update_bundles(limit);
   const double own_load = own.load + link.own_demand * change;
   const double highest_visitor = own.highest_visitor;
-  const auto for_each_crossed = [&](auto&& visit) {
-    for (FlowId flow = link.first_own_loose; flow != no_index; flow = flows_[flow].next) {
-      for (const Crossing& crossing : crossings_of(flow)) visit(crossing.limit, crossing.demand);
-    }
-    for (const Outgoing& bundle : link.outgoing) visit(bundle.limit, bundle.demand);
-  };
+  LimitId* noted = noted_.data();
   double lowest = infinity;
   if (change <= 0) {
-    for_each_crossed([&](LimitId crossed, double demand) {
-      Gauge& other = gauges[crossed];
-      other.load += demand * change;
-      if (other.load < other.min_load) [[unlikely]]
-        enqueue(crossed);
-    });
+    for (const Bundle& bundle : link.bundles) {
+      Gauge& other = gauges[*noted = bundle.limit];
+      other.load += bundle.demand * change;
+      noted += other.load < other.min_load ? 1 : 0;
+    }
   } else {
-    for_each_crossed([&](LimitId crossed, double demand) {
-      Gauge& other = gauges[crossed];
-      other.load += demand * change;
+    for (const Bundle& bundle : link.bundles) {
+      Gauge& other = gauges[*noted = bundle.limit];
+      other.load += bundle.demand * change;
+      noted += other.load > other.max_load ? 1 : 0;
       other.highest_visitor = std::max(level, other.highest_visitor);
-      lowest = std::min(other.level, lowest);
-      if (other.load > other.max_load) [[unlikely]]
-        enqueue(crossed);
-    });
+      lowest = std::min(lowest, other.level);
+    }
   }
-  // Loose flows cross their own limit too; putting that right afterwards is cheaper than a test for each crossing.
+  // One bundle is on the group's own limit; putting that right afterwards is cheaper than a test for each.
   own.load = own_load;
   own.highest_visitor = highest_visitor;
+  enqueue_noted(noted);
   return lowest;
 }
 
 /// Takes over the flows of `visitors_`.
 void Shares::capture(LimitId limit) {
-  gathered_.clear();
-  for (const Visitor& visitor : visitors_) {
-    if (visitor.bundle == no_index) {
-      move(visitor.flow, limit);
-    } else {
-      gather_flows(visitor.bundle);
-    }
-  }
-  for (const FlowId flow : gathered_) move(flow, limit);
+  for (const Visitor& visitor : visitors_) move_down(visitor.flow, limit);
 }
 
-/// Hands over the flows that meet a level below `lower` elsewhere.
+/// After set_level(), hands over the flows that meet a level below `lower` elsewhere.
 void Shares::release(LimitId limit, double lower) {
-  for (FlowId next = limits_[limit].first_own_loose; next != no_index;) {
-    const FlowId flow = std::exchange(next, flows_[next].next);
-    const LimitId other = lowest_elsewhere(flow, limit);
-    if (other != no_index && gauges_[other].level < lower) move(flow, other);
+  LimitId* last_lower = entered_.data();
+  for (const Bundle& bundle : limits_[limit].bundles) {
+    *last_lower = bundle.limit;
+    last_lower += gauges_[bundle.limit].level < lower ? 1 : 0;
   }
-  gathered_.clear();
-  for (const Outgoing& bundle : limits_[limit].outgoing) {
-    if (gauges_[bundle.limit].level < lower) gather_flows(bundle.bundle);
-  }
-  for (const FlowId flow : gathered_) {
-    if (flows_[flow].group == limit) move(flow, lowest_elsewhere(flow, limit));
+  for (const LimitId other : std::span(entered_.data(), last_lower)) {
+    // The flows are in the lists of both links. In this one's, each must also be asked for its route.
+    constexpr std::size_t route_cost = 8;
+    const bool search_own = gauges_[limit].flows + route_cost * limits_[limit].own_flows < gauges_[other].flows;
+    for (const FlowId flow : members_on(search_own ? limit : other, limit)) {
+      const LimitId lowest = lowest_elsewhere(flow, limit);
+      if (lowest != no_index && gauges_[lowest].level < lower) move_down(flow, lowest);
+    }
+    if (search_own) return;
   }
 }
 
@@ -220,17 +226,22 @@ LimitId Shares::lowest_elsewhere(FlowId flow, LimitId except) {
 void Shares::solve_fatpipe(LimitId limit) {
   const Limit& pipe = limits_[limit];
   double level = infinity;
-  for (const std::uint32_t filler : pipe.fillers) {
-    const double full_level = gauges_[limit].capacity / crossings_[filler].demand;
+  drop_absent(fillers_[limit]);
+  for (const Listed& filler : fillers_[limit]) {
+    const double full_level = gauges_[limit].capacity / filler.demand;
     if (full_level >= level) continue;
-    const LimitId other = lowest_elsewhere(crossings_[filler].flow, limit);
+    const LimitId other = lowest_elsewhere(filler.flow, limit);
     if (other == no_index || gauges_[other].level >= full_level) level = full_level;
   }
   if (level == gauges_[limit].level && !pipe.guessed) return;
   // Where no level is left, each of its own flows has a limit elsewhere: a cap, or a link too slow to fill the pipe.
-  release(limit, level);
+  for (const FlowId flow : members_on(limit, limit)) {
+    const LimitId other = lowest_elsewhere(flow, limit);
+    if (other == no_index || gauges_[other].level >= level) continue;
+    leave(flow);
+    join(flow, other);
+  }
   set_level(limit, level);
-  visitors_.clear();
   find_visitors(limit, level);
   capture(limit);
 }

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "core/cancel.h"
 
@@ -28,9 +30,9 @@ void Network::start(const Flow& flow, Token token) {
   const FlowId id = shares_.add(flow);
   if (id == flows_.size()) {
     flows_.emplace_back();
-    flow_positions_.push_back(no_index);
+    flow_places_.emplace_back();
   }
-  flows_[id] = {token};
+  flows_[id] = {token, flow.bytes / flow.weight};
   if (flow.latency_seconds > 0) {
     timers_.add(now_ + flow.latency_seconds, std::uint64_t{id} << 1 | 1);
   } else {
@@ -39,14 +41,12 @@ void Network::start(const Flow& flow, Token token) {
 }
 
 /// Brings a group's progress up to now, and marks its next end to be worked out again.
-Network::Group& Network::touch(LimitId limit) {
+inline Network::Group& Network::touch(LimitId limit) {
   Group& group = groups_[limit];
-  if (!group.touched) {
-    group.touched = true;
-    touched_.push_back(limit);
-    group.progress = group.flows.empty() ? 0 : group.progress + group.level * (now_ - group.progress_time);
-    group.progress_time = now_;
-  }
+  touched_[touched_count_] = limit;
+  touched_count_ += 1 - std::exchange(is_touched_[limit], 1);
+  group.progress += group.level * (now_ - group.progress_time);
+  group.progress_time = now_;
   return group;
 }
 
@@ -54,50 +54,42 @@ void Network::follow_shares() {
   shares_.settle();
   if (groups_.size() < shares_.limit_count()) {
     groups_.resize(shares_.limit_count());
-    group_positions_.resize(shares_.limit_count(), no_index);
+    is_touched_.resize(groups_.size());
+    touched_.resize(groups_.size() + 1);
+    next_ends_.reserve(groups_.size());
   }
   for (const LimitId limit : shares_.changed_limits()) touch(limit);
-  constexpr std::size_t look_ahead = 6;
-  const std::span<const FlowId> moved = shares_.moved_flows();
-  for (std::size_t at = 0; at < moved.size(); ++at) {
-    if (at + look_ahead < moved.size()) __builtin_prefetch(&groups_[shares_.group_of(moved[at + look_ahead])].touched);
-    const FlowId id = moved[at];
+  for (const FlowId id : shares_.moved_flows()) {
     InFlight& flow = flows_[id];
-    if (flow.group == shares_.group_of(id)) continue;
-    double work = shares_.work_of(id);
+    const LimitId limit = shares_.group_of(id);
+    if (flow.group == limit) continue;
+    double work = flow.work;
     if (flow.group != no_index) {
       Group& old = touch(flow.group);
-      work = old.flows.key_of(id, flow_positions_) - old.progress;
-      old.flows.remove(id, flow_positions_);
+      work = old.flows.remove(id, flow_places_) - old.progress;
     }
-    flow.group = shares_.group_of(id);
-    Group& group = touch(flow.group);
-    group.flows.set({group.progress + work, id}, flow_positions_);
+    flow.group = limit;
+    Group& group = touch(limit);
+    if (group.flows.empty()) group.progress = 0;
+    group.flows.add(id, group.progress + work, flow_places_);
   }
-  for (const LimitId limit : touched_) {
+  next_ends_.set({touched_.data(), std::exchange(touched_count_, 0)}, [&](LimitId limit) {
     Group& group = groups_[limit];
-    group.touched = false;
-    group.level = shares_.level(limit);
-    if (group.flows.empty()) {
-      next_ends_.remove(limit, group_positions_);
-    } else {
-      next_ends_.set({now_ + (group.flows.top().key - group.progress) / group.level, limit}, group_positions_);
-    }
-  }
-  touched_.clear();
+    is_touched_[limit] = 0;
+    // An empty group's level may be infinite, which would turn its progress and its end into NaN.
+    const double level = shares_.level(limit);
+    group.level = group.flows.empty() ? 1 : level;
+    return now_ + (group.flows.first_key() - group.progress) / group.level;
+  });
 }
 
 void Network::end_flows(LimitId limit, double horizon) {
-  next_ends_.remove(limit, group_positions_);
   Group& group = touch(limit);
-  const double reached = std::max(group.flows.top().key, group.progress + group.level * (horizon - now_));
-  while (!group.flows.empty() && group.flows.top().key <= reached) {
-    const FlowId id = group.flows.top().id;
-    group.flows.remove(id, flow_positions_);
-    if (!group.flows.empty()) shares_.prefetch(group.flows.top().id);
+  const double reached = std::max(group.flows.first_key(), group.progress + group.level * (horizon - now_));
+  group.flows.take_until(reached, flow_places_, [&](FlowId id) {
     shares_.remove(id);
     ended_.push_back(flows_[id].token);
-  }
+  });
 }
 
 std::span<const Token> Network::advance() {
@@ -106,12 +98,13 @@ std::span<const Token> Network::advance() {
   if (advances_++ % 64 == 0) throw_if_cancelled();
   ended_.clear();
   while (ended_.empty()) {
-    follow_shares();
-    const double next = next_ends_.empty() ? timers_.next_time() : std::min(timers_.next_time(), next_ends_.top().key);
+    if (touched_count_ > 0 || shares_.has_starting_flows()) follow_shares();
+    const double next = std::min(timers_.next_time(), next_ends_.min());
     if (!std::isfinite(next)) break;
     now_ = std::max(now_, next);
     const double horizon = now_ + std::max(window_seconds_, now_ * rounding);
-    while (!next_ends_.empty() && next_ends_.top().key <= horizon) end_flows(next_ends_.top().id, horizon);
+    if (next_ends_.min() <= horizon)
+      next_ends_.for_each_until(horizon, [&](LimitId limit) { end_flows(limit, horizon); });
     timers_.take_until(horizon, [&](std::uint64_t value) {
       if ((value & 1) != 0) {
         shares_.activate(static_cast<FlowId>(value >> 1));

@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "engine/end_queue.h"
 #include "engine/flow.h"
-#include "engine/indexed_heap.h"
+#include "engine/min_tree.h"
 #include "engine/shares.h"
 #include "engine/timers.h"
 
@@ -29,6 +30,8 @@ class Network {
   LinkId add_link(double capacity) { return shares_.add_link(capacity); }
 
   double now() const { return now_; }
+  /// Moves the clock on. Nothing may be outstanding.
+  void skip(double seconds) { now_ += seconds; }
   void start(const Flow& flow, Token token);
   void set_timer(double seconds_from_now, Token token);
   /// The number of flows and timers that have not ended.
@@ -38,20 +41,22 @@ class Network {
   /// Gives none once nothing is left.
   std::span<const Token> advance();
 
+  /// Whether the shares are being found in a matrix; see dense.cpp.
+  bool is_dense() const { return shares_.is_dense(); }
   std::vector<LinkUse> link_use() const { return shares_.link_use(); }
 
  private:
   /// The flows of a group all move at their weight times one level. Progress is the integral of that level, and
   /// each flow ends at a progress known in advance, so that a change of level touches no flow.
-  struct Group {
+  struct alignas(64) Group {
     double level = 0;
     double progress = 0;
     double progress_time = 0;
-    IndexedHeap flows;  // by the progress at which they end
-    bool touched = false;
+    EndQueue flows;  // by the progress at which they end
   };
   struct InFlight {
     Token token = 0;
+    double work = 0;  // its bytes over its weight
     LimitId group = no_index;
   };
 
@@ -65,11 +70,12 @@ class Network {
   double now_ = 0;
   std::size_t outstanding_ = 0;
   BigVector<InFlight> flows_;
-  IndexedHeap::Positions flow_positions_;
+  EndQueue::Places flow_places_;
   BigVector<Group> groups_;
-  IndexedHeap next_ends_;  // groups by the time at which their first flow ends
-  IndexedHeap::Positions group_positions_;
-  std::vector<LimitId> touched_;
+  MinTree next_ends_;             // of each group, the time at which its first flow ends
+  std::vector<LimitId> touched_;  // has room for all groups, and one more
+  std::size_t touched_count_ = 0;
+  std::vector<std::uint16_t> is_touched_;  // by group; not of bytes, which could alias anything
   std::vector<Token> ended_;
   std::uint64_t advances_ = 0;
 };

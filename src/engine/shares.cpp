@@ -5,16 +5,27 @@
 #include "engine/shares.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "engine/dense.h"
 
 namespace ringside {
 
 Shares::Shares(std::span<const Link> links, double tolerance)
-    : links_(links), wanted_tolerance_(tolerance), tolerance_(tolerance), used_links_(links.size()) {}
+    : links_(links), wanted_tolerance_(tolerance), tolerance_(tolerance), used_links_(links.size()) {
+  new_limit(Kind::cap, infinity);  // the sink
+}
+
+Shares::~Shares() = default;
 
 LimitId Shares::new_limit(Kind kind, double capacity) {
   gauges_.push_back({.capacity = capacity});
   limits_.emplace_back().kind = kind;
-  has_fatpipes_ = has_fatpipes_ || kind == Kind::fatpipe;
+  if (kind == Kind::fatpipe) fillers_.resize(gauges_.size());
+  if (noted_.size() < gauges_.size()) {
+    for (auto* scratch : {&noted_, &entered_, &spare_bundles_}) scratch->resize(2 * gauges_.size());
+  }
   const auto limit = static_cast<LimitId>(gauges_.size() - 1);
   watch(limit);
   return limit;
@@ -49,42 +60,67 @@ FlowId Shares::add(const Flow& flow) {
     free_crossings_[count].pop_back();
     if (!free_crossings_[count].empty()) prefetch_crossings(free_crossings_[count].back(), count);
   }
-  const FlowId id =
-      flows_.add({.work = flow.bytes / flow.weight, .first_crossing = first, .crossings = count, .capped = capped});
+  if (free_flows_.empty()) {
+    free_flows_.push_back(static_cast<FlowId>(flows_.size()));
+    flows_.emplace_back();
+  }
+  const FlowId id = free_flows_.back();
+  free_flows_.pop_back();
   Crossing* crossing = &crossings_[first];
+  bool on_fatpipe = false;
   for (const Hop& hop : flow.hops) {
     UsedLink& used = used_links_[hop.link];
-    if (used.limit == no_index) {
+    if (used.limit == no_index) [[unlikely]] {
       used.fatpipe = links_[hop.link].fatpipe;
       used.limit = new_limit(used.fatpipe ? Kind::fatpipe : Kind::shared, links_[hop.link].bytes_per_second);
     }
-    if (used.fatpipe) flows_[id].on_fatpipe = true;
+    on_fatpipe |= used.fatpipe;
     const double share = used.fatpipe ? hop.share : hop.share * flow.copies;
     used.bytes += flow.bytes * share;
     crossing->demand = share * flow.weight;
-    crossing->limit = used.limit;
-    (crossing++)->flow = id;
+    (crossing++)->limit = used.limit;
   }
-  if (capped) *crossing = {0, limit_of_cap(flow.max_bytes_per_second / flow.weight), id};
+  if (capped) *crossing = {flow.weight, limit_of_cap(flow.max_bytes_per_second / flow.weight)};
+  FlowState& state = flows_[id];
+  state.first_crossing = first;
+  state.crossings = count;
+  state.on_fatpipe = on_fatpipe;
+  state.capped = capped;
+  fatpipe_flows_ += on_fatpipe ? 1 : 0;
   return id;
+}
+
+/// Sums them in `for_starters`, and gives the limits that they are on.
+std::span<const LimitId> Shares::count_starting_demands() {
+  Gauge* const gauges = gauges_.data();
+  constexpr std::size_t look_ahead = 4;
+  LimitId* last_entered = entered_.data();
+  for (std::size_t at = 0; at < starting_.size(); ++at) {
+    if (at + look_ahead < starting_.size()) prefetch(starting_[at + look_ahead]);
+    for (const Crossing& crossing : crossings_of(starting_[at])) {
+      double& demand = gauges[crossing.limit].for_starters;
+      *last_entered = crossing.limit;
+      last_entered += std::signbit(demand) ? 1 : 0;
+      demand += crossing.demand;
+    }
+  }
+  return {entered_.data(), last_entered};
+}
+
+void Shares::count_on_links(FlowId flow) {
+  for (const Crossing& crossing : crossings_of(flow)) ++gauges_[crossing.limit].flows;
+  if (!std::exchange(flows_[flow].unlisted, true)) unlisted_.push_back(flow);
 }
 
 /// All new flows are counted before any chooses its group, so that most of them guess right the first time.
 void Shares::admit_starting_flows() {
   constexpr double heavy_demand = 8;  // in capacities of the link
   constexpr std::size_t look_ahead = 4;
-  for (std::size_t at = 0; at < starting_.size(); ++at) {
-    if (at + look_ahead < starting_.size()) prefetch(starting_[at + look_ahead]);
-    for (const Crossing& crossing : crossings_of(starting_[at])) {
-      double& demand = gauges_[crossing.limit].for_starters;
-      if (demand == 0) entered_.push_back(crossing.limit);
-      demand += crossing.demand;
-    }
-  }
-  for (const LimitId limit : entered_) {
+  const std::span<const LimitId> entered = count_starting_demands();
+  for (const LimitId limit : entered) {
     Gauge& gauge = gauges_[limit];
     const double demand = std::exchange(gauge.for_starters, gauge.level);
-    if (has_fatpipes_ && limits_[limit].kind == Kind::fatpipe) continue;
+    if (!fillers_.empty() && limits_[limit].kind == Kind::fatpipe) continue;
     if (gauge.level < infinity) {
       if (demand * gauge.level > heavy_demand * gauge.capacity) make_room(limit, demand);
       continue;
@@ -101,11 +137,11 @@ void Shares::admit_starting_flows() {
     const FlowId flow = starting_[at];
     if (flows_[flow].on_fatpipe) list_as_filler(flow);
     join(flow, guess_group(flow));
+    if (!std::exchange(flows_[flow].unlisted, true)) unlisted_.push_back(flow);
   }
   for (const LimitId limit : guessed_) check_guess(limit);
-  for (const LimitId limit : entered_) gauges_[limit].for_starters = 0;
+  for (const LimitId limit : entered) gauges_[limit].for_starters = -0.0;
   guessed_.clear();
-  entered_.clear();
   starting_.clear();
 }
 
@@ -149,47 +185,33 @@ void Shares::check_guess(LimitId limit) {
 
 void Shares::list_as_filler(FlowId flow) {
   const Gauge& last = gauges_[crossings_of(flow).back().limit];
-  for (Crossing& crossing : crossings_of(flow)) {
+  for (const Crossing& crossing : crossings_of(flow)) {
+    if (limits_[crossing.limit].kind != Kind::fatpipe) continue;
     Gauge& gauge = gauges_[crossing.limit];
-    Limit& pipe = limits_[crossing.limit];
-    crossing.filler_at = no_index;
-    if (pipe.kind != Kind::fatpipe) continue;
     const double full_level = gauge.capacity / crossing.demand;
     if (flows_[flow].capped && last.level < full_level) continue;
-    crossing.filler_at = static_cast<std::uint32_t>(pipe.fillers.size());
-    pipe.fillers.push_back(static_cast<std::uint32_t>(&crossing - crossings_.data()));
+    fillers_[crossing.limit].push_back({crossing.demand, flow, flows_[flow].generation});
     if (gauge.level == infinity) gauge.for_starters = std::min(gauge.for_starters, full_level);
     enqueue(crossing.limit);
   }
 }
 
-void Shares::unlist_as_filler(FlowId flow) {
-  for (const Crossing& crossing : crossings_of(flow)) {
-    if (crossing.filler_at == no_index) continue;
-    std::vector<std::uint32_t>& fillers = limits_[crossing.limit].fillers;
-    crossings_[fillers.back()].filler_at = crossing.filler_at;
-    fillers[crossing.filler_at] = fillers.back();
-    fillers.pop_back();
-  }
-}
-
 void Shares::remove(FlowId flow) {
-  leave(flow);
-  const FlowState& state = flows_[flow];
-  if (state.on_fatpipe) unlist_as_filler(flow);
-  for (const Crossing& crossing : crossings_of(flow)) {
-    Gauge& gauge = gauges_[crossing.limit];
-    // An idle link forgets the rounding errors of its sums.
-    const bool idle = gauge.first_loose == no_index && gauge.first_bundle == no_index && gauge.level == infinity;
-    if (idle) gauge.load = gauge.highest_visitor = 0;
-  }
-  const LimitId last = crossings_of(flow).back().limit;
-  if (state.capped && --limits_[last].cap_users == 0) {
-    caps_.erase(gauges_[last].level);
-    free_caps_.push_back(last);
+  dense_ ? dense_->remove(flow) : leave(flow);
+  FlowState& state = flows_[flow];
+  fatpipe_flows_ -= state.on_fatpipe ? 1 : 0;
+  state.group = sink;
+  ++state.generation;
+  if (state.capped) {
+    const LimitId cap = crossings_of(flow).back().limit;
+    if (--limits_[cap].cap_users == 0) {
+      caps_.erase(gauges_[cap].level);
+      free_caps_.push_back(cap);
+      if (dense_) dense_->drop(cap);
+    }
   }
   free_crossings_[state.crossings].push_back(state.first_crossing);
-  flows_.release(flow);
+  free_flows_.push_back(flow);
 }
 
 std::vector<LinkUse> Shares::link_use() const {

@@ -1,5 +1,7 @@
 #include "execute/schedule_runner.h"
 
+#include <bit>
+
 #include "core/append.h"
 
 namespace ringside {
@@ -76,6 +78,15 @@ bool ScheduleRunner::advance(Simulation& simulation, Task& task) {
   const bool ended = run_steps(simulation, task, shared);
   if (shared.repeats_left > 0) own_posting_ = std::make_unique<Posting>(std::exchange(shared, {}));
   return ended;
+}
+
+void ScheduleRunner::describe(const Simulation& simulation, StateWords& words) const {
+  add_words(words, std::bit_cast<std::uintptr_t>(part_.schedule), part_.call.count, next_number_);
+  if (!own_posting_ || own_posting_->repeats_left == 0) return;
+  const Posting& posting = *own_posting_;
+  add_words(words, posting.repeats_left, posting.send_paid, posting.awaited, posting.requests.size());
+  for (const Request request : std::span(posting.requests).subspan(posting.awaited))
+    simulation.describe(request, words);
 }
 
 }  // namespace ringside

@@ -28,6 +28,8 @@ class ScheduleRunner {
 
   /// Steps so far in which the member sent or received.
   std::int64_t busy_steps() const { return busy_steps_; }
+  /// How far it has come in its call.
+  void describe(const Simulation& simulation, StateWords& words) const;
 
  private:
   /// A step that is being posted.

@@ -37,13 +37,14 @@ void Simulation::add(Task& task) {
   if (task.endpoint < processors_.size()) ++processors_[task.endpoint].tasks;
 }
 
-void Simulation::run(const std::function<void()>& on_progress) {
+void Simulation::run(const std::function<void()>& on_progress, const std::function<void()>& on_idle) {
   constexpr int rounds_per_report = 256;
   for (std::uint64_t round = 1;; ++round) {
     resume_ready_tasks();
     const std::span<const Token> ended = network_.advance();
     if (ended.empty()) return;
     handle(ended);
+    if (network_.outstanding() == 0 && on_idle) on_idle();
     if (round % rounds_per_report == 0 && on_progress) on_progress();
   }
 }
@@ -172,6 +173,7 @@ void Simulation::note_truncation(const Truncation& truncation) {
 
 /// The sender waits for its own interval, and for its turn at each NIC.
 void Simulation::delay_next_send(Task& sender, const Flow& flow) {
+  has_send_delays_ = true;
   sender.next_send_time = std::max(sender.next_send_time, now() + flow.interval_seconds);
   if (flow.nic_gap_seconds <= 0) return;
   nic_free_times_.resize(machine_.links.size());
@@ -275,6 +277,39 @@ std::vector<Simulation::Unmatched> Simulation::unmatched() const {
     result.push_back({posting.envelope, tasks_[side.task], transit.line, transit.bytes, posting.is_send, side.awaited});
   }
   return result;
+}
+
+std::vector<LinkUse> Simulation::link_use() const {
+  std::vector<LinkUse> use = network_.link_use();
+  for (std::size_t link = 0; link < skipped_use_.size(); ++link) use[link].bytes += skipped_use_[link].bytes;
+  return use;
+}
+
+void Simulation::repeat_since(const Totals& then, std::uint64_t rounds) {
+  const auto times = static_cast<double>(rounds);
+  const std::vector<LinkUse> use = link_use();
+  skipped_use_.resize(use.size());
+  for (std::size_t link = 0; link < use.size(); ++link)
+    skipped_use_[link].bytes += times * (use[link].bytes - then.links[link].bytes);
+  network_.skip(times * (now() - then.seconds));
+  message_count_ += rounds * (message_count_ - then.messages);
+  truncation_count_ += rounds * (truncation_count_ - then.truncations);
+}
+
+void Simulation::describe(Request request, StateWords& words) const {
+  if (request.message == no_index) return add_words(words, no_index);
+  const InTransit& transit = messages_[request.message];
+  const Side& side = request.is_send != 0 ? transit.sender : transit.receiver;
+  add_words(words, request.is_send, transit.bytes, transit.add, transit.arrived, side.awaited, side.finished);
+}
+
+void Simulation::describe_postings(StateWords& words) const {
+  std::vector<Matcher::Unmatched> postings = matcher_.unmatched();
+  std::ranges::stable_sort(postings, {}, &Matcher::Unmatched::envelope);
+  for (const auto& [envelope, message, is_send] : postings) {
+    add_words(words, envelope.context, envelope.source, envelope.destination, envelope.tag);
+    describe({message, is_send ? 1U : 0U}, words);
+  }
 }
 
 }  // namespace ringside

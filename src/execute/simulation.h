@@ -8,6 +8,7 @@
 #include "core/pool.h"
 #include "engine/network.h"
 #include "execute/matcher.h"
+#include "execute/state_words.h"
 #include "libraries/cost_model.h"
 
 namespace ringside {
@@ -27,6 +28,10 @@ class Task {
   virtual void prefetch() const {}
 
   bool blocked() const { return awaited_ > 0; }
+  /// How many things it waits for.
+  std::uint32_t awaited() const { return awaited_; }
+  /// Tasks are numbered in the order in which they were added.
+  std::uint32_t id() const { return id_; }
 
   EndpointId endpoint = 0;
   std::uint32_t group = 0;      // of the collective that it is in, or was in last; for diagnoses
@@ -63,14 +68,15 @@ class Simulation {
   std::uint64_t message_count() const { return message_count_; }
   /// How many transfers, sleeps and computations are going on, plus the tasks that are about to resume.
   std::size_t activities() const { return network_.outstanding() + ready_.size() - resumed_; }
-  std::vector<LinkUse> link_use() const { return network_.link_use(); }
+  std::vector<LinkUse> link_use() const;
 
   /// The task first runs at the current time, and must outlive run().
   void add(Task& task);
   /// Runs a task again that has ended.
   void restart(Task& task) { ready_.push_back(&task); }
-  /// Runs until no task can go on. `on_progress` is called now and then.
-  void run(const std::function<void()>& on_progress = {});
+  /// Runs until no task can go on. `on_progress` is called now and then, and `on_idle` whenever tasks are about to
+  /// resume while no transfer, sleep or computation is going on.
+  void run(const std::function<void()>& on_progress = {}, const std::function<void()>& on_idle = {});
 
   // Posting takes no time and never blocks.
   Request send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival = false);
@@ -121,6 +127,22 @@ class Simulation {
   /// Only if there was one.
   const Truncation& first_truncation() const { return first_truncation_; }
 
+  // For skipping from one idle instant to a like one.
+  struct Totals {
+    double seconds = 0;
+    std::uint64_t messages = 0;
+    std::uint64_t truncations = 0;
+    std::vector<LinkUse> links;
+  };
+  Totals totals() const { return {now(), message_count_, truncation_count_, link_use()}; }
+  /// Adds to the clock and the other totals so many times what they have gained since `then`.
+  void repeat_since(const Totals& then, std::uint64_t rounds);
+  void describe(Request request, StateWords& words) const;
+  /// Those that have found no partner.
+  void describe_postings(StateWords& words) const;
+  /// Whether no flow so far has had an interval or a gap, which outlast it.
+  bool has_no_send_delays() const { return !has_send_delays_; }
+
  private:
   struct Side {
     std::uint32_t task = no_index;
@@ -166,6 +188,8 @@ class Simulation {
   std::size_t resumed_ = 0;  // of those
   std::vector<Processor> processors_;
   std::vector<double> nic_free_times_;  // by link, once a flow has a gap
+  std::vector<LinkUse> skipped_use_;    // by link, once rounds have been skipped
+  bool has_send_delays_ = false;
   bool delivery_is_free_;
   std::uint64_t truncation_count_ = 0;
   Truncation first_truncation_{};

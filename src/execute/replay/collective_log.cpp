@@ -63,6 +63,21 @@ std::vector<int> CollectiveLog::ranks_behind() const {
   return behind;
 }
 
+bool CollectiveLog::has_kept_step(const std::vector<std::uint64_t>& then) const {
+  if (then.empty()) return true;
+  const std::uint64_t round = calls_made_[0] - then[0];
+  const auto [fewest, most] = std::ranges::minmax(calls_made_);
+  return (round == 0 || most - fewest <= round) &&
+         std::ranges::equal(calls_made_, then, [&](auto now, auto before) { return now - before == round; });
+}
+
+void CollectiveLog::repeat_since(const std::vector<std::uint64_t>& then, std::uint64_t rounds) {
+  const std::uint64_t calls = then.empty() ? 0 : rounds * (calls_made_[0] - then[0]);
+  for (std::uint64_t& made : calls_made_) made += calls;
+  forgotten_ += calls;
+  closed_ += calls;
+}
+
 void CollectiveLog::report(const FirstCall& first, const FirstCall& other, Severity severity) {
   if (std::any_of(findings_.begin(), findings_.end(), [&](const Finding& old) { return old.severity >= severity; }))
     return;

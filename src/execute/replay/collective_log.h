@@ -29,6 +29,13 @@ class CollectiveLog {
   /// the end of their trace.
   std::vector<Finding> findings(const std::vector<bool>& ended) const;
 
+  /// By member.
+  const std::vector<std::uint64_t>& calls_made() const { return calls_made_; }
+  /// Whether all members have made equally many calls since `then`, and none is behind by more than that.
+  bool has_kept_step(const std::vector<std::uint64_t>& then) const;
+  /// Counts the calls since `then` so many times more. The members must have kept step.
+  void repeat_since(const std::vector<std::uint64_t>& then, std::uint64_t rounds);
+
  private:
   struct FirstCall {
     Collective collective;

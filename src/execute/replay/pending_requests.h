@@ -25,10 +25,15 @@ class PendingRequests {
   std::optional<Entry> take_newest();
 
   template <typename Visit>
-  void take_all(Visit&& visit) {
+  void for_each(Visit&& visit) const {
     for (const Entry& entry : entries_) {
       if (!entry.taken) visit(entry);
     }
+  }
+
+  template <typename Visit>
+  void take_all(Visit&& visit) {
+    for_each(visit);
     entries_.clear();
     forget_places();
   }

@@ -7,6 +7,7 @@ void RankTask::begin_collective() {
   TraceGroup& members = world_.groups[group];
   const int member = group == 0 ? rank_ : action_.member;
   const CollectiveLog::Turn turn = members.calls.note(member, action_, state_.calls_begun);
+  if (turn.first_bytes) ++state_.irregular_actions;
   Call call{action_.collective,    static_cast<int>(members.communicator.hosts().size()),
             action_.root,          action_.count,
             action_.element_bytes, action_.counts};
@@ -18,6 +19,7 @@ void RankTask::begin_collective() {
     runner_.begin({&plan->schedule, call, plan->endpoints, context, member});
     return continue_collective();
   }
+  ++state_.irregular_actions;
   CollectiveRunner::Part& part =
       state_.collectives.start(*this, {&members.communicator, member, turn.call, call, plan});
   if (action_.in_background) return pending_collectives_.push_back({&part, group, action_.amount});

@@ -7,6 +7,7 @@
 namespace ringside {
 
 void RankTask::begin_test(const std::optional<PendingRequests::Entry>& entry) {
+  ++state_.irregular_actions;
   if (!entry || entry->tested_complete) return;
   tested_ = *entry;
   stage_ = Stage::check_test;
@@ -45,6 +46,7 @@ bool RankTask::polling_is_hopeless() {
 
 /// Blocks until the probed message has been sent, and then receives it unless the action only probes.
 void RankTask::await_send() {
+  ++state_.irregular_actions;
   if (simulation_.has_send(probed())) return action_.verb == Verb::probe ? void() : post_receive();
   stage_ = Stage::await_send;
   world_.probing.emplace(rank_, this);

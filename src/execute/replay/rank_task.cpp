@@ -47,7 +47,12 @@ void RankTask::resume() {
         simulation_.compute(*this, world_.application.delay_flops);
         break;
       case Stage::next_action:
-        reader_.next(action_) ? begin_action() : end_trace();
+        if (reader_.next(action_)) {
+          ++actions_;
+          begin_action();
+        } else {
+          end_trace();
+        }
         break;
       case Stage::post_send:
         post_send();
@@ -79,16 +84,20 @@ void RankTask::resume() {
 }
 
 void RankTask::begin_operation(std::size_t operation) {
+  if (simulation_.now() > operation_start_) end_span();
+  operation_ = operation;
+  operation_line_ = line;
+}
+
+void RankTask::end_span() {
   const double began = std::exchange(operation_start_, simulation_.now());
   const double seconds = simulation_.now() - began;
   state_.operations[operation_].seconds += seconds;
   if (operation_ == operation_of(Verb::compute) || operation_ == operation_of(Verb::sleep)) compute_seconds += seconds;
-  if (seconds > 0 && state_.options.on_span) {
+  if (state_.options.on_span) {
     state_.options.on_span(
         {world_.number, rank_, operation_name(operation_), operation_line_, began, simulation_.now()});
   }
-  operation_ = operation;
-  operation_line_ = line;
 }
 
 void RankTask::begin_action() {
@@ -97,6 +106,7 @@ void RankTask::begin_action() {
   ++state_.operations[operation_].calls;
   switch (action_.verb) {
     case Verb::init:
+      ++state_.irregular_actions;
       init_seconds = simulation_.now();
       return;
     case Verb::compute:
@@ -180,6 +190,7 @@ void RankTask::post_send() {
 
 void RankTask::post_receive() {
   const Envelope incoming = envelope(action_.source, rank_);
+  if (action_.source == any_source || action_.tag == any_tag) ++state_.irregular_actions;
   const Request request =
       action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming, false, action_.amount);
   if (leaves_request(action_.verb)) {

@@ -47,6 +47,9 @@ struct ReplayState {
   std::array<OperationTime, operation_count> operations;
   std::uint64_t trace_bytes_done = 0;
   std::uint32_t calls_begun = 0;  // collectives, each counted at its first caller
+  /// Those that make a round unfit to be copied: init, tests, probes, receives with wildcards, and collectives that run
+  /// beside their ranks or whose members disagree on the size.
+  std::uint64_t irregular_actions = 0;
   // SimGrid makes each failed poll wait longer, with one count for all ranks.
   double test_delay = 1;
   double probe_delay = 1;
@@ -86,8 +89,28 @@ class RankTask final : public Task {
   std::optional<Envelope> awaited_probe() const {
     return stage_ == Stage::await_send ? std::optional(probed()) : std::nullopt;
   }
-  /// Ends the current operation's span, for a rank that will never finish it.
-  void give_up() { begin_operation(operation_); }
+  /// Counts the time so far in the current operation, and ends its span.
+  void book_time() {
+    if (!ended()) begin_operation(operation_);
+  }
+
+  struct Progress {
+    Program::Reader reader;
+    std::uint64_t actions;
+    std::int64_t line;
+    double compute_seconds;
+    double transfer_seconds;
+    double overhead_seconds;
+    double add_seconds;
+  };
+  Progress progress() const {
+    return {reader_, actions_, line, compute_seconds, transfer_seconds, overhead_seconds, add_seconds};
+  }
+  /// Adds all that decides how it goes on from an idle instant, but for its lines to come. False if it can't tell.
+  bool describe(StateWords& words) const;
+  /// Passes over so many times the actions that it has begun since `then`, and counts their times. Its time must be
+  /// booked, and the clock already moved on.
+  void repeat_since(const Progress& then, std::uint64_t rounds);
 
   double init_seconds = 0;
   double end_seconds = 0;
@@ -109,6 +132,7 @@ class RankTask final : public Task {
   };
 
   void begin_operation(std::size_t operation);
+  void end_span();
   void begin_action();
   void end_trace();
   void compute(double flops);
@@ -144,6 +168,7 @@ class RankTask final : public Task {
   World& world_;
   int rank_;
   Program::Reader reader_;
+  std::uint64_t actions_ = 0;  // read so far
   Action action_;
   Stage stage_ = Stage::start_delay;
   bool past_last_line_ = false;

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "execute/replay/lost_messages.h"
 #include "execute/replay/rank_task.h"
+#include "execute/replay/repeats.h"
 
 namespace ringside {
 namespace {
@@ -150,16 +151,18 @@ ReplayResult replay(const Machine& machine, std::span<const Application> applica
   }
   if (tasks.empty()) throw InputError("the trace has no ranks");
 
-  simulation.run([&] {
+  const auto report_progress = [&] {
     if (!options.on_progress) return;
     // One line can start a million messages, and so the lines that were begun count only as far as those have ended.
     const auto started = static_cast<double>(simulation.message_count() + tasks.size());
     const double ended = std::max(0.0, 1 - static_cast<double>(simulation.activities()) / started);
     options.on_progress(static_cast<double>(state.trace_bytes_done) / trace_bytes * ended);
+  };
+  RepeatSkipper skipper(state, worlds, tasks);
+  simulation.run(report_progress, [&] {
+    if (!options.on_span) skipper.on_idle();  // a timeline needs every round
   });
-  for (RankTask& task : tasks) {
-    if (!task.ended()) task.give_up();
-  }
+  for (RankTask& task : tasks) task.book_time();
   ReplayResult result = summarise(state, worlds, tasks);
   result.tolerance = options.tolerance;
   if (state.libraries.ran_mpi_on_gpus) {

@@ -44,15 +44,17 @@ inline bool next_content_line(LineReader& reader, std::string_view& words, Trace
 }
 
 /// Calls visit(line, file index, line number) with each line's head split, until it returns false; false if it did.
-/// Errors get their place. One file is open at a time.
-template <typename Visit>
-bool for_each_trace_line(const TraceSources& sources, Visit&& visit) {
+/// Errors get their place. One file is open at a time. A line without the extension is first offered whole to
+/// take(words, file index, line number), and is done with if that returns true.
+template <typename Visit, typename Take>
+bool for_each_trace_line(const TraceSources& sources, Visit&& visit, Take&& take) {
   TraceLine line;
   for (std::uint32_t file = 0; file < sources.files.size(); ++file) {
     LineReader reader(sources.files[file].path);
     line.extended = line.cpu_time = false;
     try {
       for (std::string_view words; next_content_line(reader, words, &line);) {
+        if (!line.extended && take(words, file, reader.line_number())) continue;
         line.split_head(words);
         if (!visit(line, file, reader.line_number())) return false;
       }
@@ -62,6 +64,11 @@ bool for_each_trace_line(const TraceSources& sources, Visit&& visit) {
     }
   }
   return true;
+}
+
+template <typename Visit>
+bool for_each_trace_line(const TraceSources& sources, Visit&& visit) {
+  return for_each_trace_line(sources, visit, [](std::string_view, std::uint32_t, std::int64_t) { return false; });
 }
 
 }  // namespace ringside

@@ -5,13 +5,13 @@
 #include "formats/trace/trace_files.h"
 
 #include <algorithm>
-#include <array>
 #include <unordered_set>
 
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/trace/action_parser.h"
 #include "formats/trace/dialects.h"
+#include "formats/trace/recent_lines.h"
 
 namespace ringside {
 namespace {
@@ -62,7 +62,10 @@ class PlainTraceReader {
   std::optional<Trace> read() {
     try {
       const auto visit = [&](TraceLine& line, std::uint32_t file, std::int64_t at) { return add(line, file, at); };
-      if (!for_each_trace_line(sources_, visit)) return std::nullopt;
+      const auto take = [&](std::string_view words, std::uint32_t file, std::int64_t at) {
+        return add_repeated(words, file, at);
+      };
+      if (!for_each_trace_line(sources_, visit, take)) return std::nullopt;
     } catch (const InputError&) {
       return std::nullopt;  // the line may be good in another dialect; if not, the second pass reports it
     }
@@ -75,21 +78,28 @@ class PlainTraceReader {
   }
 
  private:
-  struct Parsed {
-    std::string words;  // after the rank
-    Action action;
-  };
+  /// False unless the line has a recent one's words, after a rank that has had a line in this file.
+  bool add_repeated(std::string_view words, std::uint32_t file, std::int64_t number) {
+    constexpr std::size_t most_digits = 7;
+    std::size_t rank = 0;
+    std::size_t at = 0;
+    for (; at < std::min(words.size(), most_digits) && is_digit(words[at]); ++at) rank = rank * 10 + (words[at] - '0');
+    const std::size_t digits = at;
+    while (at < words.size() && (words[at] == ' ' || words[at] == '\t')) ++at;
+    if (at == digits || rank >= trace_.ranks.size()) return false;
+    Program& program = trace_.ranks[rank];
+    Action* const action =
+        program.packed_bytes() > 0 && program.file == file ? recent_.find(words.substr(at)) : nullptr;
+    if (action == nullptr) return false;
+    action->line = number;
+    program.append(*action);
+    return true;
+  }
 
   bool add(TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources_, file, line.rank, shape_.ranks)) return false;
     if (!ranks_ && (line.syntax->extension || per_rank_fields(*line.syntax) > 0)) return false;
     trace_.cpu_time |= line.cpu_time;
-    // Most lines repeat a recent one, but for their rank. Those of the extension also depend on the rank.
-    const std::string_view words(line.name.begin(), line.rest.empty() ? line.name.end() : line.rest.end());
-    const bool repeatable = words.size() <= longest_repeated_line && !line.extended && line.syntax->verb != Verb::init;
-    Parsed& parsed = repeatable ? recent_[std::hash<std::string_view>()(words) % recent_.size()] : unrepeatable_;
-    if (repeatable && parsed.words == words) return append(parsed.action, line.rank, file, number);
-    parsed.words.clear();
     line.split_arguments();
     if (!options_.dialect && dialect_signs(line).old_name) return false;
     if (line.syntax->verb == Verb::init) {
@@ -101,9 +111,10 @@ class PlainTraceReader {
       highest_peer_ = std::max(highest_peer_, static_cast<int>(size) - 1);
     }
     finalized_.note(line);
-    Action& action = parsed.action;
+    Action& action = action_;
     if (!parse_action(line, shape_, names_, action)) return true;
-    if (repeatable) parsed.words = words;
+    // What a line of the extension means can depend on its rank.
+    if (!line.extended && line.syntax->verb != Verb::init) recent_.keep({line.name.begin(), line.rest.end()}, action);
     highest_peer_ = std::max({highest_peer_, action.source, action.destination, action.root});
     return append(action, line.rank, file, number);
   }
@@ -125,7 +136,6 @@ class PlainTraceReader {
 
   // One mistyped rank should not take much memory.
   static constexpr int max_unsurveyed_ranks = 1 << 18;
-  static constexpr std::size_t longest_repeated_line = 64;
 
   const TraceSources& sources_;
   const TraceOptions& options_;
@@ -134,8 +144,8 @@ class PlainTraceReader {
   TraceShape shape_;
   CommunicatorNames names_;
   FinalizedRanks finalized_;
-  std::array<Parsed, 256> recent_;
-  Parsed unrepeatable_;
+  RecentLines recent_;
+  Action action_;
   int present_ = 0;
   int highest_peer_ = 0;
 };

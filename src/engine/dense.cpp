@@ -1,0 +1,361 @@
+// Where a few hundred links carry all-to-all traffic, each flow that ends changes dozens of levels, and each level
+// loads a good part of all links. Following bundles then costs more than doing the sums for every link with vector
+// instructions. So this part of Shares keeps a matrix: a row for each group, with its demand on every limit.
+//
+// It also keeps the limits that have a level in the order of those levels, and each flow is in the group of the first
+// limit on its route. A level depends only on those below it, so one sweep upwards brings all up to date. Flows change
+// groups only where one limit passes another in the order, and a look at the matrix tells whether any do. Links without
+// a level are checked after the sweep; those that are overloaded enter the order from the top, and the sweep is
+// repeated from where they come to rest.
+
+#include "engine/dense.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+namespace ringside {
+namespace {
+
+/// Levels this close do not pass each other, which spares moving flows between limits that are tied.
+constexpr double tie = 1e-13;
+
+/// Rows are a whole number of blocks long, and begin on a cache line.
+constexpr std::size_t block = 16;
+constexpr std::size_t line_bytes = 64;
+
+void add_multiple(double* __restrict sums, const double* __restrict row, double factor, std::size_t width) {
+#pragma GCC unroll 2
+  for (std::size_t first = 0; first < width; first += block) {
+    for (std::size_t at = 0; at < block; ++at) sums[first + at] += row[first + at] * factor;
+  }
+}
+
+/// The start of the first block from `first` on that has a negative number; else `width`.
+std::size_t find_negative(const double* row, std::size_t first, std::size_t width) {
+  for (; first < width; first += block) {
+    std::uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < block; ++at) bits |= std::bit_cast<std::uint64_t>(row[first + at]);
+    if (bits >> 63 != 0) break;
+  }
+  return first;
+}
+
+/// Calls `work` as compiled for AVX2 where the processor has it. The results are the same, to the last bit.
+#ifdef __x86_64__
+template <typename Work>
+[[gnu::target("avx2"), gnu::flatten]] auto with_avx2(Work work) {
+  return work();
+}
+template <typename Work>
+auto with_wide_vectors(Work work) {
+  return __builtin_cpu_supports("avx2") ? with_avx2(work) : work();
+}
+#else
+template <typename Work>
+auto with_wide_vectors(Work work) {
+  return work();
+}
+#endif
+
+}  // namespace
+
+Shares::Dense::Dense(Shares& shares)
+    : shares_(shares), width_((shares.limit_count() + block - 1) / block * block), groups_(width_) {
+  // Rows are cleared as they are taken, so that those never needed are never touched. The sink needs none.
+  std::size_t bytes = width_ * width_ * sizeof(double) + line_bytes;
+  matrix_ = std::make_unique_for_overwrite<double[]>(bytes / sizeof(double));
+  void* start = matrix_.get();
+  spare_ = static_cast<double*>(std::align(line_bytes, bytes - line_bytes, start, bytes));
+  std::fill_n(spare_, width_, 0);
+  for (std::size_t row = width_ - 1; row > 0; --row) free_rows_.push_back(spare_ + row * width_);
+  routes_.resize((width_ + 63) / 64);
+  note_new_limits();
+  std::vector<std::pair<double, LimitId>> order;
+  for (LimitId limit = 0; limit < known_limits_; ++limit) {
+    const Gauge& gauge = shares.gauges_[limit];
+    if (gauge.level < infinity && gauge.flows > 0) order.emplace_back(gauge.level, limit);
+  }
+  std::sort(order.begin(), order.end());
+  for (const auto& [level, limit] : order) open(limit, level);
+  for (FlowId flow = 0; flow < shares.flows_.size(); ++flow) {
+    if (shares.flows_[flow].group == sink) continue;
+    note_route(flow);
+    join(flow, lowest_on_route(flow));
+  }
+  for (const auto& [level, limit] : order) {
+    if (groups_[limit].flows.empty() && !is_cap(limit)) close(limit);
+  }
+  settled_ = sink;
+}
+
+void Shares::Dense::note_new_limits() {
+  for (; known_limits_ < shares_.limit_count(); ++known_limits_) {
+    const double capacity = shares_.gauges_[known_limits_].capacity;
+    groups_[known_limits_].max_spare = 2 * capacity * shares_.tolerance_;
+    spare_[known_limits_] = capacity * (1 + shares_.tolerance_);
+  }
+  for (std::vector<std::uint64_t>& bits : routes_) bits.resize(shares_.flows_.size());
+}
+
+inline void Shares::Dense::unlink(LimitId limit) {
+  const Group& group = groups_[limit];
+  groups_[group.below].above = group.above;
+  groups_[group.above].below = group.below;
+  if (settled_ == limit) settled_ = group.below;
+}
+
+inline void Shares::Dense::place_above(LimitId limit, LimitId below) {
+  Group& group = groups_[limit];
+  group.below = below;
+  group.above = std::exchange(groups_[below].above, limit);
+  groups_[group.above].below = limit;
+  ranked_ = false;
+}
+
+/// Puts a limit at the top of the order, with no flows.
+void Shares::Dense::open(LimitId limit, double level) {
+  groups_[limit].demands = free_rows_.back();
+  std::memset(free_rows_.back(), 0, width_ * sizeof(double));
+  free_rows_.pop_back();
+  groups_[limit].level = level;
+  place_above(limit, groups_[sink].below);
+}
+
+void Shares::Dense::close(LimitId limit) {
+  Group& group = groups_[limit];
+  unlink(limit);
+  free_rows_.push_back(group.demands);
+  group.level = infinity;
+  if (!is_cap(limit)) shares_.gauges_[limit].level = infinity;
+}
+
+void Shares::Dense::drop(LimitId cap) { close(cap); }
+
+/// Makes the next sweep start at or below a limit.
+inline void Shares::Dense::disturb(LimitId limit) {
+  const double level = groups_[limit].level;
+  if (settled_ == sink || groups_[settled_].level < level) return;
+  while (limit != sink && groups_[limit].level == level) limit = groups_[limit].below;
+  settled_ = limit;
+}
+
+void Shares::Dense::note_route(FlowId flow) {
+  for (std::vector<std::uint64_t>& bits : routes_) bits[flow] = 0;
+  for (const Crossing& crossing : shares_.crossings_of(flow)) {
+    routes_[crossing.limit / 64][flow] |= std::uint64_t{1} << crossing.limit % 64;
+    least_demand_ = std::min(least_demand_, crossing.demand);
+  }
+}
+
+LimitId Shares::Dense::lowest_on_route(FlowId flow) {
+  if (!std::exchange(ranked_, true)) {
+    std::uint32_t rank = 0;
+    for (LimitId limit = groups_[sink].above; limit != sink; limit = groups_[limit].above) groups_[limit].rank = rank++;
+  }
+  std::uint64_t lowest = UINT64_MAX;
+  for (const Crossing& crossing : shares_.crossings_of(flow)) {
+    const Group& group = groups_[crossing.limit];
+    lowest = std::min(lowest, std::uint64_t{group.level < infinity ? group.rank : no_index} << 32 | crossing.limit);
+  }
+  return static_cast<LimitId>(lowest);
+}
+
+inline void Shares::Dense::enlist(FlowId flow, LimitId group) {
+  FlowState& state = shares_.flows_[flow];
+  state.group = group;
+  state.place = static_cast<std::uint32_t>(groups_[group].flows.size());
+  groups_[group].flows.push_back(flow);
+  shares_.moved_.push_back(flow);
+}
+
+inline void Shares::Dense::delist(FlowId flow) {
+  const FlowState& state = shares_.flows_[flow];
+  std::vector<FlowId>& flows = groups_[state.group].flows;
+  flows[state.place] = flows.back();
+  shares_.flows_[flows.back()].place = state.place;
+  flows.pop_back();
+}
+
+void Shares::Dense::join(FlowId flow, LimitId group) {
+  Group& owner = groups_[group];
+  for (const Crossing& crossing : shares_.crossings_of(flow)) {
+    owner.demands[crossing.limit] += crossing.demand;
+    spare_[crossing.limit] -= crossing.demand * owner.level;
+  }
+  enlist(flow, group);
+}
+
+void Shares::Dense::remove(FlowId flow) {
+  const LimitId group = shares_.flows_[flow].group;
+  Group& owner = groups_[group];
+  for (const Crossing& crossing : shares_.crossings_of(flow)) {
+    --shares_.gauges_[crossing.limit].flows;
+    owner.demands[crossing.limit] -= crossing.demand;
+    spare_[crossing.limit] += crossing.demand * owner.level;
+  }
+  delist(flow);
+  disturb(group);
+  if (owner.flows.empty() && !is_cap(group)) close(group);
+}
+
+/// No link's level may be so high that the new flows alone would overfill it; the sweep does the rest.
+void Shares::Dense::admit_starting_flows() {
+  note_new_limits();
+  Gauge* const gauges = shares_.gauges_.data();
+  const std::span<const LimitId> entered = shares_.count_starting_demands();
+  for (const LimitId limit : entered) {
+    Gauge& gauge = gauges[limit];
+    gauge.for_starters = is_cap(limit) ? gauge.level : gauge.capacity / gauge.for_starters;
+    if (is_cap(limit) && groups_[limit].level == infinity) lower(limit, gauge.level);
+  }
+  for (const FlowId flow : shares_.starting_) {
+    LimitId tightest = sink;
+    double bound = infinity;
+    for (const Crossing& crossing : shares_.crossings_of(flow)) {
+      const double level = std::min(groups_[crossing.limit].level, gauges[crossing.limit].for_starters);
+      tightest = level < bound ? crossing.limit : tightest;
+      bound = std::min(bound, level);
+    }
+    const bool is_lowered = bound < groups_[tightest].level;
+    if (is_lowered) lower(tightest, bound);
+    note_route(flow);
+    const LimitId group = lowest_on_route(flow);
+    join(flow, group);
+    disturb(group);
+    if (is_lowered && groups_[tightest].flows.empty()) close(tightest);
+    shares_.count_on_links(flow);
+  }
+  for (const LimitId limit : entered) gauges[limit].for_starters = -0.0;
+  shares_.starting_.clear();
+}
+
+/// Moves the flows of one group that cross the other's limit to that group.
+void Shares::Dense::hand_over(LimitId from, LimitId to) {
+  Group& giver = groups_[from];
+  Group& taker = groups_[to];
+  std::span<const FlowId> moving;
+  if (giver.flows.size() > 64 + 2 * std::size_t{shares_.gauges_[to].flows}) {
+    moving = shares_.members_on(to, from);
+  } else {
+    if (gathered_.size() < giver.flows.size()) gathered_.resize(2 * giver.flows.size());
+    FlowId* found = gathered_.data();
+    const std::uint64_t* const routes = routes_[to / 64].data();
+    for (const FlowId flow : giver.flows) found += routes[*found = flow] >> to % 64 & 1;
+    moving = {gathered_.data(), found};
+  }
+  const double fall = giver.level - taker.level;
+  double* const given = giver.demands;
+  double* const taken = taker.demands;
+  double* const spare = spare_;
+  for (const FlowId flow : moving) {
+    for (const Crossing& crossing : shares_.crossings_of(flow)) {
+      const double demand = crossing.demand;
+      given[crossing.limit] -= demand;
+      taken[crossing.limit] += demand;
+      spare[crossing.limit] += demand * fall;
+    }
+    delist(flow);
+    enlist(flow, to);
+  }
+  giver.demands[to] = 0;
+  if (giver.flows.empty() && !is_cap(from)) close(from);
+}
+
+inline void Shares::Dense::set_level(LimitId limit, double level) {
+  Group& group = groups_[limit];
+  const double change = level - std::exchange(group.level, level);
+  shares_.gauges_[limit].level = level;
+  shares_.note_level(limit, group.flows.size());
+  with_wide_vectors(
+      [sums = spare_, row = group.demands, change, width = width_] { add_multiple(sums, row, -change, width); });
+}
+
+/// Takes a limit down the order until its link is no longer overloaded or, if that is positive, to the level `fixed`.
+void Shares::Dense::lower(LimitId limit, double fixed) {
+  Group& group = groups_[limit];
+  if (group.level == infinity) open(limit, 0);
+  const double none = least_demand_ / 2;
+  const auto wanted_level = [&] {
+    return fixed > 0 || group.flows.empty() ? fixed : group.level + room(limit) / group.demands[limit];
+  };
+  double level = wanted_level();
+  LimitId below = group.below;
+  const double margin = fixed > 0 ? 1 : 1 + tie;
+  for (double bound = level * margin; groups_[below].level > bound && below != sink;) {
+    const LimitId passed = std::exchange(below, groups_[below].below);
+    if (groups_[passed].demands[limit] <= none) continue;
+    const double passed_level = groups_[passed].level;
+    hand_over(passed, limit);
+    level = std::min(wanted_level(), passed_level);
+    bound = level * margin;
+  }
+  if (level <= 0) {  // only the rounding of its sum had overloaded it
+    spare_[limit] = group.max_spare / 2;
+    return close(limit);
+  }
+  if (below != group.below) {
+    unlink(limit);
+    place_above(limit, below);
+  }
+  set_level(limit, below == sink ? level : std::max(level, groups_[below].level));
+}
+
+/// Takes a limit up the order until its link is full or it has no flow left.
+void Shares::Dense::raise(LimitId limit) {
+  Group& group = groups_[limit];
+  const double none = least_demand_ / 2;
+  double level = group.level + room(limit) / group.demands[limit];
+  LimitId above = group.above;
+  for (; groups_[above].level < level * (1 - tie); above = groups_[above].above) {
+    if (group.demands[above] <= none) continue;
+    hand_over(limit, above);
+    if (group.flows.empty()) return;
+    level = std::max(group.level + room(limit) / group.demands[limit], groups_[above].level);
+  }
+  if (above != group.above) {
+    unlink(limit);
+    place_above(limit, groups_[above].below);
+  }
+  set_level(limit, std::min(level, groups_[above].level));
+}
+
+/// False if there are none.
+bool Shares::Dense::open_overloaded_links() {
+  bool found = false;
+  for (std::size_t first = 0;; first += block) {
+    first = with_wide_vectors([row = spare_, first, width = width_] { return find_negative(row, first, width); });
+    if (first == width_) return found;
+    for (auto limit = static_cast<LimitId>(first); limit < first + block; ++limit) {
+      if (spare_[limit] >= 0) continue;
+      lower(limit, 0);
+      if (groups_[limit].level < infinity) disturb(limit);
+      found = true;
+    }
+  }
+}
+
+bool Shares::Dense::settle() {
+  if (!shares_.starting_.empty()) admit_starting_flows();
+  // Far beyond any honest number of solves.
+  std::size_t budget = 1000 + 100 * known_limits_;
+  do {
+    for (LimitId limit = groups_[settled_].above; limit != sink; limit = groups_[limit].above) {
+      const double spare = spare_[limit];
+      if (spare >= 0 && spare <= groups_[limit].max_spare) continue;
+      if (budget-- == 0) return false;
+      if (spare < 0) {
+        lower(limit, 0);
+      } else {
+        raise(std::exchange(limit, groups_[limit].below));
+      }
+    }
+    settled_ = groups_[sink].below;
+    if (budget-- == 0) return false;
+  } while (open_overloaded_links());
+  return true;
+}
+
+}  // namespace ringside

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "core/big_vector.h"
+
+namespace ringside {
+
+/// A key for each of the numbers from 0 on, infinite at first, and the lowest of them. Unlike in a heap, changing a key
+/// takes the same few steps each time, with no branch for the processor to guess.
+///
+/// Node n holds the lowest key of the nodes 8n to 8n + 7, which are one cache line. Node 0 is unused.
+class MinTree {
+ public:
+  double min() const { return min_; }
+
+  /// Makes room for the numbers below `count`.
+  void reserve(std::size_t count) {
+    count_ = count;
+    if (count <= (fan - 1) * first_leaf_) return;
+    MinTree larger;
+    larger.count_ = count;
+    while (count > (fan - 1) * larger.first_leaf_) larger.first_leaf_ *= fan;
+    larger.lines_.resize(larger.first_leaf_);
+    for (std::uint32_t id = 0; id < (fan - 1) * first_leaf_; ++id) {
+      if (node(first_leaf_ + id) < infinity) larger.set(id, node(first_leaf_ + id));
+    }
+    *this = std::move(larger);
+  }
+
+  /// Gives each of `ids` the key `key_of(id)`.
+  template <typename KeyOf>
+  void set(std::span<const std::uint32_t> ids, KeyOf&& key_of) {
+    // Many keys share the nodes above them, which are then better worked out once, and all.
+    const std::size_t last_line = (first_leaf_ + count_ - 1) / fan;
+    if (3 * ids.size() > last_line) {
+      for (const std::uint32_t id : ids) node(first_leaf_ + id) = key_of(id);
+      for (std::size_t first = first_leaf_ / fan, last = last_line; first > 0; first /= fan, last /= fan) {
+        for (std::size_t line = first; line <= last; ++line) node(line) = min_of(line);
+      }
+      min_ = min_of(0);
+    } else {
+      for (const std::uint32_t id : ids) set(id, key_of(id));
+    }
+  }
+
+  /// Calls `visit` with each number whose key is at most the finite `bound`, in ascending order. It must set no key.
+  template <typename Visit>
+  void for_each_until(double bound, Visit&& visit) {
+    found_.assign(1, 0);
+    for (std::size_t next = 0; next < found_.size(); ++next) {
+      const std::uint32_t parent = found_[next];
+      unsigned children = 0;
+      for (unsigned child = 0; child < fan; ++child) children |= unsigned{lines_[parent].keys[child] <= bound} << child;
+      for (; children != 0; children &= children - 1) {
+        const std::uint32_t at = parent * fan + std::countr_zero(children);
+        at < first_leaf_ ? found_.push_back(at) : visit(at - first_leaf_);
+      }
+    }
+  }
+
+ private:
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+  static constexpr std::uint32_t fan = 8;
+  struct alignas(64) Line {
+    std::array<double, fan> keys = {infinity, infinity, infinity, infinity, infinity, infinity, infinity, infinity};
+  };
+
+  double& node(std::size_t at) { return lines_[at / fan].keys[at % fan]; }
+
+  double min_of(std::size_t line) const {
+    const std::array<double, fan>& keys = lines_[line].keys;
+    return std::min(std::min(std::min(keys[0], keys[1]), std::min(keys[2], keys[3])),
+                    std::min(std::min(keys[4], keys[5]), std::min(keys[6], keys[7])));
+  }
+
+  void set(std::uint32_t id, double key) {
+    for (std::size_t at = first_leaf_ + id; at > 0; at /= fan) {
+      node(at) = key;
+      key = min_of(at / fan);
+    }
+    min_ = key;
+  }
+
+  std::size_t count_ = 0;
+  std::uint32_t first_leaf_ = 1;
+  BigVector<Line> lines_ = BigVector<Line>(1);
+  double min_ = infinity;
+  std::vector<std::uint32_t> found_;  // scratch space
+};
+
+}  // namespace ringside
