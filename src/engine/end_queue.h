@@ -21,6 +21,8 @@ class EndQueue {
   /// Infinite if there is none.
   double first_key() const { return first_key_; }
 
+  [[gnu::always_inline]] void prefetch() const { __builtin_prefetch(items_.data()); }
+
   void add(std::uint32_t id, double key, Places& places) {
     places[id] = static_cast<std::uint32_t>(items_.size());
     append(items_, {key, id});

@@ -15,6 +15,7 @@ void Shares::relax() {
   const std::size_t exact_budget = 1000 + 100 * gauges_.size();
   for (std::size_t solves = 1; !queue_.empty(); ++solves) {
     const LimitId limit = dequeue();
+    if (is_large_ && !queue_.empty()) prefetch_solve(static_cast<LimitId>(queue_.front()));
     if (limits_[limit].kind == Kind::shared) {
       solve_shared(limit);
     } else {
@@ -34,6 +35,10 @@ void Shares::relax() {
   if (std::exchange(limits_[limit].queued, true)) return;
   gauge.min_load = -infinity;
   gauge.max_load = infinity;
+  if (is_large_) {
+    __builtin_prefetch(limits_[limit].bundles.data());
+    if (limit < lists_.size()) __builtin_prefetch(&lists_[limit]);
+  }
   // The order only saves work, so six digits of the level are enough.
   const double level = gauge.level < infinity ? gauge.level : gauge.highest_visitor;
   const std::uint64_t entry = std::bit_cast<std::uint64_t>(level) >> 31 << 32 | limit;
@@ -60,6 +65,20 @@ inline LimitId Shares::dequeue() {
   heap[at] = last;
   queue_.pop_back();
   return first;
+}
+
+[[gnu::always_inline]] inline void Shares::prefetch_solve(LimitId limit) const {
+  const Limit& link = limits_[limit];
+  if (link.first_loose != no_index) __builtin_prefetch(&flows_[link.first_loose]);
+  for (const Bundle& bundle : link.bundles) __builtin_prefetch(&gauges_[bundle.limit]);
+  if (limit >= lists_.size()) return;
+  for (std::size_t at = 0; at < std::min<std::size_t>(lists_[limit].size(), 16); at += 4)
+    __builtin_prefetch(&lists_[limit][at]);
+}
+
+[[gnu::always_inline]] inline void Shares::prefetch_move(FlowId flow) const {
+  prefetch(flow);
+  __builtin_prefetch(&limits_[flows_[flow].group]);
 }
 
 /// Sets the loads at which the limit must be solved again.
@@ -116,6 +135,9 @@ double Shares::find_visitors(LimitId limit, double above) {
     highest = std::max(highest, level & (is_above - 1));
   }
   visitors_ = {visitor_room_.data(), found};
+  if (is_large_) {
+    for (const Visitor& visitor : visitors_) prefetch_move(visitor.flow);
+  }
   return std::bit_cast<double>(highest);
 }
 
@@ -187,6 +209,10 @@ double Shares::set_level(LimitId limit, double level) {
 
 /// Takes over the flows of `visitors_`.
 void Shares::capture(LimitId limit) {
+  for (std::size_t at = 0; is_large_ && at < visitors_.size(); ++at) {
+    for (const Crossing& crossing : crossings_of(visitors_[at].flow)) __builtin_prefetch(&gauges_[crossing.limit]);
+    __builtin_prefetch(limits_[flows_[visitors_[at].flow].group].bundles.data());
+  }
   for (const Visitor& visitor : visitors_) move_down(visitor.flow, limit);
 }
 

@@ -34,6 +34,10 @@ class MinTree {
     *this = std::move(larger);
   }
 
+  [[gnu::always_inline]] void prefetch(std::uint32_t id) const {
+    __builtin_prefetch(&lines_[(first_leaf_ + id) / fan]);
+  }
+
   /// Gives each of `ids` the key `key_of(id)`.
   template <typename KeyOf>
   void set(std::span<const std::uint32_t> ids, KeyOf&& key_of) {

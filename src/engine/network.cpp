@@ -50,6 +50,29 @@ inline Network::Group& Network::touch(LimitId limit) {
   return group;
 }
 
+/// In passes, each of which needs only what the last has fetched, so that the cache misses overlap.
+[[gnu::always_inline]] inline void Network::prefetch_changes() const {
+  constexpr std::size_t most = 256;
+  const std::span<const FlowId> moved = shares_.moved_flows();
+  if (moved.size() + shares_.changed_limits().size() > most) return;
+  for (const LimitId limit : shares_.changed_limits()) {
+    __builtin_prefetch(&groups_[limit]);
+    next_ends_.prefetch(limit);
+  }
+  for (const FlowId id : moved) {
+    __builtin_prefetch(&flows_[id]);
+    __builtin_prefetch(&flow_places_[id]);
+    __builtin_prefetch(&groups_[shares_.group_of(id)]);
+  }
+  for (const FlowId id : moved) {
+    if (flows_[id].group != no_index) __builtin_prefetch(&groups_[flows_[id].group]);
+  }
+  for (const FlowId id : moved) {
+    if (flows_[id].group != no_index) groups_[flows_[id].group].flows.prefetch();
+    groups_[shares_.group_of(id)].flows.prefetch();
+  }
+}
+
 void Network::follow_shares() {
   shares_.settle();
   if (groups_.size() < shares_.limit_count()) {
@@ -58,6 +81,7 @@ void Network::follow_shares() {
     touched_.resize(groups_.size() + 1);
     next_ends_.reserve(groups_.size());
   }
+  if (shares_.is_large()) prefetch_changes();
   for (const LimitId limit : shares_.changed_limits()) touch(limit);
   for (const FlowId id : shares_.moved_flows()) {
     InFlight& flow = flows_[id];

@@ -61,6 +61,7 @@ class Network {
   };
 
   Group& touch(LimitId limit);
+  void prefetch_changes() const;
   void follow_shares();
   void end_flows(LimitId limit, double horizon);
 

@@ -22,6 +22,8 @@ Shares::~Shares() = default;
 LimitId Shares::new_limit(Kind kind, double capacity) {
   gauges_.push_back({.capacity = capacity});
   limits_.emplace_back().kind = kind;
+  constexpr std::size_t cached_limits = 8192;
+  is_large_ = gauges_.size() > cached_limits;
   if (kind == Kind::fatpipe) fillers_.resize(gauges_.size());
   if (noted_.size() < gauges_.size()) {
     for (auto* scratch : {&noted_, &entered_, &spare_bundles_}) scratch->resize(2 * gauges_.size());

@@ -46,8 +46,10 @@ class Shares {
   /// The flow must have been activated and settled.
   void remove(FlowId flow);
 
-  /// A hint that the flow will soon be admitted or removed.
-  void prefetch(FlowId flow) const { prefetch_crossings(flows_[flow].first_crossing, flows_[flow].crossings); }
+  /// A hint that the flow will soon be admitted or moved. g++ drops a call that only gives hints, unless it is inlined.
+  [[gnu::always_inline]] void prefetch(FlowId flow) const {
+    prefetch_crossings(flows_[flow].first_crossing, flows_[flow].crossings);
+  }
 
   bool has_starting_flows() const { return !starting_.empty(); }
   /// Brings all shares up to date.
@@ -59,6 +61,8 @@ class Shares {
   LimitId group_of(FlowId flow) const { return flows_[flow].group; }
   double level(LimitId limit) const { return gauges_[limit].level; }
   std::size_t limit_count() const { return gauges_.size(); }
+  /// Whether it outgrows the processor's caches, so that it pays to fetch ahead what a loop will need.
+  bool is_large() const { return is_large_; }
   bool is_dense() const { return dense_ != nullptr; }
   /// Of the links given at first.
   std::vector<LinkUse> link_use() const;
@@ -184,6 +188,8 @@ class Shares {
   double find_visitors(LimitId limit, double above);
   double level_with_visitors(LimitId limit, double level);
   double set_level(LimitId limit, double level);
+  void prefetch_solve(LimitId limit) const;
+  void prefetch_move(FlowId flow) const;
   void capture(LimitId limit);
   void release(LimitId limit, double lower);
   LimitId lowest_elsewhere(FlowId flow, LimitId except);
@@ -204,6 +210,7 @@ class Shares {
   std::vector<FlowId> unlisted_;                            // admitted since the lists were last read
   std::vector<std::vector<Listed>> fillers_;                // by fat pipe: the flows fast enough to fill it
 
+  bool is_large_ = false;
   std::size_t fatpipe_flows_ = 0;
   std::unique_ptr<Dense> dense_;
   std::int64_t dense_saving_ = 0;  // lately, in instructions; negative for a loss
@@ -237,7 +244,7 @@ inline void Shares::enqueue_noted(const LimitId* end) {
   for (const LimitId* limit = noted_.data(); limit != end; ++limit) enqueue(*limit);
 }
 
-inline void Shares::prefetch_crossings(std::uint32_t first, std::uint32_t count) const {
+[[gnu::always_inline]] inline void Shares::prefetch_crossings(std::uint32_t first, std::uint32_t count) const {
   for (std::uint32_t at = 0; at < count; at += 4) __builtin_prefetch(crossings_.data() + first + at);
 }
 

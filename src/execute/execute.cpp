@@ -11,7 +11,9 @@
 #include <queue>
 #include <set>
 
+#include "core/big_vector.h"
 #include "core/error.h"
+#include "core/huge_pages.h"
 #include "core/text.h"
 #include "execute/collective_runner.h"
 
@@ -32,6 +34,7 @@ class WorkloadRun {
     send_costs_ = libraries_.send_costs({hosts.begin(), hosts.end()});
     for (const std::vector<int>& ranks : workload.groups) add_group(ranks);
     link_operations();
+    reserve_on_huge_pages(result_.operations, workload.operations.size());
     result_.operations.resize(workload.operations.size());
   }
 
@@ -52,6 +55,7 @@ class WorkloadRun {
 
     explicit Stream(WorkloadRun& whole) : run(whole) {}
     void resume() override { run.advance(*this); }
+    void prefetch() const override { run.prefetch(stage == Stage::choose && !ready.empty() ? ready.top() : current); }
 
     WorkloadRun& run;
     std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready;
@@ -69,6 +73,15 @@ class WorkloadRun {
     std::vector<std::size_t> calls_made;   // by member
     std::vector<std::uint32_t> call_numbers;
   };
+
+  /// A rank's operations lie together, but the ranks take turns, so each operation would begin with cache misses.
+  [[gnu::always_inline]] void prefetch(std::size_t at) const {
+    const char* const operation = reinterpret_cast<const char*>(&workload_.operations[at]);
+    for (std::size_t offset = 0; offset <= sizeof(Operation); offset += 64) __builtin_prefetch(operation + offset);
+    __builtin_prefetch(&states_[at]);
+    __builtin_prefetch(&result_.operations[at]);
+    __builtin_prefetch(&first_successors_[at]);
+  }
 
   void add_group(const std::vector<int>& ranks) {
     std::vector<EndpointId> hosts(ranks.size());
@@ -93,7 +106,8 @@ class WorkloadRun {
 
   void link_operations() {
     std::map<std::pair<int, int>, Stream*> named;  // by rank and stream
-    std::vector<std::pair<std::size_t, std::size_t>> edges;
+    BigVector<std::pair<std::size_t, std::size_t>> edges;
+    edges.reserve(2 * states_.size());
     for (std::size_t at = 0; at < states_.size(); ++at) {
       const Operation& operation = workload_.operations[at];
       for (const std::size_t before : operation.after) edges.emplace_back(before, at);
@@ -222,10 +236,10 @@ class WorkloadRun {
   Simulation simulation_;
   CollectiveRunner collectives_;
   std::deque<Stream> streams_;
-  std::vector<State> states_;                        // by operation
+  BigVector<State> states_;                          // by operation
   std::vector<std::vector<Stream*>> spare_streams_;  // by rank, for operations that have none
-  std::vector<std::size_t> successors_;
-  std::vector<std::size_t> first_successors_;  // by operation, a place in successors_
+  BigVector<std::size_t> successors_;
+  BigVector<std::size_t> first_successors_;  // by operation, a place in successors_
   std::uint32_t calls_begun_ = 0;
   Execution result_;
 };

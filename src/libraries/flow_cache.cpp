@@ -10,6 +10,7 @@ void FlowCache::describe(const Message& message, Flow& flow) {
   const Key key{message.source, message.destination, message.bytes};
   // They mostly come in the same order as last time, which spares the table's cache miss.
   if (next_ < flows_.size() && flows_[next_].key == key) return recall(next_, flow);
+  if (!was_asked(key)) return model_->describe(message, flow);
   const auto [slot, is_new] = places_.insert(key);
   if (!is_new) return recall(slot->value, flow);
   model_->describe(message, flow);
@@ -19,6 +20,14 @@ void FlowCache::describe(const Message& message, Flow& flow) {
   slot->value = static_cast<std::uint32_t>(flows_.size());
   flows_.push_back({key, flow});
   flows_.back().flow.hops = {hops_.insert(hops_.end(), flow.hops.begin(), flow.hops.end()), flow.hops.size()};
+}
+
+/// Notes the key too. At times it says yes for a new one.
+inline bool FlowCache::was_asked(const Key& key) {
+  auto bit = asked_[key.bits() * 0x9E3779B97F4A7C15 >> (64 - asked_bits)];
+  const bool asked = bit;
+  bit = true;
+  return asked;
 }
 
 void FlowCache::recall(std::size_t place, Flow& flow) {

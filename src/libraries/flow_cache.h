@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <bitset>
 #include <memory>
 
 #include "core/flat_map.h"
@@ -9,8 +10,9 @@
 
 namespace ringside {
 
-/// Programs send the same messages in every iteration. This caches a bounded number of another model's answers.
-/// Where few are asked for again, as in one large alltoall, it bypasses the cache for ever longer stretches.
+/// Programs send the same messages in every iteration. This caches a bounded number of another model's answers,
+/// each from the second time that it is asked for. Where few are asked for again, it bypasses the cache for ever longer
+/// stretches.
 class FlowCache final : public CostModel {
  public:
   /// `model` must always give the same flow for the same message.
@@ -35,11 +37,14 @@ class FlowCache final : public CostModel {
   };
   static constexpr std::size_t max_flows = 10'000;
   static constexpr std::size_t max_hops = 8 * max_flows;
+  static constexpr int asked_bits = 17;
 
+  bool was_asked(const Key& key);
   void recall(std::size_t place, Flow& flow);
   void forget();
 
   std::unique_ptr<CostModel> model_;
+  std::bitset<1 << asked_bits> asked_;  // by the keys' hash
   FlatMap<Key, std::uint32_t> places_;  // in flows_
   BigVector<Entry> flows_;
   BigVector<Hop> hops_;  // never moved, since the flows point into it

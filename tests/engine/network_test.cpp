@@ -4,6 +4,7 @@
 
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "engine/plain_network.h"
 #include "support/support.h"
@@ -14,6 +15,7 @@ namespace {
 struct NetworkKind {
   bool tied = false;  // few distinct values, so that levels coincide
   bool fatpipes = false;
+  bool crowded = false;  // enough flows for the matrix to take over, and a few on fat pipes, which end that
 };
 
 PlainNetwork random_network(unsigned seed, NetworkKind kind) {
@@ -23,9 +25,9 @@ PlainNetwork random_network(unsigned seed, NetworkKind kind) {
     return kind.tied ? (one_in(2) ? least : least * 2) : least * std::pow(most / least, random() / 0x1p32);
   };
   PlainNetwork network;
-  network.links.resize(1 + random() % 12);
+  network.links.resize(1 + random() % (kind.crowded ? 40 : 12));
   for (Link& link : network.links) link = {value(100, 10000), 0, kind.fatpipes && one_in(3)};
-  network.transfers.resize(1 + random() % (one_in(4) ? 150 : 30));  // many flows make bundles
+  network.transfers.resize(kind.crowded ? 60 + random() % 60 : 1 + random() % (one_in(4) ? 150 : 30));
   for (PlainNetwork::Transfer& transfer : network.transfers) {
     std::vector<LinkId> order(network.links.size());
     std::iota(order.begin(), order.end(), 0);
@@ -37,19 +39,32 @@ PlainNetwork random_network(unsigned seed, NetworkKind kind) {
     if (one_in(4)) transfer.flow.max_bytes_per_second = value(25, 5000);
     if (one_in(5)) transfer.flow.copies = 3;
   }
+  if (kind.crowded && one_in(2)) {
+    network.transfers[0].hops.push_back({static_cast<LinkId>(network.links.size())});
+    network.transfers[0].flow.latency_seconds = value(1, 10);
+    network.links.push_back({value(100, 10000), 0, true});
+  }
   return network;
 }
 
-std::vector<double> engine_end_times(const PlainNetwork& plain, double tolerance) {
+/// Gives each flow to the engine at its starting time if `late`, so that new links turn up on the way.
+std::vector<double> engine_end_times(const PlainNetwork& plain, double tolerance, bool late = false,
+                                     int* switches = nullptr) {
   Network network(plain.links, {tolerance});
-  for (std::size_t i = 0; i < plain.transfers.size(); ++i) {
+  const std::size_t count = plain.transfers.size();
+  const auto start = [&](std::size_t i) {
     Flow flow = plain.transfers[i].flow;
     flow.hops = plain.transfers[i].hops;
+    if (late) flow.latency_seconds = 0;
     network.start(flow, i);
-  }
-  std::vector<double> ends(plain.transfers.size(), -1);
+  };
+  for (std::size_t i = 0; i < count; ++i)
+    late ? network.set_timer(plain.transfers[i].flow.latency_seconds, count + i) : start(i);
+  std::vector<double> ends(count, -1);
+  bool dense = false;
   for (auto ended = network.advance(); !ended.empty(); ended = network.advance()) {
-    for (const Token token : ended) ends[token] = network.now();
+    for (const Token token : ended) token < count ? void(ends[token] = network.now()) : start(token - count);
+    if (std::exchange(dense, network.is_dense()) != network.is_dense() && switches != nullptr) ++*switches;
   }
   return ends;
 }
@@ -72,10 +87,22 @@ TEST(Network, AgreesWithThePlainSolverWhenLevelsTie) { EXPECT_TRUE(agrees_with_p
 
 TEST(Network, AgreesWithThePlainSolverOnFatPipes) { EXPECT_TRUE(agrees_with_plain_solver({.fatpipes = true})); }
 
+TEST(Network, AgreesWithThePlainSolverWhileTheMatrixComesAndGoes) {
+  constexpr unsigned seeds = 24;
+  int switches = 0;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    const PlainNetwork plain = random_network(seed, {.tied = seed % 3 == 0, .crowded = true});
+    const std::vector<double> expected = plain.end_times();
+    const std::vector<double> found = engine_end_times(plain, 1e-12, seed % 4 != 0, &switches);
+    for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6) << seed;
+  }
+  EXPECT_GT(switches, seeds);
+}
+
 TEST(Network, NoLinkExceedsItsCapacityByMoreThanTheTolerance) {
   constexpr double tolerance = 0.01;
   for (unsigned seed = 0; seed < 100; ++seed) {
-    const PlainNetwork plain = random_network(seed, {});
+    const PlainNetwork plain = random_network(seed, {.crowded = seed % 4 == 0});
     const std::vector<double> ends = engine_end_times(plain, tolerance);
     std::vector<double> bytes(plain.links.size());
     std::vector<double> last_end(plain.links.size());

@@ -1,5 +1,8 @@
 #include <sys/resource.h>
 
+#include <array>
+#include <random>
+
 #include "core/text.h"
 #include "formats/trace/trace_files.h"
 #include "support/support.h"
@@ -43,6 +46,27 @@ class TraceReading : public testing::Test {
   const std::string rank0 = "0 init\n0 send 1 7 1e3 0\n0 alltoallv 9 0 1e6 9 0 5\n";
   const std::string rank1 = "1 init\n1 recv 0 7 1e3 0\n1 alltoallv 9 5 0 9 1e6 0";
 };
+
+TEST_F(TraceReading, RepeatedLinesReadAsIfEachWereParsed) {
+  std::mt19937 random(1);
+  // Long lines that differ only in the middle, and more distinct lines than are remembered.
+  const std::string zeros(24, '0');
+  std::string repeating = "0 init\n1 init\n";
+  std::string distinct = repeating;
+  for (std::size_t line = 0; line < 1500; ++line) {
+    const unsigned number = random() % (line % 2 == 0 ? 3 : 400);
+    const std::array words = {text("compute {}", number), text("send {} 7 {}", number % 2, number),
+                              std::string("waitall"), text("allreduce {}{} {}1", zeros, number, zeros)};
+    const std::string start =
+        text("{}{}{}", random() % 2, line % 7 == 0 ? " \t" : " ", words.at(random() % words.size()));
+    repeating += start + "\n";
+    distinct += start;
+    for (std::size_t bits = line + 1; bits > 0; bits /= 2) distinct += bits % 2 == 0 ? ' ' : '\t';
+    distinct += '\n';
+  }
+  EXPECT_EQ(digest(repeating), digest(distinct));
+  EXPECT_EQ(std::max(read(repeating).ranks[0].last_line(), read(repeating).ranks[1].last_line()), 1502);
+}
 
 TEST_F(TraceReading, KeepsEachFieldAndLine) {
   const Trace trace = read(

@@ -89,6 +89,11 @@ void add_rank_times(ReplayResult& result, JobProfile& profile, const Workload& w
   using Is = Activities;
   std::vector<Activities> ranks(workload.hosts.size());
   std::map<std::string_view, OperationTime> by_name;
+  // A rank is summed up after its last operation, which frees its memory for the next.
+  std::vector<std::size_t> last_operations(ranks.size());
+  for (std::size_t at = 0; at < workload.operations.size(); ++at) {
+    if (workload.operations[at].kind != Operation::Kind::wait) last_operations[workload.operations[at].rank] = at;
+  }
   for (std::size_t at = 0; at < workload.operations.size(); ++at) {
     const Operation& operation = workload.operations[at];
     if (operation.kind == Operation::Kind::wait) continue;
@@ -101,6 +106,7 @@ void add_rank_times(ReplayResult& result, JobProfile& profile, const Workload& w
       rank.add(Is::open_call, begin, end);
       rank.add(Is::transfer, sleeps ? begin : std::max(begin, end - transfer), end);
     }
+    if (at == last_operations[operation.rank]) rank.sum_up();
     OperationTime& sum = by_name[graph_operation_name(operation)];
     ++sum.calls;
     sum.seconds += end - begin;
@@ -109,8 +115,7 @@ void add_rank_times(ReplayResult& result, JobProfile& profile, const Workload& w
   std::stable_sort(result.operations.begin(), result.operations.end(),
                    [](auto& a, auto& b) { return a.seconds > b.seconds; });
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
-    Activities& own = ranks[rank];
-    own.sum_up();
+    const Activities& own = ranks[rank];
     const std::string host = result.topology->endpoint_name(workload.hosts[rank]);
     constexpr unsigned working = Is::host | Is::computing;
     result.ranks.push_back({0, rank, host, own.end_seconds, own.seconds(working), own.seconds(Is::transfer, working),

@@ -11,6 +11,7 @@
 
 #include "core/cancel.h"
 #include "core/code.h"
+#include "core/huge_pages.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/graphs/chakra_nodes.h"
@@ -104,8 +105,11 @@ class ChakraReader {
     }
     const std::size_t first = trace_.origins.size();
     // Ranks are mostly alike, and growing by doubling would copy the operations several times.
-    if (first == 0)
-      trace_.workload.operations.reserve(std::min(nodes.size() * files_.size(), GraphTrace::max_operations));
+    if (first == 0) {
+      const std::size_t expected = std::min(nodes.size() * files_.size(), GraphTrace::max_operations);
+      reserve_on_huge_pages(trace_.workload.operations, expected);
+      reserve_on_huge_pages(trace_.origins, expected);
+    }
     trace_.files.push_back(file);
     for (const ChakraNode& node : nodes) {
       Operation operation = operation_of(node, rank);
