@@ -43,15 +43,23 @@ def seconds_of_measuring() -> float:
     return min(measure(["true"]).cpu_seconds for _ in range(9))
 
 
+def median_runs(commands: Sequence[Sequence[str]], folder: Path = PROJECT, runs: int = 21,
+                budget_seconds: float = 10) -> list[Measured]:
+    """Each command's median by CPU time of up to `runs` successful runs; fewer once one has used the budget.
+
+    The commands take turns, so that a drift in the machine's speed affects all alike."""
+    results: list[list[Measured]] = [[] for _ in commands]
+    while all(len(own) < runs and sum(run.cpu_seconds for run in own) < budget_seconds for own in results):
+        for command, own in zip(commands, results):
+            own.append(measure(command, folder))
+            if own[-1].status != 0:
+                raise SystemExit(f"{' '.join(command)} failed:\n{own[-1].output}")
+    medians = [sorted(own, key=lambda run: run.cpu_seconds)[len(own) // 2] for own in results]
+    return [replace(median, cpu_seconds=median.cpu_seconds - seconds_of_measuring()) for median in medians]
+
+
 def median_run(command: Sequence[str], folder: Path = PROJECT, runs: int = 21, budget_seconds: float = 10) -> Measured:
-    """The median by CPU time of up to `runs` successful runs; fewer once they have used the budget."""
-    results: list[Measured] = []
-    while len(results) < runs and sum(result.cpu_seconds for result in results) < budget_seconds:
-        results.append(measure(command, folder))
-        if results[-1].status != 0:
-            raise SystemExit(f"{' '.join(command)} failed:\n{results[-1].output}")
-    median = sorted(results, key=lambda result: result.cpu_seconds)[len(results) // 2]
-    return replace(median, cpu_seconds=median.cpu_seconds - seconds_of_measuring())
+    return median_runs([command], folder, runs, budget_seconds)[0]
 
 
 def percent(difference: float) -> str:

@@ -339,6 +339,7 @@ bool Shares::Dense::open_overloaded_links() {
 
 bool Shares::Dense::settle() {
   if (!shares_.starting_.empty()) admit_starting_flows();
+  if (least_demand_ <= 0) return false;
   // Far beyond any honest number of solves.
   std::size_t budget = 1000 + 100 * known_limits_;
   do {

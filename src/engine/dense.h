@@ -20,7 +20,7 @@ class Shares::Dense {
   void remove(FlowId flow);
   /// For a cap that no flow has any more.
   void drop(LimitId cap);
-  /// False if it gave up, since rounding kept tied levels moving.
+  /// False if it gave up, since rounding kept tied levels moving or a flow has no demand on a link of its route.
   bool settle();
 
  private:

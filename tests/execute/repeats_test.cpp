@@ -35,7 +35,7 @@ void add_random_part(RankLines& lines, std::mt19937& random) {
         // Requests that stay open across other calls, and a receive that is too small.
         {"waitall", text("irecv {} 1 {}", previous, count), text("isend {} 1 {}", next, count)},
         {text("sendRecv {0} {1} 2 {2}", count, next, previous)},
-        {rank == root ? text("isend {} 2 10", next) : "compute 1"},  // never received, so that they pile up
+        {rank == root ? text("isend {} 2 10", next) : "compute 7"},  // never received, so that they pile up
         {text("irecv -555 3 {}", count), text("send {} 3 {}", next, count), "waitall"},
         {text("irecv {} 4 {}", previous, count), text("test {} {} 4", previous, rank),
          text("send {} 4 {}", next, count), "waitall"},
