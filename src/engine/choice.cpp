@@ -24,7 +24,10 @@ void Shares::settle() {
   if (dense_ && !(can_be_dense() && dense_->fits() && dense_saving_ > -cost_of_switching())) leave_dense();
   if (!dense_) {
     relax();
-    if (!can_be_dense()) return;
+    if (!can_be_dense()) {
+      dense_saving_ = 0;
+      return;
+    }
     // Each time, Dense looks at every limit.
     dense_saving_ = std::max<std::int64_t>(dense_saving_ - 2 * std::ssize(gauges_), 0);
     if (dense_saving_ < cost_of_switching()) return;

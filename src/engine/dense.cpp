@@ -241,6 +241,7 @@ void Shares::Dense::hand_over(LimitId from, LimitId to) {
     moving = shares_.members_on(to, from);
   } else {
     if (gathered_.size() < giver.flows.size()) gathered_.resize(2 * giver.flows.size());
+    shares_.note_search(to, giver.flows.size());
     FlowId* found = gathered_.data();
     const std::uint64_t* const routes = routes_[to / 64].data();
     for (const FlowId flow : giver.flows) found += routes[*found = flow] >> to % 64 & 1;

@@ -187,6 +187,7 @@ std::span<const Shares::Listed> Shares::flows_on(LimitId limit) {
   if (!unlisted_.empty()) list_new_flows();
   std::vector<Listed>& list = lists_[limit];
   if (3 * list.size() > 4 * std::size_t{gauges_[limit].flows}) drop_absent(list);
+  if (!dense_) note_search(limit, 0);
   return list;
 }
 

@@ -223,15 +223,17 @@ void Shares::release(LimitId limit, double lower) {
     *last_lower = bundle.limit;
     last_lower += gauges_[bundle.limit].level < lower ? 1 : 0;
   }
-  for (const LimitId other : std::span(entered_.data(), last_lower)) {
-    // The flows are in the lists of both links. In this one's, each must also be asked for its route.
-    constexpr std::size_t route_cost = 8;
-    const bool search_own = gauges_[limit].flows + route_cost * limits_[limit].own_flows < gauges_[other].flows;
-    for (const FlowId flow : members_on(search_own ? limit : other, limit)) {
+  std::span<const LimitId> searched(entered_.data(), last_lower);
+  // The flows are also in this link's own list, where each must be asked for its route.
+  constexpr std::size_t route_cost = 4;
+  std::size_t listed = 0;
+  for (const LimitId other : searched) listed += gauges_[other].flows;
+  if (gauges_[limit].flows + route_cost * limits_[limit].own_flows < listed) searched = {&limit, 1};
+  for (const LimitId link : searched) {
+    for (const FlowId flow : members_on(link, limit)) {
       const LimitId lowest = lowest_elsewhere(flow, limit);
       if (lowest != no_index && gauges_[lowest].level < lower) move_down(flow, lowest);
     }
-    if (search_own) return;
   }
 }
 

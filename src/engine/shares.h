@@ -171,6 +171,10 @@ class Shares {
 
   // choice.cpp: whether Dense finds the levels.
   void note_level(LimitId limit, std::size_t own_flows);
+  /// Weighs a search of a link's list against Dense's of a group's `own_flows`.
+  void note_search(LimitId limit, std::size_t own_flows) {
+    dense_saving_ += 8 * (std::int64_t{gauges_[limit].flows} - static_cast<std::int64_t>(own_flows));
+  }
   bool can_be_dense() const;
   std::int64_t cost_of_switching() const;
   void leave_dense();

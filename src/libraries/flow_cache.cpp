@@ -15,8 +15,14 @@ void FlowCache::describe(const Message& message, Flow& flow) {
   if (!is_new) return recall(slot->value, flow);
   model_->describe(message, flow);
   if (flows_.size() == max_flows || hops_.size() + flow.hops.size() > max_hops) return forget();
-  flows_.reserve(max_flows);
-  hops_.reserve(max_hops);
+  if (hops_.size() + flow.hops.size() > hops_.capacity()) {
+    hops_.reserve(2 * (hops_.size() + flow.hops.size()));
+    const Hop* first = hops_.data();
+    for (Entry& entry : flows_) {
+      entry.flow.hops = {first, entry.flow.hops.size()};
+      first += entry.flow.hops.size();
+    }
+  }
   slot->value = static_cast<std::uint32_t>(flows_.size());
   flows_.push_back({key, flow});
   flows_.back().flow.hops = {hops_.insert(hops_.end(), flow.hops.begin(), flow.hops.end()), flow.hops.size()};

@@ -47,7 +47,7 @@ class FlowCache final : public CostModel {
   std::bitset<1 << asked_bits> asked_;  // by the keys' hash
   FlatMap<Key, std::uint32_t> places_;  // in flows_
   BigVector<Entry> flows_;
-  BigVector<Hop> hops_;  // never moved, since the flows point into it
+  BigVector<Hop> hops_;  // the flows point into it
   std::size_t next_ = 0;
   std::size_t hits_ = 0;
   std::size_t bypass_length_ = max_flows;  // in messages
