@@ -90,8 +90,9 @@ class RepeatedRounds : public testing::Test {
   /// Expects the same results both ways. True if some rounds were skipped.
   bool compare(const std::string& trace, int hosts, const std::string& options) {
     const std::string platform =
-        R"(<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-5" speed="1Gf"
-        bw="125MBps" lat="50us" topology="TORUS" topo_parameters="3,2" loopback_bw="1GBps" loopback_lat="1us"/></platform>)";
+        R"(<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-5"
+        speed="1Gf" bw="125MBps" lat="50us" topology="TORUS" topo_parameters="3,2"
+        loopback_bw="1GBps" loopback_lat="1us"/></platform>)";
     const Machine machine = read_simgrid_platform(scratch_.write("p.xml", platform), {options});
     std::vector<Application> applications;
     applications.push_back({"", read_trace(scratch_.write("t.txt", trace), {})});
