@@ -91,7 +91,7 @@ void add_listed_ports(Evidence& evidence) {
     const std::vector<std::string_view> words = split_blanks(fact->value);
     if (words.size() < 3) continue;
     const NicPort& port = ports.emplace_back(fact->subject, words[2] == "InfiniBand", words[0] == "active",
-                                          to_number(words[1]).value_or(0), fact, words.back() == "1X");
+                                             to_number(words[1]).value_or(0), fact, words.back() == "1X");
     if (!port.active) evidence.down_ports.push_back(port);
     if (port.active && std::pair(port.gigabits, port.infiniband) > std::pair(fastest.gigabits, fastest.infiniband))
       fastest = port;

@@ -57,10 +57,10 @@ struct Evidence {
 
   // NICs.
   std::vector<NicPort> nccl_ports;  // of the host with the most, without those that seem to serve storage
-  int fewest_nccl_ports = 0;     // of any host
+  int fewest_nccl_ports = 0;        // of any host
   bool roce = false;
-  bool merges_ports = false;       // NCCL made one device of several ports
-  int nics_in_use = 0;             // distinct devices in the connections
+  bool merges_ports = false;          // NCCL made one device of several ports
+  int nics_in_use = 0;                // distinct devices in the connections
   std::vector<NicPort> rated_ports;   // those whose rate NCCL gives
   std::vector<NicPort> ports_in_use;  // of these, the ones that connections name
   std::vector<NicPort> listed_ports;  // ibstat's, of the link layer of its fastest; down ones too

@@ -15,7 +15,8 @@ namespace {
 using FilePath = std::filesystem::path;
 
 bool names_output(const GivenWord& given) {
-  static const std::set<std::string> outputs{"--output", "--save", "--save-schedule", "--timeline", "--plan", "--env", "--tuner"};
+  static const std::set<std::string> outputs{"--output", "--save", "--save-schedule", "--timeline",
+                                             "--plan",   "--env",  "--tuner"};
   return outputs.contains(given.option);
 }
 

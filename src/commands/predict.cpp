@@ -10,10 +10,10 @@
 #include "core/units.h"
 #include "execute/predict/schedule_predictor.h"
 #include "formats/schedule_file.h"
-#include "schedules/catalogue.h"
-#include "schedules/synthesis/synthesiser.h"
 #include "hardware/fabric.h"
 #include "hardware/idle_keys.h"
+#include "schedules/catalogue.h"
+#include "schedules/synthesis/synthesiser.h"
 
 namespace ringside::commands {
 namespace {

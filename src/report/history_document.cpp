@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "report/history.h"
+#include "report/summary.h"
 
 namespace ringside {
 namespace {
@@ -168,6 +169,7 @@ void add_history_points(const History& history, std::vector<Block>& blocks) {
 
 Document history_document(const History& history) {
   Document document{"History", history_headline(history), {history.findings.begin(), history.findings.end()}};
+  document.summary = summary_of(history.verdict, history.findings);
   if (history.jobs.empty()) return document;
   add_history_charts(history, document.blocks);
   if (!history.changes.empty()) {

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "records/case.h"
+#include "report/summary.h"
 #include "report/tune.h"
 
 namespace ringside {
@@ -149,6 +150,7 @@ void add_use_advice(const Tuning& tuning, const TuningFiles& files, std::vector<
 
 Document tune_document(const Tuning& tuning, const TuningFiles& files) {
   Document document{"Tuning", tune_headline(tuning), {tuning.findings.begin(), tuning.findings.end()}};
+  document.summary = summary_of(tuning.verdict, tuning.findings);
   std::vector<Block>& blocks = document.blocks;
   if (tuning.settings.empty()) return document;
   blocks.emplace_back(

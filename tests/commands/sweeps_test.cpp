@@ -102,8 +102,9 @@ TEST(Sweeps, KeysThatChangeNothingAreNamed) {
   EXPECT_THAT(notes({{"pod_oversubscription", "2"}}), idle);
   EXPECT_THAT(notes({{"nodes_per_router", "2"}}), idle);
   EXPECT_THAT(notes({{"oversubscription", "2"}, {"nodes", "2"}}), idle);
-  EXPECT_THAT(notes({{"queue_pairs", "8"}, {"routing", "hashed"}, {"pod_oversubscription", "2"}, {"leaves_per_pod", "2"}}),
-              testing::Not(idle));
+  EXPECT_THAT(
+      notes({{"queue_pairs", "8"}, {"routing", "hashed"}, {"pod_oversubscription", "2"}, {"leaves_per_pod", "2"}}),
+      testing::Not(idle));
 }
 
 TEST(Sweeps, StaticRoutingIsBlamedOnlyForWhatSpreadRoutingWouldSave) {
@@ -117,7 +118,8 @@ TEST(Sweeps, StaticRoutingIsBlamedOnlyForWhatSpreadRoutingWouldSave) {
 
 TEST(Sweeps, APoolWithDeadCablesIsNotCalledSlow) {
   const auto variants = commands::predict(small_tree_request({}, {{"dead_link", "leaf0.uplink0"}}));
-  EXPECT_THAT(variants.at(0).prediction.runs.at(0).rows.at(0).bottleneck.words, HasSubstr("faults leave 1 of 2 cables"));
+  EXPECT_THAT(variants.at(0).prediction.runs.at(0).rows.at(0).bottleneck.words,
+              HasSubstr("faults leave 1 of 2 cables"));
 }
 
 TEST(Sweeps, SeedsThatCutTheMachineAreCounted) {

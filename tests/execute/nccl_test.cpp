@@ -173,7 +173,8 @@ TEST(Nccl, RefusesWhatCannotRunAndSaysWhatWould) {
   EXPECT_THAT(refusal(h100s(1), {.sizes = {8}, .channels = 65}), HasSubstr("1 to 64 channels"));
   EXPECT_THAT(refusal(h100s(1), {scan, {8}}), HasSubstr("has no scan"));
   EXPECT_THAT(refusal(h100s(1, {{"ranks_per_node", "9"}}), {allreduce, {8}}), HasSubstr("a GPU for each rank"));
-  EXPECT_THAT(refusal(h100s(1024, {{"routing", "hashed"}, {"queue_pairs", "128"}}), {alltoall, {gibibyte}}), HasSubstr("routing=spread"));
+  EXPECT_THAT(refusal(h100s(1024, {{"routing", "hashed"}, {"queue_pairs", "128"}}), {alltoall, {gibibyte}}),
+              HasSubstr("routing=spread"));
   EXPECT_THAT(refusal(h100s(256), {.sizes = {gibibyte}, .algorithm = "ring", .method = "exact"}),
               HasSubstr("use the folded method"));
 }

@@ -9,7 +9,7 @@
 namespace ringside {
 namespace {
 
-const std::vector<std::string> every_topology = {"switch",   "full", "ring",      "mesh", "torus",
+const std::vector<std::string> every_topology = {"switch",   "full", "ring",      "mesh",      "torus",
                                                  "fat-tree", "rail", "rail-only", "dragonfly", "links"};
 const std::vector<std::string> every_routing = {"static", "hashed", "spread"};
 

@@ -32,7 +32,8 @@ void weigh_gpu_model(const Subject& subject, Findings& findings) {
 void weigh_dumps(const Subject& subject, Findings& findings) {
   const bool has_threshold = subject.threshold && subject.threshold->is_met();
   if (const std::vector<std::string>& notes = subject.options.machine->notes; !notes.empty())
-    findings.push_back({Code::machine_guessed, Severity::info, join(notes, " "), "", {{subject.options.machine->file}}});
+    findings.push_back(
+        {Code::machine_guessed, Severity::info, join(notes, " "), "", {{subject.options.machine->file}}});
   for (const MachineDoubt& doubt : subject.options.machine->doubts) {
     if (doubt.across_nodes && subject.simulated()->shape.nodes == 1) continue;
     findings.push_back({Code::machine_differs,

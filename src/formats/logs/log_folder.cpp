@@ -190,7 +190,7 @@ class LogFolder {
   std::string root_;
   const LogOptions& options_;
   std::vector<FolderFile> files_;
-  std::vector<Manifest> manifests_;  // of the run folders in archives
+  std::vector<Manifest> manifests_;           // of the run folders in archives
   std::map<std::string, std::string> plans_;  // their copies of the plan, by path
 };
 

@@ -247,7 +247,8 @@ Finding to_finding(const Json& object, const Manifest& manifest) {
 std::optional<Plan> plan_in(const Manifest& manifest, const std::string* archived = nullptr) {
   const std::string copy = manifest.path_of(plan_copy_name);
   try {
-    return parse_plan(archived != nullptr ? *archived : read_plan_text(copy), copy, "/", manifest.hosts_given ? manifest.hosts : std::vector<PlanHost>{});
+    return parse_plan(archived != nullptr ? *archived : read_plan_text(copy), copy, "/",
+                      manifest.hosts_given ? manifest.hosts : std::vector<PlanHost>{});
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -360,7 +361,8 @@ Manifest parse_manifest(const std::string& source, const std::string& folder) {
 }
 
 void take_secrets_from(const std::string& plan_text, Manifest& manifest) {
-  if (const std::optional<Plan> plan = manifest_json::plan_in(manifest, &plan_text)) manifest.secrets = secrets_of(*plan);
+  if (const std::optional<Plan> plan = manifest_json::plan_in(manifest, &plan_text))
+    manifest.secrets = secrets_of(*plan);
 }
 
 Manifest read_manifest(const std::string& folder) {
