@@ -99,6 +99,22 @@ TEST(Stages, NeitherPassNorBlameWhatAllShare) {
   }
 }
 
+TEST(Stages, NameNoGroupWhereThePairsWereSlowAlike) {
+  const stages::Acceptance done = accepted_at(8, {StageKind::pairs, StageKind::whole}, [](const auto& trial) {
+    return trial.stage == StageKind::whole && trial.hosts.size() == 2 ? 100 : 50;
+  });
+  EXPECT_EQ(done.verdict, Verdict::fail);
+  EXPECT_TRUE(done.outcome.faults.empty());
+  EXPECT_EQ(done.findings.at(0).code, Code::fleet_slow);
+}
+
+TEST(Stages, LocateANodeThatIsSlowOnlyInTheBurnIn) {
+  const stages::Acceptance done = accepted_at(8, {StageKind::whole, StageKind::burn_in}, [](const auto& trial) {
+    return trial.stage == StageKind::burn_in && has_host(trial, 3) ? 50 : 100;
+  });
+  EXPECT_THAT(blamed_by(done.findings, done.verdict).hosts, ::testing::ElementsAre("n3"));
+}
+
 TEST(Stages, ForgiveOneSlowLaunchButNotTwoNorAFailure) {
   const auto verdict_after = [](int bad_launches, double gbs) {
     return accepted_at(8, {StageKind::pairs},

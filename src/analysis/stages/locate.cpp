@@ -1,6 +1,7 @@
 #include "analysis/stages/locate.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 #include <utility>
@@ -114,13 +115,35 @@ void add_leaf_blocks(const Search& search, const Trial& group, std::vector<Block
   for (Block& block : leaf_blocks(search.staging, group.hosts, group.gpus)) blocks.push_back(std::move(block));
 }
 
+/// Whether most first launches of the stage of pairs fell short, with no part to blame.
+bool are_pairs_slow_throughout(const Search& search) {
+  int launches = 0;
+  int slow = 0;
+  for (const Result& result : search.ledger.results) {
+    if (result.trial.stage != StageKind::pairs || result.trial.retest) continue;
+    ++launches;
+    slow += result.sample.falls_short && search.faults.cause_of(result) == nullptr ? 1 : 0;
+  }
+  return 2 * slow > launches;
+}
+
+/// Each retest costs another burn-in, so one that is slow from its start is searched only if that is news.
+bool is_shortfall_worth_search(const Search& search, const Trial& trial) {
+  if (trial.stage != StageKind::burn_in) return true;
+  const std::deque<Result>& all = search.ledger.results;
+  return std::any_of(all.begin(), all.end(), [&](const Result& earlier) {
+    return earlier.trial.stage == StageKind::whole && earlier.trial.collective == trial.collective &&
+           earlier.trial.hosts == trial.hosts && !earlier.bad() && !earlier.sample.falls_short;
+  });
+}
+
 bool is_troubled(const Search& search, const Result& result, std::size_t peers) {
   if (!was_launched(result) && result.trial.hosts.size() == 1) return false;
   // The stage of rails is there to say more about what the pairs found.
   const bool refines = result.trial.stage == StageKind::rails && !result.trial.retest;
   if (!refines && search.faults.cause_of(result) != nullptr) return false;
   return result.bad() ||
-         (result.sample.falls_short && peers < fewest_telling_peers && result.trial.stage != StageKind::burn_in);
+         (result.sample.falls_short && peers < fewest_telling_peers && is_shortfall_worth_search(search, result.trial));
 }
 
 /// `launches` are those of the stage's groups, and `troubled` some of them.
@@ -141,6 +164,8 @@ void locate_in_groups(const Search& search, const Results& launches, Results tro
   }
   const bool locatable = search_hosts(search, chosen, all, true);
   std::erase_if(troubled, [&](const Result* result) { return search.faults.cause_of(*result) != nullptr; });
+  // Where the pairs were slow alike, so is any group, and halving would only name arbitrary ones.
+  if (are_pairs_slow_throughout(search)) std::erase_if(troubled, [](const Result* result) { return !result->bad(); });
   if (locatable) {
     for (Bisected& found : bisect(search.ledger, troubled, good)) {
       const bool one_host = found.hosts.size() == 1;
