@@ -72,8 +72,11 @@ class Surveyor {
     const int in_slurm = resources_of(site_.slurm, plan_.hosts).gpus;
     if (node_ && node_->gpus > 0 && node_->gpus >= in_slurm) return {node_->gpus, "as on " + node_->host};
     if (in_slurm > 0) return {in_slurm, "from Slurm"};
+    // Slots that differ may come from a line that was repeated by mistake, or from a node that has lost a GPU.
     const int slots = fewest_slots(plan_.hosts);
-    if (slots > 1 && slots <= most_gpus_in_slots) return {slots * plan_.gpus_per_rank, "from their slots"};
+    const bool alike =
+        std::all_of(plan_.hosts.begin(), plan_.hosts.end(), [&](auto& host) { return host.slots == slots; });
+    if (alike && slots > 1 && slots <= most_gpus_in_slots) return {slots * plan_.gpus_per_rank, "from their slots"};
     return {usual_gpus_per_node, "assumed"};
   }
 
@@ -86,6 +89,30 @@ class Surveyor {
     return {std::clamp(cpus / 2, 1, most_cpu_ranks_per_node), cpus > 0 ? "from their CPUs" : "assumed"};
   }
 
+  void note_missing_hardware() {
+    const LearntNode& node = *node_;
+    const auto note = [&](const std::vector<std::string>& hosts, const std::string& parts, const char* next_step) {
+      if (hosts.empty()) return;
+      findings_.push_back({.code = Code::missing_hardware,
+                           .severity = Severity::warning,
+                           .message = text("{} showed fewer than the {} of {}.", some_of(hosts), parts, node.host),
+                           .next_step = text("{} After a repair, start a new run.", next_step),
+                           .hosts = hosts});
+    };
+    const std::string ports = text("{} of {:g} Gb/s", counted(node.nics, "active port"), node.gigabits);
+    note(node.short_of_gpus, counted(node.gpus, "GPU"), "Look at nvidia-smi and dmesg there.");
+    note(node.short_of_nics, ports, "Look at ibstat there.");
+    // Ports may be left without a cable on purpose, but then the GPUs share the others evenly.
+    if (node.nics == 0 || node.nics >= node.gpus || node.gpus % node.nics == 0 ||
+        node.nics + node.inactive_ports < node.gpus || machine_)
+      return;
+    findings_.push_back(
+        {Code::missing_hardware, Severity::warning,
+         text("No node was seen to have more than {} for its {} GPUs, and {} has {} more that can't be used.", ports,
+              node.gpus, node.host, node.inactive_ports),
+         "Look for a rail whose switch is down. If the nodes are built so, run with --machine."});
+  }
+
   std::string settle_ranks() {
     const bool gpus = uses_gpus(plan_.benchmark);
     const auto [count, source] = gpus ? count_gpus() : count_cpu_ranks();
@@ -94,7 +121,10 @@ class Surveyor {
                        text("a node has {} GPUs ({}); expected a multiple of gpus_per_rank", count, source));
     staging_.ranks_per_node = count / plan_.gpus_per_rank;
     at_place({plan_.file}, [&] { check_slots(plan_, plan_.hosts.size(), staging_.ranks_per_node); });
-    const std::string words = text("{} each ({})", counted(count, gpus ? "GPU" : "rank"), source);
+    const std::string unused = gpus && node_ && node_->gpus > count
+                                   ? text("; {} has {}, and the rest go untested", node_->host, node_->gpus)
+                                   : "";
+    const std::string words = text("{} each ({}{})", counted(count, gpus ? "GPU" : "rank"), source, unused);
     if (!gpus) return words;
     staging_.gpus = count;
     if (count > 1 && count % 2 == 1 && plan_.ranks_per_node == 0 && !machine_) {
@@ -103,6 +133,7 @@ class Surveyor {
            text("No node was seen to have more than {} GPUs, and nodes are built with even numbers.", count),
            "Look for the missing one in dmesg. If none is missing, give --gpus-per-node."});
     }
+    if (node_) note_missing_hardware();
     const int nics = node_ ? node_->nics : 0;
     staging_.nic_per_gpu = (nics > 0 || !machine_ ? nics : read_shape(*machine_).nics_per_node) >= count;
     return nics == 0 ? words

@@ -4,8 +4,11 @@
 #include <map>
 #include <memory>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "analysis/evidence.h"
+#include "analysis/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/logs/logs.h"
@@ -18,7 +21,7 @@
 namespace ringside {
 namespace {
 
-constexpr std::size_t most_asked_nodes = 8;
+constexpr std::size_t most_queued_questions = 8;
 constexpr double learning_seconds = 60;
 constexpr std::string_view section_mark = "ringside section ";
 
@@ -36,6 +39,7 @@ void count_ports(LearntNode& node) {
       const std::vector<Port> ports = Evidence(listing).listed_ports;
       for (const Port& port : ports) node.gigabits = std::max(node.gigabits, port.active ? port.gigabits : 0);
       for (const Port& port : ports) node.nics += port.active && port.gigabits == node.gigabits ? 1 : 0;
+      for (const Port& port : ports) node.inactive_ports += port.active ? 0 : 1;
     }
   } catch (const InputError&) {
     node.nics = 0;  // it has no ibstat, or no RDMA
@@ -71,6 +75,20 @@ std::optional<LearntNode> node_in_answer(const std::string& host, std::string_vi
   return node;
 }
 
+/// A node that shows none may only lack the program that lists them. A few nodes may have a NIC to spare, as for
+/// storage, so a node with one for each GPU is held only to what at least half of the nodes have.
+void note_lesser_nodes(LearntNode& best, const std::vector<LearntNode>& nodes) {
+  std::vector<double> counts;
+  counts.reserve(nodes.size());
+  for (const LearntNode& node : nodes) counts.push_back(node.nics);
+  const double due_nics = std::min<double>(best.nics, std::max<double>(best.gpus, median(counts)));
+  for (const LearntNode& node : nodes) {
+    if (node.gpus > 0 && node.gpus < best.gpus) best.short_of_gpus.push_back(node.host);
+    if (node.nics > 0 && (node.nics < due_nics || node.gigabits < best.gigabits))
+      best.short_of_nics.push_back(node.host);
+  }
+}
+
 }  // namespace
 
 std::optional<LearntNode> learn_node(const Plan& plan, const Site& site) {
@@ -79,7 +97,8 @@ std::optional<LearntNode> learn_node(const Plan& plan, const Site& site) {
     if (site.launcher == Launcher::srun) return !why_unusable(site.slurm, host.address).empty();
     return !plan.ssh.preflight && !is_this_machine(host);
   });
-  const std::size_t count = std::min(hosts.size(), most_asked_nodes);
+  const bool queues = site.launcher == Launcher::srun && !site.slurm.in_job;
+  const std::size_t count = queues ? std::min(hosts.size(), most_queued_questions) : hosts.size();
   std::vector<CommandLine> commands;
   commands.reserve(count);
   const auto host_at = [&](std::size_t i) -> const PlanHost& { return hosts[i * hosts.size() / count]; };
@@ -89,11 +108,15 @@ std::optional<LearntNode> learn_node(const Plan& plan, const Site& site) {
   const auto merit = [](const LearntNode& node) {
     return std::tuple(node.gpus, node.nics * node.gigabits, node.has_gpu_tests);
   };
-  std::optional<LearntNode> best;
+  std::vector<LearntNode> nodes;
   for (std::size_t i = 0; i < count; ++i) {
     std::optional<LearntNode> node = node_in_answer(host_at(i).name, answers[i].output);
-    if (node && (!best || merit(*node) > merit(*best))) best = std::move(node);
+    if (node) nodes.push_back(std::move(*node));
   }
+  if (nodes.empty()) return std::nullopt;
+  LearntNode best =
+      *std::max_element(nodes.begin(), nodes.end(), [&](auto& a, auto& b) { return merit(a) < merit(b); });
+  note_lesser_nodes(best, nodes);
   return best;
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "launch/site.h"
 
@@ -16,12 +17,16 @@ struct LearntNode {
   bool has_gpu_tests = false;  // all_reduce_perf is on its PATH
   int nics = 0;                // active RDMA ports of the highest rate
   double gigabits = 0;         // that rate
-  std::string gpu_listing;     // from nvidia-smi
-  std::string port_listing;    // from ibstat
+  int inactive_ports = 0;
+  std::string gpu_listing;   // from nvidia-smi
+  std::string port_listing;  // from ibstat
+  // Of the other hosts that answered, those that showed fewer.
+  std::vector<std::string> short_of_gpus;
+  std::vector<std::string> short_of_nics;
 };
 
-/// Asks a few of the plan's hosts, by ssh or srun. The best equipped one stands for all, so that a broken node doesn't
-/// lower what is expected of the others. Nothing if none answers.
+/// Asks the plan's hosts by ssh or srun, or a few if each would be a Slurm job. The best equipped one stands for all,
+/// so that a broken node doesn't lower what is expected of the others. Nothing if none answers.
 std::optional<LearntNode> learn_node(const Plan& plan, const Site& site);
 
 /// Into the run folder, where the judge and --machine read them.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "analysis/plan/thresholds.h"
 #include "core/cancel.h"
@@ -113,6 +114,19 @@ class PlanSession {
     return folder;
   }
 
+  /// The earlier run's pass must not be taken for one of a longer burn-in, or of other GPUs.
+  void refuse_other_demands(const Plan& asked, const std::string& folder) const {
+    const StandardPlanOptions& given = request_.standard;
+    const char* other = nullptr;
+    if (!given.burn_in.empty() && asked.stages.back().seconds != plan_.stages.back().seconds) other = "--burn-in";
+    if (!given.tool.empty() && asked.benchmark != plan_.benchmark) other = "--tool";
+    if (!given.gpus_per_node.empty() && asked.ranks_per_node != manifest_.staging.ranks_per_node)
+      other = "--gpus-per-node";
+    if (other != nullptr)
+      throw InputError({folder},
+                       text("this run has another {}; start a new run, or resume it without that option", other));
+  }
+
   void open_earlier_run(const std::string& folder) {
     if (!request_.dry_run) claim_.emplace(folder);
     manifest_ = read_manifest(folder);
@@ -121,11 +135,16 @@ class PlanSession {
       throw InputError({folder}, "this run has other hosts; start a new run, or resume it without naming any");
     if (request_.standard != StandardPlanOptions{} || !request_.leaves.empty())
       request_.tell("A resumed run keeps its leaves, and follows " + copy);
+    const Plan asked = std::move(plan_);
     plan_ = parse_plan(read_plan_text(copy), copy, folder_of_file(manifest_.plan_file),
                        manifest_.hosts_given ? manifest_.hosts : std::vector<PlanHost>{});
     if (plan_.kind != manifest_.kind || (is_staged() && host_names_of(plan_.hosts) != host_names_of(manifest_.hosts)))
       throw InputError({copy}, "the plan is now of another kind, or has other hosts; start a new run");
     if (is_staged()) manifest_.hosts = plan_.hosts;
+    if (is_standard_plan(request_)) refuse_other_demands(asked, folder);
+    if (!is_standard_plan(request_) && request_.standard != StandardPlanOptions{})
+      throw InputError({folder},
+                       "a run folder follows its own plan; expected --resume without the options of 'accept'");
   }
 
   void start_manifest() {

@@ -1,5 +1,6 @@
 """Plans in stages: under a Slurm with stand-in GPUs, under both MPIs with ringside-bench, and interrupted."""
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -131,3 +132,51 @@ def test_a_fleet_that_is_slow_throughout_or_unproven_does_not_pass(network, tmp_
 
     write_for_mpirun_double(place, stages="pairs", hosts="n1")
     assert "stage-unfinished" in codes(place.run(status=3))
+
+
+def test_resuming_does_not_make_up_for_wrong_data(network, tmp_path):
+    place = fleet_in(tmp_path, network(0).head, wrong=3)
+    write_for_mpirun_double(place, stages="pairs", hosts="n[1-2]")
+    assert "wrong-data" in codes(place.run(status=1))
+    (tmp_path / "fleet.json").write_text("{}")
+    assert codes(place.run("--resume", status=1))[0] == "wrong-data"
+
+
+def fleet_behind_ssh_double(folder, node, gpus, active_ports):
+    """Each host shows the GPUs and the active ports that are given for it."""
+    place = fleet_in(folder, node, os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"})
+    for host, count in gpus.items():
+        (folder / f"{host}.nvidia-smi").write_text("".join(
+            f"GPU {gpu}: NVIDIA H100 80GB HBM3 (UUID: GPU-{gpu})\n" for gpu in range(count)))
+        (folder / f"{host}.ibstat").write_text("".join(
+            f"CA 'mlx5_{nic}'\n\tPort 1:\n\t\tState: {'Active' if nic < active_ports[host] else 'Down'}\n"
+            "\t\tRate: 400\n\t\tLink layer: InfiniBand\n" for nic in range(4)))
+    listing = f'[ "$1" = topo ] || cat "{folder}/$ASKED.${{0##*/}}"'
+    ssh = 'until [ -f "$1.ibstat" ]; do shift; done; export ASKED=$1; shift; exec sh -c "$*"'
+    for name, script in ("ibstat", listing), ("nvidia-smi", listing), ("ssh", ssh):
+        (place.programs / name).write_text(f"#!/bin/sh\n{script}\n")
+        (place.programs / name).chmod(0o755)
+    return place
+
+
+@pytest.mark.parametrize("gpus, ports, hosts", [(4, (4, 3), ["n2"]), (3, (4, 4), ["n2"]), (4, (3, 3), [])])
+def test_a_gpu_or_a_port_that_the_nodes_lack_does_not_pass(gpus, ports, hosts, network, tmp_path):
+    place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 4, "n2": gpus}, dict(zip(("n1", "n2"), ports)))
+    place.write({"format": 1, "hosts": "n[1-2]", "oversubscribe": True, "gpus_per_node": 2, "stages": "nodes"})
+    result = place.run(status=3)
+    assert [one["hosts"] for one in result["findings"] if one["code"] == "missing-hardware"] == [hosts]
+    assert "n1 has 4, and the rest go untested" in json.dumps(result["findings"])
+
+
+def test_the_standard_plan_refuses_to_test_less_than_it_seems_to(network, tmp_path):
+    place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 2}, {"n1": 2})
+
+    def accept(*words, status):
+        return run(place.command("run", "accept", *words), status, cwd=tmp_path, env=place.environment)
+
+    accept("--hosts", "n1", "--burn-in", "0", status=0)
+    accept("--resume", "--burn-in", "0", "--gpus-per-node", "2", status=0)
+    for option, value in ("--burn-in", "2h"), ("--gpus-per-node", "8"), ("--tool", "osu"):
+        assert f"this run has another {option}" in accept("--resume", option, value, status=2).stderr
+    (tmp_path / "hosts").write_text("n1\nn2\nn1\n")
+    assert "2 slots of 'n1'" in accept("--hostfile", "hosts", "--dry-run", status=2).stderr

@@ -45,6 +45,18 @@ void check_listed_host_count(std::size_t count) {
   if (count > most_plan_hosts) throw InputError(text("more hosts than the limit of {}", with_commas(most_plan_hosts)));
 }
 
+bool is_ip_address(const PlanHost& host) {
+  return std::count(host.name.begin(), host.name.end(), '.') == 3 &&
+         host.name.find_first_not_of("0123456789.") == std::string::npos;
+}
+
+/// A line of /etc/hosts would make two hosts of one node.
+void refuse_address_beside_name(const std::vector<PlanHost>& hosts, std::string_view line) {
+  const auto addresses = std::count_if(hosts.begin(), hosts.end(), is_ip_address);
+  if (addresses == 1 && hosts.size() > 1)
+    throw InputError(text("expected either a host's address or its name, but found {}", in_quotes(trim(line))));
+}
+
 }  // namespace
 
 std::vector<HostEntry> parse_host_line(std::string_view line) {
@@ -103,6 +115,12 @@ void refuse_repeated_hosts(const std::vector<PlanHost>& hosts) {
     if (!names.insert(host.name).second || !addresses.insert(lower(host.address)).second)
       throw InputError(text("the host {} repeats the name or address of another", in_quotes(host.name)));
   }
+  for (const std::string& address : addresses) {
+    const std::string short_name = address.substr(0, address.find('.'));
+    if (short_name != address && addresses.contains(short_name))
+      throw InputError(
+          text("{} and {} name the same host; expected only one of them", in_quotes(short_name), in_quotes(address)));
+  }
 }
 
 std::vector<PlanHost> read_host_file(const InputFile& file) {
@@ -123,11 +141,14 @@ std::vector<PlanHost> read_host_file(const InputFile& file) {
   LineReader reader(file);
   for (std::string_view line; reader.next(line);) {
     at_place(reader.place(), [&] {
-      for (const PlanHost& host : hosts_in_line(line)) add(host);
+      const std::vector<PlanHost> listed = hosts_in_line(line);
+      refuse_address_beside_name(listed, line);
+      for (const PlanHost& host : listed) add(host);
       check_listed_host_count(hosts.size());
     });
   }
   if (hosts.empty()) throw InputError({reader.name()}, "the file names no host; expected a line such as gpu01 slots=8");
+  at_place({reader.name()}, [&] { refuse_repeated_hosts(hosts); });
   return hosts;
 }
 

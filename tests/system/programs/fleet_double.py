@@ -4,7 +4,8 @@
 Like the real one, it fails if it sees too few GPUs. Rank 0 prints what DGX H100 nodes would give, as ../fleet.json
 changes it:
   nics    {HOST: [GPU]} whose NICs have half their speed       dead   hosts that fail every job across nodes
-  hang    a program that hangs while the file ../faulty exists    share  of its speed that every NIC has"""
+  hang    a program that hangs while the file ../faulty exists    share  of its speed that every NIC has
+  wrong   the number of wrong values in each row"""
 import getopt
 import json
 import os
@@ -79,9 +80,11 @@ def main():
     gbs = bus_bandwidth(name, hosts, gpus, fleet)
     algbw = gbs * ranks / max(ranks - 1, 1) / (2 if name == "all_reduce_perf" else 1)
     sizes = [first * int(flags["-f"]) ** step for step in range(40) if first * int(flags["-f"]) ** step <= last]
+    wrong = fleet.get("wrong", 0)
     for total in sizes * int(flags["-N"]):
-        print(f"{total:12} {total // 4} float sum -1" + f" {total / algbw / 1e3:.2f} {algbw:.2f} {gbs:.2f} 0" * 2)
+        print(f"{total:12} {total // 4} float sum -1" + f" {total / algbw / 1e3:.2f} {algbw:.2f} {gbs:.2f} {wrong}" * 2)
     print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#\n# Collective test concluded: {name}")
+    sys.exit(1 if wrong else 0)
 
 
 main()
