@@ -150,7 +150,7 @@ void add_use_advice(const Tuning& tuning, const TuningFiles& files, std::vector<
 
 Document tune_document(const Tuning& tuning, const TuningFiles& files) {
   Document document{"Tuning", tune_headline(tuning), {tuning.findings.begin(), tuning.findings.end()}};
-  document.summary = summary_of(tuning.verdict, tuning.findings);
+  if (tuning.measured) document.summary = summary_of(tuning.verdict, tuning.findings);
   std::vector<Block>& blocks = document.blocks;
   if (tuning.settings.empty()) return document;
   blocks.emplace_back(
