@@ -1,12 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
-#include <mutex>
 #include <stop_token>
 #include <string_view>
-#include <utility>
-#include <vector>
+
+#include "core/progress.h"
 
 namespace ringside::commands {
 
@@ -22,25 +20,9 @@ struct Context {
   std::stop_token stop;
 };
 
-/// Adds up the progress of equal parts that run at once, such as the points of a sweep.
-class PartsProgress {
- public:
-  PartsProgress(const Context& context, std::size_t parts) : context_(context), done_(parts) {}
-
-  std::function<void(double)> of_part(std::size_t part) {
-    return [this, part](double fraction) {
-      const std::lock_guard lock(mutex_);
-      if (fraction <= done_[part]) return;
-      sum_ += fraction - std::exchange(done_[part], fraction);
-      context_.progress(std::min(sum_ / static_cast<double>(done_.size()), 1.0));
-    };
-  }
-
- private:
-  const Context& context_;
-  std::vector<double> done_;
-  double sum_ = 0;
-  std::mutex mutex_;
+/// Of a command's equal parts, such as the points of a sweep.
+struct PartsProgress : ringside::PartsProgress {
+  PartsProgress(const Context& context, std::size_t parts) : ringside::PartsProgress(context.progress, parts) {}
 };
 
 }  // namespace ringside::commands

@@ -61,12 +61,14 @@ Bottleneck bottleneck_at(const NcclCommunicator& communicator, LinkId link) {
                        communicator.link_kinds[link] == NcclCommunicator::LinkKind::nvlink ? nvlink : "");
 }
 
-Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const CriticalPath& path) {
+Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome,
+                           const std::function<CriticalPath()>& find_path) {
   using enum Bottleneck::Kind;
   if (outcome.seconds <= 0) return {unknown, "nothing to send"};
   const TimeSink link = busiest_link_of(machine, outcome);
   if (link.seconds >= saturated_share * outcome.seconds) return link.bottleneck;
 
+  const CriticalPath path = find_path();
   // A pipeline's path passes each stage once, but every segment pays a latency of its own.
   const std::int64_t steps = std::max(path.messages, outcome.steps);
   const double stretch = path.messages > 0 ? static_cast<double>(steps) / static_cast<double>(path.messages) : 1;

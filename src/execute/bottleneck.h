@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "core/bottleneck.h"
@@ -9,8 +10,9 @@
 
 namespace ringside {
 
-/// What took most of a simulated collective's time.
-Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome, const CriticalPath& path);
+/// What took most of a simulated collective's time. The path is sought only if no link is the limit.
+Bottleneck find_bottleneck(const Machine& machine, const Outcome& outcome,
+                           const std::function<CriticalPath()>& find_path);
 
 /// It is called after the link's class, such as "NICs", or else `name`. Where faults matter, the link is named too.
 Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string& name = "");

@@ -31,7 +31,8 @@ class LaneTask final : public Task {
 
 }  // namespace
 
-Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans, double tolerance) {
+Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans, double tolerance,
+                       const std::function<void(std::uint64_t)>& on_progress) {
   MpiCostModel mpi(machine);
   Simulation simulation(machine, tolerance);
   std::deque<LaneTask> tasks;
@@ -45,7 +46,9 @@ Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>
       }
     }
   }
-  simulation.run();
+  simulation.run([&] {
+    if (on_progress) on_progress(simulation.message_count());
+  });
 
   for (const Simulation::Unmatched& lost : simulation.unmatched()) {
     throw std::logic_error(text("the schedule is faulty: a {} from member {} to {} on lane {} has no partner",

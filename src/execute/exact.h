@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "engine/flow.h"
@@ -25,6 +26,7 @@ constexpr double max_exact_messages = 4e7;
 /// Runs the plans' schedules at once from time zero, message by message, with MPI's costs where a plan has none. Throws
 /// std::logic_error if a schedule deadlocks.
 Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>& plans,
-                       double tolerance = exact_tolerance);
+                       double tolerance = exact_tolerance,
+                       const std::function<void(std::uint64_t messages)>& on_progress = {});
 
 }  // namespace ringside

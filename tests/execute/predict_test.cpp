@@ -182,7 +182,8 @@ TEST(Predict, NoLinkCarriesMoreThanItCanAndEstimatesAreLowerBounds) {
         EXPECT_LE(outcome.links[link].bytes / machine.links[link].bytes_per_second, seconds);
       }
       EXPECT_LE(critical_path(machine, plans[0], costs).seconds(), seconds);
-      EXPECT_LE(first_node_seconds(machine, plans, costs, 1e9), seconds);
+      for (const Senders senders : {Senders::first_node, Senders::all})
+        EXPECT_LE(busiest_load(machine, plans, senders).seconds(machine, call), seconds);
     }
   }
 }

@@ -14,14 +14,31 @@
 namespace ringside {
 namespace {
 
-// Links count as alike if their loads are this close, and the solver works to the same precision.
-constexpr double load_resolution = 0.002;
-// They must also be busy at the same time, to within this share of the round.
+// Links that are alike must also be busy at the same time, to within this share of the round.
 constexpr double timing_resolution = 0.02;
 // Their flows' own limits must agree too, which sets the links of a slow rank apart.
 constexpr double rate_resolution = 0.1;
 
 }  // namespace
+
+Link merged_link(const Machine& machine, LinkId example, double count) {
+  Link link = machine.links[example];
+  if (!link.fatpipe) link.bytes_per_second *= count;
+  return link;
+}
+
+void append_merged_hops(const Machine& machine, std::span<const Hop> hops, const std::vector<std::uint32_t>& kinds,
+                        std::vector<Hop>& merged) {
+  const auto first = std::ssize(merged);
+  for (const Hop& hop : hops) {
+    const auto same = std::ranges::find(merged.begin() + first, merged.end(), kinds[hop.link], &Hop::link);
+    if (same == merged.end()) {
+      merged.push_back({kinds[hop.link], hop.share});
+    } else if (!machine.links[hop.link].fatpipe) {
+      same->share += hop.share;
+    }
+  }
+}
 
 void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic) {
   constexpr std::uint32_t unused = -1;

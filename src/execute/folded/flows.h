@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "libraries/cost_model.h"
@@ -17,6 +18,15 @@ struct RoundMessage {
 
 /// Gives every message of a round to its argument, in the same order at every call.
 using RoundTraffic = std::function<void(const std::function<void(const RoundMessage&)>&)>;
+
+/// Links count as alike if their loads are this close, and the solver works to the same precision.
+constexpr double load_resolution = 0.002;
+
+/// `count` links like `example` as one, so that each carries the mean of their flows.
+Link merged_link(const Machine& machine, LinkId example, double count);
+/// Appends the hops over the merged links that `kinds` gives for the machine's.
+void append_merged_hops(const Machine& machine, std::span<const Hop> hops, const std::vector<std::uint32_t>& kinds,
+                        std::vector<Hop>& merged);
 
 /// A round's messages as a few flows with many copies. Links of one class, speed and load become one link, and messages
 /// that cross like links become one flow.
@@ -46,13 +56,17 @@ class FoldedFlows {
   /// Of the links in use, by the messages that were folded.
   const std::vector<Load>& loads() const { return loads_; }
 
- private:
-  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic);
-
   struct LinkKind {
     LinkId example = 0;
     double count = 0;
   };
+  const std::vector<LinkKind>& link_kinds() const { return link_kinds_; }
+  /// By link, for those in use.
+  const std::vector<std::uint32_t>& kinds_of_links() const { return kind_of_link_; }
+
+ private:
+  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic);
+
   std::vector<Load> loads_;
   std::vector<std::uint32_t> kind_of_link_;
   std::vector<LinkKind> link_kinds_;

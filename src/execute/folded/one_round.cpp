@@ -1,142 +1,96 @@
-// One round of an MPI algorithm, in the folded run. All members' sends are collected and timed as though they began
-// together. Each member's clock is then advanced by the rules of the exact run: a message starts when its sender has
-// posted it and, unless it is eager, its receiver is ready; the receiver handles its messages in the order of their
-// arrival.
+// One round of an MPI algorithm, in the folded run. Its sends are timed as though all members began it together. Each
+// member's clock is then advanced by the rules of the exact run: a message starts when its sender has posted it and,
+// unless it is eager, its receiver is ready; the receiver handles its messages in the order of their arrival.
 
 #include "execute/folded/one_round.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "execute/folded/round_sampling.h"
-#include "execute/folded/sampling.h"
+#include "engine/network.h"
+#include "execute/folded/flows.h"
+#include "libraries/mpi/lower_bounds.h"
 #include "libraries/mpi/overheads.h"
 
 namespace ringside {
 
-OneRound::OneRound(const Machine& machine, const std::vector<CollectivePlan>& plans, bool samples_sends)
-    : machine_(machine), plans_(plans), samples_sends_(samples_sends), costs_(machine) {
-  for (const CollectivePlan& plan : plans) {
-    for (int lane = 0; lane < plan.lanes; ++lane) {
-      for (const EndpointId endpoint : plan.endpoints) {
-        members_.push_back({endpoint, overhead_factor(machine, endpoint)});
-      }
-    }
+OneRound::OneRound(const Machine& machine, const FoldedRounds::Round& folded, const std::vector<double>& bytes,
+                   CostModel& costs)
+    : round(folded), link_bytes(folded.links.size()) {
+  std::vector<Link> links;
+  links.reserve(round.links.size());
+  for (const FoldedFlows::LinkKind& link : round.links) links.push_back(merged_link(machine, link.example, link.count));
+  Network network(links, {.tolerance = load_resolution});
+  for (const FoldedRounds::MergedFlow& merged : round.flows) {
+    Message message = merged.example;
+    message.bytes = bytes[merged.size];
+    Flow flow;
+    costs.describe(message, flow);
+    const MessageAlone alone = flow_alone(machine, flow);
+    flow.hops = items_in(round.hops, merged.hops);
+    flow.copies = merged.copies;
+    flow.latency_seconds += merged.delay_seconds;
+    for (const Hop& hop : flow.hops)
+      link_bytes[hop.link] += flow.bytes * hop.share * flow.copies / round.links[hop.link].count;
+    network.start(flow, alone_seconds_.size());
+    alone_seconds_.push_back(alone.latency_seconds + alone.moving_seconds);
+  }
+  std::vector<double> ends(round.flows.size());
+  for (auto ended = network.advance(); !ended.empty(); ended = network.advance()) {
+    for (const Token flow : ended) ends[flow] = network.now();
+  }
+
+  const Messaging& model = machine.messaging;
+  for (const FoldedRounds::Kind& kind : round.kinds) {
+    const FoldedRounds::MergedFlow& flow = round.flows[kind.flow];
+    const double size = bytes[flow.size];
+    kinds.push_back({flow.delay_seconds, ends[kind.flow] - flow.delay_seconds,
+                     receive_overhead_seconds(model, size) * overhead_factor(machine, kind.receiver) * kind.copies,
+                     kind.reduced ? reduction_seconds(machine, kind.receiver, size) * kind.copies : 0,
+                     is_eager(model, size), kind.awaited || !is_buffered(model, size)});
   }
 }
 
-std::int64_t OneRound::read(std::int64_t number) {
-  std::int64_t repeat = 0;
-  std::uint32_t at = 0;
-  posts_.clear();
-  for (const CollectivePlan& plan : plans_) {
-    for (Turn turn{.number = number}; turn.lane < plan.lanes; ++turn.lane) {
-      for (turn.member = 0; turn.member < static_cast<int>(plan.endpoints.size()); ++turn.member, ++at) {
-        Member& member = members_[at];
-        step_.clear();
-        member.done = member.done || !plan.schedule(plan.call, turn, step_);
-        if (member.done) {
-          step_.clear();
-        } else {
-          repeat = repeat == 0 ? step_.repeat : std::min(repeat, step_.repeat);
-        }
-        post(plan, turn, at);
-      }
-    }
-  }
-  return repeat;
+OneRound OneRound::without_sharing() const {
+  OneRound alone = *this;
+  for (std::size_t at = 0; at < kinds.size(); ++at) alone.kinds[at].seconds = alone_seconds_[round.kinds[at].flow];
+  return alone;
 }
 
-void OneRound::post(const CollectivePlan& plan, const Turn& turn, std::uint32_t at) {
-  const Messaging& model = machine_.messaging;
-  Member& member = members_[at];
-  member.busy = !step_.transfers.empty();
-  member.reduces = false;
-  member.posting_seconds = 0;
-  const std::size_t first = posts_.size();
-  for (const Transfer& transfer : step_.transfers) {
-    member.reduces = member.reduces || transfer.add;
-    if (transfer.direction == Direction::receive) continue;
-    const bool blocking = transfer.direction == Direction::blocking_send;
-    member.posting_seconds += send_overhead_seconds(model, transfer.bytes, blocking) * member.slowdown;
-    posts_.push_back({.sent = {message_of(plan, turn, transfer), 1, member.posting_seconds},
-                      .sender = at,
-                      .receiver = at - turn.member + transfer.peer,
-                      .awaited = !is_buffered(model, transfer.bytes) || transfer.direction == Direction::awaited_send});
-  }
-  if (samples_sends_ && posts_.size() - first >= min_to_sample) keep_sample_from(first);
-}
-
-void OneRound::keep_sample_from(std::size_t first) {
-  std::size_t kept = first;
-  for (const RoundSample& sample : sample_rounds(static_cast<std::int64_t>(posts_.size() - first), ends_followed)) {
-    posts_[kept] = posts_[first + sample.number];
-    posts_[kept++].sent.copies = sample.rounds;
-  }
-  posts_.resize(kept);
-}
-
-std::vector<FoldedFlows::Load> OneRound::solve() {
-  const auto traffic = [&](const auto& take) {
-    for (const Post& post : posts_) take(post.sent);
-  };
-  std::vector<std::uint32_t> classes;
-  const FoldedFlows flows(machine_, costs_, traffic, &classes);
-  const FoldedFlows::Timing timing = flows.time(costs_);
-  const Messaging& model = machine_.messaging;
-  for (std::size_t at = 0; at < posts_.size(); ++at) {
-    Post& post = posts_[at];
-    post.seconds = timing.seconds[classes[at]];
-    const Member& receiver = members_[post.receiver];
-    const double bytes = post.sent.message.bytes;
-    post.receiving_seconds = receive_overhead_seconds(model, bytes) * receiver.slowdown * post.sent.copies;
-    if (receiver.reduces)
-      post.adding_seconds = reduction_seconds(machine_, receiver.endpoint, bytes) * post.sent.copies;
-  }
-  return flows.loads();
-}
-
-double OneRound::start_of(const Post& post, const std::vector<double>& before) const {
-  const bool eager = is_eager(machine_.messaging, post.sent.message.bytes);
-  return std::max(before[post.sender] + post.sent.delay_seconds, eager ? 0 : before[post.receiver]);
+inline double OneRound::start_of(const FoldedRounds::Post& post, const std::vector<double>& before) const {
+  const Kind& kind = kinds[post.kind];
+  return std::max(before[post.sender] + kind.delay_seconds, kind.eager ? 0 : before[post.receiver]);
 }
 
 double OneRound::drift_seconds(const std::vector<double>& before) const {
   double earliest = std::numeric_limits<double>::infinity();
   double latest = 0;
-  for (const Post& post : posts_) {
-    const double start = start_of(post, before) - post.sent.delay_seconds;
+  for (const FoldedRounds::Post& post : round.posts) {
+    const double start = start_of(post, before) - kinds[post.kind].delay_seconds;
     earliest = std::min(earliest, start);
     latest = std::max(latest, start);
   }
   return std::max(0.0, latest - earliest);
 }
 
-std::vector<double> OneRound::clocks_after(const std::vector<double>& before) const {
-  struct Arrival {
-    double time;
-    double handling_seconds;
-    std::uint32_t receiver;
-  };
-  std::vector<Arrival> arrivals;
-  arrivals.reserve(posts_.size());
-  std::vector<double> after(before.size());
-  for (std::size_t at = 0; at < before.size(); ++at) after[at] = before[at] + members_[at].posting_seconds;
-  std::vector<double> handled = after;
-  for (const Post& post : posts_) {
-    const double end = start_of(post, before) + post.seconds;
-    if (post.awaited) after[post.sender] = std::max(after[post.sender], end);
-    arrivals.push_back({end, post.receiving_seconds + post.adding_seconds, post.receiver});
+void OneRound::advance(std::vector<double>& clocks) {
+  arrivals_.resize(round.posts.size());
+  handled_ = sent_ = clocks;
+  Arrival* next = arrivals_.data();
+  for (const FoldedRounds::Post& post : round.posts) {
+    const Kind& kind = kinds[post.kind];
+    const double end = start_of(post, clocks) + kind.seconds;
+    handled_[post.sender] = std::max(handled_[post.sender], clocks[post.sender] + kind.delay_seconds);
+    if (kind.awaited) sent_[post.sender] = std::max(sent_[post.sender], end);
+    *next++ = {end, kind.receiving_seconds + kind.adding_seconds, post.receiver};
   }
-  // A member handles its messages one after the other, in the order of their arrival.
-  if (posts_.size() > members_.size()) {
-    std::sort(arrivals.begin(), arrivals.end(), [](const Arrival& a, const Arrival& b) { return a.time < b.time; });
+  if (round.has_many_arrivals) {
+    std::sort(arrivals_.begin(), arrivals_.end(), [](const Arrival& a, const Arrival& b) { return a.time < b.time; });
   }
-  for (const Arrival& arrival : arrivals) {
-    handled[arrival.receiver] = std::max(handled[arrival.receiver], arrival.time) + arrival.handling_seconds;
+  for (const Arrival& arrival : arrivals_) {
+    handled_[arrival.receiver] = std::max(handled_[arrival.receiver], arrival.time) + arrival.handling_seconds;
   }
-  for (std::size_t at = 0; at < before.size(); ++at) after[at] = std::max(after[at], handled[at]);
-  return after;
+  for (std::size_t at = 0; at < clocks.size(); ++at) clocks[at] = std::max(sent_[at], handled_[at]);
 }
 
 }  // namespace ringside

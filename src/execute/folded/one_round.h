@@ -3,59 +3,52 @@
 #include <cstdint>
 #include <vector>
 
-#include "execute/exact.h"
-#include "execute/folded/flows.h"
-#include "libraries/mpi/costs.h"
+#include "execute/folded/folded_rounds.h"
+#include "libraries/cost_model.h"
 
 namespace ringside {
 
-/// The steps of one number, of all members on all lanes of all plans, in that order from the inside out.
+/// A folded round at one size of the call.
 class OneRound {
  public:
-  OneRound(const Machine& machine, const std::vector<CollectivePlan>& plans, bool samples_sends);
+  /// Works out how long each message takes. `bytes` has those of each size.
+  OneRound(const Machine& machine, const FoldedRounds::Round& folded, const std::vector<double>& bytes,
+           CostModel& costs);
 
-  struct Member {
-    EndpointId endpoint = 0;
-    double slowdown = 0;  // a switch has no software, and so none
-    bool done = false;
-    bool busy = false;
-    bool reduces = false;
-    double posting_seconds = 0;
-  };
-  struct Post {
-    RoundMessage sent;
-    std::uint32_t sender = 0;
-    std::uint32_t receiver = 0;
-    bool awaited = false;
+  struct Kind {
+    double delay_seconds = 0;
     double seconds = 0;  // on the network
     double receiving_seconds = 0;
     double adding_seconds = 0;
+    bool eager = false;
+    bool awaited = false;
   };
 
-  /// Gathers a later round, and gives the number of times that it repeats: 0 if all members are done.
-  std::int64_t read(std::int64_t number);
-  /// Works out how long each message takes, and gives the bytes on each link.
-  std::vector<FoldedFlows::Load> solve();
-  /// When each member ends the solved round, given when it begins it.
-  std::vector<double> clocks_after(const std::vector<double>& before) const;
+  /// Moves each member's clock from the start of the round to its end.
+  void advance(std::vector<double>& clocks);
   /// How far apart the round's messages start, given when each member begins it.
   double drift_seconds(const std::vector<double>& before) const;
+  /// The same round, if each message had the network to itself.
+  OneRound without_sharing() const;
 
-  const std::vector<Member>& members() const { return members_; }
-  const std::vector<Post>& posts() const { return posts_; }
+  const FoldedRounds::Round& round;
+  std::vector<Kind> kinds;
+  std::vector<double> link_bytes;  // on each of the links that a merged one stands for
 
  private:
-  void post(const CollectivePlan& plan, const Turn& turn, std::uint32_t at);
-  void keep_sample_from(std::size_t first);
-  double start_of(const Post& post, const std::vector<double>& before) const;
+  struct Arrival {
+    double time;
+    double handling_seconds;
+    std::uint32_t receiver;
+  };
 
-  const Machine& machine_;
-  const std::vector<CollectivePlan>& plans_;
-  bool samples_sends_;
-  MpiCostModel costs_;
-  std::vector<Member> members_;
-  std::vector<Post> posts_;
-  Step step_;
+  double start_of(const FoldedRounds::Post& post, const std::vector<double>& before) const;
+
+  std::vector<double> alone_seconds_;  // by flow
+  // Scratch space.
+  std::vector<Arrival> arrivals_;
+  std::vector<double> handled_;
+  std::vector<double> sent_;
 };
 
 }  // namespace ringside

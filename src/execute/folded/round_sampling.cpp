@@ -58,6 +58,7 @@ RoundSampling choose_sampling(const Machine& machine, const std::vector<Collecti
     const double followed = sampled ? followed_of(sends) : static_cast<double>(sends);
     sampling.samples_sends = sampling.samples_sends || sampled;
     sampling.messages += followed + work_of_skipping * static_cast<double>(sends);
+    sampling.distinct_sends += static_cast<double>(sends);
     sampling.max_in_round = std::max(sampling.max_in_round, followed);
     if (sends == 1 && step.repeat > long_repeat) repeated_rounds += step.repeat;
     const bool single = sends == 1 && step.repeat == 1;
@@ -73,6 +74,7 @@ RoundSampling choose_sampling(const Machine& machine, const std::vector<Collecti
   const double tasks = static_cast<double>(plans.size()) * plan.call.members * plan.lanes;
   sampling.messages *= tasks;
   sampling.max_in_round *= tasks;
+  sampling.distinct_sends *= tasks;
   return sampling;
 }
 

@@ -19,7 +19,8 @@ struct RoundSampling {
   bool samples_sends = false;  // of a step that sends to very many members
   double messages = 0;         // that remain to be followed, roughly; reading a skipped one counts for a little
   double max_in_round = 0;
-  bool dense = false;  // each member sends to many at once
+  double distinct_sends = 0;  // roughly, without sampling; a step that repeats counts once
+  bool dense = false;         // each member sends to many at once
   /// All rounds lie in long repeats, whose period is measured, or there are just one or two dense ones. Otherwise
   /// members that are rounds apart may share links, which the folded driver doesn't see.
   bool tolerates_drift = false;

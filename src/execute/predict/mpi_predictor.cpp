@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "core/text.h"
@@ -47,21 +48,69 @@ bool library_lists(const Machine& machine, const Algorithm& algorithm, Collectiv
   return listed;
 }
 
-struct Candidate {
-  const Algorithm* algorithm = nullptr;
-  std::vector<CollectivePlan> plans;
-  CriticalPath path;
-  double min_seconds = 0;
-  bool load_counted = false;
-  double handicap = 1;
+/// An algorithm at one size, with lower bounds on its time. The cheapest bounds come first.
+class Candidate {
+ public:
+  Candidate(const Algorithm& of, std::vector<CollectivePlan> its_plans, const Patterns& patterns)
+      : algorithm(&of), plans(std::move(its_plans)), pattern(&patterns.of(plans)) {}
 
-  double bound_seconds() const { return min_seconds * handicap; }
+  /// False if there is no better bound than the present one.
+  bool tighten_bound(CostModel& costs) {
+    // Simulating fewer messages than this costs little more than adding up their bytes.
+    constexpr double few_to_bound = 2e4;
+    constexpr std::int64_t first_messages = 256;
+    const Machine& machine = pattern->machine;
+    switch (bounds_++) {
+      case 0:
+        path_ = critical_path(machine, plans.front(), costs, {}, first_messages);
+        path_is_whole_ = path_.messages < first_messages;
+        min_seconds_ = path_.seconds();
+        return true;
+      case 1:
+        min_seconds_ = std::max(min_seconds_, pattern->busiest_link_seconds(plans, Senders::first_node));
+        return true;
+      case 2:
+        min_seconds_ = std::max(min_seconds_, path(costs).seconds());
+        // Seconds of simulation are spent only on what might win by a tenth.
+        if (constexpr double costly_messages = 2e6; pattern->messages(plans) > costly_messages) handicap_ = 1.1;
+        return true;
+      case 3:
+        if (pattern->messages(plans) <= few_to_bound || !pattern->sampling(plans).sweeps.empty()) return false;
+        load_seconds_ = pattern->busiest_link_seconds(plans, Senders::all);
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  const CriticalPath& path(CostModel& costs) {
+    if (!std::exchange(path_is_whole_, true)) path_ = critical_path(pattern->machine, plans.front(), costs);
+    return path_;
+  }
+  double min_seconds() const { return std::max(min_seconds_, load_seconds_); }
+  /// It is tried only if nothing else takes less.
+  double bound_seconds() const { return std::max(min_seconds_ * handicap_, load_seconds_); }
+
+  const Algorithm* algorithm;
+  std::vector<CollectivePlan> plans;
+  const Pattern* pattern;
+
+ private:
+  int bounds_ = 0;
+  CriticalPath path_;
+  bool path_is_whole_ = false;
+  double min_seconds_ = 0;
+  double handicap_ = 1;
+  double load_seconds_ = 0;
 };
 
 class MpiPredictor final : public Predictor {
  public:
   explicit MpiPredictor(const PredictContext& context)
-      : machine_(context.machine), request_(context.request), collective_(with_equal_blocks(request_.collective)) {
+      : machine_(context.machine),
+        request_(context.request),
+        collective_(with_equal_blocks(request_.collective)),
+        patterns_(machine_) {
     if (!request_.protocol.empty() || request_.channels != 0) {
       throw InputError(machine_.nccl
                            ? text("protocols and channels belong to NCCL, which has no {}", request_.algorithm)
@@ -93,9 +142,22 @@ class MpiPredictor final : public Predictor {
   }
 
   Row time(const std::string& name, std::uint64_t total_bytes) const override {
-    if (name.empty()) return fastest(choices_, total_bytes);
-    const Algorithm& algorithm = algorithm_for(collective_, name);
-    return algorithm.rounds != nullptr ? fastest({&algorithm}, total_bytes) : by_way_of_world(name, total_bytes);
+    return time_with_progress(name, total_bytes, {});
+  }
+
+  Row time_with_progress(const std::string& name, std::uint64_t total_bytes,
+                         const OnProgress& on_progress) const override {
+    const Algorithm* named = name.empty() ? nullptr : &algorithm_for(collective_, name);
+    if (named != nullptr && named->rounds == nullptr) return by_way_of_world(name, total_bytes, on_progress);
+    // Sizes below a byte for each member are all the same call.
+    const std::uint64_t count = block_bytes(collective_, members(), total_bytes);
+    const Row& timed = rows_.get(
+        {named, count}, [&] { return fastest(named != nullptr ? std::vector{named} : choices_, count, on_progress); });
+    Row row = make_row(request_.collective, members(), total_bytes, timed.seconds);
+    row.algorithm = timed.algorithm;
+    row.method = timed.method;
+    row.bottleneck = timed.bottleneck;
+    return row;
   }
 
   std::vector<std::string> notes(const Prediction& prediction) const override {
@@ -127,10 +189,11 @@ class MpiPredictor final : public Predictor {
   }
 
   /// All ranks gather all ranks' blocks, and keep those of their group.
-  Row by_way_of_world(const std::string& name, std::uint64_t total_bytes) const {
+  Row by_way_of_world(const std::string& name, std::uint64_t total_bytes, const OnProgress& on_progress) const {
     const PredictRequest request{.collective = collective_, .method = request_.method, .explain = request_.explain};
     const Groups world = make_groups(machine_, {.placement = request_.grouping.placement});
-    const Row whole = MpiPredictor({machine_, request, world}).time("", total_bytes * groups_.size());
+    const Row whole =
+        MpiPredictor({machine_, request, world}).time_with_progress("", total_bytes * groups_.size(), on_progress);
     Row row = make_row(request_.collective, members(), total_bytes, whole.seconds);
     row.algorithm = name;
     row.method = whole.method;
@@ -138,38 +201,35 @@ class MpiPredictor final : public Predictor {
     return row;
   }
 
-  /// Simulates the most promising algorithm first, and no other once lower bounds show that it would lose.
-  Row fastest(const std::vector<const Algorithm*>& algorithms, std::uint64_t total_bytes) const {
+  /// Simulates the most promising algorithm first, and no other once lower bounds show that it would lose. The row has
+  /// no size.
+  Row fastest(const std::vector<const Algorithm*>& algorithms, std::uint64_t count,
+              const OnProgress& on_progress) const {
     MpiCostModel costs(machine_);
-    const Call call{
-        .collective = collective_, .members = members(), .count = block_bytes(collective_, members(), total_bytes)};
+    const Call call{.collective = collective_, .members = members(), .count = count};
     std::vector<Candidate> waiting;
     for (const Algorithm* algorithm : algorithms) {
-      Candidate& candidate =
-          waiting.emplace_back(Candidate{.algorithm = algorithm, .load_counted = algorithms.size() == 1});
-      for (const PlacedGroup& group : groups_) candidate.plans.push_back(plan_on(group, *algorithm, call));
-      if (algorithms.size() > 1 || request_.explain)
-        candidate.path = critical_path(machine_, candidate.plans.front(), costs);
-      candidate.min_seconds = candidate.path.seconds();
-      // Seconds of simulation are spent only on what might win by a tenth.
-      constexpr double costly_messages = 2e6;
-      if (algorithms.size() > 1 && rough_message_count(candidate.plans) > costly_messages) candidate.handicap = 1.1;
+      std::vector<CollectivePlan> plans;
+      plans.reserve(groups_.size());
+      for (const PlacedGroup& group : groups_) plans.push_back(plan_on(group, *algorithm, call));
+      waiting.emplace_back(*algorithm, std::move(plans), patterns_);
     }
     MethodOutcome best{.outcome = {.seconds = std::numeric_limits<double>::infinity()}};
-    Candidate winner;
+    std::optional<Candidate> winner;
     std::optional<Candidate> too_large;
+    double done = 0;
     while (!waiting.empty()) {
       const auto next = std::min_element(waiting.begin(), waiting.end(), [](const Candidate& a, const Candidate& b) {
         return a.bound_seconds() < b.bound_seconds() * (1 - tie_margin);
       });
       const double to_beat = best.outcome.seconds * (1 - tie_margin);
       if (next->bound_seconds() >= to_beat) break;
-      if (!std::exchange(next->load_counted, true)) {
-        next->min_seconds = std::max(next->min_seconds, first_node_seconds(machine_, next->plans, costs, to_beat));
-        continue;
-      }
-      std::optional<MethodOutcome> result =
-          run_plans(machine_, next->plans, {request_.method, request_.method == "rough" || !request_.explain});
+      if (algorithms.size() > 1 && next->tighten_bound(costs)) continue;
+      // The first to be simulated is mostly the only one.
+      const double from = std::exchange(done, done + (1 - done) * (waiting.size() > 1 ? 0.8 : 1));
+      std::optional<MethodOutcome> result = run_plans(*next->pattern, next->plans,
+                                                      {request_.method, request_.method == "rough" || !request_.explain,
+                                                       progress_between(on_progress, from, done)});
       if (!result) {
         if (!too_large) too_large = std::move(*next);
       } else if (result->outcome.seconds < to_beat) {
@@ -178,22 +238,24 @@ class MpiPredictor final : public Predictor {
       }
       waiting.erase(next);
     }
-    if (winner.algorithm == nullptr && !too_large) throw InputError("a transfer never ends; check the links' values");
-    if (winner.algorithm == nullptr) refuse(*too_large);
+    if (!winner && !too_large) throw InputError("a transfer never ends; check the links' values");
+    if (!winner) refuse(*too_large);
 
-    const double seconds = best.outcome.seconds / (collective_ == Collective::pingpong ? 2 : 1);
-    Row row = make_row(request_.collective, members(), total_bytes, seconds);
-    row.algorithm = winner.algorithm->name;
+    Row row{.seconds = best.outcome.seconds / (collective_ == Collective::pingpong ? 2 : 1)};
+    row.algorithm = winner->algorithm->name;
     row.method = best.method;
-    if (request_.explain) {
-      const CriticalPath from_first = critical_path(machine_, winner.plans.front(), costs, 0);
-      row.bottleneck = find_bottleneck(machine_, best.outcome,
-                                       from_first.seconds() > winner.path.seconds() ? from_first : winner.path);
-    }
-    if (too_large && too_large->min_seconds < best.outcome.seconds) {
+    if (request_.explain) row.bottleneck = bottleneck_of(*winner, best.outcome, costs);
+    if (too_large && too_large->min_seconds() < best.outcome.seconds) {
       row.bottleneck.words += text(" ({} might be faster, but is too large to simulate)", too_large->algorithm->name);
     }
     return row;
+  }
+
+  Bottleneck bottleneck_of(Candidate& winner, const Outcome& outcome, CostModel& costs) const {
+    return find_bottleneck(machine_, outcome, [&] {
+      const CriticalPath from_first = critical_path(machine_, winner.plans.front(), costs, 0);
+      return from_first.seconds() > winner.path(costs).seconds() ? from_first : winner.path(costs);
+    });
   }
 
   [[noreturn]] void refuse(const Candidate& candidate) const {
@@ -201,7 +263,7 @@ class MpiPredictor final : public Predictor {
         text("{} on {} is too large to simulate, at about {} messages; use fewer nodes or ranks per node, "
              "smaller groups, or an algorithm that sends fewer messages, such as bruck or hierarchical-ring",
              candidate.algorithm->name, counted(members(), "rank"),
-             with_commas(static_cast<std::int64_t>(rough_message_count(candidate.plans)))));
+             with_commas(static_cast<std::int64_t>(candidate.pattern->messages(candidate.plans)))));
   }
 
   const Machine& machine_;
@@ -209,6 +271,8 @@ class MpiPredictor final : public Predictor {
   Collective collective_;
   std::vector<PlacedGroup> groups_;
   std::vector<const Algorithm*> choices_;  // the library's, if any of them can run, and otherwise all that can
+  Patterns patterns_;
+  LazyMap<std::pair<const Algorithm*, std::uint64_t>, Row> rows_;  // by the algorithm, if one is named, and the count
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "execute/predict/predict.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "core/parallel.h"
 #include "core/text.h"
@@ -43,18 +42,13 @@ Run run_without_rows(const PredictContext& context) {
           .group = lower(trim(context.request.grouping.group))};
 }
 
-struct Progress {
-  const std::function<void(double)>& show;
-  std::size_t rows = 0;
-  std::atomic<std::size_t> done = 0;
-};
-
 std::vector<Row> time_each_size(const Predictor& predictor, const std::string& algorithm,
-                                const std::vector<std::uint64_t>& sizes, Progress& progress) {
+                                const std::vector<std::uint64_t>& sizes, const OnProgress& on_progress) {
   std::vector<Row> rows(sizes.size());
+  PartsProgress progress(on_progress, sizes.size());
   parallel_for(sizes.size(), [&](std::size_t i) {
-    rows[i] = predictor.time(algorithm, sizes[i]);
-    if (progress.show) progress.show(static_cast<double>(++progress.done) / static_cast<double>(progress.rows));
+    rows[i] = predictor.time_with_progress(algorithm, sizes[i], progress.of_part(i));
+    progress.of_part(i)(1);
   });
   return rows;
 }
@@ -69,18 +63,19 @@ std::string available_algorithm(const Predictor& predictor, const PredictContext
 void rank_all_algorithms(const Predictor& predictor, const PredictContext& context, Prediction& prediction) {
   const std::vector<std::uint64_t>& sizes = context.request.sizes;
   std::vector<AlgorithmOption> options = predictor.algorithms();
-  const auto can_run = [](const AlgorithmOption& option) { return option.why_unavailable.empty(); };
-  Progress progress{context.request.on_progress,
-                    sizes.size() * (1 + std::count_if(options.begin(), options.end(), can_run))};
-  prediction.default_rows = time_each_size(predictor, "", sizes, progress);
+  std::vector<double> weights(options.size() + 1, 1);
+  for (std::size_t i = 0; i < options.size(); ++i) weights[i] = options[i].why_unavailable.empty() ? 1 : 0;
+  PartsProgress progress(context.request.on_progress, std::move(weights));
+  prediction.default_rows = time_each_size(predictor, "", sizes, progress.of_part(options.size()));
   std::vector<Run> runs(options.size(), run_without_rows(context));
   parallel_for(options.size(), [&](std::size_t i) {
     if (!options[i].why_unavailable.empty()) return;
     try {
-      runs[i].rows = time_each_size(predictor, options[i].algorithm, sizes, progress);
+      runs[i].rows = time_each_size(predictor, options[i].algorithm, sizes, progress.of_part(i));
       runs[i].labels["algorithm"] = options[i].algorithm;
     } catch (const InputError& error) {
       options[i].why_unavailable = error.what();
+      progress.of_part(i)(1);
     }
   });
   for (std::size_t i = 0; i < options.size(); ++i) {
@@ -112,9 +107,8 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
     rank_all_algorithms(*predictor, context, prediction);
   } else {
     prediction.runs.push_back(run_without_rows(context));
-    Progress progress{request.on_progress, request.sizes.size()};
     prediction.runs.back().rows =
-        time_each_size(*predictor, available_algorithm(*predictor, context), request.sizes, progress);
+        time_each_size(*predictor, available_algorithm(*predictor, context), request.sizes, request.on_progress);
   }
   if (!request.explain) return prediction;
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/progress.h"
 #include "execute/predict/predict.h"
 #include "libraries/plan.h"
 
@@ -33,6 +34,11 @@ class Predictor {
   /// from make_row, with algorithm, method, bottleneck, protocol and channels filled in. Throws an InputError if
   /// the plan is too large to simulate.
   virtual Row time(const std::string& algorithm, std::uint64_t total_bytes) const = 0;
+  /// Likewise, for a library that can tell how far it is within one size.
+  virtual Row time_with_progress(const std::string& algorithm, std::uint64_t total_bytes,
+                                 const OnProgress& /*on_progress*/) const {
+    return time(algorithm, total_bytes);
+  }
   /// Paragraphs that explain a finished prediction, which lacks only its notes.
   virtual std::vector<std::string> notes(const Prediction& prediction) const = 0;
 };

@@ -1,19 +1,29 @@
+// Chooses how to simulate MPI's plans. In order of preference:
+//
+// 1. Exactly, on a graph that holds one of each class of members, if that leaves few messages.
+// 2. Round by round, if the members stay in step. Long repeats and sweeps take this way first, as it is far sooner.
+// 3. Exactly with a pipeline cut short, and extrapolated.
+// 4. Round by round although the members drift, or on a torus by following one host.
+// 5. Message by message.
+
 #include "execute/predict/run_plans.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/progress.h"
 #include "execute/folded/rounds.h"
 
 namespace ringside {
 namespace {
 
-/// Up to this many, the exact driver takes a second or two.
+/// Up to this many, nothing is sooner than following each.
+constexpr double trivial_messages = 500;
+/// Up to this many, an exact run takes a second or two.
 constexpr double few_messages = 1e6;
 /// Likewise a tenth of a second, for those who simulate many sizes while a person waits.
 constexpr double few_rough_messages = 1e5;
-/// Measuring the period of a sweep would cost half as much as simulating this many.
-constexpr double few_swept_messages = 2.5e6;
-/// Many flows at once that end at different times are the exact driver's slowest case.
+/// Many flows at once that end at different times are the exact run's slowest case.
 constexpr double few_dense_messages = 5e4;
 
 /// Folding merges routes that differ in latency, which matters in a call that lasts only a few latencies.
@@ -23,55 +33,119 @@ bool is_ruled_by_latencies(const Machine& machine, double seconds) {
   return std::any_of(machine.shape.levels.begin(), machine.shape.levels.end(), is_long);
 }
 
-/// Nothing if the exact driver should run instead, or if the plans are too large to fold.
-std::optional<Outcome> fold_if_sound(const Machine& machine, const std::vector<CollectivePlan>& plans, double messages,
-                                     const RunOptions& options) {
-  const bool asked_to = options.method == "folded";
-  if (messages <= few_dense_messages && !asked_to) return std::nullopt;
-  const RoundSampling sampling = choose_sampling(machine, plans);
-  if (messages <= (options.rough ? few_rough_messages : few_messages) && !sampling.dense && !asked_to)
-    return std::nullopt;
-  // Beyond this many, a result that may be some percent off is better than a long wait, or than none.
-  const double exact_budget = sampling.dense             ? few_dense_messages
-                              : options.rough            ? few_rough_messages
-                              : !sampling.sweeps.empty() ? few_swept_messages
-                                                         : max_exact_messages;
-  const bool last_resort = messages > exact_budget;
-  std::optional<FoldedOutcome> folded = simulate_folded(machine, plans, sampling, last_resort && !options.rough);
-  if (!folded) return std::nullopt;
-  const bool sound = (folded->in_step || sampling.tolerates_drift) &&
-                     !(sampling.dense && is_ruled_by_latencies(machine, folded->outcome.seconds));
-  if (sound || last_resort) return std::move(folded->outcome);
-  return std::nullopt;
-}
+class PlanRunner {
+ public:
+  using Result = std::optional<MethodOutcome>;
+
+  PlanRunner(const Pattern& pattern, const std::vector<CollectivePlan>& plans, const RunOptions& options)
+      : pattern_(pattern),
+        machine_(pattern.machine),
+        plans_(plans),
+        options_(options),
+        messages_(pattern.messages(plans)) {}
+
+  Result run() const {
+    const bool asked_to_fold = options_.method == "folded";
+    if (options_.method == "exact" || (messages_ <= trivial_messages && !asked_to_fold)) return each_message();
+    const RoundSampling& sampling = pattern_.sampling(plans_);
+    const double few = sampling.dense ? few_dense_messages : options_.rough ? few_rough_messages : few_messages;
+    if (messages_ <= few && !asked_to_fold) return exactly();
+    const bool regular = sampling.tolerates_drift || !sampling.sweeps.empty();
+    if (!asked_to_fold && !options_.rough && !regular && !sampling.dense) {
+      if (Result result = on_graph(few_messages)) return result;
+      if (Result result = cut_short()) return result;
+    }
+    if (sampling.dense && sampling.max_in_round > few_messages) {
+      if (Result result = by_first_host()) return result;
+    }
+    const bool may_be_exact = messages_ <= few || (!sampling.dense && !options_.rough && !sampling.tolerates_drift &&
+                                                   sampling.distinct_sends <= max_graph_sends);
+    std::optional<FoldedOutcome> folded = by_rounds(!may_be_exact && !options_.rough);
+    if (folded && is_sound(*folded)) return MethodOutcome{std::move(folded->outcome), "folded"};
+    if (messages_ <= few) return exactly();
+    if (may_be_exact || !folded) {
+      if (Result result = on_graph(sampling.sweeps.empty() ? few_messages : max_graph_sends)) return result;
+      if (Result result = cut_short()) return result;
+    }
+    // Beyond this, a result that may be some percent off is better than a long wait, or than none.
+    if (folded) return MethodOutcome{std::move(folded->outcome), "folded"};
+    return messages_ > max_exact_messages ? by_first_host() : exactly();
+  }
+
+ private:
+  bool is_sound(const FoldedOutcome& folded) const {
+    const RoundSampling& sampling = pattern_.sampling(plans_);
+    return (folded.in_step || sampling.tolerates_drift) &&
+           !(sampling.dense && is_ruled_by_latencies(machine_, folded.outcome.seconds));
+  }
+
+  Result each_message() const {
+    if (messages_ > max_exact_messages) return std::nullopt;
+    const auto tell = [&](std::uint64_t started) {
+      if (options_.on_progress) options_.on_progress(std::min(1.0, static_cast<double>(started) / (messages_ + 1)));
+    };
+    return MethodOutcome{simulate_exact(machine_, plans_, exact_tolerance, tell), "exact"};
+  }
+
+  Result exactly() const {
+    Result result = on_graph(max_exact_messages);
+    return result ? result : each_message();
+  }
+
+  Result on_graph(double max_messages) const {
+    const std::optional<MessageGraph>& graph = pattern_.graph(plans_);
+    if (!graph || followed_messages(*graph) > max_messages) return std::nullopt;
+    return MethodOutcome{run_message_graph(machine_, *graph, plans_, {.on_progress = options_.on_progress}), "exact"};
+  }
+
+  Result cut_short() const {
+    // A pipeline settles within a few segments, but gets more where they cost little.
+    constexpr std::int64_t min_kept = 6;
+    constexpr double cheap_messages = 5e4;
+    const std::optional<MessageGraph>& graph = pattern_.graph(plans_);
+    const std::int64_t repeats = graph ? shortest_long_repeat(*graph) : 0;
+    if (repeats == 0) return std::nullopt;
+    const double fixed = followed_messages(*graph, {.skipped_repeats = repeats});
+    const double per_repeat = (followed_messages(*graph) - fixed) / static_cast<double>(repeats);
+    const std::int64_t kept =
+        std::clamp<std::int64_t>(std::llround(std::max(cheap_messages, fixed) / per_repeat), min_kept, repeats);
+    if (fixed + per_repeat * static_cast<double>(kept) > 2 * few_messages) return std::nullopt;
+    return MethodOutcome{extrapolate_repeats(machine_, *graph, plans_, kept, options_.on_progress), "folded"};
+  }
+
+  Result by_first_host() const {
+    const std::optional<MessageGraph>& graph = pattern_.first_host_of_torus(plans_);
+    if (!graph) return std::nullopt;
+    return MethodOutcome{run_message_graph(machine_, *graph, plans_,
+                                           {.tolerance = load_resolution, .on_progress = options_.on_progress}),
+                         "folded"};
+  }
+
+  std::optional<FoldedOutcome> by_rounds(bool measures_sweeps) const {
+    constexpr double reading = 0.7;  // of the time
+    const auto rounds = pattern_.rounds(plans_, progress_between(options_.on_progress, 0, reading));
+    if (!rounds) return std::nullopt;
+    return simulate_folded(machine_, plans_, *rounds, pattern_.periods, measures_sweeps,
+                           progress_between(options_.on_progress, reading, 1));
+  }
+
+  const Pattern& pattern_;
+  const Machine& machine_;
+  const std::vector<CollectivePlan>& plans_;
+  const RunOptions& options_;
+  double messages_;
+};
 
 }  // namespace
 
-double rough_message_count(const std::vector<CollectivePlan>& plans) {
-  const CollectivePlan& plan = plans.front();
-  // The first member is left out: as the root, it may send far more than the others.
-  const int samples = std::min(plan.call.members - 1, 4);
-  double transfers = 0;
-  Step step;
-  for (int member = plan.call.members - samples; member < plan.call.members; ++member) {
-    for (Turn turn{.member = member}; plan.schedule(plan.call, turn, step); step.clear()) {
-      transfers += static_cast<double>(step.transfers.size() * step.repeat);
-      turn.number += step.repeat;
-    }
-    step.clear();
-  }
-  return transfers / 2 / std::max(samples, 1) * plan.call.members * plan.lanes * static_cast<double>(plans.size());
+std::optional<MethodOutcome> run_plans(const Pattern& pattern, const std::vector<CollectivePlan>& plans,
+                                       const RunOptions& options) {
+  return PlanRunner(pattern, plans, options).run();
 }
 
 std::optional<MethodOutcome> run_plans(const Machine& machine, const std::vector<CollectivePlan>& plans,
                                        const RunOptions& options) {
-  const double messages = rough_message_count(plans);
-  if (options.method != "exact") {
-    std::optional<Outcome> outcome = fold_if_sound(machine, plans, messages, options);
-    if (outcome) return MethodOutcome{std::move(*outcome), "folded"};
-  }
-  if (messages > max_exact_messages) return std::nullopt;
-  return MethodOutcome{simulate_exact(machine, plans), "exact"};
+  return run_plans(Pattern(machine), plans, options);
 }
 
 }  // namespace ringside

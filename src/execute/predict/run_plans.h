@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "execute/exact.h"
+#include "execute/predict/pattern.h"
 
 namespace ringside {
 
@@ -16,13 +17,14 @@ struct MethodOutcome {
 struct RunOptions {
   std::string method;  // "exact", "folded" wherever that is sound, or else the one that suits the plans' size
   bool rough = false;  // folds all large plans, for callers that try many machines
+  std::function<void(double)> on_progress;  // takes the share that is done
 };
 
 /// Nothing if the plans are too large.
+std::optional<MethodOutcome> run_plans(const Pattern& pattern, const std::vector<CollectivePlan>& plans,
+                                       const RunOptions& options);
+/// For plans that run at only one size.
 std::optional<MethodOutcome> run_plans(const Machine& machine, const std::vector<CollectivePlan>& plans,
                                        const RunOptions& options);
-
-/// Judged from a sample of members.
-double rough_message_count(const std::vector<CollectivePlan>& plans);
 
 }  // namespace ringside

@@ -1,9 +1,10 @@
 #include "libraries/mpi/lower_bounds.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
+#include "core/flat_map.h"
+#include "libraries/mpi/costs.h"
 #include "libraries/mpi/overheads.h"
 
 namespace ringside {
@@ -11,6 +12,7 @@ namespace {
 
 /// Enough for one rank of any algorithm at any size that can be simulated, and for a whole node of most.
 constexpr std::int64_t max_sampled_sends = 1 << 16;
+constexpr std::int64_t max_sends_of_all = 1 << 18;
 
 bool adds_from(const CollectivePlan& plan, const Turn& receiver, int sender, Step& scratch) {
   scratch.clear();
@@ -27,41 +29,83 @@ int path_start(const Call& call) {
   return spreads || kind == pingpong ? 0 : call.members - 1;
 }
 
-class LinkTimes {
+/// Adds up the bytes between hosts, so that each pair is routed once.
+class HostTraffic {
  public:
-  LinkTimes(const Machine& machine, CostModel& costs) : machine_(machine), costs_(costs) {}
+  explicit HostTraffic(std::int64_t max_sends) : sends_left_(max_sends) {}
 
   void add_lane(const CollectivePlan& plan, Turn turn) {
-    for (step_.clear(); sends < max_sampled_sends && plan.schedule(plan.call, turn, step_); step_.clear()) {
+    for (step_.clear(); sends_left_ > 0 && plan.schedule(plan.call, turn, step_); step_.clear()) {
       for (const Transfer& transfer : step_.transfers) {
-        if (transfer.direction != Direction::receive) add(message_of(plan, turn, transfer), step_.repeat);
+        if (transfer.direction == Direction::receive) continue;
+        --sends_left_;
+        const Message message = message_of(plan, turn, transfer);
+        const auto [slot, is_new] = bytes_.insert({message.source, message.destination, message.lane});
+        slot->value = (is_new ? 0 : slot->value) + message.bytes * static_cast<double>(step_.repeat);
+        largest_bytes = std::max(largest_bytes, message.bytes);
       }
       turn.number += step_.repeat;
     }
   }
 
-  double longest_seconds = 0;
-  std::int64_t sends = 0;
-
- private:
-  void add(const Message& message, std::int64_t times) {
+  double busiest_seconds(const Machine& machine) const {
+    MpiCostModel costs(machine);
+    std::vector<double> seconds(machine.links.size());
+    double longest = 0;
     Flow flow;
-    costs_.describe(message, flow);
-    ++sends;
-    for (const Hop& hop : flow.hops) {
-      const Link& link = machine_.links[hop.link];
-      if (link.fatpipe) continue;
-      double& seconds = seconds_[hop.link];
-      seconds += static_cast<double>(times) * flow.bytes * hop.share / link.bytes_per_second;
-      longest_seconds = std::max(longest_seconds, seconds);
-    }
+    bytes_.for_each([&](const auto& slot) {
+      costs.describe({slot.key.source, slot.key.destination, slot.key.lane}, flow);
+      for (const Hop& hop : flow.hops) {
+        const Link& link = machine.links[hop.link];
+        if (link.fatpipe) continue;
+        seconds[hop.link] += slot.value * hop.share / link.bytes_per_second;
+        longest = std::max(longest, seconds[hop.link]);
+      }
+    });
+    return longest;
   }
 
+  double largest_bytes = 0;
+
+ private:
+  struct Hosts {
+    EndpointId source = UINT32_MAX;
+    EndpointId destination = 0;
+    std::uint32_t lane = 0;
+
+    std::uint64_t bits() const { return (std::uint64_t{source} << 32 | destination) * 0xD6E8FEB86659FD93 + lane; }
+    bool operator==(const Hosts&) const = default;
+  };
+
+  std::int64_t sends_left_;
+  Step step_;
+  FlatMap<Hosts, double> bytes_;
+};
+
+/// Remembers the last message, since those along a ring are mostly the same.
+class MessagesAlone {
+ public:
+  MessagesAlone(const Machine& machine, CostModel& costs) : machine_(machine), costs_(costs) {}
+
+  const MessageAlone& of(const Message& message) {
+    if (message.source != last_.source || message.destination != last_.destination || message.bytes != last_.bytes) {
+      last_ = message;
+      alone_ = message_alone(machine_, message, costs_);
+    }
+    return alone_;
+  }
+
+ private:
   const Machine& machine_;
   CostModel& costs_;
-  Step step_;
-  std::unordered_map<LinkId, double> seconds_;
+  Message last_{.bytes = -1};
+  MessageAlone alone_;
 };
+
+bool has_sums(Collective collective) {
+  using enum Collective;
+  return collective != alltoall && collective != alltoallv && collective != allgatherv;
+}
 
 }  // namespace
 
@@ -85,12 +129,14 @@ MessageAlone flow_alone(const Machine& machine, const Flow& flow) {
 }
 
 CriticalPath critical_path(const Machine& machine, const CollectivePlan& plan, CostModel& costs,
-                           std::optional<int> start) {
+                           std::optional<int> start, std::int64_t max_messages) {
   const Messaging& model = machine.messaging;
   CriticalPath path{.overhead_seconds = model.call_overhead_seconds};
   Step step;
   Step scratch;
-  for (Turn turn{.member = start.value_or(path_start(plan.call))}; plan.schedule(plan.call, turn, step); step.clear()) {
+  MessagesAlone alone(machine, costs);
+  for (Turn turn{.member = start.value_or(path_start(plan.call))};
+       path.messages < max_messages && plan.schedule(plan.call, turn, step); step.clear()) {
     const double sender_factor = overhead_factor(machine, plan.endpoints[turn.member]);
     const Transfer* slowest = nullptr;
     MessageAlone way;
@@ -100,7 +146,7 @@ CriticalPath critical_path(const Machine& machine, const CollectivePlan& plan, C
       if (transfer.direction == Direction::receive) continue;
       posting_seconds +=
           send_overhead_seconds(model, transfer.bytes, transfer.direction == Direction::blocking_send) * sender_factor;
-      const MessageAlone message = message_alone(machine, message_of(plan, turn, transfer), costs);
+      const MessageAlone message = alone.of(message_of(plan, turn, transfer));
       if (posting_seconds + message.latency_seconds + message.moving_seconds >=
           posted_after_seconds + way.latency_seconds + way.moving_seconds) {
         slowest = &transfer;
@@ -121,25 +167,37 @@ CriticalPath critical_path(const Machine& machine, const CollectivePlan& plan, C
     const int from = std::exchange(turn.member, slowest->peer);
     const EndpointId receiver = plan.endpoints[turn.member];
     path.overhead_seconds += receive_overhead_seconds(model, slowest->bytes) * overhead_factor(machine, receiver);
-    if (adds_from(plan, turn, from, scratch)) path.add_seconds += reduction_seconds(machine, receiver, slowest->bytes);
+    if (has_sums(plan.call.collective) && adds_from(plan, turn, from, scratch))
+      path.add_seconds += reduction_seconds(machine, receiver, slowest->bytes);
     ++turn.number;
   }
   return path;
 }
 
-double first_node_seconds(const Machine& machine, const std::vector<CollectivePlan>& plans, CostModel& costs,
-                          double enough_seconds) {
+double BusiestLoad::seconds(const Machine& machine, const Call& call) const {
+  const Messaging& model = machine.messaging;
+  constexpr double rounding = 1e-9;
+  const double largest_bytes = largest_message * call.bytes() * (1 + rounding) + model.envelope_bytes;
+  double efficiency = model.bandwidth_factor.lowest;
+  for (const BySize::Piece& piece : model.bandwidth_factor.pieces) {
+    if (largest_bytes > piece.above_bytes) efficiency = std::max(efficiency, piece.constant);
+  }
+  return seconds_per_byte * call.bytes() / efficiency;
+}
+
+BusiestLoad busiest_load(const Machine& machine, const std::vector<CollectivePlan>& plans, Senders senders) {
+  const double call_bytes = plans.front().call.bytes();
+  if (call_bytes == 0) return {};
   const int node_hosts = machine.shape.hosts_per_node;
   const EndpointId node = plans.front().endpoints.front() / node_hosts;
-  LinkTimes times(machine, costs);
+  HostTraffic traffic(senders == Senders::all ? max_sends_of_all : max_sampled_sends);
   for (const CollectivePlan& plan : plans) {
     for (int member = 0; member < plan.call.members; ++member) {
-      if (plan.endpoints[member] / node_hosts != node) continue;
-      for (int lane = 0; lane < plan.lanes; ++lane) times.add_lane(plan, {member, lane, 0});
-      if (times.longest_seconds > enough_seconds) return times.longest_seconds;
+      if (senders == Senders::first_node && plan.endpoints[member] / node_hosts != node) continue;
+      for (int lane = 0; lane < plan.lanes; ++lane) traffic.add_lane(plan, {member, lane, 0});
     }
   }
-  return times.longest_seconds;
+  return {traffic.busiest_seconds(machine) / call_bytes, traffic.largest_bytes / call_bytes};
 }
 
 }  // namespace ringside

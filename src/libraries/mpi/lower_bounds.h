@@ -33,12 +33,20 @@ struct CriticalPath {
   double seconds() const { return latency_seconds + moving_seconds + overhead_seconds + add_seconds; }
 };
 /// Follows the data along the slowest send of each step, by default from the member that promises the longest path.
+/// It ends after `max_messages`.
 CriticalPath critical_path(const Machine& machine, const CollectivePlan& plan, CostModel& costs,
-                           std::optional<int> start = {});
+                           std::optional<int> start = {}, std::int64_t max_messages = INT64_MAX);
 
-/// The time that the busiest link needs for the traffic of the first node alone. Stops early once past
-/// `enough_seconds`.
-double first_node_seconds(const Machine& machine, const std::vector<CollectivePlan>& plans, CostModel& costs,
-                          double enough_seconds);
+/// What the busiest link has to carry, in proportion to the size of the call.
+struct BusiestLoad {
+  double seconds_per_byte = 0;  // at the link's full efficiency
+  double largest_message = 0;   // as a share of the call's bytes
+
+  /// For any call whose schedules have the same steps.
+  double seconds(const Machine& machine, const Call& call) const;
+};
+enum class Senders : std::uint8_t { first_node, all };
+/// Only so many sends are read as take a moment, which for the first node are all that most algorithms have.
+BusiestLoad busiest_load(const Machine& machine, const std::vector<CollectivePlan>& plans, Senders senders);
 
 }  // namespace ringside

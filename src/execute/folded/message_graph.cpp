@@ -1,0 +1,185 @@
+// Writes schedules out as a graph. Each member's steps are read once, each pair of members that exchange messages
+// becomes a connection, and each pair of hosts is routed once.
+
+#include "execute/folded/message_graph.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/cancel.h"
+#include "libraries/mpi/costs.h"
+#include "schedules/round.h"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t max_graph_hops = 1 << 23;  // 128 MB
+
+class MessageGraphReader {
+ public:
+  /// With a `period`, only so many members are read, and each stands for those a multiple of that further on.
+  MessageGraphReader(const Machine& machine, const std::vector<CollectivePlan>& plans, int period = 0)
+      : plans_(plans), period_(period), costs_(machine) {}
+
+  std::optional<MessageGraph> read() {
+    for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
+      const int members = period_ > 0 ? period_ : static_cast<int>(plans_[plan].endpoints.size());
+      for (int lane = 0; lane < plans_[plan].lanes; ++lane) {
+        first_of_lane_ = next_place(graph_.members);
+        for (int member = 0; member < members; ++member) {
+          if (!read_member({plan, {member, lane}})) return std::nullopt;
+        }
+      }
+    }
+    const auto is_balanced = [](const Tally& tally) { return tally.unreceived == 0; };
+    if (!std::all_of(tallies_.begin(), tallies_.end(), is_balanced)) return std::nullopt;
+    return std::move(graph_);
+  }
+
+ private:
+  struct Tally {
+    std::int64_t unreceived = 0;
+    std::uint32_t last_sending_step = no_index;
+    std::uint32_t last_receiving_step = no_index;
+  };
+
+  bool read_member(MessageSizes::Origin at) {
+    throw_if_cancelled();
+    const CollectivePlan& plan = plans_[at.plan];
+    const std::uint32_t first_step = next_place(graph_.steps);
+    for (step_.clear(); plan.schedule(plan.call, at.turn, step_); at.turn.number += step_.repeat, step_.clear()) {
+      if (step_.in_order) return false;
+      const std::uint32_t first_post = next_place(graph_.posts);
+      for (at.transfer = 0; at.transfer < step_.transfers.size(); ++at.transfer) {
+        if (!read_transfer(at)) return false;
+      }
+      if (!step_.transfers.empty())
+        graph_.steps.push_back({at.turn.number, step_.repeat, {first_post, next_place(graph_.posts)}});
+    }
+    graph_.members.push_back({plan.endpoints[at.turn.member], {first_step, next_place(graph_.steps)}});
+    return static_cast<double>(graph_.posts.size()) <= 2 * max_graph_sends && graph_.hops.size() <= max_graph_hops;
+  }
+
+  bool read_transfer(const MessageSizes::Origin& at) {
+    const CollectivePlan& plan = plans_[at.plan];
+    const Transfer& transfer = step_.transfers[at.transfer];
+    const bool sends = transfer.direction == Direction::awaited_send;
+    if (!sends && transfer.direction != Direction::receive) return false;
+    const std::uint32_t connection = sends ? connection_of(plan, at.turn.lane, at.turn.member, transfer.peer)
+                                           : connection_of(plan, at.turn.lane, transfer.peer, at.turn.member);
+    append(graph_.posts,
+           {connection, sends ? graph_.sizes.number_of(plan.call, transfer.bytes, at) : no_index, 1, transfer.add});
+    Tally& tally = tallies_[connection];
+    tally.unreceived += sends ? step_.repeat : -step_.repeat;
+    const std::uint32_t step = next_place(graph_.steps);
+    return std::exchange(sends ? tally.last_sending_step : tally.last_receiving_step, step) != step;
+  }
+
+  std::uint32_t connection_of(const CollectivePlan& plan, int lane, int sender, int receiver) {
+    if (period_ > 0) {
+      receiver = modulo(receiver - sender / period_ * period_, plan.call.members);
+      sender %= period_;
+    }
+    const std::uint32_t from = first_of_lane_ + sender;
+    const auto [number, is_new] = connections_.number_of(Signature().add(std::uint64_t{from} << 32 | receiver));
+    if (!is_new) return number;
+    const Message message{plan.endpoints[sender], plan.endpoints[receiver], static_cast<std::uint32_t>(lane)};
+    graph_.connections.push_back({from, first_of_lane_ + (period_ > 0 ? receiver % period_ : receiver), way_of(message),
+                                  static_cast<std::uint32_t>(period_ > 0 ? plan.call.members / period_ : 1)});
+    tallies_.emplace_back();
+    return number;
+  }
+
+  std::uint32_t way_of(const Message& message) {
+    const auto [number, is_new] =
+        ways_.number_of(Signature().add(std::uint64_t{message.source} << 32 | message.destination).add(message.lane));
+    if (!is_new) return number;
+    Flow flow;
+    costs_.describe(message, flow);
+    const std::uint32_t first = next_place(graph_.hops);
+    graph_.hops.insert(graph_.hops.end(), flow.hops.begin(), flow.hops.end());
+    graph_.ways.push_back({message, flow.latency_seconds, {first, next_place(graph_.hops)}});
+    return number;
+  }
+
+  const std::vector<CollectivePlan>& plans_;
+  int period_;
+  MpiCostModel costs_;
+  MessageGraph graph_;
+  ClassNumbers connections_;
+  ClassNumbers ways_;
+  std::vector<Tally> tallies_;  // by connection
+  std::uint32_t first_of_lane_ = 0;
+  Step step_;
+};
+
+/// Of links, where each host has `count / hosts` consecutive ones of each class.
+AlikeClasses links_by_place_at_host(const Machine& machine) {
+  AlikeClasses links;
+  for (const LinkClass& some : machine.link_classes) {
+    const auto per_host = static_cast<LinkId>(some.count / machine.hosts.size());
+    const std::uint32_t first = next_place(links.examples);
+    for (LinkId link = 0; link < some.count; ++link) links.class_of.push_back(first + link % per_host);
+    for (LinkId link = some.count - per_host; link < some.count; ++link) links.examples.push_back(some.first + link);
+  }
+  links.sizes.assign(links.examples.size(), static_cast<double>(machine.hosts.size()));
+  return links;
+}
+
+bool is_healthy_torus(const Machine& machine) {
+  if (machine.shape.levels.size() != 1 || !machine.healthy()) return false;
+  const Level& level = machine.shape.levels.front();
+  const auto is_per_host = [&](const LinkClass& links) { return links.count % machine.hosts.size() == 0; };
+  return (level.kind == LevelKind::torus || level.kind == LevelKind::ring) && level.routing != Routing::hashed &&
+         level.members == std::ssize(machine.hosts) &&
+         std::all_of(machine.link_classes.begin(), machine.link_classes.end(), is_per_host);
+}
+
+/// Whether `other` does as member 0, with each peer as much further on as it is itself.
+bool does_as_first_member(const CollectivePlan& plan, int other) {
+  const auto is_shifted = [&](const Transfer& a, const Transfer& b) {
+    return a.direction == b.direction && a.bytes == b.bytes && (a.peer + other) % plan.call.members == b.peer;
+  };
+  Step first;
+  Step second;
+  for (std::int64_t number = 0;; number += first.repeat) {
+    first.clear();
+    second.clear();
+    const bool goes_on = plan.schedule(plan.call, {0, 0, number}, first);
+    if (goes_on != plan.schedule(plan.call, {other, 0, number}, second) || first.repeat != second.repeat ||
+        !std::ranges::equal(first.transfers, second.transfers, is_shifted))
+      return false;
+    if (!goes_on) return true;
+  }
+}
+
+}  // namespace
+
+std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans) {
+  if (machine.from_simgrid) return std::nullopt;
+  std::optional<MessageGraph> graph = MessageGraphReader(machine, plans).read();
+  if (!graph) return graph;
+  graph->links.class_of.resize(machine.links.size());
+  std::iota(graph->links.class_of.begin(), graph->links.class_of.end(), 0);
+  graph->links.examples = graph->links.class_of;
+  graph->links.sizes.assign(machine.links.size(), 1);
+  return graph;
+}
+
+std::optional<MessageGraph> read_first_host_of_torus(const Machine& machine, const std::vector<CollectivePlan>& plans) {
+  const CollectivePlan& plan = plans.front();
+  const int members = plan.call.members;
+  const int per_host = members / static_cast<int>(machine.hosts.size());
+  if (!is_healthy_torus(machine) || plans.size() > 1 || plan.lanes > 1 || per_host == 0) return std::nullopt;
+  for (int member = 0; member < std::ssize(plan.endpoints); ++member) {
+    if (member >= members || plan.endpoints[member] != static_cast<EndpointId>(member / per_host)) return std::nullopt;
+  }
+  if (!does_as_first_member(plan, members / 2) || !does_as_first_member(plan, members - 1)) return std::nullopt;
+  std::optional<MessageGraph> graph = MessageGraphReader(machine, plans, per_host).read();
+  if (!graph) return graph;
+  graph->links = links_by_place_at_host(machine);
+  return with_hops_over_classes(machine, std::move(*graph));
+}
+
+}  // namespace ringside

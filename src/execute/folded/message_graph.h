@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/pool.h"
+#include "execute/exact.h"
+#include "execute/folded/alike.h"
+#include "execute/folded/message_sizes.h"
+
+namespace ringside {
+
+/// The schedules of some MPI plans, written out with their routes, for one of each class of members that behave alike.
+/// It serves every size of the call at which the schedules have the same steps.
+struct MessageGraph {
+  /// Part of one of the vectors below.
+  struct Range {
+    std::uint32_t first = 0;
+    std::uint32_t end = 0;
+  };
+  /// A member on one lane.
+  struct Member {
+    EndpointId endpoint = 0;
+    Range steps;
+  };
+  struct BusyStep {
+    std::int64_t number = 0;
+    std::int64_t repeat = 1;
+    Range posts;
+  };
+  struct Post {
+    std::uint32_t connection = 0;
+    std::uint32_t size = no_index;  // a number of `sizes`, unless this is a receive
+    std::uint32_t copies = 1;       // that the member posts at once, to or from members of one class
+    bool add = false;
+
+    bool is_send() const { return size != no_index; }
+  };
+  /// From one member to another. It carries one message at a time.
+  struct Connection {
+    std::uint32_t sender = 0;
+    std::uint32_t receiver = 0;
+    std::uint32_t way = 0;
+    std::uint32_t copies = 1;  // in the whole job
+  };
+  /// A route. Its hops lead over classes of links.
+  struct Way {
+    Message example;
+    double latency_seconds = 0;
+    Range hops;
+  };
+
+  std::vector<Member> members;
+  std::vector<BusyStep> steps;
+  std::vector<Post> posts;
+  std::vector<Connection> connections;
+  std::vector<Way> ways;
+  std::vector<Hop> hops;
+  AlikeClasses links;  // of the machine
+  MessageSizes sizes;
+};
+
+template <typename Item>
+std::span<const Item> items_in(const std::vector<Item>& items, MessageGraph::Range range) {
+  return {items.data() + range.first, items.data() + range.end};
+}
+
+template <typename Item>
+std::uint32_t next_place(const std::vector<Item>& items) {
+  return static_cast<std::uint32_t>(items.size());
+}
+
+/// Reading more sends than this takes over a second. A step that repeats counts once.
+constexpr double max_graph_sends = 1.2e6;
+
+/// Of every member. Nothing on a SimGrid platform, if there are too many sends, or if one doesn't wait for its arrival.
+std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans);
+
+/// Keeps one of each class of members, connections and links. That changes no time.
+MessageGraph fold_alike(const Machine& machine, MessageGraph graph);
+
+/// Renumbers the hops, from the machine's links to their classes in `links`.
+MessageGraph with_hops_over_classes(const Machine& machine, MessageGraph graph);
+
+/// Of the first host's members, taken to stand for all. That is nearly so where the whole of a healthy torus runs a
+/// schedule in which each member does as the one before it; otherwise this gives nothing. Only the order of a member's
+/// destinations differs between hosts, since ranks run on from the end of one row to the start of the next.
+std::optional<MessageGraph> read_first_host_of_torus(const Machine& machine, const std::vector<CollectivePlan>& plans);
+
+struct GraphRunOptions {
+  double tolerance = exact_tolerance;
+  std::int64_t end_number = std::numeric_limits<std::int64_t>::max();  // steps from this number on are left out
+  std::int64_t skipped_repeats = 0;                                    // of each step that has over `long_repeat`
+  std::function<void(double)> on_progress;
+};
+
+/// The number of messages that a run follows.
+double followed_messages(const MessageGraph& graph, const GraphRunOptions& options = {});
+
+/// What simulate_exact gives for the plans, which must have the steps of those that the graph was read from.
+Outcome run_message_graph(const Machine& machine, const MessageGraph& graph, const std::vector<CollectivePlan>& plans,
+                          const GraphRunOptions& options = {});
+
+}  // namespace ringside

@@ -1,0 +1,90 @@
+#include "execute/predict/pattern.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace ringside {
+namespace {
+
+bool depends_on_size(const BySize& value) { return value.lowest_per_byte != 0 || !value.pieces.empty(); }
+
+}  // namespace
+
+double rough_message_count(const std::vector<CollectivePlan>& plans) {
+  const CollectivePlan& plan = plans.front();
+  // The first member is left out: as the root, it may send far more than the others.
+  const int samples = std::min(plan.call.members - 1, 4);
+  double transfers = 0;
+  Step step;
+  for (int member = plan.call.members - samples; member < plan.call.members; ++member) {
+    for (Turn turn{.member = member}; plan.schedule(plan.call, turn, step); step.clear()) {
+      transfers += static_cast<double>(step.transfers.size() * step.repeat);
+      turn.number += step.repeat;
+    }
+    step.clear();
+  }
+  return transfers / 2 / std::max(samples, 1) * plan.call.members * plan.lanes * static_cast<double>(plans.size());
+}
+
+std::uint64_t pattern_digest(const CollectivePlan& plan) {
+  constexpr int max_steps = 16;
+  Signature digest;
+  digest.add(std::hash<std::string_view>()(plan.algorithm)).add(plan.lanes);
+  Step step;
+  for (const int member : {0, plan.call.members - 1}) {
+    Turn turn{.member = member};
+    for (int count = 0; count < max_steps; ++count, turn.number += step.repeat) {
+      step.clear();
+      if (!plan.schedule(plan.call, turn, step)) break;
+      digest.add(step.repeat);
+      for (const Transfer& transfer : step.transfers)
+        digest.add(transfer.peer).add_number(share_of_call(plan.call, transfer.bytes));
+    }
+  }
+  return digest.bits();
+}
+
+const Pattern& Patterns::of(const std::vector<CollectivePlan>& plans) const {
+  std::uint64_t digest = 0;
+  for (const CollectivePlan& plan : plans) digest = blend(digest, pattern_digest(plan));
+  return *patterns_.get(digest, [&] { return std::make_unique<Pattern>(machine_); });
+}
+
+double Pattern::messages(const Plans& plans) const {
+  return messages_.get([&] { return rough_message_count(plans); });
+}
+
+const RoundSampling& Pattern::sampling(const Plans& plans) const {
+  return sampling_.get([&] { return choose_sampling(machine, plans); });
+}
+
+double Pattern::busiest_link_seconds(const Plans& plans, Senders senders) const {
+  return loads_.get(senders, [&] { return busiest_load(machine, plans, senders); })
+      .seconds(machine, plans.front().call);
+}
+
+const std::optional<MessageGraph>& Pattern::graph(const Plans& plans) const {
+  return graph_.get([&] {
+    std::optional<MessageGraph> whole;
+    if (sampling(plans).distinct_sends <= max_graph_sends) whole = read_message_graph(machine, plans);
+    return whole ? std::optional(fold_alike(machine, std::move(*whole))) : std::nullopt;
+  });
+}
+
+const std::optional<MessageGraph>& Pattern::first_host_of_torus(const Plans& plans) const {
+  return first_host_.get([&] { return read_first_host_of_torus(machine, plans); });
+}
+
+std::shared_ptr<const FoldedRounds> Pattern::rounds(const Plans& plans,
+                                                    const std::function<void(double)>& on_progress) const {
+  // Which of a member's many sends overlap depends on their size, as may their overheads.
+  const bool for_any_size =
+      !sampling(plans).dense && !depends_on_size(machine.messaging.isend_overhead_seconds) && !machine.from_simgrid;
+  const auto fold = [&] {
+    std::optional<FoldedRounds> folded = fold_rounds(machine, plans, sampling(plans), for_any_size, on_progress);
+    return folded ? std::make_shared<const FoldedRounds>(std::move(*folded)) : nullptr;
+  };
+  return for_any_size ? rounds_.get(fold) : fold();
+}
+
+}  // namespace ringside
