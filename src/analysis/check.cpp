@@ -1,6 +1,7 @@
 #include "analysis/check.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "analysis/check/gather.h"
@@ -11,11 +12,14 @@
 #include "analysis/check/simulated_causes.h"
 #include "analysis/training/jobs.h"
 #include "core/code.h"
+#include "core/progress.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
 
 namespace ringside {
 namespace {
+
+constexpr double judging_share = 0.8;  // of the time; the rest goes to diagnosis
 
 void note_codes(Judgement& judged) {
   judged.codes.clear();
@@ -42,6 +46,15 @@ Judgement judge(Run run, const Findings& notes, const CheckOptions& options, Sim
     if (simulated->ceiling) judged.ceiling_busbw_gbs = simulated->ceiling->busbw_gbs;
   }
   return judged;
+}
+
+/// To predict each run, in proportion.
+std::vector<double> efforts_of(const std::vector<Run>& runs) {
+  // Small jobs are followed more closely than large ones, and so the cost grows more slowly than the ranks.
+  std::vector<double> efforts;
+  efforts.reserve(runs.size());
+  for (const Run& run : runs) efforts.push_back(std::sqrt(run.ranks.value_or(1)));
+  return efforts;
 }
 
 /// The matrices say more about their slow runs than a list of suspects does, or a doubt about the machine.
@@ -100,15 +113,18 @@ Check check(const Logs& logs, const CheckOptions& options) {
   std::vector<Run> runs = runs_to_judge(logs);
   Findings other_notes = logs.notes;
   const std::vector<Findings> notes = notes_by_run(runs, other_notes);
-  for (std::size_t i = 0; i < runs.size(); ++i)
+  PartsProgress progress(progress_between(options.on_progress, 0, judging_share), efforts_of(runs));
+  for (std::size_t i = 0; i < runs.size(); ++i) {
     result.runs.push_back(judge(std::move(runs[i]), notes[i], options, jobs));
+    progress.of_part(i)(1);
+  }
 
   Findings joint;
   result.matrices = node_matrices(result.runs);
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
   credit_matrices(joint, result.runs);
   judge_together(result.runs, joint);
-  simulate_causes(result.runs, options, joint);
+  simulate_causes(result.runs, options, joint, progress_between(options.on_progress, judging_share, 1));
   joint.insert(joint.end(), other_notes.begin(), other_notes.end());
   Verdict of_job = Verdict::pass;
   if (!logs.job.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,10 +20,11 @@ struct JobProfile;
 
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
-  const MachineSpec* machine = nullptr;  // without one, it is guessed from the log
-  std::optional<double> min_share;       // of the predicted plateau; less fails. By default it suits the run
-  std::vector<Override> guess_settings;  // --set without --machine, which corrects the guess
-  std::string algorithm;                 // to predict with; empty for the log's override or the library's choice
+  const MachineSpec* machine = nullptr;     // without one, it is guessed from the log
+  std::optional<double> min_share;          // of the predicted plateau; less fails. By default it suits the run
+  std::vector<Override> guess_settings;     // --set without --machine, which corrects the guess
+  std::string algorithm;                    // to predict with; empty for the log's override or the library's choice
+  std::function<void(double)> on_progress;  // takes the share of the judging that is done
 };
 
 /// What was concluded about one run.

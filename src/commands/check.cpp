@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <atomic>
 
 #include "analysis/plan/folders.h"
 #include "analysis/training/profile.h"
 #include "commands/commands.h"
+#include "commands/reading_progress.h"
 #include "core/cancel.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -35,7 +35,8 @@ LogOptions checked(const LogOptions& options) {
 
 Logs read(const ReadRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
-  Logs logs = read_logs(request.files, checked(request.options));
+  ReadingProgress progress(context, request.files, 0);
+  Logs logs = read_logs(request.files, progress.watch(checked(request.options)));
   if (!logs.job.empty() && logs.runs.empty() && logs.evidence.empty())
     throw InputError("these are a training job's files, which hold no benchmark's rows; 'ringside check' reads them");
   for (const Finding& note : logs.notes) {
@@ -60,19 +61,16 @@ Check check(const CheckRequest& request, const Context& context) {
       throw InputError(text("--min-percent is {}; expected a percentage above 1, up to 100", *request.min_percent));
     options.min_share = *request.min_percent / 100;
   }
-  LogOptions reading = checked(request.logs.options);
-  PartsProgress progress(context, 1);
-  std::atomic<std::size_t> done = 0;
-  // Judging takes little time beside reading.
-  reading.on_read = [&, all = bytes_to_read(request.logs.files), tell = progress.of_part(0)](std::size_t bytes) {
-    if (all > 0) tell(0.95 * static_cast<double>(std::min(done += bytes, all)) / static_cast<double>(all));
-  };
-  Check result = check_logs_and_run_folders(request.logs.files, {options, reading});
+  ReadingProgress progress(context, request.logs.files, 1);
+  options.on_progress = progress.of_work();
+  Check result =
+      check_logs_and_run_folders(request.logs.files, {options, progress.watch(checked(request.logs.options))});
   if (request.timeline) {
     if (!result.job || !result.job->graph) throw InputError("--timeline needs traces of PyTorch's profiler");
     TimelineFile(*request.timeline).finish(*result.job);
   }
   refuse_useless_algorithm(result);
+  options.on_progress(1);
   return result;
 }
 

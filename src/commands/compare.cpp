@@ -2,6 +2,7 @@
 
 #include "analysis/plan/folders.h"
 #include "commands/commands.h"
+#include "commands/reading_progress.h"
 #include "core/cancel.h"
 #include "formats/plans/manifest_file.h"
 
@@ -59,8 +60,14 @@ Comparisons compare(const CompareRequest& request, const Context& context) {
     throw InputError("--set changes a machine; name one with --machine");
   if (!(request.same_within_percent.value_or(0) >= 0 && request.unstable_cv_percent.value_or(0) >= 0))
     throw InputError("--same-within and --unstable-above take a percentage, such as 5");
+  std::vector<InputFile> all = request.logs.files;
+  for (const auto* more : {&request.base, &request.changed, &request.base_evidence, &request.changed_evidence})
+    all.insert(all.end(), more->begin(), more->end());
+  ReadingProgress progress(context, all, 1);
+  CompareRequest watched = request;
+  watched.logs.options = progress.watch(request.logs.options);
   const PlanOverrides overrides{.check = {.machine = machine ? &*machine : nullptr},
-                                .logs = checked(request.logs.options),
+                                .logs = checked(watched.logs.options),
                                 .same_within_percent = request.same_within_percent,
                                 .unstable_cv_percent = request.unstable_cv_percent};
   // A run folder is judged with its plan's limits, and a whole experiment exactly as `run` judged it.
@@ -70,8 +77,11 @@ Comparisons compare(const CompareRequest& request, const Context& context) {
   const bool as_planned = request.by.value_or("variant") == "variant" && request.reference.empty() &&
                           overrides.logs.where.empty() && request.base.empty() && request.changed.empty() &&
                           request.base_evidence.empty() && request.changed_evidence.empty();
-  if (manifest.kind == Plan::Kind::experiment && as_planned) return compare_experiment(manifest, overrides);
-  return compare_logs(request, compare_options_of(manifest, overrides, overrides.check.machine));
+  Comparisons result = manifest.kind == Plan::Kind::experiment && as_planned
+                           ? compare_experiment(manifest, overrides)
+                           : compare_logs(watched, compare_options_of(manifest, overrides, overrides.check.machine));
+  progress.of_work()(1);
+  return result;
 }
 
 }  // namespace ringside::commands

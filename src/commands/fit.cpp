@@ -20,11 +20,14 @@ MachineSpec machine_to_fit(const FitRequest& request) {
 Fit fit(const FitRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   const MachineSpec spec = machine_to_fit(request);
-  std::vector<Run> runs = read(request.logs, context).runs;
+  // Reading takes no time beside fitting.
+  Context reading = context;
+  reading.progress = [](double) {};
+  std::vector<Run> runs = read(request.logs, reading).runs;
   PartsProgress progress(context, 1);
   FitOptions options{.parameters = request.parameters,
                      .columns = request.columns,
-                     .test_runs = read({request.test_logs, request.logs.options}, context).runs,
+                     .test_runs = read({request.test_logs, request.logs.options}, reading).runs,
                      .progress = progress.of_part(0)};
   for (const auto& [column, values] : request.test_where) {
     for (Run& run : take_rows_where(runs, column, split(values, ','))) options.test_runs.push_back(std::move(run));

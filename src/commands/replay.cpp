@@ -97,7 +97,8 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
   std::vector<EndpointId> hosts;
   for (int rank = 0; (graph || job) && rank < ranks; ++rank)
     hosts.push_back(options.hosts[rank % options.hosts.size()]);
-  const LibrarySettings settings{.algorithms = options.algorithms, .method = options.method};
+  const LibrarySettings settings{
+      .algorithms = options.algorithms, .method = options.method, .on_progress = options.on_progress};
   ReplayResult result = graph ? replay_graph(request.sweeps.empty() ? std::move(*graph) : GraphTrace(*graph),
                                              loaded->machine, hosts, settings, request.gpu, chart)
                         : job ? replay_job(*job, loaded->machine, hosts, settings)

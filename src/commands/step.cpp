@@ -106,7 +106,7 @@ class StepPoints {
     if (request.measured_seconds) calibration_ = calibrate(request, model_, *request.measured_seconds, scale_);
   }
 
-  StepPrediction predict(const SweepPoint& point) {
+  StepPrediction predict(const SweepPoint& point, const OnProgress& on_progress) {
     std::vector<Override> given = request_.settings;
     std::map<std::string, std::string> of_machine;
     for (const auto& [key, value] : point.labels) {
@@ -123,7 +123,7 @@ class StepPoints {
     site_key_ = site_key;
     const Training training = training_on(*site_, model_, settings);
     return {site_->loaded->machine.name, point.labels, training,
-            search_layouts(training, settings.layout, site_->network), calibration_};
+            search_layouts(training, settings.layout, site_->network, on_progress), calibration_};
   }
 
   /// Of the point that was predicted last.
@@ -152,14 +152,14 @@ std::vector<StepPrediction> step(const StepRequest& request, const Context& cont
   if (!request.measured_seconds && !request.measured_at.empty()) throw InputError("--measured-at needs --measured");
   StepPoints predictor(request, context);
   std::vector<StepPrediction> results;
+  PartsProgress progress(context, points.size());
   for (const SweepPoint& point : points) {
     try {
-      results.push_back(predictor.predict(point));
+      results.push_back(predictor.predict(point, progress.of_part(results.size())));
     } catch (const InputError& error) {
       if (points.size() == 1 || error.has_place()) throw;
       throw InputError(text("with {}: {}", labels_in_words(point.labels), error.what()));
     }
-    context.progress(static_cast<double>(results.size()) / static_cast<double>(points.size()));
   }
   if (request.timeline) TimelineFile(*request.timeline).finish(predictor.draw(results.front()));
   return results;

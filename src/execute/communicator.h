@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -27,6 +28,7 @@ struct LibrarySettings {
   std::string protocol;                          // NCCL's; empty for the tuner's choice
   int channels = 0;                              // likewise, with 0
   Method method = Method::automatic;
+  std::function<void(double)> on_progress;  // takes the share of a workload's operations that have ended
 };
 
 /// What the communicators of one simulation share.

@@ -39,7 +39,10 @@ class WorkloadRun {
     for (std::size_t at = 0; at < states_.size(); ++at) {
       if (states_[at].awaited == 0) make_ready(at);
     }
-    simulation_.run();
+    simulation_.run([&] {
+      if (const auto& tell = libraries_.settings.on_progress)
+        tell(static_cast<double>(ended_) / static_cast<double>(states_.size()));
+    });
     throw_if_deadlocked();
     result_.messages = simulation_.message_count();
     result_.links = simulation_.link_use();
@@ -193,6 +196,7 @@ class WorkloadRun {
   void end(Stream& stream) {
     const std::size_t at = stream.current;
     states_[at].ended = true;
+    ++ended_;
     result_.seconds = result_.operations[at].end_seconds = simulation_.now();
     result_.operations[at].transfer_seconds = stream.transfer_seconds + stream.overhead_seconds + stream.add_seconds;
     if (states_[at].stream == nullptr) spare_streams_[workload_.operations[at].rank].push_back(&stream);
@@ -228,6 +232,7 @@ class WorkloadRun {
   std::vector<std::size_t> first_successors_;  // by operation, a place in successors_
   std::uint32_t calls_begun_ = 0;
   Execution result_;
+  std::size_t ended_ = 0;  // operations
 };
 
 }  // namespace

@@ -51,9 +51,14 @@ TEST(Commands, AMachineGrowsToHoldTheRanksUnlessItsNodesAreGiven) {
 }
 
 TEST(Commands, ProgressRisesToOne) {
-  const std::function<void(const Context&)> calls[] = {[](const Context& with) { predict(swept_prediction(), with); },
-                                                       [](const Context& with) { replay(stencil_replay(), with); },
-                                                       [](const Context& with) { fit(example_fit(), with); }};
+  const ReadRequest logs{{project_path("examples/logs/healthy.log")}};
+  const std::function<void(const Context&)> calls[] = {
+      [](const Context& with) { predict(swept_prediction(), with); },
+      [](const Context& with) { replay(stencil_replay(), with); },
+      [](const Context& with) { fit(example_fit(), with); },
+      [&](const Context& with) { read(logs, with); },
+      [&](const Context& with) { check({logs}, with); },
+      [&](const Context& with) { compare({.base = logs.files, .changed = logs.files}, with); }};
   for (const auto& call : calls) {
     std::vector<double> fractions;
     call({.progress = [&](double done) { fractions.push_back(done); }});
@@ -61,6 +66,15 @@ TEST(Commands, ProgressRisesToOne) {
     EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
     EXPECT_DOUBLE_EQ(fractions.back(), 1);
   }
+}
+
+TEST(Commands, ProgressMovesWithinOneSize) {
+  const PredictRequest request{{"cpu-cluster", {{"nodes", "3"}, {"ranks_per_node", "20"}}},
+                               {},
+                               {.sizes = {1 << 20}, .algorithm = "ring", .method = "exact"}};
+  std::vector<double> fractions;
+  predict(request, {.progress = [&](double done) { fractions.push_back(done); }});
+  EXPECT_THAT(fractions, testing::Contains(testing::AllOf(testing::Gt(0.1), testing::Lt(0.9))));
 }
 
 TEST(Commands, AStopCancelsEachCommandAndLeavesNoFile) {

@@ -46,7 +46,8 @@ std::vector<const Run*> runs_of_same_job(const Judgement& slowest, const std::ve
 
 }  // namespace
 
-void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& options, std::vector<Finding>& findings) {
+void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& options, std::vector<Finding>& findings,
+                     const OnProgress& on_progress) {
   std::vector<const Judgement*> by_share;
   for (const Judgement& judged : runs) {
     if (judged.verdict != Verdict::invalid && judged.plateau_busbw_gbs && judged.expected_busbw_gbs)
@@ -66,6 +67,7 @@ void simulate_causes(const std::vector<Judgement>& runs, const CheckOptions& opt
         job.size() > 1 ? text(" and {} there", counted(std::ssize(job) - 1, "other collective")) : "";
     for (Finding& finding : findings_of(diagnosis, describe(run) + others, run.place))
       findings.push_back(std::move(finding));
+    if (on_progress) on_progress(static_cast<double>(scales.size()) / most_diagnosed_runs);
   }
 }
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "analysis/fit/determinacy.h"
 #include "analysis/fit/errors.h"
@@ -54,10 +57,32 @@ void refuse_absent_columns(const MachineSpec& spec, const std::vector<Run>& runs
   }
 }
 
-void add_fitted_points(const MachineSpec& unfitted, const MachineSpec& fitted, const FitCases& cases, bool left_out,
+/// As simulate_cases, but cases that differ only in their sizes are simulated as one, which is sooner.
+std::vector<std::vector<Row>> simulate_together(const MachineSpec& spec, const FitCases& cases,
+                                                const OnProgress& on_progress) {
+  FitCases merged;
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::pair<std::size_t, std::ptrdiff_t>> places;
+  for (const FitCase& one : cases) {
+    const auto [entry, is_new] = numbers.emplace(identity_of(one), merged.size());
+    if (is_new) merged.emplace_back(one).points.clear();
+    std::vector<FitPoint>& points = merged[entry->second].points;
+    places.emplace_back(entry->second, std::ssize(points));
+    points.insert(points.end(), one.points.begin(), one.points.end());
+  }
+  const std::vector<std::vector<Row>> all = simulate_cases(spec, merged, on_progress);
+  std::vector<std::vector<Row>> rows;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const auto first = all[places[index].first].begin() + places[index].second;
+    rows.emplace_back(first, first + std::ssize(cases[index].points));
+  }
+  return rows;
+}
+
+/// The cases from `first_left_out` on are those that the fit didn't see.
+void add_fitted_points(const MachineSpec& fitted, const FitCases& cases, std::size_t first_left_out,
+                       const std::vector<std::vector<Row>>& before, const std::vector<std::vector<Row>>& after,
                        Fit& fit) {
-  const auto before = simulate_cases(unfitted, cases);
-  const auto after = simulate_cases(fitted, cases);
   for (std::size_t index = 0; index < cases.size(); ++index) {
     const FitCase& one = cases[index];
     const Machine machine = machine_for(fitted, one);
@@ -70,7 +95,7 @@ void add_fitted_points(const MachineSpec& unfitted, const MachineSpec& fitted, c
                             .algorithm = after[index][at].algorithm,
                             .total_bytes = one.points[at].bytes,
                             .place = one.points[at].place,
-                            .left_out = left_out,
+                            .left_out = index >= first_left_out,
                             .measured_seconds = one.points[at].seconds,
                             .fitted_seconds = after[index][at].seconds,
                             .unfitted_seconds = before[index][at].seconds});
@@ -157,13 +182,32 @@ Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const Fit
   if (options.test_runs.empty()) unseen = leave_some_out(seen);
   fit.refitted = options.test_runs.empty() && !unseen.empty();
 
-  Search search = search_constants(spec, parameters, seen, options.progress);
+  Numbers start;
+  for (const FitParameter& parameter : parameters) start.push_back(std::log(parameter.start));
+  Estimates estimates(with_parameters(spec, parameters, start), all);
+  enum Stage : std::uint8_t { searching, correcting, unfitted_rows, fitted_rows, refining };
+  PartsProgress progress(options.progress, estimates.empty() ? Numbers{40, 0, 1, 1, 8} : Numbers{3, 2, 2, 2, 1});
+
+  Search search = search_constants(spec, parameters, seen, estimates, progress.of_part(searching));
+  progress.of_part(searching)(1);
+  if (!estimates.empty()) {
+    const MachineSpec found = with_parameters(spec, parameters, search.solution.unknowns);
+    estimates.correct(found, seen, simulate_cases(found, seen, progress.of_part(correcting)));
+    search.solution = refine_constants(spec, parameters, seen, estimates, search.solution.unknowns, {});
+  }
   const MachineSpec fitted = with_parameters(spec, parameters, search.solution.unknowns);
-  add_fitted_points(spec, fitted, seen, false, fit);
-  add_fitted_points(spec, fitted, unseen, true, fit);
+  FitCases both = seen;
+  both.insert(both.end(), unseen.begin(), unseen.end());
+  const auto before = simulate_together(spec, both, progress.of_part(unfitted_rows));
+  const auto after = simulate_together(fitted, both, progress.of_part(fitted_rows));
+  add_fitted_points(fitted, both, seen.size(), before, after, fit);
   fit_baseline_lines(fit.points);
   note_misfits(fit);
-  if (fit.refitted) search.solution = refine_constants(spec, parameters, all, search.solution.unknowns);
+  if (fit.refitted) {
+    estimates.correct(fitted, both, after);
+    search.solution =
+        refine_constants(spec, parameters, all, estimates, search.solution.unknowns, progress.of_part(refining));
+  }
 
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     FittedConstant& constant =

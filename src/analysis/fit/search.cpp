@@ -77,8 +77,8 @@ bool jump_to_better(const std::vector<FitParameter>& parameters, LeastSquares& p
 }  // namespace
 
 Search search_constants(const MachineSpec& spec, const std::vector<FitParameter>& parameters, const FitCases& cases,
-                        const std::function<void(double)>& progress) {
-  FitModel model(spec, parameters, cases);
+                        const Estimates& estimates, const std::function<void(double)>& progress) {
+  FitModel model(spec, parameters, cases, &estimates);
   LeastSquares problem = fit_problem(parameters, model);
   Search search{{problem.start}, std::vector<bool>(parameters.size())};
   for (int descent = 1;; ++descent) {
@@ -90,12 +90,13 @@ Search search_constants(const MachineSpec& spec, const std::vector<FitParameter>
 }
 
 Solution refine_constants(const MachineSpec& spec, const std::vector<FitParameter>& parameters, const FitCases& cases,
-                          const Numbers& unknowns) {
-  FitModel model(spec, parameters, cases);
+                          const Estimates& estimates, const Numbers& unknowns, const OnProgress& progress) {
+  FitModel model(spec, parameters, cases, &estimates);
   LeastSquares problem = fit_problem(parameters, model);
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (parameters[index].stepped()) problem.start[index] = unknowns[index];
   }
+  problem.progress = progress;
   return minimise(problem, unknowns, max_refining_steps);
 }
 

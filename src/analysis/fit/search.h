@@ -14,10 +14,10 @@ struct Search {
 
 /// The constants that fit the cases best. `progress` may be empty.
 Search search_constants(const MachineSpec& spec, const std::vector<FitParameter>& parameters, const FitCases& cases,
-                        const std::function<void(double fraction_done)>& progress);
+                        const Estimates& estimates, const std::function<void(double fraction_done)>& progress);
 
 /// A few more steps from a solution, for slightly different cases.
 Solution refine_constants(const MachineSpec& spec, const std::vector<FitParameter>& parameters, const FitCases& cases,
-                          const Numbers& unknowns);
+                          const Estimates& estimates, const Numbers& unknowns, const OnProgress& progress);
 
 }  // namespace ringside

@@ -178,7 +178,8 @@ void keep_first(std::vector<Entry>& entries, std::size_t sets, std::size_t varia
 
 }  // namespace
 
-LayoutSearch search_layouts(const Training& training, const LayoutChoices& choices, StepNetwork& network) {
+LayoutSearch search_layouts(const Training& training, const LayoutChoices& choices, StepNetwork& network,
+                            const OnProgress& on_progress) {
   struct Candidate {
     Layout layout;
     double bytes = 0;
@@ -201,12 +202,21 @@ LayoutSearch search_layouts(const Training& training, const LayoutChoices& choic
   const bool degrees_differ = std::any_of(candidates.begin(), candidates.end(), [&](const Candidate& one) {
     return degrees_of(one.layout) != degrees_of(candidates.front().layout);
   });
+  const double screening = candidates.size() > 1 ? 0.5 : 0;  // of the time
   if (candidates.size() > 1) {
-    for (Candidate& one : candidates) one.seconds = screened_seconds({training, one.layout, network});
+    PartsProgress screened(progress_between(on_progress, 0, screening), candidates.size());
+    for (std::size_t at = 0; at < candidates.size(); ++at) {
+      candidates[at].seconds = screened_seconds({training, candidates[at].layout, network});
+      screened.of_part(at)(1);
+    }
     std::stable_sort(candidates.begin(), candidates.end(), is_faster);
     keep_first(candidates, listed_layouts + 2, degrees_differ ? simulated_variants : 2 * listed_layouts);
   }
-  for (const Candidate& one : candidates) search.layouts.push_back(simulate_step(training, one.layout, network));
+  PartsProgress simulated(progress_between(on_progress, screening, 1), candidates.size());
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    search.layouts.push_back(simulate_step(training, candidates[at].layout, network));
+    simulated.of_part(at)(1);
+  }
   search.simulated = candidates.size();
   std::stable_sort(search.layouts.begin(), search.layouts.end(), is_faster);
   keep_first(search.layouts, listed_layouts, degrees_differ ? 1 : listed_layouts);

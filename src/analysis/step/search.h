@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/step/simulate.h"
+#include "core/progress.h"
 
 namespace ringside {
 
@@ -26,7 +27,8 @@ struct LayoutSearch {
 };
 
 /// Throws an InputError that names a constraint if no layout is possible.
-LayoutSearch search_layouts(const Training& training, const LayoutChoices& choices, StepNetwork& network);
+LayoutSearch search_layouts(const Training& training, const LayoutChoices& choices, StepNetwork& network,
+                            const OnProgress& on_progress = {});
 
 /// The factor on computing with which the layout takes this long. Throws an InputError if no plausible one does.
 double calibrated_compute_scale(Training training, const Layout& layout, StepNetwork& network, double measured_seconds);

@@ -18,8 +18,7 @@ constexpr std::size_t max_graph_hops = 1 << 23;  // 128 MB
 
 class MessageGraphReader {
  public:
-  /// With a `period`, only so many members are read, and each stands for those a multiple of that further on.
-  MessageGraphReader(const Machine& machine, const std::vector<CollectivePlan>& plans, int period = 0)
+  MessageGraphReader(const Machine& machine, const std::vector<CollectivePlan>& plans, int period)
       : plans_(plans), period_(period), costs_(machine) {}
 
   std::optional<MessageGraph> read() {
@@ -114,72 +113,18 @@ class MessageGraphReader {
   Step step_;
 };
 
-/// Of links, where each host has `count / hosts` consecutive ones of each class.
-AlikeClasses links_by_place_at_host(const Machine& machine) {
-  AlikeClasses links;
-  for (const LinkClass& some : machine.link_classes) {
-    const auto per_host = static_cast<LinkId>(some.count / machine.hosts.size());
-    const std::uint32_t first = next_place(links.examples);
-    for (LinkId link = 0; link < some.count; ++link) links.class_of.push_back(first + link % per_host);
-    for (LinkId link = some.count - per_host; link < some.count; ++link) links.examples.push_back(some.first + link);
-  }
-  links.sizes.assign(links.examples.size(), static_cast<double>(machine.hosts.size()));
-  return links;
-}
-
-bool is_healthy_torus(const Machine& machine) {
-  if (machine.shape.levels.size() != 1 || !machine.healthy()) return false;
-  const Level& level = machine.shape.levels.front();
-  const auto is_per_host = [&](const LinkClass& links) { return links.count % machine.hosts.size() == 0; };
-  return (level.kind == LevelKind::torus || level.kind == LevelKind::ring) && level.routing != Routing::hashed &&
-         level.members == std::ssize(machine.hosts) &&
-         std::all_of(machine.link_classes.begin(), machine.link_classes.end(), is_per_host);
-}
-
-/// Whether `other` does as member 0, with each peer as much further on as it is itself.
-bool does_as_first_member(const CollectivePlan& plan, int other) {
-  const auto is_shifted = [&](const Transfer& a, const Transfer& b) {
-    return a.direction == b.direction && a.bytes == b.bytes && (a.peer + other) % plan.call.members == b.peer;
-  };
-  Step first;
-  Step second;
-  for (std::int64_t number = 0;; number += first.repeat) {
-    first.clear();
-    second.clear();
-    const bool goes_on = plan.schedule(plan.call, {0, 0, number}, first);
-    if (goes_on != plan.schedule(plan.call, {other, 0, number}, second) || first.repeat != second.repeat ||
-        !std::ranges::equal(first.transfers, second.transfers, is_shifted))
-      return false;
-    if (!goes_on) return true;
-  }
-}
-
 }  // namespace
 
-std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans) {
+std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                               int period) {
   if (machine.from_simgrid) return std::nullopt;
-  std::optional<MessageGraph> graph = MessageGraphReader(machine, plans).read();
+  std::optional<MessageGraph> graph = MessageGraphReader(machine, plans, period).read();
   if (!graph) return graph;
   graph->links.class_of.resize(machine.links.size());
   std::iota(graph->links.class_of.begin(), graph->links.class_of.end(), 0);
   graph->links.examples = graph->links.class_of;
   graph->links.sizes.assign(machine.links.size(), 1);
   return graph;
-}
-
-std::optional<MessageGraph> read_first_host_of_torus(const Machine& machine, const std::vector<CollectivePlan>& plans) {
-  const CollectivePlan& plan = plans.front();
-  const int members = plan.call.members;
-  const int per_host = members / static_cast<int>(machine.hosts.size());
-  if (!is_healthy_torus(machine) || plans.size() > 1 || plan.lanes > 1 || per_host == 0) return std::nullopt;
-  for (int member = 0; member < std::ssize(plan.endpoints); ++member) {
-    if (member >= members || plan.endpoints[member] != static_cast<EndpointId>(member / per_host)) return std::nullopt;
-  }
-  if (!does_as_first_member(plan, members / 2) || !does_as_first_member(plan, members - 1)) return std::nullopt;
-  std::optional<MessageGraph> graph = MessageGraphReader(machine, plans, per_host).read();
-  if (!graph) return graph;
-  graph->links = links_by_place_at_host(machine);
-  return with_hops_over_classes(machine, std::move(*graph));
 }
 
 }  // namespace ringside

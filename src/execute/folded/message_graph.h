@@ -50,8 +50,11 @@ struct MessageGraph {
   /// A route. Its hops lead over classes of links.
   struct Way {
     Message example;
-    double latency_seconds = 0;
+    double latency_seconds = 0;  // of the example, if it were empty
     Range hops;
+    // Beyond that, where the way stands for others that are longer or shorter.
+    double mean_added_seconds = 0;
+    double max_added_seconds = 0;
   };
 
   std::vector<Member> members;
@@ -77,8 +80,10 @@ std::uint32_t next_place(const std::vector<Item>& items) {
 /// Reading more sends than this takes over a second. A step that repeats counts once.
 constexpr double max_graph_sends = 1.2e6;
 
-/// Of every member. Nothing on a SimGrid platform, if there are too many sends, or if one doesn't wait for its arrival.
-std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans);
+/// Nothing on a SimGrid platform, if there are too many sends, or if one doesn't wait for its arrival. With a `period`,
+/// only so many members are read, and each stands for those a multiple of that further on.
+std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                               int period = 0);
 
 /// Keeps one of each class of members, connections and links. That changes no time.
 MessageGraph fold_alike(const Machine& machine, MessageGraph graph);
@@ -86,15 +91,11 @@ MessageGraph fold_alike(const Machine& machine, MessageGraph graph);
 /// Renumbers the hops, from the machine's links to their classes in `links`.
 MessageGraph with_hops_over_classes(const Machine& machine, MessageGraph graph);
 
-/// Of the first host's members, taken to stand for all. That is nearly so where the whole of a healthy torus runs a
-/// schedule in which each member does as the one before it; otherwise this gives nothing. Only the order of a member's
-/// destinations differs between hosts, since ranks run on from the end of one row to the start of the next.
-std::optional<MessageGraph> read_first_host_of_torus(const Machine& machine, const std::vector<CollectivePlan>& plans);
-
 struct GraphRunOptions {
   double tolerance = exact_tolerance;
   std::int64_t end_number = std::numeric_limits<std::int64_t>::max();  // steps from this number on are left out
   std::int64_t skipped_repeats = 0;                                    // of each step that has over `long_repeat`
+  bool longest_ways = false;  // in place of the mean of those that each stands for
   std::function<void(double)> on_progress;
 };
 

@@ -44,17 +44,17 @@ OneRound::OneRound(const Machine& machine, const FoldedRounds::Round& folded, co
   for (const FoldedRounds::Kind& kind : round.kinds) {
     const FoldedRounds::MergedFlow& flow = round.flows[kind.flow];
     const double size = bytes[flow.size];
-    kinds.push_back({flow.delay_seconds, ends[kind.flow] - flow.delay_seconds,
+    // On a merged link a late flow may use the links of those that have ended, which it can't reach.
+    const double seconds = std::max(ends[kind.flow] - flow.delay_seconds, alone_seconds_[kind.flow]);
+    kinds.push_back({flow.delay_seconds, seconds,
                      receive_overhead_seconds(model, size) * overhead_factor(machine, kind.receiver) * kind.copies,
                      kind.reduced ? reduction_seconds(machine, kind.receiver, size) * kind.copies : 0,
                      is_eager(model, size), kind.awaited || !is_buffered(model, size)});
   }
 }
 
-OneRound OneRound::without_sharing() const {
-  OneRound alone = *this;
-  for (std::size_t at = 0; at < kinds.size(); ++at) alone.kinds[at].seconds = alone_seconds_[round.kinds[at].flow];
-  return alone;
+void OneRound::ignore_sharing() {
+  for (std::size_t at = 0; at < kinds.size(); ++at) kinds[at].seconds = alone_seconds_[round.kinds[at].flow];
 }
 
 inline double OneRound::start_of(const FoldedRounds::Post& post, const std::vector<double>& before) const {

@@ -28,8 +28,8 @@ class OneRound {
   void advance(std::vector<double>& clocks);
   /// How far apart the round's messages start, given when each member begins it.
   double drift_seconds(const std::vector<double>& before) const;
-  /// The same round, if each message had the network to itself.
-  OneRound without_sharing() const;
+  /// Gives each message the time that it takes if it has the network to itself.
+  void ignore_sharing();
 
   const FoldedRounds::Round& round;
   std::vector<Kind> kinds;

@@ -68,9 +68,10 @@ class RoundClocks {
     }
   }
 
-  void run(const FoldedRounds::Round& folded) {
+  void run(const FoldedRounds::Round& folded, bool shares_links = true) {
     throw_if_cancelled();
     OneRound round(machine_, folded, bytes_, costs_);
+    if (!shares_links) round.ignore_sharing();
     count(round);
     drift_seconds_ += round.drift_seconds(clocks_);
     round.advance(clocks_);
@@ -99,6 +100,8 @@ class RoundClocks {
     for (std::size_t at = 0; at < clocks_.size(); ++at) clocks_[at] = std::lerp(before[at], clocks_[at], correction);
   }
 
+  double min_seconds() const { return std::max(latest_of(clocks_), busiest_seconds_); }
+
   FoldedOutcome outcome() const {
     const auto last = std::max_element(clocks_.rbegin(), clocks_.rend()).base() - 1 - clocks_.begin();
     Outcome outcome{.seconds = clocks_[last],
@@ -126,7 +129,8 @@ class RoundClocks {
   /// Drift only changes how much the messages share their links. Where that sets no pace, it needn't be measured.
   double longest_period(OneRound& round) const {
     constexpr double harmless_sharing = 1e-3;
-    OneRound alone = round.without_sharing();
+    OneRound alone = round;
+    alone.ignore_sharing();
     const double shared = latest_of(settled_periods(round, clocks_.size(), 2 * settling_repeats));
     if (latest_of(settled_periods(alone, clocks_.size(), 2 * settling_repeats)) >= shared * (1 - harmless_sharing))
       return shared;
@@ -188,6 +192,14 @@ FoldedOutcome simulate_folded(const Machine& machine, const std::vector<Collecti
     if (on_progress) on_progress(++done / static_cast<double>(folded.rounds.size()));
   }
   return clocks.outcome();
+}
+
+double folded_min_seconds(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                          const FoldedRounds& folded) {
+  const Periods never_measured;
+  RoundClocks clocks(machine, plans, folded, never_measured);
+  for (const FoldedRounds::Round& round : folded.rounds) clocks.run(round, false);
+  return clocks.min_seconds();
 }
 
 }  // namespace ringside

@@ -20,4 +20,7 @@ FoldedOutcome simulate_folded(const Machine& machine, const std::vector<Collecti
                               const FoldedRounds& folded, const Periods& periods, bool measures_sweeps,
                               const std::function<void(double)>& on_progress = {});
 
+/// The time if no message slowed another, or that which the busiest link needs for its bytes. No drift gets below it.
+double folded_min_seconds(const Machine& machine, const std::vector<CollectivePlan>& plans, const FoldedRounds& folded);
+
 }  // namespace ringside

@@ -181,7 +181,8 @@ class GraphRun {
       message.bytes = sizes_[way.size].bytes;
       Flow flow;
       costs_.describe(message, flow);
-      way = {way.size, flow.bytes, flow.latency_seconds, flow.max_bytes_per_second, way.carried_bytes};
+      const double added_seconds = options_.longest_ways ? route.max_added_seconds : route.mean_added_seconds;
+      way = {way.size, flow.bytes, flow.latency_seconds + added_seconds, flow.max_bytes_per_second, way.carried_bytes};
     }
     // All flows weigh the same, and so a fat pipe is a limit on each one's rate, which costs the engine less.
     double max_rate = way.max_bytes_per_second;

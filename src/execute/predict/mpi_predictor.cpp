@@ -56,8 +56,6 @@ class Candidate {
 
   /// False if there is no better bound than the present one.
   bool tighten_bound(CostModel& costs) {
-    // Simulating fewer messages than this costs little more than adding up their bytes.
-    constexpr double few_to_bound = 2e4;
     constexpr std::int64_t first_messages = 256;
     const Machine& machine = pattern->machine;
     switch (bounds_++) {
@@ -75,7 +73,7 @@ class Candidate {
         if (constexpr double costly_messages = 2e6; pattern->messages(plans) > costly_messages) handicap_ = 1.1;
         return true;
       case 3:
-        if (pattern->messages(plans) <= few_to_bound || !pattern->sampling(plans).sweeps.empty()) return false;
+        if (!is_worth_adding_up()) return false;
         load_seconds_ = pattern->busiest_link_seconds(plans, Senders::all);
         return true;
       default:
@@ -96,6 +94,14 @@ class Candidate {
   const Pattern* pattern;
 
  private:
+  /// The bytes of all senders. A small job is simulated nearly as soon, and a sweep has too many different sends.
+  bool is_worth_adding_up() const {
+    constexpr double small_messages = 2e4;
+    constexpr int small_members = 1024;
+    const bool is_small = pattern->messages(plans) <= small_messages && plans.front().call.members <= small_members;
+    return !is_small && pattern->sampling(plans).sweeps.empty();
+  }
+
   int bounds_ = 0;
   CriticalPath path_;
   bool path_is_whole_ = false;
@@ -160,6 +166,16 @@ class MpiPredictor final : public Predictor {
     return row;
   }
 
+  std::vector<std::vector<CollectivePlan>> candidates(const std::string& name,
+                                                      std::uint64_t total_bytes) const override {
+    std::vector<std::vector<CollectivePlan>> result;
+    for (const Algorithm* algorithm : name.empty() ? choices_ : std::vector{&algorithm_for(collective_, name)}) {
+      if (algorithm->rounds != nullptr)
+        result.push_back(plans_of(*algorithm, block_bytes(collective_, members(), total_bytes)));
+    }
+    return result;
+  }
+
   std::vector<std::string> notes(const Prediction& prediction) const override {
     if (machine_.nccl) {
       return {text(
@@ -180,6 +196,14 @@ class MpiPredictor final : public Predictor {
 
  private:
   int members() const { return groups_.front().shape->members; }
+
+  std::vector<CollectivePlan> plans_of(const Algorithm& algorithm, std::uint64_t count) const {
+    const Call call{.collective = collective_, .members = members(), .count = count};
+    std::vector<CollectivePlan> plans;
+    plans.reserve(groups_.size());
+    for (const PlacedGroup& group : groups_) plans.push_back(plan_on(group, algorithm, call));
+    return plans;
+  }
 
   std::string reason_against(const Algorithm& algorithm) const {
     for (const PlacedGroup& group : groups_) {
@@ -206,14 +230,10 @@ class MpiPredictor final : public Predictor {
   Row fastest(const std::vector<const Algorithm*>& algorithms, std::uint64_t count,
               const OnProgress& on_progress) const {
     MpiCostModel costs(machine_);
-    const Call call{.collective = collective_, .members = members(), .count = count};
     std::vector<Candidate> waiting;
-    for (const Algorithm* algorithm : algorithms) {
-      std::vector<CollectivePlan> plans;
-      plans.reserve(groups_.size());
-      for (const PlacedGroup& group : groups_) plans.push_back(plan_on(group, *algorithm, call));
-      waiting.emplace_back(*algorithm, std::move(plans), patterns_);
-    }
+    waiting.reserve(algorithms.size());
+    for (const Algorithm* algorithm : algorithms)
+      waiting.emplace_back(*algorithm, plans_of(*algorithm, count), patterns_);
     MethodOutcome best{.outcome = {.seconds = std::numeric_limits<double>::infinity()}};
     std::optional<Candidate> winner;
     std::optional<Candidate> too_large;

@@ -3,10 +3,24 @@
 #include <algorithm>
 #include <string_view>
 
+#include "execute/folded/one_host.h"
+
 namespace ringside {
 namespace {
 
 bool depends_on_size(const BySize& value) { return value.lowest_per_byte != 0 || !value.pieces.empty(); }
+
+void add_first_steps(const CollectivePlan& plan, int member, Signature& digest) {
+  constexpr int max_steps = 32;
+  Step step;
+  Turn turn{.member = member};
+  for (int count = 0; count < max_steps && plan.schedule(plan.call, turn, step); ++count, step.clear()) {
+    digest.add(step.repeat);
+    for (const Transfer& transfer : step.transfers)
+      digest.add(transfer.peer).add_number(share_of_call(plan.call, transfer.bytes));
+    turn.number += step.repeat;
+  }
+}
 
 }  // namespace
 
@@ -26,28 +40,17 @@ double rough_message_count(const std::vector<CollectivePlan>& plans) {
   return transfers / 2 / std::max(samples, 1) * plan.call.members * plan.lanes * static_cast<double>(plans.size());
 }
 
-std::uint64_t pattern_digest(const CollectivePlan& plan) {
-  constexpr int max_steps = 16;
+std::uint64_t pattern_digest(const std::vector<CollectivePlan>& plans) {
   Signature digest;
-  digest.add(std::hash<std::string_view>()(plan.algorithm)).add(plan.lanes);
-  Step step;
-  for (const int member : {0, plan.call.members - 1}) {
-    Turn turn{.member = member};
-    for (int count = 0; count < max_steps; ++count, turn.number += step.repeat) {
-      step.clear();
-      if (!plan.schedule(plan.call, turn, step)) break;
-      digest.add(step.repeat);
-      for (const Transfer& transfer : step.transfers)
-        digest.add(transfer.peer).add_number(share_of_call(plan.call, transfer.bytes));
-    }
+  digest.add(std::hash<std::string_view>()(plans.front().algorithm));
+  for (const CollectivePlan& plan : plans) {
+    for (const int member : {0, plan.call.members - 1}) add_first_steps(plan, member, digest);
   }
   return digest.bits();
 }
 
 const Pattern& Patterns::of(const std::vector<CollectivePlan>& plans) const {
-  std::uint64_t digest = 0;
-  for (const CollectivePlan& plan : plans) digest = blend(digest, pattern_digest(plan));
-  return *patterns_.get(digest, [&] { return std::make_unique<Pattern>(machine_); });
+  return *patterns_.get(pattern_digest(plans), [&] { return std::make_unique<Pattern>(machine_); });
 }
 
 double Pattern::messages(const Plans& plans) const {
@@ -71,15 +74,15 @@ const std::optional<MessageGraph>& Pattern::graph(const Plans& plans) const {
   });
 }
 
-const std::optional<MessageGraph>& Pattern::first_host_of_torus(const Plans& plans) const {
-  return first_host_.get([&] { return read_first_host_of_torus(machine, plans); });
+const std::optional<MessageGraph>& Pattern::one_host(const Plans& plans) const {
+  return one_host_.get([&] { return read_one_host(machine, plans); });
 }
 
 std::shared_ptr<const FoldedRounds> Pattern::rounds(const Plans& plans,
                                                     const std::function<void(double)>& on_progress) const {
-  // Which of a member's many sends overlap depends on their size, as may their overheads.
-  const bool for_any_size =
-      !sampling(plans).dense && !depends_on_size(machine.messaging.isend_overhead_seconds) && !machine.from_simgrid;
+  // Which sends overlap depends on their size where they start at different times, and their overheads may too.
+  const bool for_any_size = !sampling(plans).dense && machine.slow_hosts.empty() && !machine.from_simgrid &&
+                            !depends_on_size(machine.messaging.isend_overhead_seconds);
   const auto fold = [&] {
     std::optional<FoldedRounds> folded = fold_rounds(machine, plans, sampling(plans), for_any_size, on_progress);
     return folded ? std::make_shared<const FoldedRounds>(std::move(*folded)) : nullptr;

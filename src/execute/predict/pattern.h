@@ -27,7 +27,7 @@ class Pattern {
   double busiest_link_seconds(const Plans& plans, Senders senders) const;
   /// With like members folded.
   const std::optional<MessageGraph>& graph(const Plans& plans) const;
-  const std::optional<MessageGraph>& first_host_of_torus(const Plans& plans) const;
+  const std::optional<MessageGraph>& one_host(const Plans& plans) const;
   /// Null if the plans are too large.
   std::shared_ptr<const FoldedRounds> rounds(const Plans& plans, const std::function<void(double)>& on_progress) const;
 
@@ -39,7 +39,7 @@ class Pattern {
   Lazy<RoundSampling> sampling_;
   LazyMap<Senders, BusiestLoad> loads_;
   Lazy<std::optional<MessageGraph>> graph_;
-  Lazy<std::optional<MessageGraph>> first_host_;
+  Lazy<std::optional<MessageGraph>> one_host_;
   Lazy<std::shared_ptr<const FoldedRounds>> rounds_;
 };
 
@@ -55,9 +55,9 @@ class Patterns {
   LazyMap<std::uint64_t, std::unique_ptr<Pattern>> patterns_;
 };
 
-/// Equal for an algorithm's plans on one group if they have the same steps. Those change with the size only where a
-/// pipeline is cut into more segments, which the first and the last member both show.
-std::uint64_t pattern_digest(const CollectivePlan& plan);
+/// Equal for an algorithm's plans on the same groups if they have the same steps. Those change with the size only where
+/// a pipeline is cut into more segments, which the first and the last member both show.
+std::uint64_t pattern_digest(const std::vector<CollectivePlan>& plans);
 
 /// Judged from a sample of members.
 double rough_message_count(const std::vector<CollectivePlan>& plans);

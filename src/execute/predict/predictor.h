@@ -39,6 +39,11 @@ class Predictor {
                                  const OnProgress& /*on_progress*/) const {
     return time(algorithm, total_bytes);
   }
+  /// The plans, one for each group, of each algorithm that time() chooses among. None where a library chooses by rule.
+  virtual std::vector<std::vector<CollectivePlan>> candidates(const std::string& /*algorithm*/,
+                                                              std::uint64_t /*total_bytes*/) const {
+    return {};
+  }
   /// Paragraphs that explain a finished prediction, which lacks only its notes.
   virtual std::vector<std::string> notes(const Prediction& prediction) const = 0;
 };

@@ -1,10 +1,10 @@
-// Chooses how to simulate MPI's plans. In order of preference:
+// Chooses how to simulate MPI's plans. A large job takes the first of these ways that is sound for it:
 //
 // 1. Exactly, on a graph that holds one of each class of members, if that leaves few messages.
-// 2. Round by round, if the members stay in step. Long repeats and sweeps take this way first, as it is far sooner.
+// 2. By following one host, if all hosts are nearly alike.
 // 3. Exactly with a pipeline cut short, and extrapolated.
-// 4. Round by round although the members drift, or on a torus by following one host.
-// 5. Message by message.
+// 4. Round by round, if the members stay in step. Long repeats and sweeps try this first, as it is far sooner.
+// 5. Exactly, however long that takes; or, past a limit, round by round although the members drift.
 
 #include "execute/predict/run_plans.h"
 
@@ -33,6 +33,21 @@ bool is_ruled_by_latencies(const Machine& machine, double seconds) {
   return std::any_of(machine.shape.levels.begin(), machine.shape.levels.end(), is_long);
 }
 
+/// Whether nearly all messages lie in repeated rounds in which each member receives one. A ring draws its members into
+/// step, and so drift changes its time by only some percent; that of a tree it can change by a quarter.
+bool is_made_of_rings(const FoldedRounds& folded) {
+  constexpr double nearly_all = 0.9;
+  double all = 0;
+  double in_rings = 0;
+  for (const FoldedRounds::Round& round : folded.rounds) {
+    for (const FoldedRounds::MergedFlow& flow : round.flows) {
+      all += flow.copies * round.times;
+      if (round.times > 1 && !round.sweep && !round.has_many_arrivals) in_rings += flow.copies * round.times;
+    }
+  }
+  return in_rings >= nearly_all * all;
+}
+
 class PlanRunner {
  public:
   using Result = std::optional<MethodOutcome>;
@@ -49,30 +64,38 @@ class PlanRunner {
     if (options_.method == "exact" || (messages_ <= trivial_messages && !asked_to_fold)) return each_message();
     const RoundSampling& sampling = pattern_.sampling(plans_);
     const double few = sampling.dense ? few_dense_messages : options_.rough ? few_rough_messages : few_messages;
+    if (!asked_to_fold && !options_.rough && !sampling.tolerates_drift && sampling.sweeps.empty() && !sampling.dense) {
+      if (Result result = on_graph(few_dense_messages)) return result;
+      if (Result result = messages_ > few_dense_messages ? by_one_host() : std::nullopt) return result;
+      if (Result result = soon_on_graph()) return result;
+    }
     if (messages_ <= few && !asked_to_fold) return exactly();
-    const bool regular = sampling.tolerates_drift || !sampling.sweeps.empty();
-    if (!asked_to_fold && !options_.rough && !regular && !sampling.dense) {
-      if (Result result = on_graph(few_messages)) return result;
-      if (Result result = cut_short()) return result;
+    if (sampling.dense && !sampling.samples_sends && sampling.max_in_round > few_messages) {
+      if (Result result = by_one_host()) return result;
     }
-    if (sampling.dense && sampling.max_in_round > few_messages) {
-      if (Result result = by_first_host()) return result;
-    }
-    const bool may_be_exact = messages_ <= few || (!sampling.dense && !options_.rough && !sampling.tolerates_drift &&
-                                                   sampling.distinct_sends <= max_graph_sends);
-    std::optional<FoldedOutcome> folded = by_rounds(!may_be_exact && !options_.rough);
-    if (folded && is_sound(*folded)) return MethodOutcome{std::move(folded->outcome), "folded"};
-    if (messages_ <= few) return exactly();
-    if (may_be_exact || !folded) {
-      if (Result result = on_graph(sampling.sweeps.empty() ? few_messages : max_graph_sends)) return result;
-      if (Result result = cut_short()) return result;
-    }
-    // Beyond this, a result that may be some percent off is better than a long wait, or than none.
-    if (folded) return MethodOutcome{std::move(folded->outcome), "folded"};
-    return messages_ > max_exact_messages ? by_first_host() : exactly();
+    // For these, a result that may be some percent off is better than a long wait, or than none.
+    const bool is_long =
+        sampling.sweeps.empty() ? messages_ > max_exact_messages : sampling.distinct_sends > max_graph_sends;
+    return by_rounds_or_else(is_long || (messages_ > few && (sampling.dense || options_.rough)));
   }
 
  private:
+  Result by_rounds_or_else(bool last_resort) const {
+    constexpr double reading = 0.7;  // of the time
+    const auto rounds = pattern_.rounds(plans_, progress_between(options_.on_progress, 0, reading));
+    if (!rounds) {
+      if (Result result = soon_on_graph()) return result;
+      return messages_ > max_exact_messages ? by_one_host() : exactly();
+    }
+    FoldedOutcome folded = simulate_folded(machine_, plans_, *rounds, pattern_.periods, last_resort && !options_.rough,
+                                           progress_between(options_.on_progress, reading, 1));
+    if (!last_resort && !is_sound(folded)) {
+      if (Result result = soon_on_graph()) return result;
+      if (messages_ <= few_messages || !is_made_of_rings(*rounds)) return exactly();
+    }
+    return MethodOutcome{std::move(folded.outcome), "folded"};
+  }
+
   bool is_sound(const FoldedOutcome& folded) const {
     const RoundSampling& sampling = pattern_.sampling(plans_);
     return (folded.in_step || sampling.tolerates_drift) &&
@@ -98,6 +121,11 @@ class PlanRunner {
     return MethodOutcome{run_message_graph(machine_, *graph, plans_, {.on_progress = options_.on_progress}), "exact"};
   }
 
+  Result soon_on_graph() const {
+    Result result = on_graph(pattern_.sampling(plans_).sweeps.empty() ? few_messages : max_graph_sends);
+    return result ? result : cut_short();
+  }
+
   Result cut_short() const {
     // A pipeline settles within a few segments, but gets more where they cost little.
     constexpr std::int64_t min_kept = 6;
@@ -113,20 +141,27 @@ class PlanRunner {
     return MethodOutcome{extrapolate_repeats(machine_, *graph, plans_, kept, options_.on_progress), "folded"};
   }
 
-  Result by_first_host() const {
-    const std::optional<MessageGraph>& graph = pattern_.first_host_of_torus(plans_);
+  /// Gives the middle between the bounds that one host and the rounds set, unless they are far apart.
+  Result by_one_host() const {
+    constexpr double tight = 1.005;
+    constexpr double too_loose = 1.1;
+    const std::optional<MessageGraph>& graph = pattern_.one_host(plans_);
     if (!graph) return std::nullopt;
-    return MethodOutcome{run_message_graph(machine_, *graph, plans_,
-                                           {.tolerance = load_resolution, .on_progress = options_.on_progress}),
-                         "folded"};
-  }
-
-  std::optional<FoldedOutcome> by_rounds(bool measures_sweeps) const {
-    constexpr double reading = 0.7;  // of the time
-    const auto rounds = pattern_.rounds(plans_, progress_between(options_.on_progress, 0, reading));
-    if (!rounds) return std::nullopt;
-    return simulate_folded(machine_, plans_, *rounds, pattern_.periods, measures_sweeps,
-                           progress_between(options_.on_progress, reading, 1));
+    GraphRunOptions options{.tolerance = pattern_.sampling(plans_).dense ? load_resolution : exact_tolerance,
+                            .on_progress = options_.on_progress};
+    Outcome outcome = run_message_graph(machine_, *graph, plans_, options);
+    double least = outcome.seconds;
+    options.longest_ways = true;
+    const auto varies = [](const MessageGraph::Way& way) { return way.max_added_seconds != way.mean_added_seconds; };
+    double most =
+        std::ranges::any_of(graph->ways, varies) ? run_message_graph(machine_, *graph, plans_, options).seconds : least;
+    if (const auto rounds = most > tight * least ? pattern_.rounds(plans_, {}) : nullptr) {
+      least = std::max(least, folded_min_seconds(machine_, plans_, *rounds));
+      most = std::min(most, simulate_folded(machine_, plans_, *rounds, pattern_.periods, false).outcome.seconds);
+    }
+    if (most > too_loose * least) return std::nullopt;
+    outcome.seconds = std::max(least, (least + most) / 2);
+    return MethodOutcome{std::move(outcome), "folded"};
   }
 
   const Pattern& pattern_;

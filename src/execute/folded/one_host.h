@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "execute/folded/message_graph.h"
+
+namespace ringside {
+
+/// A graph of the first host's members, taken to stand for those of all hosts. Nothing unless the plans run on the
+/// whole of a healthy torus or spread fabric, and each member does as the one before it, with each peer one further on.
+std::optional<MessageGraph> read_one_host(const Machine& machine, const std::vector<CollectivePlan>& plans);
+
+}  // namespace ringside

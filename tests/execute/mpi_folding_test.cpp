@@ -1,0 +1,210 @@
+// Each shortcut of MPI's predictions is held against the plain run of every message.
+#include <algorithm>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "core/text.h"
+#include "execute/folded/one_host.h"
+#include "execute/folded/rounds.h"
+#include "execute/predict/estimate.h"
+#include "execute/predict/run_plans.h"
+#include "formats/machine/load.h"
+#include "libraries/mpi/costs.h"
+#include "libraries/mpi/placed_group.h"
+#include "support/support.h"
+
+namespace ringside {
+namespace {
+
+std::vector<CollectivePlan> mpi_plans(const Machine& machine, Collective collective, const std::string& algorithm,
+                                      std::uint64_t count, const Grouping& grouping = {}) {
+  MpiCostModel costs(machine);
+  const Groups groups = make_groups(machine, grouping);
+  std::vector<CollectivePlan> plans;
+  for (const std::vector<EndpointId>& hosts : groups) {
+    const PlacedGroup group = place_group(machine, hosts, groups.size() == 1, costs);
+    if (!why_unavailable(*find_algorithm(algorithm), *group.shape).empty()) return {};
+    plans.push_back(plan_on(group, *find_algorithm(algorithm),
+                            {.collective = collective, .members = group.shape->members, .count = count}));
+  }
+  return plans;
+}
+
+Machine small_cpu_cluster(int nodes, int per_node, std::vector<Override> more = {}) {
+  more.insert(more.begin(), {{"nodes", std::to_string(nodes)},
+                             {"ranks_per_node", std::to_string(per_node)},
+                             {"nodes_per_router", "2"},
+                             {"routers_per_group", "2"}});
+  return load_machine("cpu-cluster", more);
+}
+
+Machine small_torus(const std::string& shape, int per_node, std::vector<Override> more = {}) {
+  more.insert(more.begin(), {{"shape", shape}, {"ranks_per_node", std::to_string(per_node)}});
+  return load_machine("bluegene-p", more);
+}
+
+/// Calls `check` with each algorithm that can run, for random collectives on healthy and faulty machines.
+template <typename Check>
+void for_random_mpi_jobs(unsigned seed, int trials, Check check) {
+  const std::vector<Machine> machines{small_cpu_cluster(4, 3),
+                                      small_cpu_cluster(8, 2),
+                                      small_cpu_cluster(5, 2, {{"routing", "hashed"}}),
+                                      small_cpu_cluster(4, 2, {{"slow_link", "node1.nic0=3x"}}),
+                                      small_cpu_cluster(4, 2, {{"slow_node", "2=3x"}}),
+                                      small_torus("2x4", 2),
+                                      small_torus("3x3", 1, {{"slow_node", "4=2x"}})};
+  std::mt19937 random(seed);
+  for (int trial = 0; trial < trials; ++trial) {
+    const Machine& machine = machines[trial % machines.size()];
+    const auto collective = static_cast<Collective>(random() % (static_cast<int>(Collective::exscan) + 1));
+    const Grouping grouping{text("{}x{}", machine.shape.nodes, machine.shape.ranks_per_node),
+                            random() % 4 == 0 ? "column" : "world", random() % 4 == 0 ? "cyclic" : "block"};
+    for (const Algorithm& algorithm : all_algorithms()) {
+      if (!algorithm.does(collective) || algorithm.rounds == nullptr) continue;
+      SCOPED_TRACE(text("trial {}, {} by {}", trial, name_of(collective), algorithm.name));
+      const auto plans_at = [&](std::uint64_t count) {
+        return mpi_plans(machine, collective, std::string(algorithm.name), count, grouping);
+      };
+      if (!plans_at(1).empty()) check(machine, plans_at, random);
+    }
+  }
+}
+
+std::uint64_t random_count(std::mt19937& random) { return 1 + random() % (1U << (3 + random() % 15)); }
+
+TEST(MpiFolding, OneOfEachClassGivesTheExactRunAtEverySize) {
+  double members = 0;
+  double classes = 0;
+  for_random_mpi_jobs(1, 21, [&](const Machine& machine, const auto& plans_at, std::mt19937& random) {
+    const Patterns patterns(machine);
+    for (int size = 0; size < 2; ++size) {
+      const std::vector<CollectivePlan> plans = plans_at(random_count(random));
+      const MessageGraph& graph = patterns.of(plans).graph(plans).value();
+      const Outcome folded = run_message_graph(machine, graph, plans);
+      const Outcome exact = simulate_exact(machine, plans);
+      EXPECT_NEAR(folded.seconds, exact.seconds, 1e-6 * exact.seconds);
+      EXPECT_EQ(folded.messages, exact.messages);
+      for (LinkId link = 0; link < machine.links.size(); ++link)
+        EXPECT_NEAR(folded.links[link].bytes, exact.links[link].bytes, 1e-6 * exact.links[link].bytes);
+      EXPECT_LE(patterns.of(plans).busiest_link_seconds(plans, Senders::all), exact.seconds * (1 + 1e-6));
+      members += static_cast<double>(plans.size() * plans[0].endpoints.size()) * plans[0].lanes;
+      classes += static_cast<double>(graph.members.size());
+    }
+  });
+  EXPECT_LT(classes, 0.8 * members);
+}
+
+TEST(MpiFolding, AHealthyTorusHasAsFewClassesAsOneNode) {
+  const auto classes = [](const Machine& machine, const std::string& algorithm) {
+    const std::vector<CollectivePlan> plans = mpi_plans(machine, Collective::allreduce, algorithm, 1 << 12);
+    return Pattern(machine).graph(plans).value().members.size();
+  };
+  EXPECT_EQ(classes(small_torus("3x4", 2), "in-network-tree"), 3);  // a leader, the other rank, and the tree
+  EXPECT_LE(classes(small_torus("3x4", 2), "torus"), 2 * 4);        // ranks times lanes
+  EXPECT_EQ(classes(small_torus("3x4", 2, {{"slow_node", "5=2x"}}), "in-network-tree"), 5);
+}
+
+TEST(MpiFolding, RoundsThatServeEverySizeGiveThoseOfEachAndABound) {
+  for_random_mpi_jobs(2, 14, [](const Machine& machine, const auto& plans_at, std::mt19937& random) {
+    const Patterns patterns(machine);
+    const std::vector<CollectivePlan> first = plans_at(random_count(random));
+    patterns.of(first).rounds(first, {});
+    const std::vector<CollectivePlan> plans = plans_at(random_count(random));
+    const FoldedRounds shared = *patterns.of(plans).rounds(plans, {});
+    const FoldedRounds own = fold_rounds(machine, plans, choose_sampling(machine, plans), false).value();
+    const FoldedOutcome folded = simulate_folded(machine, plans, shared, {}, false);
+    const Outcome exact = simulate_exact(machine, plans);
+    EXPECT_NEAR(folded.outcome.seconds, simulate_folded(machine, plans, own, {}, false).outcome.seconds,
+                0.01 * exact.seconds);
+    EXPECT_EQ(folded.outcome.messages, exact.messages);
+    for (LinkId link = 0; link < machine.links.size(); ++link)
+      EXPECT_NEAR(folded.outcome.links[link].bytes, exact.links[link].bytes, 0.01 * exact.links[link].bytes);
+    if (folded.in_step) {
+      EXPECT_NEAR(folded.outcome.seconds, exact.seconds, 0.03 * exact.seconds);
+    }
+    const auto repeats = [](const FoldedRounds::Round& round) { return round.times > 1; };
+    if (std::none_of(shared.rounds.begin(), shared.rounds.end(), repeats)) {
+      EXPECT_LE(folded_min_seconds(machine, plans, shared), exact.seconds * 1.002);
+    }
+  });
+}
+
+TEST(MpiFolding, OneHostStandsForATorus) {
+  std::mt19937 random(3);
+  for (const auto& [shape, per_node] : {std::pair("3x3x3", 1), std::pair("4x4", 2), std::pair("2x3x4", 1)}) {
+    const Machine machine = small_torus(shape, per_node);
+    for (int trial = 0; trial < 3; ++trial) {
+      const std::vector<CollectivePlan> plans =
+          mpi_plans(machine, Collective::alltoall, "direct", random_count(random));
+      const Outcome one = run_message_graph(machine, read_one_host(machine, plans).value(), plans);
+      const Outcome exact = simulate_exact(machine, plans);
+      EXPECT_NEAR(one.seconds / exact.seconds, 1, 0.03) << shape << " at " << plans[0].call.count;
+      EXPECT_EQ(one.messages, exact.messages);
+    }
+  }
+}
+
+TEST(MpiFolding, OneHostBracketsAFabric) {
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 10; ++trial) {
+    const Machine machine = small_cpu_cluster(static_cast<int>(5 + random() % 9), static_cast<int>(1 + random() % 6));
+    const std::vector<CollectivePlan> plans = mpi_plans(
+        machine, trial % 2 == 0 ? Collective::alltoall : Collective::allgather, "bruck", random_count(random));
+    const MessageGraph graph = read_one_host(machine, plans).value();
+    const double exact = simulate_exact(machine, plans).seconds;
+    EXPECT_LE(run_message_graph(machine, graph, plans).seconds, 1.03 * exact) << trial;
+    EXPECT_GE(run_message_graph(machine, graph, plans, {.longest_ways = true}).seconds, 0.97 * exact) << trial;
+  }
+}
+
+TEST(MpiFolding, OneHostDoesNotStandForUnlikeOnes) {
+  const auto stands = [](const Machine& machine, const std::string& algorithm, const Grouping& grouping = {}) {
+    return read_one_host(machine, mpi_plans(machine, Collective::allgather, algorithm, 8, grouping)).has_value();
+  };
+  EXPECT_TRUE(stands(small_torus("4x4", 2), "bruck"));
+  EXPECT_FALSE(stands(small_torus("4x4", 2), "recursive-doubling"));
+  EXPECT_FALSE(stands(small_torus("4x4", 2), "bruck", {.placement = "cyclic"}));
+  EXPECT_FALSE(stands(small_torus("4x4", 2, {{"slow_node", "3=2x"}}), "bruck"));
+  EXPECT_FALSE(stands(small_torus("4x4", 2, {{"topology", "mesh"}}), "bruck"));
+  EXPECT_FALSE(stands(small_cpu_cluster(6, 2, {{"routing", "hashed"}}), "bruck"));
+}
+
+TEST(MpiFolding, APipelineThatIsCutShortExtrapolates) {
+  std::mt19937 random(5);
+  for (const char* algorithm : {"ring", "pipelined-tree", "double-binary-tree"}) {
+    for (const Machine& machine : {small_torus("2x3", 2), small_cpu_cluster(3, 3)}) {
+      const Collective collective = random() % 2 == 0 ? Collective::broadcast : Collective::reduce;
+      const std::vector<CollectivePlan> plans = mpi_plans(machine, collective, algorithm, (1 << 28) + random() % 1000);
+      const MessageGraph graph = read_message_graph(machine, plans).value();
+      ASSERT_GT(shortest_long_repeat(graph), long_repeat) << algorithm;
+      const Outcome extended = extrapolate_repeats(machine, graph, plans, 18);
+      const Outcome exact = simulate_exact(machine, plans);
+      EXPECT_NEAR(extended.seconds / exact.seconds, 1, 0.03) << algorithm << " on " << machine.name;
+      EXPECT_NEAR(static_cast<double>(extended.messages), static_cast<double>(exact.messages), 1);
+    }
+  }
+}
+
+TEST(MpiFolding, AnEstimateFollowsTheConstantsAsTheSimulationDoes) {
+  const Machine usual = small_cpu_cluster(6, 4);
+  const Machine slower = small_cpu_cluster(6, 4, {{"nic_latency", "2us"}, {"nic_efficiency", "0.5"}});
+  MpiCostModel usual_costs(usual);
+  MpiCostModel slower_costs(slower);
+  for (const Collective collective : {Collective::allreduce, Collective::allgather, Collective::alltoall}) {
+    const PredictRequest request{.collective = collective, .sizes = {24, 24 << 10, 24 << 20}, .explain = false};
+    const Estimate estimate = Estimate::of(usual, request).value();
+    ASSERT_TRUE(estimate.suits(slower));
+    const std::vector<Row> before = predict(usual, request).runs.at(0).rows;
+    const std::vector<Row> after = predict(slower, request).runs.at(0).rows;
+    for (std::size_t at = 0; at < before.size(); ++at) {
+      SCOPED_TRACE(text("{} at {}", name_of(collective), request.sizes[at]));
+      const double factor = before[at].seconds / estimate.seconds(usual, request.sizes[at], usual_costs);
+      EXPECT_NEAR(factor, 1, 0.25);
+      EXPECT_NEAR(factor * estimate.seconds(slower, request.sizes[at], slower_costs) / after[at].seconds, 1, 0.15);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ringside
