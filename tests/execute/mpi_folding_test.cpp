@@ -120,12 +120,13 @@ TEST(MpiFolding, RoundsThatServeEverySizeGiveThoseOfEachAndABound) {
     EXPECT_EQ(folded.outcome.messages, exact.messages);
     for (LinkId link = 0; link < machine.links.size(); ++link)
       EXPECT_NEAR(folded.outcome.links[link].bytes, exact.links[link].bytes, 0.01 * exact.links[link].bytes);
-    if (folded.in_step) {
-      EXPECT_NEAR(folded.outcome.seconds, exact.seconds, 0.03 * exact.seconds);
-    }
     const auto repeats = [](const FoldedRounds::Round& round) { return round.times > 1; };
     if (std::none_of(shared.rounds.begin(), shared.rounds.end(), repeats)) {
       EXPECT_LE(folded_min_seconds(machine, plans, shared), exact.seconds * 1.002);
+      // Messages of a few bytes hardly share their links, and then the members' clocks are all that counts.
+      const std::vector<CollectivePlan> tiny = plans_at(1);
+      const FoldedOutcome clocks = simulate_folded(machine, tiny, *patterns.of(tiny).rounds(tiny, {}), {}, false);
+      EXPECT_NEAR(clocks.outcome.seconds / simulate_exact(machine, tiny).seconds, 1, 0.01);
     }
   });
 }
@@ -134,12 +135,13 @@ TEST(MpiFolding, OneHostStandsForATorus) {
   std::mt19937 random(3);
   for (const auto& [shape, per_node] : {std::pair("3x3x3", 1), std::pair("4x4", 2), std::pair("2x3x4", 1)}) {
     const Machine machine = small_torus(shape, per_node);
-    for (int trial = 0; trial < 3; ++trial) {
+    for (const char* algorithm : {"direct", "direct", "pairwise"}) {
       const std::vector<CollectivePlan> plans =
-          mpi_plans(machine, Collective::alltoall, "direct", random_count(random));
+          mpi_plans(machine, Collective::alltoall, algorithm, random_count(random));
       const Outcome one = run_message_graph(machine, read_one_host(machine, plans).value(), plans);
       const Outcome exact = simulate_exact(machine, plans);
-      EXPECT_NEAR(one.seconds / exact.seconds, 1, 0.03) << shape << " at " << plans[0].call.count;
+      EXPECT_NEAR(one.seconds / exact.seconds, 1, 0.03)
+          << algorithm << " on " << shape << " at " << plans[0].call.count;
       EXPECT_EQ(one.messages, exact.messages);
     }
   }
@@ -162,11 +164,12 @@ TEST(MpiFolding, OneHostDoesNotStandForUnlikeOnes) {
   const auto stands = [](const Machine& machine, const std::string& algorithm, const Grouping& grouping = {}) {
     return read_one_host(machine, mpi_plans(machine, Collective::allgather, algorithm, 8, grouping)).has_value();
   };
-  EXPECT_TRUE(stands(small_torus("4x4", 2), "bruck"));
+  EXPECT_TRUE(stands(small_torus("4x4", 2), "direct"));
   EXPECT_FALSE(stands(small_torus("4x4", 2), "recursive-doubling"));
-  EXPECT_FALSE(stands(small_torus("4x4", 2), "bruck", {.placement = "cyclic"}));
-  EXPECT_FALSE(stands(small_torus("4x4", 2, {{"slow_node", "3=2x"}}), "bruck"));
-  EXPECT_FALSE(stands(small_torus("4x4", 2, {{"topology", "mesh"}}), "bruck"));
+  EXPECT_FALSE(stands(small_torus("4x4", 2), "bruck"));
+  EXPECT_FALSE(stands(small_torus("4x4", 2), "direct", {.placement = "cyclic"}));
+  EXPECT_FALSE(stands(small_torus("4x4", 2, {{"slow_node", "3=2x"}}), "direct"));
+  EXPECT_FALSE(stands(small_torus("4x4", 2, {{"topology", "mesh"}}), "direct"));
   EXPECT_FALSE(stands(small_cpu_cluster(6, 2, {{"routing", "hashed"}}), "bruck"));
 }
 

@@ -26,6 +26,17 @@ def table(path, runs, columns=()):
     return path
 
 
+def test_constants_are_found_in_large_jobs_where_the_search_runs_on_estimates(tmp_path):
+    truth = ["--set", "nic_latency=2us", "--set", "memory_bandwidth=90GB/s"]
+    runs = [ringside_json("predict", collective, "--machine", "cpu-cluster", "--nodes", "8", *truth,
+                          "--sizes", "1K:256M:4")["runs"][0] for collective in ("allgather", "allreduce")]
+    result, constants = fit(table(tmp_path / "large.csv", runs), "--hold", "all", "--free", "nic_latency",
+                            "--free", "memory_bandwidth", machine="cpu-cluster")
+    assert constants["nic_latency"]["value"] == pytest.approx(2e-6, rel=0.02)
+    assert constants["memory_bandwidth"]["value"] == pytest.approx(90e9, rel=0.02)
+    assert result["errors"]["left_out"]["fitted"]["worst_percent"] < 2
+
+
 def test_known_constants_are_found_in_noise_and_the_saved_machine_has_them(tmp_path):
     result, constants = fit(RESULTS, "--save", tmp_path / "m.yaml")
     assert {key: constants[key]["value"] for key in TRUTH} == pytest.approx(TRUTH, rel=0.06)

@@ -2,7 +2,8 @@
 // whatever r is, so what a host receives is what it sends, and its own sends can stand in for its neighbours'. Hosts
 // are only nearly alike, which keeps fold_alike from merging them:
 //
-// - On a torus, each has the same destinations in a slightly different order, since ranks run on from the end of one
+// - On a torus, hosts that send to all others do so in a slightly different order, since ranks run on from the end of
+// one
 //   row to the start of the next. The first host's routes are taken, and wrapped onto its own links.
 // - In a fabric, some are nearer the edge of their switch than others. For each distance between hosts, each class of
 //   links gets the load of its busiest link, and a message gets the mean latency or the longest. The true time
@@ -110,6 +111,8 @@ std::optional<MessageGraph> read_one_host(const Machine& machine, const std::vec
   std::optional<MessageGraph> graph = read_message_graph(machine, plans, per_host);
   if (!graph) return graph;
   if (is_whole_torus(machine)) {
+    // To only some others, the first host's routes may be shorter or longer than most hosts'.
+    if (graph->ways.size() + 1 < machine.hosts.size()) return std::nullopt;
     graph->links = links_by_place_at_host(machine);
     return with_hops_over_classes(machine, std::move(*graph));
   }
