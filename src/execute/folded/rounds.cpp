@@ -128,7 +128,9 @@ class RoundClocks {
 
   /// Drift only changes how much the messages share their links. Where that sets no pace, it needn't be measured.
   double longest_period(OneRound& round) const {
-    constexpr double harmless_sharing = 1e-3;
+    // Measuring it for this many classes would take seconds.
+    constexpr std::size_t many_classes = 20000;
+    const double harmless_sharing = clocks_.size() > many_classes ? 0.05 : 1e-3;
     OneRound alone = round;
     alone.ignore_sharing();
     const double shared = latest_of(settled_periods(round, clocks_.size(), 2 * settling_repeats));

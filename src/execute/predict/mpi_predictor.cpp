@@ -10,6 +10,7 @@
 
 #include "core/text.h"
 #include "execute/bottleneck.h"
+#include "execute/folded/rounds.h"
 #include "execute/predict/predictor.h"
 #include "execute/predict/run_plans.h"
 #include "libraries/mpi/costs.h"
@@ -20,6 +21,9 @@ namespace {
 
 /// Times closer than this are equal, and the earlier algorithm in the catalogue wins.
 constexpr double tie_margin = 1e-9;
+
+/// Seconds of simulation are spent only on what might win by a tenth.
+constexpr double costly_handicap = 1.1;
 
 /// A prediction gives every member a block of the same size.
 Collective with_equal_blocks(Collective collective) {
@@ -69,13 +73,15 @@ class Candidate {
         return true;
       case 2:
         min_seconds_ = std::max(min_seconds_, path(costs).seconds());
-        // Seconds of simulation are spent only on what might win by a tenth.
-        if (constexpr double costly_messages = 2e6; pattern->messages(plans) > costly_messages) handicap_ = 1.1;
+        if (constexpr double costly_messages = 2e6; pattern->messages(plans) > costly_messages)
+          handicap_ = costly_handicap;
         return true;
       case 3:
         if (!is_worth_adding_up()) return false;
         load_seconds_ = pattern->busiest_link_seconds(plans, Senders::all);
         return true;
+      case 4:
+        return bound_by_rounds();
       default:
         return false;
     }
@@ -94,6 +100,20 @@ class Candidate {
   const Pattern* pattern;
 
  private:
+  /// For a job whose sends are too many to have been added up, and whose exact run would take seconds.
+  bool bound_by_rounds() {
+    constexpr double many_sends = 5e5;
+    const RoundSampling& sampling = pattern->sampling(plans);
+    if (sampling.distinct_sends <= many_sends || sampling.dense || !sampling.sweeps.empty()) return false;
+    const auto rounds = pattern->rounds(plans, {});
+    if (!rounds) return false;
+    const double least = folded_min_seconds(pattern->machine, plans, *rounds);
+    const double in_step = simulate_folded(pattern->machine, plans, *rounds, pattern->periods, false).outcome.seconds;
+    min_seconds_ = std::max(min_seconds_, least);
+    handicap_ = std::max(handicap_, std::min(costly_handicap, (least + in_step) / 2 / min_seconds_));
+    return true;
+  }
+
   /// The bytes of all senders. A small job is simulated nearly as soon, and a sweep has too many different sends.
   bool is_worth_adding_up() const {
     constexpr double small_messages = 2e4;
