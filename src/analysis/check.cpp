@@ -1,6 +1,7 @@
 #include "analysis/check.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -12,12 +13,15 @@
 #include "analysis/check/simulated_causes.h"
 #include "analysis/training/jobs.h"
 #include "core/code.h"
+#include "core/progress.h"
 #include "core/units.h"
 #include "formats/plans/case_logs.h"
 #include "hardware/node_places.h"
 
 namespace ringside {
 namespace {
+
+constexpr double judging_share = 0.8;  // of the time; the rest goes to diagnosis
 
 void note_codes(Judgement& judged) {
   judged.codes.clear();
@@ -67,6 +71,15 @@ void reconsider_lesser_machines(std::vector<Judgement>& runs, const std::vector<
     if (witnesses != fast_runs.end() && find_code(runs[at].findings, Code::lesser_machine) != nullptr)
       runs[at] = judge(std::move(runs[at].run), notes[at], options, jobs, witnesses->second);
   }
+}
+
+/// To predict each run, in proportion.
+std::vector<double> efforts_of(const std::vector<Run>& runs) {
+  // Small jobs are followed more closely than large ones, and so the cost grows more slowly than the ranks.
+  std::vector<double> efforts;
+  efforts.reserve(runs.size());
+  for (const Run& run : runs) efforts.push_back(std::sqrt(run.ranks.value_or(1)));
+  return efforts;
 }
 
 /// The matrices say more about their slow runs than a list of suspects does, or a doubt about the machine.
@@ -125,7 +138,11 @@ std::vector<Judgement> judge_each_run(const Logs& logs, const CheckOptions& opti
   const std::vector<Findings> of_runs = notes_by_run(runs, notes);
   std::vector<Judgement> judged;
   judged.reserve(runs.size());
-  for (std::size_t i = 0; i < runs.size(); ++i) judged.push_back(judge(std::move(runs[i]), of_runs[i], options, jobs));
+  PartsProgress progress(progress_between(options.on_progress, 0, judging_share), efforts_of(runs));
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    judged.push_back(judge(std::move(runs[i]), of_runs[i], options, jobs));
+    progress.of_part(i)(1);
+  }
   reconsider_lesser_machines(judged, of_runs, options, jobs);
   return judged;
 }
@@ -142,7 +159,7 @@ Check check(const Logs& logs, const CheckOptions& options) {
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
   credit_matrices(joint, result.runs);
   judge_together(result.runs, joint);
-  simulate_causes(result.runs, options, joint);
+  simulate_causes(result.runs, options, joint, progress_between(options.on_progress, judging_share, 1));
   joint.insert(joint.end(), other_notes.begin(), other_notes.end());
   Verdict of_job = Verdict::pass;
   if (!logs.job.empty()) {
