@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Iterator, Optional
 
 from lib.ask import ask
-from lib.measure import (REFERENCE_DATA, RINGSIDE, WORK, measure, percent, print_header, print_row,
+from lib.measure import (REFERENCE_DATA, RINGSIDE, WORK, measure, median_run, percent, print_header, print_row,
                          seconds_of_measuring)
 
 COLLECTIVES = ("allreduce allgather reduce_scatter alltoall broadcast reduce gather scatter sendrecv barrier scan "
@@ -116,7 +116,7 @@ def gpus(bench: Bench) -> None:
                       *bench.cells(f"predict {collective} --machine dgx-h100 --nodes {nodes} --sizes 8:16G:2"))
 
 
-def hashed_alltoall() -> None:
+def hashed(bench: Bench) -> None:
     """The exact run can be had up to about 1,500 GPUs. It is held against the same seed."""
     print_header("ringside predict alltoall --machine dgx-h100 --nodes N --set routing=hashed --set topology=T",
                  "Topology", "GPUs", "Seeds", "CPU time", "Peak memory", "Against the exact run at 1 GiB")
@@ -124,7 +124,7 @@ def hashed_alltoall() -> None:
         for gpus in (512, 1024, 4096, 32768):
             job = ["predict", "alltoall", "--machine", "dgx-h100", "--nodes", str(gpus // 8),
                    "--set", "routing=hashed", "--set", f"topology={topology}"]
-            run = median_run([RINGSIDE, *job, "--format", "json"], runs=3)
+            run = median_run([RINGSIDE, *job, "--format", "json"], runs=bench.runs)
             seeds = len(json.loads(run.output)["runs"][0].get("seeds", [0]))
             error = ""
             if gpus <= 1024:
