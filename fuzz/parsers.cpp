@@ -150,6 +150,7 @@ void fuzz_words(const std::string& path) {
   if (kind == "bandwidth") parse_bandwidth(rest);
   if (kind == "seconds") parse_seconds(rest);
   if (kind == "date") to_string(date_of_line(rest).value_or(find_date(rest).value_or(Date{})));
+  if (kind == "date") dates_in_names({std::string(rest)});
   if (kind == "collective") parse_collective(rest);
   if (kind.find('/') != std::string::npos) simgrid::Options().set(kind, rest);
   if (kind.starts_with('=')) route_between_a_few(load_machine("dgx-h100", {{"nodes", "4"}, {kind.substr(1), rest}}));

@@ -4,6 +4,8 @@
 #include <array>
 #include <chrono>
 #include <filesystem>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/units.h"
@@ -14,6 +16,19 @@ namespace ringside {
 namespace {
 
 constexpr int seconds_per_day = 86400;
+constexpr auto month_names =
+    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
+                                     "september", "october", "november", "december"});
+constexpr auto weekday_names =
+    std::to_array<std::string_view>({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+
+/// From 1, for a name in lower case or its first three letters; otherwise 0.
+int number_in_calendar(std::span<const std::string_view> names, std::string_view word) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (word == names[i] || word == names[i].substr(0, 3)) return static_cast<int>(i) + 1;
+  }
+  return 0;
+}
 
 /// Removes exactly so many digits; -1 if there are fewer.
 int take_date_digits(std::string_view& words, std::size_t count) {
@@ -76,15 +91,13 @@ std::optional<Date> date_with_year_first(std::string_view words) {
 
 /// "Oct 16 11:35:46 2020", with any zone before the year; "16 Oct 2020 11:35:46"; either with AM or PM.
 std::optional<Date> date_with_month_name(std::string_view words) {
-  constexpr auto months = std::to_array<std::string_view>(
-      {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"});
   const std::string lowered = lower(words);
   const std::vector<std::string_view> all = split_blanks(lowered);
   const auto word = [&](std::size_t at) { return at < all.size() ? all[at] : std::string_view(); };
   const auto number = [&](std::size_t at) { return to_integer(scan::leading_digits(word(at))).value_or(0); };
   for (std::size_t at = 0; at < all.size(); ++at) {
-    const auto month = std::find(months.begin(), months.end(), all[at]) - months.begin() + 1;
-    if (month > 12) continue;
+    const int month = number_in_calendar(month_names, all[at]);
+    if (month == 0) continue;
     const bool day_first = at > 0 && number(at + 1) > 31;
     const std::int64_t year = day_first ? number(at + 1) : std::max({number(at + 3), number(at + 4), number(at + 5)});
     std::optional<Date> date = date_of_day(year, month, number(day_first ? at - 1 : at + 1));
@@ -100,7 +113,112 @@ std::optional<Date> date_with_month_name(std::string_view words) {
   return std::nullopt;
 }
 
+/// The runs of digits, and those of letters in lower case.
+std::vector<std::string> parts_of_name(std::string_view name) {
+  std::vector<std::string> parts;
+  char last = ' ';
+  for (const char c : lower(name)) {
+    const char kind = is_digit(c) ? '0' : (c >= 'a' && c <= 'z' ? 'a' : ' ');
+    if (kind != ' ' && kind != last) parts.emplace_back();
+    if (kind != ' ') parts.back() += c;
+    last = kind;
+  }
+  return parts;
+}
+
+struct DateOrder {
+  std::size_t year, month, day;  // their places among three parts
+};
+
+std::optional<Date> date_of_parts(std::span<const std::string> parts, const DateOrder& order) {
+  const auto number = [&](std::size_t at) { return parts[at].size() <= 4 ? to_integer(parts[at]).value_or(0) : 0; };
+  const int named = number_in_calendar(month_names, parts[order.month]);
+  const bool short_year = parts[order.year].size() == 2 && number(order.year) >= 20;
+  return date_of_day(number(order.year) + (short_year ? 2000 : 0), named > 0 ? named : number(order.month),
+                     number(order.day));
+}
+
+/// Three pairs of digits are often a host's, as in ip-10-11-12-23 or gpu-01-02-23. So they must have dots or begin the
+/// name, and no fourth number may belong to them.
+bool is_short_date(const std::string& name, std::span<const std::string> three) {
+  constexpr std::size_t length = 8;
+  const auto is_one = [&](char mark) {
+    const std::string date = text("{}{}{}{}{}", three[0], mark, three[1], mark, three[2]);
+    const std::size_t start = name.find(date);
+    if (date.size() != length || start == std::string::npos || (start > 0 && mark != '.')) return false;
+    const std::size_t end = start + length;
+    return !(start > 1 && name[start - 1] == mark && is_digit(name[start - 2])) &&
+           !(end + 1 < name.size() && name[end] == mark && is_digit(name[end + 1]));
+  };
+  return is_one('.') || is_one('-');
+}
+
+/// What follows may be a time of day: 01-03-2026_02-15 is not in February.
+bool begins_with_year_last(std::string_view name) {
+  const bool day_and_month = take_date_digits(name, 2) > 0 && skip_date_mark(name, "-.") &&
+                             take_date_digits(name, 2) > 0 && skip_date_mark(name, "-.");
+  return day_and_month && scan::leading_digits(name).size() == 4;
+}
+
+/// The last in the name.
+std::optional<Date> date_in_order(const std::string& name, const DateOrder& order) {
+  const std::vector<std::string> parts = parts_of_name(name);
+  std::optional<Date> found;
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const std::string& part = parts[at];
+    std::optional<Date> date;
+    if (part.size() == 8 && is_digit(part.front()) && order.year == 2) {
+      date = date_of_parts(std::array{part.substr(0, 2), part.substr(2, 2), part.substr(4)}, order);
+    } else if (at + 3 <= parts.size()) {
+      const auto three = std::span(parts).subspan(at, 3);
+      const bool plain = three[order.year].size() == 4 || !is_digit(three[order.month].front());
+      if (plain || is_short_date(name, three)) date = date_of_parts(three, order);
+    }
+    if (date) found = date;
+  }
+  return found;
+}
+
 }  // namespace
+
+std::vector<std::optional<Date>> dates_in_names(const std::vector<std::string>& names) {
+  std::vector<std::optional<Date>> best;
+  best.reserve(names.size());
+  for (const std::string& name : names) best.push_back(begins_with_year_last(name) ? std::nullopt : find_date(name));
+  const auto merit = [](const std::vector<std::optional<Date>>& dates) {
+    std::vector<std::int64_t> times;
+    for (const std::optional<Date>& date : dates) {
+      if (date) times.push_back(date->seconds);
+    }
+    std::sort(times.begin(), times.end());
+    return std::pair(times.size(), times.empty() ? 0 : times.front() - times.back());
+  };
+  if (merit(best).first == names.size()) return best;
+  const std::vector<std::optional<Date>> year_first = best;
+  for (const DateOrder order : {DateOrder{0, 1, 2}, DateOrder{2, 1, 0}, DateOrder{2, 0, 1}}) {
+    std::vector<std::optional<Date>> dates = year_first;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!dates[i] && (order.year > 0 || !begins_with_year_last(names[i]))) dates[i] = date_in_order(names[i], order);
+    }
+    if (merit(dates) > merit(best)) best = std::move(dates);
+  }
+  return best;
+}
+
+bool skips_in_calendar(const std::vector<std::string>& names) {
+  const auto skips = [&](std::span<const std::string_view> calendar) {
+    int previous = 0;
+    for (const std::string& name : names) {
+      int number = 0;
+      for (const std::string& part : parts_of_name(name)) number = std::max(number, number_in_calendar(calendar, part));
+      if (number == 0) continue;
+      if (previous > 0 && number != previous && number != previous % std::ssize(calendar) + 1) return true;
+      previous = number;
+    }
+    return false;
+  };
+  return skips(month_names) || skips(weekday_names);
+}
 
 std::string to_string(const Date& date) {
   const std::chrono::year_month_day day{std::chrono::sys_days(std::chrono::days(date.seconds / seconds_per_day))};

@@ -68,9 +68,11 @@ std::vector<std::string> paths_in_store(const std::string& folder) {
 
 /// One night may pass midnight, and so name two days.
 bool names_many_days(const std::vector<std::string>& paths) {
+  std::vector<std::string> names(paths.size());
+  std::transform(paths.begin(), paths.end(), names.begin(), last_part_of);
   std::set<std::string> days;
-  for (const std::string& path : paths) {
-    if (const std::optional<Date> date = find_date(last_part_of(path))) days.insert(to_string(Date{date->seconds}));
+  for (const std::optional<Date>& date : dates_in_names(names)) {
+    if (date) days.insert(to_string(Date{date->seconds}));
   }
   return days.size() > 2;
 }
@@ -84,7 +86,7 @@ void add_store_entries(InputFile file, bool listed, bool alone, StoreEntries& en
     throw InputError({file.name}, "there is no such file or folder");
   if (folder && !is_run_folder(file.name)) {
     const std::vector<std::string> paths = paths_in_store(file.name);
-    if (!paths.empty() && (alone || (!find_date(last_part_of(file.name)) && names_many_days(paths)))) {
+    if (!paths.empty() && (alone || (!dates_in_names({last_part_of(file.name)}).front() && names_many_days(paths)))) {
       for (const std::string& path : paths) add_store_entries(path, true, false, entries);
       return;
     }
@@ -105,6 +107,13 @@ void drop_repeated_entries(StoreEntries& entries) {
   }
 }
 
+std::vector<std::string> names_of_entries(const StoreEntries& entries) {
+  std::vector<std::string> names;
+  names.reserve(entries.size());
+  for (const StoreEntry& entry : entries) names.push_back(entry.point.name);
+  return names;
+}
+
 void name_store_entries(StoreEntries& entries) {
   std::string shared = entries.front().file.name;
   for (const StoreEntry& entry : entries) {
@@ -112,10 +121,9 @@ void name_store_entries(StoreEntries& entries) {
     shared.erase(std::mismatch(shared.begin(), shared.end(), name.begin(), name.end()).first, shared.end());
   }
   const std::size_t length = shared.rfind('/') + 1;
-  for (StoreEntry& entry : entries) {
-    entry.point = {.name = entry.file.name.substr(length), .paths = {entry.file.name}};
-    entry.named = find_date(entry.point.name);
-  }
+  for (StoreEntry& entry : entries) entry.point = {.name = entry.file.name.substr(length), .paths = {entry.file.name}};
+  const std::vector<std::optional<Date>> dates = dates_in_names(names_of_entries(entries));
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i].named = dates[i];
 }
 
 std::optional<Date> recorded_date(const StoreEntry& entry) {
@@ -237,6 +245,13 @@ void undo_shell_order(StoreEntries& entries, Findings& notes) {
 }
 
 void doubt_given_order(const StoreEntries& entries, Findings& notes) {
+  const std::vector<std::string> names = names_of_entries(entries);
+  if (std::is_sorted(names.begin(), names.end(), is_numbered_before) && skips_in_calendar(names)) {
+    throw InputError(
+        text("the points are in the order of the alphabet, not of time: {}; give the paths with the oldest "
+             "first, or put a date such as 2026-03-01 in each name",
+             some_of(names)));
+  }
   const TimePoint* previous = nullptr;
   for (const StoreEntry& entry : entries) {
     if (!entry.point.date) continue;

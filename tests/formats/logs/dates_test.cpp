@@ -19,6 +19,28 @@ TEST(Dates, AreFoundInNames) {
     EXPECT_EQ(date_in_words(find_date(name)), date) << name;
 }
 
+TEST(Dates, MayHaveTheirYearLastInASeriesOfNames) {
+  for (const auto& [first, second] : {std::pair{"31-12-2025.log", "02-01-2026.log"},
+                                      {"12-31-2025", "01-02-2026"},
+                                      {"gpu01_31.12.25.log", "gpu01_02.01.26.log"},
+                                      {"25-12-31", "26-01-02"},
+                                      {"31Dec2025", "02Jan2026"},
+                                      {"2025-Dec-31", "2026-Jan-02"},
+                                      {"December_31_2025", "January_2_2026"},
+                                      {"12312025", "01022026"},
+                                      {"31-12-2025_02-15", "02-01-2026_02-15"}}) {
+    const std::vector<std::optional<Date>> dates = dates_in_names({first, second});
+    EXPECT_EQ(date_in_words(dates[0]) + " " + date_in_words(dates[1]), "2025-12-31 2026-01-02") << first;
+  }
+  EXPECT_EQ(date_in_words(dates_in_names({"01-03-2026", "02-03-2026"})[1]), "2026-03-02");
+  EXPECT_EQ(date_in_words(dates_in_names({"03-01-2026", "03-02-2026"})[1]), "2026-03-02");
+}
+
+TEST(Dates, AreNotTheNumbersOfHostsOrVersions) {
+  for (const char* name : {"ip-10-11-12-23.log", "10.11.12.23.log", "gpu-01-02-23.log", "nccl-2.10.25", "night01"})
+    EXPECT_EQ(date_in_words(dates_in_names({name})[0]), "none") << name;
+}
+
 TEST(Dates, AreFoundInLinesThatSayWhenTheyWerePrinted) {
   for (const auto& [line, date] :
        {std::pair{"Sun Mar  1 02:00:00 UTC 2026", "2026-03-01T02:00:00"},
