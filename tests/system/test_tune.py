@@ -142,6 +142,15 @@ def test_one_wrong_launch_rejects_a_setting(copy, log):
     assert "tree-ll128" not in [gain["setting"] for gain in result["gains"]]
 
 
+def test_a_setting_that_collapses_in_place_is_not_kept(copy):
+    def slower(row):
+        return f"{3 * float(row[1]):.2f} {float(row[2]) / 3:.2f} {float(row[3]) / 3:.2f} 0"
+    for log in copy.glob("logs/*ring-simple*"):
+        log.write_text(re.sub(r"([\d.]+) +([\d.]+) +([\d.]+) +0$", slower, log.read_text(), flags=re.M))
+    result = ringside_json("tune", copy)
+    assert (states(result)["ring-simple"], result["env"]) == ("valid", {})
+
+
 def test_nothing_is_kept_without_a_valid_default_or_checked_data(copy):
     for log in copy.glob("logs/*"):
         log.write_text(log.read_text().replace("validation: 1", "validation: 0"))

@@ -35,7 +35,8 @@ using SettingState = NcclSetting::State;
 /// One variant's launches of one job.
 struct Launches {
   std::map<std::uint64_t, std::vector<double>> log_seconds;  // by size, one for each launch
-  std::map<std::uint64_t, Row> logged;                       // rows that name their algorithm
+  std::map<std::uint64_t, std::vector<double>> in_place_seconds;
+  std::map<std::uint64_t, Row> logged;  // rows that name their algorithm
 };
 
 struct LaunchedJob {
@@ -75,6 +76,16 @@ Findings faults_of_launch(const Logs& logs) {
 
 double mean_difference(const std::vector<double>& base, const std::vector<double>& changed) {
   return mean_of(changed) - mean_of(base);
+}
+
+/// Jobs mostly call in place. As in `compare`, those times count from 20% on, and here only if each launch is slower.
+bool loses_in_place(const Launches& base, const Launches& own, std::uint64_t bytes) {
+  constexpr double least_factor = 1.2;
+  if (!base.in_place_seconds.contains(bytes) || !own.in_place_seconds.contains(bytes)) return false;
+  const std::vector<double>& before = base.in_place_seconds.at(bytes);
+  const std::vector<double>& after = own.in_place_seconds.at(bytes);
+  return median(after) > least_factor * median(before) &&
+         *std::min_element(after.begin(), after.end()) > *std::max_element(before.begin(), before.end());
 }
 
 class ExperimentJudge {
@@ -165,6 +176,8 @@ class ExperimentJudge {
     if (one.debug) return;
     const Run& run = logs.runs[main_run_of(logs.runs)];
     for (const Row& row : curve_of(run)) launches.log_seconds[row.total_bytes].push_back(std::log(row.seconds));
+    for (const Row& row : in_place_rows(curve_of(run)))
+      launches.in_place_seconds[row.total_bytes].push_back(row.seconds);
     if (value_of(run.facts, Topic::setting, "validation") != "0" || state == nullptr) return;
     unchecked_.push_back(run.place);
     if (*state == SettingState::valid) *state = SettingState::unfinished;
@@ -273,7 +286,8 @@ class ExperimentJudge {
         effects[i] = effect_at(launched, own, sizes[i], sizes.size());
         effects[i].choice = choice_under(setting, job.collective, logged_row(own, sizes[i]));
         // Another setting may come to the same choice, and have been lucky.
-        if (!effects[i].choice || !tuning_.corrupts(*effects[i].choice)) continue;
+        const bool corrupts = effects[i].choice && tuning_.corrupts(*effects[i].choice);
+        if (!corrupts && !loses_in_place(base, own, sizes[i])) continue;
         effects[i].gain = false;
         effects[i].loss = true;
       }
