@@ -2,6 +2,7 @@
 #include <cctype>
 #include <set>
 
+#include "analysis/compare/hosts.h"
 #include "analysis/compare/shape.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -22,10 +23,23 @@ std::string who_changed(const History& history, const HistoryChange& change) {
   return name.empty() ? "the job" : name;
 }
 
+/// Where partners change, one slow run can't tell which of its hosts is slow, and so it is named whole.
+std::string who_is_slower(const History& history, const HistoryChange& change) {
+  const HostSeries* member = history.member_of(change);
+  if (member == nullptr || member->hosts.size() != 1) return who_changed(history, change);
+  const std::vector<std::string> blamed = blamed_by(history.findings, history.verdict).hosts;
+  if (std::count(blamed.begin(), blamed.end(), member->hosts.front()) > 0) return member->name;
+  const std::size_t newest = point_before(member->times, member->times.size()).value_or(0);
+  return some_of(hosts_of_run(*member->readings[newest].run), " + ", 4);
+}
+
 /// "node03 is 14.2% slower, in a drift that began at night05."
 std::string lasting_change_in_words(const History& history, const HistoryChange& change) {
-  return text("{} {} {:.1f}% slower, {} {}{}.", who_changed(history, change),
-              state_of(change) == "slower" ? "is" : "may be", percent_of_log(change.episode.amount),
+  const SizeBand& band = history.band_of(change);
+  std::string where = band.single ? " at " + format_bytes(static_cast<double>(band.sizes.front())) : "";
+  if (history.jobs[change.job].rows_in_place) where = " in place";
+  return text("{} {} {:.1f}% slower{}, {} {}{}.", who_is_slower(history, change),
+              state_of(change) == "slower" ? "is" : "may be", percent_of_log(change.episode.amount), where,
               change.episode.shift.gradual ? "in a drift that began at" : "since a step at",
               history.title_of(change.episode.shift.start),
               change.codes.empty() ? "" : text(" (with {})", some_of(names_of(change.codes), ", ", 3)));
@@ -57,6 +71,7 @@ std::string history_headline(const History& history) {
   for (const auto& [code, words] : {std::pair{Code::no_timings, "The newest point lacks timings"},
                                     {Code::too_few_points, "Too few points"},
                                     {Code::run_unmatched, "Not measured at the newest point"},
+                                    {Code::sizes_unmatched, "Sizes are missing at the newest point"},
                                     {Code::unstable, "Too noisy to judge"},
                                     {Code::always_slow, "Slow from the start"},
                                     {Code::recovered, "Slower for a while"},
@@ -142,9 +157,11 @@ void add_history_points(const History& history, std::vector<Block>& blocks) {
   for (std::size_t at = points.size() - std::min(points.size(), most_listed_points); at < points.size(); ++at) {
     std::vector<const HostSeries*> present;
     for (const HostSeries& member : band.members) {
-      if (member.readings[at].row != nullptr) present.push_back(&member);
+      const Row* row = member.readings[at].row;
+      if (row != nullptr && row->total_bytes == band.sizes.back()) present.push_back(&member);
     }
-    std::stable_sort(present.begin(), present.end(), [&](auto* a, auto* b) { return a->times[at] < b->times[at]; });
+    std::stable_sort(present.begin(), present.end(),
+                     [&](auto* a, auto* b) { return a->readings[at].row->seconds < b->readings[at].row->seconds; });
     std::vector<std::string> row{std::to_string(at + 1), points[at].name, std::to_string(points[at].logs.runs.size())};
     if (!present.empty()) {
       const Row& middle = *present[(present.size() - 1) / 2]->readings[at].row;

@@ -1,9 +1,11 @@
 """`ringside history` on the stores that operators keep, with logs from bench/lib/nights.py."""
+import datetime
 import importlib
 import itertools
 import json
 import os
 import random
+import re
 import shutil
 import sys
 
@@ -18,6 +20,7 @@ trials, nights = importlib.import_module("history"), importlib.import_module("li
 
 STATUS = {"pass": 0, "fail": 1, "invalid": 1, "unjudged": 3}
 HOSTS = nights.host_names(6)
+SWEEP = [1 << power for power in range(17, 31)]
 
 
 def alone(hosts):
@@ -36,13 +39,17 @@ def drifting(hosts, start):
 def store(tmp_path):
     """Writes a log for each night and set of hosts, and gives the folder."""
     def write(count=10, slowdown=nights.steady, sets=alone(HOSTS), name="night{night:02}/{hosts}.log",
-              edit=lambda night, hosts, text: text, noise=0.01):
+              edit=lambda night, hosts, text: text, noise=0.01, whole_sweep=False):
         rng = random.Random(1)
         for night in range(count):
             for hosts in sets(night):
                 path = tmp_path / "store" / name.format(night=night, day=night + 1, hosts="_".join(hosts))
                 path.parent.mkdir(parents=True, exist_ok=True)
-                text = nights.log_text(hosts, nights.noisy_times(rng, noise, night, hosts, slowdown))
+                times = nights.noisy_times(rng, noise, night, hosts, slowdown)
+                if whole_sweep:
+                    times = {size: (20 + size / 270e3) * slowdown(night, hosts[0], size) * rng.gauss(1, noise)
+                             for size in SWEEP}
+                text = nights.log_text(hosts, times).replace("step: 1024(", f"step: {2 if whole_sweep else 1024}(")
                 path.write_text(edit(night, hosts, text))
         return tmp_path / "store"
     return write
@@ -154,6 +161,66 @@ def test_small_sizes_are_watched_too(store):
     assert history("fail", ["gpu05"], folder)["changes"][0]["max_bytes"] == 1024
 
 
+@pytest.mark.parametrize("slowdown, bad_size, verdict, blamed", [
+    (stepping(["gpu02"], 6), 1 << 20, "fail", ["gpu02"]), (drifting(["gpu02"], 2), 1 << 30, "fail", ["gpu02"]),
+    (stepping(HOSTS, 6), 1 << 20, "fail", []), (stepping(["gpu02"], 9, 1.25), 1 << 20, "unjudged", [])])
+def test_a_slowdown_at_one_size_is_not_diluted(store, slowdown, bad_size, verdict, blamed):
+    folder = store(slowdown=lambda night, host, size: slowdown(night, host, size) if size == bad_size else 1,
+                   whole_sweep=True)
+    (change,) = history(verdict, blamed, folder)["changes"]
+    assert change["min_bytes"] == change["max_bytes"] == bad_size and change["change_percent"] > 12
+
+
+def test_outliers_of_single_sizes_that_come_every_night_pass(store):
+    rng = random.Random(2)
+    history("pass", [], store(slowdown=lambda *_: 1.15 if rng.random() < 0.02 else 1, whole_sweep=True))
+
+
+def test_one_fast_time_at_the_first_point_sets_no_standard(store):
+    history("pass", [], store(slowdown=lambda *at: 0.87 if at == (0, "gpu02", 1 << 20) else 1, whole_sweep=True))
+
+
+def test_a_slowdown_of_all_sizes_is_one_change(store):
+    (change,) = history("fail", ["gpu02"], store(slowdown=stepping(["gpu02"], 6), whole_sweep=True))["changes"]
+    assert change["min_bytes"] < change["max_bytes"]
+
+
+def test_a_slowdown_in_place_alone_fails(store):
+    def slow_in_place(night, hosts, text):
+        return re.sub(r"([\d.]+) +([\d.]+) +([\d.]+) 0$", lambda row: "{:.2f} {:.2f} {:.2f} 0".format(
+            2 * float(row[1]), float(row[2]) / 2, float(row[3]) / 2), text, flags=re.M) if (
+            night > 5 and hosts == ["gpu02"]) else text
+    (change,) = history("fail", ["gpu02"], store(edit=slow_in_place))["changes"]
+    assert change["labels"] == {"buffer": "in-place"}
+
+
+def test_a_sweep_that_just_got_shorter_is_a_doubt(store):
+    folder = store(whole_sweep=True)
+    text = nights.log_text(["gpu02"], {size: 20 + size / 270e3 for size in SWEEP[:-2]})
+    (folder / "night09/gpu02.log").write_text(text.replace("step: 1024(", "step: 2("))
+    finding = history("unjudged", [], folder)["findings"][0]
+    assert (finding["code"], finding["hosts"]) == ("sizes-unmatched", ["gpu02"])
+
+
+def test_one_slow_pair_is_named_whole(store):
+    folder = store(slowdown=stepping(["gpu03"], 9, 1.5), sets=changing_partners)
+    (pair,) = [pair for pair in changing_partners(9) if "gpu03" in pair]
+    assert run([RINGSIDE, "history", folder], 1).stdout.startswith(f"Fail: {' + '.join(pair)} is")
+
+
+def test_names_with_the_year_last_are_ordered_and_those_without_one_refused(store):
+    folder = store(7, stepping(["gpu02"], 4))
+
+    def rename(paths, spelling):
+        return [path.rename(folder / (datetime.date(2026, 3, 28) + datetime.timedelta(night)).strftime(spelling))
+                for night, path in enumerate(paths)]
+    paths = rename(sorted(folder.iterdir()), "%d-%m-%Y")
+    assert history("fail", ["gpu02"], folder)["changes"][0]["start_time"] == "2026-04-01"
+    paths = rename(paths, "%b%d")
+    assert "order of the alphabet" in run([RINGSIDE, "history", folder], 2).stderr
+    history("fail", ["gpu02"], *paths)
+
+
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_too_few_points_never_pass(store, count):
     folder = store(count)
@@ -182,6 +249,7 @@ def test_a_host_that_just_went_missing_is_a_doubt(store):
 def test_a_slow_host_that_was_drained_is_no_longer_blamed(store):
     folder = store(12, stepping(["gpu01"], 5), lambda night: [[host] for host in HOSTS[night >= 8:]])
     assert changes(history("pass", [], folder)) == [("step", "gone", 5, ["gpu01"])]
+    assert "newest point: gpu01." in " ".join(run([RINGSIDE, "history", folder]).stdout.split())
 
 
 def test_a_host_that_was_always_slow_is_named(store):

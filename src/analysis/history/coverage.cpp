@@ -83,7 +83,9 @@ class JobCoverage {
     whole_ = attendance_of(own, measured);
     for (std::size_t band = 0; band < job_.bands.size(); ++band) {
       bands_.push_back(attendance_of(job_.bands[band].fleet, own));
-      if (bands_[band].missed == 0 && (!main_ || bands_[band].count >= fewest_history_points)) main_ = band;
+      if (!job_.bands[band].single && bands_[band].missed == 0 &&
+          (!main_ || bands_[band].count >= fewest_history_points))
+        main_ = band;
     }
   }
 
@@ -102,6 +104,7 @@ class JobCoverage {
           "Give one folder or log for each point in time. For two, use 'ringside compare'.");
     } else {
       describe_bands();
+      describe_shortened_sweeps();
       describe_members();
     }
   }
@@ -126,6 +129,7 @@ class JobCoverage {
 
   void describe_bands() {
     for (std::size_t band = 0; band < bands_.size(); ++band) {
+      if (job_.bands[band].single) continue;
       const SeriesStory& story = history_.stories[number_][band].fleet;
       const std::string sizes = at_sizes(job_.bands[band].sizes);
       if (bands_[band].missed > 0) {
@@ -145,6 +149,25 @@ class JobCoverage {
             "");
       }
     }
+  }
+
+  /// The largest sizes are the first to show a bad link.
+  void describe_shortened_sweeps() {
+    if (*main_ + 1 < job_.bands.size()) return;
+    NamedMembers shortened;
+    for (const HostSeries& member : job_.bands[*main_].members) {
+      const std::size_t now = bands_[*main_].last;
+      LogTimes longer(member.times.size(), no_time);
+      for (std::size_t at = 0; at < now; ++at) {
+        if (member.readings[at].most_bytes > member.readings[now].most_bytes) longer[at] = 0;
+      }
+      const Attendance own = attendance_of(longer, member.times);
+      if (has_time(member.times[now]) && own.count > 1 && !own.gone && !own.has_gaps) shortened.add(member, now);
+    }
+    if (shortened.names.empty()) return;
+    add(Code::sizes_unmatched, true,
+        text("the newest sweep stops at a smaller size than before, on {}.", some_of(shortened.names)),
+        "Run the same sweep each time.", shortened);
   }
 
   double usual_member_noise() const {
@@ -168,6 +191,7 @@ class JobCoverage {
     }
     const double usual_time = quantile(newest, 0.25);
     NamedMembers missing;
+    NamedMembers gone;
     NamedMembers young;
     NamedMembers noisy;
     NamedMembers lagging;
@@ -176,7 +200,7 @@ class JobCoverage {
       const Attendance& own = attendances[i];
       const bool covered = !member.hosts.empty() && std::all_of(member.hosts.begin(), member.hosts.end(),
                                                                 [&](auto& host) { return followed.contains(host); });
-      if (own.missed > 0 && !own.gone && !covered) missing.add(member, own.last);
+      if (own.missed > 0 && !covered) (own.gone ? gone : missing).add(member, own.last);
       if (own.missed > 0 || has_slowdown(i)) continue;
       if (own.count < fewest_history_points && !covered) young.add(member, now);
       if (own.count >= fewest_history_points && is_too_noisy(history_.stories[number_][*main_].members[i]))
@@ -186,6 +210,9 @@ class JobCoverage {
     const bool come_and_go = std::any_of(attendances.begin(), attendances.end(),
                                          [](const Attendance& one) { return one.has_gaps || one.gone; });
     describe_missing(missing, come_and_go, young.names.size(), newest.size());
+    if (!gone.names.empty())
+      add(Code::run_unmatched, false, text("no longer measured, and so not judged: {}.", some_of(gone.names)), "",
+          gone);
     describe_unjudged(young, noisy, lagging, newest.size());
   }
 
@@ -233,6 +260,7 @@ Findings coverage_of(const History& history) {
   std::vector<JobCoverage> jobs;
   int balance = 0;
   for (std::size_t job = 0; job < history.jobs.size(); ++job) {
+    if (history.jobs[job].rows_in_place) continue;
     const JobCoverage& coverage = jobs.emplace_back(history, job, measured, findings);
     if (coverage.is_current()) balance += coverage.can_be_judged() ? 1 : -1;
   }

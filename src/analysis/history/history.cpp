@@ -11,6 +11,7 @@
 #include "analysis/compare/hosts.h"
 #include "analysis/compare/shape.h"
 #include "analysis/history/coverage.h"
+#include "analysis/history/details.h"
 #include "analysis/history/what_changed.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -34,6 +35,28 @@ bool are_one_event(const History& history, const HistoryChange& a, const History
   return alike && one.start <= other.end + 1 && other.start <= one.end + 1;
 }
 
+void add_jobs_and_stories(History& history, double least_amount) {
+  std::vector<JobSeries> jobs = series_of(*history.points);
+  SeriesCounts counts;
+  for (const JobSeries& job : jobs) {
+    if (job.rows_in_place) continue;
+    counts.fleets += job.bands.size();
+    for (const SizeBand& band : job.bands) counts.members += band.members.size();
+  }
+  for (JobSeries& job : jobs) {
+    std::vector<BandStory> stories;
+    if (job.rows_in_place) {
+      stories = stories_in_place(job, history.jobs.back(), counts, least_amount);
+    } else {
+      for (const SizeBand& band : job.bands) stories.push_back(story_of(band, counts, least_amount));
+      add_slower_sizes(job, stories, counts, least_amount);
+    }
+    if (stories.empty()) continue;
+    history.jobs.push_back(std::move(job));
+    history.stories.push_back(std::move(stories));
+  }
+}
+
 void add_changes_of_job(History& history, std::size_t job, const LogTimes& measured) {
   std::vector<HistoryChange> all;
   for (std::size_t number = 0; number < history.jobs[job].bands.size(); ++number) {
@@ -47,9 +70,12 @@ void add_changes_of_job(History& history, std::size_t job, const LogTimes& measu
     }
   }
   // Bandwidth is what people watch, so smaller sizes stand for an event only where they show it clearly better.
-  const auto rank = [](const HistoryChange& change) {
-    return std::tuple(change.gone, change.episode.state,
-                      -std::abs(change.episode.amount) * std::pow(1.5, static_cast<double>(change.band)));
+  // So does a single size.
+  const auto rank = [&](const HistoryChange& change) {
+    const SizeBand& band = history.band_of(change);
+    return std::tuple(
+        change.gone, change.episode.state,
+        -std::abs(change.episode.amount) * std::pow(1.5, static_cast<double>(band.range)) / (band.single ? 2 : 1));
   };
   std::stable_sort(all.begin(), all.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
   const auto first = std::ssize(history.changes);
@@ -315,19 +341,9 @@ History judge_history(TimePoints points, double same_within_percent) {
   History history{.findings = std::move(points.notes),
                   .points = std::make_shared<const std::vector<TimePoint>>(std::move(points.points)),
                   .by_date = points.by_date};
-  history.jobs = series_of(*history.points);
-  SeriesCounts counts;
-  for (const JobSeries& job : history.jobs) {
-    counts.fleets += job.bands.size();
-    for (const SizeBand& band : job.bands) counts.members += band.members.size();
-  }
+  add_jobs_and_stories(history, std::log1p(same_within_percent / 100));
   const LogTimes measured = measured_points(history.jobs, history.points->size());
-  for (std::size_t job = 0; job < history.jobs.size(); ++job) {
-    std::vector<BandStory>& stories = history.stories.emplace_back();
-    for (const SizeBand& band : history.jobs[job].bands)
-      stories.push_back(story_of(band, counts, std::log1p(same_within_percent / 100)));
-    add_changes_of_job(history, job, measured);
-  }
+  for (std::size_t job = 0; job < history.jobs.size(); ++job) add_changes_of_job(history, job, measured);
   std::stable_sort(history.changes.begin(), history.changes.end(), [](auto& a, auto& b) {
     return std::tuple(!lasts(a), a.episode.state, -std::abs(a.episode.amount)) <
            std::tuple(!lasts(b), b.episode.state, -std::abs(b.episode.amount));

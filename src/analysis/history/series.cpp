@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <set>
 #include <tuple>
@@ -20,6 +21,10 @@ namespace {
 
 /// The largest size of each band: latency rules the first, bandwidth the last, and the choice of algorithm the second.
 constexpr std::array<std::uint64_t, 3> band_limits{64 << 10, 16 << 20, std::numeric_limits<std::uint64_t>::max()};
+
+std::size_t range_of_size(std::uint64_t bytes) {
+  return std::lower_bound(band_limits.begin(), band_limits.end(), bytes) - band_limits.begin();
+}
 
 /// One data type and operator of one run.
 struct TimedSweep {
@@ -72,13 +77,13 @@ std::map<std::string, TimedSweep> sweeps_of_run(const Run& run, std::size_t poin
 }
 
 /// The median time of each size of a band. A size that only some runs have would hide a change that came with it.
-std::map<std::uint64_t, double> usual_times_of(const std::vector<TimedSweep>& sweeps, std::size_t band) {
+std::map<std::uint64_t, double> usual_times_of(const std::vector<TimedSweep>& sweeps, std::size_t range) {
   constexpr double least_share = 0.8;
   std::map<std::uint64_t, std::vector<double>> times;
   std::size_t most = 0;
   for (const TimedSweep& sweep : sweeps) {
     for (const auto& [bytes, row] : sweep.rows) {
-      if (bytes > band_limits.at(band) || (band > 0 && bytes <= band_limits.at(band - 1))) continue;
+      if (range_of_size(bytes) != range) continue;
       times[bytes].push_back(row->seconds);
       most = std::max(most, times[bytes].size());
     }
@@ -109,7 +114,7 @@ std::vector<HostSeries> series_of_host_sets(const std::vector<TimedSweep>& sweep
   std::map<std::string, std::map<std::size_t, std::vector<std::pair<double, Reading>>>> repeats;
   for (const TimedSweep& sweep : sweeps) {
     std::vector<double> ratios;
-    Reading reading{sweep.run};
+    Reading reading{sweep.run, nullptr, sweep.rows.rbegin()->first};
     for (const auto& [bytes, seconds] : usual) {
       if (!sweep.rows.contains(bytes)) continue;
       reading.row = sweep.rows.at(bytes);
@@ -129,6 +134,8 @@ std::vector<HostSeries> series_of_host_sets(const std::vector<TimedSweep>& sweep
       std::stable_sort(own.begin(), own.end(), [](auto& a, auto& b) { return a.first < b.first; });
       set.times[point] = (own[(own.size() - 1) / 2].first + own[own.size() / 2].first) / 2;
       set.readings[point] = own[own.size() / 2].second;
+      std::uint64_t& most_bytes = set.readings[point].most_bytes;
+      for (const auto& repeat : own) most_bytes = std::max(most_bytes, repeat.second.most_bytes);
     }
     sets.push_back(std::move(set));
   }
@@ -202,28 +209,76 @@ std::vector<HostSeries> series_of_single_hosts(const std::vector<HostSeries>& se
   return series;
 }
 
+SizeBand band_of_sizes(const std::vector<TimedSweep>& sweeps, const std::map<std::uint64_t, double>& usual,
+                       std::size_t point_count) {
+  throw_if_cancelled();
+  SizeBand band{.members = series_of_host_sets(sweeps, usual, point_count),
+                .range = range_of_size(usual.begin()->first)};
+  for (const auto& size : usual) band.sizes.push_back(size.first);
+  band.fleet = fleet_times(band.members, point_count);
+  std::size_t readings = 0;
+  std::size_t most_of_one = 0;
+  for (const HostSeries& set : band.members) {
+    const std::size_t count = attendance_of(set.times, band.fleet).count;
+    readings += count;
+    most_of_one = std::max(most_of_one, count);
+  }
+  const bool has_peers = readings > attendance_of(band.fleet, band.fleet).count;
+  const bool wanders = !has_peers && band.members.size() > 1 && most_of_one < fewest_history_points;
+  if (wanders || !sets_come_again(band.members, band.fleet))
+    band.members = series_of_single_hosts(band.members, has_peers);
+  return band;
+}
+
 std::vector<SizeBand> bands_of_job(const std::vector<TimedSweep>& sweeps, std::size_t point_count) {
   std::vector<SizeBand> bands;
-  for (std::size_t number = 0; number < band_limits.size(); ++number) {
-    const std::map<std::uint64_t, double> usual = usual_times_of(sweeps, number);
-    if (usual.empty()) continue;
-    SizeBand& band = bands.emplace_back();
-    for (const auto& size : usual) band.sizes.push_back(size.first);
-    band.members = series_of_host_sets(sweeps, usual, point_count);
-    band.fleet = fleet_times(band.members, point_count);
-    std::size_t readings = 0;
-    std::size_t most_of_one = 0;
-    for (const HostSeries& set : band.members) {
-      const std::size_t count = attendance_of(set.times, band.fleet).count;
-      readings += count;
-      most_of_one = std::max(most_of_one, count);
-    }
-    const bool has_peers = readings > attendance_of(band.fleet, band.fleet).count;
-    const bool wanders = !has_peers && band.members.size() > 1 && most_of_one < fewest_history_points;
-    if (wanders || !sets_come_again(band.members, band.fleet))
-      band.members = series_of_single_hosts(band.members, has_peers);
+  for (std::size_t range = 0; range < band_limits.size(); ++range) {
+    const std::map<std::uint64_t, double> usual = usual_times_of(sweeps, range);
+    if (!usual.empty()) bands.push_back(band_of_sizes(sweeps, usual, point_count));
   }
   return bands;
+}
+
+/// Each size of the newest point that isn't a band already.
+std::vector<SizeBand> single_sizes_of(const std::vector<TimedSweep>& sweeps, const std::vector<SizeBand>& bands,
+                                      std::size_t point_count) {
+  std::map<std::uint64_t, double> newest;
+  for (const TimedSweep& sweep : sweeps) {
+    if (sweep.point != sweeps.back().point) continue;
+    for (const auto& [bytes, row] : sweep.rows) newest[bytes] = row->seconds;
+  }
+  for (const SizeBand& band : bands) {
+    if (band.sizes.size() == 1) newest.erase(band.sizes.front());
+  }
+  std::vector<SizeBand> sizes;
+  for (const auto& size : newest) sizes.emplace_back(band_of_sizes(sweeps, {size}, point_count)).single = true;
+  return sizes;
+}
+
+bool lags_in_place(const TimedSweep& sweep) {
+  constexpr double least_lag = 1.1;
+  return std::any_of(sweep.rows.begin(), sweep.rows.end(),
+                     [](auto& size) { return size.second->in_place_seconds > least_lag * size.second->seconds; });
+}
+
+void add_job_series(Run subject, const std::vector<TimedSweep>& sweeps, std::size_t point_count,
+                    std::vector<JobSeries>& jobs) {
+  JobSeries& job = jobs.emplace_back(JobSeries{subject, bands_of_job(sweeps, point_count)});
+  job.single_sizes = single_sizes_of(sweeps, job.bands, point_count);
+  const auto lags_now = [&](const TimedSweep& one) { return one.point == sweeps.back().point && lags_in_place(one); };
+  if (std::none_of(sweeps.begin(), sweeps.end(), lags_now)) return;
+  const auto kept_rows = std::make_shared<std::deque<std::vector<Row>>>();
+  std::vector<TimedSweep> in_place;
+  for (const TimedSweep& sweep : sweeps) {
+    std::vector<Row> rows;
+    rows.reserve(sweep.rows.size());
+    for (const auto& size : sweep.rows) rows.push_back(*size.second);
+    TimedSweep own{sweep.point, sweep.run};
+    for (const Row& row : kept_rows->emplace_back(in_place_rows(rows))) own.rows[row.total_bytes] = &row;
+    if (!own.rows.empty()) in_place.push_back(std::move(own));
+  }
+  subject.labels["buffer"] = "in-place";
+  jobs.push_back({std::move(subject), bands_of_job(in_place, point_count), {}, kept_rows});
 }
 
 }  // namespace
@@ -252,7 +307,7 @@ std::vector<JobSeries> series_of(const std::vector<TimePoint>& points) {
         if (!key.first[i].empty()) subject.labels[keys[i]] = key.first[i];
       }
       if (types.size() > 1) subject.labels.try_emplace("type", key.second);
-      jobs.push_back({std::move(subject), bands_of_job(own, points.size())});
+      add_job_series(subject, own, points.size(), jobs);
     }
   }
   return jobs;

@@ -3,6 +3,8 @@
 // The logs of all points as series of times: one for each job, range of sizes, and host or set of hosts.
 
 #include <cstdint>
+#include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +22,7 @@ constexpr std::size_t fewest_history_points = 4;
 struct Reading {
   const Run* run = nullptr;  // null where there is none
   const Row* row = nullptr;
+  std::uint64_t most_bytes = 0;  // that any run of these hosts reached at that point, in any band
 };
 
 /// A set of hosts that runs a job again and again; or, where partners change from point to point, one host.
@@ -34,15 +37,19 @@ struct HostSeries {
 struct SizeBand {
   std::vector<std::uint64_t> sizes;  // ascending
   std::vector<HostSeries> members;
-  LogTimes fleet;  // how the median member moved
+  LogTimes fleet;         // how the median member moved
+  std::size_t range = 0;  // 0 for small sizes, 1 for middle ones and 2 for large ones
+  bool single = false;    // it is one size out of its range
 };
 
 struct JobSeries {
-  Run subject;                  // the collective, scale, group and labels; it has no rows
-  std::vector<SizeBand> bands;  // the largest sizes last
+  Run subject;                         // the collective, scale, group and labels; it has no rows
+  std::vector<SizeBand> bands;         // the largest sizes last, after any single sizes that got slower
+  std::vector<SizeBand> single_sizes;  // until they are judged
+  std::shared_ptr<std::deque<std::vector<Row>>> rows_in_place;  // only of a job of in-place times
 };
 
-/// Only whole runs with the right results count.
+/// Only whole runs with the right results count. A job whose newest in-place times lag is followed by a job of those.
 std::vector<JobSeries> series_of(const std::vector<TimePoint>& points);
 
 /// Has a time at each point at which any of the jobs has one.
