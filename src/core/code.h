@@ -174,7 +174,7 @@
   ROW(order_assumed, doubt)             \
   ROW(recovered, note)                  \
   ROW(got_faster, note)                 \
-  ROW(always_slow, note)                \
+  ROW(always_slow, doubt)               \
   ROW(point_skipped, note)              \
   /* Tuning */                          \
   ROW(measured_gain, proof)             \

@@ -126,6 +126,10 @@ double parse_bandwidth(std::string_view word) {
 }
 
 double parse_seconds(std::string_view word) {
+  if (const std::vector<std::string_view> clock = split(word, ':'); clock.size() == 3) {
+    const auto part = [&](std::size_t at) { return static_cast<double>(to_integer(clock[at]).value_or(-1)); };
+    if (std::min({part(0), part(1), part(2)}) >= 0) return 3600 * part(0) + 60 * part(1) + part(2);
+  }
   if (const std::optional<Quantity> time = split_unit(word)) {
     const std::string name = lower(time->unit);
     if (time->number == 0 && name.empty()) return 0;
@@ -137,7 +141,7 @@ double parse_seconds(std::string_view word) {
     }
   }
   throw InputError(
-      text("{} is not a time; expected a number and its unit, such as 300ns, 2.5us or 10s", in_quotes(word)));
+      text("{} is not a time; expected a number and its unit, such as 300ns, 2.5us, 10s or 90min", in_quotes(word)));
 }
 
 std::string format_number(double number) {

@@ -3,12 +3,14 @@
 //   queue         NCCL runs a communicator's calls in order, so wait for the member's previous one.
 //   start_up      The kernel's fixed cost.
 //   transfer      Join the call's fluid form, or start a task for each lane of each role on the member's host.
-//   await_launch  A call takes at least as long as the host needs to launch it.
+//   await_launch  A call takes at least as long as the host needs to launch it, or to add what all its lanes receive.
 //   end           Wake whoever waits.
 
 #include "execute/collective_runner.h"
 
 #include <algorithm>
+
+#include "libraries/mpi/overheads.h"
 
 namespace ringside {
 
@@ -51,7 +53,10 @@ void CollectiveRunner::Part::resume() {
         runner_.transfer(*this);
         break;
       case Stage::await_launch:
-        seconds = std::max(0.0, start_time_ + plan.launch_seconds - simulation.now());
+        seconds = plan.launch_seconds;
+        if (plan.lanes > 1 && !plan.in_order)
+          seconds = min_reduction_seconds(simulation.machine(), plan.endpoints[call_.member], call_.call);
+        seconds = std::max(0.0, start_time_ + seconds - simulation.now());
         break;
       default:
         return runner_.end(*this);

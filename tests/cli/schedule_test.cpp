@@ -48,14 +48,13 @@ TEST_F(ScheduleFile, IsTimedMessageByMessage) {
               2 * (1 + 6) * 1e-6, 1e-12);
 }
 
-TEST_F(ScheduleFile, SaysWhenItsLanesAddSideBySide) {
-  const std::string reduce = "chunks 1;step;2 -> 1 add 0;step;1 -> 0 add 0";
-  const std::string broadcast = "chunks 1;step;0 -> 1 copy 0;step;1 -> 2 copy 0";
-  EXPECT_THAT(run_lines("reduce", "lanes 4;" + reduce).out, HasSubstr("4 lanes adds at the full add_bandwidth"));
-  for (const Ended& ended : {run_lines("reduce", reduce), run_lines("broadcast", "lanes 4;" + broadcast)}) {
-    EXPECT_THAT(ended.out, HasSubstr("is a correct"));
-    EXPECT_THAT(ended.out, testing::Not(HasSubstr("lanes adds")));
-  }
+TEST_F(ScheduleFile, LanesTogetherAddNoFasterThanTheHost) {
+  scratch.write("m.yaml",
+                "host: {add_bandwidth: 1MB/s}\nlevels: [{name: net, size: 3, topology: links, bandwidth: 1000GB/s, "
+                "latency: 0us, links: [0-1, 1-2, 0-2]}]");
+  const double adding = 6000 / 1e6;
+  EXPECT_NEAR(seconds_of(run_lines("reduce", "lanes 16;chunks 1;step;2 -> 1 add 0;step;1 -> 0 add 0")), adding, 1e-9);
+  EXPECT_GE(seconds_of(predict("allreduce", {"--algorithm", "synthesised"})), adding * (1 - 1e-9));
 }
 
 TEST_F(ScheduleFile, AFaultIsRefusedWithItsLine) {

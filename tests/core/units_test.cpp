@@ -33,6 +33,7 @@ TEST(Units, BandwidthsNeedAnUnambiguousUnit) {
 TEST(Units, TimesNeedAUnit) {
   EXPECT_DOUBLE_EQ(parse_seconds("2.5us"), 2.5e-6);
   EXPECT_EQ(parse_seconds("0"), 0);
+  EXPECT_EQ(parse_seconds("01:30:00"), 5400);
   EXPECT_THAT(error_of([] { parse_seconds("5"); }), HasSubstr("unit"));
 }
 

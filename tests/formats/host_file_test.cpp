@@ -23,6 +23,7 @@ TEST(HostFile, ReadsSlurmsOpenMpisAndMpichsWays) {
             "g-08:8 g-09:8 g-10:8 b:4");
   EXPECT_EQ(read("a.x.svc:8 ifhn=a-ib binding=user:0,1\nb:2,c[1,3]"), "a.x.svc:8 b:2 c1 c3");
   EXPECT_EQ(read("a\na\nb\na\n"), "a:3 b");
+  EXPECT_EQ(read("HOSTNAMES\na\n"), "a");
   for (const char* line : {"b slots=0", "b 8", "b:x", "b slot=2", "slots=2", "b;c", "me@b", "b[1-", "b[1-9999]",
                            "192.0.2.1 b", "b,192.0.2.1"})
     EXPECT_THAT(error_of([&] { read(text("a\n{}\n", line)); }), HasSubstr("h:2: ")) << line;

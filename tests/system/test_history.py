@@ -252,9 +252,9 @@ def test_a_slow_host_that_was_drained_is_no_longer_blamed(store):
     assert "newest point: gpu01." in " ".join(run([RINGSIDE, "history", folder]).stdout.split())
 
 
-def test_a_host_that_was_always_slow_is_named(store):
-    assert "Slow from the start: gpu04." in " ".join(
-        run([RINGSIDE, "history", store(slowdown=stepping(["gpu04"], 0, 1.5))]).stdout.split())
+def test_a_host_that_was_always_slow_leaves_it_unjudged(store):
+    ended = run([RINGSIDE, "history", store(slowdown=stepping(["gpu04"], 0, 1.5))], status=3)
+    assert "gpu04 got no slower, but is over 20% behind" in " ".join(ended.stdout.split())
 
 
 @pytest.mark.parametrize("spoil, newest", [

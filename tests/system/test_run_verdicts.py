@@ -181,3 +181,10 @@ def test_the_tokens_in_an_early_manifest_are_not_shown(cluster):
     assert "hunter" not in outputs_about(cluster, folder)
     cluster.behave()
     assert "hunter" not in json.dumps(cluster.ringside("pass", "run", "--resume", folder)) + path.read_text()
+
+
+def test_resuming_a_plain_plan_does_not_make_up_for_wrong_data(tmp_path):
+    cluster = Cluster(tmp_path)
+    folder = cluster.run("invalid", {"wrong": 3, "status": 1})["folder"]
+    cluster.behave()
+    assert cluster.ringside("invalid", "run", "--resume", folder)["findings"][0]["code"] == "wrong-data"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/plan/attempts.h"
 #include "analysis/plan/checked_cases.h"
 #include "analysis/plan/scan.h"
 #include "analysis/stages/judge_folder.h"
@@ -73,6 +74,7 @@ class PlanJudge {
     Findings& findings = outcome_.checked.findings;
     const Findings of_cases = findings_of_cases(checked_.cases);
     if (whole) add_early_findings(of_cases);
+    if (whole) add_earlier_failures(manifest_, findings);
     add_all(findings, checked_.notes);
     add_missing_cases();
 

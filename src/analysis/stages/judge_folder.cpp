@@ -7,7 +7,6 @@
 #include "analysis/stages/stages.h"
 #include "core/code.h"
 #include "core/text.h"
-#include "formats/logs/logs.h"
 
 namespace ringside::stages {
 namespace {
@@ -22,20 +21,6 @@ bool has_only_peers(const CheckedCase& checked) {
 }
 
 bool proves_network(const Case& one) { return one.nodes > 1 && one.gpus.empty(); }
-
-bool shows_wrong_data(const std::string& log, const Case& one) {
-  const auto is_wrong = [](const Run& run) {
-    return !facts_about(run.facts, Topic::wrong_data).empty() ||
-           std::any_of(run.rows.begin(), run.rows.end(),
-                       [](const Row& row) { return row.wrong_values.value_or(0) != 0; });
-  };
-  try {
-    const Logs logs = read_logs({log}, {.collective = one.collective, .ranks = one.ranks(), .nodes = one.nodes});
-    return std::any_of(logs.runs.begin(), logs.runs.end(), is_wrong);
-  } catch (const InputError&) {
-    return false;  // it printed no results
-  }
-}
 
 class FolderJudge {
  public:
@@ -58,7 +43,6 @@ class FolderJudge {
       judged.verdicts.push_back(results[number] != nullptr ? results[number]->verdict : own);
       keep_telling_findings(cases_[number], results[number]);
     }
-    add_earlier_failures(judged.findings);
     judged.checked = {std::move(book_.machine), std::move(cases_), {}, std::move(book_.notes)};
     return judged;
   }
@@ -106,33 +90,6 @@ class FolderJudge {
           finding = {finding.code, Severity::info, finding.message, "", finding.evidence};
       }
     }
-  }
-
-  /// Resuming must not make a crash vanish. Wrong data comes and goes, so a good launch doesn't make up for it.
-  void add_earlier_failures(Findings& findings) const {
-    std::vector<Place> logs;
-    std::vector<Place> wrong;
-    for (const Case& one : manifest_.cases) {
-      for (const Attempt& attempt : one.earlier_attempts) {
-        const std::string log = manifest_.path_of(attempt.log);
-        if (shows_wrong_data(log, one)) {
-          wrong.push_back({log});
-        } else if (one.state == CaseState::finished && attempt.state != CaseState::interrupted) {
-          logs.push_back({log});
-        }
-      }
-    }
-    if (!wrong.empty()) {
-      findings.push_back(
-          {Code::wrong_data, Severity::error,
-           text("{} gave wrong results before the run was resumed.", counted(std::ssize(wrong), "attempt")),
-           "Find the cause and repair it, then start a new run.", wrong});
-    }
-    if (logs.empty()) return;
-    findings.push_back(
-        {Code::not_reproduced, Severity::warning,
-         text("{} failed before the run was resumed, and then finished.", counted(std::ssize(logs), "attempt")),
-         "Unless the cause was repaired, it may come back.", logs});
   }
 
   const Manifest& manifest_;

@@ -13,6 +13,7 @@
 
 #include "core/progress.h"
 #include "execute/folded/rounds.h"
+#include "libraries/mpi/overheads.h"
 
 namespace ringside {
 namespace {
@@ -175,7 +176,12 @@ class PlanRunner {
 
 std::optional<MethodOutcome> run_plans(const Pattern& pattern, const std::vector<CollectivePlan>& plans,
                                        const RunOptions& options) {
-  return PlanRunner(pattern, plans, options).run();
+  std::optional<MethodOutcome> result = PlanRunner(pattern, plans, options).run();
+  if (const CollectivePlan& plan = plans.front(); result && plan.lanes > 1 && !plan.in_order) {
+    result->outcome.seconds =
+        std::max(result->outcome.seconds, min_reduction_seconds(pattern.machine, plan.endpoints.front(), plan.call));
+  }
+  return result;
 }
 
 std::optional<MethodOutcome> run_plans(const Machine& machine, const std::vector<CollectivePlan>& plans,

@@ -7,7 +7,6 @@
 #include "execute/bottleneck.h"
 #include "execute/predict/run_plans.h"
 #include "libraries/mpi/costs.h"
-#include "libraries/mpi/overheads.h"
 #include "libraries/mpi/placed_group.h"
 #include "schedules/synthesis/synthesiser.h"
 
@@ -66,8 +65,8 @@ class SchedulePredictor final : public Predictor {
     row.method = result->method;
     if (request.explain) {
       MpiCostModel costs(context_.machine);
-      row.bottleneck =
-          find_bottleneck(context_.machine, result->outcome, critical_path(context_.machine, plans.front(), costs));
+      row.bottleneck = find_bottleneck(context_.machine, result->outcome,
+                                       [&] { return critical_path(context_.machine, plans.front(), costs); });
     }
     return row;
   }
@@ -86,23 +85,10 @@ class SchedulePredictor final : public Predictor {
         counted(listed_.messages.empty() ? 0 : listed_.messages.back().step + 1, "step"),
         context_.machine.nccl ? " They ran at the links' full rate, without the costs of NCCL's kernels and protocols."
                               : ""));
-    if (lanes_add_side_by_side()) {
-      notes.push_back(
-          text("Each of the schedule's {} lanes adds at the full add_bandwidth, as if it had a core to itself. "
-               "Where a rank adds on one core, this time is too short; leave out the line 'lanes'.",
-               listed_.lanes));
-    }
     return notes;
   }
 
  private:
-  bool lanes_add_side_by_side() const {
-    const auto takes_time = [&](const ListedMessage& message) {
-      return message.add && reduction_seconds(context_.machine, context_.groups.front()[message.to], 1) > 0;
-    };
-    return listed_.lanes > 1 && std::any_of(listed_.messages.begin(), listed_.messages.end(), takes_time);
-  }
-
   std::unique_ptr<Predictor> library_;
   PredictContext context_;
   const ListedSchedule& listed_;

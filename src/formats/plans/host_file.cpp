@@ -140,6 +140,9 @@ std::vector<PlanHost> read_host_file(const InputFile& file) {
   };
   LineReader reader(file);
   for (std::string_view line; reader.next(line);) {
+    // The heading of sinfo's output, or of a spreadsheet's column.
+    static const std::set<std::string> headings{"hostname", "hostnames", "hosts", "nodes", "nodelist"};
+    if (hosts.empty() && headings.contains(lower(trim(line)))) continue;
     at_place(reader.place(), [&] {
       const std::vector<PlanHost> listed = hosts_in_line(line);
       refuse_address_beside_name(listed, line);

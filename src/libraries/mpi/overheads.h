@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hardware/machine.h"
+#include "schedules/schedule.h"
 
 // MPI's rules for sending and receiving. The executor, its folded form and the lower bounds all take them from here.
 
@@ -32,6 +33,15 @@ inline double overhead_factor(const Machine& machine, EndpointId endpoint) {
 inline double reduction_seconds(const Machine& machine, EndpointId endpoint, double bytes) {
   if (endpoint >= machine.hosts.size()) return 0;
   return bytes / machine.hosts[endpoint].add_bytes_per_second * machine.hosts[endpoint].slowdown;
+}
+
+/// The least time of a call that reduces. Lanes add side by side, but together no faster than the host can, and with
+/// the work shared out evenly each member adds all but its own part of the vector.
+inline double min_reduction_seconds(const Machine& machine, EndpointId endpoint, const Call& call) {
+  using enum Collective;
+  if (call.collective != allreduce && call.collective != reduce && call.collective != reduce_scatter) return 0;
+  const double part_bytes = call.collective == reduce_scatter ? call.bytes() : call.bytes() / call.members;
+  return reduction_seconds(machine, endpoint, part_bytes * (call.members - 1));
 }
 
 }  // namespace ringside
