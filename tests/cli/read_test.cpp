@@ -22,7 +22,8 @@ nlohmann::json runs_read_from(std::vector<std::string> words, const std::string&
 /// What survives a trip through CSV.
 nlohmann::json without_origins(nlohmann::json runs) {
   for (nlohmann::json& run : runs) {
-    for (const char* key : {"file", "line", "hosts", "facts", "library_version", "machine", "ceiling", "notes"})
+    for (const char* key :
+         {"file", "line", "hosts", "facts", "library_version", "machine", "ceiling", "graph_bound", "notes"})
       run.erase(key);
     run["labels"].erase("run");
     for (nlohmann::json& row : run["rows"]) {

@@ -94,12 +94,13 @@ TEST(MachineDumps, MissingNvlinksArePutBack) {
   const std::string matrix =
       "GPU0 GPU1 GPU2 GPU3 CPU Affinity\nGPU0 X SYS SYS SYS 0-7\nGPU1 SYS X NV# NV# 0-7\n"
       "GPU2 SYS NV# X NV# 0-7\nGPU3 SYS NV# NV# X 0-7\n";
+  const std::string link = R"(<nvlink target="0000:f0:00.0" count="18" tclass="0x068000"/>)";
   const auto with_links = [&](const std::string& count) {
     std::string filled;
     for (const char c : matrix) filled += c == '#' ? count : std::string(1, c);
     return filled;
   };
-  for (const std::string& dump : {node_xml_with("<nvlink", "<none", 1), node_xml_with("<nvlink", "<none"),
+  for (const std::string& dump : {node_xml_with(link, "", 1), node_xml_with(link, ""),
                                   node_xml_with("count=\"18\"", "count=\"9\""), with_links("18")}) {
     const MachineSpec spec = spec_of_text("dump", dump, {{"gpu", "h100"}});
     EXPECT_EQ(build_machine(spec).node->nvswitch_bytes_per_second, 450e9);
