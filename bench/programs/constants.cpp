@@ -238,7 +238,7 @@ class Fitter {
       : curves_(curves), unknowns_(unknowns), prior_(prior_precision(unknowns)) {}
 
   Numbers fit_all() {
-    constexpr int steps = 24;
+    constexpr int steps = 40;
     for (const Unknown& unknown : unknowns_) centre_.push_back(unknown.start);
     double damping = 3;
     for (int step = 0; step < steps; ++step) {

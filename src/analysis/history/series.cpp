@@ -255,10 +255,12 @@ std::vector<SizeBand> single_sizes_of(const std::vector<TimedSweep>& sweeps, con
   return sizes;
 }
 
+constexpr double least_lag_in_place = 1.1;
+
 bool lags_in_place(const TimedSweep& sweep) {
-  constexpr double least_lag = 1.1;
-  return std::any_of(sweep.rows.begin(), sweep.rows.end(),
-                     [](auto& size) { return size.second->in_place_seconds > least_lag * size.second->seconds; });
+  return std::any_of(sweep.rows.begin(), sweep.rows.end(), [](const auto& size) {
+    return size.second->in_place_seconds > least_lag_in_place * size.second->seconds;
+  });
 }
 
 void add_job_series(Run subject, const std::vector<TimedSweep>& sweeps, std::size_t point_count,
