@@ -16,6 +16,9 @@ show() {
 step "How fast should allreduce be on 64 nodes of H100 with 4 NICs each? (simulated)"
 show ringside predict allreduce --machine dgx-h100 --nodes 64 --set nics=4 --sizes 1K:16G:16
 
+step "Which layout trains Llama 3 70B fastest on those nodes? (simulated)"
+show ringside step llama3-70b --machine dgx-h100 --nodes 64 --set nics=4 --sequence 8192 --global-batch 1024
+
 step "Where does this MPI program's time go on a fat tree? (simulated)"
 show ringside replay examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml
 
@@ -32,6 +35,9 @@ fi
 step "Which rank hung this training job, and which slows that one? (real files of a small PyTorch job)"
 show ringside check examples/training/hung || (($? == 1))
 show ringside check examples/training/slow || (($? == 1))
+
+step "Since when has this fleet been getting slower, and which node? (synthetic logs)"
+show ringside history examples/history || (($? == 1))
 
 step "Why is this nccl-tests run slow? (a synthetic log)"
 # The run fails, so check exits with 1.
