@@ -124,7 +124,7 @@ class Surveyor {
     const std::string unused = gpus && node_ && node_->gpus > count
                                    ? text("; {} has {}, and the rest go untested", node_->host, node_->gpus)
                                    : "";
-    const std::string words = text("{} each ({}{})", counted(count, gpus ? "GPU" : "rank"), source, unused);
+    std::string words = text("{} each ({}{})", counted(count, gpus ? "GPU" : "rank"), source, unused);
     if (!gpus) return words;
     staging_.gpus = count;
     if (count > 1 && count % 2 == 1 && plan_.ranks_per_node == 0 && !machine_) {

@@ -22,9 +22,9 @@ commands::PredictRequest small_tree_request(std::vector<commands::Sweep> sweeps,
 Document document_for(const commands::PredictRequest& request) { return predict_document(commands::predict(request)); }
 
 TEST(Sweeps, RanksSizeTheMachineOrAreDividedAmongItsNodes) {
-  const auto job = [](int ranks, std::vector<Override> changes) {
+  const auto job = [](int ranks, const std::vector<Override>& changes) {
     const commands::PredictRequest request{
-        {{"cpu-cluster"}, std::move(changes)}, {}, {.sizes = {8}, .grouping = {.ranks = ranks}}};
+        {{"cpu-cluster"}, changes}, {}, {.sizes = {8}, .grouping = {.ranks = ranks}}};
     const ringside::Run run = commands::predict(request).at(0).prediction.runs.at(0);
     return std::pair(*run.ranks, *run.nodes);
   };
@@ -94,8 +94,8 @@ TEST(Sweeps, TheQuantilesOfFewSeedsAscend) {
 }
 
 TEST(Sweeps, KeysThatChangeNothingAreNamed) {
-  const auto notes = [](std::vector<Override> changes) {
-    return commands::predict(small_tree_request({}, std::move(changes))).at(0).prediction.notes;
+  const auto notes = [](const std::vector<Override>& changes) {
+    return commands::predict(small_tree_request({}, changes)).at(0).prediction.notes;
   };
   const auto idle = testing::Contains(HasSubstr("changes nothing here"));
   EXPECT_THAT(notes({{"queue_pairs", "8"}}), idle);

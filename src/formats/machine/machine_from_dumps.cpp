@@ -221,6 +221,7 @@ class MachineDescriber {
   void describe_nics(NodeDump& dump) {
     NodeGraph& graph = dump.graph;
     std::vector<double> rates;
+    rates.reserve(dump.nics.size());
     for (const NodeDump::Nic& nic : dump.nics)
       rates.push_back(nic.gigabits > 0 || !listed_.contains(nic.name) ? nic.gigabits : listed_.at(nic.name).gigabits);
     const std::vector<bool> near = nics_near_gpus(graph);

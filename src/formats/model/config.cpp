@@ -28,10 +28,10 @@ bool starts_with_any(const std::string& word, ConfigKeys prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return word.starts_with(prefix); });
 }
 
-const Yaml& language_model_in(const Yaml& config) {
+const Yaml* language_model_in(const Yaml* config) {
   for (const char* key : {"text_config", "llm_config", "language_config", "thinker_config"}) {
-    if (const Yaml* nested = config.find(key); nested != nullptr && nested->kind != Yaml::Kind::null)
-      return language_model_in(*nested);
+    if (const Yaml* nested = config->find(key); nested != nullptr && nested->kind != Yaml::Kind::null)
+      return language_model_in(nested);
   }
   return config;
 }
@@ -39,7 +39,7 @@ const Yaml& language_model_in(const Yaml& config) {
 class ModelConfig {
  public:
   /// Multimodal files nest the language model.
-  explicit ModelConfig(const Yaml& root) : root_(root), text_(language_model_in(root)) {}
+  explicit ModelConfig(const Yaml& root) : root_(root), text_(*language_model_in(&root)) {}
 
   const std::vector<Yaml>& entries() const { return text_.map(); }
 
