@@ -185,6 +185,6 @@ def test_the_tokens_in_an_early_manifest_are_not_shown(cluster):
 
 def test_resuming_a_plain_plan_does_not_make_up_for_wrong_data(tmp_path):
     cluster = Cluster(tmp_path)
-    folder = cluster.run("invalid", {"wrong": 3, "status": 1})["folder"]
+    folder = cluster.run("invalid", {"wrong": 3, "last_status": 1})["folder"]
     cluster.behave()
     assert cluster.ringside("invalid", "run", "--resume", folder)["findings"][0]["code"] == "wrong-data"

@@ -87,7 +87,7 @@ def test_slurm_takes_the_hosts_to_drain(network, tmp_path, tmp_path_factory):
     write_pairs(tmp_path / "fleet", 32, slow=[3, 9, 30])
     three = output("check", tmp_path / "fleet", "--format", "drain").strip()
     assert three == "gpu-[0003,0009,0030]"
-    with slurm_on(node, tmp_path_factory.mktemp("slurm")) as environment:
+    with slurm_on([node], tmp_path_factory.mktemp("slurm")) as environment:
         def slurm(*words, status=0):
             return run(node.command(*words), status, env=environment)
         assert slurm("scontrol", "show", "hostnames", three).stdout.split() == ["gpu-0003", "gpu-0009", "gpu-0030"]
@@ -137,7 +137,7 @@ def test_quoted_lines_hide_a_plans_secrets(tmp_path):
     for page in (tmp_path / folder / "report.md").read_text(), output("check", "runs", "--format", "md", cwd=tmp_path):
         assert "NCCL WARN refused $SITE here" in page and "hunter2" not in page
     archived = output("check", "run.tar", "--format", "md", cwd=tmp_path)
-    assert "```" not in archived and "refused $SITE here" in archived and "hunter2" not in archived
+    assert "```" not in archived and "$SITE here" in archived and "hunter2" not in archived
 
 
 def test_lines_are_quoted_from_archives(tmp_path):

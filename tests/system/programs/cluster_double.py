@@ -9,7 +9,8 @@ cluster.json, beside it, says how the cluster behaves:
   status  the exit status            jitter  by how much each launch is slower than the one before
   sizes   those of the table         noise   the relative scatter of each row
   settings  {"A=1 B=2": keys that hold under those variables}
-  times   a factor for each size     wrong   the wrong values in each row"""
+  times   a factor for each size     wrong   the wrong values in each row
+  last_status   the exit status after a whole table"""
 import json
 import os
 import random
@@ -62,3 +63,4 @@ for size, factor in zip(sizes, cluster.get("times", [1] * len(sizes))):
           f" {size / algbw / 1e3:.2f} {algbw:.2f} {busbw:.2f} {cluster.get('wrong', 0)}" * 2)
 print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#")
 print("# Collective test concluded: all_reduce_perf")
+sys.exit(cluster.get("last_status", 0))
