@@ -202,12 +202,12 @@ class PlanSession {
     const std::vector<std::string> unused(names.begin() + largest->nodes, names.end());
     if (unused.empty() && smallest->nodes > 1) return;
     findings_.push_back(
-        {Code::first_hosts_only,
+        {unused.empty() ? Code::first_hosts_only : Code::hosts_untested,
          unused.empty() ? Severity::info : Severity::warning,
          unused.empty()
              ? text("{} runs on {} alone, and says nothing of the other hosts.", smallest->label, names.front())
              : text("No case runs on {}, so the verdict says nothing of them.", some_of(unused)),
-         "To test every host, use a plan with 'stages', or 'ringside run accept'.",
+         "To test every host, use a plan with 'stages', or 'ringside run accept'. Take spare hosts out of the list.",
          {},
          unused});
   }

@@ -188,3 +188,12 @@ def test_resuming_a_plain_plan_does_not_make_up_for_wrong_data(tmp_path):
     folder = cluster.run("invalid", {"wrong": 3, "last_status": 1})["folder"]
     cluster.behave()
     assert cluster.ringside("invalid", "run", "--resume", folder)["findings"][0]["code"] == "wrong-data"
+
+
+def test_a_plan_does_not_pass_hosts_that_no_case_ran_on(tmp_path):
+    cluster = Cluster(tmp_path)
+    cluster.behave()
+    cluster.write(nodes=3, min_busbw="100GB/s")
+    result = cluster.ringside("unjudged", "run", "plan.yaml")
+    assert [one["hosts"] for one in result["findings"] if one["code"] == "hosts-untested"] == [["gpu3"]]
+    cluster.ringside("unjudged", "check", result["folder"])
