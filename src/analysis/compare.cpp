@@ -1,3 +1,6 @@
+// Compares two sets of logs, or each variant in one set with its reference. Runs are paired (compare/pairing.h), each
+// size of a pair gets a verdict (sizes.h), and the change is described and traced to a layer (explain.h). This file
+// gathers those results, and the faults that belong to no pair, into one verdict.
 #include "analysis/compare.h"
 
 #include <algorithm>
@@ -25,7 +28,7 @@ namespace ringside {
 namespace {
 
 /// Two sets of logs to compare. They are nameless unless they are variants.
-struct Contest {
+struct LogPair {
   const Logs& base;
   const Logs& changed;
   std::string reference;
@@ -38,7 +41,7 @@ std::string run_and_its_labels(const Run& run) {
   return words;
 }
 
-/// Merges what is said of several comparisons in the same words, and names them where there is a choice.
+/// Merges equal findings of several comparisons, and says which comparisons a finding is about unless it is all.
 class FindingMerger {
  public:
   void add(const std::string& variant, const Run& run, const std::vector<Finding>& findings) {
@@ -111,60 +114,69 @@ void note_setup(const Logs& logs, RunSetup& setup) {
   }
 }
 
-class Contests {
+/// A finding that belongs to no single comparison can still make the whole invalid or unjudged.
+void count_in_verdict(const Finding& finding, Comparisons& result) {
+  const bool failure = role_of(finding.code) == Role::failure;
+  const bool doubt = finding.code == Code::run_unmatched || finding.code == Code::ambiguous_number;
+  result.invalid = result.invalid || (failure && finding.severity == Severity::error);
+  if ((failure || doubt) && finding.severity != Severity::info)
+    result.verdict = std::max(result.verdict, Change::unjudged);
+}
+
+class Comparer {
  public:
-  explicit Contests(const CompareOptions& options) : options_(options) {}
+  explicit Comparer(const CompareOptions& options) : options_(options) {}
 
-  void hold(const Contest& contest) {
-    note_setup(contest.base, result_.base);
-    note_setup(contest.changed, result_.changed);
-    add_loose(contest.variant, faults_of_runs(contest.base, Side::base));
-    add_loose(contest.variant, faults_of_runs(contest.changed, Side::changed));
-    const bool debug_only = has_only_debug_lines(contest.base) || has_only_debug_lines(contest.changed);
-    if (debug_only) return add_loose(contest.variant, explain_untimed(pair_evidence(contest.base, contest.changed)));
+  void add_pair(const LogPair& logs) {
+    note_setup(logs.base, result_.base);
+    note_setup(logs.changed, result_.changed);
+    add_general(logs.variant, faults_of_runs(logs.base, Side::base));
+    add_general(logs.variant, faults_of_runs(logs.changed, Side::changed));
+    const bool debug_only = has_only_debug_lines(logs.base) || has_only_debug_lines(logs.changed);
+    if (debug_only) return add_general(logs.variant, explain_untimed(pair_evidence(logs.base, logs.changed)));
 
-    const auto [base, changed] = timings_by_type(contest.base, contest.changed);
+    const auto [base, changed] = timings_by_type(logs.base, logs.changed);
     RunPairing pairing = pair_runs(base, changed);
     std::map<std::size_t, std::vector<HostChange>> by_job;
     bool slower = false;
     for (const RunPair& pair : pairing.pairs) {
-      const Comparison& comparison = compare_pair(contest, pair);
+      const Comparison& comparison = compare_pair(logs, pair);
       slower = slower || comparison.verdict == Change::slower;
       if (pair.host_sets > 1) by_job[pair.job].push_back(host_change_of(pair, comparison));
     }
-    for (const auto& [job, changes] : by_job) add_loose(contest.variant, blame_slower_hosts(changes));
-    if (!slower) compare_in_place(contest, in_place_timings(base), in_place_timings(changed));
+    for (const auto& [job, changes] : by_job) add_general(logs.variant, blame_slower_hosts(changes));
+    if (!slower) compare_in_place(logs, in_place_timings(base), in_place_timings(changed));
     for (Unmatched& one : pairing.unmatched) {
-      one.variant = contest.variant;
-      if (one.in_base && one.run.source == Source::measured) add_loose(contest.variant, {missing_partner(one)});
+      one.variant = logs.variant;
+      if (one.in_base && one.run.source == Source::measured) add_general(logs.variant, {missing_partner(one)});
       result_.unmatched.push_back(std::move(one));
     }
   }
 
-  void add_faults(const Logs& logs) { add_loose("", faults_of_runs(logs, Side::changed)); }
+  void add_faults(const Logs& logs) { add_general("", faults_of_runs(logs, Side::changed)); }
   /// What the readers say of one side's files.
-  void add_notes(const Logs& logs, Side side) { add_loose("", notes_of_side(logs, side)); }
+  void add_notes(const Logs& logs, Side side) { add_general("", notes_of_side(logs, side)); }
 
   Comparisons finish() {
     const auto explains_lack = [](const Finding& one) { return role_of(one.code) == Role::failure; };
-    if (result_.comparisons.empty() && std::none_of(loose_.begin(), loose_.end(), explains_lack))
+    if (result_.comparisons.empty() && std::none_of(general_.begin(), general_.end(), explains_lack))
       refuse_unpaired(result_.unmatched);
     for (const Slowdown& one : worst_) merger_.add(one.variant, one.subject, simulated_causes_of(one, options_));
     result_.findings = merger_.findings();
-    result_.findings.insert(result_.findings.end(), loose_.begin(), loose_.end());
+    result_.findings.insert(result_.findings.end(), general_.begin(), general_.end());
     sort_findings(result_.findings);
     if (result_.comparisons.empty()) result_.verdict = Change::unjudged;
     return std::move(result_);
   }
 
  private:
-  const Comparison& compare_pair(const Contest& contest, const RunPair& pair) {
+  const Comparison& compare_pair(const LogPair& logs, const RunPair& pair) {
     auto [comparison, findings] = explain_pair(pair, options_);
-    comparison.variant = contest.variant;
-    comparison.reference = contest.reference;
+    comparison.variant = logs.variant;
+    comparison.reference = logs.reference;
     comparison.base_date = date_of(*pair.base.timed.front());
     comparison.changed_date = date_of(*pair.changed.timed.front());
-    merger_.add(contest.variant, comparison.subject, findings);
+    merger_.add(logs.variant, comparison.subject, findings);
     result_.verdict = std::max(result_.verdict, comparison.verdict);
     keep_if_among_worst(pair, comparison, worst_);
     return result_.comparisons.emplace_back(std::move(comparison));
@@ -172,29 +184,25 @@ class Contests {
 
   /// In-place times mostly repeat the others, and a second test would double the false alarms. So they are shown only
   /// where they alone got slower, and by much.
-  void compare_in_place(const Contest& contest, const Logs& base, const Logs& changed) {
+  void compare_in_place(const LogPair& logs, const Logs& base, const Logs& changed) {
     constexpr double least_percent = 20;
     CompareOptions coarse = options_;
     coarse.same_within_percent = std::max(coarse.same_within_percent, least_percent);
     for (const RunPair& pair : pair_runs(base, changed).pairs) {
-      if (verdict_of_sizes(compare_sizes(pair, coarse), coarse) == Change::slower) compare_pair(contest, pair);
+      if (verdict_of_sizes(compare_sizes(pair, coarse), coarse) == Change::slower) compare_pair(logs, pair);
     }
   }
 
   /// Findings that belong to no single comparison, and name their runs themselves.
-  void add_loose(const std::string& variant, Findings findings) {
+  void add_general(const std::string& variant, Findings findings) {
     for (Finding& finding : findings) {
-      const bool failure = role_of(finding.code) == Role::failure;
-      const bool doubt = finding.code == Code::run_unmatched || finding.code == Code::ambiguous_number;
-      result_.invalid = result_.invalid || (failure && finding.severity == Severity::error);
-      if ((failure || doubt) && finding.severity != Severity::info)
-        result_.verdict = std::max(result_.verdict, Change::unjudged);
+      count_in_verdict(finding, result_);
       if (!variant.empty()) finding.message.insert(0, variant + ": ");
-      const auto [number, fresh] = numbers_.try_emplace({finding.severity, finding.message}, loose_.size());
+      const auto [number, fresh] = numbers_.try_emplace({finding.severity, finding.message}, general_.size());
       if (fresh) {
-        loose_.push_back(std::move(finding));
+        general_.push_back(std::move(finding));
       } else {
-        std::vector<Place>& evidence = loose_[number->second].evidence;
+        std::vector<Place>& evidence = general_[number->second].evidence;
         evidence.insert(evidence.end(), finding.evidence.begin(), finding.evidence.end());
       }
     }
@@ -203,16 +211,16 @@ class Contests {
   const CompareOptions& options_;
   Comparisons result_;
   FindingMerger merger_;
-  Findings loose_;
-  std::map<std::pair<Severity, std::string>, std::size_t> numbers_;  // into loose_
+  Findings general_;
+  std::map<std::pair<Severity, std::string>, std::size_t> numbers_;  // into general_
   std::vector<Slowdown> worst_;
 };
 
 Comparisons compare_training(const Logs& base, const Logs& changed, const CompareOptions& options) {
   Comparisons result = compare_jobs(base.job, changed.job, options);
-  for (const Findings& more : {faults_of_runs(changed, Side::changed), notes_of_side(changed, Side::changed)}) {
-    result.invalid = result.invalid || verdict_given_proof(more) == Verdict::invalid;
-    result.findings.insert(result.findings.end(), more.begin(), more.end());
+  for (const Findings& more : {faults_of_runs(changed, Side::changed), notes_of_side(changed, Side::changed),
+                               faults_of_runs(base, Side::base)}) {
+    for (const Finding& finding : more) count_in_verdict(result.findings.emplace_back(finding), result);
   }
   sort_findings(result.findings);
   return result;
@@ -246,29 +254,29 @@ std::string describe(const Comparison& comparison) {
 Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions& options) {
   const auto is_job = [](const Logs& logs) { return !logs.job.empty() && logs.runs.empty(); };
   if (is_job(base) || is_job(changed)) return compare_training(base, changed, options);
-  Contests contests(options);
-  contests.hold({base, changed});
-  contests.add_notes(base, Side::base);
-  contests.add_notes(changed, Side::changed);
-  return contests.finish();
+  Comparer comparer(options);
+  comparer.add_pair({base, changed});
+  comparer.add_notes(base, Side::base);
+  comparer.add_notes(changed, Side::changed);
+  return comparer.finish();
 }
 
 Comparisons compare_variants(const Logs& logs, const std::string& by, const std::string& reference,
                              const CompareOptions& options) {
   const std::vector<VariantLogs> variants = split_variants(logs, by, reference);
-  Contests contests(options);
+  Comparer comparer(options);
   for (const VariantLogs& variant : variants) {
     const auto base = std::find_if(variants.begin(), variants.end(),
                                    [&](const VariantLogs& other) { return other.name == variant.reference; });
-    if (base != variants.end()) contests.hold({base->logs, variant.logs, base->name, variant.name});
+    if (base != variants.end()) comparer.add_pair({base->logs, variant.logs, base->name, variant.name});
   }
   // A run that died before it could say which variant it was belongs to none.
   Logs nameless;
   std::copy_if(logs.runs.begin(), logs.runs.end(), std::back_inserter(nameless.runs),
                [&](const Run& run) { return run.rows.empty() && value_in(run, by).empty(); });
-  contests.add_faults(nameless);
-  contests.add_notes(logs, Side::changed);
-  return contests.finish();
+  comparer.add_faults(nameless);
+  comparer.add_notes(logs, Side::changed);
+  return comparer.finish();
 }
 
 }  // namespace ringside

@@ -349,6 +349,14 @@ TEST(Compare, AHostThatIsGoneCountsUnlessAllHostsAreOthers) {
   EXPECT_EQ(compare(base, changed).verdict, Change::same);
 }
 
+TEST(Compare, AFleetOnOtherHostsIsHeldAgainstASampleOfTheBase) {
+  Logs changed = runs_on_nodes(20, false, [](int node, int) { return node == 5; });
+  for (auto& run : changed.runs) run.hosts.front() += "b";
+  const Comparisons result = compare(runs_on_nodes(40, false, [](int, int) { return false; }), changed);
+  EXPECT_EQ(result.comparisons.at(0).sizes.at(0).base.processes, 16);
+  EXPECT_EQ(join(blamed_by(result.findings, verdict_of(result)).hosts, " "), "n5b");
+}
+
 TEST(Compare, OneNewRunThatStopsEarlyIsNotHiddenByAWholeOne) {
   Logs changed = two_processes(usual_seconds);
   changed.runs[0].rows.resize(10);

@@ -62,10 +62,9 @@ std::filesystem::path folder_of_job(const std::filesystem::path& file) {
   return above.parent_path().parent_path() / above.filename();
 }
 
-/// NCCL_DEBUG_FILE and launchers give each process or host a file of its own. No rank dies in two of them.
-bool are_of_one_job(const Run& job, const Run& more) {
-  const std::set<int> known = ranks_that_died(job);
-  const std::set<int> further = ranks_that_died(more);
+/// NCCL_DEBUG_FILE and launchers give each process or host a file of its own. No rank dies in two of them;
+/// `known` and `further` are those that died in each.
+bool are_of_one_job(const Run& job, const std::set<int>& known, const Run& more, const std::set<int>& further) {
   if (known.empty() || further.empty())
     return job.ranks == more.ranks && job.nodes == more.nodes && job.nodes != 1 && hosts_in(more).size() == 1;
   return same_or_unknown(job.ranks, more.ranks) &&
@@ -123,6 +122,7 @@ std::vector<Run> runs_to_judge(const Logs& logs) {
   const std::vector<Run> bare = whole_runs(logs.runs);
   std::vector<Run> runs = bare;
   std::map<std::filesystem::path, std::size_t> open_jobs;
+  std::map<std::size_t, std::set<int>> dead_ranks;  // of those jobs
   std::vector<const Run*> listings;
   for (const Run& evidence : logs.evidence) {
     if (is_port_listing(evidence)) {
@@ -131,12 +131,15 @@ std::vector<Run> runs_to_judge(const Logs& logs) {
     }
     if (lend_facts(evidence, bare, runs)) continue;
     const std::filesystem::path folder = folder_of_job(evidence.place.file);
+    std::set<int> dead = ranks_that_died(evidence);
     if (const auto job = open_jobs.find(folder);
-        job != open_jobs.end() && are_of_one_job(runs[job->second], evidence)) {
+        job != open_jobs.end() && are_of_one_job(runs[job->second], dead_ranks[job->second], evidence, dead)) {
+      dead_ranks[job->second].merge(dead);
       add_facts(runs[job->second], evidence);
       continue;
     }
-    if (hosts_in(evidence).size() == 1 || !ranks_that_died(evidence).empty()) open_jobs[folder] = runs.size();
+    if (hosts_in(evidence).size() == 1 || !dead.empty()) open_jobs[folder] = runs.size();
+    dead_ranks[runs.size()] = std::move(dead);
     runs.push_back(evidence);
     runs.back().tool = job_output_tool;
     runs.back().rows.clear();

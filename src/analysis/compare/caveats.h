@@ -12,7 +12,7 @@ enum class Side : std::uint8_t { base, changed };
 /// The runs of a side that died or gave wrong data. An error makes the result invalid. A base that merely ended early
 /// gives a warning: the new side isn't shown to be bad by it.
 Findings faults_of_runs(const Logs& logs, Side side);
-/// The readers' notes, weighed likewise.
+/// The readers' notes, whose errors are likewise only warnings in the base.
 Findings notes_of_side(const Logs& logs, Side side);
 /// Whether one of the pair's own runs has such an error.
 bool has_invalid_run(const RunPair& pair);

@@ -56,7 +56,7 @@ void add_lack_of_evidence(const RunPair& pair, std::vector<Finding>& found) {
                    "those logs with --base-evidence and --new-evidence."});
 }
 
-/// Noise that keeps a size from a verdict may still be far too little to account for its change.
+/// A size can be unstable, and yet so much slower that its noise is no explanation.
 void add_likely_slowdown(const RunPair& pair, const Comparison& comparison, std::vector<Finding>& found) {
   double least_ratio = 0;
   const SizeComparison* worst = nullptr;

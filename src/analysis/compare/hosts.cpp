@@ -13,11 +13,11 @@
 namespace ringside {
 namespace {
 
-constexpr double plain_change_percent = 20;  // of a single size, which then needs no second one
+constexpr double plain_change_percent = 20;  // a change this large counts even at a single size
 
 using ChangesOfHost = std::map<std::string, std::vector<const HostChange*>>;
 
-/// The slower changes of each host that no other change clears.
+/// The comparisons in which each host got slower, without the hosts that were as fast as before in any other.
 ChangesOfHost uncleared_hosts(const std::vector<HostChange>& changes) {
   ChangesOfHost suspects;
   for (const HostChange& change : changes) {
@@ -33,7 +33,8 @@ ChangesOfHost uncleared_hosts(const std::vector<HostChange>& changes) {
   return suspects;
 }
 
-/// One slower pair may have a slow path. A host is the cause if, in two, it has more slow partners than its partner.
+/// One slower pair may just have a slow path. A host is the cause if it got slower alone, or with two partners that are
+/// each in fewer slower runs than it is.
 bool is_common_cause(const std::string& host, const ChangesOfHost& suspects) {
   const std::vector<const HostChange*>& own = suspects.at(host);
   if (own.front()->hosts.size() == 1) return true;

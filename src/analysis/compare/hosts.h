@@ -14,7 +14,7 @@ std::vector<std::string> hosts_of_run(const Run& run);
 struct HostChange {
   std::string job;  // "allreduce on 8 ranks, 1 node"
   std::vector<std::string> hosts;
-  bool slower = false;   // by more than one of many hosts may be by chance
+  bool slower = false;   // by too much for chance, even among many hosts
   bool cleared = false;  // it shows no sign of being slower
   Place place;
 };

@@ -10,7 +10,7 @@ namespace ringside {
 
 using RunPointers = std::vector<const Run*>;
 
-/// What the labels that vary among the runs of one scale are good for. Those that count repeats or
+/// How the labels that vary among the runs of one scale are used. Those that count repeats or
 /// name hosts are in neither list.
 struct LabelRoles {
   std::vector<std::string> swept;   // both sides have these values: runs are paired on them

@@ -16,6 +16,7 @@ struct BothSides {
   RunPointers changed;
 };
 
+/// What the runs have in common, without rows and facts.
 Run outline_of(const RunPointers& runs, const RunScale& scale) {
   const Run& first = *runs.front();
   return {.source = first.source,
@@ -45,7 +46,8 @@ RunPointers evidence_for_scale(const std::vector<Run>& evidence, const Run& outl
   }
   RunPointers found = exact.empty() ? related : exact;
   // Of debug runs on several sets of hosts, only this one's say what happened here.
-  const auto elsewhere = [&](const Run* run) { return hosts_of_run(*run) != hosts_of_run(outline); };
+  const std::vector<std::string> hosts = hosts_of_run(outline);
+  const auto elsewhere = [&](const Run* run) { return hosts_of_run(*run) != hosts; };
   if (!std::all_of(found.begin(), found.end(), elsewhere))
     std::erase_if(found, [&](const Run* run) { return run->hosts.size() >= outline.hosts.size() && elsewhere(run); });
   return found;
@@ -91,19 +93,36 @@ void add_pair(RunPairing& pairing, RunPair pair, const RunScale& scale) {
   }
 }
 
-/// One entry for each set of hosts of the new side. Hosts that the base never used are held against all of the base.
+using RunsByHosts = std::map<std::vector<std::string>, BothSides>;
+
+/// What the runs on hosts that the base never used are compared with: all of the base. Where both sides have many sets
+/// of hosts, as with a fleet in random pairs, that would cost their product, so some evenly spaced sets stand for all.
+RunPointers base_for_new_hosts(const RunPointers& all, const RunsByHosts& by_hosts, std::size_t new_sets) {
+  constexpr std::size_t most_sets = 16;
+  const std::size_t base_sets = by_hosts.size() - new_sets;
+  if (new_sets <= most_sets || base_sets <= most_sets) return all;
+  RunPointers sample;
+  std::size_t seen = 0;
+  for (const auto& [hosts, sides] : by_hosts) {
+    if (!sides.base.empty() && seen++ * most_sets % base_sets < most_sets)
+      sample.insert(sample.end(), sides.base.begin(), sides.base.end());
+  }
+  return sample;
+}
+
+/// One entry for each set of hosts of the new side.
 std::vector<BothSides> pair_hosts(RunPairing& pairing, const BothSides& all, const RunScale& scale) {
-  std::map<std::vector<std::string>, BothSides> by_hosts;
+  RunsByHosts by_hosts;
   for (const Run* run : all.base) by_hosts[hosts_of_run(*run)].base.push_back(run);
+  const std::size_t base_sets = by_hosts.size();
   for (const Run* run : all.changed) by_hosts[hosts_of_run(*run)].changed.push_back(run);
+  const std::size_t fresh = by_hosts.size() - base_sets;
+  const RunPointers general = base_for_new_hosts(all.base, by_hosts, fresh);
   std::vector<BothSides> paired;
   std::vector<BothSides> gone;
-  std::size_t fresh = 0;
-  for (const auto& [hosts, sides] : by_hosts) {
-    fresh += sides.base.empty() ? 1 : 0;
-    (sides.changed.empty() ? gone : paired).push_back({sides.base.empty() ? all.base : sides.base, sides.changed});
-  }
-  // Where a scheduler chose other hosts, none is missing.
+  for (const auto& [hosts, sides] : by_hosts)
+    (sides.changed.empty() ? gone : paired).push_back({sides.base.empty() ? general : sides.base, sides.changed});
+  // Hosts of the base count as missing only if too few others took their place.
   if (fresh == paired.size() || fresh >= gone.size()) return paired;
   for (const BothSides& sides : gone)
     leave_unmatched(pairing, sides, scale, "no run on " + some_of(hosts_of_run(*sides.base.front())));

@@ -1,3 +1,6 @@
+// The verdict on each size of a pair, and on the sweep. A size is first judged by its own samples. Among many sizes a
+// few change by chance, so a stretch of changed sizes must then also stand out from the noise around it, or it becomes
+// unstable. docs/compare.md states the rules.
 #include "analysis/compare/sizes.h"
 
 #include <algorithm>
@@ -37,13 +40,13 @@ bool lie_apart(const SizeComparison& size, double margin) {
          size.base.min_seconds > size.changed.max_seconds * (1 + margin);
 }
 
-/// Whether the interval excludes zero; `with_room` asks it to exclude half of what counts as the same.
-bool stands_clear(const SizeComparison& size, bool with_room, const CompareOptions& options) {
+/// Whether the confidence interval excludes zero. If `strict`, it must be at least half of --same-within from zero.
+bool is_significant(const SizeComparison& size, bool strict, const CompareOptions& options) {
   // Two or three processes give a very wide interval, so a clear gap between all the samples is proof as well.
   // Among many sizes, two samples a side leave such a gap by chance, unless it is twice as wide.
-  const bool scant = with_room && size.base.samples + size.changed.samples <= 4;
+  const bool scant = strict && size.base.samples + size.changed.samples <= 4;
   const bool apart = lie_apart(size, (scant ? 2 : 1) * options.same_within_percent / 100);
-  const double room = with_room ? options.same_within_percent / 2 : 0;
+  const double room = strict ? options.same_within_percent / 2 : 0;
   return apart || !size.interval || size.interval->low >= room || size.interval->high <= -room;
 }
 
@@ -55,8 +58,8 @@ Change verdict_of_size(const SizeComparison& size, const CompareOptions& options
   if (std::max(size.base.cv_percent.value_or(0), size.changed.cv_percent.value_or(0)) > options.unstable_cv_percent)
     return Change::unstable;
   if (std::abs(size.change_percent) < options.same_within_percent || size.change_percent == 0) return Change::same;
-  // One process a side hides how processes differ.
-  if (!stands_clear(size, size.base.processes + size.changed.processes == 2, options)) return Change::unstable;
+  // With one process a side, nothing shows how processes differ, so the test is stricter.
+  if (!is_significant(size, size.base.processes + size.changed.processes == 2, options)) return Change::unstable;
   return change;
 }
 
@@ -70,15 +73,16 @@ double noise_around(const std::vector<SizeComparison>& sizes, std::size_t first,
 }
 
 /// Whether the sizes [first, last), which all changed one way, are more than noise.
-bool stretch_convinces(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last,
-                       std::size_t host_sets, const CompareOptions& options) {
+bool stretch_is_significant(const std::vector<SizeComparison>& sizes, std::size_t first, std::size_t last,
+                            std::size_t host_sets, const CompareOptions& options) {
   const bool has_neighbour = first > 0 && static_cast<double>(sizes[first].total_bytes) <=
                                               neighbour_size_factor * static_cast<double>(sizes[first - 1].total_bytes);
   std::vector<double> changes;
   for (std::size_t i = first; i < last; ++i) {
     // nccl-tests prints every size too small to divide as 0: those calls move nothing, and they aren't repeats.
     const bool empty_call = sizes[i].total_bytes == 0 && sizes.size() > 1;
-    if (!sizes[i].lone_sample && !empty_call) return last - first > 1 || stands_clear(sizes[i], has_neighbour, options);
+    if (!sizes[i].lone_sample && !empty_call)
+      return last - first > 1 || is_significant(sizes[i], has_neighbour, options);
     changes.push_back(std::abs(log_change(sizes[i])));
   }
   // A run of one size, or of a few far apart, has only its largest to go by.
@@ -98,7 +102,7 @@ void doubt_stray_changes(std::vector<SizeComparison>& sizes, std::size_t host_se
     const Change verdict = sizes[first].verdict;
     while (last < sizes.size() && sizes[last].verdict == verdict) ++last;
     if (verdict == Change::same || verdict == Change::unstable ||
-        stretch_convinces(sizes, first, last, host_sets, options))
+        stretch_is_significant(sizes, first, last, host_sets, options))
       continue;
     for (std::size_t i = first; i < last; ++i) sizes[i].verdict = Change::unstable;
   }

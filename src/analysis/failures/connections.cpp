@@ -59,28 +59,19 @@ constexpr KnownFailure connections_rows[] = {
     {Code::host_unreachable, Gravity::fatal_here,
      "ssh: connect to host|ssh: Could not resolve|Permission denied (publickey|: connect timeout|ssh exited with exit "
      "code 255",
-     [](const Symptom&) -> Explanation {
-       return {"The launcher could not log in to a host, so nothing ran there.",
-               {{"Check that the host is up, and that ssh reaches it without a password."}}};
-     }},
+     "The launcher could not log in to a host, so nothing ran there.",
+     "Check that the host is up, and that ssh reaches it without a password."},
     {Code::rank_absent, Gravity::fatal, "failed to pass monitoredBarrier", explain_monitored_barrier},
     {Code::peer_lost, Gravity::victim, "successfully reached monitoredBarrier",
-     [](const Symptom&) -> Explanation {
-       return {"This rank reached the barrier, and another didn't.", {{"Read rank 0's log, which names that rank."}}};
-     }},
+     "This rank reached the barrier, and another didn't.", "Read rank 0's log, which names that rank."},
     {Code::program_error, Gravity::fatal_here, "ConnectionRefusedError|requests.exceptions|urllib3.exceptions",
-     [](const Symptom&) -> Explanation {
-       return {"The program could not reach a service of its own; this is not NCCL's connection.",
-               {{"Read the traceback above that line."}}};
-     }},
+     "The program could not reach a service of its own; this is not NCCL's connection.",
+     "Read the traceback above that line."},
     {Code::connection_failed, Gravity::fatal,
      "no socket interface found|no interface found|No usable listening interface|Unable to find address for",
      explain_no_interface},
     {Code::connection_failed, Gravity::fatal, "Address already in use|EADDRINUSE",
-     [](const Symptom&) -> Explanation {
-       return {"The port for starting the job is taken.",
-               {{"Choose another MASTER_PORT, or end the earlier job that holds it."}}};
-     }},
+     "The port for starting the job is taken.", "Choose another MASTER_PORT, or end the earlier job that holds it."},
     {Code::connection_failed, Gravity::fatal,
      "No route to host|Network is unreachable|Software caused connection abort|Connection timed out|wrong "
      "type&socket|wrong magic",
@@ -97,18 +88,14 @@ constexpr KnownFailure connections_rows[] = {
     {Code::connection_failed, Gravity::vague,
      "socketStartConnect|socketPollConnect|Connection refused|Connect to&failed|connectFullMesh", explain_connection},
     {Code::rank_absent, Gravity::vague, "retrieving ncclUniqueId&timeout",
-     [](const Symptom&) -> Explanation {
-       return {"The first rank of a group (rank 0, for the default one) never began its first collective.",
-               {{"See what that rank was doing: often it prepares data or loads a checkpoint alone, or it died."}}};
-     }},
+     "The first rank of a group (rank 0, for the default one) never began its first collective.",
+     "See what that rank was doing: often it prepares data or loads a checkpoint alone, or it died."},
     {Code::connection_failed, Gravity::vague,
      "DistStoreError|DistNetworkError|client socket has|Socket Timeout|RendezvousTimeout|RendezvousConnection|waiting "
      "for clients|retrieving ncclUniqueId|store based barrier",
-     [](const Symptom&) -> Explanation {
-       return {"Not every rank reached PyTorch's store in time.",
-               {{"Check that all ranks were started, that none died or is still busy, and that every host reaches "
-                 "MASTER_ADDR at MASTER_PORT."}}};
-     }},
+     "Not every rank reached PyTorch's store in time.",
+     "Check that all ranks were started, that none died or is still busy, and that every host reaches "
+     "MASTER_ADDR at MASTER_PORT."},
 };
 
 }  // namespace

@@ -4,43 +4,70 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
+#include <utility>
+#include <variant>
 
 #include "analysis/failures/known_failure.h"
 #include "analysis/failures/watchdog.h"
+#include "analysis/hangs/job_ranks.h"
 #include "core/units.h"
 
 namespace ringside {
 namespace {
 
-/// `line` is in lower case.
-bool has_phrase(std::string_view line, std::string_view phrases) {
-  const auto is_there = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
-  const std::string lowered = lower(phrases);
-  // Blanks at the ends of a phrase count, which split() would trim.
-  for (std::size_t start = 0; start < lowered.size();) {
-    const std::size_t end = std::min(lowered.find('|', start), lowered.size());
-    const std::string_view phrase = std::string_view(lowered).substr(start, end - start);
-    const std::vector<std::string_view> parts = split(phrase, '&');
-    if (parts.size() == 1 ? is_there(phrase) : std::all_of(parts.begin(), parts.end(), is_there)) return true;
-    start = end + 1;
+/// KnownFailure::phrases, parsed once.
+class Phrases {
+ public:
+  explicit Phrases(std::string_view phrases) {
+    // Blanks at the ends of a phrase count, which split() would trim.
+    for (std::size_t start = 0; start < phrases.size();) {
+      const std::size_t end = std::min(phrases.find('|', start), phrases.size());
+      const std::string phrase = lower(phrases.substr(start, end - start));
+      const std::vector<std::string_view> parts = split(phrase, '&');
+      alternatives_.push_back(parts.size() == 1 ? std::vector{phrase}
+                                                : std::vector<std::string>(parts.begin(), parts.end()));
+      start = end + 1;
+    }
   }
-  return false;
-}
+
+  /// `line` is in lower case.
+  bool match(std::string_view line) const {
+    const auto is_there = [&](const std::string& part) { return line.find(part) != std::string_view::npos; };
+    return std::any_of(alternatives_.begin(), alternatives_.end(),
+                       [&](const auto& parts) { return std::all_of(parts.begin(), parts.end(), is_there); });
+  }
+
+ private:
+  std::vector<std::vector<std::string>> alternatives_;
+};
 
 std::string searched_text(const Fact& line) { return lower(line.subject + " " + line.value); }
 
 const KnownFailure* kind_of(const Fact& line) {
-  const std::string words = searched_text(line);
-  for (const auto table : {harmless_messages, resource_failures, gpu_failures, transport_failures, rdma_failures,
-                           libfabric_failures, mpi_failures, connection_failures, process_failures}) {
-    for (const KnownFailure& known : table()) {
-      // What a library merely warns of is no exception of the program's.
-      if (known.code == Code::program_error && line.topic != Topic::failure) continue;
-      if (has_phrase(words, known.phrases)) return &known;
+  static const auto rows = [] {
+    std::vector<std::pair<const KnownFailure*, Phrases>> all;
+    for (const auto table : {harmless_messages, resource_failures, gpu_failures, transport_failures, rdma_failures,
+                             libfabric_failures, mpi_failures, connection_failures, process_failures}) {
+      for (const KnownFailure& known : table()) all.emplace_back(&known, Phrases(known.phrases));
     }
+    return all;
+  }();
+  // NCCL can do without a library such as libibverbs, but a program that is linked to it can't.
+  static const Phrases loader_errors("error while loading shared libraries|ImportError");
+  const std::string words = searched_text(line);
+  for (const auto& [known, phrases] : rows) {
+    // What a library merely warns of is no exception of the program's.
+    if (known->code == Code::program_error && line.topic != Topic::failure) continue;
+    if (phrases.match(words) && !(known->gravity == Gravity::harmless && loader_errors.match(words))) return known;
   }
   return nullptr;
+}
+
+Explanation explanation_of(const KnownFailure& known, const Symptom& symptom) {
+  if (known.meaning.index() == 1) return std::get<1>(known.meaning)(symptom);
+  Explanation explanation{std::get<0>(known.meaning)};
+  if (*known.advice != 0) explanation.steps.push_back({known.advice, known.setting});
+  return explanation;
 }
 
 /// Messages that differ only in their numbers.
@@ -113,7 +140,8 @@ std::vector<MessageGroup> grouped_messages(const Run& run) {
 bool shows_death(const MessageGroup& group) {
   const auto is_remark = [](const Fact* line) { return line->subject == remark_subject; };
   if (std::all_of(group.lines.begin(), group.lines.end(), is_remark)) return false;
-  if (group.known == nullptr) return has_phrase(searched_text(*group.lines.front()), " fatal|unrecoverable|aborting");
+  if (group.known == nullptr)
+    return Phrases(" fatal|unrecoverable|aborting").match(searched_text(*group.lines.front()));
   return group.can_end_job();
 }
 
@@ -133,7 +161,7 @@ std::vector<int> ranks_that_printed(const FactList& lines) {
 }
 
 Finding known_finding(const Evidence& evidence, const MessageGroup& group, bool died) {
-  const Explanation explanation = group.known->explain({evidence, group.lines});
+  const Explanation explanation = explanation_of(*group.known, {evidence, group.lines});
   const std::vector<int> ranks = ranks_that_printed(group.lines);
   Severity severity = died && group.can_end_job() ? Severity::error : Severity::warning;
   if (group.gravity() == Gravity::harmless) severity = Severity::info;
@@ -141,7 +169,7 @@ Finding known_finding(const Evidence& evidence, const MessageGroup& group, bool 
   return {group.known->code,
           severity,
           text("{} The log says {}{}.", explanation.meaning, quoted_with_hosts(evidence.run, group.lines),
-               ranks.empty() ? "" : text(" ({} {})", ranks.size() == 1 ? "rank" : "ranks", as_ranges(ranks))),
+               ranks.empty() ? "" : text(" ({})", ranks_in_words(ranks))),
           advice_for(evidence, explanation.steps),
           places_of(group.lines),
           names_others ? std::vector<std::string>{} : hosts_of(group.lines),
@@ -159,7 +187,7 @@ Finding unknown_finding(const Run& run, const MessageGroup& group, bool died, bo
     if (!cause_known) finding.next_step = "Start from the earliest warning; the others often follow from it.";
   } else if (const Fact& line = *group.lines.front();
              line.subject != remark_subject &&
-             has_phrase(searched_text(line), "fail|error|unable|could not|cannot|timed out|timeout")) {
+             Phrases("fail|error|unable|could not|cannot|timed out|timeout").match(searched_text(line))) {
     finding.code = Code::error_survived;
     finding.message += " The table is whole, but that is an error, and it may have ended another rank.";
     finding.next_step = "Check the job's exit status, and repeat the run to see whether the error comes again.";
@@ -181,8 +209,8 @@ void add_address_trouble(const Evidence& evidence, bool died, Findings& findings
 }  // namespace
 
 bool Symptom::says(std::string_view phrases) const {
-  return std::any_of(lines.begin(), lines.end(),
-                     [&](const Fact* line) { return has_phrase(searched_text(*line), phrases); });
+  const Phrases parsed(phrases);
+  return std::any_of(lines.begin(), lines.end(), [&](const Fact* line) { return parsed.match(searched_text(*line)); });
 }
 
 FactList fatal_lines_of(const Run& run) {
@@ -190,8 +218,9 @@ FactList fatal_lines_of(const Run& run) {
   for (const MessageGroup& group : grouped_messages(run)) {
     if (shows_death(group)) lines.push_back(group.lines.front());
   }
+  const std::set<const Fact*> listed_already(lines.begin(), lines.end());
   for (const Fact* failure : facts_about(run.facts, Topic::failure)) {
-    if (std::find(lines.begin(), lines.end(), failure) == lines.end()) lines.push_back(failure);
+    if (!listed_already.contains(failure)) lines.push_back(failure);
   }
   return lines;
 }
@@ -209,7 +238,7 @@ void explain_failures(const Evidence& evidence, bool died, Findings& findings) {
       findings.push_back(unknown_finding(evidence.run, group, died, cause_known));
       continue;
     }
-    // A vague error beside a telling one is only its next line.
+    // Where the cause is known, a vague error only repeats it.
     const bool redundant = cause_known && group.gravity() == Gravity::vague && group.known->code != Code::job_killed;
     const bool explained =
         group.gravity() == Gravity::harmless && find_code(findings, Code::socket_fallback) != nullptr;

@@ -55,42 +55,32 @@ constexpr KnownFailure gpus_rows[] = {
      "GPU|MEMORY_APERTURE_VIOLATION|HSA_STATUS_ERROR_EXCEPTION",
      explain_bad_access},
     {Code::program_error, Gravity::fatal_here, "device-side assert",
-     [](const Symptom&) -> Explanation {
-       return {"An assertion failed in a kernel, usually for an index or a label that is out of range.",
-               {{"Read the assertion above that line, and rerun with CUDA_LAUNCH_BLOCKING=1 to find its call."}}};
-     }},
+     "An assertion failed in a kernel, usually for an index or a label that is out of range.",
+     "Read the assertion above that line, and rerun with CUDA_LAUNCH_BLOCKING=1 to find its call."},
     {Code::build_mismatch, Gravity::fatal,
      "no kernel image|invalid device function|exceeds device/fn maxSharedMem|named symbol not "
      "found|hipErrorNoBinaryForGpu|Unable to find code object|invalid kernel file|device kernel image is "
      "invalid|INVALID_ISA|unsupported toolchain|operation cannot be performed in the present state&hip",
      explain_wrong_build},
     {Code::build_mismatch, Gravity::fatal, "Mismatched NCCL version|NCCL version mismatch",
-     [](const Symptom&) -> Explanation {
-       return {"The ranks use different versions of NCCL.",
-               {{"Load the same build on every host; ldd shows which one a program finds."}}};
-     }},
+     "The ranks use different versions of NCCL.",
+     "Load the same build on every host; ldd shows which one a program finds."},
     {Code::gpu_unavailable, Gravity::fatal_here, "system not yet initialized|Cuda failure 802|Error 802|fabric manager",
-     [](const Symptom&) -> Explanation {
-       return {"The NVSwitch fabric is not up on that host.",
-               {{"Start nvidia-fabricmanager there; its version must be the driver's."}}};
-     }},
+     "The NVSwitch fabric is not up on that host.",
+     "Start nvidia-fabricmanager there; its version must be the driver's."},
     {Code::gpu_unavailable, Gravity::fatal_here,
      "driver version is insufficient|unsupported display driver|forward compatibility|Driver/library version "
      "mismatch|driver on your system is too old|is a stub library|libnvidia-ml|nvmlInit",
-     [](const Symptom&) -> Explanation {
-       return {"The GPU's driver doesn't suit the CUDA libraries that the job loads.",
-               {{"Use a build for that driver's CUDA version, or upgrade the driver; after an upgrade, reboot."}}};
-     }},
+     "The GPU's driver doesn't suit the CUDA libraries that the job loads.",
+     "Use a build for that driver's CUDA version, or upgrade the driver; after an upgrade, reboot."},
     {Code::gpu_unavailable, Gravity::fatal_here,
      "invalid device ordinal|no CUDA-capable device|no ROCm-capable device|No CUDA GPUs are available|No HIP GPUs|busy "
      "or unavailable|Invalid number of GPUs|hipErrorNoDevice|nvmlDeviceGetHandleBy|no GPUs found",
      explain_missing_gpu},
     {Code::duplicate_gpu, Gravity::fatal, "Duplicate GPU|ranks&using the same GPU",
-     [](const Symptom&) -> Explanation {
-       return {"Two ranks were given the same GPU.",
-               {{"Start no more ranks per node than it has GPUs, have each select its own device, and check "
-                 "CUDA_VISIBLE_DEVICES."}}};
-     }},
+     "Two ranks were given the same GPU.",
+     "Start no more ranks per node than it has GPUs, have each select its own device, and check "
+     "CUDA_VISIBLE_DEVICES."},
 };
 
 }  // namespace

@@ -13,17 +13,13 @@ constexpr KnownFailure harmless_rows[] = {
      "established|event&port active|Failed to open libgdrapi|Failed to initialize GDRCopy|NCCL_OFI_TUNER is not "
      "available|Could not read node #|Could not find real path of|Service thread&Accept failed Resource temporarily "
      "unavailable",
-     [](const Symptom&) -> Explanation { return {"It is about something optional, and does no harm by itself.", {}}; }},
+     "It is about something optional, and does no harm by itself."},
     {Code::host_setting, Gravity::degrading, "NUMA auto balancing",
-     [](const Symptom&) -> Explanation {
-       return {"The kernel moves pages between NUMA nodes, which makes RCCL's speed vary.",
-               {{"Set kernel.numa_balancing=0 with sysctl."}}};
-     }},
+     "The kernel moves pages between NUMA nodes, which makes RCCL's speed vary.",
+     "Set kernel.numa_balancing=0 with sysctl."},
     {Code::host_setting, Gravity::degrading, "iommu=pt|amd_iommu=on",
-     [](const Symptom&) -> Explanation {
-       return {"The IOMMU translates the GPUs' transfers, which can slow or hang RCCL.",
-               {{"Add iommu=pt to the kernel's command line, and reboot."}}};
-     }},
+     "The IOMMU translates the GPUs' transfers, which can slow or hang RCCL.",
+     "Add iommu=pt to the kernel's command line, and reboot."},
     {Code::host_setting, Gravity::degrading, "HSA_FORCE_FINE_GRAIN_PCIE",
      [](const Symptom&) -> Explanation {
        return {"Without fine-grained memory, cards on PCIe have no peer-to-peer transfers.",
@@ -31,10 +27,8 @@ constexpr KnownFailure harmless_rows[] = {
                 {"Switch on large BAR (above 4G decoding) in the firmware."}}};
      }},
     {Code::host_setting, Gravity::degrading, "HSA_NO_SCRATCH_RECLAIM",
-     [](const Symptom&) -> Explanation {
-       return {"The runtime reclaims scratch memory between RCCL's kernels, which multiplies their latency.",
-               {{"Set HSA_NO_SCRATCH_RECLAIM=1.", "HSA_NO_SCRATCH_RECLAIM=1"}}};
-     }},
+     "The runtime reclaims scratch memory between RCCL's kernels, which multiplies their latency.",
+     "Set HSA_NO_SCRATCH_RECLAIM=1.", "HSA_NO_SCRATCH_RECLAIM=1"},
     {Code::no_path_found, Gravity::degrading, "Could not find a path for pattern",
      [](const Symptom&) -> Explanation {
        return {"NCCL's search found no good way through the node, and fell back on a simple one.",

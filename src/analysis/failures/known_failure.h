@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "analysis/advice.h"
@@ -15,7 +16,7 @@ namespace ringside {
 
 /// What a message says about the job's fate.
 enum class Gravity : std::uint8_t {
-  root,        // like fatal_here, but no other failure leads to it, so it counts even if it is printed late
+  root,        // as fatal_here, but never the effect of another failure, so it is the cause even if it is printed last
   fatal,       // it ends a job, and says why
   fatal_here,  // likewise, and the fault is on the rank or host that printed it
   vague,       // it ends a job, but a more telling message may say why
@@ -48,7 +49,10 @@ struct KnownFailure {
   /// Alternatives are separated by '|', and parts that must all appear by '&'. They are looked for in the message and
   /// the name of its source file, in any letter case.
   std::string_view phrases;
-  Explanation (*explain)(const Symptom&) = nullptr;  // null for an echo
+  /// A sentence, or a function where the meaning or the advice depends on the log. An echo has neither.
+  std::variant<const char*, Explanation (*)(const Symptom&)> meaning = "";
+  const char* advice = "";   // goes with a sentence
+  const char* setting = "";  // that the advice makes, as in AdviceStep
 };
 
 // In the order in which they are tried. The first row that matches counts.

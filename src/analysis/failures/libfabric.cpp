@@ -32,23 +32,15 @@ constexpr KnownFailure libfabric_rows[] = {
      "receiver|Unreachable remote|MPIDI_OFI_handle_cq_error|OFI poll failed",
      explain_ofi_transfer},
     {Code::libfabric_failed, Gravity::fatal, "fork support|fork()&EFA|FORK_SAFE",
-     [](const Symptom&) -> Explanation {
-       return {"The process forked while the NIC had its memory registered.",
-               {{"Set FI_EFA_FORK_SAFE=1.", "FI_EFA_FORK_SAFE=1"}}};
-     }},
+     "The process forked while the NIC had its memory registered.", "Set FI_EFA_FORK_SAFE=1.", "FI_EFA_FORK_SAFE=1"},
     {Code::libfabric_failed, Gravity::fatal, "FI_EFA_USE_DEVICE_RDMA|rdma-read capability",
-     [](const Symptom&) -> Explanation {
-       return {"A setting asks for RDMA reads, which this instance's EFA lacks.",
-               {{"Remove FI_EFA_USE_DEVICE_RDMA=1."}}};
-     }},
+     "A setting asks for RDMA reads, which this instance's EFA lacks.", "Remove FI_EFA_USE_DEVICE_RDMA=1."},
     {Code::libfabric_failed, Gravity::fatal,
      "NET/OFI&Couldn't|NET/OFI&Could not|NET/OFI&Unable to|NET/OFI&fi_&fail|OFI&addrinfo|OFI fi_&failed|OFI endpoint "
      "open failed|OFI EP enable failed",
-     [](const Symptom&) -> Explanation {
-       return {"libfabric could not open or use the NIC.",
-               {{"Check that fi_info lists the provider inside the job, that the job can open the devices, that ulimit "
-                 "-l is unlimited and huge pages are free, and that the plugin suits this NCCL and libfabric."}}};
-     }},
+     "libfabric could not open or use the NIC.",
+     "Check that fi_info lists the provider inside the job, that the job can open the devices, that ulimit "
+     "-l is unlimited and huge pages are free, and that the plugin suits this NCCL and libfabric."},
 };
 
 }  // namespace

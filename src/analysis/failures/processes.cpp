@@ -16,53 +16,35 @@ constexpr KnownFailure processes_rows[] = {
     {Code::program_not_loaded, Gravity::fatal_here,
      "error while loading shared libraries|symbol lookup error|not found (required by|undefined symbol|cannot open "
      "shared object",
-     [](const Symptom&) -> Explanation {
-       return {
-           "The program could not load a library, or found the wrong version of it.",
-           {{"Run ldd on it on that host, and pass LD_LIBRARY_PATH to the ranks (with mpirun, -x LD_LIBRARY_PATH)."}}};
-     }},
+     "The program could not load a library, or found the wrong version of it.",
+     "Run ldd on it on that host, and pass LD_LIBRARY_PATH to the ranks (with mpirun, -x LD_LIBRARY_PATH)."},
     {Code::program_not_loaded, Gravity::fatal_here,
      "execve():|unable to launch the specified|unable to find the specified executable|HYDU_create_process|: line &: "
      "No such file or directory|sh: &: No such file or directory|: command not found|sh: &: not found|: line &: "
      "Permission denied",
-     [](const Symptom&) -> Explanation {
-       return {"The launcher could not start the program.", {{"Install it at the same path on every host."}}};
-     }},
+     "The launcher could not start the program.", "Install it at the same path on every host."},
     {Code::job_killed, Gravity::vague,
      "TIME LIMIT|job killed: walltime|job killed: cput|TERM_RUNLIMIT|TERM_CPULIMIT|User defined signal "
      "2|job.exception&timeout",
-     [](const Symptom&) -> Explanation {
-       return {"The scheduler ended the job at its time limit.",
-               {{"If it had stopped printing long before, it hung. Otherwise ask for more time."}}};
-     }},
-    {Code::job_killed, Gravity::vague, ": command timeout",
-     [](const Symptom&) -> Explanation {
-       return {"The parallel shell gave up waiting for a host.", {{"Run the benchmark on that host alone."}}};
-     }},
-    {Code::job_killed, Gravity::root, "DUE TO NODE FAILURE|Node failure on",
-     [](const Symptom&) -> Explanation {
-       return {"The scheduler lost a node of the job.",
-               {{"Read the scheduler's reason (sinfo -R), and that node's console and dmesg."}}};
-     }},
+     "The scheduler ended the job at its time limit.",
+     "If it had stopped printing long before, it hung. Otherwise ask for more time."},
+    {Code::job_killed, Gravity::vague, ": command timeout", "The parallel shell gave up waiting for a host.",
+     "Run the benchmark on that host alone."},
+    {Code::job_killed, Gravity::root, "DUE TO NODE FAILURE|Node failure on", "The scheduler lost a node of the job.",
+     "Read the scheduler's reason (sinfo -R), and that node's console and dmesg."},
     {Code::job_killed, Gravity::echo, "killed by signal: Terminated"},
     {Code::job_killed, Gravity::fatal, "DUE TO PREEMPTION|DUE TO JOB REQUEUE|TERM_PREEMPT|TERM_OWNER|TERM_ADMIN",
-     [](const Symptom&) -> Explanation {
-       return {"The scheduler ended the job, for the reason that it gives.",
-               {{"Read the scheduler's record of the job and its nodes (sacct, sinfo -R)."}}};
-     }},
+     "The scheduler ended the job, for the reason that it gives.",
+     "Read the scheduler's record of the job and its nodes (sacct, sinfo -R)."},
     {Code::collective_timeout, Gravity::echo,
      "Watchdog caught collective|detected by watchdog|Timeout at NCCL work|Received a dump signal|taking the entire "
      "process down"},
     {Code::rank_absent, Gravity::vague, "but didn't join collective",
-     [](const Symptom&) -> Explanation {
-       return {"PyTorch names ranks that never began the collective that the others wait in.",
-               {{"Find out what those ranks were doing, as with py-spy dump."}}};
-     }},
+     "PyTorch names ranks that never began the collective that the others wait in.",
+     "Find out what those ranks were doing, as with py-spy dump."},
     {Code::collective_timeout, Gravity::victim, "watchdog got stuck|Heartbeat monitor timed out",
-     [](const Symptom&) -> Explanation {
-       return {"PyTorch's watchdog itself hung, usually in a call of the GPU's runtime.",
-               {{"Look for an earlier error on any rank, and for the GPU driver's lines in dmesg."}}};
-     }},
+     "PyTorch's watchdog itself hung, usually in a call of the GPU's runtime.",
+     "Look for an earlier error on any rank, and for the GPU driver's lines in dmesg."},
     {Code::run_failed, Gravity::echo,
      "Test NCCL failure|Test failure|Test timeout|NCCL failure |srun: error:&Exited with exit code|srun: "
      "error:&Aborted|srun: error:&Terminated|srun: error:&Timed out|NCCL "
@@ -74,24 +56,17 @@ constexpr KnownFailure processes_rows[] = {
     {Code::process_crashed, Gravity::fatal_here,
      "Segmentation fault|SIGSEGV|signal 11|exitcode: -11|Illegal instruction|Floating point exception|stack "
      "smashing|double free",
-     [](const Symptom&) -> Explanation {
-       return {"A process crashed.",
-               {{"Read its backtrace or core file. A program that was built with another MPI or NCCL than the one that "
-                 "it loads often ends so."}}};
-     }},
+     "A process crashed.",
+     "Read its backtrace or core file. A program that was built with another MPI or NCCL than the one that "
+     "it loads often ends so."},
     {Code::job_killed, Gravity::vague, "signal 9|SIGKILL|exitcode: -9|exit code 137|Killed",
-     [](const Symptom&) -> Explanation {
-       return {
-           "A process was killed from outside, often for want of memory.",
-           {{"Look for the out-of-memory killer in that host's dmesg, and read the scheduler's record of the job."}}};
-     }},
+     "A process was killed from outside, often for want of memory.",
+     "Look for the out-of-memory killer in that host's dmesg, and read the scheduler's record of the job."},
     {Code::job_killed, Gravity::echo, "CANCELLED AT|Terminated"},
     {Code::run_failed, Gravity::echo, "srun: |slurmstepd|exit status "},
     {Code::program_error, Gravity::fatal_here, "KeyboardInterrupt|Error: |Exception: |AssertionError|what():",
-     [](const Symptom&) -> Explanation {
-       return {"The program itself stopped with this error; ranks that wait for it then time out.",
-               {{"Read the traceback above that line."}}};
-     }},
+     "The program itself stopped with this error; ranks that wait for it then time out.",
+     "Read the traceback above that line."},
 };
 
 }  // namespace

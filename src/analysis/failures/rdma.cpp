@@ -121,28 +121,19 @@ constexpr KnownFailure rdma_rows[] = {
      explain_registration},
     {Code::peer_lost, Gravity::victim,
      "Got completion&with error 5,|Got completion&status=5 |Got completion&WR_FLUSH_ERR",
-     [](const Symptom&) -> Explanation {
-       return {"The transfer was flushed after an earlier error.",
-               {{"Find the first error, which may be in another rank's log."}}};
-     }},
+     "The transfer was flushed after an earlier error.", "Find the first error, which may be in another rank's log."},
     {Code::rdma_completion_error, Gravity::fatal, "Got completion|Got CQE with error", explain_completion},
     {Code::connection_failed, Gravity::fatal, "ibv_modify_qp", explain_queue_pair},
     {Code::connection_failed, Gravity::fatal,
      "incompatible&link type|incompatible devices|different link type|link_layer&different",
-     [](const Symptom&) -> Explanation {
-       return {"An InfiniBand NIC was paired with a RoCE one.", {{"Choose NICs of one link layer with NCCL_IB_HCA."}}};
-     }},
+     "An InfiniBand NIC was paired with a RoCE one.", "Choose NICs of one link layer with NCCL_IB_HCA."},
     {Code::port_event, Gravity::fatal_here,
      "async fatal event|catastrophic error|encountered a fatal error|detected a fatal error",
-     [](const Symptom&) -> Explanation {
-       return {"A NIC, or one of its queues, was lost.",
-               {{"Read that host's dmesg and the NIC's health counters; reset or replace the NIC."}}};
-     }},
+     "A NIC, or one of its queues, was lost.",
+     "Read that host's dmesg and the NIC's health counters; reset or replace the NIC."},
     {Code::port_event, Gravity::degrading, "Got async|async event",
-     [](const Symptom&) -> Explanation {
-       return {"A NIC reported an event, such as a link that went down.",
-               {{"Read the port's state and error counters (ibstat, perfquery), and check its cable."}}};
-     }},
+     "A NIC reported an event, such as a link that went down.",
+     "Read the port's state and error counters (ibstat, perfquery), and check its cable."},
 };
 
 }  // namespace

@@ -22,28 +22,20 @@ Explanation explain_out_of_memory(const Symptom& symptom) {
 constexpr KnownFailure resources_rows[] = {
     {Code::process_limit, Gravity::fatal,
      "Too many open files|EMFILE|limit on number of files|maximum number of open files|RLIMIT_NOFILE",
-     [](const Symptom&) -> Explanation {
-       return {
-           "The process reached its limit of open files. Each connection takes some, and an alltoall connects every "
-           "pair of ranks.",
-           {{"Raise ulimit -n inside the job, as with --ulimit nofile=1048576 for a container or "
-             "PropagateResourceLimits for Slurm."}}};
-     }},
+     "The process reached its limit of open files. Each connection takes some, and an alltoall connects every "
+     "pair of ranks.",
+     "Raise ulimit -n inside the job, as with --ulimit nofile=1048576 for a container or "
+     "PropagateResourceLimits for Slurm."},
     {Code::process_limit, Gravity::fatal,
      "pthread_create|can't start new thread|cannot create thread|Thread creation failed|RLIMIT_NPROC|fork&Resource "
      "temporarily unavailable|what():&Resource temporarily unavailable",
-     [](const Symptom&) -> Explanation {
-       return {
-           "The process could not start a thread.",
-           {{"Raise ulimit -u inside the job, and the container's or control group's limit of processes (pids.max)."}}};
-     }},
+     "The process could not start a thread.",
+     "Raise ulimit -u inside the job, and the container's or control group's limit of processes (pids.max)."},
     {Code::shared_memory_failed, Gravity::fatal,
      "/dev/shm|shared memory segment|posix_fallocate|shm_open|shmget|insufficient shared memory|Bus error|SIGBUS",
-     [](const Symptom&) -> Explanation {
-       return {"The job could not get shared memory.",
-               {{"Enlarge /dev/shm; in a container, give --shm-size=1g or --ipc=host. If its files vanish while a job "
-                 "runs, set RemoveIPC=no for systemd-logind."}}};
-     }},
+     "The job could not get shared memory.",
+     "Enlarge /dev/shm; in a container, give --shm-size=1g or --ipc=host. If its files vanish while a job "
+     "runs, set RemoveIPC=no for systemd-logind."},
     {Code::out_of_memory, Gravity::root,
      "out of memory|OutOfMemoryError|oom-kill|oom_kill|OOMKilled|TERM_MEMLIMIT|Exceeded job memory|job killed: "
      "mem|bad_alloc|Failed to CUDA calloc|Failed to CUDA malloc|Failed to "

@@ -50,33 +50,25 @@ constexpr KnownFailure transports_rows[] = {
     {Code::network_missing, Gravity::fatal,
      "network&not found|Failed to initialize any NET plugin|No transport found for rank|Could not find NET with id|no "
      "local path from gpu|Could not find any local path|Could not find a local NIC",
-     [](const Symptom&) -> Explanation {
-       return {"NCCL has no network, or no way between two ranks, that its settings allow.",
-               {{"Check that NCCL_NET names a plugin that is on every host's library path, and remove settings that "
-                 "switch transports off."}}};
-     }},
+     "NCCL has no network, or no way between two ranks, that its settings allow.",
+     "Check that NCCL_NET names a plugin that is on every host's library path, and remove settings that "
+     "switch transports off."},
     {Code::bad_setting, Gravity::fatal,
      "no algorithm/protocol available|NCCL_ALGO was set to|Unrecognized element token|Unrecognized prefix "
      "token|Invalid NCCL_|Invalid value&NCCL_",
-     [](const Symptom&) -> Explanation {
-       return {"An NCCL setting is malformed, or leaves this call no way to run.",
-               {{"Correct or remove the variable. NCCL_ALGO applies to every collective, unless it is written like "
-                 "allreduce:tree."}}};
-     }},
+     "An NCCL setting is malformed, or leaves this call no way to run.",
+     "Correct or remove the variable. NCCL_ALGO applies to every collective, unless it is written like "
+     "allreduce:tree."},
     {Code::bad_setting, Gravity::fatal,
      "XML Parse|XML Import|XML topology|Attribute&of node&not found|Could not open XML|too many XML nodes",
-     [](const Symptom&) -> Explanation {
-       return {"NCCL can't use the topology that it read from a file or from the host.",
-               {{"Rerun without NCCL_TOPO_FILE and NCCL_GRAPH_FILE, and look at "
-                 "/var/run/nvidia-topologyd/virtualTopology.xml. If there is no file, try a later NCCL."}}};
-     }},
+     "NCCL can't use the topology that it read from a file or from the host.",
+     "Rerun without NCCL_TOPO_FILE and NCCL_GRAPH_FILE, and look at "
+     "/var/run/nvidia-topologyd/virtualTopology.xml. If there is no file, try a later NCCL."},
     {Code::calls_differ, Gravity::fatal,
      "collective mismatch|Message truncated : received|mismatch in rank count|message "
      "truncated|MPI_ERR_TRUNCATE|Detected mismatch between collectives|has already checked in",
-     [](const Symptom&) -> Explanation {
-       return {"The ranks disagree about a call or its size, or use different builds or settings.",
-               {{"Give every rank the same arguments, the same version of the library and the same NCCL_ variables."}}};
-     }},
+     "The ranks disagree about a call or its size, or use different builds or settings.",
+     "Give every rank the same arguments, the same version of the library and the same NCCL_ variables."},
 };
 
 }  // namespace

@@ -3,9 +3,11 @@
 #include "analysis/failures/watchdog.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
+#include "analysis/hangs/job_ranks.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "records/wait.h"
@@ -15,10 +17,6 @@ namespace {
 
 constexpr const char* flight_recorder_advice =
     "To record each rank's calls next time, set TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1.";
-
-std::string ranks_in_words(const std::vector<int>& ranks) {
-  return text("{} {}", ranks.size() == 1 ? "rank" : "ranks", as_ranges(ranks));
-}
 
 std::string call_in_words(const Wait& wait) {
   return text("{} number {}{}{}", wait.operation, wait.sequence,
@@ -118,21 +116,15 @@ void name_culprits(const Run& run, const std::vector<Wait>& waits, const Wait& m
 void explain_waits(const Run& run, bool cause_known, Findings& findings) {
   // The files of one job each give their own ranks.
   std::vector<Wait> waits;
+  std::map<std::string_view, std::size_t> numbers;  // by the fact's subject, which names the call
   for (const Fact* fact : facts_about(run.facts, Topic::wait)) {
     const std::optional<Wait> wait = wait_in(*fact);
     if (!wait) continue;
-    const auto same = std::find_if(waits.begin(), waits.end(), [&](const Wait& other) {
-      return other.group == wait->group && other.sequence == wait->sequence && other.operation == wait->operation &&
-             other.elements == wait->elements;
-    });
-    if (same == waits.end()) {
-      waits.push_back(*wait);
-      continue;
-    }
-    std::set<int> ranks(same->ranks.begin(), same->ranks.end());
-    ranks.insert(wait->ranks.begin(), wait->ranks.end());
-    same->ranks.assign(ranks.begin(), ranks.end());
+    const auto [number, fresh] = numbers.try_emplace(fact->subject, waits.size());
+    std::vector<int>& ranks = (fresh ? waits.emplace_back(*wait) : waits[number->second]).ranks;
+    if (!fresh) ranks.insert(ranks.end(), wait->ranks.begin(), wait->ranks.end());
   }
+  for (Wait& wait : waits) wait.ranks = sorted_ranks(std::move(wait.ranks));
   const auto weight = [](const Wait& wait) { return std::tuple(is_waiting(wait), wait.ranks.size(), wait.sequence); };
   std::stable_sort(waits.begin(), waits.end(), [&](auto& a, auto& b) { return weight(a) > weight(b); });
   if (waits.empty() || !is_waiting(waits.front())) return;

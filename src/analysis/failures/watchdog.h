@@ -5,7 +5,7 @@
 
 namespace ringside {
 
-/// From the time-outs of PyTorch's watchdog: who waited and, unless another `cause_known`, whom they waited for.
+/// Reads the time-outs of PyTorch's watchdog: who waited and, unless the log shows another cause, for whom.
 void explain_waits(const Run& run, bool cause_known, Findings& findings);
 
 }  // namespace ringside

@@ -1,10 +1,12 @@
 #include "analysis/graphs/replay_graph.h"
 
 #include <algorithm>
-#include <bit>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "analysis/graphs/lost_messages.h"
+#include "analysis/training/activity_times.h"
 #include "analysis/training/profile.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -37,57 +39,10 @@ std::string_view graph_operation_name(const Operation& operation) {
   return operation.stream == GraphTrace::host_stream ? "host" : "compute";
 }
 
-/// How long a rank spends in each combination of activities.
-class Activities {
- public:
-  // A call is open from its start, and transfers once its peers have come.
-  static constexpr unsigned host = 1;
-  static constexpr unsigned computing = 2;
-  static constexpr unsigned open_call = 4;
-  static constexpr unsigned transfer = 8;
-
-  void add(unsigned activity, double begin, double end) {
-    if (end <= begin) return;
-    changes_.push_back({begin, std::countr_zero(activity), 1});
-    changes_.push_back({end, std::countr_zero(activity), -1});
-    end_seconds = std::max(end_seconds, end);
-  }
-
-  void sum_up() {
-    std::sort(changes_.begin(), changes_.end(), [](const Change& a, const Change& b) { return a.time < b.time; });
-    std::array<int, 4> counts{};
-    unsigned active = 0;
-    double since = 0;
-    for (const Change& change : std::exchange(changes_, {})) {
-      seconds_[active] += change.time - std::exchange(since, change.time);
-      counts[change.bit] += change.step;
-      active = counts[change.bit] > 0 ? active | 1U << change.bit : active & ~(1U << change.bit);
-    }
-  }
-
-  /// In any of the first, and none of the second.
-  double seconds(unsigned any, unsigned none = 0) const {
-    double sum = 0;
-    for (unsigned active = 0; active < seconds_.size(); ++active)
-      sum += (active & any) != 0 && (active & none) == 0 ? seconds_[active] : 0;
-    constexpr double rounding = 1e-12;
-    return sum < rounding * end_seconds ? 0 : sum;
-  }
-
-  double end_seconds = 0;
-
- private:
-  struct Change {
-    double time;
-    int bit;
-    int step;
-  };
-  std::vector<Change> changes_;
-  std::array<double, 16> seconds_{};
-};
-
 void add_rank_times(ReplayResult& result, JobProfile& profile, const Workload& workload, const Execution& execution) {
-  using Is = Activities;
+  // A call is open from its start, and transfers once its peers have come.
+  enum Is : std::uint8_t { on_host = 1, computing = 2, open_call = 4, transferring = 8 };
+  using Activities = ActivityTimes<4>;
   std::vector<Activities> ranks(workload.hosts.size());
   std::map<std::string_view, OperationTime> by_name;
   // A rank is summed up after its last operation, which frees its memory for the next.
@@ -99,13 +54,14 @@ void add_rank_times(ReplayResult& result, JobProfile& profile, const Workload& w
     const Operation& operation = workload.operations[at];
     if (operation.kind == Operation::Kind::wait) continue;
     const auto [begin, end, transfer] = execution.operations[at];
-    const bool sleeps = operation.kind == Operation::Kind::compute;
+    // Computing without a stream stands for a call that keeps its recorded time.
+    const bool computes = operation.kind == Operation::Kind::compute;
     Activities& rank = ranks[operation.rank];
-    if (sleeps && operation.stream != Operation::no_stream) {
-      rank.add(operation.stream == GraphTrace::host_stream ? Is::host : Is::computing, begin, end);
+    if (computes && operation.stream != Operation::no_stream) {
+      rank.add(operation.stream == GraphTrace::host_stream ? Is::on_host : Is::computing, begin, end);
     } else {
       rank.add(Is::open_call, begin, end);
-      rank.add(Is::transfer, sleeps ? begin : std::max(begin, end - transfer), end);
+      rank.add(Is::transferring, computes ? begin : std::max(begin, end - transfer), end);
     }
     if (at == last_operations[operation.rank]) rank.sum_up();
     OperationTime& sum = by_name[graph_operation_name(operation)];
@@ -118,16 +74,15 @@ void add_rank_times(ReplayResult& result, JobProfile& profile, const Workload& w
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
     const Activities& own = ranks[rank];
     const std::string host = result.topology->endpoint_name(workload.hosts[rank]);
-    constexpr unsigned working = Is::host | Is::computing;
-    result.ranks.push_back({0, rank, host, own.end_seconds, own.seconds(working), own.seconds(Is::transfer, working),
-                            own.seconds(Is::open_call, working | Is::transfer)});
-    const double communication = own.seconds(Is::open_call);
+    constexpr unsigned working = Is::on_host | Is::computing;
+    result.ranks.push_back({0, rank, host, own.end(), own.time(working), own.time(Is::transferring, working),
+                            own.time(Is::open_call, working | Is::transferring)});
+    const double communication = own.time(Is::open_call);
     JobProfile::Rank& entry = profile.ranks.emplace_back(JobProfile::Rank{
-        rank, host, own.end_seconds, std::max(0.0, own.end_seconds - own.seconds(Is::computing | Is::open_call)),
-        own.seconds(Is::computing), communication, std::nullopt, own.seconds(Is::transfer, Is::computing),
-        own.seconds(Is::open_call, Is::computing | Is::transfer)});
-    if (communication > 0)
-      entry.overlap_percent = 100 * (1 - own.seconds(Is::open_call, Is::computing) / communication);
+        rank, host, own.end(), std::max(0.0, own.end() - own.time(Is::computing | Is::open_call)),
+        own.time(Is::computing), communication, std::nullopt, own.time(Is::transferring, Is::computing),
+        own.time(Is::open_call, Is::computing | Is::transferring)});
+    if (communication > 0) entry.overlap_percent = 100 * (1 - own.time(Is::open_call, Is::computing) / communication);
   }
 }
 
@@ -226,6 +181,7 @@ ReplayResult replay_graph(GraphTrace trace, const Machine& machine, std::vector<
   add_rank_times(result, *profile, trace.workload, execution);
   if (!result.deadlocked) {
     add_graph_calls(*profile, trace, execution);
+    add_lost_graph_messages(trace, result.findings);
     result.profile = profile;
     result.seconds = execution.seconds;
     result.messages = execution.messages;

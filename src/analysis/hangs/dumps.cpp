@@ -1,7 +1,9 @@
-// Follows who waits for whom to its end. What the dumps prove comes first: calls that differ, a GPU that stopped, a
-// host that made no further call. Then a circle of waits. Only then is a rank blamed for having no dump, since dumps
-// also get lost. If nothing is found, all ranks agree, and none is to blame.
+// Names the cause of a hang by following the wait-for graph (wait_graph.h) to its ends. What the dumps prove comes
+// first: calls that differ, a GPU that stopped, a host that made no further call. Then comes a cycle of waits. Only
+// then is a rank blamed for having no dump, since dumps also get lost. Otherwise all ranks agree, and none is to blame.
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <set>
 
 #include "analysis/hangs/hangs.h"
@@ -20,9 +22,9 @@ std::vector<int> ranks_in(const std::vector<CallOfRank>& calls) {
   return {ranks.begin(), ranks.end()};
 }
 
-class HangReading {
+class HangAnalysis {
  public:
-  HangReading(const std::vector<const RankDump*>& dumps, const JobRanks& job)
+  HangAnalysis(const std::vector<const RankDump*>& dumps, const JobRanks& job)
       : dumps_(dumps), job_(job), graph_(wait_graph_of(dumps, job.count)) {
     for (int rank = 0; rank < job.count; ++rank) {
       if (graph_.ranks[rank].dump == nullptr) missing_.push_back(rank);
@@ -42,6 +44,7 @@ class HangReading {
     blame_cycles();
     if (findings_.empty()) blame_missing();
     if (findings_.empty()) say_all_agree();
+    word_merged_findings();
     tell_what_happened();
     if (!missing_.empty() && !missing_explained_) findings_.push_back(missing_dumps());
     return {std::move(findings_), standings()};
@@ -60,7 +63,7 @@ class HangReading {
     return places;
   }
 
-  /// Past a few of one kind, further culprits join the last finding.
+  /// Past a few findings of one kind, further ranks join the last of them. `witnesses` only add their files.
   void add(Code code, const std::string& message, std::string next_step, const std::vector<int>& ranks, bool blames,
            const std::vector<int>& witnesses = {}) {
     roots_.insert(ranks.begin(), ranks.end());
@@ -69,13 +72,8 @@ class HangReading {
     const auto count = static_cast<std::size_t>(std::count_if(findings_.begin(), findings_.end(), alike));
     if (count > most_findings_of_a_kind) {
       Finding& last = *std::find_if(findings_.rbegin(), findings_.rend(), alike);
-      std::set<int> all(last.ranks.begin(), last.ranks.end());
-      all.insert(ranks.begin(), ranks.end());
-      last.ranks.assign(all.begin(), all.end());
-      last.message = text("Likewise ranks {}.", as_ranges(last.ranks));
-      for (std::string& host : job_.hosts_of(ranks)) {
-        if (std::count(last.hosts.begin(), last.hosts.end(), host) == 0) last.hosts.push_back(std::move(host));
-      }
+      last.ranks.insert(last.ranks.end(), ranks.begin(), ranks.end());
+      last.message.clear();  // for word_merged_findings
       return;
     }
     std::vector<Place> places = files_of(ranks);
@@ -83,6 +81,14 @@ class HangReading {
     findings_.push_back(job_.about(
         {code, Severity::error, as_sentence(message), count == 0 ? std::move(next_step) : "", std::move(places)}, ranks,
         blames));
+  }
+
+  void word_merged_findings() {
+    for (Finding& finding : findings_) {
+      if (!finding.message.empty()) continue;
+      finding = job_.about(finding, sorted_ranks(finding.ranks), finding.blames);
+      finding.message = text("Likewise ranks {}.", as_ranges(finding.ranks));
+    }
   }
 
   std::string with_size(const CallOfRank& one) const {
@@ -104,10 +110,11 @@ class HangReading {
       }
       const auto most = std::ssize(mismatch.sides[0]);
       const std::vector<int> odd = most > std::ssize(mismatch.sides[1]) ? ranks_in({all.begin() + most, all.end()})
-                                                                        : ranks_that_left_the_pattern(graph_, all);
+                                                                        : patterns_.deviating_ranks(all);
       mismatched_groups_.insert(mismatch.group);
       for (const CallOfRank& call : all) roots_.insert(call.rank);
-      if (!odd.empty() && std::includes(culprits_.begin(), culprits_.end(), odd.begin(), odd.end())) continue;
+      if (!odd.empty() && std::all_of(odd.begin(), odd.end(), [&](int rank) { return culprits_.contains(rank); }))
+        continue;
       add(Code::calls_differ,
           text("call number {} of {} differs: {}.{}", dump_of(all[0].rank).calls[all[0].index].sequence,
                graph_.groups[mismatch.group].words, some_of(sides, "; ", 4),
@@ -119,7 +126,7 @@ class HangReading {
   }
 
   void blame_stopped_gpus() {
-    // With timing, a rank's oldest call has started unless its GPU is stuck in something else.
+    // With TORCH_NCCL_ENABLE_TIMING, a rank's oldest call is marked as started unless its GPU is stuck before it.
     const bool timed = std::any_of(stuck_.begin(), stuck_.end(), [](auto* call) { return !call->started.empty(); });
     for (const WaitGraph::Call* call : stuck_) {
       const int first = call->present.front();
@@ -148,29 +155,49 @@ class HangReading {
     }
   }
 
+  /// Ranks that others wait for, and that have no unfinished call.
   void blame_idle_hosts() {
-    // A rank that others wait for may only be idle because a call that differed ended early for it.
+    std::vector<std::pair<int, const WaitGraph::Call*>> idle;
+    // A rank that was named already may only be idle because a call that differed ended early for it.
     std::set<int> named = roots_;
     for (const WaitGraph::Call* call : stuck_) {
       if (mismatched_groups_.contains(call->group)) continue;
       for (const int rank : call->absent) {
-        if (graph_.ranks[rank].unfinished >= 0 || !named.insert(rank).second) continue;
-        const RankDump& dump = dump_of(rank);
-        const std::string last =
-            dump.calls.empty()
-                ? "It has no unfinished call"
-                : text("Its last call was {}{}", graph_.call_in_words(rank, static_cast<int>(dump.calls.size()) - 1),
-                       from(dump.source_of_last));
-        add(Code::rank_absent,
-            text("{} never began the call that {} {} for: {}. {}, so it is stuck or busy on the host, or has left its "
-                 "loop.",
-                 job_.in_words({rank}), job_.in_words(call->present), call->present.size() == 1 ? "waits" : "wait",
-                 standing_of(call->present.front()), last),
-            "See what it is doing (py-spy dump --pid PID): usually it loads data, saves a checkpoint, waits for a "
-            "lock, or "
-            "had fewer batches than the others.",
-            {rank}, true, {call->present.front()});
+        if (graph_.ranks[rank].unfinished < 0 && named.insert(rank).second) idle.emplace_back(rank, call);
       }
+    }
+    const auto never_began = [&](const std::vector<int>& ranks, const WaitGraph::Call& call) {
+      return text("{} never began the call that {} {} for: {}.", job_.in_words(ranks), job_.in_words(call.present),
+                  call.present.size() == 1 ? "waits" : "wait", standing_of(call.present.front()));
+    };
+    if (2 * idle.size() > graph_.ranks.size()) {
+      std::vector<int> ranks;
+      std::transform(idle.begin(), idle.end(), std::back_inserter(ranks), [](auto& one) { return one.first; });
+      ranks = sorted_ranks(std::move(ranks));
+      const WaitGraph::Call& call = *idle.front().second;
+      return add(
+          Code::rank_absent,
+          never_began(ranks, call) +
+              " That is most of the job, so either the call is one too many, or they are "
+              "all held up by something that they share.",
+          "Look for a call that only some ranks make, for ranks with more batches than the others, and at shared "
+          "storage. py-spy dump --pid PID shows what a rank is doing.",
+          ranks, false, {call.present.front()});
+    }
+    for (std::size_t at = 0; at < idle.size(); ++at) {
+      const auto [rank, call] = idle[at];
+      const RankDump& dump = dump_of(rank);
+      const std::string last =
+          dump.calls.empty()
+              ? "It has no unfinished call"
+              : text("Its last call was {}{}", graph_.call_in_words(rank, static_cast<int>(dump.calls.size()) - 1),
+                     from(dump.source_of_last));
+      // Later messages are never shown, and each would go through all the ranks that wait.
+      const std::string opening = at <= most_findings_of_a_kind ? never_began({rank}, *call) : "";
+      add(Code::rank_absent, text("{} {}, so it is stuck or busy on the host, or has left its loop.", opening, last),
+          "See what it is doing (py-spy dump --pid PID): usually it loads data, saves a checkpoint, waits for a lock, "
+          "or had fewer batches than the others.",
+          {rank}, true, {call->present.front()});
     }
   }
 
@@ -200,9 +227,9 @@ class HangReading {
     for (const int rank : roots_) explained[rank] = true;
     const std::vector<int> cycle = ranks_in_cycles(graph_, explained);
     if (cycle.empty()) return;
-    const std::vector<int> odd = ranks_that_left_the_pattern(graph_, standing_calls(cycle));
+    const std::vector<int> odd = patterns_.deviating_ranks(standing_calls(cycle));
     if (!odd.empty()) return blame_order(odd);
-    // Calls on different streams may be made in any order, so a circle proves less than a lost rank in it does.
+    // Calls on different streams may run in any order, so a rank without a dump may be the real cause.
     const auto lacks_a_rank = [&](int rank) { return !graph_.calls[graph_.ranks[rank].stands_at].missing.empty(); };
     const int first = cycle.front();
     const std::vector<int>& awaited = graph_.calls[graph_.ranks[first].stands_at].absent;
@@ -225,8 +252,8 @@ class HangReading {
       if (example == nullptr) example = call;
     }
     if (example == nullptr) return;
-    // The rank that closes a circle may be the one without a dump.
-    const std::vector<int> odd = ranks_that_left_the_pattern(graph_, standing_calls(waiting_ranks()));
+    // The waits may form a cycle through the missing rank, in which case another rank broke the order.
+    const std::vector<int> odd = patterns_.deviating_ranks(standing_calls(waiting_ranks()));
     if (odd.size() == 1) return blame_order(odd);
     const std::vector<int> ranks(awaited.begin(), awaited.end());
     const auto has_host = [&](int rank) { return job_.hosts.contains(rank); };
@@ -289,28 +316,32 @@ class HangReading {
     return job_.about(finding, missing_, false);
   }
 
-  /// Ranks that gave up on a call leave it finished, but the one that they waited for is then behind them.
+  /// Gloo marks a call that timed out as finished. The rank that it waited for then shows only by having made fewer.
   std::vector<int> ranks_behind() const {
-    std::vector<std::vector<std::pair<std::uint32_t, int>>> last(graph_.groups.size());
+    std::vector<std::map<int, std::uint32_t>> last(graph_.groups.size());  // sequence numbers, by group and rank
+    std::set<int> final_groups;                                            // of some rank's last collective
     for (int rank = 0; rank < job_.count; ++rank) {
-      const WaitGraph::Rank& own = graph_.ranks[rank];
-      if (own.dump == nullptr) continue;
-      std::vector<std::uint32_t> sequences(own.groups.size());
-      for (const RankDump::Call& call : own.dump->calls) {
-        const RankDump::CallKind& kind = own.dump->kinds[call.kind];
-        if (kind.operation.role == OperationName::Role::collective) sequences[kind.group] = call.sequence;
+      int group = -1;
+      for (const RankDump::Call& call : dump_of(rank).calls) {
+        const RankDump::CallKind& kind = dump_of(rank).kinds[call.kind];
+        if (kind.operation.role != OperationName::Role::collective || call.sequence == 0) continue;
+        group = graph_.ranks[rank].groups[kind.group];
+        last[group][rank] = call.sequence;
       }
-      for (std::size_t at = 0; at < sequences.size(); ++at) {
-        if (sequences[at] > 0) last[own.groups[at]].emplace_back(sequences[at], rank);
-      }
+      if (group >= 0) final_groups.insert(group);
+    }
+    // So recent a call can't have been overwritten in the other members' dumps: one that lacks it never made it.
+    for (const int group : final_groups) {
+      for (const int member : graph_.groups[group].members) last[group].try_emplace(member, 0);
     }
     std::set<int> behind;
     std::set<int> ahead;
     for (const auto& members : last) {
       if (members.empty()) continue;
-      const auto [least, most] = std::minmax_element(members.begin(), members.end());
-      for (const auto& [sequence, rank] : members) {
-        if (least->first != most->first) (sequence < most->first ? behind : ahead).insert(rank);
+      const auto [least, most] =
+          std::minmax_element(members.begin(), members.end(), [](auto& a, auto& b) { return a.second < b.second; });
+      for (const auto& [rank, sequence] : members) {
+        if (least->second != most->second) (sequence < most->second ? behind : ahead).insert(rank);
       }
     }
     std::vector<int> ranks;
@@ -341,6 +372,7 @@ class HangReading {
              {{dumps_.front()->file}}}};
   }
 
+  /// The culprits come first, and then those that wait for them.
   std::vector<Standing> standings() const {
     std::int64_t latest = 0;
     for (const RankDump* dump : dumps_) latest = std::max(latest, dump->last_nanoseconds);
@@ -377,6 +409,7 @@ class HangReading {
   const std::vector<const RankDump*>& dumps_;
   const JobRanks& job_;
   WaitGraph graph_;
+  CallPatterns patterns_{graph_};
   std::vector<const WaitGraph::Call*> stuck_;
   std::vector<int> missing_;
   bool missing_explained_ = false;
@@ -389,7 +422,7 @@ class HangReading {
 }  // namespace
 
 DumpsJudged judge_dumps(const std::vector<const RankDump*>& dumps, const JobRanks& ranks) {
-  return HangReading(dumps, ranks).judge();
+  return HangAnalysis(dumps, ranks).judge();
 }
 
 }  // namespace ringside

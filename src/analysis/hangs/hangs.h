@@ -8,7 +8,7 @@
 
 namespace ringside {
 
-/// Ranks that stood at the same point when their dumps were written.
+/// Ranks that were blocked in the same call, or in none, when their dumps were written.
 struct Standing {
   std::vector<int> ranks;
   std::string call;            // that they wait in; empty if they have nothing unfinished
@@ -30,7 +30,6 @@ Findings judge_ras_reports(const std::vector<RasReport>& reports);
 constexpr const char* capture_advice =
     "To get every rank's dump next time, set TORCH_FR_BUFFER_SIZE=2000 (before PyTorch 2.8, "
     "TORCH_NCCL_TRACE_BUFFER_SIZE), TORCH_NCCL_DUMP_ON_TIMEOUT=1, TORCH_NCCL_ENABLE_TIMING=1, and "
-    "TORCH_FR_DUMP_TEMP_FILE "
-    "(TORCH_NCCL_DEBUG_INFO_TEMP_FILE) to a prefix on a shared disk.";
+    "TORCH_FR_DUMP_TEMP_FILE (TORCH_NCCL_DEBUG_INFO_TEMP_FILE) to a prefix on a shared disk.";
 
 }  // namespace ringside

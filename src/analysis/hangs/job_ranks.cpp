@@ -1,5 +1,6 @@
 #include "analysis/hangs/job_ranks.h"
 
+#include <algorithm>
 #include <cctype>
 #include <set>
 
@@ -10,8 +11,7 @@ namespace ringside {
 
 std::string JobRanks::in_words(const std::vector<int>& ranks) const {
   const std::vector<std::string> names = hosts_of(ranks);
-  return text("{} {}{}", ranks.size() == 1 ? "rank" : "ranks", as_ranges(ranks),
-              names.empty() || names.size() > 2 ? "" : " on " + listed(names));
+  return ranks_in_words(ranks) + (names.empty() || names.size() > 2 ? "" : " on " + listed(names));
 }
 
 std::vector<std::string> JobRanks::hosts_of(const std::vector<int>& ranks) const {
@@ -27,6 +27,16 @@ Finding JobRanks::about(Finding finding, const std::vector<int>& ranks, bool bla
   finding.hosts = hosts_of(ranks);
   finding.blames = blames;
   return finding;
+}
+
+std::string ranks_in_words(const std::vector<int>& ranks) {
+  return text("{} {}", ranks.size() == 1 ? "rank" : "ranks", as_ranges(ranks));
+}
+
+std::vector<int> sorted_ranks(std::vector<int> ranks) {
+  std::sort(ranks.begin(), ranks.end());
+  ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+  return ranks;
 }
 
 std::string as_sentence(std::string words) {

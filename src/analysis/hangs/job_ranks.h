@@ -16,10 +16,14 @@ struct JobRanks {
   /// "rank 3 on gpu01", "ranks 0-15".
   std::string in_words(const std::vector<int>& ranks) const;
   std::vector<std::string> hosts_of(const std::vector<int>& ranks) const;
-  /// The finding, with these ranks and their hosts.
+  /// The finding, with these ranks and their hosts filled in. `blames` marks them as at fault, and not as victims.
   Finding about(Finding finding, const std::vector<int>& ranks, bool blames) const;
 };
 
+/// "rank 3", "ranks 0-15".
+std::string ranks_in_words(const std::vector<int>& ranks);
+/// Ascending, and each once.
+std::vector<int> sorted_ranks(std::vector<int> ranks);
 /// With its first letter in upper case.
 std::string as_sentence(std::string words);
 

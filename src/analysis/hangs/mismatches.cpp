@@ -15,7 +15,7 @@ void for_each_collective(const WaitGraph& graph, Take take) {
     const RankDump* dump = graph.ranks[rank].dump;
     if (dump == nullptr) continue;
     std::vector<std::size_t> hashes;
-    std::vector<std::size_t> size_counts;  // 1 if the size does
+    std::vector<std::size_t> size_counts;  // 1 if the members must agree on the size too
     for (const RankDump::CallKind& kind : dump->kinds) {
       // Only the root of a gather or a scatter has all the tensors.
       const bool typed = kind.operation.is_even() || kind.operation.collective == Collective::alltoall;
@@ -42,6 +42,7 @@ struct GroupCalls {
   std::int64_t last_stuck = -1;
   std::map<std::size_t, std::vector<CallOfRank>> sides;
 
+  /// Whether a difference comes no later than a call that hangs, or else in the last call that ranks share.
   bool matters() const {
     return first_difference != none &&
            (last_stuck >= 0 ? first_difference <= last_stuck : last_difference == last_shared);

@@ -1,6 +1,6 @@
-// Training repeats the same calls in each step. So the calls that led up to a rank's last one were made before, by
-// itself or by a rank with the same job, for as far back as its dump goes. For a rank that skipped or swapped a call,
-// they were only as far back as that mistake.
+// Training repeats the same calls in each step. Read backwards from a healthy rank's last call, its dump therefore
+// repeats a sequence that occurs earlier in it, or in the dump of a rank with the same role (the same kinds of call).
+// For a rank that skipped or swapped a call, the repeat ends at that mistake, and so is much shorter.
 #include "analysis/hangs/pattern.h"
 
 #include <algorithm>
@@ -14,7 +14,7 @@ namespace {
 
 using Signatures = std::vector<std::size_t>;
 
-/// The same for like calls of ranks with the same job, whose groups differ in name but not in description and size.
+/// A hash of each kind of call. It leaves out the group's name, so that it is equal on ranks with the same role.
 Signatures signatures_of_kinds(const WaitGraph& graph, int rank) {
   const RankDump& dump = *graph.ranks[rank].dump;
   Signatures signatures;
@@ -61,7 +61,7 @@ std::size_t longest_repeat(Signatures calls, const Signatures& others) {
   return longest;
 }
 
-std::size_t job_of_rank(const WaitGraph& graph, int rank) {
+std::size_t role_of_rank(const WaitGraph& graph, int rank) {
   const Signatures kinds = signatures_of_kinds(graph, rank);
   std::size_t sum = 0;
   for (const std::size_t kind : std::set(kinds.begin(), kinds.end())) sum += kind;
@@ -69,15 +69,15 @@ std::size_t job_of_rank(const WaitGraph& graph, int rank) {
 }
 
 std::vector<int> few_with_short_repeats(const WaitGraph& graph, const std::vector<CallOfRank>& suspects,
-                                        const std::map<std::size_t, std::vector<int>>& models, bool with_sizes) {
-  // As shares of each dump, since ranks with other jobs make other numbers of calls.
+                                        const std::map<std::size_t, std::vector<int>>& examples, bool with_sizes) {
+  // As shares of each dump, since ranks with other roles make other numbers of calls.
   std::vector<double> shares;
   for (const auto& [rank, index] : suspects) {
     Signatures others;
-    for (const int model : models.at(job_of_rank(graph, rank))) {
-      if (model == rank) continue;
-      const auto last = static_cast<int>(graph.ranks[model].dump->calls.size()) - 1;
-      const Signatures calls = calls_up_to(graph, model, last, with_sizes);
+    for (const int example : examples.at(role_of_rank(graph, rank))) {
+      if (example == rank) continue;
+      const auto last = static_cast<int>(graph.ranks[example].dump->calls.size()) - 1;
+      const Signatures calls = calls_up_to(graph, example, last, with_sizes);
       others.insert(others.end(), calls.begin(), calls.end());
       others.push_back(0);
     }
@@ -98,21 +98,22 @@ std::vector<int> few_with_short_repeats(const WaitGraph& graph, const std::vecto
 
 }  // namespace
 
-std::vector<int> ranks_that_left_the_pattern(const WaitGraph& graph, const std::vector<CallOfRank>& suspects) {
-  constexpr std::size_t most_models = 4;
+std::vector<int> CallPatterns::deviating_ranks(const std::vector<CallOfRank>& suspects) {
+  constexpr std::size_t most_examples = 4;
   // A dump may hold only unfinished calls, and so no pattern.
   constexpr int shortest_history = 8;
   const auto lacks_history = [](const CallOfRank& one) { return one.index < shortest_history; };
   if (suspects.size() < 2 || std::any_of(suspects.begin(), suspects.end(), lacks_history)) return {};
-  std::map<std::size_t, std::vector<int>> models;  // by job
-  for (int rank = 0; rank < std::ssize(graph.ranks); ++rank) {
-    if (graph.ranks[rank].dump == nullptr) continue;
-    std::vector<int>& alike = models[job_of_rank(graph, rank)];
-    if (alike.size() < most_models) alike.push_back(rank);
+  if (examples_.empty()) {
+    for (int rank = 0; rank < std::ssize(graph_.ranks); ++rank) {
+      if (graph_.ranks[rank].dump == nullptr) continue;
+      std::vector<int>& alike = examples_[role_of_rank(graph_, rank)];
+      if (alike.size() < most_examples) alike.push_back(rank);
+    }
   }
   // Sizes tell more calls apart, unless they change from step to step.
-  const std::vector<int> ranks = few_with_short_repeats(graph, suspects, models, true);
-  return ranks.empty() ? few_with_short_repeats(graph, suspects, models, false) : ranks;
+  const std::vector<int> ranks = few_with_short_repeats(graph_, suspects, examples_, true);
+  return ranks.empty() ? few_with_short_repeats(graph_, suspects, examples_, false) : ranks;
 }
 
 }  // namespace ringside

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/hangs/job_ranks.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -12,7 +13,8 @@ namespace {
 using CallRole = OperationName::Role;
 using CallState = RankDump::State;
 
-void join_groups(WaitGraph& graph) {
+/// Each dump numbers its process groups by itself. This gives them one number across the job.
+void number_groups(WaitGraph& graph) {
   std::map<std::pair<std::string_view, int>, int> numbers;  // groups that were split from one may share a name
   for (int rank = 0; rank < std::ssize(graph.ranks); ++rank) {
     if (graph.ranks[rank].dump == nullptr) continue;
@@ -41,7 +43,7 @@ struct GroupProgress {
   std::int64_t last_completed = -1;  // as the dump's status says; -1 if it doesn't
   std::vector<std::uint32_t> unfinished;
 
-  /// A number below the oldest in the dump was overwritten, not skipped.
+  /// The dump is a ring buffer, so a call that is older than all its entries counts as finished.
   bool has_passed(std::uint32_t sequence) const {
     return sequence <= last && std::find(unfinished.begin(), unfinished.end(), sequence) == unfinished.end() &&
            (last_completed < 0 || sequence <= last_completed);
@@ -56,7 +58,7 @@ std::map<int, GroupProgress> progress_of(const WaitGraph::Rank& rank) {
     const RankDump::CallKind& kind = rank.dump->kinds[call.kind];
     if (kind.operation.role != CallRole::collective) continue;
     GroupProgress& progress = own[kind.group];
-    // The status is brought up to date later than the entries are, so it counts only where those were overwritten.
+    // PyTorch updates a group's status later than its entries, so the status counts only if no finished entry is left.
     if (progress.last < 0 && call.state != CallState::completed) progress.last_completed = kind.last_completed;
     progress.last = std::max<std::int64_t>(progress.last, call.sequence);
     if (call.state != CallState::completed) progress.unfinished.push_back(call.sequence);
@@ -144,7 +146,7 @@ WaitGraph wait_graph_of(const std::vector<const RankDump*>& dumps, int job_ranks
   WaitGraph graph;
   graph.ranks.resize(job_ranks);
   for (const RankDump* dump : dumps) graph.ranks.at(dump->rank).dump = dump->damage.empty() ? dump : nullptr;
-  join_groups(graph);
+  number_groups(graph);
   std::vector<std::map<int, GroupProgress>> progress;
   std::map<std::pair<int, std::uint32_t>, int> collectives;
   for (int number = 0; number < job_ranks; ++number) {
@@ -169,10 +171,8 @@ WaitGraph wait_graph_of(const std::vector<const RankDump*>& dumps, int job_ranks
     WaitGraph::Call& call = graph.calls[number];
     if (call.is_collective) find_members(graph, progress, number, call);
     if (!call.is_collective) find_peers(graph, call);
-    for (std::vector<int>* ranks : {&call.absent, &call.missing, &call.passed, &call.started}) {
-      std::sort(ranks->begin(), ranks->end());
-      ranks->erase(std::unique(ranks->begin(), ranks->end()), ranks->end());
-    }
+    for (std::vector<int>* ranks : {&call.absent, &call.missing, &call.passed, &call.started})
+      *ranks = sorted_ranks(std::move(*ranks));
   }
   return graph;
 }
@@ -203,7 +203,7 @@ std::vector<bool> ranks_waiting_for(const WaitGraph& graph, const std::vector<in
 }
 
 std::vector<int> ranks_in_cycles(const WaitGraph& graph, const std::vector<bool>& explained) {
-  // Calls that wait for no other, or for which no other waits, are taken away until none is left.
+  // A call that waits for no other, or for which no other waits, is on no cycle. Removing those leaves the cycles.
   const std::size_t count = graph.calls.size();
   std::vector<std::vector<int>> waits_for(count);
   std::vector<std::vector<int>> awaited_by(count);

@@ -1,7 +1,8 @@
 #pragma once
 
-// Who waits for whom. A rank's host runs ahead of its GPU, so a hung rank has many unfinished calls: it stands at the
-// oldest. That call waits for each member that stands somewhere else.
+// The wait-for graph of a hung job, from its flight-recorder dumps. A host queues calls ahead of its GPU, so a hung
+// rank has many unfinished ones. It is blocked in the oldest, and is said to "stand at" that call. The call waits for
+// each member of its group that stands at another call, or at none.
 
 #include <cstdint>
 #include <string>

@@ -17,13 +17,13 @@
 
 namespace ringside {
 
-/// Calls back to back, when nothing else runs.
+/// What some calls cost, back to back, when nothing else runs.
 struct Load {
   static constexpr std::size_t link_classes = 16;  // any further ones count as the last
 
-  double fill_seconds = 0;
-  double stream_seconds = 0;
-  std::array<double, link_classes> busy_seconds{};
+  double fill_seconds = 0;                          // latency, as in FluidForm
+  double stream_seconds = 0;                        // for which the data flows
+  std::array<double, link_classes> busy_seconds{};  // of the busiest link of each class
   std::string_view limit;  // what holds back the longest of the calls; it lives as long as the StepNetwork
   double limit_seconds = 0;
 
@@ -58,7 +58,8 @@ class StepNetwork {
   int ranks_per_domain(const Layout& layout) const;
   EndpointId host_of(int per_domain, int rank) const { return hosts_[rank / per_domain * domain_ + rank % per_domain]; }
 
-  /// One call by all the groups. A `rough` one is scaled from a similar size, on as few groups as share their NICs.
+  /// One call by all the groups at once. `rough` is for screening layouts: it scales the time of a nearby size, and
+  /// simulates only the first groups that fill whole NVLink domains.
   Load collective(StageRanks stage, RankGroups groups, Collective collective, double bytes, bool rough);
   /// Each rank sends to its counterpart in the stage that begins at `first_peer`.
   Load sends(StageRanks stage, int first_peer, double bytes);

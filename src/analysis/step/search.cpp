@@ -118,7 +118,7 @@ double choose_recomputation(const Training& training, const LayoutChoices& choic
   return bytes;
 }
 
-/// The slowest stage sets the pace, and the others fill and drain the pipeline.
+/// A step's time by formula: the slowest stage sets the pace, and the others fill and drain the pipeline.
 double screened_seconds(const PlacedLayout& placed) {
   const Layout& layout = placed.layout;
   const bool overlaps = placed.training.software.overlap;

@@ -36,7 +36,7 @@ double bucket_parameters(const Training& training, const Layout& layout) {
   const Transformer& model = training.model;
   const double matrix = 1.0 * model.hidden * model.ffn / layout.tp;
   const double wanted = layout.zero == 0 && training.software.overlap
-                            ? std::max(25 * 0x1p20 / std::min(4.0, training.software.bytes_per_gradient()), matrix)
+                            ? std::max(25 * 0x1p20 / training.software.bytes_per_reduced_gradient(), matrix)
                             : std::max(40e6, 1e6 * layout.dp);
   return std::min(wanted, total_parameters(model) / layout.tp / layout.pp);
 }
@@ -49,8 +49,8 @@ void add_data_calls(const PlacedLayout& placed, TimedBlock& block, double parame
     load.add(placed.network.collective(placed.ranks_of(stage), among, collective, bucket * bytes_each, rough),
              parameters / bucket);
   };
-  // Where both a 16-bit and a 32-bit gradient are kept, the second is reduced.
-  const double gradient_bytes = std::min(4.0, placed.training.software.bytes_per_gradient());
+
+  const double gradient_bytes = placed.training.software.bytes_per_reduced_gradient();
   if (placed.layout.zero == 0) return add(block.reduce, groups, Collective::allreduce, gradient_bytes);
   add(block.gather, groups, Collective::allgather, 2);
   add(block.reduce, groups, Collective::reduce_scatter, gradient_bytes);
@@ -84,7 +84,7 @@ RankGroups PlacedLayout::groups_of(Parallelism parallelism) const {
 }
 
 StageTimes PlacedLayout::times_of(int stage, bool rough) const {
-  // FSDP makes a call for each block.
+  // FSDP (ZeRO-2 and ZeRO-3) uses no buckets, but a call for each block.
   const double bucket = bucket_parameters(training, layout);
   StageTimes times;
   for (std::size_t kind = 0; kind < block_kinds; ++kind) {

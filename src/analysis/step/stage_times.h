@@ -9,8 +9,8 @@ namespace ringside {
 struct TimedPass {
   double compute_seconds = 0;
   double launch_seconds = 0;                    // for which the GPU waits for the host
-  std::array<Load, block_parallelisms> beside;  // the computing
-  std::array<Load, block_parallelisms> after;
+  std::array<Load, block_parallelisms> beside;  // calls that overlap the computing
+  std::array<Load, block_parallelisms> after;   // calls that follow it
 
   /// If nothing else runs.
   double seconds() const;

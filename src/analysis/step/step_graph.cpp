@@ -1,6 +1,6 @@
-// A stage goes through the turns of its schedule on its main stream. A turn is the computing of a chunk, the calls that
-// run beside that on streams of their own, the calls that follow it, and a send to the next stage, whose turn depends
-// on the send.
+// Builds one training step as a workload, with a rank for each pipeline stage. A stage goes through the turns of its
+// schedule on its main stream. A turn is one microbatch's forward or backward pass through one chunk of layers: the
+// computing, the calls that overlap it on other streams, the calls that follow it, and a send to the next stage.
 //
 // Where data-parallel calls overlap a turn, it is laid out block by block. A block waits for the gathering of its
 // weights, and the reduction of its gradients waits for the block:
@@ -64,7 +64,7 @@ class StepGraphBuilder {
     return at;
   }
 
-  /// The load must stay where it is until the stage is done.
+  /// Flows are shared by the load's address, so it must stay valid until the stage is done.
   std::size_t add_flow(int stream, const Load& load, Parallelism parallelism, std::vector<std::size_t> after = {}) {
     std::vector<FluidForm>& flows = graph_.workload.flows;
     const auto [known, is_new] = flows_.try_emplace(&load, static_cast<int>(flows.size()));
@@ -254,9 +254,9 @@ PipelineTimes::PipelineTimes(const PlacedLayout& placed) {
   }
   const Training& training = placed.training;
   if (training.model.tied && layout.pp > 1) {
-    tied_embedding = network.sends(
-        placed.ranks_of(0), placed.ranks_of(layout.pp - 1).first,
-        placed.blocks[BlockKind::embedding].parameters * std::min(4.0, training.software.bytes_per_gradient()));
+    tied_embedding =
+        network.sends(placed.ranks_of(0), placed.ranks_of(layout.pp - 1).first,
+                      placed.blocks[BlockKind::embedding].parameters * training.software.bytes_per_reduced_gradient());
   }
   gradient_norm =
       network.collective(placed.ranks_of(0), {layout.tp, layout.dp * layout.cp}, Collective::allreduce, 4, false);

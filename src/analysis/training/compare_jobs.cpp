@@ -74,7 +74,7 @@ Change change_of_steps(const std::vector<double>& base, const std::vector<double
                        const CompareOptions& options) {
   constexpr double least_lone_percent = 20;
   const std::optional<Interval> interval = change_interval({base}, {changed});
-  // A few very slow steps leave the median alone.
+  // A few very slow steps don't move the median, so the mean is looked at too.
   const double mean_percent = 100 * (mean_of(changed) / mean_of(base) - 1);
   if (std::abs(percent) < options.same_within_percent)
     return mean_percent > 2 * options.same_within_percent ? Change::unstable : Change::same;
@@ -127,9 +127,19 @@ Comparisons compare_jobs(const Timeline& base, const Timeline& changed, const Co
     };
     const bool explains = result.verdict == Change::slower && role_of(finding.code) == Role::shortfall &&
                           std::none_of(before.findings.begin(), before.findings.end(), is_old);
-    if (explains || finding.code == Code::run_truncated) result.findings.push_back(finding);
-    if (finding.code == Code::run_truncated) result.verdict = std::max(result.verdict, Change::unjudged);
+    if (explains) result.findings.push_back(finding);
   }
+  for (const JudgedJob* side : {&after, &before}) {
+    if (const Finding* cut = find_code(side->findings, Code::run_truncated)) {
+      result.findings.push_back(*cut);
+      result.verdict = std::max(result.verdict, Change::unjudged);
+    }
+  }
+  // The steps before a hang are as fast as ever.
+  std::vector<Judgement> no_logs;
+  const Findings hang = judge_job({.dumps = changed.dumps, .ras_reports = changed.ras_reports}, {}, no_logs).findings;
+  result.invalid = verdict_of(hang) == Verdict::invalid;
+  if (result.invalid) result.findings.insert(result.findings.end(), hang.begin(), hang.end());
   if (before.profile.job_ranks != after.profile.job_ranks) {
     result.findings.push_back(
         {Code::settings_changed, Severity::warning,

@@ -23,7 +23,8 @@ struct JobChange {
   std::vector<Part> parts;    // those that changed most
 };
 
-/// By the latest capture of each side. Throws an InputError if a side has no traces.
+/// By the latest capture of each side; invalid if the new side's dumps or reports show a hang. Throws an InputError if
+/// a side has no traces.
 Comparisons compare_jobs(const Timeline& base, const Timeline& changed, const CompareOptions& options);
 
 }  // namespace ringside

@@ -50,8 +50,8 @@ std::vector<std::vector<StepRange>> common_steps(const std::vector<const RankTra
   return steps;
 }
 
-/// A member that ended before the last one began, such as a broadcast's root, didn't wait for it. One that
-/// had lasted long and ended only just before did, and its clock is a little off.
+/// Makes each member's transfer depend on the last arrival. A member that ended well before that, such as a broadcast's
+/// root, didn't wait for it. One that ended just before it, after a long call, did wait: its clock is a little off.
 void join_members(JobGraph& graph, int number) {
   const JobGraph::Call& call = graph.calls[number];
   std::int64_t last_start = std::numeric_limits<std::int64_t>::min();
@@ -68,8 +68,8 @@ void join_members(JobGraph& graph, int number) {
   }
 }
 
-/// Depth first. A dependency that closes a circle comes of a wrong match, and is dropped.
-void put_in_order(JobGraph& graph) {
+/// Depth first. A dependency that closes a cycle can only come from a wrong match, and is dropped.
+void sort_topologically(JobGraph& graph) {
   enum class Visit : std::uint8_t { not_yet, open, done };
   std::vector<Visit> visits(graph.nodes.size());
   std::vector<std::pair<JobGraph::Id, std::size_t>> path;
@@ -99,7 +99,7 @@ std::int64_t ready_at(const JobGraph::Node& node, const std::vector<std::int64_t
   return ready;
 }
 
-/// Each node's `delay` holds the most that it may be.
+/// Sets each node's `delay`, which until now held an upper bound, to the measured gap after its dependencies.
 void settle_delays(JobGraph& graph) {
   const NodeTimes times = measured_times(graph);
   for (JobGraph::Node& node : graph.nodes) {
@@ -138,7 +138,7 @@ JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks
     std::sort(call.arrivals.begin(), call.arrivals.end());
     join_members(graph, static_cast<int>(graph.calls.size()) - 1);
   }
-  put_in_order(graph);
+  sort_topologically(graph);
   settle_delays(graph);
   return graph;
 }

@@ -45,21 +45,19 @@ std::vector<const RankDump*> latest_dumps(const std::vector<const RankDump*>& du
   return latest;
 }
 
-/// A rank that wrote no dump may have one left from an earlier run. No time-out is as long as the gap to that.
+/// A rank that wrote no dump may have one left from an earlier run, and often most ranks do. A dump whose last call is
+/// far older than the newest is replaced by one that counts as missing. The result owns those.
 std::deque<RankDump> replace_stale_dumps(std::vector<const RankDump*>& dumps) {
-  constexpr std::int64_t longest_gap = std::int64_t{3600} * 1'000'000'000;
-  std::vector<std::int64_t> times;
-  for (const RankDump* dump : dumps) {
-    if (dump->last_nanoseconds > 0) times.push_back(dump->last_nanoseconds);
-  }
-  std::sort(times.begin(), times.end());
+  constexpr std::int64_t longest_gap = std::int64_t{3600} * 1'000'000'000;  // more than the usual time-outs
+  std::int64_t newest = 0;
+  for (const RankDump* dump : dumps) newest = std::max(newest, dump->last_nanoseconds);
   std::deque<RankDump> stale;
   for (const RankDump*& dump : dumps) {
-    if (dump->last_nanoseconds == 0 || times[times.size() / 2] - dump->last_nanoseconds <= longest_gap) continue;
+    if (dump->last_nanoseconds == 0 || newest - dump->last_nanoseconds <= longest_gap) continue;
     dump = &stale.emplace_back(
         RankDump{.file = dump->file,
                  .rank = dump->rank,
-                 .damage = dump->file + " is over an hour older than the others, and so of an earlier run"});
+                 .damage = dump->file + " is over an hour older than the newest, and so of an earlier run"});
   }
   return stale;
 }
@@ -110,7 +108,7 @@ void add_hosts_in_logs(const std::vector<const Run*>& logs, JobRanks& ranks) {
   for (const Run* log : logs) {
     for (const Fact* fact : facts_about(log->facts, Topic::placement)) {
       const std::vector<std::string_view> numbers = split_blanks(fact->value);
-      // The ranks of a smaller communicator count within it.
+      // Only a communicator of the whole job gives global ranks.
       if (numbers.empty() || to_integer(numbers.front()) != ranks.count) continue;
       for (std::size_t at = 1; at < numbers.size(); ++at)
         ranks.hosts.try_emplace(static_cast<int>(to_integer(numbers[at]).value_or(-1)), fact->subject);
@@ -248,7 +246,7 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
     whole.profile.job_ranks = ranks.count;
     if (!judged.standings.empty()) whole.profile.standings = std::move(judged.standings);
   }
-  // The lesser kinds of evidence add nothing to a verdict that the others settle.
+  // Beside dumps or traces, ncclras and the inspector count only if they show a fault that those don't.
   const auto add_if_telling = [&](const Findings& more) {
     const Verdict known = verdict_of(whole.findings);
     if (whole.findings.empty() || (known < Verdict::fail && verdict_of(more) >= Verdict::fail)) add(more);

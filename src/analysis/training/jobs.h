@@ -12,7 +12,7 @@ struct JudgedJob {
   JobProfile profile;
 };
 
-/// The traces of each capture, ascending by rank; the latest capture last.
+/// A capture is one recording by the profiler, across ranks. Gives each one's traces by rank, the latest capture last.
 std::vector<std::vector<const RankTrace*>> captures_in(const Timeline& job);
 JobRanks ranks_of_capture(const std::vector<const RankTrace*>& traces);
 

@@ -20,7 +20,7 @@
 namespace ringside {
 namespace {
 
-constexpr std::int64_t noise_of_ends = 10'000;  // by which they differ on one clock
+constexpr std::int64_t noise_of_ends = 10'000;  // nanoseconds by which the members' ends of one call differ anyway
 
 /// One member's calls in a group, in the order of their launches.
 struct CallList {
@@ -34,26 +34,28 @@ struct CallList {
   const RankTrace::Call& call(std::ptrdiff_t at) const { return source->calls[event(at).call]; }
 };
 
-bool are_of_a_kind(const RankTrace::Call& a, const RankTrace::Call& b) {
+bool can_be_same_call(const RankTrace::Call& a, const RankTrace::Call& b) {
   if (a.sequence >= 0 && b.sequence >= 0 && a.operation.collective) return a.sequence == b.sequence;
   const auto differ = [](std::uint64_t x, std::uint64_t y) { return x > 0 && y > 0 && x != y; };
   return a.operation.collective == b.operation.collective &&
          !(a.operation.is_even() && (differ(a.total_bytes, b.total_bytes) || differ(a.input_bytes, b.input_bytes)));
 }
 
-/// How nearly together the members of such a call end; 0 for not at all.
-int togetherness_of(const OperationName& operation) {
+/// How closely together the members of such a call end, and so how well it aligns clocks: 3 for an allreduce and its
+/// like, 2 for an alltoall, 1 for a send and 0 for a call with a root. Sharing a host counts as 4.
+int end_sync_of(const OperationName& operation) {
   if (operation.needs_all()) return operation.collective == Collective::alltoall ? 2 : 3;
   return operation.role == OperationName::Role::collective ? 0 : 1;
 }
 
+/// One way to line up a member's calls with those of the group's longest list.
 struct ListShift {
   std::ptrdiff_t shift = 0;  // added to a place in the longest list
   double cost = HUGE_VAL;
-  std::int64_t clock = 0;
-  double spread = 0;  // of the ends around that
+  std::int64_t clock = 0;  // nanoseconds by which this member's clock is then ahead
+  double spread = 0;       // of the ends around that
   bool all_agree = false;
-  int togetherness = 0;
+  int end_sync = 0;
   int trace = 0;
   int reference = 0;
 };
@@ -69,12 +71,12 @@ ListShift try_shift(const CallList& longest, const CallList& list, std::ptrdiff_
   std::vector<double> differences;
   for (std::ptrdiff_t sample = 0; sample < samples; ++sample) {
     const std::ptrdiff_t at = first + sample * overlap / samples;
-    if (!are_of_a_kind(longest.call(at), list.call(at + shift))) continue;
+    if (!can_be_same_call(longest.call(at), list.call(at + shift))) continue;
     ++agreeing;
-    const int togetherness = togetherness_of(longest.call(at).operation);
-    if (togetherness > result.togetherness) differences.clear();
-    result.togetherness = std::max(result.togetherness, togetherness);
-    if (togetherness == result.togetherness)
+    const int end_sync = end_sync_of(longest.call(at).operation);
+    if (end_sync > result.end_sync) differences.clear();
+    result.end_sync = std::max(result.end_sync, end_sync);
+    if (end_sync == result.end_sync)
       differences.push_back(static_cast<double>(list.event(at + shift).end - longest.event(at).end));
   }
   if (3 * agreeing < samples) return result;
@@ -83,7 +85,7 @@ ListShift try_shift(const CallList& longest, const CallList& list, std::ptrdiff_
   constexpr double most_clock_error = 60e9;
   if (std::abs(clock) > most_clock_error) return result;
   for (double& difference : differences) difference = std::abs(difference - clock);
-  // Steps repeat, so that a shift by whole steps fits too. Clocks are rarely that far apart.
+  // Steps repeat, so a shift by whole steps fits too. It needs a large clock offset, and that is given a cost.
   constexpr double weight_of_clock = 0.05;
   constexpr double cost_of_disagreement = 1e6;
   result.clock = std::llround(clock);
@@ -128,15 +130,16 @@ ListShift best_shift(const CallList& longest, const CallList& list) {
              : best;
 }
 
-/// Ranks of one host share a clock. The others are chained through the groups that tell most.
+/// Each trace's clock offset. Ranks of one host share a clock. The others are joined along a spanning tree of the
+/// measured offsets, the most reliable first.
 std::vector<std::int64_t> aligned_clocks(const std::vector<const RankTrace*>& traces, std::vector<ListShift> links) {
-  std::erase_if(links, [](const ListShift& link) { return link.togetherness == 0 || link.cost == HUGE_VAL; });
-  // Containers on different hosts may share a name, which a steady difference gives away.
+  std::erase_if(links, [](const ListShift& link) { return link.end_sync == 0 || link.cost == HUGE_VAL; });
+  // Containers on different hosts may have one host name. A large, steady offset between their clocks shows that.
   std::set<std::string_view> not_one_host = {""};
   for (const ListShift& link : links) {
     const RankTrace& trace = *traces[link.trace];
     const auto clock = static_cast<double>(std::abs(link.clock));
-    if (trace.host == traces[link.reference]->host && !trace.gpu.empty() && link.togetherness == 3 &&
+    if (trace.host == traces[link.reference]->host && !trace.gpu.empty() && link.end_sync == 3 &&
         clock > 20 * std::max<double>(link.spread, noise_of_ends))
       not_one_host.insert(trace.host);
   }
@@ -144,11 +147,10 @@ std::vector<std::int64_t> aligned_clocks(const std::vector<const RankTrace*>& tr
   for (int trace = 0; trace < std::ssize(traces); ++trace) {
     const int first = first_on_host.try_emplace(traces[trace]->host, trace).first->second;
     if (!not_one_host.contains(traces[trace]->host))
-      links.push_back({.togetherness = 4, .trace = trace, .reference = first});
+      links.push_back({.end_sync = 4, .trace = trace, .reference = first});
   }
-  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) {
-    return std::pair(-a.togetherness, a.cost) < std::pair(-b.togetherness, b.cost);
-  });
+  std::stable_sort(links.begin(), links.end(),
+                   [](auto& a, auto& b) { return std::pair(-a.end_sync, a.cost) < std::pair(-b.end_sync, b.cost); });
   std::vector<std::int64_t> clocks(traces.size());
   std::vector<int> sets(traces.size());
   std::iota(sets.begin(), sets.end(), 0);
@@ -281,9 +283,9 @@ class CallMatcher {
   }
 
   /// No member of an allreduce can end before another begins.
-  bool can_be_one(const CallList& a, std::ptrdiff_t in_a, const CallList& b, std::ptrdiff_t in_b) const {
+  bool can_pair(const CallList& a, std::ptrdiff_t in_a, const CallList& b, std::ptrdiff_t in_b) const {
     constexpr std::int64_t clock_error = 500'000;
-    if (in_a < 0 || in_a >= a.size() || !are_of_a_kind(a.call(in_a), b.call(in_b))) return false;
+    if (in_a < 0 || in_a >= a.size() || !can_be_same_call(a.call(in_a), b.call(in_b))) return false;
     const std::int64_t ahead = result_.clocks[b.trace] - result_.clocks[a.trace];
     return !a.call(in_a).operation.needs_all() || (b.event(in_b).begin - ahead <= a.event(in_a).end + clock_error &&
                                                    a.event(in_a).begin <= b.event(in_b).end - ahead + clock_error);
@@ -296,7 +298,7 @@ class CallMatcher {
       // A kernel that one of the traces lost changes the shift from there on.
       constexpr std::array<std::ptrdiff_t, 9> changes = {0, 1, -1, 2, -2, 3, -3, 4, -4};
       const auto* change = std::find_if(changes.begin(), changes.end(), [&](std::ptrdiff_t by) {
-        return can_be_one(longest, at - shift + by, list, at) && !taken[at - shift + by];
+        return can_pair(longest, at - shift + by, list, at) && !taken[at - shift + by];
       });
       if (change == changes.end()) {
         add_call(group, list.trace, list.events[at]);

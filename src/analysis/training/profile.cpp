@@ -2,92 +2,64 @@
 
 #include <algorithm>
 
+#include "analysis/training/activity_times.h"
 #include "analysis/training/job_graph.h"
 
 namespace ringside {
 namespace {
 
-/// A set of moments.
-class TimeSet {
- public:
-  void add(std::int64_t begin, std::int64_t end) { spans_.emplace_back(begin, end); }
-  TimeSet with(const TimeSet& other) const {
-    TimeSet both = *this;
-    both.spans_.insert(both.spans_.end(), other.spans_.begin(), other.spans_.end());
-    return both.merged();
-  }
-  /// The other functions need this.
-  TimeSet merged() {
-    std::sort(spans_.begin(), spans_.end());
-    TimeSet result;
-    for (const auto& [begin, end] : spans_) {
-      if (result.spans_.empty() || begin > result.spans_.back().second) result.spans_.emplace_back(begin, end);
-      result.spans_.back().second = std::max(result.spans_.back().second, end);
-    }
-    return result;
-  }
-  double seconds() const {
-    double sum = 0;
-    for (const auto& [begin, end] : spans_) sum += static_cast<double>(end - begin);
-    return sum / 1e9;
-  }
-  double span_seconds() const {
-    return spans_.empty() ? 0 : static_cast<double>(spans_.back().second - spans_.front().first) / 1e9;
-  }
+/// In nanoseconds.
+struct TracedActivities {
+  enum : std::uint8_t { kernels = 1, foreign = 2, copies = 4, transfers = 8, waits = 16, unmatched = 32 };
 
- private:
-  std::vector<std::pair<std::int64_t, std::int64_t>> spans_;
-};
-
-struct RankTimeSets {
-  TimeSet compute;
-  TimeSet foreign;
-  TimeSet copies;
-  TimeSet transfers;
-  TimeSet waits;
-  TimeSet unmatched;
-  std::vector<TimeSet> waits_by_step;
+  ActivityTimes<6> all;
+  std::vector<ActivityTimes<1>> waits_by_step;
 };
 
 /// Other libraries' kernels count as compute, as in Holistic Trace Analysis, and also as unmatched.
-void fill_in(JobProfile::Rank& rank, const RankTimeSets& sets) {
-  const TimeSet compute = sets.compute.with(sets.foreign);
-  const TimeSet communication = sets.transfers.with(sets.waits).with(sets.unmatched);
-  const TimeSet busy = compute.with(communication);
-  const TimeSet all = busy.with(sets.copies);
-  rank.span_seconds = all.span_seconds();
-  rank.idle_seconds = std::max(0.0, rank.span_seconds - all.seconds());
-  rank.compute_seconds = compute.seconds();
-  rank.communication_seconds = communication.seconds();
+void fill_in(JobProfile::Rank& rank, TracedActivities& activities) {
+  using Is = TracedActivities;
+  constexpr unsigned compute = Is::kernels | Is::foreign;
+  constexpr unsigned communication = Is::transfers | Is::waits | Is::unmatched;
+  activities.all.sum_up();
+  const auto seconds = [&](unsigned any, unsigned none = 0) { return activities.all.time(any, none) / 1e9; };
+  rank.span_seconds = activities.all.span() / 1e9;
+  rank.idle_seconds = std::max(0.0, rank.span_seconds - seconds(compute | communication | Is::copies));
+  rank.compute_seconds = seconds(compute);
+  rank.communication_seconds = seconds(communication);
   if (rank.communication_seconds > 0)
-    rank.overlap_percent =
-        std::clamp(100 * (1 - (busy.seconds() - compute.seconds()) / rank.communication_seconds), 0.0, 100.0);
-  const TimeSet working = compute.with(sets.transfers);
-  rank.transfer_seconds = working.seconds() - compute.seconds();
-  rank.wait_seconds = working.with(sets.waits).seconds() - working.seconds();
-  rank.unmatched_seconds = std::max(0.0, busy.seconds() - sets.compute.with(sets.transfers).with(sets.waits).seconds());
-  for (const TimeSet& waits : sets.waits_by_step) rank.wait_by_step.push_back(waits.with({}).seconds());
+    rank.overlap_percent = 100 * (1 - seconds(communication, compute) / rank.communication_seconds);
+  rank.transfer_seconds = seconds(Is::transfers, compute);
+  rank.wait_seconds = seconds(Is::waits, compute | Is::transfers);
+  rank.unmatched_seconds = seconds(Is::foreign | Is::unmatched, Is::kernels | Is::transfers | Is::waits);
+  for (ActivityTimes<1>& waits : activities.waits_by_step) {
+    waits.sum_up();
+    rank.wait_by_step.push_back(waits.time(1) / 1e9);
+  }
 }
 
-std::vector<RankTimeSets> time_sets_of(const JobGraph& graph, const NodeTimes& times) {
-  using enum JobGraph::Kind;
-  std::vector<RankTimeSets> by_trace(graph.ranks.size());
-  for (RankTimeSets& sets : by_trace) sets.waits_by_step.resize(graph.steps.size());
+std::vector<TracedActivities> activities_by_trace(const JobGraph& graph, const NodeTimes& times) {
+  using Kind = JobGraph::Kind;
+  using Is = TracedActivities;
+  std::vector<TracedActivities> by_trace(graph.ranks.size());
+  for (TracedActivities& own : by_trace) own.waits_by_step.resize(graph.steps.size());
   for (std::size_t id = 0; id < graph.nodes.size(); ++id) {
     const JobGraph::Node& node = graph.nodes[id];
-    RankTimeSets& sets = by_trace[node.trace];
-    if (node.kind == kernel || node.kind == operation) sets.compute.add(times.begins[id], times.ends[id]);
-    if (node.kind == foreign) sets.foreign.add(times.begins[id], times.ends[id]);
-    if (node.kind == copy) sets.copies.add(times.begins[id], times.ends[id]);
-    if (node.kind != transfer) continue;
-    const std::int64_t arrived = times.ends[id - 1];
+    TracedActivities& own = by_trace[node.trace];
+    const auto begin = static_cast<double>(times.begins[id]);
+    const auto end = static_cast<double>(times.ends[id]);
+    if (node.kind == Kind::kernel || node.kind == Kind::operation) own.all.add(Is::kernels, begin, end);
+    if (node.kind == Kind::foreign) own.all.add(Is::foreign, begin, end);
+    if (node.kind == Kind::copy) own.all.add(Is::copies, begin, end);
+    if (node.kind != Kind::transfer) continue;
+    const auto arrived = static_cast<double>(times.ends[id - 1]);
     if (!graph.calls[node.call].is_matched) {
-      sets.unmatched.add(arrived, times.ends[id]);
+      own.all.add(Is::unmatched, arrived, end);
       continue;
     }
-    sets.transfers.add(times.begins[id], times.ends[id]);
-    sets.waits.add(arrived, times.begins[id]);
-    if (node.step >= 0) sets.waits_by_step[node.step].add(arrived, times.begins[id]);
+    own.all.add(Is::transfers, begin, end);
+    own.all.add(Is::waits, arrived, begin);
+    if (node.step >= 0) own.waits_by_step[node.step].add(1, arrived, begin);
   }
   return by_trace;
 }
@@ -117,11 +89,11 @@ JobProfile::Call profile_of_call(const JobGraph& graph, const NodeTimes& times, 
 
 JobProfile profile_of(std::shared_ptr<const JobGraph> graph, NodeTimes times, const JobRanks& ranks) {
   JobProfile profile{.job_ranks = ranks.count, .steps = graph->steps, .step_seconds = step_seconds(*graph, times)};
-  const std::vector<RankTimeSets> sets = time_sets_of(*graph, times);
-  for (std::size_t trace = 0; trace < sets.size(); ++trace) {
+  std::vector<TracedActivities> activities = activities_by_trace(*graph, times);
+  for (std::size_t trace = 0; trace < activities.size(); ++trace) {
     const int rank = graph->ranks[trace].rank;
     const std::string host = ranks.hosts.contains(rank) ? ranks.hosts.at(rank) : "";
-    fill_in(profile.ranks.emplace_back(JobProfile::Rank{.rank = rank, .host = host}), sets[trace]);
+    fill_in(profile.ranks.emplace_back(JobProfile::Rank{.rank = rank, .host = host}), activities[trace]);
   }
   for (const JobGraph::Call& call : graph->calls) profile.calls.push_back(profile_of_call(*graph, times, call));
   profile.graph = std::move(graph);
@@ -133,7 +105,7 @@ StepShares step_shares_of(const JobProfile& profile) {
   StepShares shares{.step = mean_of(profile.step_seconds)};
   const double in_steps = shares.step * static_cast<double>(profile.steps.size());
   for (const JobProfile::Rank& rank : profile.ranks) {
-    // A trace may reach beyond the steps that all ranks have.
+    // A trace may reach beyond the steps that all ranks have, in which case only their share of it counts.
     const double busy = rank.span_seconds - rank.idle_seconds;
     const double part = (busy > in_steps ? in_steps / rank.span_seconds : 1) /
                         static_cast<double>(profile.steps.size() * profile.ranks.size());

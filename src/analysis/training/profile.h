@@ -26,7 +26,7 @@ struct JobProfile {
     // Of the communication that is not under compute.
     double transfer_seconds = 0;
     double wait_seconds = 0;
-    double unmatched_seconds = 0;      // where the two can't be told apart
+    double unmatched_seconds = 0;      // in calls whose wait can't be told from their transfer
     std::vector<double> wait_by_step;  // seconds
   };
   struct Call {
@@ -37,7 +37,7 @@ struct JobProfile {
     std::uint64_t total_bytes = 0;
     std::optional<std::int64_t> step;
     std::optional<int> last_rank;            // of those that have a trace, if they are several
-    std::optional<double> wait_seconds;      // of the first of them for that one
+    std::optional<double> wait_seconds;      // from the first member's arrival to that rank's
     std::optional<double> transfer_seconds;  // from then to the last end; too long if a member has no trace
     bool is_complete = false;
     std::optional<double> expected_seconds;

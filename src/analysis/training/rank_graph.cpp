@@ -17,7 +17,7 @@ using NodeId = JobGraph::Id;
 using NodeKind = JobGraph::Kind;
 using TracedKind = RankTrace::Kind;
 
-/// Within which a kernel starts once it can.
+/// A kernel that is free to start does so within so many nanoseconds.
 constexpr std::int64_t start_latency = 50'000;
 
 class RankGraphBuilder {
@@ -101,7 +101,7 @@ class RankGraphBuilder {
                           .label = label_of(event),
                           .begin = event.begin,
                           .end = event.end,
-                          // The most that it may be. A longer one was a wait, which the dependencies should explain.
+                          // An upper bound. A longer gap was a wait, which the dependencies should explain.
                           .delay = launched ? start_latency : std::numeric_limits<std::int64_t>::max()};
       Work& work = work_.emplace_back(&event);
       if (event.kind == TracedKind::collective) {
@@ -248,7 +248,8 @@ class RankGraphBuilder {
     return idle;
   }
 
-  /// Gloo's calls run on threads of their own, and the wait for one leaves no event but a silence that ends with it.
+  /// Gloo's calls run on threads of their own. The main thread's wait for one leaves no event, so it is taken to be the
+  /// idle stretch that ends with the call.
   void add_host_collectives() {
     constexpr std::int64_t late_ending = 3'000'000;  // by which a call's event may outlast the wait for it
     if (worker_threads_.empty()) return;

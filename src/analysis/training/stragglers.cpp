@@ -9,6 +9,7 @@
 
 #include "analysis/training/slowness.h"
 #include "core/code.h"
+#include "core/disjoint_sets.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -16,7 +17,7 @@ namespace ringside {
 namespace {
 
 constexpr double least_excess = 0.03;  // of the step, for a rank to count as slow in it
-constexpr double moving_cost = 0.15;   // taking away all noise saves some of that in any job
+constexpr double moving_cost = 0.15;   // of the step; more than failing_cost, as even healthy jobs lose some to noise
 
 enum class Resource : std::uint8_t { host, gpu };
 
@@ -25,30 +26,18 @@ std::optional<Resource> resource_of(const JobGraph::Node& node) {
   return node.kind <= JobGraph::Kind::operation ? Resource::host : Resource::gpu;
 }
 
-/// By trace: its place among the ranks that sends join it to, which are a pipeline.
-std::vector<int> stages_of(const JobGraph& graph) {
-  std::map<int, std::set<int>> neighbours;
+/// The pipeline stage of each trace. Ranks that sends connect are one pipeline, in the order of their numbers.
+std::vector<int> stages_of(const JobGraph& graph, int job_ranks) {
+  DisjointSets pipelines(job_ranks);
   for (const TracedGroup& group : graph.groups) {
-    if (!group.is_pair) continue;
-    neighbours[group.ranks[0]].insert(group.ranks[1]);
-    neighbours[group.ranks[1]].insert(group.ranks[0]);
+    if (group.is_pair) pipelines.join(group.ranks[0], group.ranks[1]);
   }
-  std::map<int, int> stages;
-  for (const auto& [first, others] : neighbours) {
-    if (stages.contains(first)) continue;
-    std::set<int> pipeline = {first};
-    for (std::vector<int> open = {first}; !open.empty();) {
-      const int rank = open.back();
-      open.pop_back();
-      std::copy_if(neighbours.at(rank).begin(), neighbours.at(rank).end(), std::back_inserter(open),
-                   [&](int other) { return pipeline.insert(other).second; });
-    }
-    int stage = 0;
-    for (const int rank : pipeline) stages[rank] = stage++;
-  }
+  std::vector<int> lengths(job_ranks);
+  std::vector<int> by_rank(job_ranks);
+  for (int rank = 0; rank < job_ranks; ++rank) by_rank[rank] = lengths[pipelines.leader_of(rank)]++;
   std::vector<int> by_trace;
   by_trace.reserve(graph.ranks.size());
-  for (const JobGraph::Rank& rank : graph.ranks) by_trace.push_back(stages[rank.rank]);
+  for (const JobGraph::Rank& rank : graph.ranks) by_trace.push_back(by_rank[rank.rank]);
   return by_trace;
 }
 
@@ -60,11 +49,11 @@ std::vector<std::vector<int>> peer_sets(const JobGraph& graph, const std::vector
     for (const JobGraph::Id arrival : call.arrivals)
       kinds[graph.nodes[arrival].trace].emplace(call.operation.words, graph.groups[call.group].description);
   }
-  std::map<std::pair<int, decltype(kinds)::value_type>, std::vector<int>> by_job;
-  for (int trace = 0; trace < std::ssize(stages); ++trace) by_job[{stages[trace], kinds[trace]}].push_back(trace);
+  std::map<std::pair<int, decltype(kinds)::value_type>, std::vector<int>> by_role;
+  for (int trace = 0; trace < std::ssize(stages); ++trace) by_role[{stages[trace], kinds[trace]}].push_back(trace);
   std::vector<std::vector<int>> sets;
-  sets.reserve(by_job.size());
-  for (auto& [job, traces] : by_job) sets.push_back(std::move(traces));
+  sets.reserve(by_role.size());
+  for (auto& [role, traces] : by_role) sets.push_back(std::move(traces));
   return sets;
 }
 
@@ -73,7 +62,7 @@ struct StepWork {
   std::map<std::uint32_t, double> by_label;
   double total = 0;
   double excess = 0;                        // over the usual peer's total
-  std::map<std::uint32_t, double> factors;  // by label, which take that away
+  std::map<std::uint32_t, double> factors;  // by label: scaling durations by these removes the excess
 };
 
 struct Suspect {
@@ -87,10 +76,10 @@ struct Suspect {
 class StragglerSearch {
  public:
   /// The usual peer is the one with `faster_share` of the others ahead of it.
-  StragglerSearch(Mending& job, double faster_share)
+  StragglerSearch(WhatIf& job, double faster_share)
       : job_(job),
         graph_(job.graph),
-        stages_(stages_of(job.graph)),
+        stages_(stages_of(job.graph, job.ranks.count)),
         steps_(graph_.steps.size()),
         faster_share_(faster_share) {
     work_.resize(2 * graph_.ranks.size() * steps_);
@@ -106,17 +95,18 @@ class StragglerSearch {
     std::vector<int> all(graph_.ranks.size());
     std::iota(all.begin(), all.end(), 0);
     for (std::size_t step = 0; step < steps_; ++step) {
-      hold_against_peers(Resource::host, all, step);
-      for (const std::vector<int>& peers : sets) hold_against_peers(Resource::gpu, peers, step);
+      compare_with_peers(Resource::host, all, step);
+      for (const std::vector<int>& peers : sets) compare_with_peers(Resource::gpu, peers, step);
     }
   }
 
   void find_ranks() {
     constexpr std::size_t most_tried = 64;
-    std::vector<Suspect> suspects = lasting_suspects();
+    std::vector<Suspect> suspects = persistent_suspects();
     if (suspects.empty()) return;
     std::stable_sort(suspects.begin(), suspects.end(), [](auto& a, auto& b) { return a.excess > b.excess; });
-    // One straggler hides another, so each is tried with all the others mended.
+    // One straggler hides another, so each one's cost is measured with all the others at their peers' pace. Beyond the
+    // first few, a suspect counts if it is nearly as slow as the last costly one.
     const double best = job_.saving_with(at_peers_pace(suspects));
     std::vector<Suspect> costly;
     for (std::size_t at = 0; at < suspects.size() && best >= least_excess; ++at) {
@@ -131,15 +121,15 @@ class StragglerSearch {
     if (costly.empty()) return;
     Durations better = at_peers_pace(costly);
     const double saving = job_.saving_with(better);
-    // A lesser straggler may cost what is left.
+    // Mending these alone may save little, because milder stragglers then set the pace. They still fail the job.
     report(costly, best >= failing_cost ? std::max(saving, failing_cost) : saving, saving);
     job_.adopt(std::move(better), saving);
-    mended_ = std::move(costly);
+    for (const Suspect& one : costly) reported_.emplace(one.trace, one.resource);
   }
 
-  /// Nothing says whether the many are slow, or the few have less to do.
+  /// Only a warning: the traces don't tell whether most ranks are slow, or the fastest have less to do.
   void find_slow_majority() {
-    const std::vector<Suspect> suspects = lasting_suspects();
+    const std::vector<Suspect> suspects = persistent_suspects();
     const double saving = suspects.empty() ? 0 : job_.saving_with(at_peers_pace(suspects));
     if (saving < moving_cost) return;
     const std::vector<int> ranks = ranks_of(suspects);
@@ -151,7 +141,7 @@ class StragglerSearch {
         ranks, false));
   }
 
-  /// Work can't vanish from a stage, only move to the others.
+  /// A slow stage costs what the step would gain if the same work were spread evenly over all stages.
   void find_stage() {
     const int count = *std::max_element(stages_.begin(), stages_.end()) + 1;
     if (count < 2) return;
@@ -197,8 +187,7 @@ class StragglerSearch {
     std::set<int> latest;
     for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
       for (const Resource resource : {Resource::host, Resource::gpu}) {
-        const auto is_this = [&](const Suspect& one) { return one.trace == trace && one.resource == resource; };
-        if (std::any_of(mended_.begin(), mended_.end(), is_this)) continue;
+        if (reported_.contains({trace, resource})) continue;
         others.push_back({resource, trace});
         for (std::size_t step = 0; step < steps_; ++step) {
           if (work_of(resource, trace, step).excess > moving_cost * job_.measured_step)
@@ -235,7 +224,7 @@ class StragglerSearch {
     return work_[(2 * static_cast<std::size_t>(trace) + static_cast<std::size_t>(resource)) * steps_ + step];
   }
 
-  void hold_against_peers(Resource resource, std::vector<int> peers, std::size_t step) {
+  void compare_with_peers(Resource resource, std::vector<int> peers, std::size_t step) {
     std::stable_sort(peers.begin(), peers.end(),
                      [&](int a, int b) { return work_of(resource, a, step).total < work_of(resource, b, step).total; });
     const StepWork& usual =
@@ -263,9 +252,9 @@ class StragglerSearch {
     return excesses;
   }
 
-  /// Slow in most steps, or from some step on, or alone in several. A GPU runs many kernels in a step, so one step
-  /// tells.
-  bool lasts(Resource resource, const std::vector<double>& excesses, double mean_of_all) const {
+  /// Whether a rank is slow in most steps, or from some step on, or in three while nobody else is. A capture of one
+  /// step is enough for a GPU, which runs many kernels in it.
+  bool is_persistent(Resource resource, const std::vector<double>& excesses, double mean_of_all) const {
     const std::size_t slow = steps_ - std::count(excesses.begin(), excesses.end(), 0.0);
     const std::size_t at_the_end = std::find(excesses.rbegin(), excesses.rend(), 0.0) - excesses.rbegin();
     if (slow < (resource == Resource::gpu && steps_ == 1 ? 1 : 2)) return false;
@@ -273,14 +262,14 @@ class StragglerSearch {
            (mean_of(excesses) >= 0.9 * mean_of_all && slow >= 3);
   }
 
-  std::vector<Suspect> lasting_suspects() {
+  std::vector<Suspect> persistent_suspects() {
     std::vector<Suspect> suspects;
     for (const Resource resource : {Resource::host, Resource::gpu}) {
       double of_all = 0;
       for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) of_all += mean_of(excesses_of(resource, trace));
       for (int trace = 0; trace < std::ssize(graph_.ranks); ++trace) {
         const std::vector<double> excesses = excesses_of(resource, trace);
-        if (!lasts(resource, excesses, of_all)) continue;
+        if (!is_persistent(resource, excesses, of_all)) continue;
         std::map<std::uint32_t, double> by_label = {{0, 0}};
         for (std::size_t step = 0; step < steps_; ++step) {
           const StepWork& work = work_of(resource, trace, step);
@@ -344,8 +333,7 @@ class StragglerSearch {
                 alike.size() == costly.size() ? "that" : "all stragglers", job_.step_in_words(saving)),
            !fails ? ""
            : gpu  ? "Unless it is given more data than the others, read its clocks, temperature and power limit "
-                    "(nvidia-smi "
-                    "-q -d PERFORMANCE), and look for another process on it."
+                    "(nvidia-smi -q -d PERFORMANCE), and look for another process on it."
                   : "Look at its data loader and storage, at work that only this rank does, and at its CPU binding and "
                     "other processes on its cores.",
            files_of(alike)},
@@ -353,23 +341,23 @@ class StragglerSearch {
     }
   }
 
-  Mending& job_;
+  WhatIf& job_;
   const JobGraph& graph_;
   std::vector<int> stages_;
   std::size_t steps_;
   double faster_share_;
   std::vector<StepWork> work_;
-  std::vector<Suspect> mended_;
+  std::set<std::pair<int, Resource>> reported_;
 };
 
 }  // namespace
 
-std::string Mending::step_in_words(double saving) const {
+std::string WhatIf::step_in_words(double saving) const {
   const double now = measured_step * step / replayed_step;
   return text("a step takes {}, not {}", format_seconds(now - saving * measured_step), format_seconds(now));
 }
 
-void Mending::adopt(Durations better, double saving) {
+void WhatIf::adopt(Durations better, double saving) {
   durations = std::move(better);
   step -= saving * replayed_step;
 }
@@ -379,7 +367,7 @@ std::string label_in_words(const std::string& label) {
   return in_quotes(label.substr(start, start > 0 ? label.find('<') - start : std::string::npos));
 }
 
-void find_stragglers(Mending& job) {
+void find_stragglers(WhatIf& job) {
   StragglerSearch search(job, 0.5);
   search.find_ranks();
   search.find_stage();

@@ -1,6 +1,8 @@
-// Whether a capture shows its job to be healthy. That takes every rank, and waits that the graph explains.
+// The verdict on one capture of profiler traces. Besides the absence of faults, a pass needs a trace from every rank,
+// and a job graph that accounts for the measured step.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "analysis/training/jobs.h"
 #include "analysis/training/slowness.h"
@@ -12,15 +14,10 @@ namespace ringside {
 namespace {
 
 void doubt_lacking_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks, Findings& findings) {
-  std::vector<int> missing;
-  auto trace = traces.begin();
-  for (int rank = 0; rank < ranks.count; ++rank) {
-    if (trace != traces.end() && (*trace)->rank == rank) {
-      ++trace;
-    } else {
-      missing.push_back(rank);
-    }
-  }
+  std::vector<int> missing(ranks.count);
+  std::iota(missing.begin(), missing.end(), 0);
+  for (const RankTrace* trace : traces) missing.at(trace->rank) = -1;
+  std::erase(missing, -1);
   if (!missing.empty()) {
     findings.push_back(
         ranks.about({Code::ranks_missing,
@@ -75,7 +72,7 @@ void doubt_unexplained_time(const JobProfile& profile, const Place& place, Findi
   }
 }
 
-/// A pipeline's stages wait for each other by design, which only several steps tell from a late start.
+/// Long waits without a known cause. In a pipeline they are normal, but with only one step they may be a late start.
 void doubt_long_waits(const JobProfile& profile, const Place& place, Findings& findings) {
   constexpr double most_waiting = 0.2;
   const std::vector<TracedGroup>& groups = profile.graph->groups;
@@ -100,10 +97,10 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
                        const CheckOptions& options) {
   const auto graph = std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count));
   JobProfile profile = profile_of(graph, measured_times(*graph), ranks);
-  Mending job{.graph = *graph,
-              .ranks = ranks,
-              .measured_step = mean_of(profile.step_seconds),
-              .durations = measured_durations(*graph)};
+  WhatIf job{.graph = *graph,
+             .ranks = ranks,
+             .measured_step = mean_of(profile.step_seconds),
+             .durations = measured_durations(*graph)};
   job.step = job.replayed_step = replayed_step_seconds(*graph, job.durations);
   profile.replayed_step_seconds = job.replayed_step;
   const Place place{traces.front()->file};
@@ -123,14 +120,14 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
   const auto joins_ranks = [](const JobGraph::Call& call) { return call.arrivals.size() > 1; };
   if (verdict_given_proof(findings) != Verdict::pass) return {std::move(findings), std::move(profile)};
   if (std::any_of(graph->calls.begin(), graph->calls.end(), joins_ranks) && job.replayed_step > 0) {
-    findings.push_back({Code::no_straggler,
-                        Severity::info,
-                        text("No slow rank, stage or predicted collective costs {:.0f}% of the step, which takes {}. "
-                             "The ranks were held "
-                             "against each other; 'ringside compare' shows what slows all of them alike.",
-                             100 * failing_cost, format_seconds(job.measured_step)),
-                        "",
-                        {place}});
+    findings.push_back(
+        {Code::no_straggler,
+         Severity::info,
+         text("No slow rank, stage or predicted collective costs {:.0f}% of the step, which takes {}. "
+              "The ranks were held against each other; 'ringside compare' shows what slows all of them alike.",
+              100 * failing_cost, format_seconds(job.measured_step)),
+         "",
+         {place}});
   } else {
     findings.push_back({Code::one_rank,
                         Severity::warning,

@@ -25,12 +25,14 @@ struct CallSeries {
   std::vector<int> calls;
   int nodes = 0;
   std::optional<double> seconds;       // their mean without the slowest, if all members have traces
-  std::optional<double> good_seconds;  // that a quarter of them stay below
+  std::optional<double> good_seconds;  // their first quartile
+  double longest_seconds = 0;
   std::optional<double> expected;
-  double lesser_factor = 1;  // by which the least machine that fits the traces is slower than the guessed one
+  double lesser_factor = 1;  // how much slower than the guess the slowest machine with such GPUs would be
 
   Collective collective() const { return sample->operation.collective.value_or(Collective::sendrecv); }
-  /// The model takes an all-to-all to be even, and single connections depend on a site's settings.
+  /// Widens a margin where the model is less sure: for small sizes, for an all-to-all, which it takes to be even, and
+  /// for sends and calls with a root, whose few connections depend on a site's settings.
   double leeway() const {
     const bool well_known = sample->operation.needs_all() && sample->operation.is_even();
     return (sample->total_bytes < least_large_bytes ? 1.75 : 1) * (well_known ? 1 : 2);
@@ -38,7 +40,7 @@ struct CallSeries {
   bool is_slower_than(double factor, double due) const { return seconds > factor * leeway() * due + launch_seconds; }
 };
 
-/// The member that came last has the shortest call, which needs no common clock.
+/// The member that arrived last waited for nobody, so the shortest call bounds the transfer, whatever the clocks say.
 double transfer_seconds_of(const JobGraph& graph, const JobGraph::Call& call, const JobProfile::Call& profile) {
   double seconds = profile.transfer_seconds.value_or(0);
   for (const JobGraph::Id arrival : call.arrivals) {
@@ -60,7 +62,7 @@ double interpolated_seconds(const std::vector<Row>& rows, std::uint64_t bytes) {
 
 class TransferJudge {
  public:
-  TransferJudge(Mending& job, const RankTrace& sample, const CheckOptions& options, JobProfile& profile)
+  TransferJudge(WhatIf& job, const RankTrace& sample, const CheckOptions& options, JobProfile& profile)
       : job_(job), graph_(job.graph), sample_(sample), options_(options), profile_(profile) {
     std::vector<int> nodes;
     nodes.reserve(graph_.groups.size());
@@ -83,6 +85,7 @@ class TransferJudge {
       if (seconds.empty()) continue;
       // A link that flaps slows only some calls, but one slow call may be the profiler's doing.
       std::sort(seconds.begin(), seconds.end());
+      series.longest_seconds = seconds.back();
       if (seconds.size() > 2) seconds.pop_back();
       series.seconds = mean_of(seconds);
       if (series.sample->operation.needs_all() && series.sample->total_bytes > 0)
@@ -90,6 +93,7 @@ class TransferJudge {
     }
   }
 
+  /// From the surest yardstick to the least sure. The first that finds a costly fault is reported.
   void judge() {
     predict_all();
     const auto expected = [](const CallSeries& one) { return one.expected; };
@@ -115,6 +119,8 @@ class TransferJudge {
                      "nccl-tests."
                    : "Compute beside it may explain that. Check a run of nccl-tests on these hosts."))
       return;
+    // On CPUs, the operating system makes single calls stall.
+    if (!sample_.gpu.empty()) doubt_stalled_call();
     doubt_unpredicted();
   }
 
@@ -233,8 +239,7 @@ class TransferJudge {
     };
     const auto& [worst, due] =
         *std::max_element(slow.begin(), slow.end(), [&](auto& a, auto& b) { return loss(a) < loss(b); });
-    std::vector<int> ranks = graph_.groups[worst->sample->group].ranks;
-    std::sort(ranks.begin(), ranks.end());
+    const std::vector<int> ranks = sorted_ranks(graph_.groups[worst->sample->group].ranks);
     job_.findings.push_back(job_.ranks.about(
         {Code::slow_collective,
          severity,
@@ -249,6 +254,30 @@ class TransferJudge {
         ranks, false));
     if (severity == Severity::error) job_.adopt(std::move(better), saving);
     return true;
+  }
+
+  /// The mean of a series leaves out its slowest call, but one that stalled for long must not pass unseen.
+  void doubt_stalled_call() {
+    constexpr double stall_factor = 10;
+    for (const CallSeries& series : series_) {
+      const double limit = stall_factor * series.seconds.value_or(0);
+      const double captured_seconds = job_.replayed_step * static_cast<double>(graph_.steps.size());
+      if (!series.good_seconds || series.longest_seconds - limit < failing_cost * captured_seconds ||
+          job_.saving_with(with_transfers_at({{&series, limit}})) < failing_cost)
+        continue;
+      const std::vector<int> ranks = sorted_ranks(graph_.groups[series.sample->group].ranks);
+      job_.findings.push_back(job_.ranks.about(
+          {Code::slow_collective,
+           Severity::warning,
+           text("One {} of {} among {} stalled: once all had arrived it took {}, where the others take {}.",
+                series.sample->operation.words, format_bytes(static_cast<double>(series.sample->total_bytes)),
+                job_.ranks.in_words(ranks), format_seconds(series.longest_seconds),
+                format_seconds(series.seconds.value_or(0))),
+           "Profile more steps to see whether it recurs, and read the error counters of these hosts' ports.",
+           {{sample_.file}}},
+          ranks, false));
+      return;
+    }
   }
 
   void doubt_unpredicted() {
@@ -269,7 +298,7 @@ class TransferJudge {
                              {{sample_.file}}});
   }
 
-  Mending& job_;
+  WhatIf& job_;
   const JobGraph& graph_;
   const RankTrace& sample_;
   const CheckOptions& options_;
@@ -282,7 +311,7 @@ class TransferJudge {
 
 }  // namespace
 
-void find_slow_transfers(Mending& job, const RankTrace& sample, const CheckOptions& options, JobProfile& profile) {
+void find_slow_transfers(WhatIf& job, const RankTrace& sample, const CheckOptions& options, JobProfile& profile) {
   TransferJudge(job, sample, options, profile).judge();
 }
 

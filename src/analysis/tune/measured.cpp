@@ -1,5 +1,6 @@
-// A launch is one sample: its rows all ran on the same cores and routes. A gain is a difference of the launches' mean
-// log times that noise would reach in under one experiment in a hundred, over all its sizes and settings together.
+// Judges the run folder of tune's plan. A launch is one sample, since its rows all ran on the same cores and routes. At
+// each size, Student's t test compares the launches' log times with and without a setting. The chance of a false gain
+// is divided among all sizes and settings (Bonferroni), so that noise yields one in under 1% of experiments.
 
 #include "analysis/tune/measured.h"
 
@@ -22,10 +23,10 @@ namespace ringside {
 namespace {
 
 constexpr double false_gain_chance = 0.01;
-/// A loss is believed sooner, as it only keeps a setting from serving for a whole job.
+/// A loss needs less proof: a false one only keeps a setting from being recommended for a whole job.
 constexpr double false_loss_chance = 0.1;
 constexpr double plain_loss_percent = 10;
-/// Tables print three to five digits.
+/// Tables print three to five digits, so equal times don't show that there is no noise.
 constexpr double least_launch_variance = 0.002 * 0.002;
 /// Where a gain of this much could go unseen at most sizes, finding none shows nothing.
 constexpr double most_hidden_gain = 0.15;
@@ -72,10 +73,6 @@ Findings faults_of_launch(const Logs& logs) {
   std::erase_if(faults, [](const Finding& one) { return one.severity != Severity::error; });
   sort_findings(faults);
   return faults;
-}
-
-double mean_difference(const std::vector<double>& base, const std::vector<double>& changed) {
-  return mean_of(changed) - mean_of(base);
 }
 
 /// Jobs mostly call in place. As in `compare`, those times count from 20% on, and here only if each launch is slower.
@@ -230,11 +227,11 @@ class ExperimentJudge {
     const std::vector<double>& base = job.variants.at(base_.name).log_seconds.at(bytes);
     const std::vector<double>& changed = own.log_seconds.at(bytes);
     const auto percent = [](double difference) { return 100 * std::expm1(difference); };
-    const double difference = mean_difference(base, changed);
+    const double difference = mean_of(changed) - mean_of(base);
     SettingEffect effect{.change_percent = percent(difference)};
     ++compared_;
     if (base.size() < 2 || changed.size() < 2) {
-      ++blurred_;
+      ++inconclusive_;
       effect.loss = effect.change_percent > least_percent_;
       return effect;
     }
@@ -242,7 +239,7 @@ class ExperimentJudge {
     const double error =
         std::sqrt(noise.value / static_cast<double>(base.size()) + noise.value / static_cast<double>(changed.size()));
     const double reach = error * t_bound(noise.degrees_of_freedom, false_gain_chance / tests_);
-    blurred_ += reach > most_hidden_gain ? 1 : 0;
+    inconclusive_ += reach > most_hidden_gain ? 1 : 0;
     effect.interval = Interval{percent(difference - reach), percent(difference + reach)};
     effect.gain =
         difference + reach < 0 && percent(std::max(difference, median(changed) - median(base))) < -least_percent_;
@@ -252,7 +249,7 @@ class ExperimentJudge {
     return effect;
   }
 
-  /// What the variables leave, where that is one choice, and otherwise what the debug run shows.
+  /// The algorithm and protocol under a setting: as the debug run shows them, or else as its variables force them.
   static std::optional<NcclChoice> choice_under(const NcclSetting& setting, Collective collective, const Row& logged) {
     if (!only_steers_choice(setting.variables) || !is_tuned_by_nccl(collective)) return std::nullopt;
     const auto only = [&](const char* name, const std::vector<std::string>& words, const std::string& otherwise) {
@@ -285,7 +282,7 @@ class ExperimentJudge {
       for (std::size_t i = 0; i < sizes.size(); ++i) {
         effects[i] = effect_at(launched, own, sizes[i], sizes.size());
         effects[i].choice = choice_under(setting, job.collective, logged_row(own, sizes[i]));
-        // Another setting may come to the same choice, and have been lucky.
+        // A choice that gave wrong data under another setting is no safer under this one.
         const bool corrupts = effects[i].choice && tuning_.corrupts(*effects[i].choice);
         if (!corrupts && !loses_in_place(base, own, sizes[i])) continue;
         effects[i].gain = false;
@@ -327,7 +324,7 @@ class ExperimentJudge {
     } else if (compared_ == 0 && unfinished_ == 0) {
       findings.push_back({Code::gain_unsettled, Severity::warning, "No setting is left to compare.",
                           "See why each was rejected or left out."});
-    } else if (2 * blurred_ > compared_) {
+    } else if (2 * inconclusive_ > compared_) {
       findings.push_back(
           {Code::gain_unsettled, Severity::warning,
            text("The launches are too few or vary too much: at most sizes a gain of {:.0f}% could go unseen.",
@@ -346,8 +343,8 @@ class ExperimentJudge {
   int unfinished_ = 0;  // cases
   std::vector<Place> unchecked_;
   double tests_ = 0;
-  int compared_ = 0;  // sizes of settings
-  int blurred_ = 0;   // those at which a large gain could go unseen
+  int compared_ = 0;      // sizes of settings
+  int inconclusive_ = 0;  // those at which a large gain could go unseen
 };
 
 }  // namespace

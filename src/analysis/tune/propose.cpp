@@ -68,14 +68,15 @@ ForcedChoices forced_choices_of(const MachineSpec& spec, const TunedJob& job) {
   return forced;
 }
 
-/// Summed over the sizes: by how much it beats `bars`.
+/// The percentage points by which a setting beats the changes in `bars`, summed over the sizes at which it does.
 double lead_over(const TriedSetting& tried, const std::vector<double>& bars) {
   double lead = 0;
   for (std::size_t i = 0; i < bars.size(); ++i) lead += std::fmax(0, bars[i] - tried.percents[i]);
   return lead;
 }
 
-/// Each in turn adds most to what the earlier ones give: first of those that win, and then of those that come close.
+/// A greedy choice: each is the one that adds most gain to those before it. Then come those that are nearly as fast as
+/// NCCL's own choice.
 std::vector<TriedSetting> most_promising(std::vector<TriedSetting> tried, std::size_t most, double least_percent) {
   std::vector<TriedSetting> chosen;
   if (tried.empty()) return chosen;
@@ -145,7 +146,10 @@ void add_predicted_effects(const Tuning& tuning, TunedJob& job, double least_per
     std::vector<SettingEffect>& effects = job.effects.emplace_back();
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const double change = 100 * (rows[i].seconds / job.rows[i].seconds - 1);
-      effects.push_back({change, change, std::nullopt, change<-least_percent, change> least_percent});
+      effects.push_back({.change_percent = change,
+                         .predicted_percent = change,
+                         .gain = (change < -least_percent),
+                         .loss = (change > least_percent)});
       if (only_steers_choice(setting.variables))
         effects.back().choice = find_nccl_choice(rows[i].algorithm, rows[i].protocol);
     }

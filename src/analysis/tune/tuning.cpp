@@ -53,7 +53,8 @@ std::optional<std::size_t> best_without_loss(const Tuning& tuning) {
   return best;
 }
 
-/// A plain list holds for every collective, and from 2.24 a call fails if it leaves that one no algorithm.
+/// NCCL_ALGO=Tree applies to every collective, and from NCCL 2.24 one that has no tree then fails. So the value
+/// becomes "allreduce:Tree".
 Environment limited_to_tuned_collectives(const Tuning& tuning, Environment variables) {
   std::set<Collective> collectives;
   for (const TunedJob& job : tuning.jobs) {

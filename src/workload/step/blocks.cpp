@@ -1,8 +1,7 @@
 // Each kernel's time follows from its shape:
 //
-//   A matrix product   Its arithmetic at a share of the peak, some passes over its operands, and a fixed time. Small
-//   and
-//                      narrow products are thus slower. Backward has two products for each one forward.
+//   A matrix product   Its arithmetic at a share of the peak, some passes over its operands, and a fixed time, so that
+//                      small and narrow products are slower. Backward has two products for each one forward.
 //   Fused attention    The unmasked half of its arithmetic, at a share of the peak that falls for short sequences.
 //                      Backward is 2.5 times that, as it recomputes the scores.
 //   All else           Passes over the layer's activations and parameters at the memory's rate.
@@ -203,7 +202,8 @@ class BlockModel {
     return software_.sequence_parallel && tp_ > 1 ? 4 * activation_bytes * tokens_ * hidden_ : 0;
   }
 
-  /// It doesn't shrink with the microbatch, and so weighs most where a weight sees few tokens, as an expert's does.
+  /// Memory traffic for each parameter, to add up gradients and for FSDP's copies. It doesn't shrink with the
+  /// microbatch, and so matters most for weights that see few tokens, as an expert's do.
   void add_parameter_traffic(BlockCosts& block) const {
     const bool unshards = layout_.shards_each_microbatch() && layout_.shard_group > 1;
     const double bytes = constants_.accumulate_bytes + (unshards ? constants_.unshard_bytes : 0);

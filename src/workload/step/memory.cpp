@@ -21,7 +21,7 @@ double peak_activation_bytes(const Layout& layout, const ModelBlocks& blocks, in
       working[chunk] = std::max(working[chunk], blocks[kind].working_bytes);
     }
   }
-  // Further rounds repeat these, and their size is at most that of these.
+  // The peak is reached within three rounds of microbatches, since later rounds repeat them.
   const int microbatches = std::min(all_microbatches, 3 * layout.pp + all_microbatches % layout.pp);
   double live = 0;
   double peak = 0;
@@ -49,7 +49,7 @@ StepMemory stage_memory(const Training& training, const Layout& layout, const Mo
   StepMemory memory{stage, weight_bytes * all, gradient_bytes * all, optimiser_bytes * owned,
                     peak_activation_bytes(layout, blocks, microbatches(training, layout), stage)};
   if (layout.shards_each_microbatch()) {
-    // Whole are the gradients of the block that runs, and its weights and the next one's. The master weights serve as
+    // Unsharded are only the running block's gradients, and its weights and the next block's. The master weights are
     // the shard that is gathered.
     memory.gradient_bytes = gradient_bytes * (owned + largest);
     if (layout.zero == 3) memory.weight_bytes = weight_bytes * 2 * largest;
@@ -70,7 +70,7 @@ StepMemory peak_memory(const Training& training, const Layout& layout, const Mod
   StepMemory peak;
   std::array<int, block_kinds> before{};
   for (int stage = 0; stage < layout.pp; ++stage) {
-    // A stage like the one before it has fewer microbatches under way.
+    // A stage with the same blocks as the one before needs less, as it has fewer microbatches under way.
     const std::array<int, block_kinds> counts = blocks_in_stage(blocks, layout, stage);
     if (std::exchange(before, counts) == counts) continue;
     const StepMemory memory = stage_memory(training, layout, blocks, stage);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -44,6 +45,8 @@ struct Software {
   double bytes_per_gradient() const {
     return gradient_bytes > 0 ? gradient_bytes : precision == Precision::fp16 ? 2 : 4;
   }
+  /// Where both a 16-bit and a 32-bit gradient are kept, the second is reduced.
+  double bytes_per_reduced_gradient() const { return std::min(4.0, bytes_per_gradient()); }
   bool quantises() const { return precision == Precision::fp8 || precision == Precision::fp4; }
 };
 

@@ -28,6 +28,12 @@ TEST(Watchdog, BlamesTheSilentRankAndNotThoseThatWait) {
   EXPECT_THAT(said_as(check, "collective-timeout"), HasSubstr("ALLREDUCE number 40"));
 }
 
+TEST(DeadJob, ALibraryThatNcclCanDoWithoutIsNotHarmlessToTheLoader) {
+  EXPECT_EQ(first_cause_of(check_texts({"./all_reduce_perf: error while loading shared libraries: libibverbs.so.1: "
+                                        "cannot open shared object file: No such file or directory\n"})),
+            "program-not-loaded");
+}
+
 TEST(Watchdog, JoinsTheFilesOfOneJob) {
   EXPECT_THAT(blamed_ranks(check_texts({timeout_on(0), timeout_on(1, 39), timeout_on(2), timeout_on(3)})),
               ElementsAre(1));

@@ -57,6 +57,19 @@ TEST(Goal, ADeadlockNamesTheLine) {
   EXPECT_EQ(result.findings[0].evidence.at(0).line, 3);
 }
 
+TEST(Goal, LostAndTruncatedMessagesAreReported) {
+  const auto findings = [](const std::string& receives) {
+    return replay_goal("num_ranks 2\nrank 0 {\nsend 80b to 1\nsend 8b to 1\n}\nrank 1 {\n" + receives + "}").findings;
+  };
+  EXPECT_TRUE(findings("recv 80b from 0\nrecv 9b from -1\n").empty());
+  const Findings truncated = findings("recv 8b from 0\nrecv 8b from 0\n");
+  ASSERT_EQ(truncated.size(), 1);
+  EXPECT_EQ(truncated[0].code, Code::message_truncated);
+  EXPECT_THAT(truncated[0].message, HasSubstr("sends 80 bytes to rank 1, whose receive takes 8"));
+  EXPECT_EQ(truncated[0].evidence.at(0).line, 3);
+  EXPECT_EQ(findings("recv 80b from 0\n").at(0).code, Code::never_received);
+}
+
 TEST(Goal, WhatIsWrongIsNamedWithItsLine) {
   const auto error = [](const std::string& block) {
     return error_of([&] { replay_goal("num_ranks 2\nrank 0 {\n" + block); });

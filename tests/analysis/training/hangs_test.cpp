@@ -1,6 +1,8 @@
 // Jobs that hung, from made-up dumps and reports of ncclras.
+#include <algorithm>
 #include <iostream>
 
+#include "analysis/compare.h"
 #include "core/text.h"
 #include "job_files.h"
 #include "simulated_hang.h"
@@ -183,6 +185,47 @@ TEST(Dumps, OneOfAnEarlierRunCountsAsMissing) {
   for (auto& [name, dump] : files)
     dump.insert(dump.rfind("\"state\""), text(R"("time_created_ns": {}e12, )", name == files[1].first ? 10 : 20));
   EXPECT_THAT(culprits_of(check_files(files)), ElementsAre(2));
+}
+
+TEST(Dumps, OfAnEarlierRunBlameNobodyEvenIfTheyAreTheMost) {
+  NamedFiles files = dumps_with({waiting_entries, idle_entries, waiting_entries, waiting_entries});
+  for (auto& [name, dump] : files)
+    dump.insert(dump.rfind("\"state\""), text(R"("time_created_ns": {}e12, )", name == files[3].first ? 20 : 10));
+  const Check check = check_files(files);
+  EXPECT_EQ(check.verdict, Verdict::invalid);
+  EXPECT_THAT(culprits_of(check), IsEmpty());
+}
+
+TEST(Dumps, ARankThatNeverMadeItsFirstCallDoesNotPass) {
+  const Check check = check_files(dumps_with({idle_entries, {}, idle_entries}));
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(check, "ranks-behind"), HasSubstr("rank 1 made fewer"));
+}
+
+TEST(Dumps, OneRanksExtraCallDoesNotBlameAllTheOthers) {
+  const Check check = check_files(dumps_with({waiting_entries, idle_entries, idle_entries, idle_entries}));
+  EXPECT_EQ(check.verdict, Verdict::invalid);
+  EXPECT_THAT(culprits_of(check), IsEmpty());
+  EXPECT_THAT(said_as(check, "rank-absent"), AllOf(HasSubstr("Ranks 1-3 never began"), HasSubstr("one too many")));
+}
+
+TEST(Dumps, ManyCulpritsShareAFinding) {
+  std::vector<std::vector<std::string>> entries(24, waiting_entries);
+  std::fill_n(entries.begin(), 12, idle_entries);
+  const Check check = check_files(dumps_with(entries));
+  EXPECT_EQ(culprits_of(check).size(), 12);
+  EXPECT_THAT(said_as(check, "rank-absent"), AllOf(HasSubstr("Rank 7 never began"), HasSubstr("Likewise ranks 8-11.")));
+}
+
+TEST(Dumps, OfTheNewSideMakeAComparisonOfItsTracesInvalid) {
+  const Scratch scratch;
+  for (const auto& [name, contents] : traces_of({})) scratch.write(name, contents);
+  const Logs base = read_logs({scratch.path()});
+  for (const auto& [name, contents] : dumps_with({waiting_entries, idle_entries, waiting_entries, waiting_entries}))
+    scratch.write(name, contents);
+  const Comparisons result = compare(base, read_logs({scratch.path()}));
+  EXPECT_EQ(verdict_of(result), Verdict::invalid);
+  EXPECT_THAT(blamed_by(result.findings, Verdict::invalid).ranks, ElementsAre(1));
 }
 
 TEST(Dumps, ARankInANameMustBeOfTheJob) {

@@ -111,6 +111,20 @@ TEST(SlowJob, NeverPassesWithAFlappingLinkOrASlowMajority) {
   EXPECT_THAT(said_as(most, "straggler"), HasSubstr("ranks 0, 2-3"));
 }
 
+TEST(SlowJob, OneCallThatStallsDoesNotPass) {
+  const Check check = check_files(traces_of({.transfer = 1.3, .slow_transfer_every = 100}), {.machine = "dgx-h100"});
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(check, "slow-collective"), HasSubstr("stalled"));
+}
+
+TEST(SlowJob, ACutTraceOnEitherSideLeavesAComparisonUnjudged) {
+  const Logs whole = logs_of_training({});
+  Logs cut = whole;
+  cut.job.traces.back().is_cut = true;
+  EXPECT_EQ(compare(cut, whole).verdict, Change::unjudged);
+  EXPECT_EQ(compare(whole, cut).verdict, Change::unjudged);
+}
+
 TEST(SlowJob, ATraceOfAnotherRunMatchesNothing) {
   EXPECT_EQ(alarms_of(check_files(traces_of({.ranks_per_host = 3, .clock_per_host = 3.6e6}))), "calls-unmatched");
 }
