@@ -172,6 +172,9 @@ struct ReplayOptions {
   std::string timeline;      // a file to write
   std::string method;        // empty for the default
   std::string groups;        // of Chakra traces: a JSON file
+  std::optional<int> ranks;
+  std::string dialect;  // empty to recognise it
+  std::string gpu;      // that computes the kernels of a Chakra trace; empty for the machine's
 };
 
 struct RankTime {
@@ -193,6 +196,10 @@ struct Replay {
 /// `trace` is anything that `ringside replay` takes. The machine keeps its size, and so must hold the ranks.
 Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options = {},
               const Context& context = {});
+
+/// Replays several applications that share the machine. `apps` is the file that `--apps` takes.
+Replay replay_apps(const Machine& machine, const std::string& apps, const ReplayOptions& options = {},
+                   const Context& context = {});
 
 /// Writes `trace` to the file `output` in the dialect that today's SimGrid reads, and gives its number of ranks.
 int convert(const std::string& trace, const std::string& output, const Context& context = {});

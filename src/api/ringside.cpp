@@ -37,31 +37,31 @@ auto with_public_errors(Work&& work) try {
   throw Cancelled(cancelled.what());
 }
 
-commands::Context own(const Context& context) {
+commands::Context internal(const Context& context) {
   commands::Context result{.stop = context.stop};
   if (context.progress) result.progress = context.progress;
   if (context.message) result.warn = result.log = [&](std::string_view line) { context.message(std::string(line)); };
   return result;
 }
 
-std::vector<Override> own(const Settings& settings) {
+std::vector<Override> internal(const Settings& settings) {
   std::vector<Override> overrides;
   for (const auto& [key, value] : settings) overrides.push_back({commands::machine_key(key), value});
   return overrides;
 }
 
-std::vector<InputFile> own(const std::vector<File>& files) {
+std::vector<InputFile> internal(const std::vector<File>& files) {
   std::vector<InputFile> result;
   for (const File& file : files) result.emplace_back(file.name).contents = file.contents;
   return result;
 }
 
-commands::ReadRequest own(const std::vector<File>& files, const ReadOptions& options) {
+commands::ReadRequest internal(const std::vector<File>& files, const ReadOptions& options) {
   LogOptions result{.ranks = options.ranks, .nodes = options.nodes};
   if (!options.collective.empty()) result.collective = parse_collective(options.collective);
   for (const auto& [ours, theirs] : options.columns) result.columns[lower(ours)] = theirs;
   for (const auto& [column, value] : options.where) result.where.emplace_back(lower(column), value);
-  return {own(files), result};
+  return {internal(files), result};
 }
 
 std::vector<Run> public_runs(const std::vector<ringside::Run>& runs) {
@@ -99,7 +99,7 @@ struct Machine::Loaded : commands::MachineRequest {};
 
 struct Access {
   static Machine load(const File& file, const Settings& settings) {
-    commands::MachineRequest request{own(std::vector{file}).front(), own(settings)};
+    commands::MachineRequest request{internal(std::vector{file}).front(), internal(settings)};
     request.loaded = with_public_errors([&] { return commands::load(request); });
     Machine machine;
     machine.loaded_ = std::make_shared<const Machine::Loaded>(Machine::Loaded{request});
@@ -157,20 +157,21 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
     if (!options.schedule.empty()) request.schedule = options.schedule;
     if (!options.save_schedule.empty()) request.save_schedule = options.save_schedule;
     for (const std::uint64_t size : total_bytes) request.call.sizes.push_back(parse_size(std::to_string(size)));
-    return public_runs(commands::predict(request, own(context)).front().prediction.runs);
+    return public_runs(commands::predict(request, internal(context)).front().prediction.runs);
   });
 }
 
 Step step(const Machine& machine, const File& model, const StepOptions& options, const Context& context) {
-  commands::StepRequest request{.model = own(std::vector{model}).front(),
+  commands::StepRequest request{.model = internal(std::vector{model}).front(),
                                 .machine = Access::request(machine),
-                                .settings = own(options.settings),
+                                .settings = internal(options.settings),
                                 .measured_seconds = options.measured_seconds,
-                                .measured_at = own(options.measured_at)};
+                                .measured_at = internal(options.measured_at)};
   request.settings.insert(request.settings.begin(), {{"sequence", std::to_string(options.sequence)},
                                                      {"global-batch", std::to_string(options.global_batch)}});
   if (!options.timeline.empty()) request.timeline = options.timeline;
-  const std::vector<StepPrediction> points = with_public_errors([&] { return commands::step(request, own(context)); });
+  const std::vector<StepPrediction> points =
+      with_public_errors([&] { return commands::step(request, internal(context)); });
   Step result{.json = step_report(points).json()};
   for (const LayoutResult& one : points.front().search.layouts) {
     const Layout& layout = one.layout;
@@ -180,15 +181,22 @@ Step step(const Machine& machine, const File& model, const StepOptions& options,
   return result;
 }
 
-Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options, const Context& context) {
+namespace {
+
+Replay replay_with(commands::ReplayRequest request, const Machine& machine, const ReplayOptions& options,
+                   const Context& context) {
   Findings warnings;
-  commands::Context noting = own(context);
+  commands::Context noting = internal(context);
   noting.warn = [&](std::string_view words) {
     warnings.push_back({Code::trace_warning, Severity::warning, std::string(words)});
+    if (context.message) context.message(std::string(words));
   };
   ReplayResult result = with_public_errors([&] {
-    commands::ReplayRequest request{
-        .trace = trace, .machine = Access::request(machine), .tolerance = options.tolerance};
+    request.machine = Access::request(machine);
+    request.tolerance = options.tolerance;
+    request.ranks = options.ranks;
+    request.gpu.name = options.gpu;
+    if (!options.dialect.empty()) request.dialect = parse_dialect(options.dialect);
     if (!options.groups.empty()) request.groups = options.groups;
     if (!options.hostfile.empty()) request.hostfile = options.hostfile;
     if (!options.method.empty()) request.method = parse_method(options.method);
@@ -204,24 +212,35 @@ Replay replay(const Machine& machine, const std::string& trace, const ReplayOpti
   return replayed;
 }
 
+}  // namespace
+
+Replay replay(const Machine& machine, const std::string& trace, const ReplayOptions& options, const Context& context) {
+  return replay_with({.trace = trace}, machine, options, context);
+}
+
+Replay replay_apps(const Machine& machine, const std::string& apps, const ReplayOptions& options,
+                   const Context& context) {
+  return replay_with({.apps = apps}, machine, options, context);
+}
+
 int convert(const std::string& trace, const std::string& output, const Context& context) {
-  return with_public_errors([&] { return commands::convert({trace, output}, own(context)); });
+  return with_public_errors([&] { return commands::convert({trace, output}, internal(context)); });
 }
 
 Log read_log(const std::string& path, const ReadOptions& options) { return read_logs({path}, options); }
 
 Log read_logs(const std::vector<File>& logs, const ReadOptions& options, const Context& context) {
-  const Logs result = with_public_errors([&] { return commands::read(own(logs, options), own(context)); });
+  const Logs result = with_public_errors([&] { return commands::read(internal(logs, options), internal(context)); });
   return {public_runs(result.runs), public_findings(result.notes)};
 }
 
 Judgement check(const std::vector<File>& logs, const CheckOptions& options, const Context& context) {
   const Check result = with_public_errors([&] {
-    commands::CheckRequest request{own(logs, options.read), Access::request(options.machine), std::nullopt,
+    commands::CheckRequest request{internal(logs, options.read), Access::request(options.machine), std::nullopt,
                                    options.min_percent, options.algorithm};
     if (options.min_busbw_gbs) request.min_busbw_bytes_per_second = *options.min_busbw_gbs * 1e9;
     if (!options.timeline.empty()) request.timeline = options.timeline;
-    return commands::check(request, own(context));
+    return commands::check(request, internal(context));
   });
   return public_judgement(name_of(result.verdict), result.verdict, result.findings, check_report(result));
 }
@@ -230,13 +249,13 @@ namespace {
 
 Judgement compare_with(commands::CompareRequest request, const std::vector<File>& logs, const CompareOptions& options,
                        const Context& context) {
-  request.base_evidence = own(options.base_evidence);
-  request.changed_evidence = own(options.new_evidence);
+  request.base_evidence = internal(options.base_evidence);
+  request.changed_evidence = internal(options.new_evidence);
   request.same_within_percent = options.same_within_percent;
   request.unstable_cv_percent = options.unstable_above_percent;
   request.machine = Access::request(options.machine);
-  request.logs = with_public_errors([&] { return own(logs, options.read); });
-  const Comparisons result = with_public_errors([&] { return commands::compare(request, own(context)); });
+  request.logs = with_public_errors([&] { return internal(logs, options.read); });
+  const Comparisons result = with_public_errors([&] { return commands::compare(request, internal(context)); });
   return public_judgement(verdict_name(result), verdict_of(result), result.findings, compare_report(result));
 }
 
@@ -244,7 +263,7 @@ Judgement compare_with(commands::CompareRequest request, const std::vector<File>
 
 Judgement compare(const std::vector<File>& base, const std::vector<File>& changed, const CompareOptions& options,
                   const Context& context) {
-  return compare_with({.base = own(base), .changed = own(changed)}, {}, options, context);
+  return compare_with({.base = internal(base), .changed = internal(changed)}, {}, options, context);
 }
 
 Judgement compare_variants(const std::vector<File>& logs, const std::string& by, const std::string& reference,
@@ -255,22 +274,22 @@ Judgement compare_variants(const std::vector<File>& logs, const std::string& by,
 Judgement history(const std::vector<File>& points, const HistoryOptions& options, const Context& context) {
   const History result = with_public_errors([&] {
     return commands::history(
-        {own(points, options.read), options.last, options.same_within_percent.value_or(usual_history_percent)},
-        own(context));
+        {internal(points, options.read), options.last, options.same_within_percent.value_or(usual_history_percent)},
+        internal(context));
   });
   return public_judgement(name_of(result.verdict), result.verdict, result.findings, history_report(result));
 }
 
 Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions& options, const Context& context) {
   const ringside::Fit result = with_public_errors([&] {
-    return commands::fit({own(logs, options.read),
+    return commands::fit({internal(logs, options.read),
                           Access::request(machine),
                           options.from_datasheet,
                           {options.free, options.hold},
                           {options.set_from.begin(), options.set_from.end()},
-                          own(options.test),
+                          internal(options.test),
                           options.test_where},
-                         own(context));
+                         internal(context));
   });
   std::map<std::string, double> constants;
   for (const FittedConstant& constant : result.constants) constants[constant.parameter.key()] = constant.value;
@@ -281,7 +300,7 @@ Fit fit(const Machine& machine, const std::vector<File>& logs, const FitOptions&
 namespace {
 
 Tuning tune_with(const commands::TuneRequest& request, const Context& context) {
-  const commands::Tuned done = with_public_errors([&] { return commands::tune(request, own(context)); });
+  const commands::Tuned done = with_public_errors([&] { return commands::tune(request, internal(context)); });
   const ringside::Tuning& result = done.tuning;
   return {public_judgement(verdict_name(result), result.verdict, result.findings, tune_report(result, done.files)),
           result.measured, result.environment, result.tuner_file, result.plan};
@@ -314,13 +333,13 @@ Judgement run(const std::string& plan, const RunOptions& options, const Context&
                                         options.resume,
                                         options.folder,
                                         options.machine,
-                                        own(options.settings),
+                                        internal(options.settings),
                                         options.hosts,
                                         options.hostfile,
                                         options.leaves,
                                         {options.tool, options.programs, options.gpus_per_node, options.burn_in,
                                          options.launcher, options.launcher_options, options.container}},
-                                       own(context));
+                                       internal(context));
     if (done.interrupted) throw ringside::Cancelled();
     commands::throw_if_unwritten(done);
     const Check& checked = done.outcome.checked;
@@ -334,7 +353,7 @@ Judgement run(const std::string& plan, const RunOptions& options, const Context&
 Recording record(const std::vector<std::string>& command, const std::string& trace, const RecordOptions& options,
                  const Context& context) {
   return with_public_errors([&] {
-    const RecordOutcome done = commands::record({command, trace, options.mpi, options.flops}, own(context));
+    const RecordOutcome done = commands::record({command, trace, options.mpi, options.flops}, internal(context));
     if (done.interrupted) throw ringside::Cancelled();
     return Recording{done.status, done.recording ? record_report(*done.recording, trace).json() : ""};
   });

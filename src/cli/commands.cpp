@@ -361,7 +361,7 @@ constexpr Command command_table[] = {
      "ringside predict allreduce --machine dgx-h100 --nodes 8 --sizes 1K,1M,1G --algorithm all", predict},
     {"step", "Predict a training step, and find the best layout",
      "ringside step llama3-70b --machine dgx-h100 --nodes 64 --sequence 8192 --global-batch 1024 --tp 8 --pp 4", step},
-    {"replay", "Simulate an MPI trace on a machine, and show where the time goes",
+    {"replay", "Simulate an MPI program or a training job on a machine, from its trace",
      "ringside replay examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml", replay},
     {"machines", "List the built-in machines, or describe one",
      "ringside machines dgx-h100 --nodes 64 --set nics=4 --save mine.yaml", machines},

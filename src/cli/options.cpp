@@ -21,8 +21,8 @@ double percentage(const std::string& word) {
   return value;
 }
 
-std::pair<std::string, std::string> two_sides(const std::string& word, const char* form, char sign) {
-  const std::size_t at = word.find(sign);
+std::pair<std::string, std::string> two_sides(const std::string& word, const char* form) {
+  const std::size_t at = word.find('=');
   if (at == std::string::npos || trim(word.substr(0, at)).empty() || trim(word.substr(at + 1)).empty())
     throw Expected{form};
   return {std::string(trim(word.substr(0, at))), std::string(trim(word.substr(at + 1)))};

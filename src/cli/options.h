@@ -9,10 +9,10 @@ namespace ringside::cli {
 
 int whole_number(const std::string& word);
 double number(const std::string& word);
-/// With or without its sign.
+/// "5" or "5%".
 double percentage(const std::string& word);
 /// The two sides of KEY=VALUE. `form` is for the error.
-std::pair<std::string, std::string> two_sides(const std::string& word, const char* form, char sign = '=');
+std::pair<std::string, std::string> two_sides(const std::string& word, const char* form);
 
 /// --machine and --set.
 CLI::Option* add_machine(Invocation& use, commands::MachineRequest& machine);

@@ -1,7 +1,9 @@
 #include "commands/machine.h"
 
 #include <algorithm>
+#include <exception>
 
+#include "core/parallel.h"
 #include "core/text.h"
 #include "formats/machine/load.h"
 #include "formats/machine/machine_file.h"
@@ -18,6 +20,15 @@ std::string machine_key(std::string key) {
 bool overrides_key(const MachineRequest& request, std::string_view key) {
   return std::any_of(request.overrides.begin(), request.overrides.end(),
                      [&](const Override& one) { return equal_ignoring_case(one.key, key); });
+}
+
+void change_machine(MachineRequest& request, const std::string& key, const std::string& value) {
+  request.loaded = nullptr;
+  if (key == "machine") {
+    request.file = value;
+  } else {
+    request.overrides.push_back({machine_key(key), value});
+  }
 }
 
 DescribedMachine describe(const MachineRequest& request) {
@@ -80,13 +91,7 @@ std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::v
       for (const std::string& value : values) {
         SweepPoint& next = crossed.emplace_back(point);
         next.labels[key] = value;
-        if (std::count(own_keys.begin(), own_keys.end(), key) > 0) continue;
-        next.machine.loaded = nullptr;
-        if (key == "machine") {
-          next.machine.file = value;
-        } else {
-          next.machine.overrides.push_back({machine_key(key), value});
-        }
+        if (std::count(own_keys.begin(), own_keys.end(), key) == 0) change_machine(next.machine, key, value);
       }
     }
     points = std::move(crossed);
@@ -97,8 +102,18 @@ std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::v
   return points;
 }
 
-std::vector<std::string> refusals_of(const std::vector<SweepPoint>& points,
-                                     const std::vector<std::exception_ptr>& errors) {
+std::vector<std::string> run_points(const std::vector<SweepPoint>& points, bool in_parallel,
+                                    const std::function<void(std::size_t)>& work) {
+  std::vector<std::exception_ptr> errors(points.size());
+  const auto attempt = [&](std::size_t at) {
+    try {
+      work(at);
+    } catch (const InputError&) {
+      errors[at] = std::current_exception();
+    }
+  };
+  if (in_parallel) parallel_for(points.size(), attempt);
+  for (std::size_t at = 0; !in_parallel && at < points.size(); ++at) attempt(at);
   const bool none_ran = std::find(errors.begin(), errors.end(), nullptr) == errors.end();
   std::vector<std::string> refusals(points.size());
   for (std::size_t at = 0; at < points.size(); ++at) {

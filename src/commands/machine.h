@@ -1,6 +1,6 @@
 #pragma once
 
-#include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -35,6 +35,9 @@ struct SweepPoint {
 std::string machine_key(std::string key);
 bool overrides_key(const MachineRequest& request, std::string_view key);
 
+/// Sets a key of the machine, or replaces the machine if the key is "machine".
+void change_machine(MachineRequest& request, const std::string& key, const std::string& value);
+
 /// The command `machines`, without a machine and with one.
 std::vector<DescribedMachine> builtin_machines();
 DescribedMachine describe(const MachineRequest& request);
@@ -53,9 +56,9 @@ void warn_about_machine(const DescribedMachine& described, const Context& contex
 std::vector<SweepPoint> sweep_points(const MachineRequest& machine, const std::vector<Sweep>& sweeps,
                                      const std::vector<std::string>& own_keys = {});
 
-/// Takes the error of each point of a sweep, or null, and gives the message of each, or an empty one. Throws the first
-/// if no point could run.
-std::vector<std::string> refusals_of(const std::vector<SweepPoint>& points,
-                                     const std::vector<std::exception_ptr>& errors);
+/// Calls `work` with the index of each point. Gives the message of each point's InputError, or an empty one if it ran.
+/// If no point ran, it throws the first error.
+std::vector<std::string> run_points(const std::vector<SweepPoint>& points, bool in_parallel,
+                                    const std::function<void(std::size_t)>& work);
 
 }  // namespace ringside::commands

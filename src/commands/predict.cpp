@@ -1,11 +1,9 @@
 #include <algorithm>
-#include <exception>
 
 #include "analysis/ranges.h"
 #include "commands/commands.h"
 #include "commands/seeds.h"
 #include "core/cancel.h"
-#include "core/parallel.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "execute/predict/schedule_predictor.h"
@@ -131,31 +129,22 @@ std::vector<PredictedVariant> predict(const PredictRequest& request, const Conte
   const CancelScope scope(context.stop);
   const std::vector<SweepPoint> points = sweep_points(
       request.machine, request.sweeps, {"algorithm", "protocol", "channels", "grid", "group", "placement", "ranks"});
-  std::vector<std::exception_ptr> errors(points.size());
   const ringside::PredictRequest common = common_call(request);
   std::vector<PredictedVariant> results(points.size());
   PartsProgress progress(context, points.size());
-  const auto predict_one = [&](std::size_t i) {
+  // The cores go to the points or to the sizes within each, whichever are more.
+  const std::size_t sizes = (common.sizes.empty() ? parse_sizes(usual_sizes) : common.sizes).size();
+  const std::vector<std::string> refusals = run_points(points, points.size() >= sizes, [&](std::size_t i) {
     ringside::PredictRequest call = common;
     call.on_progress = progress.of_part(i);
-    try {
-      results[i] = predict_point(request, call, points[i], context);
-    } catch (const InputError&) {
-      errors[i] = std::current_exception();
-    }
+    results[i] = predict_point(request, call, points[i], context);
     call.on_progress(1);
-  };
-  // The cores go to the points or to the sizes within each, whichever are more.
-  if (points.size() >= (request.call.sizes.empty() ? parse_sizes(usual_sizes) : request.call.sizes).size()) {
-    parallel_for(points.size(), predict_one);
-  } else {
-    for (std::size_t i = 0; i < points.size(); ++i) predict_one(i);
-  }
-  const std::vector<std::string> refusals = refusals_of(points, errors);
+  });
   for (std::size_t i = 0; i < points.size(); ++i) {
     results[i].labels = points[i].labels;
     results[i].refusal = refusals[i];
-    if (errors[i]) context.warn(text("with {}: {}", labels_in_words(points[i].labels), refusals[i]));
+    progress.of_part(i)(1);
+    if (!refusals[i].empty()) context.warn(text("with {}: {}", labels_in_words(points[i].labels), refusals[i]));
   }
   return results;
 }

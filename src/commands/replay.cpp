@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <exception>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -9,7 +8,6 @@
 #include "commands/commands.h"
 #include "core/cancel.h"
 #include "core/code.h"
-#include "core/parallel.h"
 #include "core/text.h"
 #include "execute/replay/sharing.h"
 #include "formats/graphs/chakra.h"
@@ -65,8 +63,8 @@ bool holds_profiler_traces(const std::string& path) {
   return std::any_of(files.begin(), files.end(), is_trace);
 }
 
-/// A job's other files are no traces. Only the first few are opened, and a folder with anything else is left to the
-/// reader of MPI's traces.
+/// Refuses a training job's dumps and reports by name. Only the first few files are opened; if any of them is something
+/// else, the reader of MPI's traces gets the folder.
 void refuse_dumps(const std::string& path) {
   constexpr std::size_t most_opened = 4;
   std::error_code ignored;
@@ -176,20 +174,14 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
   if (!input.graph && !input.job) input.applications = applications_to_replay(request, context);
   Gantt chart;
   std::vector<ReplayResult> results(points.size());
-  std::vector<std::exception_ptr> errors(points.size());
   PartsProgress progress(context, points.size());
-  parallel_for(points.size(), [&](std::size_t i) {
+  const std::vector<std::string> refusals = run_points(points, true, [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);
-    try {
-      results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr, context);
-    } catch (const InputError&) {
-      errors[i] = std::current_exception();
-    }
+    results[i] = replay_point(request, points[i], input, std::move(options), timeline ? &chart : nullptr, context);
   });
-  const std::vector<std::string> refusals = refusals_of(points, errors);
   for (std::size_t i = 0; i < points.size(); ++i) {
-    if (errors[i]) context.warn(text("left out {}: {}", labels_in_words(points[i].labels), refusals[i]));
+    if (!refusals[i].empty()) context.warn(text("left out {}: {}", labels_in_words(points[i].labels), refusals[i]));
   }
   if (points.size() > 1) std::erase_if(results, [](const ReplayResult& result) { return result.labels.empty(); });
   const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };

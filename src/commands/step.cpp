@@ -13,8 +13,8 @@ namespace ringside::commands {
 namespace {
 
 /// A machine that holds the job, and the traffic that has been timed on it.
-struct StepSite {
-  StepSite(std::shared_ptr<const DescribedMachine> described, int job_gpus)
+struct StepMachine {
+  StepMachine(std::shared_ptr<const DescribedMachine> described, int job_gpus)
       : loaded(std::move(described)), gpus(job_gpus), network(loaded->machine) {}
 
   std::shared_ptr<const DescribedMachine> loaded;
@@ -31,7 +31,7 @@ std::optional<int> gpus_asked_for(const StepSettings& settings, const MachineReq
   return static_cast<int>(product);
 }
 
-std::unique_ptr<StepSite> step_site(MachineRequest request, std::optional<int> gpus) {
+std::unique_ptr<StepMachine> machine_for_step(MachineRequest request, std::optional<int> gpus) {
   auto loaded = gpus ? load_for_ranks(request, *gpus) : load(request);
   const Shape shape = loaded->machine.shape;
   if (!loaded->machine.nccl)
@@ -44,7 +44,8 @@ std::unique_ptr<StepSite> step_site(MachineRequest request, std::optional<int> g
     throw InputError(
         text("the job needs {}, and the machine has {}", counted(gpus.value_or(0), "GPU"), with_commas(held)));
 
-  // Where the user gives only the job's size, a scheduler is taken to find it a power of two of GPUs in each rack.
+  // Where groups can't tile an NVLink domain, as in a rack of 72, jobs use a power of two of its GPUs. If only one of
+  // --gpus and --nodes is given, the machine gets enough racks for that.
   const int job = gpus.value_or(held);
   const int domain = ranks_in_nvlink_domain(shape);
   const auto usable = static_cast<int>(std::bit_floor(static_cast<unsigned>(domain)));
@@ -54,10 +55,10 @@ std::unique_ptr<StepSite> step_site(MachineRequest request, std::optional<int> g
         {"nodes", std::to_string((job + usable - 1) / usable * (domain / shape.ranks_per_node))});
     loaded = load(request);
   }
-  return std::make_unique<StepSite>(std::move(loaded), job);
+  return std::make_unique<StepMachine>(std::move(loaded), job);
 }
 
-Training training_on(const StepSite& site, const Transformer& model, const StepSettings& settings) {
+Training training_on(const StepMachine& site, const Transformer& model, const StepSettings& settings) {
   if (!settings.sequence || !settings.global_batch) throw InputError("--sequence and --global-batch are required");
   const Machine& machine = site.loaded->machine;
   const GpuRates gpu = gpu_rates(machine.shape.host_model, settings.gpu);
@@ -80,19 +81,14 @@ StepPrediction::Calibration calibrate(const StepRequest& request, const Transfor
   for (const auto& [key, value] : request.measured_at) {
     if (find_step_key(key) != nullptr) {
       given.push_back({key, value});
-      continue;
-    }
-    machine.loaded = nullptr;
-    if (key == "machine") {
-      machine.file = value;
     } else {
-      machine.overrides.push_back({machine_key(key), value});
+      change_machine(machine, key, value);
     }
   }
   if (machine.file.name.empty())
     throw InputError("name the measured step's machine, with --machine or --measured-at machine=M");
   const StepSettings settings = step_settings(given);
-  const std::unique_ptr<StepSite> site = step_site(machine, gpus_asked_for(settings, machine));
+  const std::unique_ptr<StepMachine> site = machine_for_step(machine, gpus_asked_for(settings, machine));
   const Training training = training_on(*site, model, settings);
   const LayoutResult best = search_layouts(training, settings.layout, site->network).layouts.front();
   scale = calibrated_compute_scale(training, best.layout, site->network, measured_seconds);
@@ -120,7 +116,7 @@ class StepPoints {
     StepSettings settings = step_settings(given);
     if (calibration_) settings.constants.compute_scale = scale_;
     const std::pair site_key(of_machine, gpus_asked_for(settings, point.machine));
-    if (!site_ || site_key != site_key_) site_ = step_site(point.machine, site_key.second);
+    if (!site_ || site_key != site_key_) site_ = machine_for_step(point.machine, site_key.second);
     site_key_ = site_key;
     if (point.is_first) warn_about_machine(*site_->loaded, context_);
     const Training training = training_on(*site_, model_, settings);
@@ -137,7 +133,7 @@ class StepPoints {
   Transformer model_;
   std::optional<StepPrediction::Calibration> calibration_;
   double scale_ = 1;
-  std::unique_ptr<StepSite> site_;
+  std::unique_ptr<StepMachine> site_;
   std::pair<std::map<std::string, std::string>, std::optional<int>> site_key_;
 };
 
@@ -156,13 +152,11 @@ std::vector<StepPrediction> step(const StepRequest& request, const Context& cont
   StepPoints predictor(request, context);
   std::vector<StepPrediction> results;
   PartsProgress progress(context, points.size());
-  for (const SweepPoint& point : points) {
-    try {
-      results.push_back(predictor.predict(point, progress.of_part(results.size())));
-    } catch (const InputError& error) {
-      if (points.size() == 1 || error.has_place()) throw;
-      throw InputError(text("with {}: {}", labels_in_words(point.labels), error.what()));
-    }
+  const std::vector<std::string> refusals = run_points(
+      points, false, [&](std::size_t i) { results.push_back(predictor.predict(points[i], progress.of_part(i))); });
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    progress.of_part(i)(1);
+    if (!refusals[i].empty()) context.warn(text("left out {}: {}", labels_in_words(points[i].labels), refusals[i]));
   }
   if (request.timeline) TimelineFile(*request.timeline).finish(predictor.draw(results.front()));
   return results;

@@ -52,6 +52,14 @@ TEST(Api, ReportsADeadlockAsAFinding) {
   EXPECT_THAT(result.findings.at(0).evidence.at(0), HasSubstr("t.txt:1"));
 }
 
+TEST(Api, ReplaysSeveralApplications) {
+  const Scratch scratch;
+  const std::string trace = scratch.write("t.txt", "0 send 1 0 8\n1 recv 0 0 8\n");
+  const std::string apps = scratch.write("apps.txt", "a " + trace + " 2 0\nb " + trace + " 2 0\n");
+  EXPECT_EQ(replay_apps(Machine("cpu-cluster"), apps).ranks.size(), 4);
+  EXPECT_THAT(api_error([&] { replay(Machine("cpu-cluster"), trace, {.dialect = "2015"}); }), HasSubstr("2014b"));
+}
+
 TEST(Api, ReadsALog) {
   const Scratch scratch;
   const Log log = read_log(scratch.write("t.csv", "bytes,time_us\n1000000,10\n"), {"allreduce", 2});

@@ -70,6 +70,12 @@ def test_a_sweep_shows_what_a_fault_costs():
     assert healthy["notes"] == [] and "Rank 8, in stage 1, takes 2 times as long" in slow["notes"][0]
 
 
+def test_a_sweep_leaves_out_an_impossible_point():
+    done = run([RINGSIDE, *JOB, "--pp", "1", "--cp", "1", "--sweep", "tp=3,2", "--format", "json"])
+    assert "left out tp=3" in done.stderr and "must divide the 32 attention heads" in done.stderr
+    assert {layout["tp"] for layout in json.loads(done.stdout)["layouts"]} == {2}
+
+
 def test_a_measured_step_calibrates_other_sizes():
     measured = 1.4 * best(*LAYOUT)["seconds"]
     one, two = ringside_json(*JOB, *LAYOUT, "--measured", f"{measured}s", "--measured-at", "nodes=1",

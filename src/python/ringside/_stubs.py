@@ -22,7 +22,8 @@ class InputError(ValueError):
 """
 PATH = "str | PathLike[str]"
 TYPES_BY_VALUE_NAME = {"": PATH, "FILE": PATH, "LOG": PATH, "M": PATH, "N": "int | str", "NUMBER": "float | str",
-                       "PERCENT": "float | str", "SIZES": "str | float | Iterable[str | float]"}
+                       "PERCENT": "float | str", "SIZES": "str | float | Iterable[str | float]", "SIZE": "int | str",
+                       "STAGE": "int | str", "YES|NO": "bool | str", "LAYERS": "str | Iterable[int]"}
 
 
 def type_of(option: Option) -> str:
