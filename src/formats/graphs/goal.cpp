@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
@@ -23,6 +24,7 @@ class GoalLines {
   bool next() {
     words.clear();
     for (std::string_view line; words.empty() && reader.next(line);) split_line(line);
+    if (words.empty() && in_comment_) throw InputError(reader.place(), "the file ends inside a comment; expected '*/'");
     return !words.empty();
   }
 
@@ -70,6 +72,14 @@ class GoalReader {
     if (trace_.ranks == 0) throw InputError({trace_.name}, "the file is empty; expected 'num_ranks N'");
     if (rank_ >= 0)
       throw InputError(lines_.reader.place(), text("the schedule is cut off: rank {} has no '}}'", rank_));
+    if (const auto blocks = std::count(has_block_.begin(), has_block_.end(), true); blocks < trace_.ranks) {
+      trace_.findings.push_back({Code::ranks_missing,
+                                 Severity::warning,
+                                 text("The schedule has a block for only {} of {}. The others do nothing.", blocks,
+                                      counted(trace_.ranks, "rank")),
+                                 "Check that the file is whole.",
+                                 {lines_.reader.place()}});
+    }
     return std::move(trace_);
   }
 

@@ -12,11 +12,19 @@ namespace ringside {
 namespace {
 
 constexpr int most_archive_entries = 100'000;
+constexpr std::size_t longest_member_path = 1024;
 
 void read_to_end(Input& input) {
   std::array<char, 4096> unused{};
   while (input.read(unused.data(), unused.size()) > 0) {
   }
+}
+
+/// A member's path within its archive. zip keeps the "../" of the paths that it was given.
+std::string member_path(const std::filesystem::path& stored) {
+  std::string path = stored.lexically_normal().relative_path().string().substr(0, longest_member_path);
+  while (path.starts_with("../")) path.erase(0, 3);
+  return path;
 }
 
 }  // namespace
@@ -111,16 +119,28 @@ std::unique_ptr<Input> Archive::next() {
                        text("the archive has more than the limit of {}", counted(most_archive_entries, "member")));
     }
     in_member_ = true;
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) continue;
-    constexpr std::size_t longest_name = 1024;
     const char* const stored = archive_entry_pathname(entry);
-    const std::filesystem::path path =
-        stored != nullptr ? std::string(stored).substr(0, longest_name) : text("member {}", entries_);
-    return std::make_unique<Member>(text("{}/{}", input_->name(), path.lexically_normal().relative_path().string()),
-                                    *this);
+    const std::filesystem::path path = member_path(stored != nullptr ? stored : text("member {}", entries_));
+    const std::string prefix = input_->name() + "/";
+    const std::string& name = *names_.insert(prefix + path.string()).first;
+    if (const char* const target = archive_entry_symlink(entry))
+      link_targets_[name] =
+          prefix + (path.parent_path() / target).lexically_normal().string().substr(0, longest_member_path);
+    if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr)
+      return std::make_unique<Member>(name, *this);
   }
   check_end();
   return nullptr;
+}
+
+std::vector<std::string> Archive::dangling_links() const {
+  std::vector<std::string> links;
+  for (const auto& [link, target] : link_targets_) {
+    const std::string folder = target.ends_with('/') ? target : target + "/";
+    const auto inside = names_.lower_bound(folder);
+    if (!names_.contains(target) && (inside == names_.end() || !inside->starts_with(folder))) links.push_back(link);
+  }
+  return links;
 }
 
 }  // namespace ringside

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,6 +28,8 @@ class Archive {
   /// The next regular file, named like "a.tar/logs/x.log", which can be read until the next call; null after the last.
   /// Throws an InputError for a damaged archive, and CutOff for one that lacks its end.
   std::unique_ptr<Input> next();
+  /// After the last file: the names of the symbolic links that lead to nothing in the archive.
+  std::vector<std::string> dangling_links() const;
 
  private:
   class Member;
@@ -43,6 +48,8 @@ class Archive {
   bool input_ended_ = false;
   std::exception_ptr input_failure_;
   int entries_ = 0;
+  std::set<std::string> names_;                      // of all members so far
+  std::map<std::string, std::string> link_targets_;  // by the link's name
 };
 
 }  // namespace ringside

@@ -181,10 +181,11 @@ void read_tables(LogSource& source, std::string_view separators, LogFile& file) 
 
 }  // namespace
 
-bool is_csv_log(const LogSource& source, const LogOptions& options) {
-  return std::any_of(source.head().begin(), source.head().end(), [&](const std::string& line) {
-    return csv_table_under(line, options, csv_separators).has_value();
-  });
+std::optional<std::size_t> find_csv_heading(const LogSource& source, const LogOptions& options) {
+  for (std::size_t at = 0; at < source.head().size(); ++at) {
+    if (csv_table_under(source.head()[at], options, csv_separators)) return at;
+  }
+  return std::nullopt;
 }
 
 void read_csv_log(LogSource& source, LogFile& file) { read_tables(source, csv_separators, file); }

@@ -99,11 +99,14 @@ void settle_time_unit(CsvTable& table, bool decimal_comma) {
   for (const CsvTable::Record& record : table.records) {
     const CsvCells cells(table, record, decimal_comma);
     const auto number = [&](CsvRole role) {
-      return to_number(plain_csv_number(cells.words(role), decimal_comma)).value_or(0);
+      const int column = csv_column_of(table.columns, role);
+      const double unit = column >= 0 && table.columns[column].unit > 0 ? table.columns[column].unit : 1;
+      return unit * to_number(plain_csv_number(cells.words(role), decimal_comma)).value_or(0);
     };
     lacks_unit = lacks_unit || number(CsvRole::time) > 0;
     if (number(CsvRole::time) <= 0 || number(CsvRole::algbw) < 0.1) continue;
-    const double implied = number(CsvRole::bytes) / number(CsvRole::algbw) / 1e9 / number(CsvRole::time);
+    const double bytes = std::max(number(CsvRole::total_bytes), number(CsvRole::bytes));
+    const double implied = bytes / number(CsvRole::algbw) / 1e9 / number(CsvRole::time);
     for (const double unit : {1.0, 1e-3, 1e-6, 1e-9}) {
       if (std::abs(implied / unit - 1) < 0.1) table.columns[at].unit = unit;
     }
@@ -144,6 +147,14 @@ void find_type_and_op_columns(CsvTable& table) {
   }
 }
 
+/// Scripts' and Slurm's words for it, also with a reason after them: "FAILED (oom)", "CANCELLED by 0".
+bool is_failed_status(std::string_view cell) {
+  const std::string word = without_separators(cell.substr(0, std::min(cell.find_first_of("(:"), cell.find(" by "))));
+  return scan::is_one_of(
+      word, {"fail", "failed", "failure", "error", "timeout", "timedout", "crash", "crashed", "aborted", "killed",
+             "cancelled", "canceled", "oom", "outofmemory", "nodefail", "hang", "hung", "invalid"});
+}
+
 Run csv_run(const CsvTable& table, const CsvCells& cells, LogFile& file) {
   const std::string tool = cells.words(CsvRole::tool);
   Run run = file.new_run(tool.empty() ? "csv" : tool);
@@ -155,10 +166,9 @@ Run csv_run(const CsvTable& table, const CsvCells& cells, LogFile& file) {
     const std::string cell = lower(cells.words(role));
     if (cell == "predicted") {
       run.source = Source::predicted;
-    } else if (scan::is_one_of(without_separators(cell),
-                               std::array{"failed", "fail", "error", "timeout", "timedout", "crashed", "aborted"})) {
+    } else if (is_failed_status(cell)) {
       run.status = RunStatus::failed;
-    } else if (cell == "truncated") {
+    } else if (cell == "truncated" || cell == "incomplete") {
       run.status = RunStatus::truncated;
     } else if (!cell.empty() && cell != "measured" && cell != "ok") {
       run.labels[table.columns[csv_column_of(table.columns, role)].name] = cells.words(role);

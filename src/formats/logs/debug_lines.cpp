@@ -117,11 +117,10 @@ std::string_view DebugLines::host_at_end_of(std::string_view words) const {
 
 bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts) {
   std::size_t at = line.find("NCCL");
-  std::string_view message;
   std::string_view level;
   for (; at != std::string_view::npos; at = line.find("NCCL", at + 4)) {
-    message = line.substr(at + 4);
-    level = scan::take_word(message);
+    constexpr std::size_t longest_level = 32;  // with the blanks before it
+    level = scan::first_word(line.substr(at + 4, longest_level));
     if (level == "INFO" || level == "WARN" || level == "TRACE") break;
   }
   if (at == std::string_view::npos) {
@@ -129,7 +128,7 @@ bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts
     read_nccl_message(std::exchange(line, {}), "", place, facts);
     return true;
   }
-  message = trim(message);
+  const std::string_view message = trim(scan::after(line.substr(at), level));
   const DebugHead head = split_debug_head(line.substr(0, at)).value_or(DebugHead{.source = line.substr(0, at)});
   const std::string_view host = host_at_end_of(head.through_host);
   // A time stamp in brackets may stand before the host.

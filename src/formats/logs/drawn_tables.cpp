@@ -68,32 +68,52 @@ std::vector<std::string> blank_separated_cells(std::string_view line, bool headi
 
 }  // namespace
 
-void DrawnTables::add(std::string cells, std::int64_t number, bool begins_table) {
-  if (++lines_ > most_drawn_lines) return;
-  if (begins_table) tables_.emplace_back();
-  tables_.back().push_back({std::move(cells), number});
+void DrawnTables::begin_table(Style style, std::string heading, std::int64_t number) {
+  ++lines_;
+  style_ = style;
+  width_ = split(heading, '|').size();
+  gap_ = Gap::none;
+  tables_.push_back({{std::move(heading), number}});
+}
+
+bool DrawnTables::add_row(Style style, const std::string& cells, std::int64_t number) {
+  if (style != style_) return false;
+  if (gap_ != Gap::none) {
+    const std::vector<std::string_view> all = split(cells, '|');
+    const auto is_number = [](auto cell) { return !scan::leading_digits(cell).empty() && !scan::has(cell, ":"); };
+    if (all.size() != width_ || std::count_if(all.begin(), all.end(), is_number) < 2) return false;
+    // A sweep goes on with a larger size, whereas a table of something else begins anew.
+    const auto size_in = [](std::string_view row) { return to_integer(scan::leading_digits(row)); };
+    if (gap_ == Gap::heading && size_in(cells) <= size_in(tables_.back().back().words)) {
+      style_ = Style::none;
+      return false;
+    }
+  }
+  ++lines_;
+  gap_ = Gap::none;
+  tables_.back().push_back({cells, number});
+  return true;
 }
 
 void DrawnTables::take_blank_separated(std::string_view line, std::int64_t number) {
-  if (in_blanks_ && is_digit(line.front())) return add(join(blank_separated_cells(line, false), "|"), number, false);
-  in_blanks_ = false;
+  const auto cells = [&](bool heading) { return join(blank_separated_cells(line, heading), "|"); };
+  if (style_ == Style::blanks && is_digit(line.front()) && add_row(Style::blanks, cells(false), number)) return;
+  gap_ = std::max(gap_, Gap::other);
+  if (scan::has(line, ":")) return;  // a message, and no heading
   if (scan::skip(line, "#")) line = trim(line);
-  if (!begins_with_size_name(line)) return;
-  in_blanks_ = true;
-  add(join(blank_separated_cells(line, true), "|"), number, true);
+  if (begins_with_size_name(line)) return begin_table(Style::blanks, cells(true), number);
+  if (style_ == Style::blanks && blank_separated_cells(line, true).size() == width_) gap_ = Gap::heading;
 }
 
 void DrawnTables::take(std::string_view line, std::int64_t number) {
   line = trim(line);
-  if (line.empty()) in_bars_ = in_blanks_ = false;
+  if (line.empty()) gap_ = std::max(gap_, Gap::other);
   if (lines_ > most_drawn_lines || line.size() > longest_drawn_line || is_rule(line)) return;
-  if (!scan::has(line, "|") && !scan::has(line, box_drawing)) {
-    in_bars_ = false;
-    return take_blank_separated(line, number);
-  }
-  in_blanks_ = false;
-  if (std::string plain = in_plain_bars(line); !is_rule(plain))
-    add(between_outer_bars(std::move(plain)), number, !std::exchange(in_bars_, true));
+  if (!scan::has(line, "|") && !scan::has(line, box_drawing)) return take_blank_separated(line, number);
+  const std::string plain = in_plain_bars(line);
+  if (is_rule(plain)) return;
+  std::string cells = between_outer_bars(plain);
+  if (!add_row(Style::bars, cells, number)) begin_table(Style::bars, std::move(cells), number);
 }
 
 void DrawnTables::read(LogFile& file) {

@@ -54,8 +54,13 @@ class ImbReader final : public TableReader {
 
   void finish() override {
     // Only a file that began with IMB's banner should end with its footer.
-    const bool cut = open_ && !version_.empty();
+    const bool cut = (open_ && !version_.empty()) || awaits_footer_;
     close();
+    // A job that stopped before its first usable table gets a run without rows.
+    if (std::exchange(awaits_footer_, false) && !job_has_runs_) {
+      begin();
+      close();
+    }
     // The table that was cut may be one that is left out.
     if (cut && job_has_runs_ && file_.logs.runs.back().status == RunStatus::ok)
       file_.logs.runs.back().status = RunStatus::truncated;
@@ -75,7 +80,7 @@ class ImbReader final : public TableReader {
     Run run = std::move(*open_);
     open_.reset();
     if (!usable_) {
-      file_.facts.take();
+      if (file_.skip_run(std::move(run))) job_has_runs_ = true;
       return;
     }
     if (!version_.empty()) file_.facts.add(Topic::tool_version, "", version_, version_place_);
@@ -123,6 +128,7 @@ class ImbReader final : public TableReader {
       version_ = rest.substr(std::min(rest.find_first_of("0123456789"), rest.size()));
       version_place_ = file_.place;
       ++banners_;
+      awaits_footer_ = remark.ends_with(" part");
     } else if (scan::has(remark, " invalid for 1 process")) {
       if (!open_ || !usable_ || !open_->rows.empty()) begin().ranks = 1;
       for (const Topic topic : {Topic::ran_alone, Topic::failure}) file_.facts.add(topic, "", remark, file_.place);
@@ -138,6 +144,7 @@ class ImbReader final : public TableReader {
       if (usable_) file_.facts.add(Topic::setting, "groups", scan::word_after(remark, "("), file_.place);
     } else if (remark.starts_with("All processes entering MPI_Finalize")) {
       close();
+      awaits_footer_ = false;
       file_.run_is_complete = true;
     } else {
       return false;
@@ -204,6 +211,7 @@ class ImbReader final : public TableReader {
   std::string version_;
   Place version_place_;
   int banners_ = 0;
+  bool awaits_footer_ = false;      // IMB itself printed the last banner, which then ends like "MPI-1 part"
   bool has_several_ranks_ = false;  // some run so far
   bool job_has_runs_ = false;       // since the last banner
 };

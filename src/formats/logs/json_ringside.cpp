@@ -104,8 +104,9 @@ void read_ringside_json(const JsonView& whole, LogFile& file) {
   for (const JsonView& run : whole["runs"].list()) file.logs.runs.push_back(run_in_json(run, file));
   for (const JsonView& run : whole["evidence"].list()) file.logs.evidence.push_back(run_in_json(run, file));
   // What the first reading left out is still missing, and what it doubted is still in doubt.
-  constexpr std::array lasting = {Code::unreadable_row, Code::sizes_skipped,    Code::file_unreadable,
-                                  Code::cases_missing,  Code::ambiguous_number, Code::threshold_not_checked};
+  constexpr std::array lasting = {Code::unreadable_row,  Code::sizes_skipped,      Code::file_unreadable,
+                                  Code::cases_missing,   Code::ambiguous_number,   Code::threshold_not_checked,
+                                  Code::wrong_placement, Code::collective_doubtful};
   for (const JsonView& finding : whole["findings"].list()) {
     const auto is_its = [&](Code code) { return name_of(code) == finding["code"].words(); };
     const auto* const code = std::find_if(lasting.begin(), lasting.end(), is_its);

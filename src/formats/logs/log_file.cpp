@@ -101,13 +101,31 @@ void LogFile::end_run(Run run) {
   logs.runs.push_back(std::move(run));
 }
 
+bool LogFile::skip_run(Run run) {
+  if (!facts.has(Topic::failure)) {
+    facts.take();
+    return false;
+  }
+  end_run(std::move(run));
+  return true;
+}
+
 void LogFile::drop_impossible_rows() {
   // In seconds or GB/s. Products and squares of such numbers stay finite.
   const auto possible = [](std::optional<double> number) {
     return number.value_or(0) == 0 || (number >= 1e-18 && number <= 1e18);
   };
   for (Run& run : logs.runs) {
+    std::optional<std::uint64_t> largest_timed;
+    for (const Row& row : run.rows) {
+      if (row.seconds > 0) largest_timed = std::max(largest_timed.value_or(0), row.total_bytes);
+    }
     std::erase_if(run.rows, [&](const Row& row) {
+      // A script may write 0 for the sizes at which its job failed. Only small sizes round to 0.
+      if (row.seconds == 0 && run.ranks != 1 && row.total_bytes > largest_timed.value_or(row.total_bytes)) {
+        unreadable_row("", "its time is 0, though a smaller size took longer", row.line);
+        return true;
+      }
       const std::array<std::optional<double>, 8> numbers = {
           row.seconds,     row.algbw_gbs,   row.busbw_gbs,          row.in_place_seconds,
           row.min_seconds, row.max_seconds, row.first_call_seconds, row.ceiling_seconds};

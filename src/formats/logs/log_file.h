@@ -59,6 +59,8 @@ struct LogFile {
   Run new_run(std::string tool);
   /// Adds a run, which takes the facts gathered so far. Facts of failure or of wrong data make its status `failed`.
   void end_run(Run run);
+  /// Drops the facts of a table that is left out. But if they show that the job died, it adds the run and gives true.
+  bool skip_run(Run run);
   /// Notes that a run lacks its collective, if it does.
   void ask_for_collective(const Run& run);
   /// Leaves out and reports the rows with a number that no benchmark could have measured.

@@ -144,8 +144,12 @@ class LogFolder {
   void add_archive(std::unique_ptr<Input> input) {
     const std::size_t name_length = input->name().size();
     Archive archive(std::move(input));
+    const auto is_hidden = [&](std::string_view name) { return scan::has(name.substr(name_length), "/."); };
     while (std::unique_ptr<Input> member = archive.next()) {
-      if (!scan::has(std::string_view(member->name()).substr(name_length), "/.")) add(std::move(member));
+      if (!is_hidden(member->name())) add(std::move(member));
+    }
+    for (const std::string& link : archive.dangling_links()) {
+      if (!is_hidden(link)) files_.push_back({link, FileKind::unknown, link + ": the link leads out of the archive"});
     }
   }
 
@@ -194,24 +198,41 @@ class LogFolder {
   std::map<std::string, std::string> plans_;  // their copies of the plan, by path
 };
 
-}  // namespace
-
-std::vector<std::string> files_in_log_folder(const std::string& folder) {
-  namespace fs = std::filesystem;
-  std::vector<std::string> files;
+/// Adds the files under `folder`, and sets aside its links to other folders.
+void list_log_folder(const std::string& folder, std::vector<std::string>& files, std::set<std::string>& links) {
   std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
     std::error_code ignored;
     if (at->path().filename().string().starts_with('.')) {
       at.disable_recursion_pending();
-    } else if (at->is_regular_file(ignored) || !at->exists(ignored)) {
-      files.push_back(at->path().string());
-    } else if (at->is_directory(ignored) && is_run_folder(at->path())) {
+    } else if (at->is_regular_file(ignored) || !at->exists(ignored) ||
+               (at->is_directory(ignored) && is_run_folder(at->path()))) {
       files.push_back(at->path().string());
       at.disable_recursion_pending();
+    } else if (at->is_directory(ignored) && at->is_symlink(ignored)) {
+      links.insert(at->path().string());
     }
   }
   if (error) throw InputError({folder}, text("cannot be listed: {}", error.message()));
+}
+
+}  // namespace
+
+std::vector<std::string> files_in_log_folder(const std::string& folder) {
+  const auto real_path = [](const std::string& path) {
+    std::error_code ignored;
+    return (std::filesystem::canonical(path, ignored) / "").string();
+  };
+  std::vector<std::string> files;
+  std::vector<std::string> listed;  // real paths
+  for (std::set<std::string> pending{folder}; !pending.empty();) {
+    const std::string next = std::move(pending.extract(pending.begin()).value());
+    const std::string real = real_path(next);
+    // A link such as "latest" would count its logs twice, and one that leads upwards would bring in others.
+    if (!listed.empty() && (scan::starts_with_any(real, listed) || listed.front().starts_with(real))) continue;
+    listed.push_back(real);
+    list_log_folder(next, files, pending);
+  }
   return files;
 }
 

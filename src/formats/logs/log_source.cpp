@@ -71,6 +71,12 @@ LogSource::LogSource(std::string name, std::vector<NumberedLine> lines) : name_(
   }
 }
 
+LogSource LogSource::first_lines(std::size_t count) const {
+  std::vector<NumberedLine> lines(count);
+  for (std::size_t at = 0; at < count; ++at) lines[at] = {head_[at], head_numbers_[at]};
+  return {name_, std::move(lines)};
+}
+
 bool LogSource::read_line(std::string_view& line) {
   while (reader_->next(line)) {
     if (cut_ && !reader_->line_is_ended() && !line.ends_with('}')) {

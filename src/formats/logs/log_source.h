@@ -29,6 +29,8 @@ class LogSource {
 
   const std::string& name() const { return name_; }
   const std::vector<std::string>& head() const { return head_; }
+  /// A source of the first `count` lines of the head alone.
+  LogSource first_lines(std::size_t count) const;
   /// As LineReader's, from the first line on.
   bool next(std::string_view& line);
   std::int64_t line_number() const { return line_number_; }

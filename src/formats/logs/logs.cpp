@@ -50,6 +50,19 @@ void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
   }
 }
 
+/// A job's standard error is not buffered, so the line that tells of its death may stand above the CSV that it printed.
+/// So may a benchmark's own table. A header without rows is only a comment on the CSV.
+void read_text_above_csv(LogSource above, LogFile& file) {
+  LogFile text_file{.options = file.options, .place = {above.name()}};
+  read_text_log(above, text_file);
+  Logs& logs = text_file.logs;
+  const auto says_nothing = [](const Run& run) { return run.rows.empty() && run.status != RunStatus::failed; };
+  std::erase_if(logs.runs, says_nothing);
+  std::erase_if(logs.evidence, says_nothing);
+  select_runs(logs.runs, file.options);
+  if (!logs.runs.empty() || !logs.evidence.empty()) append(file.logs, std::move(logs));
+}
+
 Logs read_log_path(const InputFile& file, const LogOptions& options) {
   std::error_code ignored;
   if (!file.contents && std::filesystem::is_directory(file.name, ignored)) return read_log_folder(file.name, options);
@@ -83,8 +96,9 @@ Logs read_log_file(LogSource& source, const LogOptions& options) {
   const bool json = is_json_log(source);
   if (json) {
     read_json_log(source, file);
-  } else if (is_csv_log(source, options)) {
+  } else if (const std::optional<std::size_t> heading = find_csv_heading(source, options)) {
     read_csv_log(source, file);
+    if (*heading > 0) read_text_above_csv(source.first_lines(*heading), file);
   } else {
     read_text_log(source, file);
   }

@@ -57,7 +57,7 @@ class OsuReader final : public TableReader {
     const bool usable = open_->usable;
     open_.reset();
     if (!usable) {
-      file_.facts.take();
+      file_.skip_run(std::move(run));
       return;
     }
     if (const std::optional<MemoryLimit> limit = std::exchange(memory_limit_, std::nullopt)) {

@@ -21,15 +21,15 @@ constexpr auto own_first_lines = std::to_array<std::string_view>({
     "# HELP ringside_",
 });
 
-/// How the first sentence of a report for the terminal begins, in lower case.
-constexpr auto own_headlines = std::to_array<std::string_view>({"pass", "fail", "invalid", "unjudged", "planned",
-                                                                "interrupted", "slower", "faster", "same", "unstable",
-                                                                "no ", "one ", "the median error", "simulated time"});
+constexpr auto own_verdicts =
+    std::to_array<std::string_view>({"pass", "fail", "invalid", "unjudged", "unjudged in part", "planned",
+                                     "interrupted", "slower", "faster", "same", "unstable"});
 
+/// Whether it is the first sentence of a report for the terminal. A dead job's "Failed to start." must not be.
 bool is_own_headline(std::string_view line) {
-  const std::string lowered = lower(line);
-  return std::any_of(own_headlines.begin(), own_headlines.end(),
-                     [&](auto start) { return lowered.starts_with(start); }) ||
+  return scan::is_one_of(lower(line.substr(0, line.find_first_of(":,."))), own_verdicts) ||
+         scan::starts_with_any(line, {"No benchmark table", "The median error", "Simulated time"}) ||
+         (line.starts_with("One ") && scan::has(line, "run of ")) ||
          (is_digit(line.front()) && scan::has(line, " runs in ")) ||
          (find_collective(scan::first_word(line)) && scan::has(line, " on "));
 }

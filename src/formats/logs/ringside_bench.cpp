@@ -198,12 +198,11 @@ class RingsideBenchReader final : public TableReader {
     Run run = std::move(*open_);
     open_.reset();
     // An algorithm that the library refused at every size was never a run.
-    if (std::exchange(skipped_, false) && run.rows.empty() && run.status == RunStatus::ok &&
-        !file_.facts.has(Topic::failure)) {
-      file_.facts.take();
-      return;
+    if (std::exchange(skipped_, false) && run.rows.empty() && run.status == RunStatus::ok) {
+      file_.skip_run(std::move(run));
+    } else {
+      file_.end_run(std::move(run));
     }
-    file_.end_run(std::move(run));
   }
 
   LogFile& file_;

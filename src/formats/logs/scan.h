@@ -1,11 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "core/text.h"
+#include "core/units.h"
 
-/// Small steps for taking a log's lines apart, without allocating.
+/// Small steps for taking a log's lines apart.
 namespace ringside::scan {
 
 inline bool has(std::string_view words, std::string_view part) { return words.find(part) != std::string_view::npos; }
@@ -70,9 +74,53 @@ inline bool is_numbers(std::string_view words) {
   return words.find_first_not_of("0123456789. \t") == std::string_view::npos;
 }
 
-template <typename Words>
+/// The words of a text, with one space between them.
+inline std::string single_spaced(std::string_view words) {
+  std::string spaced;
+  for (std::string_view word = take_word(words); !word.empty(); word = take_word(words))
+    spaced.append(spaced.empty() ? "" : " ").append(word);
+  return spaced;
+}
+
+/// What follows a path's last slash.
+inline std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// "a.log" from "a.log.gz".
+inline std::string_view without_compression_suffix(std::string_view name) {
+  for (const std::string_view suffix : {".gz", ".xz", ".zst", ".bz2"}) {
+    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
+  }
+  return name;
+}
+
+/// A whole number from 0 to below most_ranks; nothing for any other word.
+inline std::optional<int> to_rank(std::string_view word) {
+  const std::int64_t rank = to_integer(word).value_or(-1);
+  return rank >= 0 && rank < most_ranks ? std::optional(static_cast<int>(rank)) : std::nullopt;
+}
+
+/// A whole number from 1 to most_ranks; nothing for any other word.
+inline std::optional<int> to_count(std::string_view word) {
+  const std::int64_t count = to_integer(word).value_or(0);
+  return count > 0 && count <= most_ranks ? std::optional(static_cast<int>(count)) : std::nullopt;
+}
+
+// These take any container of strings, or a list in braces.
+using List = std::initializer_list<std::string_view>;
+
+template <typename Words = List>
 bool is_one_of(std::string_view word, const Words& words) {
   return std::find(std::begin(words), std::end(words), word) != std::end(words);
+}
+
+template <typename Parts = List>
+bool has_any(std::string_view words, const Parts& parts) {
+  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return has(words, part); });
+}
+
+template <typename Starts = List>
+bool starts_with_any(std::string_view words, const Starts& starts) {
+  return std::any_of(starts.begin(), starts.end(), [&](std::string_view start) { return words.starts_with(start); });
 }
 
 }  // namespace ringside::scan

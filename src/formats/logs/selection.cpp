@@ -30,7 +30,12 @@ std::string value_in(const Run& run, std::string_view key) {
 
 void select_runs(std::vector<Run>& runs, const LogOptions& options) {
   std::erase_if(runs, [&](const Run& run) {
-    return !is_selected(options, [&](const std::string& key) { return value_in(run, key); });
+    // A job that died before it printed its collective or its scale may be one of those that are asked for.
+    const bool dead = run.rows.empty() && run.status != RunStatus::ok;
+    return !is_selected(options, [&](const std::string& key) {
+      const std::string value = value_in(run, key);
+      return dead && value.empty() && is_run_key(key) ? std::nullopt : std::optional(value);
+    });
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,8 +32,8 @@ bool is_tuning_variable(std::string_view name);
 bool is_json_log(const LogSource& source);
 void read_json_log(LogSource& source, LogFile& file);
 
-/// Whether one of the first lines names a column of sizes and a column of times.
-bool is_csv_log(const LogSource& source, const LogOptions& options);
+/// The place in `source.head()` of the first line that names a column of sizes and a column of times.
+std::optional<std::size_t> find_csv_heading(const LogSource& source, const LogOptions& options);
 void read_csv_log(LogSource& source, LogFile& file);
 /// The same for a table whose cells have bars between them.
 bool is_drawn_table(std::string_view heading, const LogOptions& options);

@@ -224,7 +224,8 @@ void add_by_date_column(StoreEntry entry, StoreEntries& entries) {
     StoreEntry& part = parts.try_emplace(dates[i].seconds, StoreEntry{.listed = true, .point = point}).first->second;
     part.point.logs.runs.push_back(std::move(runs[i]));
   }
-  parts.rbegin()->second.point.logs.notes = std::move(entry.point.logs.notes);
+  runs.clear();
+  append(parts.rbegin()->second.point.logs, std::move(entry.point.logs));
   for (auto& part : parts) entries.push_back(std::move(part.second));
 }
 

@@ -71,20 +71,31 @@ std::string host_pattern(std::string_view name, bool with_numbers) {
   return pattern;
 }
 
-std::ptrdiff_t hosts_called(const std::vector<PlanHost>& hosts, const std::string& logged) {
-  const std::string name = host_pattern(logged, true);
-  return std::count_if(hosts.begin(), hosts.end(), [&](const PlanHost& host) {
-    return !name.empty() && (host_pattern(host.name, true) == name || host_pattern(host.address, true) == name);
-  });
-}
+/// How many of some hosts a logged name could stand for, by their names or their addresses.
+class HostsByName {
+ public:
+  explicit HostsByName(const std::vector<PlanHost>& hosts) {
+    for (const PlanHost& host : hosts) {
+      for (const std::string& name : std::set{host_pattern(host.name, true), host_pattern(host.address, true)})
+        ++counts_[name];
+    }
+    counts_.erase("");
+  }
 
-/// Another of the plan's hosts, or node7 where the case's address is node2. Any other name may be an alias.
-bool is_other_host(const Manifest& manifest, const Case& one, const std::string& logged) {
-  if (one.hosts.empty() || short_host_name(logged).empty() || hosts_called(one.hosts, logged) > 0) return false;
-  return hosts_called(manifest.hosts, logged) > 0 ||
-         std::all_of(one.hosts.begin(), one.hosts.end(), [&](const PlanHost& host) {
-           return host_pattern(host.address, false) == host_pattern(logged, false);
-         });
+  int count(const std::string& logged) const {
+    const auto found = counts_.find(host_pattern(logged, true));
+    return found == counts_.end() ? 0 : found->second;
+  }
+
+ private:
+  std::map<std::string, int> counts_;
+};
+
+/// As node7 is where the case's addresses are node2 and node3.
+bool is_named_like_addresses(const Case& one, const std::string& logged) {
+  return std::all_of(one.hosts.begin(), one.hosts.end(), [&](const PlanHost& host) {
+    return host_pattern(host.address, false) == host_pattern(logged, false);
+  });
 }
 
 int most_repeats(const std::vector<const PlacedRank*>& ranks, bool with_bus) {
@@ -100,11 +111,18 @@ std::string wrong_hosts(const Manifest& manifest, const Case& one, const LoggedP
   std::map<std::string, std::vector<const PlacedRank*>> by_name;
   for (const auto& [number, rank] : placement.ranks) by_name[rank.host].push_back(&rank);
   const int per_node = one.ranks() / one.nodes;
+  const HostsByName own(one.hosts);
+  std::optional<HostsByName> all;
   for (const auto& [name, ranks] : by_name) {
-    if (is_other_host(manifest, one, name)) return text("it ran on {}, which is none of its hosts", name);
+    // A name that is not the case's may be an alias, unless it is plainly another host's.
+    if (!one.hosts.empty() && !short_host_name(name).empty() && own.count(name) == 0) {
+      if (!all) all.emplace(manifest.hosts);
+      if (all->count(name) > 0 || is_named_like_addresses(one, name))
+        return text("it ran on {}, which is none of its hosts", name);
+    }
     // Several nodes may print one name. Their device numbers then repeat, and the name is not that of just one.
     const int nodes = static_cast<int>(ranks.size()) / per_node;
-    const bool one_node = most_repeats(ranks, false) < nodes || hosts_called(one.hosts, name) == 1;
+    const bool one_node = most_repeats(ranks, false) < nodes || own.count(name) == 1;
     if (std::ssize(ranks) % per_node != 0 || (nodes > 1 && one_node)) {
       return text("{} ran on {}, where the plan has {} on each of {}", counted(std::ssize(ranks), "rank"), name,
                   per_node, counted(one.nodes, "node"));

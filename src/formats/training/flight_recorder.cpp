@@ -188,11 +188,16 @@ RankDump read_flight_recorder(Input& input, bool pickled) {
   RankDump dump = damaged_dump(input.name(), "");
   try {
     at_place({input.name()}, [&] {
-      std::string bytes = read_whole(input);
-      PlainData data;
-      std::size_t at = bytes.find('{');
-      DumpBuilder(dump).read(pickled ? parse_pickle({bytes.data(), bytes.size() - json_padding}, data)
-                                     : parse_plain_json(bytes, at, {input.name(), 1}, data));
+      if (pickled) {
+        const std::string bytes = read_whole(input);
+        PlainData data;
+        return DumpBuilder(dump).read(parse_pickle({bytes.data(), bytes.size() - json_padding}, data));
+      }
+      bool first = true;
+      for_each_json_object(input, [&](PlainData::Value top) {
+        if (!std::exchange(first, false)) throw InputError("it holds several dumps; expected one file for each");
+        DumpBuilder(dump).read(top);
+      });
     });
   } catch (const InputError& error) {
     return damaged_dump(input.name(), error.what());

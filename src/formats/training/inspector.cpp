@@ -32,20 +32,12 @@ void add_inspected(PlainData::Value object, std::map<std::string, int>& numbers,
 
 InspectorLog read_inspector_log(Input& input) {
   InspectorLog log{.file = input.name()};
-  std::string json = read_whole(input);
   std::map<std::string, int> numbers;
-  Place place{input.name(), 1};
-  for (std::size_t at = json.find('{'), counted_to = 0; at != std::string::npos; at = json.find('{', at)) {
-    const std::string_view passed = std::string_view(json).substr(counted_to, at - counted_to);
-    place.line += std::count(passed.begin(), passed.end(), '\n');
-    counted_to = at;
-    // A process that is killed leaves half of its last line.
-    if (!log.records.empty() && json.find('\n', at) == std::string::npos &&
-        std::count(json.data() + at, json.data() + json.size(), '{') !=
-            std::count(json.data() + at, json.data() + json.size(), '}'))
-      break;
-    PlainData data;
-    add_inspected(parse_plain_json(json, at, place, data), numbers, log);
+  try {
+    for_each_json_object(input, [&](PlainData::Value object) { add_inspected(object, numbers, log); });
+  } catch (const CutOff&) {
+    // A process that is killed leaves half of its last object.
+    if (log.records.empty()) throw;
   }
   return log;
 }

@@ -137,9 +137,7 @@ class KinetoReader {
       piece = parse(stretch);
     }
     if (piece.stop) {
-      // What is cut short may end in half a word, such as "tru".
-      constexpr std::size_t longest_word = 8;
-      const bool ran_out = *piece.stop + (stretch.last ? longest_word : 0) >= stretch.json.size();
+      const bool ran_out = *piece.stop + (stretch.last ? longest_json_literal : 0) >= stretch.json.size();
       if (!ran_out) {
         const std::string_view parsed = std::string_view(stretch.json).substr(0, *piece.stop);
         throw InputError({input_.name(), stretch.line + std::count(parsed.begin(), parsed.end(), '\n')}, piece.trouble);

@@ -235,6 +235,10 @@ KinetoPiece parse_kineto_piece(std::string json) {
   if (const rapidjson::ParseResult result = parse_json_events(stream, handler); result.IsError()) {
     piece.stop = result.Offset();
     piece.trouble = json_trouble(result);
+  } else if (const std::size_t more = json.find_first_not_of(" \t\r\n", stream.Tell());
+             json[more] == '{' || json[more] == '[') {
+    piece.stop = more;
+    piece.trouble = "a second trace begins; expected one file for each";
   }
   return piece;
 }

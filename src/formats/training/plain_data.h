@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -100,13 +101,16 @@ class PlainData::Value {
 /// Runs a pickle's opcodes for plain data, and throws an InputError for any that names or calls code.
 PlainData::Value parse_pickle(std::string_view bytes, PlainData& data);
 
-/// Parses one value from `at` on, changing the text in place, and moves `at` past it. `line` is that of `at`, for the
-/// InputError. The text must come from read_whole().
-PlainData::Value parse_plain_json(std::string& json, std::size_t& at, const Place& line, PlainData& data);
-
 class Input;
+
+/// Calls `take` with each of the JSON objects that follow each other in a file. Throws CutOff if the last lacks its
+/// end, and an InputError for other damage.
+void for_each_json_object(Input& input, const std::function<void(PlainData::Value)>& take);
+
 /// With NULs after the end, which the JSON parser's wide reads need. Throws an InputError above 1 GiB.
 std::string read_whole(Input& input);
 constexpr std::size_t json_padding = 32;
+/// JSON that is cut inside a literal, as in "tru", stops the parser up to this many bytes before its end.
+constexpr std::size_t longest_json_literal = 8;
 
 }  // namespace ringside

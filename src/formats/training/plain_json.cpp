@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "formats/input/input.h"
 #include "formats/training/json_events.h"
 #include "formats/training/plain_data.h"
 
@@ -36,15 +37,22 @@ class PlainDataBuilder {
 
 }  // namespace
 
-PlainData::Value parse_plain_json(std::string& json, std::size_t& at, const Place& line, PlainData& data) {
-  PlainDataBuilder builder(data);
-  rapidjson::InsituStringStream stream(json.data() + at);
-  if (const rapidjson::ParseResult result = parse_json_events(stream, builder); result.IsError()) {
-    const std::string_view parsed = std::string_view(json).substr(at, result.Offset());
-    throw InputError({line.file, line.line + std::count(parsed.begin(), parsed.end(), '\n')}, json_trouble(result));
+void for_each_json_object(Input& input, const std::function<void(PlainData::Value)>& take) {
+  std::string json = read_whole(input);
+  for (std::size_t at = json.find('{'); at != std::string::npos; at = json.find('{', at)) {
+    PlainData data;
+    PlainDataBuilder builder(data);
+    rapidjson::InsituStringStream stream(json.data() + at);
+    const rapidjson::ParseResult result = parse_json_events(stream, builder);
+    if (result.IsError()) {
+      const std::size_t stop = at + result.Offset();
+      const Place place{input.name(), 1 + std::count(json.data(), json.data() + stop, '\n')};
+      if (stop + longest_json_literal + json_padding >= json.size()) throw CutOff(place, json_trouble(result));
+      throw InputError(place, json_trouble(result));
+    }
+    at += stream.Tell();
+    take(data.finish(builder.root()));
   }
-  at += stream.Tell();
-  return data.finish(builder.root());
 }
 
 }  // namespace ringside

@@ -106,6 +106,20 @@ void add_ras_communicator(PlainData::Value communicator, RasReport& report) {
   }
 }
 
+RasReport ras_report_in(PlainData::Value top, const std::string& file) {
+  RasReport report{.file = file};
+  for (const PlainData::Value communicator : top["communicators"]) add_ras_communicator(communicator, report);
+  report.time = top["timestamp"].words();
+  // No communicator may hold all ranks.
+  std::set<std::pair<std::string_view, std::int64_t>> processes;
+  for (const RasReport::Process& process : report.lost) processes.emplace(process.host, process.pid);
+  for (const RasReport::Count& count : report.counts) {
+    for (const RasReport::Process& process : count.processes) processes.emplace(process.host, process.pid);
+  }
+  report.job_ranks = std::max(report.job_ranks, static_cast<int>(processes.size()));
+  return report;
+}
+
 }  // namespace
 
 RasReport read_ras_text(Input& input) {
@@ -118,22 +132,10 @@ RasReport read_ras_text(Input& input) {
   return report;
 }
 
-RasReport read_ras_json(Input& input) {
-  RasReport report{.file = input.name()};
-  std::string json = read_whole(input);
-  PlainData data;
-  std::size_t at = json.find('{');
-  const PlainData::Value top = parse_plain_json(json, at, {input.name(), 1}, data);
-  for (const PlainData::Value communicator : top["communicators"]) add_ras_communicator(communicator, report);
-  report.time = top["timestamp"].words();
-  // No communicator may hold all ranks.
-  std::set<std::pair<std::string_view, std::int64_t>> processes;
-  for (const RasReport::Process& process : report.lost) processes.emplace(process.host, process.pid);
-  for (const RasReport::Count& count : report.counts) {
-    for (const RasReport::Process& process : count.processes) processes.emplace(process.host, process.pid);
-  }
-  report.job_ranks = std::max(report.job_ranks, static_cast<int>(processes.size()));
-  return report;
+std::vector<RasReport> read_ras_json(Input& input) {
+  std::vector<RasReport> reports;
+  for_each_json_object(input, [&](PlainData::Value top) { reports.push_back(ras_report_in(top, input.name())); });
+  return reports;
 }
 
 }  // namespace ringside

@@ -7,8 +7,11 @@ namespace ringside {
 
 std::optional<TrainingFormat> training_format_of(Input& input) {
   using enum TrainingFormat;
+  // Job scripts print a "Job summary" too.
+  if (scan::has(input.peek(1 << 10), "Job summary") &&
+      scan::has_any(input.peek(4 << 10), {"Communicators...", "per process  "}))
+    return ras_text;
   const std::string_view start = trim(input.peek(1 << 10));
-  if (scan::has(start, "Job summary") && scan::has(start, "=====")) return ras_text;
   const bool pickle = start.size() > 2 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
   const std::size_t bracket = start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   if (!pickle && (bracket == std::string_view::npos || !scan::has("{[", start.substr(bracket, 1)))) return std::nullopt;
@@ -35,7 +38,7 @@ Timeline read_training_file(Input& input, TrainingFormat format) {
       job.dumps.push_back(read_flight_recorder(input, format == pickled_dump));
     if (format == kineto) job.traces.push_back(read_kineto_trace(input));
     if (format == ras_text) job.ras_reports.push_back(read_ras_text(input));
-    if (format == ras_json) job.ras_reports.push_back(read_ras_json(input));
+    if (format == ras_json) job.ras_reports = read_ras_json(input);
     if (format == inspector) job.inspector_logs.push_back(read_inspector_log(input));
   });
   return job;

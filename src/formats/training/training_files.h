@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/input/input.h"
 #include "records/timeline.h"
@@ -22,7 +23,8 @@ RankDump read_flight_recorder(Input& input, bool pickled);
 RankDump damaged_dump(const std::string& file, std::string damage);
 RankTrace read_kineto_trace(Input& input);
 RasReport read_ras_text(Input& input);
-RasReport read_ras_json(Input& input);
+/// Reports may have been appended to one file.
+std::vector<RasReport> read_ras_json(Input& input);
 InspectorLog read_inspector_log(Input& input);
 
 /// The number after the last "rank" in the file's name, as in "rank-3.json"; nothing if there is none.

@@ -50,7 +50,7 @@ TEST(Goal, MessagesRunBesideComputingAndWildcardsMatch) {
 }
 
 TEST(Goal, ADeadlockNamesTheLine) {
-  const ReplayResult result = replay_goal("num_ranks 2\nrank 1 {\nlost: recv 8b from 0\n}");
+  const ReplayResult result = replay_goal("num_ranks 2\nrank 1 {\nlost: recv 8b from 0\n}\nrank 0 {}");
   EXPECT_FALSE(is_valid_run(result));
   ASSERT_EQ(result.findings.size(), 1);
   EXPECT_THAT(result.findings[0].message, HasSubstr("Rank 1 waits in 'lost', a recv from rank 0"));
@@ -69,6 +69,11 @@ TEST(Goal, WhatIsWrongIsNamedWithItsLine) {
   EXPECT_THAT(error("send 8b to 2\n}"), HasSubstr("s.txt:3: expected a rank from 0 to 1, not '2'"));
   EXPECT_THAT(error("a: calc 1\na: calc 1\n}"), HasSubstr("twice"));
   EXPECT_THAT(error("calc 1\n"), HasSubstr("cut off"));
+  EXPECT_THAT(error("}\n/* rank 1 {\n}\n"), HasSubstr("s.txt:5: the file ends inside a comment"));
+}
+
+TEST(Goal, ARankWithoutABlockIsNamed) {
+  EXPECT_THAT(replay_goal("num_ranks 2\nrank 0 {\ncalc 1\n}\n").findings.at(0).message, HasSubstr("only 1 of 2 ranks"));
 }
 
 /// Writes one rank's Chakra file.

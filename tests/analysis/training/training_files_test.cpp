@@ -79,5 +79,28 @@ TEST(Kineto, APieceMayEndInsideAStringOrAnEvent) {
   EXPECT_THAT(error_of([&] { trace_in(std::string(100, '[') + std::string(100, ']')); }), HasSubstr("limit of 64"));
 }
 
+TEST(Kineto, RefusesTwoTracesInOneFile) {
+  const std::string json = R"({"traceEvents": [)" + traced_kernel("a", "1") + "]}\n";
+  EXPECT_THAT(error_of([&] { trace_in(json + json); }), HasSubstr("trace.json:2: a second trace begins"));
+}
+
+TEST(TrainingFiles, AreReadBeyondTheirFirstJsonObject) {
+  const auto job_in = [](const std::string& json, TrainingFormat format) {
+    InputFile file("rank0.json");
+    file.contents = std::make_shared<std::string>(json);
+    return read_training_file(*open_input(file), format);
+  };
+  const std::string report = R"({"communicators": [], "timestamp": "10:00"})";
+  EXPECT_EQ(job_in(report + "\n" + report, TrainingFormat::ras_json).ras_reports.size(), 2);
+  EXPECT_THAT(error_of([&] { job_in(report + "\n" + report.substr(0, 20), TrainingFormat::ras_json); }),
+              HasSubstr("rank0.json:2: the JSON is damaged or cut short"));
+  const std::string dump = R"({"entries": []})";
+  EXPECT_THAT(job_in(dump + dump, TrainingFormat::json_dump).dumps.at(0).damage, HasSubstr("several dumps"));
+  // All on one line, and cut inside the last.
+  const std::string record = R"({"header": {"id": "1"}, "coll_perf": {"coll": "AllReduce"}})";
+  EXPECT_EQ(
+      job_in(record + record + record.substr(0, 30), TrainingFormat::inspector).inspector_logs.at(0).records.size(), 2);
+}
+
 }  // namespace
 }  // namespace ringside

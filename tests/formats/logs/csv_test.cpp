@@ -115,4 +115,45 @@ TEST(CsvLog, ReportsRowsThatItCannotRead) {
   EXPECT_THAT(refusal_of("bytes,time_us\n8,\"1\n16,2\n"), HasSubstr(":2: a quote opens here"));
 }
 
+TEST(CsvLog, SeesWhatTheJobPrintedAboveIt) {
+  const std::string table = "bytes,time_us\n8,1.5\n";
+  const Logs died = logs_in("srun: error: b2: task 1: Segmentation fault\n" + table);
+  ASSERT_EQ(died.evidence.size(), 1);
+  EXPECT_EQ(died.evidence[0].status, RunStatus::failed);
+  EXPECT_THAT(outlines(logs_in(with_each(nccl_sample, "0 OK", "2 FAILED") + table)),
+              ElementsAre(HasSubstr("ok: 8 B 1.5 us"), with_each(nccl_outline, "ok", "failed")));
+  EXPECT_EQ(outlines(logs_in(nccl_preamble + table)), outlines(logs_in(table)));
+}
+
+TEST(CsvLog, ADrawnTableGoesOnAfterAnInterruption) {
+  const std::string outline = "an unnamed collective, ok: 8 B 1.5 us, 16 B 900 us";
+  for (const std::string gap : {"\n", "warning: retrying\n", "\nmessage: the link is down\n2 retries\n\n"}) {
+    EXPECT_THAT(outlines(logs_in(text("size time_us\n8 1.5\n{}16 900\n", gap))), ElementsAre(outline)) << gap;
+    EXPECT_THAT(outlines(logs_in(text("|size|time_us|\n|-|-|\n{0}|8|1.5|\n{0}|16|900|\n", gap))), ElementsAre(outline))
+        << gap;
+  }
+  EXPECT_THAT(outlines(logs_in("size time_us\n8 1.5\n16 900\n\nrank idle\n0 2.5\n")), ElementsAre(outline));
+}
+
+TEST(CsvLog, KnowsTheWordsForAFailedRun) {
+  const auto status_for = [](const std::string& word) {
+    return logs_in("bytes,time_us,status\n8,1," + word).runs.at(0).status;
+  };
+  for (const std::string word : {"Timed out", "killed", "FAILED (oom)", "CANCELLED by 0", "OUT_OF_MEMORY", "error: 3"})
+    EXPECT_EQ(status_for(word), RunStatus::failed) << word;
+  for (const std::string word : {"COMPLETED", "error-free", "failover"})
+    EXPECT_EQ(status_for(word), RunStatus::ok) << word;
+}
+
+TEST(CsvLog, FindsTheUnitOfTimeWhateverTheOtherUnits) {
+  for (const std::string table : {"size_MB,time,algbw\n1,0.5,2.1\n", "bytes,time,algbw MB/s\n1048576,500,2097\n"})
+    EXPECT_THAT(outlines(logs_in(table)), ElementsAre(HasSubstr("1048576 B 500 us"))) << table;
+}
+
+TEST(CsvLog, ALargestSizeCannotTakeNoTime) {
+  const Logs logs = logs_in("bytes,seconds\n8,0.000\n1048576,0.001\n2097152,0\n", {Collective::reduce});
+  EXPECT_THAT(outlines(logs), ElementsAre("reduce, ok: 8 B 0 us, 1048576 B 1000 us"));
+  EXPECT_THAT(warnings_in(logs), ElementsAre("unreadable-row:4"));
+}
+
 }  // namespace ringside

@@ -1,4 +1,5 @@
 #include <array>
+#include <filesystem>
 
 #include "formats/logs/samples.h"
 #include "formats/plans/manifest_file.h"
@@ -120,6 +121,7 @@ TEST(LogFolder, NeverSkipsAJobThatLeftNoResults) {
       {"alpha.log.gz", "bravo.log", "waiting for resources\n"},
       {"slurm-99.out", "slurm-100.out", std::string(4096, '\0')},
       {"run1.txt", "run2.txt", "starting\n"},
+      {"n1.log", "n2.log", "Failed to find a driver.\n\n  See its manual.\n"},
       {"monday/output", "tuesday/output", "\n"},
       {"job.o17", "job.o18", std::string("\1\2\0\3", 4)},
   };
@@ -158,6 +160,33 @@ TEST(LogFolder, ReadsALogThatWasPastedIntoADocument) {
   for (const std::string name : {"ticket.md", "README.md"})
     EXPECT_THAT(outlines(logs_in_folder({{name, "It is slow:\n\n```text\n" + nccl_sample + "```\n"}})),
                 ElementsAre(nccl_outline));
+}
+
+TEST(LogFolder, FollowsLinksToOtherFoldersOnce) {
+  const Scratch scratch;
+  for (const char* name : {"results/monday/a.log", "elsewhere/b.log", "unrelated.log"})
+    scratch.write(name, nccl_sample);
+  for (const auto& [link, target] : FilesByName{{"results/rack", "../elsewhere"},
+                                                {"results/rack-again", "../elsewhere"},
+                                                {"results/latest", "monday"},
+                                                {"results/up", ".."},
+                                                {"elsewhere/back", "../results"}})
+    std::filesystem::create_directory_symlink(target, scratch.path(link));
+  std::vector<std::string> files;
+  for (const ringside::Run& run : read_logs({scratch.path("results")}).runs) files.push_back(run.place.file);
+  EXPECT_THAT(files, ElementsAre(scratch.path("results/monday/a.log"), scratch.path("results/rack/b.log")));
+}
+
+TEST(LogArchive, LosesNoLogBehindALinkOrAboveItsFolder) {
+  const Scratch scratch;
+  scratch.write("d/n1.log", nccl_sample);
+  scratch.write("n2.log", nccl_sample);
+  std::filesystem::create_symlink("n1.log", scratch.path("d/latest.log"));
+  std::filesystem::create_symlink("../n2.log", scratch.path("d/n2.log"));
+  EXPECT_THAT(outlines(logs_in(run_program({"tar", "c", "d"}, scratch.path()).out)),
+              ElementsAre(nccl_outline, HasSubstr("failed")));
+  EXPECT_THAT(outlines(logs_in(run_program({"zip", "-q", "-", "n1.log", "../n2.log"}, scratch.path("d")).out)),
+              ElementsAre(nccl_outline, nccl_outline));
 }
 
 }  // namespace

@@ -60,5 +60,13 @@ TEST(JsonLog, NamesWhatIsWrong) {
   EXPECT_THAT(refusal_of("{\"runs\":" + std::string(100, '[')), HasSubstr("nested deeper than the limit"));
 }
 
+TEST(JsonLog, KeepsTheDoubtsOfTheFirstReading) {
+  for (const std::string code : {"wrong-placement", "collective-doubtful", "unreadable-row"}) {
+    const Logs logs = logs_in(R"({"schema":1,"runs":[{"rows":[]}],"findings":[{"code":")" + code +
+                              R"(","severity":"warning","evidence":[{"file":"a.log","line":3}]}]})");
+    EXPECT_THAT(warnings_in(logs), ElementsAre(code + ":3"));
+  }
+}
+
 }  // namespace
 }  // namespace ringside

@@ -91,9 +91,19 @@ TEST(Osu, KeepsItsFactsApartFromAnotherToolsRun) {
   }
 }
 
-TEST(Osu, ASkippedTestsCrashIsNotTheNextOnes) {
+TEST(MpiBenchmarks, ACrashInASkippedTestIsARunOfItsOwn) {
   const Logs logs = logs_in("# OSU MPI_Get Latency Test v7.4\nSegmentation fault\n" + osu_sample);
-  EXPECT_EQ(logs.runs.at(0).status, RunStatus::ok);
+  EXPECT_THAT(outlines(logs), ElementsAre("an unnamed collective, failed: ", HasSubstr("allgather, ok")));
+  EXPECT_THAT(
+      outlines(logs_in(imb_sample + with_each(with_each(imb_sample, "Alltoall", "Window"), "# All", "Killed\n# All"))),
+      ElementsAre(HasSubstr("ok"), HasSubstr("failed")));
+}
+
+TEST(Imb, AJobThatStopsAfterItsBannerIsTruncated) {
+  const std::string banner = imb_sample.substr(0, imb_sample.find("# Benchmarking"));
+  EXPECT_THAT(outlines(logs_in(imb_sample + banner)),
+              ElementsAre(HasSubstr("ok"), "an unnamed collective, truncated: "));
+  EXPECT_THAT(outlines(logs_in("Intel MPI Benchmarks 2021.7\n" + imb_sample)), ElementsAre(HasSubstr("ok")));
 }
 
 TEST(Osu, EachDatatypeIsARunAndOtherOutputIsNoRow) {

@@ -211,5 +211,22 @@ TEST(DebugOutput, KeepsABoundedNumberOfFacts) {
   EXPECT_EQ(logs_in(log).evidence.at(0).facts.size(), 1024);
 }
 
+TEST(DebugOutput, IsFoundAtTheEndOfALongLine) {
+  std::string line;
+  while (line.size() < 1 << 20) line += "NCCL";
+  EXPECT_EQ(value_of(logs_in(line + " INFO Using network IB").evidence.at(0).facts, Topic::network), "IB");
+}
+
+TEST(TextLog, AJobSummaryOfAScriptIsNotThatOfNcclras) {
+  EXPECT_THAT(outlines(logs_in("Job summary\n===========\n" + nccl_sample)), ElementsAre(nccl_outline));
+}
+
+TEST(TextLog, ASelectionKeepsAJobThatDiedBeforeItSaidWhatItRan) {
+  const std::string log = osu_sample + nccl_sample + nccl_preamble;
+  EXPECT_THAT(outlines(logs_in(log, {.where = {{"collective", "allreduce"}}})),
+              ElementsAre(nccl_outline, HasSubstr("truncated")));
+  EXPECT_THAT(outlines(logs_in(log, {.where = {{"tool", "osu"}}})), ElementsAre(HasSubstr("allgather")));
+}
+
 }  // namespace
 }  // namespace ringside
