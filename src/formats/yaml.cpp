@@ -83,9 +83,9 @@ class YamlExpander {
   std::size_t bytes_ = 0;
 };
 
-/// Sees the text before yaml-cpp builds its tree. That takes hundreds of bytes for each value, and a stray comma makes
-/// yaml-cpp 0.7 find empty documents without end.
-class YamlCensus final : public YAML::EventHandler {
+/// Checks the limits in a first pass, since yaml-cpp's tree takes hundreds of bytes for each value. It also stops
+/// yaml-cpp 0.7 from finding empty documents without end after a stray comma.
+class YamlLimits final : public YAML::EventHandler {
  public:
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "expected a key or a value");
@@ -210,8 +210,8 @@ Yaml parse_yaml(const std::string& source, const std::string& file) {
   try {
     std::istringstream stream(source);
     YAML::Parser parser(stream);
-    YamlCensus census;
-    while (parser.HandleNextDocument(census)) {
+    YamlLimits limits;
+    while (parser.HandleNextDocument(limits)) {
     }
     std::vector<YAML::Node> documents;
     for (const YAML::Node& document : YAML::LoadAll(source)) {

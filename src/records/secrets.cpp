@@ -18,7 +18,7 @@ constexpr auto single_settings = std::to_array<std::string_view>(
      "OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"});
 
 /// A shorter value, such as 1 or true, occurs in a log by chance.
-constexpr std::size_t shortest_telling_value = 6;
+constexpr std::size_t shortest_searched_value = 6;
 constexpr std::size_t shortest_password = 3;
 
 bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
@@ -125,7 +125,7 @@ std::vector<NamedSpan> secrets_in_word(const std::vector<std::string>& words, st
 
 /// A line that was cut short may end in the beginning of a long value.
 void replace_value(std::string& line, const std::string& value, const std::string& with) {
-  const std::string_view head = std::string_view(value).substr(0, shortest_telling_value);
+  const std::string_view head = std::string_view(value).substr(0, shortest_searched_value);
   for (std::size_t at = line.find(head); at != std::string::npos; at = line.find(head, at)) {
     const std::string_view rest = std::string_view(line).substr(at);
     const auto common = static_cast<std::size_t>(
@@ -165,7 +165,7 @@ std::string shell_word_without(const std::string& word, const std::vector<NamedS
 /// Where a word repeats one of the values under another name, or none.
 std::vector<NamedSpan> repeated_in(const std::string& word, const Environment& values) {
   for (const auto& [name, value] : values) {
-    const std::size_t at = value.size() < shortest_telling_value ? std::string::npos : word.find(value);
+    const std::size_t at = value.size() < shortest_searched_value ? std::string::npos : word.find(value);
     if (at != std::string::npos && (names_a_secret(name) || word == value)) return {{at, value.size(), name}};
   }
   return {};
@@ -220,7 +220,7 @@ std::string Secrets::hidden(std::string line) const {
   std::stable_sort(longest_first.begin(), longest_first.end(),
                    [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
   for (const auto& [name, value] : longest_first) {
-    if (value.size() >= (names_a_secret(name) ? shortest_password : shortest_telling_value))
+    if (value.size() >= (names_a_secret(name) ? shortest_password : shortest_searched_value))
       replace_value(line, value, "$" + name);
   }
   for (NamedSpan query = query_in(line); query.size > 0; query = query_in(line, query.first))

@@ -1,3 +1,4 @@
+#include "core/code.h"
 #include "core/text.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/read_plan.h"
@@ -132,6 +133,24 @@ TEST(ManifestFile, ReadsBackWhatItWrote) {
   EXPECT_EQ(manifest_text(read), written);
   EXPECT_EQ(read.cases[0].environment, (Environment{{"B", "1"}, {"A", "2"}}));
   EXPECT_EQ(read.cases[0].state, CaseState::timed_out);
+}
+
+TEST(ManifestFile, ReadsBackStagesLimitsAndFindings) {
+  Manifest manifest = manifest_with_one_case();
+  manifest.kind = Plan::Kind::staged;
+  manifest.hosts = manifest.cases[0].hosts;
+  manifest.staging = {
+      .stages = {{StageKind::burn_in, {Collective::alltoall}, 50, 600}}, .leaf_names = {"l"}, .leaf_of_host = {0}};
+  manifest.same_within_percent = 3;
+  manifest.findings = {{Code::wrong_placement, Severity::warning, "m", "n", {{"plan.yaml", 7}}, {"a"}}};
+  manifest.cases[0].stage = StageKind::burn_in;
+  manifest.cases[0].gpus = {0, 1};
+  const Manifest read = parse_manifest(manifest_text(manifest), "run");
+  EXPECT_EQ(manifest_text(read), manifest_text(manifest));
+  EXPECT_EQ(read.findings.at(0).evidence.at(0), (Place{"run/plan.yaml", 7}));
+  EXPECT_EQ(read.cases.at(0).stage, StageKind::burn_in);
+  manifest.staging.leaf_of_host = {1};
+  EXPECT_THAT(error_of([&] { parse_manifest(manifest_text(manifest), "run"); }), HasSubstr("one of its leaves"));
 }
 
 TEST(ManifestFile, RefusesDamageALaterFormatAndALogOutsideItsFolder) {

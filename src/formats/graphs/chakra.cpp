@@ -16,6 +16,7 @@
 #include "core/units.h"
 #include "formats/graphs/chakra_nodes.h"
 #include "formats/line_reader.h"
+#include "formats/logs/scan.h"
 #include "formats/yaml.h"
 
 namespace ringside {
@@ -27,15 +28,12 @@ struct ChakraFileName {
 };
 
 std::optional<ChakraFileName> parse_chakra_name(std::string name) {
-  for (const std::string_view packing : {".gz", ".xz", ".zst", ".bz2"}) {
-    if (name.ends_with(packing)) name.resize(name.size() - packing.size());
-  }
+  name.resize(scan::without_compression_suffix(name).size());
   if (!name.ends_with(".et") || name.starts_with('.')) return std::nullopt;
   name.resize(name.size() - 3);
   const std::size_t dot = name.rfind('.');
-  const std::int64_t rank = to_integer(dot == std::string::npos ? "" : name.substr(dot + 1)).value_or(-1);
-  if (rank < 0 || rank >= most_ranks) return ChakraFileName{name};
-  return ChakraFileName{name.substr(0, dot), static_cast<int>(rank)};
+  const std::optional<int> rank = scan::to_rank(dot == std::string::npos ? "" : name.substr(dot + 1));
+  return ChakraFileName{rank ? name.substr(0, dot) : name, rank};
 }
 
 std::optional<std::string> groups_file_beside(const std::filesystem::path& trace) {
@@ -206,7 +204,7 @@ class ChakraReader {
   /// For a call whose other side is unknown.
   void keep_recorded_time(Operation& operation) {
     operation.kind = Operation::Kind::compute;
-    if (operation.seconds > 0) ++kept_;
+    if (operation.seconds > 0) ++calls_with_recorded_time_;
   }
 
   int group_number(const std::string& name) {
@@ -249,11 +247,12 @@ class ChakraReader {
     return members;
   }
 
+  /// Checks that all members make the same calls as the lowest one, and gives each call its size.
   void finish_group(std::size_t group) {
     const std::vector<int>& members = trace_.workload.groups.emplace_back(members_of(group));
     std::vector<Operation>& operations = trace_.workload.operations;
     Calls& calls = calls_[group];
-    const std::vector<std::size_t> model = calls.begin()->second;
+    const std::vector<std::size_t> reference = calls.begin()->second;
     std::vector<int> sorted = members;
     std::sort(sorted.begin(), sorted.end());
     for (const auto& [rank, own] : calls) {
@@ -263,18 +262,18 @@ class ChakraReader {
                             in_quotes(trace_.group_names[group]), rank));
     }
     if (members.size() == 1) {
-      for (const std::size_t at : model) keep_recorded_time(operations[at]);
+      for (const std::size_t at : reference) keep_recorded_time(operations[at]);
       return;
     }
     for (const int rank : members) {
-      if (!files_.contains(rank)) calls[rank] = join_without_trace(model, rank);
-      if (!agrees(model, calls[rank], rank)) return;
+      if (!files_.contains(rank)) calls[rank] = join_without_trace(reference, rank);
+      if (!agrees(reference, calls[rank], rank)) return;
     }
-    for (std::size_t call = 0; call < model.size(); ++call) {
+    for (std::size_t call = 0; call < reference.size(); ++call) {
       // Where the members' sizes differ, as in an uneven alltoall, the largest sets the time.
       double bytes = 0;
       for (const auto& [rank, own] : calls) bytes = std::max(bytes, operations[own[call]].bytes);
-      const Collective kind = operations[model[call]].call.collective;
+      const Collective kind = operations[reference[call]].call.collective;
       const auto input = static_cast<std::uint64_t>(bytes);
       const bool is_block = kind == Collective::allgather || kind == Collective::gather;
       const std::uint64_t count = is_block ? input : block_bytes(kind, static_cast<int>(members.size()), input);
@@ -282,9 +281,10 @@ class ChakraReader {
     }
   }
 
-  std::vector<std::size_t> join_without_trace(const std::vector<std::size_t>& model, int rank) {
+  /// A member that has no trace makes the calls of `reference`, each as soon as the one before it has ended.
+  std::vector<std::size_t> join_without_trace(const std::vector<std::size_t>& reference, int rank) {
     std::vector<std::size_t> own;
-    for (const std::size_t at : model) {
+    for (const std::size_t at : reference) {
       Operation operation = trace_.workload.operations[at];
       operation.rank = rank;
       operation.after.assign(own.end() - (own.empty() ? 0 : 1), own.end());
@@ -294,24 +294,24 @@ class ChakraReader {
     return own;
   }
 
-  bool agrees(const std::vector<std::size_t>& model, const std::vector<std::size_t>& own, int rank) {
+  bool agrees(const std::vector<std::size_t>& reference, const std::vector<std::size_t>& own, int rank) {
     const std::vector<Operation>& operations = trace_.workload.operations;
     const auto [theirs, ours] = std::mismatch(
-        model.begin(), model.end(), own.begin(), own.end(),
+        reference.begin(), reference.end(), own.begin(), own.end(),
         [&](std::size_t a, std::size_t b) { return operations[a].call.collective == operations[b].call.collective; });
-    if (theirs == model.end() && ours == own.end()) return true;
+    if (theirs == reference.end() && ours == own.end()) return true;
     const auto words = [&](auto call, auto end) {
       return call == end ? std::string("none")
                          : text("{} ({})", name_of(operations[*call].call.collective), trace_.words_for(*call));
     };
-    const Operation& first = operations[model.front()];
+    const Operation& first = operations[reference.front()];
     trace_.findings.push_back({Code::collective_mismatch,
                                Severity::error,
                                text("As call {} on group {}, rank {} makes {}, and rank {} makes {}.",
-                                    theirs - model.begin() + 1, in_quotes(trace_.group_names[first.group]), first.rank,
-                                    words(theirs, model.end()), rank, words(ours, own.end())),
+                                    theirs - reference.begin() + 1, in_quotes(trace_.group_names[first.group]),
+                                    first.rank, words(theirs, reference.end()), rank, words(ours, own.end())),
                                "Check that the traces and the groups are of one job.",
-                               {trace_.place_of(model.front()), {files_.at(rank)}}});
+                               {trace_.place_of(reference.front()), {files_.at(rank)}}});
     return false;
   }
 
@@ -335,9 +335,10 @@ class ChakraReader {
                 some_of(inferred_)),
            "Give the groups' file with --groups.", file);
     }
-    if (kept_ > 0) {
+    if (calls_with_recorded_time_ > 0) {
       warn(Code::calls_unmatched,
-           text("The recorded time is kept for {} whose other ranks the traces don't give.", counted(kept_, "call")),
+           text("The recorded time is kept for {} whose other ranks the traces don't give.",
+                counted(calls_with_recorded_time_, "call")),
            "Give every rank's trace, or the job's size with --ranks.", file);
     }
     if (std::ssize(files_) < trace_.ranks) {
@@ -360,7 +361,7 @@ class ChakraReader {
   std::int64_t dangling_ = 0;
   std::string first_dangling_;
   std::string first_cycle_;
-  std::int64_t kept_ = 0;
+  std::int64_t calls_with_recorded_time_ = 0;
 };
 
 }  // namespace

@@ -11,8 +11,9 @@ namespace ringside {
 
 void apply_archived_manifest(const Manifest& manifest, std::vector<FolderFile>& files) {
   std::map<std::string, FolderFile*> others;
+  const std::string folder = manifest.path_of("");
   for (FolderFile& file : files) {
-    if (file.path.starts_with(manifest.path_of(""))) others[file.path] = &file;
+    if (file.path.starts_with(folder)) others[file.path] = &file;
   }
   const Place place{manifest.path_of(manifest_file_name)};
   Logs logs;
@@ -29,8 +30,8 @@ void apply_archived_manifest(const Manifest& manifest, std::vector<FolderFile>& 
     }
     if (own.runs.empty() || one.state != CaseState::finished) {
       ++missing;
-      const std::string lack = one.has_log() ? "its log is missing, or holds no results" : "it was never launched";
-      own.runs.push_back(dead_run(log ? Place{log.key(), 1} : place, one.reason.empty() ? lack : one.reason,
+      const std::string reason = one.has_log() ? "its log is missing, or holds no results" : "it was never launched";
+      own.runs.push_back(dead_run(log ? Place{log.key(), 1} : place, one.reason.empty() ? reason : one.reason,
                                   {.collective = one.collective, .ranks = one.ranks(), .nodes = one.nodes}));
     }
     for (Run& run : own.runs) {

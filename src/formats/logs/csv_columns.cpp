@@ -39,7 +39,7 @@ constexpr auto csv_units = std::to_array<CsvUnit>({
 struct CsvMeaning {
   CsvRole role;
   CsvMeasure measure;
-  std::string_view stems;  // without spaces, the best first
+  std::string_view stems;  // the names without unit and spaces, the best first. The empty one matches a unit alone
 };
 
 constexpr auto csv_meanings = std::to_array<CsvMeaning>({
@@ -88,9 +88,7 @@ std::string csv_name_words(std::string_view name) {
   if (const std::size_t at = plain.find("GBps"); at != std::string::npos) plain.replace(at, 4, "gbs");
   plain = lower(plain);
   std::replace_if(plain.begin(), plain.end(), [](char c) { return scan::has("_-.#/()[]", {&c, 1}); }, ' ');
-  std::string words;
-  for (const std::string_view word : split_blanks(plain)) words.append(" ").append(word);
-  return words;
+  return " " + scan::single_spaced(plain);
 }
 
 struct CsvName {
@@ -99,7 +97,7 @@ struct CsvName {
   std::ptrdiff_t preference = 0;  // among columns of one role, the lowest wins
 };
 
-CsvName understand_csv_name(const std::string& name) {
+CsvName parse_csv_name(const std::string& name) {
   CsvName result{.column = {name}};
   std::string stem = csv_name_words(name);
   const std::vector<std::string_view> words = split_blanks(stem);
@@ -116,12 +114,11 @@ CsvName understand_csv_name(const std::string& name) {
   }
   std::erase(stem, ' ');
   // Alone, words such as "n", "t" and "max" say too little.
-  const bool telling = result.measure != CsvMeasure::none || stem == "nbytes" || stem == "payload" ||
-                       stem.ends_with("size") || scan::has(stem, "time") || scan::has(stem, "latency") ||
-                       stem.ends_with("bw");
+  const bool is_specific = result.measure != CsvMeasure::none || stem == "nbytes" || stem == "payload" ||
+                           stem.ends_with("size") || scan::has_any(stem, {"time", "latency"}) || stem.ends_with("bw");
   for (const CsvMeaning& meaning : csv_meanings) {
     if (meaning.measure != result.measure && result.measure != CsvMeasure::none) continue;
-    if (meaning.measure != CsvMeasure::none && !telling) continue;
+    if (meaning.measure != CsvMeasure::none && !is_specific) continue;
     const std::vector<std::string_view> stems = split(meaning.stems, ',');
     const auto found = std::find(stems.begin(), stems.end(), stem);
     if (found == stems.end()) continue;
@@ -135,7 +132,7 @@ CsvName understand_csv_name(const std::string& name) {
 }
 
 void map_csv_column(CsvName& theirs, const std::string& our_name) {
-  const CsvName ours = understand_csv_name(our_name);
+  const CsvName ours = parse_csv_name(our_name);
   const CsvRole role = ours.column.role;
   theirs.preference = -1;
   theirs.column.role = role;
@@ -149,26 +146,26 @@ void map_csv_column(CsvName& theirs, const std::string& our_name) {
 
 std::vector<CsvColumn> csv_columns(const std::vector<std::string>& names,
                                    const std::map<std::string, std::string>& mapping) {
-  std::vector<CsvName> understood;
+  std::vector<CsvName> parsed;
   std::map<CsvRole, std::size_t> best;
   for (const std::string& name : names) {
-    CsvName& one = understood.emplace_back(understand_csv_name(name));
+    CsvName& one = parsed.emplace_back(parse_csv_name(name));
     for (const auto& [ours, theirs] : mapping) {
       if (equal_ignoring_case(theirs, name)) map_csv_column(one, ours);
     }
-    std::size_t& holder = best.try_emplace(one.column.role, understood.size() - 1).first->second;
-    if (one.preference < understood[holder].preference) holder = understood.size() - 1;
+    std::size_t& holder = best.try_emplace(one.column.role, parsed.size() - 1).first->second;
+    if (one.preference < parsed[holder].preference) holder = parsed.size() - 1;
   }
   std::vector<CsvColumn> columns;
-  for (std::size_t i = 0; i < understood.size(); ++i) {
-    CsvRole& role = columns.emplace_back(understood[i].column).role;
+  for (std::size_t i = 0; i < parsed.size(); ++i) {
+    CsvRole& role = columns.emplace_back(parsed[i].column).role;
     const bool shared = role == CsvRole::label || role == CsvRole::quantity || role == CsvRole::wrong_values;
     if (!shared && best.at(role) != i) role = role < CsvRole::bytes ? CsvRole::label : CsvRole::ignored;
   }
   return columns;
 }
 
-double csv_unit(const std::string& name) { return understand_csv_name(name).column.unit; }
+double csv_unit(const std::string& name) { return parse_csv_name(name).column.unit; }
 
 int csv_column_of(const std::vector<CsvColumn>& columns, CsvRole role) {
   const auto found = std::find_if(columns.begin(), columns.end(), [&](auto& column) { return column.role == role; });
@@ -204,7 +201,7 @@ bool split_csv(std::string_view record, char separator, std::vector<std::string>
   }
   for (std::string& cell : cells) {
     cell = std::string(trim(cell));
-    // Our own guard against spreadsheets' formulas.
+    // Ringside's CSV has an apostrophe before text that a spreadsheet would take for a formula.
     if (cell.starts_with('\'') && cell.find_first_of("=+-@") == 1) cell.erase(0, 1);
   }
   return !quoted;

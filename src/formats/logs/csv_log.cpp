@@ -28,8 +28,8 @@ CsvTable as_csv_heading(std::string_view line, const LogOptions& options,
   for (const char separator : separators) {
     std::vector<std::string> cells;
     // A benchmark's own table may have had its spaces turned into tabs. Only rccl-tests' CSV has "inplace".
-    const bool printed = (scan::has(line, "#") || NcclRows::is_heading(line)) && !scan::has(line, "\tinplace\t");
-    if (separator == '\t' && printed) continue;
+    const bool of_benchmark = (scan::has(line, "#") || NcclRows::is_heading(line)) && !scan::has(line, "\tinplace\t");
+    if (separator == '\t' && of_benchmark) continue;
     if (!split_csv(line, separator, cells) || cells.size() <= names.size()) continue;
     names = std::move(cells);
     table.separator = separator;
@@ -74,7 +74,8 @@ std::string unmapped_csv_column(const CsvTable& table, const LogOptions& options
 }
 
 void check_csv_heading(const CsvTable& table, const LogOptions& options) {
-  if (const std::string lack = unmapped_csv_column(table, options); !lack.empty()) throw InputError(table.place, lack);
+  if (const std::string problem = unmapped_csv_column(table, options); !problem.empty())
+    throw InputError(table.place, problem);
   for (int i = 0; i < std::ssize(table.columns); ++i) {
     const CsvColumn& column = table.columns[i];
     if (column.role == CsvRole::label && csv_column_named(table.columns, column.name) != i)
@@ -126,7 +127,7 @@ void take_csv_record(CsvTable& table, CsvTable::Record record, std::string_view 
         line, text("it has {}; expected the heading's {}", counted(std::ssize(cells), "cell"), table.columns.size()),
         record.line);
   }
-  // Keys of a run are selected later, when the options have filled them in.
+  // --where on the collective or the ranks is applied to the runs, since options may supply those.
   const bool selected = is_selected(file.options, [&](const std::string& name) {
     return is_run_key(name) ? std::nullopt : std::optional(cells[csv_column_named(table.columns, name)]);
   });
@@ -154,9 +155,9 @@ void read_tables(LogSource& source, std::string_view separators, LogFile& file) 
   for (CsvTable::Record record; next_csv_record(source, table.separator, line, record); record = {}) {
     const auto none = [&](auto test) { return std::none_of(record.cells.begin(), record.cells.end(), test); };
     if (line == heading || none([](const std::string& cell) { return !cell.empty(); })) continue;
-    const bool wordy = none([](const std::string& cell) { return !cell.empty() && is_digit(cell.front()); });
-    if (wordy && take_csv_units(table, record.cells)) continue;
-    if (std::optional<CsvTable> next = wordy ? csv_table_under(line, file.options, separators) : std::nullopt) {
+    const bool has_no_number = none([](const std::string& cell) { return !cell.empty() && is_digit(cell.front()); });
+    if (has_no_number && take_csv_units(table, record.cells)) continue;
+    if (std::optional<CsvTable> next = has_no_number ? csv_table_under(line, file.options, separators) : std::nullopt) {
       add_csv_runs(std::exchange(table, std::move(*next)), file);
       table.place = {source.name(), record.line};
       check_csv_heading(table, file.options);
@@ -201,7 +202,7 @@ std::string why_not_csv(const LogSource& source, const LogOptions& options) {
     const CsvTable table = as_csv_heading(line, options);
     const bool sizes = has_csv_sizes(table, options);
     if (table.columns.empty() || !(sizes || has_csv_times(table) || scan::has(lower(source.name()), ".csv"))) continue;
-    if (std::string lack = unmapped_csv_column(table, options); !lack.empty()) return lack;
+    if (std::string problem = unmapped_csv_column(table, options); !problem.empty()) return problem;
     return text("the table has no column of {}; name one of {} with --column {}=NAME", sizes ? "times" : "sizes",
                 in_quotes(join(csv_names(table), ", ")), sizes ? "time_us" : "bytes");
   }

@@ -1,13 +1,11 @@
 // Makes runs and rows of a table's cells.
 
-#include <array>
 #include <cmath>
 #include <map>
 
 #include "core/units.h"
 #include "formats/logs/csv_table.h"
 #include "formats/logs/nccl_rows.h"
-#include "formats/logs/rccl_records.h"
 #include "formats/logs/scan.h"
 #include "records/date.h"
 
@@ -25,19 +23,17 @@ class CsvCells {
     return at < 0 ? "" : cells_[at];
   }
 
-  /// Nothing where the cell is absent or says so.
+  /// In bytes, seconds or GB/s. Nothing for an absent column or a cell such as "N/A". `with_unit` reads "12 us".
   std::optional<double> number_at(int at, double (*with_unit)(std::string_view) = nullptr) const {
     if (at < 0) return std::nullopt;
     const std::string cell = plain_csv_number(cells_[at], decimal_comma_);
-    for (const std::string_view absent : {"", "-", "N/A", "NA", "null", "nan"}) {
-      if (equal_ignoring_case(cell, absent)) return std::nullopt;
-    }
+    if (scan::is_one_of(lower(cell), {"", "-", "n/a", "na", "null", "nan"})) return std::nullopt;
     const CsvColumn& column = columns_[at];
     const std::optional<double> number = to_number(cell);
     if (!number && with_unit != nullptr && is_digit(cell.front())) return with_unit(cell);
     if (!number || *number < 0)
       throw InputError(text("{} is {}; expected a number of 0 or more", column.name, in_quotes(cells_[at])));
-    // Dividing gives the same double as a log's own digits do.
+    // Dividing by 1e6 gives the same double as the text readers get; multiplying by 1e-6 would not.
     if (column.unit > 0 && column.unit <= 1e-3) return *number / std::round(1 / column.unit);
     return *number * (column.unit > 0 ? column.unit : 1);
   }
@@ -92,7 +88,7 @@ class CsvCells {
 };
 
 /// A column of times without a unit gets it from the algorithm bandwidth.
-void settle_time_unit(CsvTable& table, bool decimal_comma) {
+void infer_time_unit(CsvTable& table, bool decimal_comma) {
   const int at = csv_column_of(table.columns, CsvRole::time);
   if (at < 0 || table.columns[at].unit != 0) return;
   bool lacks_unit = false;
@@ -141,9 +137,8 @@ void find_type_and_op_columns(CsvTable& table) {
                          [&](const auto& record) { return record.cells[i].empty() || test(record.cells[i]); });
     };
     const std::string name = without_separators(column.name);
-    if (scan::is_one_of(name, std::array{"type", "dtype", "datatype"}) && holds(nccl_type_bytes))
-      column.role = CsvRole::type;
-    if (scan::is_one_of(name, std::array{"op", "redop"}) && holds(is_nccl_op)) column.role = CsvRole::op;
+    if (scan::is_one_of(name, {"type", "dtype", "datatype"}) && holds(nccl_type_bytes)) column.role = CsvRole::type;
+    if (scan::is_one_of(name, {"op", "redop"}) && holds(is_nccl_op)) column.role = CsvRole::op;
   }
 }
 
@@ -227,7 +222,7 @@ bool is_rccl_table(const CsvTable& table) {
          (rccl_column(table, "gpusperrank") >= 0 || rccl_column(table, "numcycle") >= 0);
 }
 
-/// rccl-tests' CSV has a record for each placement, in microseconds, and its ranks are processes.
+/// rccl-tests' CSV has an out-of-place and an in-place record for each size, in microseconds. Its ranks are processes.
 void add_rccl_runs(CsvTable& table, bool decimal_comma, LogFile& file) {
   if (const int at = csv_column_of(table.columns, CsvRole::time); at >= 0 && table.columns[at].unit == 0)
     table.columns[at].unit = 1e-6;
@@ -251,7 +246,7 @@ void add_rccl_runs(CsvTable& table, bool decimal_comma, LogFile& file) {
       }
       Row row = csv_row(cells, run);
       row.line = run.place.line = record.line;
-      add_rccl_record(std::move(run), std::move(row), cells.count_at(in_place_at, 0) == 1, file);
+      file.add_rccl_record(std::move(run), std::move(row), cells.count_at(in_place_at, 0) == 1);
     } catch (const InputError& error) {
       file.unreadable_row(join(record.cells, {&table.separator, 1}), error.what(), record.line);
     }
@@ -281,7 +276,7 @@ void add_csv_runs(CsvTable table, LogFile& file) {
   find_collective_column(table);
   find_type_and_op_columns(table);
   if (is_rccl_table(table)) return add_rccl_runs(table, decimal_comma, file);
-  settle_time_unit(table, decimal_comma);
+  infer_time_unit(table, decimal_comma);
   const std::vector<bool> run_columns = csv_run_columns(table);
   std::map<std::string, std::size_t> run_numbers;
   for (const CsvTable::Record& record : table.records) {

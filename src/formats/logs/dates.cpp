@@ -62,7 +62,7 @@ void add_time_of_day(std::string_view words, Date& date) {
   skip_date_mark(words, ":-_m");
   const int second = std::max(take_date_digits(words, 2), 0);
   if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second > 60) return;
-  if (!colons && !scan::leading_digits(words).empty()) return;  // a job's number
+  if (!colons && !scan::leading_digits(words).empty()) return;  // too many digits for a time; perhaps a job's number
   date.seconds += 3600 * hour + 60 * minute + second;
   date.has_clock = true;
   if (skip_date_mark(words, ".,")) words.remove_prefix(scan::leading_digits(words).size());
@@ -153,14 +153,14 @@ bool is_short_date(const std::string& name, std::span<const std::string> three) 
   return is_one('.') || is_one('-');
 }
 
-/// What follows may be a time of day: 01-03-2026_02-15 is not in February.
+/// As 01-03-2026_02-15 does, in which find_date would take the year and the time of day for February 15.
 bool begins_with_year_last(std::string_view name) {
   const bool day_and_month = take_date_digits(name, 2) > 0 && skip_date_mark(name, "-.") &&
                              take_date_digits(name, 2) > 0 && skip_date_mark(name, "-.");
   return day_and_month && scan::leading_digits(name).size() == 4;
 }
 
-/// The last in the name.
+/// The last date in the name that has its parts in this order.
 std::optional<Date> date_in_order(const std::string& name, const DateOrder& order) {
   const std::vector<std::string> parts = parts_of_name(name);
   std::optional<Date> found;
@@ -185,7 +185,8 @@ std::vector<std::optional<Date>> dates_in_names(const std::vector<std::string>& 
   std::vector<std::optional<Date>> best;
   best.reserve(names.size());
   for (const std::string& name : names) best.push_back(begins_with_year_last(name) ? std::nullopt : find_date(name));
-  const auto merit = [](const std::vector<std::optional<Date>>& dates) {
+  // More dates are better, and then a shorter span.
+  const auto score = [](const std::vector<std::optional<Date>>& dates) {
     std::vector<std::int64_t> times;
     for (const std::optional<Date>& date : dates) {
       if (date) times.push_back(date->seconds);
@@ -193,14 +194,14 @@ std::vector<std::optional<Date>> dates_in_names(const std::vector<std::string>& 
     std::sort(times.begin(), times.end());
     return std::pair(times.size(), times.empty() ? 0 : times.front() - times.back());
   };
-  if (merit(best).first == names.size()) return best;
+  if (score(best).first == names.size()) return best;
   const std::vector<std::optional<Date>> year_first = best;
   for (const DateOrder order : {DateOrder{0, 1, 2}, DateOrder{2, 1, 0}, DateOrder{2, 0, 1}}) {
     std::vector<std::optional<Date>> dates = year_first;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (!dates[i] && (order.year > 0 || !begins_with_year_last(names[i]))) dates[i] = date_in_order(names[i], order);
     }
-    if (merit(dates) > merit(best)) best = std::move(dates);
+    if (score(dates) > score(best)) best = std::move(dates);
   }
   return best;
 }
@@ -247,9 +248,7 @@ std::optional<Date> date_of_line(std::string_view line) {
   const std::optional<Date> date = find_date(line);
   if (!date) return std::nullopt;
   const std::string lead = lower(line.substr(0, date->position));
-  const auto says = [&](std::initializer_list<std::string_view> parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return scan::has(lead, part); });
-  };
+  const auto says = [&](scan::List parts) { return scan::has_any(lead, parts); };
   if (says({"release", "buil", "version", "compile", "update", "boot", "/"})) return std::nullopt;
   // A size such as 20100104 looks like a date too.
   const bool punctuated = scan::leading_digits(line.substr(date->position)).size() <= 4;

@@ -14,7 +14,7 @@ constexpr std::size_t most_starting_ranks = 200'000;
 constexpr std::size_t longest_process_name = 200;
 
 /// The pieces of "...HOST:PID:TID [DEVICE] SOURCE ".
-struct DebugHead {
+struct DebugPrefix {
   std::string_view through_host;
   std::string_view pid;
   std::string_view source;
@@ -30,14 +30,14 @@ std::string_view take_last_id(std::string_view& words) {
   return digits;
 }
 
-std::optional<DebugHead> split_debug_head(std::string_view head) {
+std::optional<DebugPrefix> split_debug_prefix(std::string_view head) {
   for (std::size_t at = head.find('[', 1); at != std::string_view::npos; at = head.find('[', at + 1)) {
     if (!is_blank(head[at - 1])) continue;
     std::string_view front = head.substr(0, at);
     while (!front.empty() && is_blank(front.back())) front.remove_suffix(1);
     if (take_last_id(front).empty()) continue;
     const std::string_view pid = take_last_id(front);
-    if (!pid.empty()) return DebugHead{front, pid, scan::after(head.substr(at), "]")};
+    if (!pid.empty()) return DebugPrefix{front, pid, scan::after(head.substr(at), "]")};
   }
   return std::nullopt;
 }
@@ -64,8 +64,7 @@ std::size_t fused_cell_length(std::string_view word) {
 std::optional<int> largest_count(const std::vector<Fact>& facts, Topic topic) {
   std::optional<int> largest;
   for (const Fact* fact : facts_about(facts, topic)) {
-    const std::int64_t count = to_integer(fact->value).value_or(0);
-    if (count > largest.value_or(0) && count <= most_ranks) largest = static_cast<int>(count);
+    largest = std::max(largest, scan::to_count(fact->value));
   }
   return largest;
 }
@@ -78,6 +77,7 @@ std::vector<std::string> hosts_in_facts(const std::vector<Fact>& facts) {
   return {hosts.begin(), hosts.end()};
 }
 
+/// Gives each row the algorithm and the protocol of the tuning line for its size.
 void add_choices_to_rows(Run& run, bool by_share) {
   if (!run.collective) return;
   const std::string collective = std::string(name_of(*run.collective)) + " ";
@@ -106,6 +106,7 @@ void DebugLines::add_host(std::string_view host) {
   if (hosts_.size() < FactSet::most_hosts && !hosts_.contains(host)) hosts_.emplace(host);
 }
 
+/// The host in what precedes ":PID:TID". After a piece of a row, the last word may be a cell and the name run together.
 std::string_view DebugLines::host_at_end_of(std::string_view words) const {
   const std::string_view word = scan::last_word(words);
   if (std::none_of(words.begin(), words.end() - word.size(), [](char c) { return is_digit(c); })) return word;
@@ -129,7 +130,7 @@ bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts
     return true;
   }
   const std::string_view message = trim(scan::after(line.substr(at), level));
-  const DebugHead head = split_debug_head(line.substr(0, at)).value_or(DebugHead{.source = line.substr(0, at)});
+  const DebugPrefix head = split_debug_prefix(line.substr(0, at)).value_or(DebugPrefix{.source = line.substr(0, at)});
   const std::string_view host = host_at_end_of(head.through_host);
   // A time stamp in brackets may stand before the host.
   line = trim(head.through_host.substr(0, head.through_host.size() - host.size()));
@@ -152,7 +153,8 @@ bool DebugLines::take(std::string_view& line, const Place& place, FactSet& facts
   return true;
 }
 
-/// On its way up, an error leaves a trail of "FILE:LINE -> STATUS".
+/// A warning is fatal if NCCL returns an error after it, which each caller then logs as "FILE:LINE -> STATUS". It is
+/// no longer so if the process goes on to choose a network or to finish initialising.
 void DebugLines::follow_errors(std::string_view host, std::string_view pid, std::string_view message,
                                const Place& place) {
   constexpr std::int64_t most_lines_between = 20;  // of other processes
@@ -179,12 +181,11 @@ void DebugLines::continue_warning(std::string_view line, const Place& place, Fac
 
 void DebugLines::follow_init(std::string_view process, std::string_view message, const Place& place) {
   std::string key = text("{} {}", process, scan::word_after(message, "comm "));
-  const std::int64_t rank = to_integer(scan::word_after(message, " rank ")).value_or(-1);
+  const std::optional<int> rank = scan::to_rank(scan::word_after(message, " rank "));
   if (message.ends_with("COMPLETE")) {
     starting_.erase(key);
-  } else if (rank >= 0 && rank < most_ranks && starting_.size() < most_starting_ranks &&
-             key.size() < longest_process_name) {
-    starting_.emplace(std::move(key), Start{static_cast<int>(rank), place});
+  } else if (rank && starting_.size() < most_starting_ranks && key.size() < longest_process_name) {
+    starting_.emplace(std::move(key), Start{*rank, place});
   }
 }
 
@@ -202,7 +203,7 @@ void DebugLines::follow_placement(std::string_view host, std::string_view pid, s
   ranks_on_hosts_[std::string(host)].insert(static_cast<int>(rank));
 }
 
-/// A benchmark lists its ranks itself.
+/// Says which ranks ran on which host. Not for a benchmark, which lists its ranks itself.
 void DebugLines::add_placement(Run& run) {
   const std::int64_t size = std::exchange(largest_communicator_, 0);
   placed_.clear();

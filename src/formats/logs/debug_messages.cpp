@@ -34,7 +34,7 @@ void read_connection(const NcclMessage& message, std::string_view via) {
     if (end == std::string_view::npos) return;
     message.add(Topic::transport, "", via.substr(0, end));
     message.add(Topic::nic_used, "", scan::leading_digits(via.substr(end + 1)));
-    // A line that a terminal wrapped may end inside the word that tells.
+    // A line that a terminal folded may end inside "GDRDMA", and must not count as one without it.
     const std::string_view tail = via.substr(via.rfind('/'));
     if (tail != "/GDRDMA" && std::string_view("/GDRDMA").starts_with(tail)) return;
     message.add(Topic::gpudirect, message.has("send]") ? "send" : "receive",

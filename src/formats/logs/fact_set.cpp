@@ -10,7 +10,7 @@ void FactSet::add(Topic topic, std::string_view subject, std::string_view value,
                   std::string_view host) {
   subject = subject.substr(0, longest_value);
   value = value.substr(0, longest_value);
-  // Reports quote these whole.
+  // Reports quote these topics whole, so any secret is hidden first.
   std::string shown_subject;
   std::string shown_value;
   if (topic == Topic::warning || topic == Topic::continuation || topic == Topic::failure ||

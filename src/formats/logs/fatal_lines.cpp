@@ -132,17 +132,9 @@ constexpr auto fatal_help_phrases = std::to_array<std::string_view>({
     "failed to start as expected",
 });
 
-template <typename Phrases>
-bool has_any_of(std::string_view line, const Phrases& phrases) {
-  return std::any_of(phrases.begin(), phrases.end(), [&](std::string_view part) { return scan::has(line, part); });
-}
+std::optional<int> rank_at_start_of(std::string_view words) { return scan::to_rank(scan::leading_digits(words)); }
 
-std::optional<int> rank_at_start_of(std::string_view words) {
-  const std::int64_t rank = to_integer(scan::leading_digits(words)).value_or(-1);
-  return rank >= 0 && rank < most_ranks ? std::optional(static_cast<int>(rank)) : std::nullopt;
-}
-
-/// A shell says so in a single word, alone or after the process's number.
+/// A shell reports a process's death in a single word, alone or after the process's number.
 bool is_shell_report(std::string_view line) {
   constexpr auto signals = std::to_array<std::string_view>({"Killed", "Terminated", "Aborted"});
   if (scan::is_one_of(line, signals)) return true;
@@ -157,10 +149,9 @@ bool is_missing_program(std::string_view line) {
   for (const std::string_view reason :
        {": No such file or directory", ": command not found", ": not found", ": Permission denied"}) {
     if (!line.ends_with(reason)) continue;
-    const std::string_view path = scan::last_word(line.substr(0, line.size() - reason.size()));
-    const std::string_view name = path.substr(path.rfind('/') + 1);
+    const std::string_view name = scan::file_name(scan::last_word(line.substr(0, line.size() - reason.size())));
     const bool by_shell = scan::has(line, ": line ") || scan::has(line, "sh: ");
-    return by_shell && !scan::has(name, ".") && has_any_of(name, programs);
+    return by_shell && !scan::has(name, ".") && scan::has_any(name, programs);
   }
   return false;
 }
@@ -178,11 +169,11 @@ std::string_view lost_host_in(std::string_view line) {
 std::optional<FatalLine> fatal_line_in(std::string_view printed, std::string_view words) {
   constexpr std::size_t longest_searched = 4096;
   words = words.substr(0, longest_searched);
-  if (words.starts_with('#') || scan::has(words, "exited with code 0") || scan::has(words, "with exit code 0") ||
-      scan::has(words, "error: WARNING"))
+  if (words.starts_with('#') || scan::has_any(words, {"exited with code 0", "with exit code 0", "error: WARNING"}))
     return std::nullopt;
-  if (!has_any_of(words, fatal_phrases) && !is_shell_report(words) && !is_missing_program(words)) return std::nullopt;
-  // A progress bar may run into the watchdog's line, which then keeps its prefixes.
+  if (!scan::has_any(words, fatal_phrases) && !is_shell_report(words) && !is_missing_program(words))
+    return std::nullopt;
+  // After a progress bar on the same line, the watchdog's prefixes have not been removed.
   if (const std::size_t at = words.find("Watchdog caught"); at != std::string_view::npos) words.remove_prefix(at);
   FatalLine fatal{.message = words, .host = lost_host_in(words), .rank = torch_rank_in(printed)};
   // "srun: error: HOST: task 3: ..." and "... process rank 3 with PID 7 on node HOST exited ...".
@@ -206,13 +197,13 @@ bool is_exception(std::string_view line, bool after_traceback) {
          (name.ends_with("Error") || name.ends_with("Exception") || name == "KeyboardInterrupt");
 }
 
-bool is_fatal_help(std::string_view block) { return has_any_of(block, fatal_help_phrases); }
+bool is_fatal_help(std::string_view block) { return scan::has_any(block, fatal_help_phrases); }
 
 std::string_view library_warning_in(std::string_view line) {
   if (!scan::has(line, "libfabric:") || !scan::has(line, "<warn>")) return {};
   constexpr auto troubles =
       std::to_array<std::string_view>({"prov_err", "Unresponsive", "Unreachable", "Failed to map MR", "fork support"});
-  return has_any_of(line, troubles) ? trim(scan::after(line, "<warn>")) : std::string_view();
+  return scan::has_any(line, troubles) ? trim(scan::after(line, "<warn>")) : std::string_view();
 }
 
 std::optional<int> torch_rank_in(std::string_view printed) { return rank_at_start_of(scan::after(printed, "[rank")); }

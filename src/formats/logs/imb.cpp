@@ -37,8 +37,8 @@ class ImbReader final : public TableReader {
 
   bool take(std::string_view line) override {
     if (line.starts_with("Intel") || (!version_.empty() && !is_digit(line.front()) && !line.starts_with('#'))) {
-      // Rendered Markdown has lost the '#' of each remark.
-      if (take_remark(line.substr(0, FactSet::longest_value))) return true;
+      // Rendered Markdown has lost the '#' of each comment.
+      if (take_comment(line.substr(0, FactSet::longest_value))) return true;
     }
     if (!line.starts_with('#') && !line.starts_with("Group") && (!open_ || columns_.empty())) return false;
     line = line.substr(0, FactSet::longest_value);
@@ -48,7 +48,7 @@ class ImbReader final : public TableReader {
       for (const std::string_view name : split_blanks(line)) columns_.emplace_back(name);
       return true;
     }
-    if (line.starts_with('#')) return take_remark(trim(line.substr(1)));
+    if (line.starts_with('#')) return take_comment(trim(line.substr(1)));
     return open_ && !columns_.empty() && take_row(*open_, line);
   }
 
@@ -117,32 +117,28 @@ class ImbReader final : public TableReader {
     open_->labels["mode"] = lower(mode);
   }
 
-  bool take_remark(std::string_view remark) {
-    const auto count = [](std::string_view word) {
-      const std::int64_t number = to_integer(word).value_or(0);
-      return number > 0 && number <= most_ranks ? std::optional(static_cast<int>(number)) : std::nullopt;
-    };
-    if (remark.starts_with("Intel") && scan::has(remark, "MPI Benchmark")) {
+  bool take_comment(std::string_view comment) {
+    if (comment.starts_with("Intel") && scan::has(comment, "MPI Benchmark")) {
       finish();
-      const std::string_view rest = scan::before(remark, ",");
+      const std::string_view rest = scan::before(comment, ",");
       version_ = rest.substr(std::min(rest.find_first_of("0123456789"), rest.size()));
       version_place_ = file_.place;
       ++banners_;
-      awaits_footer_ = remark.ends_with(" part");
-    } else if (scan::has(remark, " invalid for 1 process")) {
+      awaits_footer_ = comment.ends_with(" part");
+    } else if (scan::has(comment, " invalid for 1 process")) {
       if (!open_ || !usable_ || !open_->rows.empty()) begin().ranks = 1;
-      for (const Topic topic : {Topic::ran_alone, Topic::failure}) file_.facts.add(topic, "", remark, file_.place);
-    } else if (open_ && scan::skip(remark, "MODE: ")) {
-      read_mode(scan::first_word(remark));
-    } else if (scan::skip(remark, "Benchmarking ")) {
-      read_benchmark(scan::first_word(remark));
-    } else if (open_ && remark.starts_with("#processes")) {
-      open_->ranks = count(scan::word_after(remark, "="));
-    } else if (open_ && remark.starts_with("(") && scan::has(remark, " groups of ")) {
-      open_->ranks = count(scan::word_after(remark, " groups of "));
+      for (const Topic topic : {Topic::ran_alone, Topic::failure}) file_.facts.add(topic, "", comment, file_.place);
+    } else if (open_ && scan::skip(comment, "MODE: ")) {
+      read_mode(scan::first_word(comment));
+    } else if (scan::skip(comment, "Benchmarking ")) {
+      read_benchmark(scan::first_word(comment));
+    } else if (open_ && comment.starts_with("#processes")) {
+      open_->ranks = scan::to_count(scan::word_after(comment, "="));
+    } else if (open_ && comment.starts_with("(") && scan::has(comment, " groups of ")) {
+      open_->ranks = scan::to_count(scan::word_after(comment, " groups of "));
       open_->group = "split";
-      if (usable_) file_.facts.add(Topic::setting, "groups", scan::word_after(remark, "("), file_.place);
-    } else if (remark.starts_with("All processes entering MPI_Finalize")) {
+      if (usable_) file_.facts.add(Topic::setting, "groups", scan::word_after(comment, "("), file_.place);
+    } else if (comment.starts_with("All processes entering MPI_Finalize")) {
       close();
       awaits_footer_ = false;
       file_.run_is_complete = true;
@@ -176,7 +172,7 @@ class ImbReader final : public TableReader {
           file_.place);
       return true;
     }
-    if (scan::has(line, "out-of-mem") || scan::has(line, "int-overflow")) {
+    if (scan::has_any(line, {"out-of-mem", "int-overflow"})) {
       file_.note(Code::sizes_skipped, Severity::info,
                  text("IMB skipped sizes: {}", scan::before(cells.at(cells.size() > 1 ? 1 : 0), ";")), "", file_.place);
       return true;
@@ -187,8 +183,9 @@ class ImbReader final : public TableReader {
     };
     const bool bandwidths = run.collective && is_bandwidth_test(*run.collective);
     std::optional<double> figure = bandwidths ? value("Mbytes/sec") : std::nullopt;
-    for (const std::string_view name : {"t_avg[usec]", "t[usec]", "t_ovrl[usec]", "t_pure[usec]"})
-      figure = figure || bandwidths ? figure : value(name);
+    for (const std::string_view name : {"t_avg[usec]", "t[usec]", "t_ovrl[usec]", "t_pure[usec]"}) {
+      if (!figure && !bandwidths) figure = value(name);
+    }
     const double bytes = value("#bytes").value_or(scan::is_one_of("#bytes", columns_) ? -1 : 0);
     if (cells.size() != columns_.size() || figure.value_or(-1) < 0 || bytes < 0 || bytes > most_share_bytes) {
       file_.unreadable_row(line, text("expected {}", counted(std::ssize(columns_), "number")));
@@ -206,7 +203,7 @@ class ImbReader final : public TableReader {
 
   LogFile& file_;
   std::optional<Run> open_;
-  bool usable_ = true;
+  bool usable_ = true;  // the open table is of a test that Ringside knows
   std::vector<std::string> columns_;
   std::string version_;
   Place version_place_;

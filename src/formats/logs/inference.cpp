@@ -29,7 +29,8 @@ FactorRange factor_range(const Run& run) {
   return range;
 }
 
-std::vector<Collective> collectives_of_shares(const TableClues& clues) {
+/// For a table whose count is one rank's part of the size.
+std::vector<Collective> collectives_that_divide(const TableClues& clues) {
   using enum Collective;
   if (clues.rooted) return {gather, scatter};
   if (clues.reduces) return {reduce_scatter};
@@ -39,7 +40,7 @@ std::vector<Collective> collectives_of_shares(const TableClues& clues) {
   return {allgather, alltoall};
 }
 
-std::vector<Collective> collectives_of_wholes(const Run& run, const TableClues& clues) {
+std::vector<Collective> collectives_that_do_not_divide(const Run& run, const TableClues& clues) {
   using enum Collective;
   if (clues.rooted) return {clues.reduces ? reduce : broadcast};
   if (!clues.reduces) return {sendrecv};
@@ -52,22 +53,17 @@ std::vector<Collective> collectives_of_wholes(const Run& run, const TableClues& 
 /// The collectives whose tables look like this one; empty if there is nothing to go by.
 std::vector<Collective> possible_collectives(const Run& run, const TableClues& clues) {
   if (!clues.shares) return {};
-  if (*clues.shares > 1.5) return collectives_of_shares(clues);
-  std::vector<Collective> possible = collectives_of_wholes(run, clues);
+  if (*clues.shares > 1.5) return collectives_that_divide(clues);
+  std::vector<Collective> possible = collectives_that_do_not_divide(run, clues);
   if (run.ranks != 1) return possible;
-  // One rank's share is the whole.
+  // With one rank, the count covers the whole size in either case.
   if (!clues.reduces && !clues.rooted && clues.counts_wrong) possible.clear();
-  for (const Collective collective : collectives_of_shares(clues)) possible.push_back(collective);
+  for (const Collective collective : collectives_that_divide(clues)) possible.push_back(collective);
   return possible;
 }
 
 bool in_file_name(Collective collective, std::string_view path) {
-  const auto letters = [](std::string_view words) {
-    std::string kept = lower(words);
-    std::erase_if(kept, [](char c) { return c == '_' || c == '-'; });
-    return kept;
-  };
-  return scan::has(letters(path.substr(path.rfind('/') + 1)), letters(name_of(collective)));
+  return scan::has(without_separators(scan::file_name(path)), without_separators(name_of(collective)));
 }
 
 std::string alternatives(const std::vector<Collective>& collectives) {

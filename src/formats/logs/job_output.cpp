@@ -1,7 +1,6 @@
 #include "formats/logs/job_output.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "formats/logs/fatal_lines.h"
@@ -17,11 +16,11 @@ void JobOutput::take_debug_output(BareLine& line) {
 
 void JobOutput::add_failure(std::string_view message, std::optional<int> rank, std::string_view host,
                             const Place& place) {
-  // Thousands of victims print alike, and must not use up the room for the one line that differs.
+  // Thousands of ranks print the same message but for its numbers. Those must not crowd out the one that differs.
   constexpr int most_alike = 32;
-  std::string likeness(message.substr(0, FactSet::longest_value));
-  std::erase_if(likeness, is_digit);
-  if (like_failures_.size() < FactSet::most_facts_per_topic && ++like_failures_[likeness] > most_alike &&
+  std::string pattern(message.substr(0, FactSet::longest_value));
+  std::erase_if(pattern, is_digit);
+  if (failure_counts_.size() < FactSet::most_facts_per_topic && ++failure_counts_[pattern] > most_alike &&
       file_.facts.has(Topic::failure))
     return;
   file_.facts.add(Topic::failure, rank ? std::to_string(*rank) : "", message, place, host);
@@ -35,9 +34,9 @@ bool JobOutput::take_test_failure(std::string_view line) {
   }
   const std::string_view front = scan::before(line, ": Test ");
   const std::string_view what = line.substr(std::min(front.size() + 2, line.size()));
-  constexpr auto kinds = std::to_array<std::string_view>(
-      {"Test NCCL failure", "Test CUDA failure", "Test HIP failure", "Test timeout", "Test failure"});
-  if (std::none_of(kinds.begin(), kinds.end(), [&](auto kind) { return what.starts_with(kind); })) return false;
+  if (!scan::starts_with_any(
+          what, {"Test NCCL failure", "Test CUDA failure", "Test HIP failure", "Test timeout", "Test failure"}))
+    return false;
   // " .. HOST pid 7: Test failure FILE:LINE" only repeats a failure on its way up.
   const bool echo = what.starts_with("Test failure");
   if (!echo || !(file_.facts.has(Topic::failure) || file_.facts.has(Topic::wrong_data)))
@@ -77,18 +76,17 @@ bool JobOutput::take_traceback(std::string_view printed, std::string_view line) 
   return true;
 }
 
-/// Open MPI explains its troubles in paragraphs between two rules.
+/// Open MPI explains its troubles in paragraphs between two lines of dashes.
 bool JobOutput::take_help_block(std::string_view line) {
   constexpr std::size_t shortest_rule = 60;
   if (line.size() >= shortest_rule && line.find_first_not_of('-') == std::string_view::npos) {
-    // A rule that ends a block may be all that the next one gets, so each opens one.
+    // Two paragraphs may share one line of dashes, so each such line both ends one and begins one.
     end_help_block();
     help_start_ = file_.place;
     return true;
   }
   if (!help_start_ || help_.size() > FactSet::longest_value) return false;
-  for (const std::string_view word : split_blanks(line.substr(0, FactSet::longest_value)))
-    help_.append(help_.empty() ? "" : " ").append(word);
+  help_.append(help_.empty() ? "" : " ").append(scan::single_spaced(line.substr(0, FactSet::longest_value)));
   return false;
 }
 
@@ -142,12 +140,12 @@ void JobOutput::finish() {
   ports_.finish(file_.facts);
   if (traceback_ && !has_exception_) add_failure("a Python traceback that is cut off", std::nullopt, "", *traceback_);
   std::vector<Run>& runs = file_.logs.runs;
-  const bool alone = runs.empty();
+  const bool has_no_table = runs.empty();
   const bool died = file_.facts.has(Topic::failure);
-  if (alone && !has_debug_output_ && !died && !file_.facts.has(Topic::port)) return;
-  if (alone) {
+  if (has_no_table && !has_debug_output_ && !died && !file_.facts.has(Topic::port)) return;
+  if (has_no_table) {
     file_.place.line = 0;
-    for (const auto& [name, set] : file_.exports) file_.facts.add(Topic::environment, name, set.first, set.second);
+    file_.add_exports();
     file_.end_run(file_.new_run(has_failed_test_ ? "nccl-tests" : job_output_tool));
   }
   // What follows the last table is still part of its job.
@@ -155,16 +153,15 @@ void JobOutput::finish() {
   if (died) last.status = RunStatus::failed;
   for (Fact& fact : file_.facts.take()) last.facts.push_back(std::move(fact));
   for (const Wait& wait : watchdog_.waits()) last.facts.push_back(fact_of(wait));
-  if (!alone || has_failed_test_) return;
+  if (!has_no_table || has_failed_test_) return;
   file_.logs.evidence.push_back(std::move(last));
   runs.pop_back();
 }
 
 bool is_tuning_variable(std::string_view name) {
-  constexpr auto families = std::to_array<std::string_view>({"NCCL_", "RCCL_", "OFI_NCCL_", "FI_", "UCX_", "HSA_"});
   return is_known_setting(name) &&
-         std::any_of(families.begin(), families.end(), [&](auto family) { return name.starts_with(family); }) &&
-         !name.starts_with("NCCL_DEBUG") && !name.starts_with("FI_LOG");
+         scan::starts_with_any(name, {"NCCL_", "RCCL_", "OFI_NCCL_", "FI_", "UCX_", "HSA_"}) &&
+         !scan::starts_with_any(name, {"NCCL_DEBUG", "FI_LOG"});
 }
 
 }  // namespace ringside

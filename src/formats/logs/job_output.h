@@ -38,14 +38,14 @@ class JobOutput {
   PortListing ports_;
   bool has_debug_output_ = false;
   bool has_failed_test_ = false;
-  std::optional<Place> traceback_;            // the first one
-  bool in_survived_traceback_ = false;        // Python said that it goes on
-  bool has_exception_ = false;                // a traceback has got to its last line
-  std::int64_t last_error_line_ = 0;          // on which PyTorch said "Last error:", until that error has come
-  std::optional<int> last_error_rank_;        // that said it
-  std::optional<Place> help_start_;           // of Open MPI's block between two rules
-  std::string help_;                          // its text so far
-  std::map<std::string, int> like_failures_;  // how many differ only in their digits
+  std::optional<Place> traceback_;             // the first one
+  bool in_survived_traceback_ = false;         // Python said that it goes on
+  bool has_exception_ = false;                 // a traceback has got to its last line
+  std::int64_t last_error_line_ = 0;           // on which PyTorch said "Last error:", until that error has come
+  std::optional<int> last_error_rank_;         // that said it
+  std::optional<Place> help_start_;            // of Open MPI's block between two rules
+  std::string help_;                           // its text so far
+  std::map<std::string, int> failure_counts_;  // by the message without its digits
 };
 
 }  // namespace ringside

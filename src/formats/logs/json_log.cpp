@@ -45,14 +45,14 @@ class JsonPiece {
   }
 
   const std::string& words() const { return words_; }
-  /// Up to the last closing bracket, and then closed.
-  std::string mended() const {
+  /// The text up to its last closing bracket, followed by those that are still open there.
+  std::string closed_early() const {
     return words_.substr(0, closed_length_).append(closers_.rend() - std::ptrdiff_t(closed_depth_), closers_.rend());
   }
 
  private:
   std::string words_;
-  std::string closers_;
+  std::string closers_;  // that the open brackets need, the outermost first
   std::size_t closed_length_ = 0;
   std::size_t closed_depth_ = 0;
   std::int64_t commas_ = 0;
@@ -76,7 +76,7 @@ nlohmann::json parse_json_at(const std::string& words, const Place& place) {
 }
 
 void read_json_piece(const JsonPiece& piece, LogFile& file) {
-  const std::string words = piece.mended();
+  const std::string words = piece.closed_early();
   if (words.empty() && !file.logs.runs.empty()) return file.unreadable_row(piece.words(), "it is cut off");
   if (words.empty()) throw InputError(file.place, "the JSON is cut off");
   const nlohmann::json value = parse_json_at(words, file.place);
@@ -157,7 +157,7 @@ bool is_json_log(const LogSource& source) {
     if (line.empty()) continue;
     if (line.starts_with('[')) return line.size() == 1 || trim(line.substr(1)).starts_with('{');
     // A text log may begin with some other program's record.
-    const bool ours = scan::has(line, "\"runs\"") || scan::has(line, "\"busBw\"") || scan::has(line, "\"config\"");
+    const bool ours = scan::has_any(line, {"\"runs\"", "\"busBw\"", "\"config\""});
     return line.starts_with('{') && (ours || !line.ends_with('}'));
   }
   return false;

@@ -6,7 +6,6 @@
 #include "formats/logs/json_values.h"
 #include "formats/logs/nccl_ranks.h"
 #include "formats/logs/nccl_rows.h"
-#include "formats/logs/rccl_records.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
 
@@ -19,9 +18,9 @@ std::optional<double> json_microseconds(const JsonView& value) {
 }
 
 /// With -C 1 there is only the host's time, and the bandwidth gives the real one.
-std::optional<double> json_placement_seconds(const JsonView& placement, std::uint64_t bytes) {
-  if (const std::optional<double> seconds = json_microseconds(placement["time"])) return seconds;
-  const double algbw = placement["alg_bw"].number().value_or(0);
+std::optional<double> json_result_seconds(const JsonView& result, std::uint64_t bytes) {
+  if (const std::optional<double> seconds = json_microseconds(result["time"])) return seconds;
+  const double algbw = result["alg_bw"].number().value_or(0);
   return algbw > 0 ? std::optional(static_cast<double>(bytes) / algbw / 1e9) : std::nullopt;
 }
 
@@ -33,14 +32,14 @@ void add_json_wrong(Row& row, const JsonView& wrong) {
 Row nccl_json_row(const JsonView& result) {
   const auto bytes = static_cast<std::uint64_t>(result["size"].integer().value_or(0));
   const JsonView timed = result["out_of_place"].exists() ? result["out_of_place"] : result["in_place"];
-  const std::optional<double> seconds = json_placement_seconds(timed, bytes);
+  const std::optional<double> seconds = json_result_seconds(timed, bytes);
   if (!result["size"].exists() || !seconds) throw InputError("expected a size and a time");
   Row row{.bytes = bytes,
           .total_bytes = bytes,
           .seconds = *seconds,
           .algbw_gbs = timed["alg_bw"].number(),
           .busbw_gbs = timed["bus_bw"].number(),
-          .in_place_seconds = json_placement_seconds(result["in_place"], bytes),
+          .in_place_seconds = json_result_seconds(result["in_place"], bytes),
           .min_seconds = json_microseconds(result["out_of_place_per_iter"]["min_us"]),
           .max_seconds = json_microseconds(result["out_of_place_per_iter"]["max_us"]),
           .type = lower(result["type"].words()),
@@ -104,7 +103,7 @@ void read_nccl_tests_json(const JsonView& whole, LogFile& file) {
   Run run = file.new_run("nccl-tests");
   if (const std::vector<JsonView> words = whole["args"].list(); !words.empty()) {
     const std::string program = words.front().words();
-    if (const auto collective = find_collective(program.substr(program.rfind('/') + 1))) run.collective = collective;
+    if (const auto collective = find_collective(scan::file_name(program))) run.collective = collective;
   }
   if (const std::string version = nccl_version_text(whole["nccl_version"].integer().value_or(0)); !version.empty())
     file.facts.add(Topic::library_version, "", version, file.place);
@@ -120,8 +119,7 @@ void read_nccl_tests_json(const JsonView& whole, LogFile& file) {
     try {
       Row row = nccl_json_row(result);
       if (!row.op.empty()) file.facts.add(Topic::setting, "op", row.op, file.place);
-      if (row.wrong_values > 0 && !file.facts.has(Topic::wrong_data))
-        file.facts.add(Topic::wrong_data, "", wrong_values_text(row), file.place);
+      file.add_wrong_data(row, file.place);
       run.rows.push_back(std::move(row));
       if (result["type"].exists()) file.facts.add(Topic::setting, "type", result["type"].words(), file.place);
     } catch (const InputError& error) {
@@ -152,7 +150,7 @@ void read_rccl_record(const JsonView& record, LogFile& file) {
     row.type = lower(record["type"].words());
     row.op = nccl_op_name(record["redop"].words());
     add_json_wrong(row, record["wrong"]);
-    add_rccl_record(std::move(run), std::move(row), record["inPlace"].integer() == 1, file);
+    file.add_rccl_record(std::move(run), std::move(row), record["inPlace"].integer() == 1);
   } catch (const InputError& error) {
     file.unreadable_row("", error.what());
   }

@@ -79,7 +79,7 @@ Run run_in_json(const JsonView& object, LogFile& file) {
   for (const JsonView& host : object["hosts"].list()) run.hosts.push_back(host.words());
   for (const JsonView& fact : object["facts"].list()) add_fact_in_json(fact, run);
 
-  // The options may supply what the sizes and bandwidths were waiting for.
+  // The options may supply the collective or the ranks, without which the first reading had no total sizes or busbw.
   const bool supplied = (run.collective && !object["collective"].exists()) || (run.ranks && !object["ranks"].exists());
   const bool shares = supplied && (run.tool == "osu" || run.tool == "imb");
   for (const JsonView& item : object["rows"].list()) {
@@ -104,14 +104,14 @@ void read_ringside_json(const JsonView& whole, LogFile& file) {
   for (const JsonView& run : whole["runs"].list()) file.logs.runs.push_back(run_in_json(run, file));
   for (const JsonView& run : whole["evidence"].list()) file.logs.evidence.push_back(run_in_json(run, file));
   // What the first reading left out is still missing, and what it doubted is still in doubt.
-  constexpr std::array lasting = {Code::unreadable_row,  Code::sizes_skipped,      Code::file_unreadable,
-                                  Code::cases_missing,   Code::ambiguous_number,   Code::threshold_not_checked,
-                                  Code::wrong_placement, Code::collective_doubtful};
+  constexpr std::array kept_codes = {Code::unreadable_row,  Code::sizes_skipped,      Code::file_unreadable,
+                                     Code::cases_missing,   Code::ambiguous_number,   Code::threshold_not_checked,
+                                     Code::wrong_placement, Code::collective_doubtful};
   for (const JsonView& finding : whole["findings"].list()) {
     const auto is_its = [&](Code code) { return name_of(code) == finding["code"].words(); };
-    const auto* const code = std::find_if(lasting.begin(), lasting.end(), is_its);
+    const auto* const code = std::find_if(kept_codes.begin(), kept_codes.end(), is_its);
     const std::string severity = finding["severity"].words();
-    if (code == lasting.end() || severity == name_of(Severity::info)) continue;
+    if (code == kept_codes.end() || severity == name_of(Severity::info)) continue;
     Finding note{*code, severity == name_of(Severity::error) ? Severity::error : Severity::warning,
                  finding["message"].words(), finding["next_step"].words()};
     for (const JsonView& place : finding["evidence"].list()) note.evidence.push_back(place_in_json(place, file.place));

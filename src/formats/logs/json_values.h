@@ -45,7 +45,7 @@ class JsonView {
 void read_ringside_json(const JsonView& whole, LogFile& file);
 /// Adds the run in nccl-tests' -J file.
 void read_nccl_tests_json(const JsonView& whole, LogFile& file);
-/// Adds one of rccl-tests' records, which holds one placement of one size.
+/// Adds one of rccl-tests' records, which holds the in-place or the out-of-place result of one size.
 void read_rccl_record(const JsonView& record, LogFile& file);
 
 }  // namespace ringside

@@ -2,13 +2,22 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/logs/scan.h"
 #include "formats/logs/table_reader.h"
 
 namespace ringside {
+namespace {
+
+std::string wrong_values_text(const Row& row) {
+  return text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes));
+}
+
+}  // namespace
 
 void set_collective(Run& run, const std::string& name) {
   if (name.empty()) return;
@@ -34,14 +43,10 @@ Row mpi_benchmark_row(const Run& run, std::uint64_t bytes, double seconds) {
 }
 
 Row bandwidth_row(std::uint64_t bytes, double megabytes_per_second) {
-  // "0.00" is very slow, not unknown: this is the most that is printed so.
+  // "0.00" means very slow, not unknown. This is the highest rate that rounds to it.
   constexpr double least_megabytes_per_second = 0.005;
   const double gbs = bytes == 0 ? 0 : std::max(megabytes_per_second, least_megabytes_per_second) / 1e3;
   return {bytes, bytes, bytes == 0 ? 0 : static_cast<double>(bytes) / gbs / 1e9, gbs, gbs};
-}
-
-std::string wrong_values_text(const Row& row) {
-  return text("{} at {}", counted(row.wrong_values.value_or(0), "wrong value"), format_bytes(row.bytes));
 }
 
 void add_checked_row(Run& run, Row row) {
@@ -101,6 +106,32 @@ void LogFile::end_run(Run run) {
   logs.runs.push_back(std::move(run));
 }
 
+void LogFile::add_rccl_record(Run run, Row row, bool in_place) {
+  std::vector<Run>& runs = logs.runs;
+  if (runs.empty() || runs.back().tool != run.tool || describe(runs.back()) != describe(run))
+    runs.push_back(std::move(run));
+  std::vector<Row>& rows = runs.back().rows;
+  if (in_place) row.in_place_seconds = row.seconds;
+  if (in_place && !rows.empty() && !rows.back().in_place_seconds && rows.back().bytes == row.bytes &&
+      rows.back().type == row.type && rows.back().op == row.op) {
+    Row both = std::move(rows.back());
+    rows.pop_back();
+    both.in_place_seconds = row.seconds;
+    if (row.wrong_values) both.wrong_values = both.wrong_values.value_or(0) + *row.wrong_values;
+    row = std::move(both);
+  }
+  add_checked_row(runs.back(), std::move(row));
+}
+
+void LogFile::add_wrong_data(const Row& row, const Place& where) {
+  if (row.wrong_values > 0 && !facts.has(Topic::wrong_data))
+    facts.add(Topic::wrong_data, "", wrong_values_text(row), where);
+}
+
+void LogFile::add_exports() {
+  for (const auto& [name, exported] : exports) facts.add(Topic::environment, name, exported.value, exported.place);
+}
+
 bool LogFile::skip_run(Run run) {
   if (!facts.has(Topic::failure)) {
     facts.take();
@@ -111,7 +142,7 @@ bool LogFile::skip_run(Run run) {
 }
 
 void LogFile::drop_impossible_rows() {
-  // In seconds or GB/s. Products and squares of such numbers stay finite.
+  // Within this range, the products and squares of times and bandwidths stay finite.
   const auto possible = [](std::optional<double> number) {
     return number.value_or(0) == 0 || (number >= 1e-18 && number <= 1e18);
   };
@@ -136,19 +167,20 @@ void LogFile::drop_impossible_rows() {
   }
 }
 
-void LogFile::doubt_inconsistent_rows() {
+void LogFile::warn_of_inconsistent_rows() {
   constexpr double rounding_gbs = 0.1;
   constexpr double least_ratio = 1.5;
-  const auto differ = [](std::optional<double> stated, std::optional<double> due) {
-    return stated && due && std::max(*stated, *due) > least_ratio * std::min(*stated, *due) + rounding_gbs;
+  const auto differ = [](std::optional<double> stated, std::optional<double> expected) {
+    return stated && expected &&
+           std::max(*stated, *expected) > least_ratio * std::min(*stated, *expected) + rounding_gbs;
   };
   for (const Run& run : logs.runs) {
     if (!run.collective || !(run.ranks > 1)) continue;
     for (const Row& row : run.rows) {
-      const Row due = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
+      const Row expected = make_row(*run.collective, *run.ranks, row.total_bytes, row.seconds);
       // hypercube_perf prints its bus bandwidth in both columns.
-      const bool algbw_is_due = run.collective == Collective::hypercube || !differ(row.algbw_gbs, due.algbw_gbs);
-      if (algbw_is_due && !differ(row.busbw_gbs, due.busbw_gbs)) continue;
+      const bool algbw_agrees = run.collective == Collective::hypercube || !differ(row.algbw_gbs, expected.algbw_gbs);
+      if (algbw_agrees && !differ(row.busbw_gbs, expected.busbw_gbs)) continue;
       note(Code::inconsistent_row, Severity::warning, "A row's bandwidth doesn't follow from its size and time.",
            "Check the row, the units, the collective and the ranks. 'check' goes by the bandwidth, and 'compare' and "
            "'fit' by the time.",
@@ -162,10 +194,9 @@ void LogFile::unreadable_row(std::string_view line, std::string_view reason, std
   constexpr int most_listed = 20;
   const Place where{place.file, line_number > 0 ? line_number : place.line};
   if (++unreadable_rows <= most_listed) {
-    std::vector<std::string> cells;
-    for (const std::string_view cell : split_blanks(line.substr(0, FactSet::longest_value))) cells.emplace_back(cell);
+    const std::string cells = scan::single_spaced(line.substr(0, FactSet::longest_value));
     note(Code::unreadable_row, Severity::warning,
-         text("Left out {}: {}.", cells.empty() ? "a row" : "the row " + in_quotes(join(cells, " ")), reason),
+         text("Left out {}: {}.", cells.empty() ? "a row" : "the row " + in_quotes(cells), reason),
          "Repair the line, which a terminal may have folded, or run that size again.", where);
     return;
   }
@@ -178,7 +209,7 @@ void LogFile::unreadable_row(std::string_view line, std::string_view reason, std
 }
 
 void LogFile::note(Code code, Severity severity, std::string message, std::string next_step, const Place& where) {
-  // A file of many like runs gets one note.
+  // A file of many similar runs gets one note, with all their places.
   constexpr std::size_t look_back = 16;
   for (std::size_t i = logs.notes.size() - std::min(logs.notes.size(), look_back); i < logs.notes.size(); ++i) {
     if (logs.notes[i].message == message) return logs.notes[i].evidence.push_back(where);

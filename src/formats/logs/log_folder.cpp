@@ -39,7 +39,7 @@ FolderFile read_folder_file(std::unique_ptr<Input> input, const LogOptions& opti
     LogSource source(std::move(input));
     if (is_own_report(source.head()))
       return {path, FileKind::stray, path + " is one of Ringside's reports, which are read only where they are named"};
-    // A job may print its script before its results, so that such a file's name still counts.
+    // A file that begins like a script may still be the output of a job that printed its script first.
     const bool script = !source.head().empty() && source.head().front().starts_with("#!");
     Logs logs = read_log_file(source, options);
     if (!(document || script) || holds_pasted_log(logs, is_readme_name(path)) || (!document && !logs.runs.empty()))
@@ -166,9 +166,9 @@ class LogFolder {
     files_.push_back({path, FileKind::stray, path + ": this is a plan"});
   }
 
-  /// The culprit of a hang often leaves an empty dump.
+  /// A file that is named like the dumps but gave nothing is a damaged dump: the culprit of a hang often leaves one.
   void mark_damaged_dumps() {
-    const auto pattern = [](const std::string& path) { return without_numbers(path.substr(path.rfind('/') + 1)); };
+    const auto pattern = [](const std::string& path) { return without_numbers(scan::file_name(path)); };
     std::set<std::string> patterns;
     for (const FolderFile& file : files_) {
       if (!file.logs.job.dumps.empty()) patterns.insert(pattern(file.path));

@@ -18,15 +18,14 @@ constexpr auto side_file_words = std::to_array<std::string_view>(
 
 /// The parts of a file's name, in lower case, without the suffix of any compression.
 struct LogName {
-  std::string job;
+  std::string job;  // the path without its extension
   std::string stem;
   std::string extension;  // with '#' for each number, as PBS's is ".o1234"
   std::string pattern;    // the whole name, likewise
 };
 
 LogName log_name_of(const std::string& given) {
-  std::filesystem::path path = lower(given);
-  if (scan::is_one_of(path.extension().string(), std::array{".gz", ".xz", ".zst", ".bz2"})) path.replace_extension();
+  const std::filesystem::path path = scan::without_compression_suffix(lower(given));
   return {(path.parent_path() / path.stem()).string(), path.stem().string(), without_numbers(path.extension().string()),
           without_numbers(path.filename().string())};
 }
@@ -51,7 +50,7 @@ bool is_readme_name(const std::string& path) { return log_name_of(path).stem.sta
 
 bool is_document_name(const std::string& path) {
   const LogName name = log_name_of(path);
-  return scan::is_one_of(name.extension, std::array{".md", ".markdown", ".rst", ".html", ".htm"}) ||
+  return scan::is_one_of(name.extension, {".md", ".markdown", ".rst", ".html", ".htm"}) ||
          name.stem.starts_with("readme") || name.stem.starts_with("note") || name.stem == "todo";
 }
 
@@ -73,7 +72,7 @@ bool LogNames::is_like(const std::string& path, bool empty) const {
     return scan::is_one_of(word, side_file_words) && !words_.contains(word);
   });
   if (side_file || jobs_.contains(name.job)) return false;
-  const bool of_jobs = scan::is_one_of(name.extension, std::array{".log", ".out", ".o#", ".stdout"});
+  const bool of_jobs = scan::is_one_of(name.extension, {".log", ".out", ".o#", ".stdout"});
   // Anything may be a .txt or a .json, but few such files are empty or have a letter for a name.
   if (extensions_.contains(name.extension))
     return of_jobs || (!name.extension.empty() && (empty || name.stem.size() == 1));

@@ -1,3 +1,8 @@
+// From paths to runs. A folder or an archive is read file by file (log_folder.cpp). A file is decompressed, and its
+// first bytes and lines choose its reader: that of a training job's files (training/), of JSON (json_log.cpp), of CSV
+// (csv_log.cpp), or else of text (text_log.cpp). Whatever is lost on the way must show in a run's status or in a note,
+// or the rest would pass for the whole.
+
 #include "formats/logs/logs.h"
 
 #include <algorithm>
@@ -29,8 +34,8 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
       throw NotALog(note.evidence.front(), "no run can be read. " + note.message, stray);
   }
   const Place place{source.name(), 1};
-  if (const std::string lack = is_json_log(source) ? "" : why_not_csv(source, file.options); !lack.empty())
-    throw NotALog(place, lack, unknown);
+  if (const std::string reason = is_json_log(source) ? "" : why_not_csv(source, file.options); !reason.empty())
+    throw NotALog(place, reason, unknown);
   constexpr std::string_view expected =
       "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, results as CSV or JSON, "
       "or a training job's errors, dumps or traces";
@@ -41,7 +46,7 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
                 blank ? empty : unknown);
 }
 
-/// A table has no footer, and nor have rccl-tests' records. Other JSON is whole once its brackets close.
+/// CSV and rccl-tests' records have no footer that could show them to be whole. Other JSON is, once its brackets close.
 void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
   const bool json = is_json_log(source);
   for (Run& run : runs) {
@@ -74,7 +79,7 @@ Logs read_log_path(const InputFile& file, const LogOptions& options) {
   return read_log_file(source, options);
 }
 
-/// Many like logs get one note, with all their places.
+/// Many similar logs get one note, with all their places.
 std::vector<Finding> without_repeats(std::vector<Finding> notes) {
   std::vector<Finding> kept;
   std::map<std::string, std::size_t> numbers;
@@ -108,7 +113,7 @@ Logs read_log_file(LogSource& source, const LogOptions& options) {
   if (source.cut() && (json || file.rows_are_selected)) mark_records_as_cut(source, runs);
   if (source.cut() && runs.empty()) file.logs.notes.push_back(unreadable_file(source.name(), source.cut()->what()));
   file.drop_impossible_rows();
-  file.doubt_inconsistent_rows();
+  file.warn_of_inconsistent_rows();
   if (!file.rows_are_selected) select_runs(runs, options);
   return std::move(file.logs);
 }

@@ -11,7 +11,7 @@ void NcclRanks::read(std::string_view line, LogFile& file) {
   const std::string_view gpu = trim(scan::after(line, "]"));
   std::string_view rest = scan::before(line, "[");
   scan::take_word(rest);
-  const std::int64_t rank = to_integer(scan::take_word(rest)).value_or(-1);
+  const std::optional<int> rank = scan::to_rank(scan::take_word(rest));
   std::int64_t group = 0;
   std::string_view host;
   std::string_view device;
@@ -20,8 +20,8 @@ void NcclRanks::read(std::string_view line, LogFile& file) {
     if (word == "on") host = scan::take_word(rest);
     if (word == "device") device = scan::take_word(rest);
   }
-  if (rank < 0 || rank >= most_ranks) return;
-  add(static_cast<int>(rank), static_cast<int>(group), host, device, scan::before(scan::after(line, "["), "]"));
+  if (!rank) return;
+  add(*rank, static_cast<int>(group), host, device, scan::before(scan::after(line, "["), "]"));
   if (!host.empty()) file.debug.add_host(host);
   if (!gpu.empty()) file.facts.add(Topic::gpu, "", gpu, file.place, host);
 }

@@ -77,12 +77,10 @@ bool is_nccl_op(std::string_view word) { return scan::is_one_of(lower(word), ncc
 std::string nccl_op_name(std::string_view word) { return equal_ignoring_case(word, "none") ? "" : lower(word); }
 
 bool NcclRows::is_heading(std::string_view line) {
-  if (line.size() > longest_row || !(scan::has(line, "busbw") || scan::has(line, "BUSBW") || scan::has(line, "Busbw")))
-    return false;
+  if (line.size() > longest_row || !scan::has_any(line, {"busbw", "BUSBW", "Busbw"})) return false;
   const std::string lowered = lower(line);
   // A table that is drawn with bars or a box has no rows of ours.
-  const std::string_view columns = scan::after(lowered, "type");
-  if (scan::has(columns, "|") || scan::has(columns, "\u2502") || scan::has(columns, "\u2503")) return false;
+  if (scan::has_any(scan::after(lowered, "type"), {"|", "\u2502", "\u2503"})) return false;
   const std::vector<std::string_view> names = split_blanks(lowered);
   return scan::is_one_of("type", names) && scan::is_one_of("algbw", names);
 }
@@ -119,7 +117,7 @@ void NcclRows::begin_row(std::string_view line, LogFile& file) {
   open.type = lower(scan::take_word(rest));
   if (is_nccl_op(scan::first_word(rest))) open.reduction = lower(scan::take_word(rest));
 
-  // Without a heading, a root shows as one cell more than whole groups have.
+  // The results come in groups of four cells, so that without a heading, one cell more must be the root.
   const std::string_view next = scan::first_word(rest);
   const std::vector<std::string_view> words = split_blanks(rest);
   const std::size_t cells = std::find_if_not(words.begin(), words.end(), is_result_cell) - words.begin();
@@ -130,7 +128,7 @@ void NcclRows::begin_row(std::string_view line, LogFile& file) {
   }
   if (!layout_.known) {
     layout_.width = cells >= 16 ? 8 : 4;
-    // A count is a whole number; the deviation that older layouts have there is always like "0e+00".
+    // "#wrong" is a whole number, whereas "error", which older layouts have in its place, is always like "0e+00".
     const std::vector<std::string_view> results = split_blanks(rest);
     clues.counts_wrong = clues.counts_wrong || open.root == -1 || open.reduction == "none" ||
                          (results.size() > 3 && scan::all_digits(results[3]));
@@ -160,7 +158,7 @@ bool NcclRows::continue_row(std::string_view line, LogFile& file) {
     end_row(file);
     return false;
   }
-  // A piece begins with a time and two bandwidths.
+  // Debug output cuts a row only between its groups, so a further piece begins with a time and two bandwidths.
   std::string_view rest = line;
   for (int i = 0; i < 3; ++i) {
     const std::string_view cell = scan::take_word(rest);
@@ -187,7 +185,7 @@ std::optional<double> NcclRows::seconds_in(const OpenRow& open, std::size_t firs
   const double ratio = *implied / seconds;
   // Only the bandwidth shows that a table without its heading is in milliseconds.
   if (!layout_.known && ratio > 900 && ratio < 2100) seconds *= 1000;
-  // "2.9e+07" has two digits, and a bandwidth above 1 has more.
+  // A time such as "2.9e+07" has only two digits, so a bandwidth above 1 GB/s gives a more precise one.
   return scan::has(open.cells[first], "e") && algbw >= 1 && std::abs(ratio - 1) < 0.05 ? *implied : seconds;
 }
 
@@ -222,8 +220,7 @@ void NcclRows::add_row(const OpenRow& open, LogFile& file) {
     if (const std::optional<double> wrong = cell_number(open.cells[cell]))
       row.wrong_values = row.wrong_values.value_or(0) + static_cast<std::int64_t>(std::clamp(*wrong, 0.0, 1e18));
   }
-  if (row.wrong_values > 0 && !file.facts.has(Topic::wrong_data))
-    file.facts.add(Topic::wrong_data, "", wrong_values_text(row), place);
+  file.add_wrong_data(row, place);
   if (layout_.width == 8 && open.cells.size() >= 8) {
     if (const std::optional<double> least = to_number(open.cells[4])) row.min_seconds = *least / 1e6;
     if (const std::optional<double> most = to_number(open.cells[5])) row.max_seconds = *most / 1e6;

@@ -16,10 +16,10 @@ struct TableClues {
   bool reduces = false;         // a row has an operator
   bool rooted = false;          // a row has a root of 0 or more
   bool blank_operator = false;  // the heading has a column for it, and the rows have nothing there
-  bool counts_wrong = false;    // a layout from 2022 on
+  bool counts_wrong = false;    // the table has "#wrong", as from 2022 on, and not "error"
   bool checked = false;         // out-of-place results were validated
   bool in_place_checked = false;
-  std::optional<double> shares;  // the size over the count's bytes, in the largest row
+  std::optional<double> shares;  // size / (count x element size) in the largest row: 1, or the ranks if it is divided
   std::uint64_t largest_bytes = 0;
 };
 
@@ -52,7 +52,7 @@ class NcclRows {
 
  private:
   struct Layout {
-    bool known = false;
+    bool known = false;  // from a heading
     bool operator_column = false;
     bool root_column = false;
     bool host_time = false;   // -C 1

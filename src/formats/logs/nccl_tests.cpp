@@ -1,6 +1,5 @@
 // Finds the runs in the text of nccl-tests and rccl-tests.
 
-#include <array>
 #include <utility>
 
 #include "core/code.h"
@@ -17,14 +16,11 @@ namespace {
 enum class NcclPart : std::uint8_t { version, name, settings, rccl, devices, ranks, heading, rows, errors, mean, end };
 
 /// A line's text from its '#' on, with single spaces; patched builds print things before it.
-std::string remark_in(std::string_view line) {
+std::string comment_in(std::string_view line) {
   line = line.substr(0, FactSet::longest_value);
   if (!line.starts_with('#')) line = line.substr(std::min(line.find("# "), line.size()));
   scan::skip(line, "#");
-  std::string remark;
-  for (std::string_view word = scan::take_word(line); !word.empty(); word = scan::take_word(line))
-    remark.append(remark.empty() ? "" : " ").append(word);
-  return remark;
+  return scan::single_spaced(line);
 }
 
 /// The one nccl-tests program that a line mentions.
@@ -51,12 +47,11 @@ class NcclTestsReader final : public TableReader {
       return true;
     }
     // The oldest layout has no '#' on its settings and footer, and rendered Markdown has none at all.
-    constexpr auto starts = std::to_array<std::string_view>(
-        {"nThread", "Out of", "Avg bus", "rccl-tests:", "Rank ", "nccl-tests version ", "Collective test "});
-    const bool bare = std::any_of(starts.begin(), starts.end(), [&](auto start) { return line.starts_with(start); });
+    const bool bare = scan::starts_with_any(
+        line, {"nThread", "Out of", "Avg bus", "rccl-tests:", "Rank ", "nccl-tests version ", "Collective test "});
     if (bare || line.find('#') != std::string_view::npos) {
-      const std::string remark = bare ? remark_in(text("# {}", line)) : remark_in(line);
-      if (take_preamble(remark) || take_footer(remark)) return true;
+      const std::string comment = bare ? comment_in(text("# {}", line)) : comment_in(line);
+      if (take_preamble(comment) || take_footer(comment)) return true;
     }
     if (open_ && (open_->part == NcclPart::heading || open_->part == NcclPart::rows) && is_damaged_row(line))
       file_.unreadable_row(line, "expected a size, a count and a type at its start");
@@ -66,7 +61,7 @@ class NcclTestsReader final : public TableReader {
 
   void finish() override {
     close();
-    footless_ = 0;
+    runs_without_footer_ = 0;
   }
 
  private:
@@ -74,7 +69,7 @@ class NcclTestsReader final : public TableReader {
     Run run;
     NcclPart part = NcclPart::version;
     bool has_preamble = false;
-    bool named = false;
+    bool named = false;  // the log names its collective
     int footers = 0;
     std::optional<Collective> announced;
     NcclRanks ranks;
@@ -89,16 +84,18 @@ class NcclTestsReader final : public TableReader {
     return numbers == std::ssize(cells) || (numbers >= 4 && (typed || is_digit(line.front())));
   }
 
+  /// The run to which a line of this part belongs: the open one, or a new one.
   OpenRun& enter(NcclPart part) {
     if (open_) {
-      const bool repeats = part == NcclPart::ranks || part == NcclPart::rows || part >= NcclPart::errors;
-      // Processes that ran alone finish at different times, so rows may follow another's footer.
-      const bool straggler = part >= NcclPart::rows && footless_ > open_->footers - 1 && footless_ > 0;
-      if (!straggler && part < NcclPart::errors && (part < open_->part || (part == open_->part && !repeats))) close();
+      // Processes that ran alone finish at different times, so one's rows may follow another's footer.
+      const bool late_row = part == NcclPart::rows && runs_without_footer_ >= std::max(open_->footers, 1);
+      const bool repeats = part == NcclPart::ranks || part == NcclPart::rows;
+      const bool steps_back = part < open_->part || (part == open_->part && !repeats);
+      if (steps_back && part < NcclPart::errors && !late_row) close();
     }
     if (!open_) {
       open_ = std::make_unique<OpenRun>(file_.new_run("nccl-tests"));
-      for (const auto& [name, set] : file_.exports) file_.facts.add(Topic::environment, name, set.first, set.second);
+      file_.add_exports();
     }
     if (part <= NcclPart::heading && announced_) open_->announced = std::exchange(announced_, std::nullopt);
     if (part != NcclPart::rows) open_->table.end_row(file_);
@@ -107,35 +104,34 @@ class NcclTestsReader final : public TableReader {
     return *open_;
   }
 
-  bool take_preamble(std::string_view remark) {
-    std::string_view rest = remark;
+  bool take_preamble(std::string_view comment) {
+    std::string_view rest = comment;
     if (scan::skip(rest, "nccl-tests version ") || scan::skip(rest, "rccl-tests version ")) {
-      enter(NcclPart::version).run.tool = scan::first_word(remark);
+      enter(NcclPart::version).run.tool = scan::first_word(comment);
       add(Topic::tool_version, "", scan::first_word(rest));
       add(Topic::library_version, "", nccl_version_text(to_integer(scan::word_after(rest, "library=")).value_or(0)));
     } else if (scan::skip(rest, "Collective test starting: ")) {
       OpenRun& open = enter(NcclPart::name);
-      const std::string_view program = scan::first_word(rest);
-      const std::optional<Collective> collective = find_collective(program.substr(program.rfind('/') + 1));
+      const std::optional<Collective> collective = find_collective(scan::file_name(scan::first_word(rest)));
       open.named = collective.has_value();
       if (collective) open.run.collective = collective;
-    } else if (remark.starts_with("nThread")) {
+    } else if (comment.starts_with("nThread")) {
       enter(NcclPart::settings);
-      read_settings(remark);
+      read_settings(comment);
       if (file_.launcher_rank > 0)
         add(Topic::ran_alone, "", "a process other than the first printed a header of its own");
     } else if (scan::skip(rest, "rccl-tests: Version ")) {
       enter(NcclPart::rccl).run.tool = "rccl-tests";
       add(Topic::tool_version, "", rest);
-    } else if (remark == "Using devices") {
+    } else if (comment == "Using devices") {
       enter(NcclPart::devices);
     } else if ((scan::skip(rest, "Rank ") && scan::has(rest, " device ") &&
                 (scan::has(rest, " on ") || scan::has(rest, " Pid "))) ||
                (scan::skip(rest, "Device ") && scan::has(rest, " -> ") && scan::has(rest, "[0x"))) {
       OpenRun& open = enter(NcclPart::ranks);
-      open.ranks.read(remark, file_);
+      open.ranks.read(comment, file_);
       // NCCL 1's test programs may print no footer.
-      if (remark.starts_with("Device ")) open.has_preamble = false;
+      if (comment.starts_with("Device ")) open.has_preamble = false;
     } else if (open_ && scan::skip(rest, "Reducing maxBytes to ")) {
       add(Topic::note, "memory", scan::first_word(rest));
     } else {
@@ -144,19 +140,19 @@ class NcclTestsReader final : public TableReader {
     return true;
   }
 
-  bool take_footer(std::string_view remark) {
+  bool take_footer(std::string_view comment) {
     if (!open_) return false;
-    if (remark.starts_with("Out of bounds values")) {
+    if (comment.starts_with("Out of bounds values")) {
       enter(NcclPart::errors);
-      if (scan::has(remark, "FAILED")) add(Topic::wrong_data, "", remark);
-      if (++open_->footers > 1 && footless_ > 0)
+      if (scan::has(comment, "FAILED")) add(Topic::wrong_data, "", comment);
+      if (++open_->footers > 1 && runs_without_footer_ > 0)
         add(Topic::ran_alone, "", "the headers and footers of several processes are interleaved");
       file_.run_is_complete = true;
-    } else if (remark.starts_with("Avg bus bandwidth")) {
+    } else if (comment.starts_with("Avg bus bandwidth")) {
       enter(NcclPart::mean).footers += open_->footers == 0 ? 1 : 0;
-      if (scan::has(remark, "FAILED")) add(Topic::failure, "", text("{} (below NCCL_TESTS_MIN_BW)", remark));
+      if (scan::has(comment, "FAILED")) add(Topic::failure, "", text("{} (below NCCL_TESTS_MIN_BW)", comment));
       file_.run_is_complete = true;
-    } else if (remark.starts_with("Collective test concluded")) {
+    } else if (comment.starts_with("Collective test concluded")) {
       enter(NcclPart::end);
     } else {
       return false;
@@ -165,9 +161,9 @@ class NcclTestsReader final : public TableReader {
   }
 
   /// "nThread 1 nGpus 8 ... warmup iters: 5 iters: 20": the words before each number are its name.
-  void read_settings(std::string_view remark) {
+  void read_settings(std::string_view comment) {
     std::string name;
-    for (std::string_view word : split_blanks(remark)) {
+    for (std::string_view word : split_blanks(comment)) {
       if (is_digit(word.front())) {
         add(Topic::setting, std::exchange(name, {}), word);
         continue;
@@ -184,7 +180,7 @@ class NcclTestsReader final : public TableReader {
     if (!value.empty()) file_.facts.add(topic, subject, value, file_.place);
   }
 
-  void settle_scale(OpenRun& open) {
+  void infer_collective_and_ranks(OpenRun& open) {
     Run& run = open.run;
     open.ranks.describe(run, !run.rows.empty(), file_);
     if (!open.named) infer_collective(run, open.table.clues, open.announced, file_);
@@ -209,14 +205,15 @@ class NcclTestsReader final : public TableReader {
     open->table.end_row(file_);
     Run& run = open->run;
     run.rows = std::move(open->table.rows);
-    settle_scale(*open);
+    infer_collective_and_ranks(*open);
     // A pasted piece of a table never had a footer to lose.
     if (open->footers == 0 && (open->has_preamble || run.rows.empty())) run.status = RunStatus::truncated;
     const bool alone = file_.facts.has(Topic::ran_alone);
     file_.end_run(std::move(run));
     count_nodes_as_nccl_does(file_.logs.runs.back());
-    if (alone && open->footers > 1) merge_last_runs(file_.logs.runs, footless_ + 1);
-    footless_ = open->footers == 0 && file_.logs.runs.back().status == RunStatus::truncated ? footless_ + 1 : 0;
+    if (alone && open->footers > 1) merge_last_runs(file_.logs.runs, runs_without_footer_ + 1);
+    runs_without_footer_ =
+        open->footers == 0 && file_.logs.runs.back().status == RunStatus::truncated ? runs_without_footer_ + 1 : 0;
   }
 
   /// Nodes may share a name, and with it their devices' numbers too.
@@ -259,7 +256,7 @@ class NcclTestsReader final : public TableReader {
   std::string scratch_;
   std::unique_ptr<OpenRun> open_;
   std::optional<Collective> announced_;
-  int footless_ = 0;  // the runs just before the open one that had no footer
+  int runs_without_footer_ = 0;  // in a row, just before the open one
 };
 
 }  // namespace

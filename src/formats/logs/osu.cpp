@@ -45,7 +45,7 @@ class OsuReader final : public TableReader {
   explicit OsuReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
-    if (line.starts_with('#')) return take_remark(trim(line.substr(1, FactSet::longest_value)));
+    if (line.starts_with('#')) return take_comment(trim(line.substr(1, FactSet::longest_value)));
     if (!is_digit(line.front()) && take_message(line)) return true;
     if (!open_ || (open_->usable && !open_->has_heading) || NcclRows::begins_row(line)) return false;
     return take_row(*open_, line.substr(0, FactSet::longest_value));
@@ -80,9 +80,9 @@ class OsuReader final : public TableReader {
  private:
   struct Open {
     Run run;
-    bool usable = true;
+    bool usable = true;  // it is a test that Ringside knows
     bool has_heading = false;
-    bool sized = true;
+    bool sized = true;  // a row begins with its size, unlike a barrier's
     bool bandwidths = false;
     bool refused = false;    // the test said that it needs other ranks
     std::size_t values = 1;  // after the size
@@ -101,16 +101,16 @@ class OsuReader final : public TableReader {
     return open_.emplace(Open{file_.new_run("osu")});
   }
 
-  /// The lines without a '#': what goes to standard error, and remarks that were rendered as Markdown's headings.
+  /// The lines without a '#': what goes to standard error, and comments that were rendered as Markdown's headings.
   bool take_message(std::string_view line) {
-    if (is_osu_title(line) || (open_ && (line.starts_with("Size") || line.starts_with("Datatype: ") ||
-                                         line.starts_with("Avg Latency") || line.starts_with("Send Buffer"))))
-      return take_remark(line.substr(0, FactSet::longest_value));
+    if (is_osu_title(line) ||
+        (open_ && scan::starts_with_any(line, {"Size", "Datatype: ", "Avg Latency", "Send Buffer"})))
+      return take_comment(line.substr(0, FactSet::longest_value));
     if (line.starts_with("Warning! Limiting max message size to: ")) return take_memory_limit(line);
     const bool too_few = line.starts_with("This test requires at least two processes");
     if (!too_few && !line.starts_with("This test requires exactly two processes")) return false;
     if (!open_ || !open_->usable || !open_->run.rows.empty()) begin();
-    // Only a job's first rank says so, which it also does if the ranks are too many.
+    // One "exactly two" may mean too many ranks. Only rank 0 prints it, so a second one means that each ran alone.
     if (too_few || std::exchange(open_->refused, true)) file_.facts.add(Topic::ran_alone, "", line, file_.place);
     file_.facts.add(Topic::failure, "", line, file_.place);
     return true;
@@ -168,9 +168,9 @@ class OsuReader final : public TableReader {
   }
 
   /// "Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)".
-  void read_buffers(std::string_view remark) {
-    const std::string buffers = text("{} {}", scan::before(scan::after(remark, "("), ")"),
-                                     scan::before(scan::after(scan::after(remark, ")"), "("), ")"));
+  void read_buffers(std::string_view comment) {
+    const std::string buffers = text("{} {}", scan::before(scan::after(comment, "("), ")"),
+                                     scan::before(scan::after(scan::after(comment, ")"), "("), ")"));
     if (buffers != "H H") open_->run.labels["buffers"] = buffers;
   }
 
@@ -202,21 +202,21 @@ class OsuReader final : public TableReader {
     file_.facts.add(Topic::setting, "type", type, file_.place);
   }
 
-  bool take_remark(std::string_view remark) {
-    if (remark.starts_with("OSU ") && scan::has(remark, " Test")) {
-      read_title(remark);
-    } else if ((remark.starts_with("Size") || remark.starts_with("Avg Latency") || remark.starts_with("Overall(")) &&
-               (scan::has(remark, "Latency") || scan::has(remark, "Overall")) && scan::has(remark, "(us)")) {
-      read_heading(remark);
-    } else if (remark.starts_with("Size") && scan::has(remark, "MB/s") &&
-               (open_ || scan::has(remark, "Bandwidth (MB/s)") || scan::has(remark, "Messages/s"))) {
-      read_bandwidth_heading(remark);
-    } else if (open_ && open_->usable && scan::skip(remark, "Datatype: ")) {
-      read_datatype(scan::before(remark, "."));
-    } else if (open_ && (remark.starts_with("Send Buffer on ") || remark.starts_with("Rank 0 Memory on "))) {
-      read_buffers(remark);
-    } else if (open_ && scan::skip(remark, "[ pairs: ")) {
-      const std::int64_t pairs = to_integer(scan::first_word(remark)).value_or(0);
+  bool take_comment(std::string_view comment) {
+    if (comment.starts_with("OSU ") && scan::has(comment, " Test")) {
+      read_title(comment);
+    } else if (scan::starts_with_any(comment, {"Size", "Avg Latency", "Overall("}) &&
+               scan::has_any(comment, {"Latency", "Overall"}) && scan::has(comment, "(us)")) {
+      read_heading(comment);
+    } else if (comment.starts_with("Size") && scan::has(comment, "MB/s") &&
+               (open_ || scan::has_any(comment, {"Bandwidth (MB/s)", "Messages/s"}))) {
+      read_bandwidth_heading(comment);
+    } else if (open_ && open_->usable && scan::skip(comment, "Datatype: ")) {
+      read_datatype(scan::before(comment, "."));
+    } else if (open_ && (comment.starts_with("Send Buffer on ") || comment.starts_with("Rank 0 Memory on "))) {
+      read_buffers(comment);
+    } else if (open_ && scan::skip(comment, "[ pairs: ")) {
+      const std::int64_t pairs = to_integer(scan::first_word(comment)).value_or(0);
       if (pairs > 0 && pairs <= most_ranks / 2) open_->run.ranks = static_cast<int>(2 * pairs);
     } else {
       return false;

@@ -39,8 +39,7 @@ bool is_own_text(const std::vector<std::string>& head) {
   const auto gap = std::find(head.begin(), head.end(), "");
   if (gap == head.begin() || gap == head.end() || !is_own_headline(head.front())) return false;
   const auto is_ours = [](std::string_view line) {
-    return line.starts_with("info [") || line.starts_with("warning [") || line.starts_with("error [") ||
-           line.starts_with("  ");
+    return scan::starts_with_any(line, {"info [", "warning [", "error [", "  "});
   };
   const auto is_benchmarks = [](std::string_view line) { return line.starts_with('#'); };
   return ((gap - 1)->ends_with('.') || head.front().starts_with("Simulated time: ")) &&
@@ -60,9 +59,7 @@ bool is_own_report(const std::vector<std::string>& head) {
   if (first.starts_with("# ") && !first.starts_with("# HELP "))
     return line(1).empty() && line(2).starts_with("**") && line(2).ends_with("**");
   const bool comparison = first.starts_with("collective,") && scan::has(first, ",verdict,change_percent,");
-  return comparison || is_own_text(head) ||
-         std::any_of(own_first_lines.begin(), own_first_lines.end(),
-                     [&](auto start) { return first.starts_with(start); });
+  return comparison || is_own_text(head) || scan::starts_with_any(first, own_first_lines);
 }
 
 }  // namespace ringside

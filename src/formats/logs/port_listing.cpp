@@ -48,7 +48,7 @@ bool PortListing::take(std::string_view line, const Place& place, FactSet& facts
   return true;
 }
 
-/// "root@a:~# ibstat", "[root@a ~]$ ibstatus", "$ ssh a ibstat", or "a[1-4] (4)" between two rules.
+/// "root@a:~# ibstat", "[root@a ~]$ ibstatus", "$ ssh a ibstat", or "a[1-4] (4)" between two lines of dashes.
 void PortListing::look_for_owner(std::string_view line, FactSet& facts) {
   constexpr std::size_t shortest_rule = 15;
   line = trim(line);

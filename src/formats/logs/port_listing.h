@@ -34,7 +34,7 @@ class PortListing {
 
   std::map<std::string, OpenPort> by_host_;
   std::vector<std::string> owners_;  // of the lines that have no host in front
-  std::string under_rule_;           // the line before this one, if a rule stood above it
+  std::string under_rule_;           // the line before this one, if a line of dashes stood above it
   bool after_rule_ = false;
   std::size_t prefix_words_ = 0;  // before the last heading
 };

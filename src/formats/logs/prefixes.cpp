@@ -1,7 +1,6 @@
 #include "formats/logs/prefixes.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "core/units.h"
@@ -42,7 +41,7 @@ struct MpiTag {
 
 /// The first of Open MPI's "[JOB,RANK]<stdout>:".
 MpiTag find_mpi_tag(std::string_view line) {
-  if (line.find('<') == std::string_view::npos) return {};  // one pass, where the next search stops at each bracket
+  if (line.find('<') == std::string_view::npos) return {};  // far quicker than the search below
   const std::size_t close = line.find("]<std");
   constexpr std::size_t tail = std::string_view("]<stdout>:").size();
   if (close == std::string_view::npos || !line.substr(close).substr(0, tail).ends_with(">:")) return {};
@@ -97,8 +96,7 @@ std::string_view before_title(std::string_view line) {
   const std::size_t mark = line.substr(0, longest_prefix).find('#');
   if (mark == std::string_view::npos) return {};
   const std::string_view title = trim(line.substr(mark + 1));
-  constexpr auto titles = std::to_array<std::string_view>({"OSU ", "Intel", "Benchmarking ", "ringside-bench"});
-  const bool known = std::any_of(titles.begin(), titles.end(), [&](auto start) { return title.starts_with(start); });
+  const bool known = scan::starts_with_any(title, {"OSU ", "Intel", "Benchmarking ", "ringside-bench"});
   return known ? line.substr(0, mark) : std::string_view();
 }
 

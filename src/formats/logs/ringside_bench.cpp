@@ -27,7 +27,7 @@ class RingsideBenchReader final : public TableReader {
 
   bool take(std::string_view line) override {
     line = line.substr(0, FactSet::longest_value);
-    if (scan::skip(line, "#")) return take_remark(trim(line));
+    if (scan::skip(line, "#")) return take_comment(trim(line));
     if (job_ && line.starts_with("ringside-bench: rank ")) {
       file_.facts.add(Topic::failure, "", line, file_.place);
       return true;
@@ -65,14 +65,13 @@ class RingsideBenchReader final : public TableReader {
 
   int count_in(std::string_view settings, std::string_view key) const {
     const std::string_view word = bench_setting(settings, key);
-    const std::int64_t count = to_integer(word).value_or(0);
-    if (count > 0 && count <= most_ranks) return static_cast<int>(count);
+    if (const std::optional<int> count = scan::to_count(word)) return *count;
     throw InputError(file_.place, text("{} is {}; expected a whole number from 1 to {}", key, in_quotes(word),
                                        with_commas(most_ranks)));
   }
 
-  bool take_remark(std::string_view remark) {
-    std::string_view rest = remark;
+  bool take_comment(std::string_view comment) {
+    std::string_view rest = comment;
     const std::string key = lower(scan::take_word(rest));
     rest = trim(rest);
     if (key == "ringside-bench" && !bench_setting(rest, "format").empty()) {
@@ -87,7 +86,7 @@ class RingsideBenchReader final : public TableReader {
       job_.reset();
       file_.run_is_complete = true;
     } else {
-      return open_ ? take_run_remark(*open_, key, rest) : take_job_remark(key, rest);
+      return open_ ? take_run_comment(*open_, key, rest) : take_job_comment(key, rest);
     }
     return true;
   }
@@ -102,7 +101,7 @@ class RingsideBenchReader final : public TableReader {
     add_to_job(Topic::tool_version, "", scan::first_word(banner));
   }
 
-  bool take_job_remark(std::string_view key, std::string_view rest) {
+  bool take_job_comment(std::string_view key, std::string_view rest) {
     if (key == "library:") {
       add_to_job(Topic::library_version, "", rest);
     } else if (key == "environment:") {
@@ -153,7 +152,7 @@ class RingsideBenchReader final : public TableReader {
     }
   }
 
-  bool take_run_remark(Run& run, std::string_view key, std::string_view rest) {
+  bool take_run_comment(Run& run, std::string_view key, std::string_view rest) {
     if (key == "error:") {
       file_.facts.add(Topic::failure, "", rest, file_.place);
     } else if (key == "skipped:") {
@@ -188,8 +187,7 @@ class RingsideBenchReader final : public TableReader {
     if (cells[wrong] != "-") row.wrong_values = whole(wrong);
     if (cells[ran] != "-") row.algorithm = lower(cells[ran]);
     row.line = file_.place.line;
-    if (row.wrong_values > 0 && !file_.facts.has(Topic::wrong_data))
-      file_.facts.add(Topic::wrong_data, "", wrong_values_text(row), file_.place);
+    file_.add_wrong_data(row, file_.place);
     run.rows.push_back(std::move(row));
   }
 

@@ -7,7 +7,7 @@
 
 namespace ringside {
 
-/// Reads one benchmark's text output. A new format is one of these and a row in text_stream.cpp's table.
+/// Reads one benchmark's text output. A new format is one of these and a row in text_log.cpp's table.
 class TableReader {
  public:
   virtual ~TableReader() = default;

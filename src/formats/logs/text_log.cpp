@@ -1,16 +1,21 @@
-// Hands a text log's lines to one TextStream, or to one for each host if separate runs are interleaved.
+// Reads a text log. Each line loses its launcher's prefixes and any NCCL debug output, and is then offered to the
+// readers of the benchmarks' tables. What none of them takes is searched for fatal messages and for drawn tables. If
+// several hosts' runs are interleaved, as under pdsh, the lines of each host are read apart.
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 
 #include "formats/logs/drawn_tables.h"
+#include "formats/logs/job_output.h"
+#include "formats/logs/line_joiner.h"
 #include "formats/logs/log_names.h"
 #include "formats/logs/nccl_rows.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/sources.h"
-#include "formats/logs/text_stream.h"
-#include "formats/logs/unfolder.h"
 
 namespace ringside {
 namespace {
@@ -19,14 +24,71 @@ constexpr std::int64_t most_table_lines = 5'000'000;
 constexpr std::size_t most_interleaved_hosts = 20'000;
 constexpr std::size_t look_ahead_bytes = 4 << 20;
 
+constexpr std::array table_readers = {nccl_tests_reader, osu_reader, imb_reader, ringside_bench_reader};
+
+enum class LineKind : std::uint8_t { debug, table, other };
+
+/// The output of one job, or of several in a row.
+class TextStream {
+ public:
+  TextStream(const LogOptions& options, const std::string& file_name)
+      : file_{.options = options, .place = {file_name}}, job_(file_) {
+    for (std::size_t at = 0; at < readers_.size(); ++at) readers_[at] = table_readers[at](file_);
+    current_ = readers_.front().get();
+  }
+
+  LineKind take(std::string_view line, std::int64_t number) {
+    file_.place.line = number;
+    BareLine bare = without_prefixes(line, scratch_);
+    const bool blank = bare.words.empty();
+    job_.take_debug_output(bare);
+    if (bare.words.empty()) return blank ? LineKind::other : LineKind::debug;
+    const BareLine own = unknown_prefix_.without(bare);
+    file_.launcher_rank = own.rank;
+    if (!own.words.empty() && offer(own.words)) return LineKind::table;
+    job_.take(line, bare);
+    return LineKind::other;
+  }
+
+  /// Once `source` has given its last line.
+  Logs finish(const LogSource& source) {
+    const bool whole = file_.run_is_complete && !source.is_cut_inside_line();
+    current_->finish();
+    job_.finish();
+    if (source.cut() && !whole && !file_.logs.runs.empty()) mark_as_cut(file_.logs.runs.back(), *source.cut());
+    return std::move(file_.logs);
+  }
+
+ private:
+  bool offer(std::string_view line) {
+    if (current_->take(line)) return true;
+    file_.previous_reader = current_;
+    const auto taker = std::find_if(readers_.begin(), readers_.end(), [&](const std::unique_ptr<TableReader>& reader) {
+      return reader.get() != current_ && reader->take(line);
+    });
+    TableReader* const unfinished = std::exchange(file_.previous_reader, nullptr);
+    if (taker == readers_.end()) return false;
+    if (unfinished != nullptr) unfinished->finish();
+    current_ = taker->get();
+    return true;
+  }
+
+  LogFile file_;
+  JobOutput job_;
+  std::array<std::unique_ptr<TableReader>, table_readers.size()> readers_;
+  TableReader* current_ = nullptr;  // the last that took a line
+  UnknownPrefix unknown_prefix_;
+  std::string scratch_;
+};
+
 /// In one job, only its first rank prints these.
 bool is_title_or_row(std::string_view line) {
-  return scan::has(line, "nThread") || scan::has(line, "# OSU ") || scan::has(line, "# Benchmarking ") ||
-         scan::has(line, "# ringside-bench") || NcclRows::begins_row(line);
+  return scan::has_any(line, {"nThread", "# OSU ", "# Benchmarking ", "# ringside-bench"}) ||
+         NcclRows::begins_row(line);
 }
 
 /// Reads into `ahead` until it is plain whether several hosts print tables of their own.
-bool has_interleaved_runs(Unfolder& lines, std::vector<NumberedLine>& ahead) {
+bool has_interleaved_runs(LineJoiner& lines, std::vector<NumberedLine>& ahead) {
   std::set<std::string> hosts;
   std::size_t bytes = 0;
   for (std::string_view line; hosts.size() < 2 && bytes < look_ahead_bytes && lines.next(line);) {
@@ -66,7 +128,7 @@ Logs logs_of_hosts(std::map<std::string, TextStream>& streams, const LogSource& 
 }  // namespace
 
 void read_text_log(LogSource& source, LogFile& file) {
-  Unfolder lines(source);
+  LineJoiner lines(source);
   std::vector<NumberedLine> ahead;
   const bool interleaved = has_interleaved_runs(lines, ahead);
 

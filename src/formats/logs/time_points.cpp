@@ -5,7 +5,6 @@
 #include "formats/logs/time_points.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <iterator>
 #include <set>
@@ -23,19 +22,20 @@
 namespace ringside {
 namespace {
 
-struct StoreEntry {
+/// A file or a folder that is a point in time, or a part of one.
+struct PointEntry {
   InputFile file;
   bool listed = false;  // found in a folder, and not named by the user
   bool folder = false;
   TimePoint point;
-  std::optional<Date> named;  // the date in its name; the point's own is the one that its files record
-  std::int64_t order = 0;     // in seconds
+  std::optional<Date> date_in_name;  // `point.date` is at first the one that its files record
+  std::int64_t order = 0;            // in seconds
 
   bool is_timed() const {
     return std::any_of(point.logs.runs.begin(), point.logs.runs.end(), [](auto& run) { return !run.rows.empty(); });
   }
 };
-using StoreEntries = std::vector<StoreEntry>;
+using PointEntries = std::vector<PointEntry>;
 
 /// Sorts night2 before night10.
 std::string with_padded_numbers(std::string_view name) {
@@ -54,9 +54,9 @@ bool is_numbered_before(const std::string& a, const std::string& b) {
   return with_padded_numbers(a) < with_padded_numbers(b);
 }
 
-std::string last_part_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+std::string last_part_of(const std::string& path) { return std::string(scan::file_name(path)); }
 
-std::vector<std::string> paths_in_store(const std::string& folder) {
+std::vector<std::string> paths_in_folder_by_number(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
   for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
@@ -66,7 +66,7 @@ std::vector<std::string> paths_in_store(const std::string& folder) {
   return paths;
 }
 
-/// One night may pass midnight, and so name two days.
+/// More than two, as the files of one night may be dated before and after midnight.
 bool names_many_days(const std::vector<std::string>& paths) {
   std::vector<std::string> names(paths.size());
   std::transform(paths.begin(), paths.end(), names.begin(), last_part_of);
@@ -77,7 +77,7 @@ bool names_many_days(const std::vector<std::string>& paths) {
   return days.size() > 2;
 }
 
-void add_store_entries(InputFile file, bool listed, bool alone, StoreEntries& entries) {
+void add_point_entries(InputFile file, bool listed, bool alone, PointEntries& entries) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   while (!file.contents && file.name.size() > 1 && file.name.ends_with('/')) file.name.pop_back();
@@ -85,9 +85,9 @@ void add_store_entries(InputFile file, bool listed, bool alone, StoreEntries& en
   if (!listed && !file.contents && file.name != "-" && !fs::exists(file.name, ignored))
     throw InputError({file.name}, "there is no such file or folder");
   if (folder && !is_run_folder(file.name)) {
-    const std::vector<std::string> paths = paths_in_store(file.name);
+    const std::vector<std::string> paths = paths_in_folder_by_number(file.name);
     if (!paths.empty() && (alone || (!dates_in_names({last_part_of(file.name)}).front() && names_many_days(paths)))) {
-      for (const std::string& path : paths) add_store_entries(path, true, false, entries);
+      for (const std::string& path : paths) add_point_entries(path, true, false, entries);
       return;
     }
   }
@@ -95,10 +95,10 @@ void add_store_entries(InputFile file, bool listed, bool alone, StoreEntries& en
 }
 
 /// A link such as "latest" would count its night twice.
-void drop_repeated_entries(StoreEntries& entries) {
+void drop_repeated_entries(PointEntries& entries) {
   std::set<std::filesystem::path> seen;
   for (const bool links : {false, true}) {
-    std::erase_if(entries, [&](const StoreEntry& entry) {
+    std::erase_if(entries, [&](const PointEntry& entry) {
       std::error_code error;
       if (entry.file.contents || std::filesystem::is_symlink(entry.file.name, error) != links) return false;
       const std::filesystem::path target = std::filesystem::canonical(entry.file.name, error);
@@ -107,26 +107,26 @@ void drop_repeated_entries(StoreEntries& entries) {
   }
 }
 
-std::vector<std::string> names_of_entries(const StoreEntries& entries) {
+std::vector<std::string> names_of_entries(const PointEntries& entries) {
   std::vector<std::string> names;
   names.reserve(entries.size());
-  for (const StoreEntry& entry : entries) names.push_back(entry.point.name);
+  for (const PointEntry& entry : entries) names.push_back(entry.point.name);
   return names;
 }
 
-void name_store_entries(StoreEntries& entries) {
+void name_point_entries(PointEntries& entries) {
   std::string shared = entries.front().file.name;
-  for (const StoreEntry& entry : entries) {
+  for (const PointEntry& entry : entries) {
     const std::string& name = entry.file.name;
     shared.erase(std::mismatch(shared.begin(), shared.end(), name.begin(), name.end()).first, shared.end());
   }
   const std::size_t length = shared.rfind('/') + 1;
-  for (StoreEntry& entry : entries) entry.point = {.name = entry.file.name.substr(length), .paths = {entry.file.name}};
+  for (PointEntry& entry : entries) entry.point = {.name = entry.file.name.substr(length), .paths = {entry.file.name}};
   const std::vector<std::optional<Date>> dates = dates_in_names(names_of_entries(entries));
-  for (std::size_t i = 0; i < entries.size(); ++i) entries[i].named = dates[i];
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i].date_in_name = dates[i];
 }
 
-std::optional<Date> recorded_date(const StoreEntry& entry) {
+std::optional<Date> recorded_date(const PointEntry& entry) {
   constexpr std::size_t most_files_tried = 4;
   if (!entry.folder) return date_in_log(entry.file);
   std::set<std::string> tried;
@@ -140,7 +140,7 @@ std::optional<Date> recorded_date(const StoreEntry& entry) {
   return std::nullopt;
 }
 
-void read_store_entry(StoreEntry& entry, const LogOptions& options) try {
+void read_point_entry(PointEntry& entry, const LogOptions& options) try {
   TimePoint& point = entry.point;
   if (entry.folder && is_run_folder(entry.file.name)) {
     const Manifest manifest = read_manifest(entry.file.name);
@@ -156,27 +156,28 @@ void read_store_entry(StoreEntry& entry, const LogOptions& options) try {
 }
 
 /// What can't be read is a failed night if it is named like the others, or is a folder that the user named.
-void drop_stray_entries(StoreEntries& entries, const LogOptions& options, Findings& notes) {
+void drop_stray_entries(PointEntries& entries, const LogOptions& options, Findings& notes) {
   LogNames names;
   std::set<std::string> patterns;
-  for (const StoreEntry& entry : entries) {
+  for (const PointEntry& entry : entries) {
     if (!entry.point.lack.empty()) continue;
     patterns.insert(without_numbers(entry.point.name));
     if (!entry.folder) names.add(entry.file.name);
   }
   if (patterns.empty()) throw InputError(entries.front().point.lack);
   Finding skipped{.code = Code::file_skipped};
-  std::erase_if(entries, [&](const StoreEntry& entry) {
+  std::erase_if(entries, [&](const PointEntry& entry) {
     const TimePoint& point = entry.point;
     if (point.lack.empty() || patterns.contains(without_numbers(point.name))) return false;
-    if (entry.folder ? !entry.listed || entry.named : !is_document_name(point.name) && names.is_like(point.name, false))
+    if (entry.folder ? !entry.listed || entry.date_in_name
+                     : !is_document_name(point.name) && names.is_like(point.name, false))
       return false;
     skipped.evidence.push_back({entry.file.name});
     return true;
   });
   skipped.message = text("Skipped {} without benchmark results.", counted(std::ssize(skipped.evidence), "path"));
   if (!skipped.evidence.empty()) notes.push_back(std::move(skipped));
-  for (StoreEntry& entry : entries) {
+  for (PointEntry& entry : entries) {
     if (entry.folder || entry.point.lack.empty()) continue;
     entry.point.logs.runs.push_back(dead_run({entry.file.name, 1}, std::exchange(entry.point.lack, {}), options));
   }
@@ -184,11 +185,9 @@ void drop_stray_entries(StoreEntries& entries, const LogOptions& options, Findin
 
 /// Removes the label that dates a run.
 std::optional<Date> take_date_label(Run& run) {
-  constexpr auto words = std::to_array<std::string_view>({"date", "day", "night", "week", "time", "start"});
   for (const auto& [key, value] : run.labels) {
-    const std::string name = lower(key);
     const std::optional<Date> date = find_date(value);
-    if (!date || std::none_of(words.begin(), words.end(), [&](auto word) { return scan::has(name, word); })) continue;
+    if (!date || !scan::has_any(lower(key), {"date", "day", "night", "week", "time", "start"})) continue;
     run.labels.erase(run.labels.find(key));
     return date;
   }
@@ -207,7 +206,7 @@ void refuse_unreadable_dates(const std::vector<Run>& runs) {
   }
 }
 
-void add_by_date_column(StoreEntry entry, StoreEntries& entries) {
+void add_by_date_column(PointEntry entry, PointEntries& entries) {
   std::vector<Run>& runs = entry.point.logs.runs;
   std::vector<Date> dates;
   for (Run& run : runs) {
@@ -218,10 +217,10 @@ void add_by_date_column(StoreEntry entry, StoreEntries& entries) {
   if (!dates.empty() && dates.size() < runs.size() && !entry.folder)
     throw InputError({entry.file.name}, "only some rows have a date; expected one in each, as in 2026-03-01");
   if (entry.folder || dates.empty()) return entries.push_back(std::move(entry));
-  std::map<std::int64_t, StoreEntry> parts;
+  std::map<std::int64_t, PointEntry> parts;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const TimePoint point{.name = to_string(dates[i]), .paths = entry.point.paths, .date = dates[i]};
-    StoreEntry& part = parts.try_emplace(dates[i].seconds, StoreEntry{.listed = true, .point = point}).first->second;
+    PointEntry& part = parts.try_emplace(dates[i].seconds, PointEntry{.listed = true, .point = point}).first->second;
     part.point.logs.runs.push_back(std::move(runs[i]));
   }
   runs.clear();
@@ -230,10 +229,10 @@ void add_by_date_column(StoreEntry entry, StoreEntries& entries) {
 }
 
 /// A shell sorts night10 before night2, which nobody means.
-void undo_shell_order(StoreEntries& entries, Findings& notes) {
-  const auto by_letters = [](const StoreEntry& a, const StoreEntry& b) { return a.point.name < b.point.name; };
+void undo_shell_order(PointEntries& entries, Findings& notes) {
+  const auto by_letters = [](const PointEntry& a, const PointEntry& b) { return a.point.name < b.point.name; };
   const auto by_numbers = [](auto& a, auto& b) { return is_numbered_before(a.point.name, b.point.name); };
-  const auto is_alike = [&](const StoreEntry& entry) {
+  const auto is_alike = [&](const PointEntry& entry) {
     return without_numbers(entry.point.name) == without_numbers(entries.front().point.name);
   };
   if (!std::all_of(entries.begin(), entries.end(), is_alike) ||
@@ -245,7 +244,7 @@ void undo_shell_order(StoreEntries& entries, Findings& notes) {
                    "The paths came in alphabetical order, with 10 before 2. They were ordered by their numbers."});
 }
 
-void doubt_given_order(const StoreEntries& entries, Findings& notes) {
+void check_given_order(const PointEntries& entries, Findings& notes) {
   const std::vector<std::string> names = names_of_entries(entries);
   if (std::is_sorted(names.begin(), names.end(), is_numbered_before) && skips_in_calendar(names)) {
     throw InputError(
@@ -254,7 +253,7 @@ void doubt_given_order(const StoreEntries& entries, Findings& notes) {
              some_of(names)));
   }
   const TimePoint* previous = nullptr;
-  for (const StoreEntry& entry : entries) {
+  for (const PointEntry& entry : entries) {
     if (!entry.point.date) continue;
     if (previous != nullptr && entry.point.date->seconds < previous->date->seconds) {
       const auto undated = std::find_if(entries.begin(), entries.end(), [](auto& one) { return !one.point.date; });
@@ -269,25 +268,25 @@ void doubt_given_order(const StoreEntries& entries, Findings& notes) {
 }
 
 /// Gives whether the dates decided. An entry that has neither timings nor a date stays behind the one before it.
-bool order_store_entries(StoreEntries& entries, Findings& notes) {
+bool order_point_entries(PointEntries& entries, Findings& notes) {
   undo_shell_order(entries, notes);
   const auto all_timed = [&](auto has) {
     return std::all_of(entries.begin(), entries.end(), [&](auto& entry) { return has(entry) || !entry.is_timed(); });
   };
   std::set<std::int64_t> recorded;
-  for (const StoreEntry& entry : entries) {
+  for (const PointEntry& entry : entries) {
     if (entry.point.date) recorded.insert(entry.point.date->seconds);
   }
-  // A date that is the same in all logs is that of something else.
-  const bool by_names = all_timed([](const StoreEntry& entry) { return entry.named.has_value(); }) &&
+  // A date that is the same in all logs is not that of their runs, and then the names decide.
+  const bool by_names = all_timed([](const PointEntry& entry) { return entry.date_in_name.has_value(); }) &&
                         (recorded.size() < 2 || !all_timed([](auto& entry) { return entry.point.date.has_value(); }));
   std::int64_t order = 0;
-  for (StoreEntry& entry : entries) {
-    if (entry.named && (by_names || !entry.point.date)) entry.point.date = entry.named;
+  for (PointEntry& entry : entries) {
+    if (entry.date_in_name && (by_names || !entry.point.date)) entry.point.date = entry.date_in_name;
     entry.order = order = entry.point.date ? entry.point.date->seconds : order;
   }
-  if (order == 0 || !all_timed([](const StoreEntry& entry) { return entry.point.date.has_value(); })) {
-    doubt_given_order(entries, notes);
+  if (order == 0 || !all_timed([](const PointEntry& entry) { return entry.point.date.has_value(); })) {
+    check_given_order(entries, notes);
     return false;
   }
   std::stable_sort(entries.begin(), entries.end(), [](auto& a, auto& b) { return a.order < b.order; });
@@ -306,10 +305,11 @@ std::set<std::string> placements_in(const Logs& logs) {
   return placements;
 }
 
-/// Without dates, a folder's files are joined if each is of one set of hosts, and those come never or always again.
-bool are_files_of_hosts(const StoreEntries& entries) {
+/// Whether undated files are parts of points: each holds one set of hosts, and either no set recurs (one point) or
+/// every set does (several points).
+bool are_files_of_hosts(const PointEntries& entries) {
   std::map<std::set<std::string>, int> counts;
-  for (const StoreEntry& entry : entries) {
+  for (const PointEntry& entry : entries) {
     const std::vector<Run>& runs = entry.point.logs.runs;
     const auto is_elsewhere = [&](const Run& run) { return run.hosts != runs.front().hosts; };
     if (!entry.listed || std::any_of(runs.begin(), runs.end(), is_elsewhere)) return false;
@@ -319,14 +319,14 @@ bool are_files_of_hosts(const StoreEntries& entries) {
   return counts.size() > 1 && (once == 0 || once == std::ssize(counts));
 }
 
-std::vector<TimePoint> joined_into_points(StoreEntries entries, bool by_date) {
+std::vector<TimePoint> joined_into_points(PointEntries entries, bool by_date) {
   constexpr std::int64_t night_seconds = 12 * 3600;
   const bool undated_join = !by_date && are_files_of_hosts(entries);
   std::vector<TimePoint> points;
   std::vector<std::set<std::string>> placed;  // of each point
   std::size_t first_open = 0;
   std::int64_t night = 0;
-  for (StoreEntry& entry : entries) {
+  for (PointEntry& entry : entries) {
     const bool may_join = undated_join || (by_date && entry.point.date && (entry.listed || !entry.folder));
     if (!may_join || (by_date && entry.order - night >= night_seconds)) {
       first_open = points.size();
@@ -356,20 +356,20 @@ std::vector<TimePoint> joined_into_points(StoreEntries entries, bool by_date) {
 
 TimePoints read_time_points(const std::vector<InputFile>& files, const LogOptions& options,
                             const std::function<void(double)>& progress) {
-  StoreEntries found;
-  for (const InputFile& file : files) add_store_entries(file, false, files.size() == 1, found);
+  PointEntries found;
+  for (const InputFile& file : files) add_point_entries(file, false, files.size() == 1, found);
   drop_repeated_entries(found);
-  name_store_entries(found);
+  name_point_entries(found);
   for (std::size_t i = 0; i < found.size(); ++i) {
     throw_if_cancelled();
-    read_store_entry(found[i], options);
+    read_point_entry(found[i], options);
     if (progress) progress(static_cast<double>(i + 1) / static_cast<double>(found.size()));
   }
   TimePoints result;
   drop_stray_entries(found, options, result.notes);
-  StoreEntries entries;
-  for (StoreEntry& entry : found) add_by_date_column(std::move(entry), entries);
-  result.by_date = order_store_entries(entries, result.notes);
+  PointEntries entries;
+  for (PointEntry& entry : found) add_by_date_column(std::move(entry), entries);
+  result.by_date = order_point_entries(entries, result.notes);
   result.points = joined_into_points(std::move(entries), result.by_date);
   return result;
 }

@@ -44,7 +44,7 @@ void WatchdogLines::take(std::string_view line, const Place& place) {
     if (wait.operation.empty()) wait.operation = Wait::unknown_operation;
     wait.elements = number_after(line, "NumelIn=").value_or(0);
     timeouts_.try_emplace(rank, std::move(wait));
-  } else if (scan::has(line, "detected by watchdog") || scan::has(line, "Timeout at NCCL work")) {
+  } else if (scan::has_any(line, {"detected by watchdog", "Timeout at NCCL work"})) {
     if (named && timeouts_.contains(rank)) timeouts_.at(rank).group = wait.group;
   } else if (const std::optional<std::int64_t> enqueued = number_after(line, "ast enqueued NCCL work: ")) {
     const std::int64_t completed = number_after(line, "completed NCCL work: ").value_or(-1);

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
+#include "formats/logs/scan.h"
 #include "formats/yaml.h"
 
 namespace ringside {
@@ -23,10 +24,6 @@ constexpr int max_heads = 4096;  // and experts
 constexpr int max_width = 1 << 24;
 
 using ConfigKeys = std::initializer_list<const char*>;
-
-bool starts_with_any(const std::string& word, ConfigKeys prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return word.starts_with(prefix); });
-}
 
 const Yaml* language_model_in(const Yaml* config) {
   for (const char* key : {"text_config", "llm_config", "language_config", "thinker_config"}) {
@@ -74,9 +71,9 @@ class ModelConfig {
 };
 
 void refuse_other_architectures(const ModelConfig& config, const std::string& type) {
-  if (starts_with_any(type,
-                      {"mamba", "falcon_mamba", "falcon_h1", "jamba", "zamba", "bamba", "rwkv", "nemotron_h",
-                       "recurrent_gemma", "qwen3_next", "granitemoehybrid", "xlstm", "minimax_text", "minimax_m1"}) ||
+  if (scan::starts_with_any(
+          type, {"mamba", "falcon_mamba", "falcon_h1", "jamba", "zamba", "bamba", "rwkv", "nemotron_h",
+                 "recurrent_gemma", "qwen3_next", "granitemoehybrid", "xlstm", "minimax_text", "minimax_m1"}) ||
       config.find({"linear_attn_config", "linear_num_value_heads", "mamba_d_state", "ssm_cfg", "conv_L_cache"}) !=
           nullptr)
     config.refuse({"model_type"},
@@ -84,20 +81,20 @@ void refuse_other_architectures(const ModelConfig& config, const std::string& ty
   if (config.find({"block_configs"}) != nullptr)
     config.refuse({"block_configs"}, "each layer has a shape of its own; only layers that are alike are modelled");
   if (config.flag({"is_encoder_decoder"}, false) || type.find("bert") != std::string::npos ||
-      starts_with_any(type, {"t5", "mt5", "umt5", "bart", "mbart", "whisper", "marian", "pegasus", "vit", "electra",
-                             "clip", "siglip"}))
+      scan::starts_with_any(type, {"t5", "mt5", "umt5", "bart", "mbart", "whisper", "marian", "pegasus", "vit",
+                                   "electra", "clip", "siglip"}))
     config.refuse({"model_type"},
                   text("{} has an encoder; only decoder-only transformers are modelled", in_quotes(type)));
 }
 
-/// No key says so.
+/// Whether the feed-forward has a gate, and so three matrices. No key says so, but the family does.
 bool is_gated(const ModelConfig& config, const std::string& type, const std::function<void(std::string_view)>& warn) {
-  if (starts_with_any(type, {"llama",  "mistral", "mixtral",  "qwen",      "gemma",    "deepseek", "phi3",
-                             "phimoe", "olmo",    "dbrx",     "granite",   "cohere",   "glm",      "gpt_oss",
-                             "kimi",   "chatglm", "internlm", "baichuan",  "stablelm", "smollm",   "exaone",
-                             "ernie4", "minicpm", "minimax",  "ministral", "bailing",  "grok",     "hunyuan"}))
+  if (scan::starts_with_any(type, {"llama",  "mistral", "mixtral",  "qwen",      "gemma",    "deepseek", "phi3",
+                                   "phimoe", "olmo",    "dbrx",     "granite",   "cohere",   "glm",      "gpt_oss",
+                                   "kimi",   "chatglm", "internlm", "baichuan",  "stablelm", "smollm",   "exaone",
+                                   "ernie4", "minicpm", "minimax",  "ministral", "bailing",  "grok",     "hunyuan"}))
     return true;
-  if (type == "phi" || starts_with_any(type, {"gpt", "opt", "bloom", "mpt", "nemotron", "falcon", "starcoder"}))
+  if (type == "phi" || scan::starts_with_any(type, {"gpt", "opt", "bloom", "mpt", "nemotron", "falcon", "starcoder"}))
     return false;
   const std::string activation = config.word({"hidden_act", "activation_function"});
   const bool gated = activation == "silu" || activation.ends_with("glu");
@@ -203,9 +200,10 @@ Transformer parse_model(std::string source, const std::string& name,
   const bool is_gemma3 = type.starts_with("gemma3");
   model.vocabulary = is_gemma3 ? config.number({"vocab_size"}, 262208, 1, max_width)
                                : config.required({"vocab_size", "padded_vocab_size"}, max_width);
-  model.tied = config.flag({"tie_word_embeddings"}, type == "falcon" || type == "gpt_neo" ||
-                                                        starts_with_any(type, {"gpt2", "gpt_bigcode", "gemma", "opt",
-                                                                               "bloom", "mpt", "cohere", "starcoder"}));
+  model.tied = config.flag(
+      {"tie_word_embeddings"},
+      type == "falcon" || type == "gpt_neo" ||
+          scan::starts_with_any(type, {"gpt2", "gpt_bigcode", "gemma", "opt", "bloom", "mpt", "cohere", "starcoder"}));
   read_attention(config, is_gemma3, model);
   read_window(config, type, model);
   read_experts(config, type, model);

@@ -114,14 +114,14 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
   if (!one.has_log()) return {};
   const Place place{manifest.path_of(one.log_name()), 1};
   Logs logs;
-  std::string lack = "it printed no results";
+  std::string problem = "it printed no results";
   try {
     logs = read_logs({place.file}, {.collective = one.collective, .ranks = one.ranks(), .nodes = one.nodes});
     if (one.debug && !logs.runs.empty()) {
       for (const Fact& fact : read_mpi_transports(place.file)) logs.runs.front().facts.push_back(fact);
     }
   } catch (const InputError& error) {
-    lack = manifest.secrets.hidden(error.what());
+    problem = manifest.secrets.hidden(error.what());
   }
   hide_secrets(logs, manifest.secrets);
   if (logs.runs.empty()) {
@@ -129,7 +129,7 @@ Logs read_case_logs(const Manifest& manifest, const Case& one) {
     for (const Run& evidence : logs.evidence)
       run.facts.insert(run.facts.end(), evidence.facts.begin(), evidence.facts.end());
     logs.evidence.clear();
-    fail_case_run(run, Topic::failure, one.reason.empty() ? lack : one.reason);
+    fail_case_run(run, Topic::failure, one.reason.empty() ? problem : one.reason);
   }
   add_launch_facts(logs, manifest, one);
   for (std::vector<Run>* runs : {&logs.runs, &logs.evidence}) {

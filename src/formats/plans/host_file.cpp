@@ -1,7 +1,6 @@
 #include "formats/plans/host_file.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <map>
 #include <set>
@@ -10,6 +9,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
+#include "formats/logs/scan.h"
 #include "formats/plans/values.h"
 
 namespace ringside {
@@ -60,8 +60,6 @@ void refuse_address_beside_name(const std::vector<PlanHost>& hosts, std::string_
 }  // namespace
 
 std::vector<HostEntry> parse_host_line(std::string_view line) {
-  constexpr std::array<std::string_view, 3> slot_keys = {"slots", "cpu", "count"};
-  constexpr std::array<std::string_view, 4> other_keys = {"max_slots", "max-slots", "ifhn", "binding"};
   const auto count_in = [&](std::string_view word) {
     const std::int64_t count = to_integer(word).value_or(0);
     if (count < 1) refuse_host_line(line);
@@ -71,8 +69,8 @@ std::vector<HostEntry> parse_host_line(std::string_view line) {
   for (const std::string& word : host_words_in(line.substr(0, line.find('#')))) {
     if (const std::size_t sign = word.find('='); sign != std::string::npos) {
       const std::string key = lower(word.substr(0, sign));
-      const bool slots = std::count(slot_keys.begin(), slot_keys.end(), key) > 0;
-      if (entries.empty() || (!slots && std::count(other_keys.begin(), other_keys.end(), key) == 0))
+      const bool slots = scan::is_one_of(key, {"slots", "cpu", "count"});
+      if (entries.empty() || (!slots && !scan::is_one_of(key, {"max_slots", "max-slots", "ifhn", "binding"})))
         refuse_host_line(line);
       if (slots) entries.back().slots = count_in(word.substr(sign + 1));
     } else if (const std::size_t colon = word.rfind(':'); colon != std::string::npos) {

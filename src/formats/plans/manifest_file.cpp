@@ -1,3 +1,5 @@
+// Each struct's keys are listed once, in a function list_keys, to which a Writer or a Reader is handed.
+
 #include "formats/plans/manifest_file.h"
 
 #include <nlohmann/json.hpp>
@@ -5,7 +7,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <concepts>
 #include <fstream>
+#include <type_traits>
 
 #include "core/parse_code.h"
 #include "core/text.h"
@@ -26,221 +30,226 @@ constexpr const char* signature = "ringside_manifest";
 constexpr int format_version = 1;
 constexpr int deepest = 8;
 
-template <typename Value>
-Json known(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
+/// `Kind` for the reader, and `const Kind` for the writer.
+template <typename Value, typename Kind>
+concept Is = std::same_as<std::remove_const_t<Value>, Kind>;
+
+void list_keys(auto& key, Is<PlanHost> auto& host) {
+  key("name", host.name);
+  key("addr", host.address);
+  key("slots", host.slots);
 }
 
-template <typename Value>
-std::optional<Value> if_known(const Json& value) {
-  return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
+void list_keys(auto& key, Is<PlanVariant> auto& variant) {
+  key("name", variant.name);
+  key("reference", variant.reference);
+  key("env", variant.environment);
+  key("cpus", variant.cpus);
+  key("busy_cpu", variant.busy_cpu);
+  key("launcher_options", variant.launcher_options);
+  key("arguments", variant.arguments);
 }
 
-Json from_hosts(const std::vector<PlanHost>& hosts) {
-  Json list = Json::array();
-  for (const PlanHost& host : hosts)
-    list.push_back({{"name", host.name}, {"addr", host.address}, {"slots", known(host.slots)}});
-  return list;
+void list_keys(auto& key, Is<Attempt> auto& attempt) {
+  key("log", attempt.log);
+  key("state", attempt.state);
+  key("reason", attempt.reason);
 }
 
-std::vector<PlanHost> to_hosts(const Json& list) {
-  std::vector<PlanHost> hosts;
-  for (const Json& host : list) hosts.push_back({host.at("name"), host.at("addr"), if_known<int>(host.at("slots"))});
-  return hosts;
+void list_keys(auto& key, Is<Case> auto& one) {
+  key("id", one.id);
+  key("label", one.label);
+  key("topology", one.topology);
+  key("collective", one.collective);
+  key("hosts", one.hosts);
+  key.count("nodes", one.nodes, 1, most_plan_hosts);
+  key.count("ranks_per_node", one.ranks_per_node, 1, most_plan_ranks_per_node);
+  key.count("gpus_per_rank", one.gpus_per_rank, 1, 64);
+  key.nullable("variant", one.variant, one.variant.name.empty());
+  key("replicate", one.replicate);
+  key("debug", one.debug);
+  key("round", one.round);
+  key("retest", one.retest);
+  key("threshold_gbs", one.threshold.busbw_gbs);
+  key("threshold_share", one.threshold.share);
+  key("threshold_line", one.threshold.place);
+  key("command", one.command_text);
+  key("busy_commands", one.busy_command_texts);
+  key("env", one.environment);
+  key("state", one.state);
+  key("reason", one.reason);
+  key("started", one.started);
+  key("seconds", one.seconds);
+  key("exit_status", one.exit_status);
+  key.only_written("log", one.has_log() ? Json(one.log_name()) : Json());
+  key("earlier_attempts", one.earlier_attempts);
+  if (!key.has("stage", one.stage.has_value())) return;
+  key("stage", one.stage);
+  key("gpus", one.gpus);
+  key("cycles", one.cycles);
+  key("queued", one.queued);
 }
 
-Json from_environment(const Environment& environment) {
-  Json object = Json::object();
-  for (const auto& [name, value] : environment) object[name] = value;
-  return object;
+void list_keys(auto& key, Is<Staging::Stage> auto& stage) {
+  key("stage", stage.kind);
+  key("collectives", stage.collectives);
+  key.count("iterations", stage.iterations, 1, 1'000'000'000);
+  key("seconds", stage.seconds);
 }
 
-Environment to_environment(const Json& object) {
-  Environment environment;
-  for (const auto& entry : object.items()) environment.emplace_back(entry.key(), entry.value());
-  return environment;
+void list_keys(auto& key, Is<Staging> auto& staging) {
+  key("stages", staging.stages);
+  key("leaves", staging.leaf_names);
+  key("leaf_of_host", staging.leaf_of_host);
+  key("leaves_assumed", staging.leaves_assumed);
+  key.count("ranks_per_node", staging.ranks_per_node, 1, most_plan_ranks_per_node);
+  key.count("gpus", staging.gpus, 0, most_plan_ranks_per_node);
+  key("nic_per_gpu", staging.nic_per_gpu);
 }
 
-Json from_variant(const PlanVariant& variant) {
-  if (variant.name.empty()) return {};
-  return {{"name", variant.name},
-          {"reference", variant.reference},
-          {"env", from_environment(variant.environment)},
-          {"cpus", variant.cpus},
-          {"busy_cpu", known(variant.busy_cpu)},
-          {"launcher_options", variant.launcher_options},
-          {"arguments", variant.arguments}};
+void list_keys(auto& key, Is<Finding> auto& finding) {
+  key("code", finding.code);
+  key("severity", finding.severity);
+  key("message", finding.message);
+  key("next_step", finding.next_step);
+  key("lines", finding.evidence);
+  key("hosts", finding.hosts);
 }
 
-PlanVariant to_variant(const Json& object) {
-  if (object.is_null()) return {};
-  return {object.at("name"),
-          object.at("reference"),
-          to_environment(object.at("env")),
-          object.at("cpus"),
-          if_known<int>(object.at("busy_cpu")),
-          object.at("launcher_options"),
-          object.at("arguments")};
-}
-
-Json from_case(const Case& one) {
-  Json attempts = Json::array();
-  for (const Attempt& attempt : one.earlier_attempts) {
-    attempts.push_back({{"log", attempt.log}, {"state", name_of(attempt.state)}, {"reason", attempt.reason}});
+void list_keys(auto& key, Is<Manifest> auto& manifest) {
+  key.only_written(signature, format_version);
+  key("name", manifest.name);
+  key("kind", manifest.kind);
+  key("tool", manifest.benchmark);
+  key("plan", manifest.plan_file);
+  key("started", manifest.started);
+  key("updated", manifest.updated);
+  key("launched_from", manifest.launched_from);
+  key("hosts", manifest.hosts);
+  key("versions", manifest.versions);
+  key("machine", manifest.machine);
+  key("machine_settings", manifest.machine_settings);
+  if (key.has("limits", true)) {
+    key("machine_text", manifest.machine_text);
+    auto limit = key.within("limits");
+    limit("scan_tolerance", manifest.scan_tolerance);
+    limit("same_within_percent", manifest.same_within_percent);
+    limit("unstable_above_percent", manifest.unstable_cv_percent);
+    key("findings", manifest.findings);
   }
-  Json object = {{"id", one.id},
-                 {"label", one.label},
-                 {"topology", one.topology},
-                 {"collective", name_of(one.collective)},
-                 {"hosts", from_hosts(one.hosts)},
-                 {"nodes", one.nodes},
-                 {"ranks_per_node", one.ranks_per_node},
-                 {"gpus_per_rank", one.gpus_per_rank},
-                 {"variant", from_variant(one.variant)},
-                 {"replicate", one.replicate},
-                 {"debug", one.debug},
-                 {"round", one.round},
-                 {"retest", one.retest},
-                 {"threshold_gbs", known(one.threshold.busbw_gbs)},
-                 {"threshold_share", known(one.threshold.share)},
-                 {"threshold_line", one.threshold.place.line},
-                 {"command", one.command_text},
-                 {"busy_commands", one.busy_command_texts},
-                 {"env", from_environment(one.environment)},
-                 {"state", name_of(one.state)},
-                 {"reason", one.reason},
-                 {"started", one.started},
-                 {"seconds", one.seconds},
-                 {"exit_status", known(one.exit_status)},
-                 {"log", one.has_log() ? Json(one.log_name()) : Json()},
-                 {"earlier_attempts", attempts}};
-  if (one.stage) {
-    object.update({{"stage", name_of(*one.stage)}, {"gpus", one.gpus}, {"cycles", one.cycles}, {"queued", one.queued}});
-  }
-  return object;
+  if (key.has("hosts_given", true)) key("hosts_given", manifest.hosts_given);
+  if (manifest.kind == Plan::Kind::staged) key("staging", manifest.staging);
+  key("cases", manifest.cases);
 }
 
-CaseState to_state(const std::string& name) {
-  const std::optional<CaseState> state = find_case_state(name);
-  if (!state) throw InputError(text("{} is no state of a case", in_quotes(name)));
-  return *state;
-}
+struct Writer {
+  Json& object;
 
-int count_at(const Json& object, const char* key, int most) {
-  const double count = object.at(key);
-  if (count < 1 || count > most) throw InputError(text("{} is {}; expected 1 to {}", key, count, most));
-  return static_cast<int>(count);
-}
+  void operator()(const char* key, const auto& value) const { object[key] = json_of(value); }
+  void count(const char* key, int value, int /*least*/, int /*most*/) const { object[key] = value; }
+  void nullable(const char* key, const auto& value, bool is_null) const {
+    object[key] = is_null ? Json() : json_of(value);
+  }
+  void only_written(const char* key, const Json& value) const { object[key] = value; }
+  static bool has(const char* /*key*/, bool is_written) { return is_written; }
+  /// Valid until the next key of this object.
+  Writer within(const char* key) const { return {object[key]}; }
 
-Case to_case(const Json& object, const Manifest& manifest) {
-  Case one{.id = object.at("id"),
-           .label = object.at("label"),
-           .topology = object.at("topology"),
-           .collective = parse_collective(object.at("collective").get<std::string>()),
-           .hosts = to_hosts(object.at("hosts")),
-           .nodes = count_at(object, "nodes", most_plan_hosts),
-           .ranks_per_node = count_at(object, "ranks_per_node", most_plan_ranks_per_node),
-           .gpus_per_rank = count_at(object, "gpus_per_rank", 64),
-           .environment = to_environment(object.at("env")),
-           .threshold = {if_known<double>(object.at("threshold_gbs")),
-                         if_known<double>(object.at("threshold_share")),
-                         {manifest.path_of(plan_copy_name), object.at("threshold_line")}},
-           .variant = to_variant(object.at("variant")),
-           .replicate = object.at("replicate"),
-           .debug = object.at("debug"),
-           .round = object.at("round"),
-           .retest = object.at("retest"),
-           .command_text = object.at("command"),
-           .busy_command_texts = object.at("busy_commands"),
-           .state = to_state(object.at("state")),
-           .reason = object.at("reason"),
-           .started = object.at("started"),
-           .seconds = object.at("seconds"),
-           .exit_status = if_known<int>(object.at("exit_status"))};
-  if (object.contains("stage")) {
-    one.stage = parse_stage_kind(object.at("stage").get<std::string>());
-    one.gpus = object.at("gpus").get<std::vector<int>>();
-    one.cycles = object.at("cycles");
-    one.queued = object.at("queued");
+  template <typename Value>
+  static Json json_of(const Value& value) {
+    Json json;
+    if constexpr (std::is_enum_v<Value>) {
+      json = name_of(value);
+    } else if constexpr (std::is_aggregate_v<Value>) {
+      const Writer writer{json};
+      list_keys(writer, value);
+    } else {
+      json = value;
+    }
+    return json;
   }
-  // The id names a file, which must lie in the folder.
-  if (!std::all_of(one.id.begin(), one.id.end(),
-                   [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; })) {
-    throw InputError(text("a case's id is {}; expected letters, digits, hyphens and underscores", in_quotes(one.id)));
+  template <typename Value>
+  static Json json_of(const std::optional<Value>& value) {
+    return value ? json_of(*value) : Json();
   }
-  for (const Json& attempt : object.at("earlier_attempts")) {
-    one.earlier_attempts.push_back({attempt.at("log"), to_state(attempt.at("state")), attempt.at("reason")});
+  template <typename Value>
+  static Json json_of(const std::vector<Value>& values) {
+    Json list = Json::array();
+    for (const Value& value : values) list.push_back(json_of(value));
+    return list;
   }
-  return one;
-}
+  static Json json_of(const Environment& environment) { return Json::object_t(environment.begin(), environment.end()); }
+  static Json json_of(const Place& in_plan) { return in_plan.line; }
+};
 
-Json from_staging(const Staging& staging) {
-  Json stages = Json::array();
-  for (const Staging::Stage& stage : staging.stages) {
-    Json collectives = Json::array();
-    for (const Collective collective : stage.collectives) collectives.push_back(name_of(collective));
-    stages.push_back({{"stage", name_of(stage.kind)},
-                      {"collectives", collectives},
-                      {"iterations", stage.iterations},
-                      {"seconds", stage.seconds}});
-  }
-  return {{"stages", stages},
-          {"leaves", staging.leaf_names},
-          {"leaf_of_host", staging.leaf_of_host},
-          {"leaves_assumed", staging.leaves_assumed},
-          {"ranks_per_node", staging.ranks_per_node},
-          {"gpus", staging.gpus},
-          {"nic_per_gpu", staging.nic_per_gpu}};
-}
+struct Reader {
+  const Json& object;
+  const std::string& plan_copy;  // the file of every place
 
-Staging to_staging(const Json& object, std::size_t hosts) {
-  Staging staging{.leaf_names = object.at("leaves"),
-                  .leaf_of_host = object.at("leaf_of_host").get<std::vector<std::size_t>>(),
-                  .leaves_assumed = object.at("leaves_assumed"),
-                  .ranks_per_node = count_at(object, "ranks_per_node", most_plan_ranks_per_node),
-                  .gpus = object.at("gpus") == 0 ? 0 : count_at(object, "gpus", most_plan_ranks_per_node),
-                  .nic_per_gpu = object.at("nic_per_gpu")};
-  for (const Json& one : object.at("stages")) {
-    Staging::Stage& stage = staging.stages.emplace_back();
-    stage = {parse_stage_kind(one.at("stage").get<std::string>()),
-             {},
-             count_at(one, "iterations", 1'000'000'000),
-             one.at("seconds")};
-    for (const Json& name : one.at("collectives"))
-      stage.collectives.push_back(parse_collective(name.get<std::string>()));
+  void operator()(const char* key, auto& value) const { read(object.at(key), value); }
+  void count(const char* key, int& value, int least, int most) const {
+    const double count = object.at(key);
+    if (count < least || count > most) throw InputError(text("{} is {}; expected {} to {}", key, count, least, most));
+    value = static_cast<int>(count);
   }
-  const std::vector<std::size_t>& leaves = staging.leaf_of_host;
-  if (hosts == 0 || leaves.size() != hosts ||
-      *std::max_element(leaves.begin(), leaves.end()) >= staging.leaf_names.size())
+  void nullable(const char* key, auto& value, bool /*is_null*/) const {
+    if (!object.at(key).is_null()) read(object.at(key), value);
+  }
+  static void only_written(const char* /*key*/, const Json& /*value*/) {}
+  bool has(const char* key, bool /*is_written*/) const { return object.contains(key); }
+  Reader within(const char* key) const { return {object.at(key), plan_copy}; }
+
+  template <typename Value>
+  void read(const Json& json, Value& value) const {
+    if constexpr (std::is_enum_v<Value>) {
+      parse(json.get<std::string>(), value);
+    } else if constexpr (std::is_aggregate_v<Value>) {
+      const Reader reader{json, plan_copy};
+      list_keys(reader, value);
+    } else {
+      json.get_to(value);
+    }
+  }
+  template <typename Value>
+  void read(const Json& json, std::optional<Value>& value) const {
+    if (!json.is_null()) read(json, value.emplace());
+  }
+  template <typename Value>
+  void read(const Json& json, std::vector<Value>& values) const {
+    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, values.emplace_back());
+  }
+  static void read(const Json& json, Environment& environment) {
+    for (const auto& entry : json.items()) environment.emplace_back(entry.key(), entry.value());
+  }
+  void read(const Json& json, Place& place) const { place = {plan_copy, json}; }
+
+  static void parse(const std::string& name, Collective& value) { value = parse_collective(name); }
+  static void parse(const std::string& name, StageKind& value) { value = parse_stage_kind(name); }
+  static void parse(const std::string& name, Plan::Kind& value) { value = parse_plan_kind(name); }
+  static void parse(const std::string& name, Benchmark& value) { value = parse_benchmark(name); }
+  static void parse(const std::string& name, Code& value) { value = parse_code(name); }
+  static void parse(const std::string& name, Severity& value) {
+    value = static_cast<Severity>(position_among(name, {"info", "warning", "error"}, "severity"));
+  }
+  static void parse(const std::string& name, CaseState& value) {
+    const std::optional<CaseState> state = find_case_state(name);
+    if (!state) throw InputError(text("{} is no state of a case", in_quotes(name)));
+    value = *state;
+  }
+};
+
+void check_manifest(const Manifest& manifest) {
+  const std::vector<std::size_t>& leaves = manifest.staging.leaf_of_host;
+  if (manifest.kind == Plan::Kind::staged &&
+      (leaves.empty() || leaves.size() != manifest.hosts.size() ||
+       *std::max_element(leaves.begin(), leaves.end()) >= manifest.staging.leaf_names.size()))
     throw InputError("the manifest is damaged: its hosts don't each have one of its leaves");
-  return staging;
-}
-
-/// Their evidence is in the plan.
-Json from_findings(const Findings& findings) {
-  Json list = Json::array();
-  for (const Finding& finding : findings) {
-    Json lines = Json::array();
-    for (const Place& place : finding.evidence) lines.push_back(place.line);
-    list.push_back({{"code", name_of(finding.code)},
-                    {"severity", name_of(finding.severity)},
-                    {"message", finding.message},
-                    {"next_step", finding.next_step},
-                    {"lines", lines},
-                    {"hosts", finding.hosts}});
+  for (const Case& one : manifest.cases) {
+    // The id names a file, which must lie in the folder.
+    if (!std::all_of(one.id.begin(), one.id.end(),
+                     [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; }))
+      throw InputError(text("a case's id is {}; expected letters, digits, hyphens and underscores", in_quotes(one.id)));
   }
-  return list;
-}
-
-Finding to_finding(const Json& object, const Manifest& manifest) {
-  Finding finding{.code = parse_code(object.at("code").get<std::string>()),
-                  .severity = static_cast<Severity>(position_among(object.at("severity").get<std::string>(),
-                                                                   {"info", "warning", "error"}, "severity")),
-                  .message = object.at("message"),
-                  .next_step = object.at("next_step"),
-                  .hosts = object.at("hosts")};
-  for (const Json& line : object.at("lines")) finding.evidence.push_back({manifest.path_of(plan_copy_name), line});
-  return finding;
 }
 
 /// Nothing if the copy is private to another user, was left out when the folder was handed on, or no longer parses.
@@ -254,7 +263,7 @@ std::optional<Plan> plan_in(const Manifest& manifest, const std::string* archive
   }
 }
 
-/// A manifest without the key "limits" left those to the plan, and holds the values of all variables.
+/// Earlier releases wrote no key "limits", since they read those from the plan, and they hid no secrets.
 void complete_early_manifest(Manifest& manifest, const std::optional<Plan>& plan) {
   if (plan) manifest.take_limits_from(*plan);
   for (const Case& one : manifest.cases) {
@@ -279,33 +288,12 @@ Manifest to_manifest(const Json& root, const std::string& folder) {
     throw InputError(text("the format is {}; this version of Ringside reads manifests of format {}",
                           in_quotes(root.at(signature).dump()), format_version));
   }
-  Manifest manifest{.folder = folder,
-                    .name = root.at("name"),
-                    .kind = parse_plan_kind(root.at("kind").get<std::string>()),
-                    .benchmark = parse_benchmark(root.at("tool").get<std::string>()),
-                    .plan_file = root.at("plan"),
-                    .started = root.at("started"),
-                    .updated = root.at("updated"),
-                    .launched_from = root.at("launched_from"),
-                    .hosts = to_hosts(root.at("hosts")),
-                    .hosts_given = root.value("hosts_given", false),
-                    .versions = root.at("versions"),
-                    .machine = root.at("machine"),
-                    .machine_settings = root.at("machine_settings")};
-  if (manifest.kind == Plan::Kind::staged) manifest.staging = to_staging(root.at("staging"), manifest.hosts.size());
-  for (const Json& one : root.at("cases")) manifest.cases.push_back(to_case(one, manifest));
+  Manifest manifest{.folder = folder};
+  Reader{root, manifest.path_of(plan_copy_name)}.read(root, manifest);
+  check_manifest(manifest);
   const std::optional<Plan> plan = plan_in(manifest);
   if (plan) manifest.secrets = secrets_of(*plan);
-  if (!root.contains("limits")) {
-    complete_early_manifest(manifest, plan);
-    return manifest;
-  }
-  const Json& limits = root.at("limits");
-  manifest.machine_text = root.at("machine_text");
-  manifest.scan_tolerance = limits.at("scan_tolerance");
-  manifest.same_within_percent = if_known<double>(limits.at("same_within_percent"));
-  manifest.unstable_cv_percent = if_known<double>(limits.at("unstable_above_percent"));
-  for (const Json& finding : root.at("findings")) manifest.findings.push_back(to_finding(finding, manifest));
+  if (!root.contains("limits")) complete_early_manifest(manifest, plan);
   return manifest;
 }
 
@@ -314,29 +302,7 @@ Manifest to_manifest(const Json& root, const std::string& folder) {
 
 std::string manifest_text(const Manifest& manifest) {
   using namespace manifest_json;
-  Json root = {{signature, format_version},
-               {"name", manifest.name},
-               {"kind", name_of(manifest.kind)},
-               {"tool", name_of(manifest.benchmark)},
-               {"plan", manifest.plan_file},
-               {"started", manifest.started},
-               {"updated", manifest.updated},
-               {"launched_from", manifest.launched_from},
-               {"hosts", from_hosts(manifest.hosts)},
-               {"versions", manifest.versions},
-               {"machine", manifest.machine},
-               {"machine_settings", manifest.machine_settings},
-               {"machine_text", manifest.machine_text},
-               {"limits",
-                {{"scan_tolerance", manifest.scan_tolerance},
-                 {"same_within_percent", known(manifest.same_within_percent)},
-                 {"unstable_above_percent", known(manifest.unstable_cv_percent)}}},
-               {"findings", from_findings(manifest.findings)},
-               {"hosts_given", manifest.hosts_given}};
-  if (manifest.kind == Plan::Kind::staged) root["staging"] = from_staging(manifest.staging);
-  root["cases"] = Json::array();
-  for (const Case& one : manifest.cases) root["cases"].push_back(from_case(one));
-  return root.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return Writer::json_of(manifest).dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 Manifest parse_manifest(const std::string& source, const std::string& folder) {

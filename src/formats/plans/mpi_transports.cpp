@@ -9,11 +9,11 @@ namespace {
 /// From "mca: bml: Using vader btl for send to ..." or "select: component ucx selected". Empty for other lines, for
 /// a rank's sends to itself, and for ob1, which is the layer that uses the btl.
 std::string mpi_transport_in(std::string_view line) {
-  const std::string_view btl = scan::first_word(scan::after(line, "mca: bml: Using "));
+  const std::string_view btl = scan::word_after(line, "mca: bml: Using ");
   if (btl == "vader" || btl == "sm" || btl == "smcuda") return "shared memory";
   if (btl == "tcp") return "TCP";
   if (!btl.empty()) return btl == "self" ? "" : "the btl " + std::string(btl.substr(0, 32));
-  const std::string_view pml = scan::first_word(scan::after(line, "select: component "));
+  const std::string_view pml = scan::word_after(line, "select: component ");
   return pml.empty() || pml == "ob1" || !line.ends_with(std::string(pml) + " selected")
              ? ""
              : "the pml " + std::string(pml.substr(0, 32));

@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/line_reader.h"
+#include "formats/logs/log_names.h"
 #include "formats/logs/scan.h"
 
 namespace ringside {
@@ -35,7 +36,7 @@ LoggedPlacement read_placement(const std::string& path, std::int64_t planned_ran
   LoggedPlacement found{.place = {path, 1}};
   LineReader reader(path);
   for (std::string_view line; reader.next(line);) {
-    const auto word = [&](std::string_view mark) { return std::string(scan::first_word(scan::after(line, mark))); };
+    const auto word = [&](std::string_view mark) { return std::string(scan::word_after(line, mark)); };
     if (to_integer(word(" nvmlDev ")) && std::ssize(found.physical_gpus) <= planned_ranks)
       found.physical_gpus.insert(word(" nvmlDev "));
     const bool of_gpu = scan::has(line, "#") && scan::has(line, " Pid ") && scan::has(line, " device ");
@@ -55,20 +56,15 @@ std::string short_host_name(std::string_view name) {
   return name.find_first_not_of("0123456789.") == std::string_view::npos ? "" : lower(scan::before(name, "."));
 }
 
-/// "gpu007-a" as "gpu7-a", or as "gpu#-a" where the numbers are not to count.
-std::string host_pattern(std::string_view name, bool with_numbers) {
+/// "gpu7-a" from "GPU007-a.cluster".
+std::string canonical_host_name(std::string_view name) {
   const std::string plain = short_host_name(name);
-  std::string pattern;
-  for (std::string_view rest = plain; !rest.empty();) {
-    const std::string_view digits = scan::leading_digits(rest);
-    if (digits.empty()) {
-      pattern += rest.front();
-    } else {
-      pattern += with_numbers ? digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1)) : "#";
-    }
-    rest.remove_prefix(std::max<std::size_t>(1, digits.size()));
+  std::string canonical;
+  for (std::size_t at = 0; at < plain.size(); ++at) {
+    const bool begins_number = canonical.empty() || !is_digit(canonical.back());
+    if (plain[at] != '0' || !begins_number || !is_digit(plain[at + 1])) canonical += plain[at];
   }
-  return pattern;
+  return canonical;
 }
 
 /// How many of some hosts a logged name could stand for, by their names or their addresses.
@@ -76,14 +72,14 @@ class HostsByName {
  public:
   explicit HostsByName(const std::vector<PlanHost>& hosts) {
     for (const PlanHost& host : hosts) {
-      for (const std::string& name : std::set{host_pattern(host.name, true), host_pattern(host.address, true)})
+      for (const std::string& name : std::set{canonical_host_name(host.name), canonical_host_name(host.address)})
         ++counts_[name];
     }
     counts_.erase("");
   }
 
   int count(const std::string& logged) const {
-    const auto found = counts_.find(host_pattern(logged, true));
+    const auto found = counts_.find(canonical_host_name(logged));
     return found == counts_.end() ? 0 : found->second;
   }
 
@@ -94,7 +90,7 @@ class HostsByName {
 /// As node7 is where the case's addresses are node2 and node3.
 bool is_named_like_addresses(const Case& one, const std::string& logged) {
   return std::all_of(one.hosts.begin(), one.hosts.end(), [&](const PlanHost& host) {
-    return host_pattern(host.address, false) == host_pattern(logged, false);
+    return without_numbers(short_host_name(host.address)) == without_numbers(short_host_name(logged));
   });
 }
 
@@ -160,13 +156,13 @@ std::optional<Finding> wrong_order(const Case& one, const LoggedPlacement& place
   if (one.stage != StageKind::across_leaves || one.nodes < 4) return std::nullopt;
   std::map<std::string, std::size_t> sides;
   for (std::size_t i = 0; i < one.hosts.size(); ++i) {
-    for (const std::string& name : {one.hosts[i].name, one.hosts[i].address}) sides[host_pattern(name, true)] = i % 2;
+    for (const std::string& name : {one.hosts[i].name, one.hosts[i].address}) sides[canonical_host_name(name)] = i % 2;
   }
   sides.erase("");
   int crossings = 0;
   std::optional<std::size_t> before;
   for (const auto& [number, rank] : placement.ranks) {
-    const auto side = sides.find(host_pattern(rank.host, true));
+    const auto side = sides.find(canonical_host_name(rank.host));
     if (side == sides.end()) return std::nullopt;
     if (before && *before != side->second) ++crossings;
     before = side->second;

@@ -37,11 +37,8 @@ void read_plan_report(const Yaml& report, const std::string& folder_key, Plan& p
   if (const Yaml* folder = given(report, folder_key)) plan.report_folder = plan_path(*folder, ".");
   if (const Yaml* format = given(report, "format")) {
     const std::vector<std::string> known = {"md", "json", "html", "csv", "junit", "prometheus"};
-    plan.report_format = lower(format->scalar());
-    if (std::find(known.begin(), known.end(), plan.report_format) == known.end()) {
-      throw InputError(format->place,
-                       text("unknown format {}; {}", in_quotes(format->value), suggestion(format->value, known)));
-    }
+    plan.report_format =
+        known[at_place(format->place, [&] { return position_among(format->scalar(), known, "format"); })];
   }
 }
 

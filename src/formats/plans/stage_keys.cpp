@@ -4,6 +4,7 @@
 #include "core/host_list.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/logs/scan.h"
 #include "formats/plans/sections.h"
 
 namespace ringside {
@@ -153,9 +154,7 @@ void refuse_own_choices(const Yaml& root, const Plan& plan) {
       throw InputError(other->place, text("a plan has either 'stages' or '{}'", key));
   }
   const auto sets_count = [](const std::string& word) {
-    return word.starts_with("-g") || word.starts_with("-t") || word.starts_with("-n") || word.starts_with("-N") ||
-           word.starts_with("--ngpus") || word.starts_with("--nthreads") || word.starts_with("--iters") ||
-           word.starts_with("--run_cycles");
+    return scan::starts_with_any(word, {"-g", "-t", "-n", "-N", "--ngpus", "--nthreads", "--iters", "--run_cycles"});
   };
   if (const auto word = std::find_if(plan.arguments.begin(), plan.arguments.end(), sets_count);
       word != plan.arguments.end()) {

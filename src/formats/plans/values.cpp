@@ -7,6 +7,7 @@
 #include "core/host_list.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/logs/scan.h"
 #include "formats/plans/host_file.h"
 
 namespace ringside {
@@ -47,7 +48,7 @@ std::vector<std::string> split_outside_quotes(const Yaml& node) {
 
 /// Launchers pass these on in a remote shell's command line, or start programs from them.
 bool steers_launcher(std::string_view name) {
-  return name.starts_with("OMPI_MCA_") || name.starts_with("PRTE_MCA_") || name.starts_with("PMIX_MCA_");
+  return scan::starts_with_any(name, {"OMPI_MCA_", "PRTE_MCA_", "PMIX_MCA_"});
 }
 
 std::vector<PlanHost> hosts_of_item(const Yaml& item) {

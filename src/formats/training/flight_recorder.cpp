@@ -1,6 +1,5 @@
 // PyTorch's flight recorder keeps a ring of each rank's last calls, and writes it as a pickle or as JSON.
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 #include <map>
 #include <tuple>
@@ -22,15 +21,11 @@ std::string dumped_name(std::string_view words) { return std::string(words.subst
 /// Unless the file's name says "rank", its last number, since a prefix may hold a host's name.
 int rank_in_file_name(const std::string& file) {
   if (const std::optional<int> rank = rank_named_in(file)) return *rank;
-  std::filesystem::path path = file;
-  if (path.extension() == ".bz2") path.replace_extension();
-  const std::string name = path.filename().string();
+  const std::string_view name = scan::without_compression_suffix(scan::file_name(file));
   const std::size_t end = name.find_last_of("0123456789") + 1;
   const std::size_t first = end == 0 ? 0 : name.find_last_not_of("0123456789", end - 1) + 1;
-  const std::int64_t rank = to_integer(name.substr(first, end - first)).value_or(most_ranks);
-  if (rank >= most_ranks)
-    throw InputError({file}, "a dump's rank is only in its file's name; expected one such as nccl_trace_rank_3");
-  return static_cast<int>(rank);
+  if (const std::optional<int> rank = scan::to_rank(name.substr(first, end - first))) return *rank;
+  throw InputError({file}, "a dump's rank is only in its file's name; expected one such as nccl_trace_rank_3");
 }
 
 /// The innermost frame that is not PyTorch's own.
@@ -132,9 +127,7 @@ class DumpBuilder {
       throw InputError("it has more than the limit of 65,535 kinds of call");
     const std::string_view peer = scan::after(entry.name, scan::has(entry.name, "->") ? "->" : "<-");
     dump_.kinds.push_back({group_named(entry.group, entry.description), operation_named(entry.name),
-                           dumped_name(entry.type),
-                           static_cast<int>(std::min<std::int64_t>(
-                               std::max<std::int64_t>(to_integer(peer).value_or(-1), -1), most_ranks)),
+                           dumped_name(entry.type), scan::to_rank(peer).value_or(-1),
                            entry.name == "nccl:all_gather" || entry.name == "nccl:reduce_scatter",
                            last_completed_.try_emplace(entry.local_group, -1).first->second});
     return found->second;

@@ -39,11 +39,11 @@ class KinetoReader {
   RankTrace read() {
     const std::size_t batch = std::size_t{8} * std::max(1U, std::thread::hardware_concurrency());
     while (!at_end_) {
-      std::vector<Stretch> stretches;
-      while (!at_end_ && stretches.size() < batch) stretches.push_back(next_stretch());
-      std::vector<KinetoPiece> pieces(stretches.size());
-      parallel_for(stretches.size(), [&](std::size_t at) { pieces[at] = parse(stretches[at]); });
-      for (std::size_t at = 0; at < pieces.size(); ++at) take(std::move(stretches[at]), std::move(pieces[at]));
+      std::vector<Slice> slices;
+      while (!at_end_ && slices.size() < batch) slices.push_back(next_slice());
+      std::vector<KinetoPiece> pieces(slices.size());
+      parallel_for(slices.size(), [&](std::size_t at) { pieces[at] = parse(slices[at]); });
+      for (std::size_t at = 0; at < pieces.size(); ++at) take(std::move(slices[at]), std::move(pieces[at]));
     }
     if (trace_.events.empty())
       throw NotALog({input_.name()}, "the trace has no kernels and no operators; expected one of PyTorch's profiler",
@@ -61,36 +61,36 @@ class KinetoReader {
   }
 
  private:
-  struct Stretch {
+  /// The text of a piece.
+  struct Slice {
     std::string json;
     std::int64_t line = 1;
     bool first = false;
     bool last = false;
   };
 
-  Stretch next_stretch() {
-    Stretch stretch{std::exchange(rest_, {}), line_, !std::exchange(begun_, true)};
+  Slice next_slice() {
+    Slice slice{std::exchange(rest_, {}), line_, !std::exchange(begun_, true)};
     std::size_t cut = std::string::npos;
     while (cut == std::string::npos && !at_end_) {
-      const std::size_t had = stretch.json.size();
+      const std::size_t had = slice.json.size();
       refuse_if_too_long(had, line_);
-      stretch.json.resize(had + piece_bytes);
-      stretch.json.resize(had + fill(stretch.json.data() + had));
-      cut = last_cut_in(std::string_view(stretch.json).substr(had));
+      slice.json.resize(had + piece_bytes);
+      slice.json.resize(had + fill(slice.json.data() + had));
+      cut = last_cut_in(std::string_view(slice.json).substr(had));
       if (cut != std::string::npos) cut += had;
     }
-    stretch.last = at_end_;
+    slice.last = at_end_;
     if (!at_end_) {
-      rest_ = stretch.json.substr(cut + 1);
-      stretch.json.resize(cut);
+      rest_ = slice.json.substr(cut + 1);
+      slice.json.resize(cut);
     }
-    for (std::size_t at = stretch.json.find('\n'); at != std::string::npos; at = stretch.json.find('\n', at + 1))
-      ++line_;
-    if (stretch.first) {
-      stretch.json.erase(0, stretch.json.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-      is_bare_array_ = trim(stretch.json).starts_with('[');
+    for (std::size_t at = slice.json.find('\n'); at != std::string::npos; at = slice.json.find('\n', at + 1)) ++line_;
+    if (slice.first) {
+      slice.json.erase(0, slice.json.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+      is_bare_array_ = trim(slice.json).starts_with('[');
     }
-    return stretch;
+    return slice;
   }
 
   std::size_t fill(char* bytes) {
@@ -109,42 +109,42 @@ class KinetoReader {
     if (bytes > longest_piece) throw InputError({input_.name(), line}, "an event is longer than the limit of 64 MiB");
   }
 
-  std::string_view opening_of(const Stretch& stretch) const {
-    if (!stretch.first) return events_opening;
+  std::string_view opening_of(const Slice& slice) const {
+    if (!slice.first) return events_opening;
     return is_bare_array_ ? events_opening.substr(0, events_opening.size() - 1) : "";
   }
 
-  KinetoPiece parse(const Stretch& stretch) const {
-    const std::string_view opening = opening_of(stretch);
+  KinetoPiece parse(const Slice& slice) const {
+    const std::string_view opening = opening_of(slice);
     std::string json;
-    json.reserve(opening.size() + stretch.json.size() + 2 + json_padding);
-    json.append(opening).append(stretch.json).append(!stretch.last ? "]}" : is_bare_array_ ? "}" : "");
+    json.reserve(opening.size() + slice.json.size() + 2 + json_padding);
+    json.append(opening).append(slice.json).append(!slice.last ? "]}" : is_bare_array_ ? "}" : "");
     KinetoPiece piece = parse_kineto_piece(std::move(json.append(json_padding, '\0')));
     if (piece.stop) *piece.stop -= std::min(*piece.stop, opening.size());
     return piece;
   }
 
-  void take(Stretch stretch, KinetoPiece piece) {
+  void take(Slice slice, KinetoPiece piece) {
     if (falsely_cut_) {
       refuse_if_too_long(falsely_cut_->json.size(), falsely_cut_->line);
       const std::size_t parsed = falsely_cut_->json.size();
-      falsely_cut_->json.append(1, ',').append(stretch.json);
-      falsely_cut_->last = stretch.last;
+      falsely_cut_->json.append(1, ',').append(slice.json);
+      falsely_cut_->last = slice.last;
       // Trying again only when it has grown by half keeps the time linear.
-      if (!stretch.last && parsed > piece_bytes * 4 && 2 * parsed < 3 * tried_bytes_) return;
-      stretch = std::move(*falsely_cut_);
+      if (!slice.last && parsed > piece_bytes * 4 && 2 * parsed < 3 * tried_bytes_) return;
+      slice = std::move(*falsely_cut_);
       falsely_cut_.reset();
-      piece = parse(stretch);
+      piece = parse(slice);
     }
     if (piece.stop) {
-      const bool ran_out = *piece.stop + (stretch.last ? longest_json_literal : 0) >= stretch.json.size();
+      const bool ran_out = *piece.stop + (slice.last ? longest_json_literal : 0) >= slice.json.size();
       if (!ran_out) {
-        const std::string_view parsed = std::string_view(stretch.json).substr(0, *piece.stop);
-        throw InputError({input_.name(), stretch.line + std::count(parsed.begin(), parsed.end(), '\n')}, piece.trouble);
+        const std::string_view parsed = std::string_view(slice.json).substr(0, *piece.stop);
+        throw InputError({input_.name(), slice.line + std::count(parsed.begin(), parsed.end(), '\n')}, piece.trouble);
       }
-      if (!stretch.last) {
-        tried_bytes_ = stretch.json.size();
-        falsely_cut_ = std::move(stretch);
+      if (!slice.last) {
+        tried_bytes_ = slice.json.size();
+        falsely_cut_ = std::move(slice);
         return;
       }
       trace_.is_cut = true;
@@ -182,8 +182,8 @@ class KinetoReader {
   bool begun_ = false;
   bool at_end_ = false;
   bool is_bare_array_ = false;
-  std::optional<Stretch> falsely_cut_;
-  std::size_t tried_bytes_ = 0;
+  std::optional<Slice> falsely_cut_;  // it waits to be joined with the next
+  std::size_t tried_bytes_ = 0;       // its size when it last failed to parse
 
   RankTrace trace_;
   std::vector<CallArguments> arguments_;

@@ -45,7 +45,7 @@ int bytes_of_type(std::string_view type) {
   return has("float") || has("int") ? 4 : 0;
 }
 
-/// Ids may be names.
+/// A stream or a thread may be given as a number, as "stream 7" or by any name.
 std::int32_t id_in(std::string_view word) {
   const std::string_view digits = scan::last_word(word);
   const std::optional<std::int64_t> number = to_integer(digits);
@@ -56,9 +56,8 @@ std::uint64_t bounded_bytes(double bytes) { return static_cast<std::uint64_t>(st
 
 /// DeepEP's and NVSHMEM's kernels, and those on symmetric memory, wait for other ranks too.
 bool is_foreign_communication(std::string_view name) {
-  const auto has = [&](std::string_view part) { return scan::has(name, part); };
-  return has("ep::internode") || has("ep::intranode") || has("deep_ep::") || has("nvshmem") || has("multimem_all") ||
-         has("shot_all_reduce") || has("cross_device_reduce") || has("userbuffers");
+  return scan::has_any(name, {"ep::internode", "ep::intranode", "deep_ep::", "nvshmem", "multimem_all",
+                              "shot_all_reduce", "cross_device_reduce", "userbuffers"});
 }
 
 class KinetoHandler {
@@ -130,23 +129,19 @@ class KinetoHandler {
 
   void take_property(std::string_view value) {
     const std::string_view key = keys_[depth_];
-    const auto count = [&](std::int64_t least) -> std::optional<int> {
-      const std::int64_t number = to_integer(value).value_or(-1);
-      return number >= least && number < most_ranks ? std::optional(static_cast<int>(number)) : std::nullopt;
-    };
     if (depth_ == 1 && key == "host_name" && !value.starts_with("localhost")) trace_.host = scan::before(value, ".");
     if (depth_ == 1 && key == "baseTimeNanoseconds") piece_.base_nanoseconds = to_integer(value);
     if (depth_ == 3 && keys_[1] == "deviceProperties" && key == "name") trace_.gpu = value;
     if (keys_[1] != "distributedInfo") return;
-    if (depth_ == 2 && key == "rank") trace_.rank = count(0).value_or(-1);
-    if (depth_ == 2 && key == "world_size") trace_.job_ranks = count(1);
+    if (depth_ == 2 && key == "rank") trace_.rank = scan::to_rank(value).value_or(-1);
+    if (depth_ == 2 && key == "world_size") trace_.job_ranks = scan::to_count(value);
     if (depth_ < 4 || keys_[2] != "pg_config" || trace_.groups.empty()) return;
     ProcessGroup& group = trace_.groups.back();
     if (key == "pg_name") group.name = value;
     if (key == "pg_desc") group.description = value;
     if (key == "ranks") group.members = rank_list_in(value);
-    if (depth_ == 5 && keys_[4] == "ranks" && count(0) && group.members.size() < most_ranks)
-      group.members.add(count(0).value_or(0));
+    if (depth_ != 5 || keys_[4] != "ranks" || group.members.size() == most_ranks) return;
+    if (const std::optional<int> rank = scan::to_rank(value)) group.members.add(*rank);
   }
 
   static bool is_call_annotation(std::string_view name) {
@@ -162,30 +157,26 @@ class KinetoHandler {
       return category == "user_annotation" ? EventKind::annotation : EventKind::operation;
     }
     if (category == "kernel" || category == "Kernel") {
-      const std::string_view start = name.substr(0, 10);
-      return scan::has(start, "nccl") || scan::has(start, "rccl") || scan::has(start, "msccl") ? EventKind::collective
-                                                                                               : EventKind::kernel;
+      return scan::has_any(name.substr(0, 10), {"nccl", "rccl", "msccl"}) ? EventKind::collective : EventKind::kernel;
     }
     if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" || category == "Memset")
       return EventKind::copy;
     if (category != "cuda_runtime" && category != "cuda_driver" && category != "Runtime") return std::nullopt;
     if (name.ends_with("Synchronize")) return EventKind::synchronize;
     if (name.ends_with("StreamWaitEvent")) return EventKind::stream_wait;
-    const bool launches = scan::has(name, "Launch") || scan::has(name, "Memcpy") || scan::has(name, "Memset");
-    return launches ? std::optional(EventKind::launch) : std::nullopt;
+    return scan::has_any(name, {"Launch", "Memcpy", "Memset"}) ? std::optional(EventKind::launch) : std::nullopt;
   }
 
   std::int32_t add_arguments() {
     if (event_.operation.empty() && !is_call_annotation(event_.name)) return -1;
     const double elements =
         std::max(to_number(event_.elements_in).value_or(0), to_number(event_.elements_out).value_or(0));
-    piece_.arguments.push_back(
-        {std::string(event_.operation.empty() ? event_.name : event_.operation), std::string(event_.group),
-         std::string(event_.description), rank_list_in(event_.members),
-         bounded_bytes(std::min(elements, 1e15) * bytes_of_type(event_.type)),
-         bounded_bytes(event_.input_elements * bytes_of_type(event_.input_type)),
-         to_integer(event_.sequence).value_or(-1),
-         static_cast<int>(std::clamp<std::int64_t>(to_integer(event_.peer).value_or(-1), -1, most_ranks))});
+    piece_.arguments.push_back({std::string(event_.operation.empty() ? event_.name : event_.operation),
+                                std::string(event_.group), std::string(event_.description),
+                                rank_list_in(event_.members),
+                                bounded_bytes(std::min(elements, 1e15) * bytes_of_type(event_.type)),
+                                bounded_bytes(event_.input_elements * bytes_of_type(event_.input_type)),
+                                to_integer(event_.sequence).value_or(-1), scan::to_rank(event_.peer).value_or(-1)});
     return static_cast<std::int32_t>(piece_.arguments.size() - 1);
   }
 

@@ -22,7 +22,7 @@ struct CallArguments {
   int peer = -1;
 };
 
-/// What a stretch of a trace's JSON holds. An event's `call` is a place in `arguments`.
+/// What a piece of a trace's JSON holds. An event's `call` is a place in `arguments`.
 struct KinetoPiece {
   RankTrace trace;
   std::vector<CallArguments> arguments;

@@ -45,12 +45,11 @@ Timeline read_training_file(Input& input, TrainingFormat format) {
 }
 
 std::optional<int> rank_named_in(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = scan::file_name(path);
   std::string_view rest = name.substr(std::min(name.rfind("rank"), name.size()));
   scan::skip(rest, "rank");
   if (!scan::skip(rest, "-")) scan::skip(rest, "_");
-  const std::int64_t rank = to_integer(scan::leading_digits(rest)).value_or(most_ranks);
-  return rank < most_ranks ? std::optional(static_cast<int>(rank)) : std::nullopt;
+  return scan::to_rank(scan::leading_digits(rest));
 }
 
 RankList rank_list_in(std::string_view words) {

@@ -127,7 +127,8 @@ TEST(CsvLog, SeesWhatTheJobPrintedAboveIt) {
 
 TEST(CsvLog, ADrawnTableGoesOnAfterAnInterruption) {
   const std::string outline = "an unnamed collective, ok: 8 B 1.5 us, 16 B 900 us";
-  for (const std::string gap : {"\n", "warning: retrying\n", "\nmessage: the link is down\n2 retries\n\n"}) {
+  for (const std::string gap :
+       {"\n", "warning: retrying\n", "Large sizes\n", "\nmessage: the link is down\n2 retries\n\n"}) {
     EXPECT_THAT(outlines(logs_in(text("size time_us\n8 1.5\n{}16 900\n", gap))), ElementsAre(outline)) << gap;
     EXPECT_THAT(outlines(logs_in(text("|size|time_us|\n|-|-|\n{0}|8|1.5|\n{0}|16|900|\n", gap))), ElementsAre(outline))
         << gap;

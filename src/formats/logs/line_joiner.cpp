@@ -1,4 +1,4 @@
-#include "formats/logs/unfolder.h"
+#include "formats/logs/line_joiner.h"
 
 #include <array>
 #include <utility>
@@ -48,7 +48,7 @@ bool completes(std::string_view start, std::string_view rest) {
   if (is_osu_or_imb_heading(start)) return ends_osu_or_imb_heading(words.back()) && !is_osu_or_imb_heading(rest);
   if (is_nccl_heading_start(start))
     return scan::is_one_of(words.back(), std::array{"#wrong", "error", "busbw"}) && !is_nccl_heading_start(rest);
-  // A cut inside the last cell but one leaves one cell more than the fewest.
+  // Otherwise it is a row. In the longest layout, its first piece may have up to 12 of the 13 cells.
   const std::size_t cells = split_blanks(start).size();
   return cells <= fewest_row_cells + 1 && rest.find_first_not_of("0123456789.e+-N/A ") == std::string_view::npos &&
          words.size() >= fewest_row_cells && (cells < fewest_row_cells || scan::has(rest, " "));
@@ -56,7 +56,7 @@ bool completes(std::string_view start, std::string_view rest) {
 
 }  // namespace
 
-bool Unfolder::take(std::string_view& line) {
+bool LineJoiner::take(std::string_view& line) {
   if (!source_.next(line)) return false;
   if (line.size() > longest_) {
     longest_ = line.size();
@@ -65,7 +65,7 @@ bool Unfolder::take(std::string_view& line) {
   return true;
 }
 
-bool Unfolder::may_be_folded(std::string_view piece, std::string_view whole) const {
+bool LineJoiner::may_be_folded(std::string_view piece, std::string_view whole) const {
   if (longest_ > widest_terminal || piece.size() < narrowest_terminal ||
       piece.size() + most_dropped_blanks < longest_ || whole.size() > FactSet::longest_value)
     return false;
@@ -74,7 +74,7 @@ bool Unfolder::may_be_folded(std::string_view piece, std::string_view whole) con
                                        is_osu_or_imb_heading(whole) || NcclRows::begins_row(whole));
 }
 
-bool Unfolder::continues(std::size_t width, std::string_view piece) {
+bool LineJoiner::continues(std::size_t width, std::string_view piece) {
   if (begins_own_line(piece, joined_)) return false;
   const bool full = width == longest_;
   if (full && folds_) return true;
@@ -84,7 +84,7 @@ bool Unfolder::continues(std::size_t width, std::string_view piece) {
   return true;
 }
 
-bool Unfolder::next(std::string_view& line) {
+bool LineJoiner::next(std::string_view& line) {
   if (ahead_) {
     line = *std::exchange(ahead_, std::nullopt);
   } else if (!take(line)) {

@@ -8,12 +8,12 @@
 
 namespace ringside {
 
-/// Joins the lines that a terminal folded. What a benchmark's heading holds is known, as are nccl-tests' settings and
-/// rows, so a fold in one of them is recognised and shows the terminal's width. From then on every line of just that
-/// width goes on in the next, until a longer line disproves it.
-class Unfolder {
+/// Joins the lines that a terminal folded at its width. We know how a benchmark's heading, and nccl-tests' settings and
+/// rows, must end, so a fold in one of those can be recognised, and it gives the terminal's width. From then on, every
+/// line of exactly that width is joined with the next, until a longer line shows that the guess was wrong.
+class LineJoiner {
  public:
-  explicit Unfolder(LogSource& source) : source_(source) {}
+  explicit LineJoiner(LogSource& source) : source_(source) {}
 
   /// As LogSource's. A joined line has the number of its first piece.
   bool next(std::string_view& line);
@@ -28,8 +28,8 @@ class Unfolder {
   LogSource& source_;
   std::optional<std::string_view> ahead_;  // the source's last line, if it turned out to be one of its own
   std::string joined_;
-  std::size_t longest_ = 0;
-  bool folds_ = false;  // at longest_
+  std::size_t longest_ = 0;  // of the lines so far
+  bool folds_ = false;       // the terminal is known to be that wide
   std::int64_t line_number_ = 0;
 };
 
