@@ -1,3 +1,8 @@
+// From paths to runs. A folder or an archive is read file by file (log_folder.cpp). A file is decompressed, and its
+// first bytes and lines choose its reader: that of a training job's files (training/), of JSON (json_log.cpp), of CSV
+// (csv_log.cpp), or else of text (text_log.cpp). Whatever is lost on the way must show in a run's status or in a note,
+// or the rest would pass for the whole.
+
 #include "formats/logs/logs.h"
 
 #include <algorithm>
@@ -29,8 +34,8 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
       throw NotALog(note.evidence.front(), "no run can be read. " + note.message, stray);
   }
   const Place place{source.name(), 1};
-  if (const std::string lack = is_json_log(source) ? "" : why_not_csv(source, file.options); !lack.empty())
-    throw NotALog(place, lack, unknown);
+  if (const std::string reason = is_json_log(source) ? "" : why_not_csv(source, file.options); !reason.empty())
+    throw NotALog(place, reason, unknown);
   constexpr std::string_view expected =
       "expected the output of nccl-tests, rccl-tests, OSU, IMB, ringside-bench or NCCL_DEBUG, results as CSV or JSON, "
       "or a training job's errors, dumps or traces";
@@ -41,13 +46,26 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
                 blank ? empty : unknown);
 }
 
-/// A table has no footer, and nor have rccl-tests' records. Other JSON is whole once its brackets close.
+/// CSV and rccl-tests' records have no footer that could show them to be whole. Other JSON is, once its brackets close.
 void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
   const bool json = is_json_log(source);
   for (Run& run : runs) {
     if (!json || (&run == &runs.back() && (run.tool == "rccl-tests" || source.is_cut_inside_line())))
       mark_as_cut(run, *source.cut());
   }
+}
+
+/// A job's standard error is not buffered, so the line that tells of its death may stand above the CSV that it printed.
+/// So may a benchmark's own table. A header without rows is only a comment on the CSV.
+void read_text_above_csv(LogSource above, LogFile& file) {
+  LogFile text_file{.options = file.options, .place = {above.name()}};
+  read_text_log(above, text_file);
+  Logs& logs = text_file.logs;
+  const auto says_nothing = [](const Run& run) { return run.rows.empty() && run.status != RunStatus::failed; };
+  std::erase_if(logs.runs, says_nothing);
+  std::erase_if(logs.evidence, says_nothing);
+  select_runs(logs.runs, file.options);
+  if (!logs.runs.empty() || !logs.evidence.empty()) append(file.logs, std::move(logs));
 }
 
 Logs read_log_path(const InputFile& file, const LogOptions& options) {
@@ -61,7 +79,7 @@ Logs read_log_path(const InputFile& file, const LogOptions& options) {
   return read_log_file(source, options);
 }
 
-/// Many like logs get one note, with all their places.
+/// Many similar logs get one note, with all their places.
 std::vector<Finding> without_repeats(std::vector<Finding> notes) {
   std::vector<Finding> kept;
   std::map<std::string, std::size_t> numbers;
@@ -83,8 +101,9 @@ Logs read_log_file(LogSource& source, const LogOptions& options) {
   const bool json = is_json_log(source);
   if (json) {
     read_json_log(source, file);
-  } else if (is_csv_log(source, options)) {
+  } else if (const std::optional<std::size_t> heading = find_csv_heading(source, options)) {
     read_csv_log(source, file);
+    if (*heading > 0) read_text_above_csv(source.first_lines(*heading), file);
   } else {
     read_text_log(source, file);
   }
@@ -94,7 +113,7 @@ Logs read_log_file(LogSource& source, const LogOptions& options) {
   if (source.cut() && (json || file.rows_are_selected)) mark_records_as_cut(source, runs);
   if (source.cut() && runs.empty()) file.logs.notes.push_back(unreadable_file(source.name(), source.cut()->what()));
   file.drop_impossible_rows();
-  file.doubt_inconsistent_rows();
+  file.warn_of_inconsistent_rows();
   if (!file.rows_are_selected) select_runs(runs, options);
   return std::move(file.logs);
 }

@@ -21,15 +21,15 @@ constexpr auto own_first_lines = std::to_array<std::string_view>({
     "# HELP ringside_",
 });
 
-/// How the first sentence of a report for the terminal begins, in lower case.
-constexpr auto own_headlines = std::to_array<std::string_view>({"pass", "fail", "invalid", "unjudged", "planned",
-                                                                "interrupted", "slower", "faster", "same", "unstable",
-                                                                "no ", "one ", "the median error", "simulated time"});
+constexpr auto own_verdicts =
+    std::to_array<std::string_view>({"pass", "fail", "invalid", "unjudged", "unjudged in part", "planned",
+                                     "interrupted", "slower", "faster", "same", "unstable"});
 
+/// Whether it is the first sentence of a report for the terminal. A dead job's "Failed to start." must not be.
 bool is_own_headline(std::string_view line) {
-  const std::string lowered = lower(line);
-  return std::any_of(own_headlines.begin(), own_headlines.end(),
-                     [&](auto start) { return lowered.starts_with(start); }) ||
+  return scan::is_one_of(lower(line.substr(0, line.find_first_of(":,."))), own_verdicts) ||
+         scan::starts_with_any(line, {"No benchmark table", "The median error", "Simulated time"}) ||
+         (line.starts_with("One ") && scan::has(line, "run of ")) ||
          (is_digit(line.front()) && scan::has(line, " runs in ")) ||
          (find_collective(scan::first_word(line)) && scan::has(line, " on "));
 }
@@ -39,8 +39,7 @@ bool is_own_text(const std::vector<std::string>& head) {
   const auto gap = std::find(head.begin(), head.end(), "");
   if (gap == head.begin() || gap == head.end() || !is_own_headline(head.front())) return false;
   const auto is_ours = [](std::string_view line) {
-    return line.starts_with("info [") || line.starts_with("warning [") || line.starts_with("error [") ||
-           line.starts_with("  ");
+    return scan::starts_with_any(line, {"info [", "warning [", "error [", "  "});
   };
   const auto is_benchmarks = [](std::string_view line) { return line.starts_with('#'); };
   return ((gap - 1)->ends_with('.') || head.front().starts_with("Simulated time: ")) &&
@@ -60,9 +59,7 @@ bool is_own_report(const std::vector<std::string>& head) {
   if (first.starts_with("# ") && !first.starts_with("# HELP "))
     return line(1).empty() && line(2).starts_with("**") && line(2).ends_with("**");
   const bool comparison = first.starts_with("collective,") && scan::has(first, ",verdict,change_percent,");
-  return comparison || is_own_text(head) ||
-         std::any_of(own_first_lines.begin(), own_first_lines.end(),
-                     [&](auto start) { return first.starts_with(start); });
+  return comparison || is_own_text(head) || scan::starts_with_any(first, own_first_lines);
 }
 
 }  // namespace ringside
