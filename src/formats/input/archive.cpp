@@ -51,6 +51,7 @@ Archive::Archive(std::unique_ptr<Input> input)
     : input_(std::move(input)), reader_(archive_read_new(), archive_read_free), buffer_(64 << 10) {
   archive_read_support_format_tar(reader_.get());
   archive_read_support_format_zip_streamable(reader_.get());
+  archive_read_set_format_option(reader_.get(), "tar", "read_concatenated_archives", "1");
   const auto read = [](archive*, void* self, const void** bytes) -> la_ssize_t {
     return static_cast<Archive*>(self)->supply(bytes);
   };

@@ -96,6 +96,12 @@ TEST(LogArchive, IsReadLikeAFolder) {
               HasSubstr("the archive holds no benchmark log"));
 }
 
+TEST(LogArchive, GoesOnIntoATarThatWasAppended) {
+  const std::string both =
+      archive_of({"tar", "c"}, {{"a.log", nccl_sample}}) + archive_of({"tar", "c"}, {{"b.log", nccl_preamble}});
+  EXPECT_THAT(outlines(logs_in(both)), ElementsAre(nccl_outline, HasSubstr("failed")));
+}
+
 TEST(LogArchive, ShowsThatItIsCutOff) {
   const FilesByName files = {{"a.log", osu_sample}, {"b.log", nccl_sample}};
   EXPECT_EQ(expect_no_cut_unseen(archive_of({"tar", "c", "-b1"}, files), 32), 2);
