@@ -178,6 +178,12 @@ def test_work_among_long_runs_of_polls_is_computing(mpich, compiled, tmp_path):
     assert (result["failed_polls"], result["compute_seconds"]) == (303000, pytest.approx(0.2, rel=0.1))
 
 
+def test_a_skimmed_test_records_what_it_finds(mpi, patterns, tmp_path):
+    assert summary(mpi, tmp_path, 1, patterns, "tests")["failed_polls"] >= 28 * 3002
+    assert actions(tmp_path, 0) == [line for tag in range(28) for line in (
+        f"irecv 0 {tag} {tag + 1} 6", f"send 0 {tag} {tag + 1} 6", f"wait 0 0 {tag}")]
+
+
 def test_waiting_is_no_computing(mpi, patterns, tmp_path):
     record(mpi, tmp_path, 2, patterns, "waits")
     assert replay(tmp_path)["ranks"][1]["compute_seconds"] < 0.01

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "mpi/record/wrapper.h"
+#include "mpi/record/poll.h"
 
 namespace ringside::record {
 namespace {
@@ -63,6 +63,24 @@ void note_matched_receive(Recorder& recorder, MPI_Message message, const MPI_Req
   recorder.post(matched ? matched.mapped() : Posting{}, request);
 }
 
+constexpr auto poll_for_message = [](auto& call, auto library, int source, int tag, MPI_Comm comm, int* found,
+                                     MPI_Status* wanted) __attribute__((always_inline)) {
+  StatusOf status(wanted);
+  const int result = library(source, tag, comm, found, status.get());
+  return call.record_poll(result, *found != 0, [comm, &status](Recorder& recorder) {
+    note_probe(recorder, "MPI_Iprobe", comm, *status.get());
+  });
+};
+
+constexpr auto poll_for_match = [](auto& call, auto library, int source, int tag, MPI_Comm comm, int* found,
+                                   MPI_Message* message, MPI_Status* wanted) __attribute__((always_inline)) {
+  StatusOf status(wanted);
+  const int result = library(source, tag, comm, found, message, status.get());
+  return call.record_poll(result, *found != 0, [comm, message, &status](Recorder& recorder) {
+    note_probe(recorder, "MPI_Improbe", comm, *status.get(), message);
+  });
+};
+
 }  // namespace
 
 RINGSIDE_WRAP(Send, 6, note_posting<Kind::send>)
@@ -81,6 +99,8 @@ RINGSIDE_WRAP(Bsend_init, 7, note_persistent<Kind::bsend>)
 RINGSIDE_WRAP(Recv_init, 7, note_persistent<Kind::receive>)
 RINGSIDE_WRAP(Start, 1, note_start)
 RINGSIDE_WRAP(Startall, 2, note_starts)
+RINGSIDE_POLL(Iprobe, 5, true, poll_for_message)
+RINGSIDE_POLL(Improbe, 6, true, poll_for_match)
 
 extern "C" {
 
@@ -124,31 +144,11 @@ int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status* wanted) {
                      [&](Recorder& recorder) { note_probe(recorder, "MPI_Probe", comm, *status.get()); });
 }
 
-int MPI_Iprobe(int source, int tag, MPI_Comm comm, int* found, MPI_Status* wanted) {
-  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
-    StatusOf status(wanted);
-    const int result = RINGSIDE_LIBRARY(Iprobe)(source, tag, comm, found, status.get());
-    return call.record_poll(result, *found != 0, [comm, got = status.get()](Recorder& recorder) {
-      note_probe(recorder, "MPI_Iprobe", comm, *got);
-    });
-  });
-}
-
 int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* wanted) {
   Interception call;
   StatusOf status(wanted);
   return call.record(RINGSIDE_LIBRARY(Mprobe)(source, tag, comm, message, status.get()),
                      [&](Recorder& recorder) { note_probe(recorder, "MPI_Mprobe", comm, *status.get(), message); });
-}
-
-int MPI_Improbe(int source, int tag, MPI_Comm comm, int* found, MPI_Message* message, MPI_Status* wanted) {
-  return intercept_poll([=](auto& call) __attribute__((always_inline)) {
-    StatusOf status(wanted);
-    const int result = RINGSIDE_LIBRARY(Improbe)(source, tag, comm, found, message, status.get());
-    return call.record_poll(result, *found != 0, [&](Recorder& recorder) {
-      note_probe(recorder, "MPI_Improbe", comm, *status.get(), message);
-    });
-  });
 }
 
 int MPI_Mrecv(void* buffer, int count, MPI_Datatype type, MPI_Message* message, MPI_Status* status) {
@@ -171,9 +171,7 @@ RINGSIDE_ALSO_FORTRAN(Recv)
 RINGSIDE_ALSO_FORTRAN(Sendrecv)
 RINGSIDE_ALSO_FORTRAN(Sendrecv_replace)
 RINGSIDE_ALSO_FORTRAN(Probe)
-RINGSIDE_ALSO_FORTRAN(Iprobe)
 RINGSIDE_ALSO_FORTRAN(Mprobe)
-RINGSIDE_ALSO_FORTRAN(Improbe)
 RINGSIDE_ALSO_FORTRAN(Mrecv)
 RINGSIDE_ALSO_FORTRAN(Imrecv)
 

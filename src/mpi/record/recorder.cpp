@@ -140,7 +140,7 @@ void Recorder::post(const Posting& posting, const MPI_Request* handle) {
 }
 
 Interception::Interception(Kind kind) : idle_(kind != Kind::call) {
-  if (active_recorder == nullptr || this_thread.inside_mpi) return;
+  if (active_recorder == nullptr || this_thread.is_in_any_call()) return;
   recorder_ = active_recorder;
   this_thread.inside_mpi = true;
   if (kind == Kind::blocking_poll) this_thread.meter.put_off_skimming();
@@ -155,7 +155,7 @@ Interception::~Interception() {
 
 void hand_over_measurements(Recorder& recorder) {
   recorder.compute_nanoseconds += this_thread.meter.take_nanoseconds();
-  recorder.failed_polls += std::exchange(this_thread.failed_polls, 0);
+  recorder.failed_polls += this_thread.meter.take_failed_polls();
   if (!std::exchange(this_thread.counted, true)) ++recorder.threads;
 }
 

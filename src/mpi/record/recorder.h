@@ -81,9 +81,10 @@ class Recorder {
 
 struct ThreadState {
   ComputeMeter meter;
-  std::int64_t failed_polls = 0;  // not yet given to the recorder
-  bool inside_mpi = false;
+  bool inside_mpi = false;  // other than in a skimmed poll
   bool counted = false;
+
+  bool is_in_any_call() const { return inside_mpi || meter.is_in_skimmed_poll(); }
 };
 
 // A preloaded library may use the fastest model of thread-local storage, and skimmed polls depend on it.
@@ -111,6 +112,8 @@ class Interception {
   /// one-sided read and its flush. Only the former is ever skimmed.
   enum class Kind : std::uint8_t { call, poll, blocking_poll };
 
+  static constexpr bool is_quick = false;  // see SkimmedPoll
+
   explicit Interception(Kind kind = Kind::call);
   Interception(const Interception&) = delete;
   Interception& operator=(const Interception&) = delete;
@@ -127,7 +130,7 @@ class Interception {
   template <typename Note>
   int record_poll(int status, bool found, Note note) {
     if (found) return record(status, note);
-    if (recorder_ != nullptr) ++this_thread.failed_polls;
+    if (recorder_ != nullptr) this_thread.meter.count_failed_poll();
     return status;
   }
 
@@ -135,37 +138,6 @@ class Interception {
   Recorder* recorder_ = nullptr;
   bool idle_;  // a poll that has written nothing
 };
-
-/// Takes the place of an Interception while the meter skims.
-struct SkimmedPoll {
-  template <typename Note>
-  [[gnu::always_inline]] static int record_poll(int status, bool found, Note note) {
-    if (found) [[unlikely]] {
-      this_thread.meter.leave(status != MPI_SUCCESS || !write_note(*active_recorder, note));
-    } else {
-      ++this_thread.failed_polls;
-      this_thread.meter.end_skimmed_poll();
-    }
-    this_thread.inside_mpi = false;
-    return status;
-  }
-};
-
-template <typename Body>
-[[gnu::noinline]] int intercept_poll_in_full(Body body) {
-  Interception call(Interception::Kind::poll);
-  return body(call);
-}
-
-/// Gives body(call), which makes a test or a probe and ends with call.record_poll().
-template <typename Body>
-[[gnu::always_inline]] inline int intercept_poll(Body body) {
-  if (this_thread.inside_mpi || !this_thread.meter.skims_poll()) [[unlikely]]
-    return intercept_poll_in_full(body);
-  this_thread.inside_mpi = true;
-  SkimmedPoll call;
-  return body(call);
-}
 
 /// The program's status, or one of our own if it wants none.
 class StatusOf {

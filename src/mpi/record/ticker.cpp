@@ -7,7 +7,7 @@
 
 namespace ringside::record {
 
-std::atomic<std::uint32_t> ticks = 0;
+std::atomic<std::int64_t> ticks = tick_step;
 
 namespace {
 
@@ -19,7 +19,7 @@ std::atomic<int> tick_wanted = 0;
     tick_wanted.wait(0);
     usleep(period_microseconds);
     tick_wanted = 0;
-    ++ticks;
+    ticks += tick_step;
   }
 }
 

@@ -8,9 +8,11 @@
 
 namespace ringside::record {
 
-[[gnu::visibility("hidden")]] extern std::atomic<std::uint32_t> ticks;
+/// The counter begins at this, and each tick adds as much.
+constexpr std::int64_t tick_step = 1 << 12;
+[[gnu::visibility("hidden")]] extern std::atomic<std::int64_t> ticks;
 
-inline std::uint32_t current_tick() { return ticks.load(std::memory_order_relaxed); }
+inline std::int64_t current_tick() { return ticks.load(std::memory_order_relaxed); }
 
 /// Makes sure that a tick follows within about four milliseconds. False if no thread could be started.
 bool request_tick();

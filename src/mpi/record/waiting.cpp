@@ -14,7 +14,7 @@ namespace {
 /// A loop that polls may pause between its calls. What that costs in the kernel is part of its waiting.
 template <typename Function, typename... Arguments>
 int pause_in(Function* pause, Arguments... arguments) {
-  if (this_thread.inside_mpi || !this_thread.meter.is_polling()) return pause(arguments...);
+  if (this_thread.is_in_any_call() || !this_thread.meter.is_polling()) return pause(arguments...);
   const Interception call(Interception::Kind::blocking_poll);
   return pause(arguments...);
 }

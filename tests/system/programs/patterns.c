@@ -172,6 +172,33 @@ static void work_among_spins(void) {
   }
 }
 
+// Each kind of test fails for long enough to be skimmed, and then finds the last of so many receives.
+static void test_until_found(void) {
+  enum { most = 300 };
+  const int counts[] = {1, 2, 3, 4, 7, 13, most};
+  for (int turn = 0; turn < 4 * 7; ++turn) {
+    const int count = turn < 7 ? 1 : counts[turn % 7];
+    MPI_Request pending[most];
+    MPI_Status statuses[most];
+    int indices[most];
+    char data[64];
+    const char sent[64] = {0};
+    for (int i = 0; i < count; ++i) pending[i] = MPI_REQUEST_NULL;
+    MPI_Irecv(data, sizeof data, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &pending[count - 1]);
+    for (int found = 0, polls = 0; !found; ++polls) {
+      if (turn / 7 == 0) MPI_Test(pending, &found, turn % 2 ? statuses : MPI_STATUS_IGNORE);
+      if (turn / 7 == 1) MPI_Testany(count, pending, indices, &found, turn % 2 ? statuses : MPI_STATUS_IGNORE);
+      if (turn / 7 == 2) MPI_Testall(count, pending, &found, turn % 2 ? statuses : MPI_STATUSES_IGNORE);
+      if (turn / 7 == 3) MPI_Testsome(count, pending, &found, indices, turn % 2 ? statuses : MPI_STATUSES_IGNORE);
+      if (polls == 3000) {
+        MPI_Send(sent, turn + 1, MPI_BYTE, rank, turn, WORLD);
+        // The poll after a send is measured in full, so let that be another one.
+        MPI_Iprobe(0, 99, WORLD, indices, MPI_STATUS_IGNORE);
+      }
+    }
+  }
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
@@ -186,6 +213,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "polls") == 0) work_between_polls();
   if (strcmp(argv[1], "waits") == 0) waits();
   if (strcmp(argv[1], "spins") == 0) work_among_spins();
+  if (strcmp(argv[1], "tests") == 0) test_until_found();
   if (strcmp(argv[1], "abort") == 0) MPI_Abort(WORLD, 3);
   if (strcmp(argv[1], "hang") == 0) puts("started"), fflush(stdout), sleep(60);
   return MPI_Finalize();
