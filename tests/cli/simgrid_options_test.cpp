@@ -64,11 +64,35 @@ TEST_F(SimgridOptions, EverySelectorRunsEveryCollective) {
 TEST_F(SimgridOptions, AnOptionIsAppliedOrSaidToHaveNoEffect) {
   EXPECT_NEAR(seconds({"compute 5e6", "sleep 2", "allreduce 0 1e6"}, "smpi/simulate-computation:no"), 3, 1e-3);
   EXPECT_NEAR(seconds(allreduce, "network/model:CM02 smpi/bw-factor:0.5"), 10, 1e-3);
-  EXPECT_THAT(replay(allreduce, "smpi/host-speed:1f").err, HasSubstr("without effect here: smpi/host-speed"));
+  EXPECT_THAT(replay(allreduce, "smpi/host-speed:1f").err,
+              HasSubstr("without effect on a replay's time: smpi/host-speed"));
   platform(
       "<config><prop id='network/model' value='CM02'/></config><cluster id='c' prefix='n' suffix='' radical='0' "
       "speed='1f' bw='1Bps' lat='0'/>");
   EXPECT_THAT(replay({"init"}, "").err, HasSubstr("network/model 'CM02' is overridden"));
+}
+
+TEST_F(SimgridOptions, WhatWouldChangeSimgridsAnswerIsRefused) {
+  for (const char* cfg : {"contexts/nthreads:2", "debug/breakpoint:1", "maxmin/precision:0.1", "network/optim:Quick",
+                          "network/optim:Full network/maxmin-selective-update:yes", "smpi/grow-injected-times:no",
+                          "contexts/stack:1", "tracing/smpi/compute:yes", "plugin:host_energy"}) {
+    const Ended ended = replay(allreduce, cfg);
+    EXPECT_EQ(ended.status, 2) << cfg;
+    EXPECT_THAT(ended.err, HasSubstr("not supported")) << cfg;
+  }
+  EXPECT_EQ(replay(allreduce, "contexts/nthreads:1 smpi/init:0.0 debug/breakpoint:-1").err, "");
+  EXPECT_EQ(seconds(allreduce, "host/solver:fairbottleneck maxmin/precision:1e-4 tracing/disable_link:yes"),
+            seconds(allreduce, ""));
+}
+
+TEST_F(SimgridOptions, ThePlatformsPrecisionOfTimeIsOverriddenAsBySmpirun) {
+  platform(
+      "<config><prop id='surf/precision' value='10'/></config><cluster id='c' prefix='n' suffix='' radical='0-3' "
+      "speed='1Mf' bw='1MBps' lat='0'/>");
+  scratch.write("t.txt", "0 compute 1e6\n1 compute 2e6\n");
+  const Ended ended = run_ringside({"replay", "t.txt", "--machine", "p.xml", "--format", "json"}, scratch.path());
+  EXPECT_EQ(Json::parse(ended.out)["seconds"], 2);
+  EXPECT_THAT(ended.err, HasSubstr("surf/precision '10' is overridden"));
 }
 
 TEST_F(SimgridOptions, ANamedAlgorithmIsSaidToComeFirst) {

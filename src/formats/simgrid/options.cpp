@@ -21,31 +21,54 @@ constexpr std::string_view smpi_bandwidth_factors =
     "0:0.812084;257:0.338112;732:0.341987;1426:0.608902;3484:0.77493;5776:1.08739;9376:0.58729;15424:0.697866;"
     "65472:0.940694";
 
-// These concern SimGrid's own workings, its output, or programs that really run.
-constexpr auto idle_option_families =
-    std::to_array<std::string_view>({"contexts/", "debug/", "tracing", "exception/", "disk/", "bmf/", "ns3/"});
-constexpr std::string_view idle_options =
-    "cpu/maxmin-selective-update cpu/optim maxmin/precision network/maxmin-selective-update network/optim path "
-    "smpi/auto-shared-malloc-thresh smpi/cpu-threshold smpi/display-allocs smpi/display-timing smpi/errors-are-fatal "
-    "smpi/host-speed smpi/ib-penalty-factors smpi/keep-temps smpi/list-leaks smpi/map smpi/pedantic "
-    "smpi/privatization smpi/privatize-libs smpi/running-power smpi/shared-malloc smpi/shared-malloc-blocksize "
-    "smpi/shared-malloc-hugepage smpi/tmpdir smpi/trace-call-location smpi/trace-call-use-absolute-path smpi/wtime";
+/// Options that can't change the time of a replay.
+struct IdleOptions {
+  std::string_view keys;
+  std::string_view reason;
+};
+constexpr auto idle_options = std::to_array<IdleOptions>({
+    {"contexts/factory contexts/guard-size contexts/stack-size contexts/synchro debug/clean-atexit debug/verbose-exit "
+     "exception/cutpath help-nostop path smpi/keep-temps smpi/tmpdir",
+     "only concerns how SimGrid itself runs"},
+    {"smpi/auto-shared-malloc-thresh smpi/cpu-threshold smpi/errors-are-fatal smpi/host-speed smpi/pedantic "
+     "smpi/privatization smpi/privatize-libs smpi/running-power smpi/shared-malloc smpi/shared-malloc-blocksize "
+     "smpi/shared-malloc-hugepage smpi/wtime",
+     "only concerns programs that really run"},
+    {"smpi/display-allocs smpi/display-timing smpi/list-leaks smpi/map smpi/trace-call-location "
+     "smpi/trace-call-use-absolute-path tracing tracing/actor tracing/basic tracing/categorized tracing/comment "
+     "tracing/comment-file tracing/disable-destroy tracing/disable-link tracing/disable-power tracing/filename "
+     "tracing/platform tracing/platform/topology tracing/precision tracing/smpi tracing/smpi/computing "
+     "tracing/smpi/display-sizes tracing/smpi/format tracing/smpi/format/ti-one-file tracing/smpi/group "
+     "tracing/smpi/internals tracing/smpi/sleeping tracing/uncategorized tracing/vm",
+     "only concerns SimGrid's output; --timeline writes a trace"},
+    {"bmf/max-iterations bmf/precision disk/model disk/solver host/solver ns3/seed ns3/tcpmodel "
+     "smpi/ib-penalty-factors",
+     "belongs to a model that is not in use"},
+    {"cpu/maxmin-selective-update cpu/optim maxmin/precision network/maxmin-selective-update network/optim",
+     "tunes SimGrid's solver and not the model; Ringside always gives the answer of network/optim:Full, to "
+     "within its --tolerance"},
+});
 
-/// Options that would change the time in ways that aren't modelled, with the values that change nothing.
-constexpr auto fixed_options = std::to_array<std::pair<std::string_view, std::string_view>>({
+/// Options of which only these values are taken. Others would change the time in ways that aren't modelled.
+constexpr auto limited_options = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"contexts/nthreads", "1"},  // more change the order of tests and probes
     {"cpu/model", "Cas01"},
+    {"cpu/optim", "Lazy Full TI"},
     {"cpu/solver", "maxmin"},
+    {"debug/breakpoint", "-1"},
     {"host/model", "default compound"},
-    {"host/solver", "maxmin"},
     {"maxmin/concurrency-limit", "-1"},
+    {"network/optim", "Lazy Full TI"},
     {"network/solver", "maxmin"},
     {"plugin", ""},
     {"smpi/barrier-collectives", "no off false 0"},
     {"smpi/comp-adjustment-file", ""},
     {"smpi/grow-injected-times", "yes on true 1"},
     {"smpi/init", "0"},
-    {"smpi/iprobe-cpu-usage", "1 1.0"},
+    {"smpi/iprobe-cpu-usage", "1"},
 });
+/// The default tolerance of a replay, which a coarser solver would exceed.
+constexpr double coarsest_solver_precision = 1e-3;
 
 /// The names from SimGrid 3.34 and 4.1 on, with those of 3.32.
 constexpr auto renamed_options = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -155,24 +178,44 @@ std::vector<std::string> option_keys() {
                                    "network/loopback-lat"};
   for (const auto& names : renamed_options) keys.emplace_back(names.first);
   for (const MessagingOption& option : messaging_options) keys.emplace_back(option.key);
-  for (const std::string_view words : {algorithm_options, idle_options}) {
-    for (const std::string_view key : split_blanks(words)) keys.emplace_back(key);
+  for (const auto& limited : limited_options) keys.emplace_back(limited.first);
+  for (const std::string_view key : split_blanks(algorithm_options)) keys.emplace_back(key);
+  for (const IdleOptions& idle : idle_options) {
+    for (const std::string_view key : split_blanks(idle.keys)) keys.emplace_back(key);
   }
   return keys;
 }
 
-bool is_default_of_fixed(const std::string& key, std::string_view value) {
-  for (const auto& [fixed, values] : fixed_options) {
-    if (key != fixed) continue;
-    if (value == values || is_among(value, values)) return true;
-    throw InputError(text("{} is not supported; only SimGrid's default is modelled", in_quotes(value)));
+/// False unless the option's values are limited. Throws for a value that is not taken.
+bool check_limited_option(const std::string& key, std::string_view value) {
+  if (key == "maxmin/precision" && option_number(value) > coarsest_solver_precision)
+    throw InputError(
+        text("above {} it is not supported; --tolerance trades precision for speed", coarsest_solver_precision));
+  for (const auto& [limited, values] : limited_options) {
+    if (key != limited) continue;
+    if (value == values || is_among(value, values) || (to_number(value) && to_number(value) == to_number(values)))
+      return true;
+    throw InputError(text("{} is not supported; {}", in_quotes(value),
+                          values.empty() ? "leave the option out" : text("Ringside models only: {}", values)));
   }
   return false;
 }
 
-bool is_idle_option(const std::string& key) {
-  return is_among(key, idle_options) || std::any_of(idle_option_families.begin(), idle_option_families.end(),
-                                                    [&](std::string_view family) { return key.starts_with(family); });
+/// Empty for an option that matters or is unknown.
+std::string_view why_option_is_idle(const std::string& key) {
+  for (const IdleOptions& idle : idle_options) {
+    if (is_among(key, idle.keys)) return idle.reason;
+  }
+  return {};
+}
+
+std::string plain_option_key(std::string_view key) {
+  std::string plain = lower(trim(key));
+  std::replace(plain.begin(), plain.end(), '_', '-');  // as older versions spell them
+  for (const auto& [newer, older] : renamed_options) {
+    if (plain == newer) plain = older;
+  }
+  return plain;
 }
 
 Collective collective_of_option(std::string_view key) { return parse_collective(key.substr(key.find('/') + 1)); }
@@ -200,20 +243,27 @@ Options::Options()
                  .probe_seconds = 1e-4,
                  .event_window_seconds = 1e-9} {}
 
+void Options::set_from_platform(std::string_view key, std::string_view value) {
+  const std::string plain = plain_option_key(key);
+  if (plain != "network/model" && plain != "surf/precision") return set(key, value);
+  overridden_[plain] = trim(value);
+}
+
 void Options::set(std::string_view key, std::string_view value) {
-  std::string plain = lower(trim(key));
-  std::replace(plain.begin(), plain.end(), '_', '-');  // as older versions spell them
-  for (const auto& [newer, older] : renamed_options) {
-    if (plain == newer) plain = older;
-  }
+  const std::string plain = plain_option_key(key);
   overlong_.erase(plain);
   if (const std::string_view piece = overlong_piece(plain, trim(value)); !piece.empty()) {
     overlong_[plain] = text("option {}: the last numbers of {} have no effect, as in SimGrid; separate pieces with ';'",
                             trim(key), in_quotes(piece));
   }
   try {
-    if (set_modelled(plain, trim(value)) || is_default_of_fixed(plain, trim(value))) return;
-    if (is_idle_option(plain)) return void(idle_.emplace(trim(key)));
+    if (set_modelled(plain, trim(value))) return;
+    const bool is_limited = check_limited_option(plain, trim(value));
+    if (plain == "network/optim") updates_in_full_ = equal_ignoring_case(trim(value), "Full");
+    if (plain == "network/maxmin-selective-update") updates_selectively_ = option_switch(trim(value));
+    if (const std::string_view reason = why_option_is_idle(plain); !reason.empty())
+      return void(idle_[reason].emplace(trim(key)));
+    if (is_limited) return;
   } catch (const InputError& error) {
     throw InputError(text("option {}: {}", key, error.what()));
   }
@@ -275,6 +325,11 @@ Messaging Options::messaging() const {
 }
 
 void Options::apply_to(Machine& machine) const {
+  if (updates_in_full_ && updates_selectively_) {
+    throw InputError(
+        "option network/maxmin-selective-update: it is not supported with network/optim:Full, as SimGrid then misses "
+        "some changes of shares; leave it out");
+  }
   machine.messaging = messaging();
   std::vector<std::string> named;
   bool uses_selector = false;
@@ -298,11 +353,22 @@ void Options::apply_to(Machine& machine) const {
                                text("These times are Ringside's own, not SimGrid's: {}.", join(named, "; ")),
                                "To compare with smpirun, name only the algorithms that Ringside reproduces exactly."});
   }
-  for (const auto& [key, warning] : overlong_) machine.idle_options.push_back(warning);
-  if (idle_.empty()) return;
-  machine.idle_options.push_back(text(
-      "without effect here: {}. Such options concern SimGrid's own workings, its output, or programs that really run.",
-      join({idle_.begin(), idle_.end()}, ", ")));
+  machine.idle_options = idle_option_notes();
+}
+
+std::vector<std::string> Options::idle_option_notes() const {
+  std::vector<std::string> notes;
+  notes.reserve(overlong_.size() + idle_.size() + overridden_.size());
+  for (const auto& [key, warning] : overlong_) notes.push_back(warning);
+  for (const auto& [reason, keys] : idle_)
+    notes.push_back(text("without effect on a replay's time: {}. Such an option {}.",
+                         join({keys.begin(), keys.end()}, ", "), reason));
+  for (const auto& [key, value] : overridden_) {
+    if (equal_ignoring_case(value, model_) || to_number(value) == messaging_.event_window_seconds) continue;
+    notes.push_back(text("the platform's {} {} is overridden, as smpirun overrides it. To use it, give it with --cfg.",
+                         key, in_quotes(value)));
+  }
+  return notes;
 }
 
 }  // namespace ringside::simgrid

@@ -8,17 +8,12 @@
 namespace ringside {
 namespace {
 
-/// The model is only noted, in `model`: smpirun names one on its command line, so the file's never counts.
-void read_platform_config(const simgrid::Element& config, simgrid::Options& options, std::string& model) {
+void read_platform_config(const simgrid::Element& config, simgrid::Options& options) {
   config.allow("id");
   for (const simgrid::Element& prop : config.children()) {
     if (prop.name() != "prop") prop.refuse("prop");
     prop.allow("id value");
-    if (prop.get("id") == "network/model") {
-      model = trim(prop.get("value", ""));
-    } else {
-      prop.blame([&] { options.set(prop.get("id"), prop.get("value", "")); });
-    }
+    prop.blame([&] { options.set_from_platform(prop.get("id"), prop.get("value", "")); });
   }
 }
 
@@ -48,11 +43,10 @@ Machine read_simgrid_platform(const InputFile& file, const std::vector<std::stri
   }
 
   simgrid::Options options;
-  std::string model_in_file;
   std::optional<simgrid::Element> zone;
   for (const simgrid::Element& child : root.children()) {
     if (child.name() == "config") {
-      read_platform_config(child, options, model_in_file);
+      read_platform_config(child, options);
       continue;
     }
     if (child.name() != "zone" && child.name() != "AS" && child.name() != "cluster")
@@ -69,12 +63,6 @@ Machine read_simgrid_platform(const InputFile& file, const std::vector<std::stri
   if (machine.hosts.empty()) root.fail("expected at least one host in the platform");
   machine.name = file.name;
   options.apply_to(machine);
-  if (!model_in_file.empty() && !equal_ignoring_case(model_in_file, options.model())) {
-    machine.idle_options.push_back(
-        text("the platform's network/model {} is overridden, as smpirun overrides it. To use it, give it on the "
-             "command line.",
-             in_quotes(model_in_file)));
-  }
   if (!resources.unrouted.empty()) {
     machine.notices.push_back(
         {Code::gateway_unrouted, Severity::warning,
