@@ -8,12 +8,14 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "execute/predict/nccl_notes.h"
 #include "execute/predict/schedule_predictor.h"
 #include "formats/schedule_file.h"
 #include "hardware/fabric.h"
 #include "hardware/idle_keys.h"
 #include "schedules/catalogue.h"
 #include "schedules/synthesis/synthesiser.h"
+#include "workload/groups.h"
 
 namespace ringside::commands {
 namespace {
@@ -43,30 +45,38 @@ std::shared_ptr<const DescribedMachine> load_for_job(MachineRequest request, int
   return load(request);
 }
 
-/// What collisions under a fat tree's static routing cost at the largest size. Empty if that is little.
+/// What collisions under a fat tree's static routing cost at the largest size that links limit. Empty if that is
+/// little.
 std::string static_routing_note(const DescribedMachine& described, ringside::PredictRequest call,
                                 const Prediction& prediction) {
   constexpr double min_slowdown = 1.05;
   if (described.machine.shape.levels.empty() || prediction.runs.empty()) return {};
   const Level& level = described.machine.shape.levels.back();
-  const Row& row =
-      prediction.runs.front().rows[std::max_element(call.sizes.begin(), call.sizes.end()) - call.sizes.begin()];
-  if (level.routing != Routing::fixed || level.kind == LevelKind::dragonfly || level.fabric->cuts.empty() ||
-      row.bottleneck.kind != Bottleneck::Kind::links)
-    return {};
+  if (level.routing != Routing::fixed || level.kind == LevelKind::dragonfly || level.fabric->cuts.empty()) return {};
+  const auto limited_size = [](const Row& row) {
+    return row.bottleneck.kind == Bottleneck::Kind::links ? row.total_bytes : 0;
+  };
+  const std::vector<Row>& rows = prediction.runs.front().rows;
+  const auto at = std::ranges::max_element(rows, {}, limited_size) - rows.begin();
+  const Row& row = rows[at];
+  if (limited_size(row) == 0) return {};
   MachineSpec spec = described.spec;
   apply(spec, {text("levels.{}.routing", level.name), "spread"});
-  call.sizes = {*std::max_element(call.sizes.begin(), call.sizes.end())};
+  call.sizes = {call.sizes[at]};
   if (equal_ignoring_case(call.algorithm, "all")) call.algorithm = prediction.runs.front().labels.at("algorithm");
   call.explain = false;
   call.on_progress = nullptr;
   try {
     const double slowdown = row.seconds / ringside::predict(build_machine(spec), call).runs.at(0).rows.at(0).seconds;
     if (slowdown < min_slowdown) return {};
+    const bool on_trees = !row.protocol.empty() && row.algorithm.ends_with("tree");
+    const Machine& machine = described.machine;
+    const std::string cause =
+        on_trees ? describe_tree_collisions({machine, make_groups(machine, call.grouping), call.channels}) : "";
     return text(
         "Static routing picks an uplink by the destination's place under its leaf, and so loads the uplinks unevenly "
-        "here: {} takes {:.2f} times as long as with spread routing.",
-        format_bytes(static_cast<double>(row.total_bytes)), slowdown);
+        "here: {} takes {:.2f} times as long as with spread routing.{}{}",
+        format_bytes(static_cast<double>(row.total_bytes)), slowdown, cause.empty() ? "" : " ", cause);
   } catch (const InputError&) {
     return {};
   }

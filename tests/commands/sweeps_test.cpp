@@ -116,6 +116,24 @@ TEST(Sweeps, StaticRoutingIsBlamedOnlyForWhatSpreadRoutingWouldSave) {
   EXPECT_THAT(notes({"slow_link", "leaf0.uplink0=4x"}), testing::Contains(HasSubstr("takes 2.50 times as long")));
 }
 
+TEST(Sweeps, NcclsTreesCollideUnderStaticRoutingByTheNumberOfNodes) {
+  const auto allreduce = [](const char* nodes) {
+    const commands::MachineRequest machine{"dgx-h100",
+                                           {{"nodes", nodes}, {"routing", "static"}, {"nodes_per_leaf", "4"}}};
+    return commands::predict({machine, {}, {.sizes = {std::uint64_t{8} << 30}, .algorithm = "nvls-tree"}})
+        .at(0)
+        .prediction;
+  };
+  // Uplink 0 of the leaf of nodes 8 to 11 leads to the nodes whose numbers are multiples of 4. In the first tree, 8
+  // sends to 4, 12 and 16, and 10 to its parent, 12. On 17 nodes the second tree is the first moved on by one, and adds
+  // 9 to 0 and 11 to 12. That makes six, where a NIC has four. On 16 it is the mirror image, and adds none.
+  const Prediction even = allreduce("16");
+  const Prediction odd = allreduce("17");
+  EXPECT_THAT(even.notes, testing::Not(testing::Contains(HasSubstr("Static routing"))));
+  EXPECT_THAT(odd.notes, testing::Contains(HasSubstr("carries 6 of their connections, and a NIC at most 4")));
+  EXPECT_NEAR(odd.runs.at(0).rows.at(0).seconds / even.runs.at(0).rows.at(0).seconds, 6.0 / 4, 0.02);
+}
+
 TEST(Sweeps, APoolWithDeadCablesIsNotCalledSlow) {
   const auto variants = commands::predict(small_tree_request({}, {{"dead_link", "leaf0.uplink0"}}));
   EXPECT_THAT(variants.at(0).prediction.runs.at(0).rows.at(0).bottleneck.words,

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "schedules/nccl/node_tree.h"
 
 namespace ringside {
 namespace {
@@ -72,9 +73,10 @@ std::string where_plateau_begins(const NcclCommunicator& communicator, const Run
   return note;
 }
 
-std::string uneven_domains(const NcclCommunicator& communicator) {
+std::string uneven_domains(const NcclCommunicator& communicator, const Row& best) {
   const std::vector<NcclNode>& nodes = communicator.layout().nodes;
-  if (nodes.back().members.size() >= nodes.front().members.size()) return {};
+  if (nodes.back().members.size() >= nodes.front().members.size() || best.bottleneck.kind != Bottleneck::Kind::nics)
+    return {};
   return text("The last {0} has {1} of {2} GPUs, and their few NICs hold back the whole job. Whole {0}s are faster.",
               domain_noun(communicator), nodes.back().members.size(), nodes.front().members.size());
 }
@@ -110,6 +112,46 @@ std::string staging_note(const NcclCommunicator& communicator) {
 
 }  // namespace
 
+std::string describe_tree_collisions(const NcclCommunicator& communicator) {
+  const Machine& machine = communicator.machine;
+  std::vector<int> connections(machine.links.size());
+  Route way;
+  const auto count = [&](EndpointId from, EndpointId to) {
+    way.clear();
+    machine.topology->route(machine, from, to, 0, way);
+    for (const Hop& hop : way.hops) ++connections[hop.link];
+  };
+  for (std::size_t group = 0; group < communicator.groups.size(); ++group) {
+    const NcclLayout& layout = communicator.layouts[group];
+    const auto gpu_of = [&](int node, int nic) {
+      return communicator.groups[group][layout.nodes[node].members[layout.nodes[node].nic_gpus[nic]]];
+    };
+    for (int node = 0, nics = layout.nics_per_node(); node < layout.node_count(); ++node) {
+      for (const bool second_tree : {false, true}) {
+        const int parent = node_tree_links(layout.node_count(), node, second_tree).parent;
+        for (int nic = 0; parent >= 0 && nic < nics; ++nic) {
+          count(gpu_of(node, nic), gpu_of(parent, nic));
+          count(gpu_of(parent, nic), gpu_of(node, nic));
+        }
+      }
+    }
+  }
+  const auto busiest = [&](NcclCommunicator::LinkKind kind) {
+    const auto load = [&](LinkId link) { return communicator.link_kinds[link] == kind ? connections[link] : 0; };
+    LinkId found = 0;
+    for (LinkId link = 0; link < connections.size(); ++link) found = load(link) > load(found) ? link : found;
+    return std::pair(found, load(found));
+  };
+  const auto [trunk, on_trunk] = busiest(NcclCommunicator::LinkKind::fabric);
+  const int on_nic = busiest(NcclCommunicator::LinkKind::nic).second;
+  if (on_trunk <= on_nic) return {};
+  return text(
+      "The cause is NCCL's two trees, which join {0}s whose numbers differ by powers of two, and so often have the "
+      "same "
+      "place: {1} carries {2} of their connections, and a NIC at most {3}. One {0} more or fewer gives other trees.",
+      domain_noun(communicator), machine.topology->link_name(trunk), on_trunk, on_nic);
+}
+
 std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, const Prediction& prediction,
                                       const std::function<Row(std::uint64_t)>& row_at) {
   if (prediction.runs.empty() || prediction.runs.front().rows.empty() || communicator.layout().members == 1) return {};
@@ -123,7 +165,7 @@ std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, cons
       where_plateau_begins(communicator, run, row_at),
       host_bound(communicator, run),
       staging_note(communicator),
-      uneven_domains(communicator),
+      uneven_domains(communicator, best),
       unused_mpi_costs(communicator.machine),
   };
   std::erase(notes, "");

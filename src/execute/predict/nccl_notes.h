@@ -14,4 +14,7 @@ namespace ringside {
 std::vector<std::string> explain_nccl(const NcclCommunicator& communicator, const Prediction& prediction,
                                       const std::function<Row(std::uint64_t)>& row_at);
 
+/// Under static routing: the trunk that carries more of the trees' connections than any NIC. Empty if there is none.
+std::string describe_tree_collisions(const NcclCommunicator& communicator);
+
 }  // namespace ringside
