@@ -3,9 +3,9 @@
 #include "analysis/plan/folders.h"
 #include "analysis/training/profile.h"
 #include "commands/commands.h"
-#include "commands/reading_progress.h"
 #include "core/cancel.h"
 #include "core/code.h"
+#include "core/reading_progress.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/timeline.h"
@@ -35,8 +35,10 @@ LogOptions checked(const LogOptions& options) {
 
 Logs read(const ReadRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
-  ReadingProgress progress(context, request.files, 0);
-  Logs logs = read_logs(request.files, progress.watch(checked(request.options)));
+  ReadingProgress progress(context.progress, {});
+  ReadingProgress::expect(bytes_to_read(request.files));
+  Logs logs = read_logs(request.files, checked(request.options));
+  progress.of_work()(1);
   if (!logs.job.empty() && logs.runs.empty() && logs.evidence.empty())
     throw InputError("these are a training job's files, which hold no benchmark's rows; 'ringside check' reads them");
   for (const Finding& note : logs.notes) {
@@ -61,10 +63,10 @@ Check check(const CheckRequest& request, const Context& context) {
       throw InputError(text("--min-percent is {}; expected a percentage above 1, up to 100", *request.min_percent));
     options.min_share = *request.min_percent / 100;
   }
-  ReadingProgress progress(context, request.logs.files, 1);
+  ReadingProgress progress(context.progress, {.seconds = 1, .per_second_of_reading = 0.5});
+  ReadingProgress::expect(bytes_to_read(request.logs.files));
   options.on_progress = progress.of_work();
-  Check result =
-      check_logs_and_run_folders(request.logs.files, {options, progress.watch(checked(request.logs.options))});
+  Check result = check_logs_and_run_folders(request.logs.files, {options, checked(request.logs.options)});
   if (request.timeline) {
     if (!result.job || !result.job->graph) throw InputError("--timeline needs traces of PyTorch's profiler");
     TimelineFile(*request.timeline).finish(*result.job);

@@ -2,8 +2,8 @@
 
 #include "analysis/plan/folders.h"
 #include "commands/commands.h"
-#include "commands/reading_progress.h"
 #include "core/cancel.h"
+#include "core/reading_progress.h"
 #include "formats/plans/manifest_file.h"
 
 namespace ringside::commands {
@@ -63,11 +63,10 @@ Comparisons compare(const CompareRequest& request, const Context& context) {
   std::vector<InputFile> all = request.logs.files;
   for (const auto* more : {&request.base, &request.changed, &request.base_evidence, &request.changed_evidence})
     all.insert(all.end(), more->begin(), more->end());
-  ReadingProgress progress(context, all, 1);
-  CompareRequest watched = request;
-  watched.logs.options = progress.watch(request.logs.options);
+  ReadingProgress progress(context.progress, {.seconds = 0.5, .per_second_of_reading = 0.2});
+  ReadingProgress::expect(bytes_to_read(all));
   const PlanOverrides overrides{.check = {.machine = machine ? &*machine : nullptr},
-                                .logs = checked(watched.logs.options),
+                                .logs = checked(request.logs.options),
                                 .same_within_percent = request.same_within_percent,
                                 .unstable_cv_percent = request.unstable_cv_percent};
   // A run folder is judged with its plan's limits, and a whole experiment exactly as `run` judged it.
@@ -79,7 +78,7 @@ Comparisons compare(const CompareRequest& request, const Context& context) {
                           request.base_evidence.empty() && request.changed_evidence.empty();
   Comparisons result = manifest.kind == Plan::Kind::experiment && as_planned
                            ? compare_experiment(manifest, overrides)
-                           : compare_logs(watched, compare_options_of(manifest, overrides, overrides.check.machine));
+                           : compare_logs(request, compare_options_of(manifest, overrides, overrides.check.machine));
   progress.of_work()(1);
   return result;
 }

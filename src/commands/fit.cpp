@@ -20,15 +20,21 @@ MachineSpec machine_to_fit(const FitRequest& request) {
 Fit fit(const FitRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   const MachineSpec spec = machine_to_fit(request);
-  // Reading takes no time beside fitting.
-  Context reading = context;
-  reading.progress = [](double) {};
-  std::vector<Run> runs = read(request.logs, reading).runs;
-  PartsProgress progress(context, 1);
+  // A fit takes some seconds, and at least as long as the reading of its logs.
+  constexpr double bytes_read_in_a_fit = 500e6;
+  const auto bytes = static_cast<double>(bytes_to_read(request.logs.files));
+  const auto test_bytes = static_cast<double>(bytes_to_read(request.test_logs));
+  ringside::PartsProgress progress(context.progress, {bytes, test_bytes, bytes + test_bytes + bytes_read_in_a_fit});
+  const auto runs_in = [&](const std::vector<InputFile>& files, std::size_t part) {
+    Context reading = context;
+    reading.progress = progress.of_part(part);
+    return read({files, request.logs.options}, reading).runs;
+  };
+  std::vector<Run> runs = runs_in(request.logs.files, 0);
   FitOptions options{.parameters = request.parameters,
                      .columns = request.columns,
-                     .test_runs = read({request.test_logs, request.logs.options}, reading).runs,
-                     .progress = progress.of_part(0)};
+                     .test_runs = runs_in(request.test_logs, 1),
+                     .progress = progress.of_part(2)};
   for (const auto& [column, values] : request.test_where) {
     for (Run& run : take_rows_where(runs, column, split(values, ','))) options.test_runs.push_back(std::move(run));
   }

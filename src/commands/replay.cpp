@@ -10,6 +10,7 @@
 #include "core/cancel.h"
 #include "core/code.h"
 #include "core/parallel.h"
+#include "core/reading_progress.h"
 #include "core/text.h"
 #include "execute/replay/sharing.h"
 #include "formats/graphs/chakra.h"
@@ -92,6 +93,7 @@ std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
   }
   if (request.ranks || request.dialect)
     throw InputError("--ranks and --dialect are for MPI's traces, not for a profiler's");
+  ReadingProgress::expect(bytes_to_read({*request.trace}));
   const Logs logs = read_logs({*request.trace});
   for (const Finding& note : logs.notes) {
     if (note.severity == Severity::error) throw InputError(note.message);
@@ -111,6 +113,10 @@ std::optional<GraphTrace> graph_to_replay(const ReplayRequest& request) {
     throw InputError("--groups and the --gpu options are for Chakra's traces, which are named PREFIX.RANK.et");
   if (files.empty() && !is_goal_schedule(path)) return std::nullopt;
   if (request.dialect) throw InputError("--dialect is for MPI's traces");
+  std::vector<InputFile> inputs;
+  inputs.reserve(files.size());
+  for (const auto& [rank, file] : files) inputs.emplace_back(file);
+  ReadingProgress::expect(bytes_to_read(files.empty() ? std::vector<InputFile>{path} : inputs));
   if (!files.empty()) return read_chakra(path, files, {request.groups, request.ranks});
   if (request.ranks) throw InputError("--ranks doesn't go with a GOAL schedule, which gives the ranks");
   return read_goal_schedule(path);
@@ -171,13 +177,15 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
     timeline.emplace(*request.timeline);
     common.on_span = [&](const Span& span) { timeline->add(span); };
   }
+  ReadingProgress reading(context.progress,
+                          {.seconds = 1, .per_second_of_reading = 2 * static_cast<double>(points.size())});
   ReplayInput input{graph_to_replay(request)};
   if (!input.graph) input.job = job_to_replay(request);
   if (!input.graph && !input.job) input.applications = applications_to_replay(request, context);
   Gantt chart;
   std::vector<ReplayResult> results(points.size());
   std::vector<std::exception_ptr> errors(points.size());
-  PartsProgress progress(context, points.size());
+  ringside::PartsProgress progress(reading.of_work(), points.size());
   parallel_for(points.size(), [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);
@@ -205,6 +213,7 @@ int convert(const ConvertRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   if (request.output.ends_with(".gz")) throw InputError("convert writes plain text; leave out -o, and pipe it to gzip");
   OutputFile output(request.output);
+  const ReadingProgress progress(context.progress, {});
   const int ranks = convert_trace(request.trace, {request.dialect, request.ranks, context.warn}, output);
   output.commit();
   return ranks;

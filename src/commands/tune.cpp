@@ -8,8 +8,10 @@
 #include "analysis/tune/tuner_file.h"
 #include "core/cancel.h"
 #include "core/host_list.h"
+#include "core/reading_progress.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/logs/logs.h"
 #include "formats/machine/load.h"
 #include "formats/output_file.h"
 #include "formats/plans/manifest_file.h"
@@ -78,7 +80,7 @@ std::vector<std::uint64_t> tuning_sizes(TuneRequest& request) {
   return sizes;
 }
 
-Tuning propose(TuneRequest& request) {
+Tuning propose(TuneRequest& request, const OnProgress& on_progress) {
   if (request.machine.file.name.empty())
     throw InputError("expected --machine, to propose settings, or the run folder of their plan");
   if (request.replicates && *request.replicates < 2)
@@ -95,7 +97,7 @@ Tuning propose(TuneRequest& request) {
     if (std::count(collectives.begin(), collectives.end(), one) == 0) collectives.push_back(one);
   }
   if (collectives.empty()) collectives = {Collective::allreduce};
-  Tuning tuning = propose_settings(spec, collectives, tuning_sizes(request), request.same_within_percent);
+  Tuning tuning = propose_settings(spec, collectives, tuning_sizes(request), request.same_within_percent, on_progress);
   if (!tuning.settings.empty()) tuning.plan = tuning_plan_text(request, tuning, hosts);
   if (tuning.plan.empty() && !request.files.plan.empty())
     throw InputError("there is no plan to write, as no setting that is modelled comes close to NCCL's own here");
@@ -120,6 +122,7 @@ Tuning judge_run_folder(const TuneRequest& request) {
       throw InputError("--set changes a machine; name one with --machine");
     for (const Override& change : request.machine.overrides) apply(*machine, change);
   }
+  ReadingProgress::expect(bytes_to_read({request.folder}));
   return judge_settings(manifest, std::move(machine), request.same_within_percent);
 }
 
@@ -128,7 +131,9 @@ Tuning judge_run_folder(const TuneRequest& request) {
 Tuned tune(TuneRequest request, const Context& context) {
   const CancelScope scope(context.stop);
   if (!(request.same_within_percent >= 0)) throw InputError("--same-within takes a percentage, such as 3");
-  Tuning tuning = request.folder.empty() ? propose(request) : judge_run_folder(request);
+  ReadingProgress progress(context.progress, {.seconds = 1});
+  Tuning tuning = request.folder.empty() ? propose(request, progress.of_work()) : judge_run_folder(request);
+  progress.of_work()(1);
   TuningFiles& files = request.files;
   // An empty file would be no way to say "no gain": the plugin would then give every call one channel.
   if (!files.tuner.empty() && tuning.tuner_file.empty()) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/cancel.h"
+#include "core/reading_progress.h"
 
 namespace ringside {
 
@@ -16,8 +17,9 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
   const std::size_t threads = in_parallel ? 1 : std::min<std::size_t>(count, std::thread::hardware_concurrency());
   std::vector<std::exception_ptr> errors(count);
   std::atomic<std::size_t> next = 0;
-  const auto worker = [&, token = cancel_token()] {
+  const auto worker = [&, token = cancel_token(), reading = ReadingProgress::of_this_thread()] {
     const CancelScope scope(token);
+    ReadingProgress::of_this_thread() = reading;
     const bool outer = std::exchange(in_parallel, in_parallel || threads > 1);
     for (std::size_t index = next++; index < count; index = next++) {
       try {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <mutex>
 #include <numeric>
 #include <utility>
 #include <vector>
+
+#include "core/cancel.h"
 
 namespace ringside {
 
@@ -17,6 +20,26 @@ inline OnProgress progress_between(OnProgress whole, double from, double to) {
     if (tell) tell(from + (to - from) * done);
   };
 }
+
+/// For a loop on one thread. After each hundredth of its steps, it tells the progress and looks for a stop.
+class StepsProgress {
+ public:
+  StepsProgress(OnProgress whole, std::size_t steps)
+      : whole_(std::move(whole)), steps_(std::max<std::size_t>(steps, 1)) {}
+
+  void step() {
+    if (++done_ < next_telling_) return;
+    next_telling_ = done_ + steps_ / 100;
+    throw_if_cancelled();
+    if (whole_) whole_(std::min(1.0, static_cast<double>(done_) / static_cast<double>(steps_)));
+  }
+
+ private:
+  OnProgress whole_;
+  std::size_t steps_;
+  std::size_t done_ = 0;
+  std::size_t next_telling_ = 0;
+};
 
 /// Adds up the progress of parts that may run at once. The sum never falls, and is told from one thread at a time.
 class PartsProgress {

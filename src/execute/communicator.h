@@ -29,6 +29,7 @@ struct LibrarySettings {
   int channels = 0;                              // likewise, with 0
   Method method = Method::automatic;
   std::function<void(double)> on_progress;  // takes the share of a workload's operations that have ended
+  double expected_messages = 0;             // if that is known, on_progress takes the share of these instead
 };
 
 /// What the communicators of one simulation share.

@@ -43,8 +43,13 @@ class WorkloadRun {
       if (states_[at].awaited == 0) make_ready(at);
     }
     simulation_.run([&] {
-      if (const auto& tell = libraries_.settings.on_progress)
-        tell(static_cast<double>(ended_) / static_cast<double>(states_.size()));
+      const LibrarySettings& settings = libraries_.settings;
+      if (!settings.on_progress) return;
+      const auto ended_messages =
+          static_cast<double>(simulation_.message_count()) - static_cast<double>(simulation_.activities());
+      settings.on_progress(settings.expected_messages > 0
+                               ? std::clamp(ended_messages / settings.expected_messages, 0.0, 1.0)
+                               : static_cast<double>(ended_) / static_cast<double>(states_.size()));
     });
     throw_if_deadlocked();
     result_.messages = simulation_.message_count();

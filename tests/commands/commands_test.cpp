@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "commands/tune.h"
 #include "core/cancel.h"
 #include "support/support.h"
 
@@ -50,6 +51,13 @@ TEST(Commands, AMachineGrowsToHoldTheRanksUnlessItsNodesAreGiven) {
   EXPECT_EQ(load_for_ranks({"cpu-cluster", {{"nodes", "3"}}}, 2)->machine.shape.nodes, 3);
 }
 
+std::vector<double> progress_of(const std::function<void(const Context&)>& call) {
+  std::vector<double> fractions;
+  call({.progress = [&](double done) { fractions.push_back(done); }});
+  EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
+  return fractions;
+}
+
 TEST(Commands, ProgressRisesToOne) {
   const ReadRequest logs{{project_path("examples/logs/healthy.log")}};
   const std::function<void(const Context&)> calls[] = {
@@ -60,10 +68,8 @@ TEST(Commands, ProgressRisesToOne) {
       [&](const Context& with) { check({logs}, with); },
       [&](const Context& with) { compare({.base = logs.files, .changed = logs.files}, with); }};
   for (const auto& call : calls) {
-    std::vector<double> fractions;
-    call({.progress = [&](double done) { fractions.push_back(done); }});
+    const std::vector<double> fractions = progress_of(call);
     ASSERT_FALSE(fractions.empty());
-    EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
     EXPECT_DOUBLE_EQ(fractions.back(), 1);
   }
 }
@@ -75,6 +81,46 @@ TEST(Commands, ProgressMovesWithinOneSize) {
   std::vector<double> fractions;
   predict(request, {.progress = [&](double done) { fractions.push_back(done); }});
   EXPECT_THAT(fractions, testing::Contains(testing::AllOf(testing::Gt(0.1), testing::Lt(0.9))));
+}
+
+void expect_progress_and_a_stop_half_way(const std::function<void(const Context&)>& call) {
+  const std::vector<double> fractions = progress_of(call);
+  EXPECT_GE(std::count_if(fractions.begin(), fractions.end(), [](double done) { return done > 0.2 && done < 0.8; }), 3);
+  EXPECT_THAT(fractions, testing::Contains(testing::DoubleEq(1)));
+  std::stop_source source;
+  const auto stop = [&](double done) { return done > 0.2 && source.request_stop(); };
+  EXPECT_THROW(call({.progress = stop, .stop = source.get_token()}), Cancelled);
+}
+
+TEST(Commands, ProgressMovesAndStopsWithinOneSizeOfNccls) {
+  for (const PredictRequest& request : {
+           PredictRequest{{"dgx-h100", {{"nodes", "2"}}}, {}, {.sizes = {1 << 30}, .algorithm = "ring"}},
+           PredictRequest{{"dgx-h100", {{"nodes", "2"}}}, {}, {.collective = Collective::alltoall, .sizes = {1 << 20}}},
+           PredictRequest{{"dgx-h100", {{"ranks_per_node", "2"}}},
+                          {},
+                          {.sizes = {1 << 30}, .algorithm = "ring", .method = "exact"}},
+       }) {
+    expect_progress_and_a_stop_half_way([&](const Context& with) { predict(request, with); });
+  }
+}
+
+TEST(Commands, ProgressMovesAndStopsWhileATraceIsRead) {
+  const Scratch scratch;
+  std::string lines = "0 init\n1 init\n";
+  for (int line = 0; line < 100; ++line) lines += std::string(1000, '#') + "\n";
+  scratch.write("t.txt", lines);
+  expect_progress_and_a_stop_half_way(
+      [&](const Context& with) { convert({scratch.path("t.txt"), scratch.path("new.txt")}, with); });
+  // Two lines give the simulation nothing to tell but its end.
+  ReplayRequest request = stencil_replay();
+  request.trace = scratch.path("t.txt");
+  EXPECT_GT(progress_of([&](const Context& with) { replay(request, with); }).size(), 2);
+}
+
+TEST(Commands, ProgressMovesAndStopsWhileSettingsAreTried) {
+  expect_progress_and_a_stop_half_way([](const Context& with) {
+    tune({.machine = {"dgx-h100"}, .collectives = {Collective::sendrecv}, .sizes = "1M"}, with);
+  });
 }
 
 TEST(Commands, AStopCancelsEachCommandAndLeavesNoFile) {

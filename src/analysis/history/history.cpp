@@ -35,7 +35,7 @@ bool are_one_event(const History& history, const HistoryChange& a, const History
   return alike && one.start <= other.end + 1 && other.start <= one.end + 1;
 }
 
-void add_jobs_and_stories(History& history, double least_amount) {
+void add_jobs_and_stories(History& history, double least_amount, const OnProgress& on_progress) {
   std::vector<JobSeries> jobs = series_of(*history.points);
   SeriesCounts counts;
   for (const JobSeries& job : jobs) {
@@ -43,12 +43,16 @@ void add_jobs_and_stories(History& history, double least_amount) {
     counts.fleets += job.bands.size();
     for (const SizeBand& band : job.bands) counts.members += band.members.size();
   }
+  StepsProgress progress(on_progress, counts.fleets);
   for (JobSeries& job : jobs) {
     std::vector<BandStory> stories;
     if (job.rows_in_place) {
       stories = stories_in_place(job, history.jobs.back(), counts, least_amount);
     } else {
-      for (const SizeBand& band : job.bands) stories.push_back(story_of(band, counts, least_amount));
+      for (const SizeBand& band : job.bands) {
+        stories.push_back(story_of(band, counts, least_amount));
+        progress.step();
+      }
       add_slower_sizes(job, stories, counts, least_amount);
     }
     if (stories.empty()) continue;
@@ -337,11 +341,11 @@ std::string History::title_of(std::size_t point) const {
   return text("{} ({})", own.name, to_string(Date{own.date->seconds}));
 }
 
-History judge_history(TimePoints points, double same_within_percent) {
+History judge_history(TimePoints points, double same_within_percent, const OnProgress& on_progress) {
   History history{.findings = std::move(points.notes),
                   .points = std::make_shared<const std::vector<TimePoint>>(std::move(points.points)),
                   .by_date = points.by_date};
-  add_jobs_and_stories(history, std::log1p(same_within_percent / 100));
+  add_jobs_and_stories(history, std::log1p(same_within_percent / 100), progress_between(on_progress, 0, 0.8));
   const LogTimes measured = measured_points(history.jobs, history.points->size());
   for (std::size_t job = 0; job < history.jobs.size(); ++job) add_changes_of_job(history, job, measured);
   std::stable_sort(history.changes.begin(), history.changes.end(), [](auto& a, auto& b) {
@@ -352,6 +356,7 @@ History judge_history(TimePoints points, double same_within_percent) {
   for (Finding& finding : coverage_of(history)) history.findings.push_back(std::move(finding));
   sort_findings(history.findings);
   history.verdict = verdict_of(history.findings);
+  if (on_progress) on_progress(1);
   return history;
 }
 

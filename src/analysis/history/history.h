@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/history/fleet.h"
+#include "core/progress.h"
 #include "core/verdict.h"
 
 namespace ringside {
@@ -41,7 +42,8 @@ struct History {
 
 /// The verdict is on the newest point: whether anything is slower there than it used to be, by more than
 /// `same_within_percent` and by more than its noise.
-History judge_history(TimePoints points, double same_within_percent = usual_history_percent);
+History judge_history(TimePoints points, double same_within_percent = usual_history_percent,
+                      const OnProgress& on_progress = {});
 
 /// The change of a time, from its logarithm.
 inline double percent_of_log(double amount) { return 100 * std::expm1(amount); }

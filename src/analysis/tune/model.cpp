@@ -56,8 +56,10 @@ Machine machine_under(const MachineSpec& spec, int nodes, int ranks, const Envir
   return machine_for(spec, job);
 }
 
-std::vector<Row> rows_under(const MachineSpec& spec, const TunedJob& job, const Environment& variables) {
+std::vector<Row> rows_under(const MachineSpec& spec, const TunedJob& job, const Environment& variables,
+                            const OnProgress& on_progress) {
   PredictRequest request{.collective = job.collective, .explain = false};
+  request.on_progress = on_progress;
   for (const Row& row : job.rows) request.sizes.push_back(row.total_bytes);
   return predict(machine_under(spec, job.nodes, job.ranks, variables), request).runs.at(0).rows;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/tune/tuning.h"
+#include "core/progress.h"
 
 namespace ringside {
 
@@ -21,7 +22,8 @@ bool is_modelled(const Environment& variables);
 /// The machine at a job's scale, under those of the variables that the model knows.
 Machine machine_under(const MachineSpec& spec, int nodes, int ranks, const Environment& variables);
 /// At the sizes of the job's rows.
-std::vector<Row> rows_under(const MachineSpec& spec, const TunedJob& job, const Environment& variables);
+std::vector<Row> rows_under(const MachineSpec& spec, const TunedJob& job, const Environment& variables,
+                            const OnProgress& on_progress = {});
 
 /// What NCCL would choose by itself for each size. It needs no simulation.
 std::vector<NcclChoice> own_choices(const Machine& machine, Collective collective,

@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "analysis/tune/model.h"
 #include "core/text.h"
@@ -26,8 +27,31 @@ struct TriedSetting {
   std::vector<double> percents;  // the change at each size; NaN where NCCL does the same anyway
 };
 
-TriedSetting try_setting(const MachineSpec& spec, const TunedJob& job, std::string name, Environment variables) {
-  const std::vector<Row> rows = rows_under(spec, job, variables);
+/// Simulates one setting after the other, and tells how far that is.
+class TuningTrials {
+ public:
+  TuningTrials(const MachineSpec& machine, const std::vector<Collective>& collectives, OnProgress on_progress)
+      : spec(machine), on_progress_(std::move(on_progress)) {
+    // NCCL's own choice, 2 general settings, and about 10 forced choices; then each setting that is proposed.
+    for (const Collective collective : collectives) expected_ += is_tuned_by_nccl(collective) ? 18 : 5;
+  }
+
+  std::vector<Row> rows(const TunedJob& job, const Environment& variables) {
+    const double from = done_++ / expected_;
+    return rows_under(spec, job, variables,
+                      done_ <= expected_ ? progress_between(on_progress_, from, done_ / expected_) : nullptr);
+  }
+
+  const MachineSpec& spec;
+
+ private:
+  OnProgress on_progress_;
+  double expected_ = 0;
+  double done_ = 0;
+};
+
+TriedSetting try_setting(TuningTrials& trials, const TunedJob& job, std::string name, Environment variables) {
+  const std::vector<Row> rows = trials.rows(job, variables);
   TriedSetting tried{std::move(name), std::move(variables)};
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Row& own = job.rows[i];
@@ -45,23 +69,23 @@ struct ForcedChoices {
 
 /// Naming LL128 switches it on even where it can corrupt data. So it is tried only with an algorithm for which NCCL
 /// would pick it by itself at some size.
-ForcedChoices forced_choices_of(const MachineSpec& spec, const TunedJob& job) {
+ForcedChoices forced_choices_of(TuningTrials& trials, const TunedJob& job) {
   ForcedChoices forced;
   for (const char* algorithm : {"Ring", "Tree", "NVLS", "NVLSTree", "PAT"}) {
     const Environment alone{{"NCCL_ALGO", algorithm}};
     const std::vector<NcclChoice> own =
-        own_choices(machine_under(spec, job.nodes, job.ranks, alone), job.collective, parse_sizes("8:16G:2"));
+        own_choices(machine_under(trials.spec, job.nodes, job.ranks, alone), job.collective, parse_sizes("8:16G:2"));
     // Where it is not available, the model falls back on the ring.
     if (own.back().algorithm != find_nccl_choice(algorithm, "Simple")->algorithm) continue;
     if (own.back().algorithm > NcclAlgorithm::tree) {
-      forced.pairs.push_back(try_setting(spec, job, lower(algorithm), alone));
+      forced.pairs.push_back(try_setting(trials, job, lower(algorithm), alone));
       continue;
     }
-    forced.algorithms.push_back(try_setting(spec, job, lower(algorithm), alone));
+    forced.algorithms.push_back(try_setting(trials, job, lower(algorithm), alone));
     for (const Protocol protocol : all_protocols) {
       const auto has_it = [&](NcclChoice choice) { return choice.protocol == protocol; };
       if (protocol == Protocol::ll128 && std::none_of(own.begin(), own.end(), has_it)) continue;
-      forced.pairs.push_back(try_setting(spec, job, lower(text("{}-{}", algorithm, name_of(protocol))),
+      forced.pairs.push_back(try_setting(trials, job, lower(text("{}-{}", algorithm, name_of(protocol))),
                                          overlaid(alone, {{"NCCL_PROTO", std::string(name_of(protocol))}})));
     }
   }
@@ -94,9 +118,9 @@ std::vector<TriedSetting> most_promising(std::vector<TriedSetting> tried, std::s
   return chosen;
 }
 
-std::vector<TriedSetting> choices_worth_measuring(const MachineSpec& spec, const TunedJob& job, double least_percent) {
+std::vector<TriedSetting> choices_worth_measuring(TuningTrials& trials, const TunedJob& job, double least_percent) {
   if (!is_tuned_by_nccl(job.collective)) return {};
-  ForcedChoices forced = forced_choices_of(spec, job);
+  ForcedChoices forced = forced_choices_of(trials, job);
   std::vector<TriedSetting> chosen = most_promising(forced.pairs, most_forced_choices, least_percent);
   // A forced protocol is far slower at some sizes, and so serves only the tuner's file. An algorithm alone may do for a
   // whole job.
@@ -108,9 +132,9 @@ std::vector<TriedSetting> choices_worth_measuring(const MachineSpec& spec, const
 }
 
 /// A variant runs with every collective, so each holds one choice for each, as in "allreduce:Tree;allgather:Ring".
-void add_forced_choices(Tuning& tuning, double least_percent) {
+void add_forced_choices(TuningTrials& trials, Tuning& tuning, double least_percent) {
   for (const TunedJob& job : tuning.jobs) {
-    const std::vector<TriedSetting> chosen = choices_worth_measuring(*tuning.machine, job, least_percent);
+    const std::vector<TriedSetting> chosen = choices_worth_measuring(trials, job, least_percent);
     tuning.settings.resize(std::max(tuning.settings.size(), chosen.size()));
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       NcclSetting& setting = tuning.settings[i];
@@ -128,20 +152,20 @@ void add_forced_choices(Tuning& tuning, double least_percent) {
   }
 }
 
-void add_general_settings(Tuning& tuning, double least_percent) {
+void add_general_settings(TuningTrials& trials, Tuning& tuning, double least_percent) {
   const std::array<NcclSetting, 2> general{
       {{"32-channels", {{"NCCL_MIN_NCHANNELS", "32"}}}, {"no-pxn", {{"NCCL_PXN_DISABLE", "1"}}}}};
   for (const NcclSetting& setting : general) {
     const auto is_promising = [&](const TunedJob& job) {
-      return !most_promising({try_setting(*tuning.machine, job, "", setting.variables)}, 1, least_percent).empty();
+      return !most_promising({try_setting(trials, job, "", setting.variables)}, 1, least_percent).empty();
     };
     if (std::any_of(tuning.jobs.begin(), tuning.jobs.end(), is_promising)) tuning.settings.push_back(setting);
   }
 }
 
-void add_predicted_effects(const Tuning& tuning, TunedJob& job, double least_percent) {
+void add_predicted_effects(TuningTrials& trials, const Tuning& tuning, TunedJob& job, double least_percent) {
   for (const NcclSetting& setting : tuning.settings) {
-    const std::vector<Row> rows = rows_under(*tuning.machine, job, setting.variables);
+    const std::vector<Row> rows = trials.rows(job, setting.variables);
     std::vector<SettingEffect>& effects = job.effects.emplace_back();
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const double change = 100 * (rows[i].seconds / job.rows[i].seconds - 1);
@@ -155,7 +179,7 @@ void add_predicted_effects(const Tuning& tuning, TunedJob& job, double least_per
 }  // namespace
 
 Tuning propose_settings(const MachineSpec& spec, const std::vector<Collective>& collectives,
-                        const std::vector<std::uint64_t>& sizes, double least_percent) {
+                        const std::vector<std::uint64_t>& sizes, double least_percent, const OnProgress& on_progress) {
   const Machine machine = build_machine(spec);
   if (!machine.nccl) throw InputError(text("{} has no GPUs, and so no NCCL to tune", machine.name));
   Tuning tuning{.machine = spec, .machine_name = machine.name, .version = machine.nccl->version};
@@ -163,14 +187,15 @@ Tuning propose_settings(const MachineSpec& spec, const std::vector<Collective>& 
   if (ranks < 2) throw InputError("a job of one GPU has nothing to tune; give --nodes");
   if (collectives.size() > 1 && !has_lists_by_collective(tuning.version))
     throw InputError("before 2.24, NCCL's variables can't tell collectives apart; tune one at a time");
+  TuningTrials trials(spec, collectives, on_progress);
   for (const Collective collective : collectives) {
     TunedJob& job = tuning.jobs.emplace_back(TunedJob{collective, machine.shape.nodes, ranks});
     for (const std::uint64_t bytes : sizes) job.rows.push_back({.total_bytes = bytes});
-    job.rows = rows_under(spec, job, {});
+    job.rows = trials.rows(job, {});
   }
-  add_forced_choices(tuning, least_percent);
-  add_general_settings(tuning, least_percent);
-  for (TunedJob& job : tuning.jobs) add_predicted_effects(tuning, job, least_percent);
+  add_forced_choices(trials, tuning, least_percent);
+  add_general_settings(trials, tuning, least_percent);
+  for (TunedJob& job : tuning.jobs) add_predicted_effects(trials, tuning, job, least_percent);
   conclude(tuning, least_percent);
   return tuning;
 }

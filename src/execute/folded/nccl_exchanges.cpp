@@ -70,7 +70,7 @@ void take_lane(const CollectivePlan& plan, const RoundSample& lane,
 
 }  // namespace
 
-const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn) const {
+const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn, const OnProgress& on_progress) const {
   Exchange& exchange = exchanges_[pxn ? 1 : 0];
   std::call_once(exchange.once, [&] {
     std::vector<CollectivePlan> plans = planner_.exchanges(folded_message_bytes);
@@ -82,9 +82,14 @@ const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn) const {
     }
     const std::vector<RoundSample> lanes =
         exchange.trunks ? sample_lanes(communicator_, all_lanes) : lanes_to_follow(communicator_, plans.front());
+    // FoldedFlows goes through the traffic twice.
+    StepsProgress progress(exchange.trunks ? nullptr : on_progress, 2 * plans.size() * lanes.size());
     const RoundTraffic traffic = [&](const auto& take) {
       for (const CollectivePlan& plan : plans) {
-        for (const RoundSample& lane : lanes) take_lane(plan, lane, take);
+        for (const RoundSample& lane : lanes) {
+          take_lane(plan, lane, take);
+          progress.step();
+        }
       }
     };
     ExchangeCostModel costs(communicator_, pxn);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <mutex>
 #include <optional>
 
+#include "core/progress.h"
 #include "execute/folded/alltoall_trunks.h"
 #include "execute/folded/fixed_shares.h"
 #include "execute/folded/flows.h"
@@ -24,9 +24,8 @@ class NcclFolder {
   explicit NcclFolder(const NcclPlanner& planner) : planner_(planner), communicator_(planner.communicator) {}
 
   /// `call` must come from the planner. The form can run beside other traffic only `with_links`, which costs more.
-  FoldedCall fold(const NcclCall& call, bool with_links) const;
-
-  std::function<void(double)> on_progress;  // if set, it follows the counting of a large alltoall
+  /// `on_progress` follows the work that is done only once, if this call has to do it.
+  FoldedCall fold(const NcclCall& call, bool with_links, const OnProgress& on_progress = {}) const;
 
  private:
   struct Pipelines {
@@ -41,9 +40,9 @@ class NcclFolder {
     std::optional<TrunkLoads> trunks;  // if these were counted, the folded flows leave them out
   };
 
-  const Pipelines& pipelines_for(const NcclCall& call) const;
+  const Pipelines& pipelines_for(const NcclCall& call, const OnProgress& on_progress = {}) const;
   FoldedCall fold_pipelines(const NcclCall& call, bool with_links) const;
-  const Exchange& exchange_for(bool pxn) const;
+  const Exchange& exchange_for(bool pxn, const OnProgress& on_progress = {}) const;
   FoldedCall fold_exchange(const NcclCall& call, bool with_links) const;
 
   const NcclPlanner& planner_;

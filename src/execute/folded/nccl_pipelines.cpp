@@ -57,19 +57,28 @@ std::vector<std::vector<ChainStop>> chains_with_lags(const NcclCommunicator& com
 
 }  // namespace
 
-FoldedCall NcclFolder::fold(const NcclCall& call, bool with_links) const {
+FoldedCall NcclFolder::fold(const NcclCall& call, bool with_links, const OnProgress& on_progress) const {
   if (!call.moves_data) return {};
-  return is_nccl_exchange(planner_.collective) ? fold_exchange(call, with_links) : fold_pipelines(call, with_links);
+  if (is_nccl_exchange(planner_.collective)) {
+    exchange_for(call.pxn, on_progress);
+    return fold_exchange(call, with_links);
+  }
+  pipelines_for(call, on_progress);
+  return fold_pipelines(call, with_links);
 }
 
-const NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call) const {
+const NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call, const OnProgress& on_progress) const {
   Pipelines& pipelines = pipelines_[static_cast<std::size_t>(call.choice.algorithm)][call.chunking.lanes - 1];
   std::call_once(pipelines.once, [&] {
     const std::vector<CollectivePlan> plans = planner_.pipelines(call.choice.algorithm, {}, call.chunking.lanes);
     const std::vector<LaneConnections> lanes = connections_of(plans);
     const ConnectionLoads& loads = pipelines.loads.emplace(communicator_, call.choice.algorithm, plans, lanes);
     Route route;
-    pipelines.folded.emplace(plans, lanes, [&](const Message& message) { return loads.signature_of(message, route); });
+    StepsProgress progress(progress_between(on_progress, 0.4, 1), lanes.size() * lanes.front().connections.size());
+    pipelines.folded.emplace(plans, lanes, [&](const Message& message) {
+      progress.step();
+      return loads.signature_of(message, route);
+    });
     if (planner_.collective != Collective::broadcast && planner_.collective != Collective::reduce) return;
     const NcclLayout& layout = communicator_.layout();
     for (int lane = 0; lane < std::min(call.chunking.lanes, layout.distinct_routes()); ++lane) {

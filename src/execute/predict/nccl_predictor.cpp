@@ -15,6 +15,7 @@
 #include "execute/folded/nccl_folder.h"
 #include "execute/predict/nccl_notes.h"
 #include "execute/predict/predictor.h"
+#include "schedules/nccl/exchange.h"
 
 namespace ringside {
 namespace {
@@ -62,33 +63,45 @@ class NcclPredictor final : public Predictor {
         communicator_(context.machine, context.groups, request_.channels),
         planner_(communicator_, request_.collective, 0, request_.protocol),
         folder_(planner_) {
-    folder_.on_progress = request_.on_progress;
     // All sizes need the same count of the trunks, which can use all cores only before those go to the sizes.
     if (request_.collective == Collective::alltoall && request_.algorithm.empty() && can_count_trunks(context.machine))
-      folder_.fold(planner_.plan("", context.members()), false);
+      folder_.fold(planner_.plan("", context.members()), false, request_.on_progress);
   }
 
   std::vector<AlgorithmOption> algorithms() const override { return planner_.algorithms(); }
   std::string resolve(const std::string& typed) const override { return planner_.resolve(typed); }
 
   Row time(const std::string& algorithm, std::uint64_t total_bytes) const override {
-    return row_by(algorithm, total_bytes, request_.method == "exact");
+    return time_with_progress(algorithm, total_bytes, {});
+  }
+  Row time_with_progress(const std::string& algorithm, std::uint64_t total_bytes,
+                         const OnProgress& on_progress) const override {
+    return row_by(algorithm, total_bytes, request_.method == "exact", on_progress);
+  }
+  /// The plateau mostly needs one more algorithm to be folded, as one or two have been for the rows.
+  double share_of_notes() const override {
+    const bool folds_more =
+        request_.method != "exact" && request_.algorithm.empty() && !is_nccl_exchange(request_.collective);
+    return folds_more ? 0.5 / std::sqrt(std::max<std::size_t>(1, request_.sizes.size())) : 0;
   }
 
   std::vector<std::string> notes(const Prediction& prediction) const override {
     const std::string algorithm =
         request_.algorithm.empty() || equal_ignoring_case(request_.algorithm, "all") ? "" : resolve(request_.algorithm);
+    const OnProgress on_progress =
+        progress_between(request_.on_progress, 1 - share_of_notes(), 1 - share_of_notes() / 2);
     return explain_nccl(communicator_, prediction,
-                        [&](std::uint64_t bytes) { return row_by(algorithm, bytes, false); });
+                        [&](std::uint64_t bytes) { return row_by(algorithm, bytes, false, on_progress); });
   }
 
  private:
-  Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact) const {
+  Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact, const OnProgress& on_progress) const {
     using Kind = Bottleneck::Kind;
     const NcclCall call = planner_.plan(algorithm, total_bytes);
     const CollectivePlan& plan = call.plans.front();
-    const FoldedCall folded = folder_.fold(call, false);
-    const double seconds = exact ? exact_period(plan, folded.fluid, total_bytes) : fluid_period(plan, folded.fluid);
+    const FoldedCall folded = folder_.fold(call, false, exact ? nullptr : on_progress);
+    const double seconds =
+        exact ? exact_period(plan, folded.fluid, total_bytes, on_progress) : fluid_period(plan, folded.fluid);
     Row row = make_row(request_.collective, plan.call.members, total_bytes, seconds);
     row.algorithm = plan.algorithm;
     row.protocol = name_of(call.choice.protocol);
@@ -101,7 +114,8 @@ class NcclPredictor final : public Predictor {
   }
 
   /// The fluid form only says how many calls and messages to expect.
-  double exact_period(const CollectivePlan& plan, const FluidForm& fluid, std::uint64_t total_bytes) const {
+  double exact_period(const CollectivePlan& plan, const FluidForm& fluid, std::uint64_t total_bytes,
+                      const OnProgress& on_progress) const {
     const Collective collective = request_.collective;
     const int calls = fluid.chains.empty() ? 1 : 2 * timed_calls;
     check_exact_is_feasible(collective, fluid.messages * calls);
@@ -109,9 +123,13 @@ class NcclPredictor final : public Predictor {
     add_repeated_calls(workload, communicator_.groups,
                        {.collective = collective, .count = block_bytes(collective, plan.call.members, total_bytes)},
                        calls);
-    const Execution execution =
-        execute(communicator_.machine, workload,
-                {{{collective, std::string(plan.algorithm)}}, request_.protocol, request_.channels, Method::exact});
+    const Execution execution = execute(communicator_.machine, workload,
+                                        {{{collective, std::string(plan.algorithm)}},
+                                         request_.protocol,
+                                         request_.channels,
+                                         Method::exact,
+                                         on_progress,
+                                         fluid.messages * calls});
     if (calls == 1) return execution.seconds;
     double filled = 0;
     for (std::size_t at = 0; at < execution.operations.size() / 2; ++at)

@@ -120,7 +120,8 @@ Prediction predict(const Machine& machine, const PredictRequest& request) {
   } else {
     prediction.runs.push_back(run_without_rows(context));
     prediction.runs.back().rows =
-        time_each_size(*predictor, available_algorithm(*predictor, context), request.sizes, request.on_progress);
+        time_each_size(*predictor, available_algorithm(*predictor, context), request.sizes,
+                       progress_between(request.on_progress, 0, request.explain ? 1 - predictor->share_of_notes() : 1));
   }
   if (!request.explain) return prediction;
 

@@ -44,6 +44,8 @@ class Predictor {
                                                               std::uint64_t /*total_bytes*/) const {
     return {};
   }
+  /// Of the work of a prediction that has notes, the share that comes after its rows.
+  virtual double share_of_notes() const { return 0; }
   /// Paragraphs that explain a finished prediction, which lacks only its notes.
   virtual std::vector<std::string> notes(const Prediction& prediction) const = 0;
 };

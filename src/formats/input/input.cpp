@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/cancel.h"
+#include "core/reading_progress.h"
 #include "core/text.h"
 
 namespace ringside {
@@ -16,10 +17,9 @@ namespace {
 
 class FileInput final : public Input {
  public:
-  FileInput(const std::string& path, std::function<void(std::size_t)> on_read)
+  explicit FileInput(const std::string& path)
       : Input(path == "-" ? "standard input" : path),
-        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
-        on_read_(std::move(on_read)) {
+        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) throw InputError({name()}, text("cannot be opened: {}", std::strerror(errno)));
   }
   ~FileInput() override { close(descriptor_); }
@@ -30,12 +30,11 @@ class FileInput final : public Input {
     for (pollfd ready{descriptor_, POLLIN, 0}; poll(&ready, 1, 100) == 0;) throw_if_cancelled();
     const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, bytes, most));
     if (count < 0) throw InputError({name()}, text("cannot be read: {}", std::strerror(errno)));
-    if (on_read_) on_read_(count);
+    ReadingProgress::count(count);
     return count;
   }
 
   int descriptor_;
-  std::function<void(std::size_t)> on_read_;
 };
 
 class MemoryInput final : public Input {
@@ -105,9 +104,9 @@ std::string_view Input::peek(std::size_t count) {
   return std::string_view(peeked_).substr(0, count);
 }
 
-std::unique_ptr<Input> open_input(const InputFile& file, std::function<void(std::size_t)> on_read) {
+std::unique_ptr<Input> open_input(const InputFile& file) {
   if (file.contents) return std::make_unique<MemoryInput>(file);
-  return std::make_unique<FileInput>(file.name, std::move(on_read));
+  return std::make_unique<FileInput>(file.name);
 }
 
 }  // namespace ringside

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -56,8 +55,8 @@ class Input {
   std::exception_ptr failure_;
 };
 
-/// A file's own bytes. `on_read` is told how many each read gave.
-std::unique_ptr<Input> open_input(const InputFile& file, std::function<void(std::size_t)> on_read = {});
+/// A file's own bytes. They count towards this thread's ReadingProgress.
+std::unique_ptr<Input> open_input(const InputFile& file);
 /// Without any gzip, xz, zstd or bzip2 compression, which is known by the first bytes.
 std::unique_ptr<Input> decompressed(std::unique_ptr<Input> input);
 /// As UTF-8, if it begins with UTF-16's byte-order mark.

@@ -65,7 +65,7 @@ class LogFolder {
       } else if (std::filesystem::is_directory(path, ignored)) {
         files_.push_back({.path = path, .logs = read_run_folder(path, options_)});
       } else {
-        add(open_input(path, options_.on_read));
+        add(open_input(path));
       }
     } catch (const InputError& error) {
       files_.push_back({path, FileKind::unreadable, error.what()});

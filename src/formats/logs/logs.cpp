@@ -53,7 +53,7 @@ void mark_records_as_cut(const LogSource& source, std::vector<Run>& runs) {
 Logs read_log_path(const InputFile& file, const LogOptions& options) {
   std::error_code ignored;
   if (!file.contents && std::filesystem::is_directory(file.name, ignored)) return read_log_folder(file.name, options);
-  std::unique_ptr<Input> input = decompressed(open_input(file, options.on_read));
+  std::unique_ptr<Input> input = decompressed(open_input(file));
   if (is_archive(*input)) return read_log_archive(std::move(input), options);
   if (const std::optional<TrainingFormat> format = training_format_of(*input))
     return {.job = read_training_file(*input, *format)};
@@ -114,11 +114,12 @@ std::size_t bytes_to_read(const std::vector<InputFile>& files) {
   std::size_t bytes = 0;
   for (const InputFile& file : files) {
     std::error_code error;
-    const bool folder = !file.contents && std::filesystem::is_directory(file.name, error);
-    for (const std::string& path : folder ? files_in_log_folder(file.name) : std::vector{file.name}) {
-      const std::size_t size = std::filesystem::file_size(path, error);
-      bytes += error ? 0 : size;
-    }
+    if (file.contents) continue;
+    const std::size_t size = std::filesystem::file_size(file.name, error);
+    bytes += error ? 0 : size;
+    if (!std::filesystem::is_directory(file.name, error)) continue;
+    const std::vector<std::string> paths = files_in_log_folder(file.name);
+    bytes += bytes_to_read({paths.begin(), paths.end()});
   }
   return bytes;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,8 +21,6 @@ struct LogOptions {
 
   std::map<std::string, std::string> columns;              // CSV: our name for a column, and the file's
   std::vector<std::pair<std::string, std::string>> where;  // a column or label, and a value to keep
-
-  std::function<void(std::size_t)> on_read;  // takes the number of a file's bytes that were just read, from any thread
 };
 
 /// What some files hold.

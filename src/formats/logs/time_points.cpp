@@ -11,7 +11,6 @@
 #include <set>
 #include <utility>
 
-#include "core/cancel.h"
 #include "core/code.h"
 #include "formats/logs/log_file.h"
 #include "formats/logs/log_names.h"
@@ -353,17 +352,12 @@ std::vector<TimePoint> joined_into_points(StoreEntries entries, bool by_date) {
 
 }  // namespace
 
-TimePoints read_time_points(const std::vector<InputFile>& files, const LogOptions& options,
-                            const std::function<void(double)>& progress) {
+TimePoints read_time_points(const std::vector<InputFile>& files, const LogOptions& options) {
   StoreEntries found;
   for (const InputFile& file : files) add_store_entries(file, false, files.size() == 1, found);
   drop_repeated_entries(found);
   name_store_entries(found);
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    throw_if_cancelled();
-    read_store_entry(found[i], options);
-    if (progress) progress(static_cast<double>(i + 1) / static_cast<double>(found.size()));
-  }
+  for (StoreEntry& entry : found) read_store_entry(entry, options);
   TimePoints result;
   drop_stray_entries(found, options, result.notes);
   StoreEntries entries;

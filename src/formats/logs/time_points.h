@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,8 +28,7 @@ struct TimePoints {
 
 /// Each file or folder is a point, except that a folder of points stands for those. They are in the order of their
 /// dates if all that have timings have one. Throws an InputError for a path that doesn't exist, and if nothing can be
-/// read. `progress` takes the fraction done.
-TimePoints read_time_points(const std::vector<InputFile>& files, const LogOptions& options,
-                            const std::function<void(double)>& progress = {});
+/// read.
+TimePoints read_time_points(const std::vector<InputFile>& files, const LogOptions& options);
 
 }  // namespace ringside

@@ -131,6 +131,7 @@ void for_each_converted_line(const TraceSources& sources, const TraceShape& shap
 
 int convert_trace(const std::string& path, const TraceOptions& options, OutputFile& output) {
   const TraceSources sources = find_trace_sources(path, options);
+  sources.expect_passes(3);
   const TraceShape shape = survey_trace(sources, options);
   OldRequests trial(shape.ranks, false);
   std::vector<bool> initialised(shape.ranks);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "core/reading_progress.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -88,6 +89,16 @@ TraceSources trace_list_sources(const TraceFile& list) {
 }
 
 }  // namespace
+
+void TraceSources::expect_passes(int passes) const {
+  std::size_t bytes = 0;
+  for (const TraceFile& file : files) {
+    std::error_code error;
+    const std::size_t size = std::filesystem::file_size(file.path, error);
+    bytes += error ? 0 : size;
+  }
+  ReadingProgress::expect(passes * bytes);
+}
 
 std::optional<std::string> resolve_listed_path(const std::string& listed, const std::string& listing_file) {
   const auto exists = [](const std::string& path) {

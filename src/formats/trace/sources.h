@@ -22,6 +22,9 @@ struct TraceSources {
   std::string name;
   std::vector<TraceFile> files;
   bool file_per_rank = false;  // file i is rank i's, as in a list of several; else the lines say whose they are
+
+  /// Tells this thread's ReadingProgress how often the files will be read from now on.
+  void expect_passes(int passes) const;
 };
 
 /// `path` is a list file, a merged trace or a folder.

@@ -179,7 +179,9 @@ Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) 
 
 Trace read_trace(const std::string& path, const TraceOptions& options) {
   const TraceSources sources = find_trace_sources(path, options);
+  sources.expect_passes(1);
   if (std::optional<Trace> trace = PlainTraceReader(sources, options).read()) return std::move(*trace);
+  sources.expect_passes(2);
   return read_surveyed_trace(sources, survey_trace(sources, options));
 }
 
