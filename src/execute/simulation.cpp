@@ -38,14 +38,17 @@ void Simulation::add(Task& task) {
 }
 
 void Simulation::run(const std::function<void()>& on_progress, const std::function<void()>& on_idle) {
-  constexpr int rounds_per_report = 256;
-  for (std::uint64_t round = 1;; ++round) {
+  constexpr std::size_t ends_per_report = 1024;
+  for (std::size_t unreported = 0;;) {
     resume_ready_tasks();
     const std::span<const Token> ended = network_.advance();
     if (ended.empty()) return;
+    unreported += ended.size();
     handle(ended);
     if (network_.outstanding() == 0 && on_idle) on_idle();
-    if (round % rounds_per_report == 0 && on_progress) on_progress();
+    if (unreported < ends_per_report || !on_progress) continue;
+    unreported = 0;
+    on_progress();
   }
 }
 
