@@ -13,7 +13,8 @@ from lib.mpi import SHARED_MEMORY, compiled, output_of
 PROGRAMS = PROJECT / "tests/system/programs"
 TRACE = WORK / "record.trace"
 RECORD = (RINGSIDE, "record", "-o", TRACE, "--")
-POLLS = 3_000_000
+POLLS = 500_000
+PAIRS = 5  # on each rank of a run
 STEPS = 30
 MAX_POLLING_RATIO = 1.2
 MAX_ERROR_PERCENT = 10
@@ -30,8 +31,8 @@ def report_polling(runs: int) -> None:
     for family, mpirun in SHARED_MEMORY.items():
         program = compiled(family, "polls")
         for call in "MPI_Test", "MPI_Testany", "MPI_Iprobe":
-            command = (*mpirun, program, call, POLLS)
-            pairs = [(largest("polls", *command), largest("polls", *RECORD, *command)) for _ in range(runs)]
+            output = "".join(output_of(*RECORD, *mpirun, program, call, POLLS, PAIRS) for _ in range(runs))
+            pairs = [(float(plain), float(recorded)) for plain, recorded in re.findall(r"polls (\S+) (\S+)", output)]
             ratio = median(recorded / plain for plain, recorded in pairs)
             print_row(family, call, *(f"{median(side) / POLLS * 1e9:.1f} ns" for side in zip(*pairs)), f"{ratio:.2f}",
                       "met" if ratio < MAX_POLLING_RATIO else "MISSED")

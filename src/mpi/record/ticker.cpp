@@ -17,8 +17,9 @@ std::atomic<int> tick_wanted = 0;
   constexpr useconds_t period_microseconds = 4000;
   for (;;) {
     tick_wanted.wait(0);
-    usleep(period_microseconds);
+    // Cleared first, so that the thread needn't be woken again while polling goes on.
     tick_wanted = 0;
+    usleep(period_microseconds);
     ticks += tick_step;
   }
 }
