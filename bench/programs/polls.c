@@ -1,7 +1,7 @@
 // polls CALL POLLS PAIRS: run under the recorder, times so many polls that find nothing, in turn straight in the
 // library and through the recorder. It prints the CPU seconds of each pair. Separate runs would differ by more than the
 // recorder costs.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): for dladdr
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <memory>
 #include <type_traits>
@@ -77,9 +78,12 @@ class Completion {
     constexpr std::ptrdiff_t block = 4;
     MPI_Request* const copies = handles_.data();
     if (count >= block) [[likely]] {
-      for (std::ptrdiff_t at = count - block; seldom(at > 0); at -= block)
-        std::memcpy(copies + at, handles + at, sizeof(MPI_Request[block]));
-      std::memcpy(copies, handles, sizeof(MPI_Request[block]));
+      const auto copy_block = [&](std::ptrdiff_t at) {
+        std::memcpy(static_cast<void*>(copies + at), static_cast<const void*>(handles + at),
+                    sizeof(MPI_Request[block]));
+      };
+      for (std::ptrdiff_t at = count - block; seldom(at > 0); at -= block) copy_block(at);
+      copy_block(0);
     } else if (count > 0) {
       copies[0] = handles[0];
       copies[count / 2] = handles[count / 2];

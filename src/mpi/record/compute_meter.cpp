@@ -85,7 +85,8 @@ bool ComputeMeter::judge_batch() {
   const std::int64_t elapsed = std::max<std::int64_t>(0, now - left_at_);  // the start may have been estimated
   if (elapsed <= allowed) {
     if (polls == polls_in_batch_) turn_nanoseconds_ = elapsed / polls;
-    if ((spins_ += polls) >= spins_before_trust) {
+    spins_ += polls;
+    if (spins_ >= spins_before_trust) {
       doubts_ = 0;
       spins_ = spins_before_skimming;
     }

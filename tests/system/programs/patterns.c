@@ -172,6 +172,17 @@ static void work_among_spins(void) {
   }
 }
 
+// At most one of the requests is active.
+static int test_by(int kind, int count, MPI_Request* pending, MPI_Status* statuses) {
+  int found = 0;
+  int index;
+  if (kind == 0) MPI_Test(pending, &found, statuses);
+  if (kind == 1) MPI_Testany(count, pending, &index, &found, statuses);
+  if (kind == 2) MPI_Testall(count, pending, &found, statuses);
+  if (kind == 3) MPI_Testsome(count, pending, &found, &index, statuses);
+  return found;
+}
+
 // Each kind of test fails for long enough to be skimmed, and then finds the last of so many receives.
 static void test_until_found(void) {
   enum { most = 300 };
@@ -180,20 +191,17 @@ static void test_until_found(void) {
     const int count = turn < 7 ? 1 : counts[turn % 7];
     MPI_Request pending[most];
     MPI_Status statuses[most];
-    int indices[most];
+    int other;
     char data[64];
     const char sent[64] = {0};
     for (int i = 0; i < count; ++i) pending[i] = MPI_REQUEST_NULL;
     MPI_Irecv(data, sizeof data, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &pending[count - 1]);
     for (int found = 0, polls = 0; !found; ++polls) {
-      if (turn / 7 == 0) MPI_Test(pending, &found, turn % 2 ? statuses : MPI_STATUS_IGNORE);
-      if (turn / 7 == 1) MPI_Testany(count, pending, indices, &found, turn % 2 ? statuses : MPI_STATUS_IGNORE);
-      if (turn / 7 == 2) MPI_Testall(count, pending, &found, turn % 2 ? statuses : MPI_STATUSES_IGNORE);
-      if (turn / 7 == 3) MPI_Testsome(count, pending, &found, indices, turn % 2 ? statuses : MPI_STATUSES_IGNORE);
+      found = test_by(turn / 7, count, pending, turn % 2 ? statuses : MPI_STATUSES_IGNORE);
       if (polls == 3000) {
         MPI_Send(sent, turn + 1, MPI_BYTE, rank, turn, WORLD);
         // The poll after a send is measured in full, so let that be another one.
-        MPI_Iprobe(0, 99, WORLD, indices, MPI_STATUS_IGNORE);
+        MPI_Iprobe(0, 99, WORLD, &other, MPI_STATUS_IGNORE);
       }
     }
   }
