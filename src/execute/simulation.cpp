@@ -39,11 +39,12 @@ void Simulation::add(Task& task) {
 
 void Simulation::run(const std::function<void()>& on_progress, const std::function<void()>& on_idle) {
   constexpr std::size_t ends_per_report = 1024;
+  constexpr std::size_t ends_like_a_round = 4;
   for (std::size_t unreported = 0;;) {
     resume_ready_tasks();
     const std::span<const Token> ended = network_.advance();
     if (ended.empty()) return;
-    unreported += ended.size();
+    unreported += ends_like_a_round + ended.size();
     handle(ended);
     if (network_.outstanding() == 0 && on_idle) on_idle();
     if (unreported < ends_per_report || !on_progress) continue;
