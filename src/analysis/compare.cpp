@@ -115,7 +115,7 @@ class Contests {
  public:
   explicit Contests(const CompareOptions& options) : options_(options) {}
 
-  void hold(const Contest& contest) {
+  void hold(const Contest& contest, const OnProgress& on_progress) {
     note_setup(contest.base, result_.base);
     note_setup(contest.changed, result_.changed);
     add_loose(contest.variant, faults_of_runs(contest.base, Side::base));
@@ -127,8 +127,10 @@ class Contests {
     RunPairing pairing = pair_runs(base, changed);
     std::map<std::size_t, std::vector<HostChange>> by_job;
     bool slower = false;
+    StepsProgress progress(on_progress, pairing.pairs.size());
     for (const RunPair& pair : pairing.pairs) {
       const Comparison& comparison = compare_pair(contest, pair);
+      progress.step();
       slower = slower || comparison.verdict == Change::slower;
       if (pair.host_sets > 1) by_job[pair.job].push_back(host_change_of(pair, comparison));
     }
@@ -247,7 +249,7 @@ Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions&
   const auto is_job = [](const Logs& logs) { return !logs.job.empty() && logs.runs.empty(); };
   if (is_job(base) || is_job(changed)) return compare_training(base, changed, options);
   Contests contests(options);
-  contests.hold({base, changed});
+  contests.hold({base, changed}, options.on_progress);
   contests.add_notes(base, Side::base);
   contests.add_notes(changed, Side::changed);
   return contests.finish();
@@ -257,10 +259,12 @@ Comparisons compare_variants(const Logs& logs, const std::string& by, const std:
                              const CompareOptions& options) {
   const std::vector<VariantLogs> variants = split_variants(logs, by, reference);
   Contests contests(options);
+  PartsProgress progress(options.on_progress, variants.size());
   for (const VariantLogs& variant : variants) {
     const auto base = std::find_if(variants.begin(), variants.end(),
                                    [&](const VariantLogs& other) { return other.name == variant.reference; });
-    if (base != variants.end()) contests.hold({base->logs, variant.logs, base->name, variant.name});
+    if (base != variants.end())
+      contests.hold({base->logs, variant.logs, base->name, variant.name}, progress.of_part(&variant - variants.data()));
   }
   // A run that died before it could say which variant it was belongs to none.
   Logs nameless;

@@ -10,6 +10,7 @@
 #include "analysis/setup.h"
 #include "analysis/statistics.h"
 #include "core/finding.h"
+#include "core/progress.h"
 #include "core/verdict.h"
 #include "formats/logs/logs.h"
 #include "records/run.h"
@@ -23,6 +24,7 @@ struct CompareOptions {
   double same_within_percent = 5;
   double unstable_cv_percent = 5;
   const MachineSpec* machine = nullptr;  // for simulating faults; without one it is guessed from the logs
+  OnProgress on_progress;                // takes the share of the pairs of runs that have been compared
 };
 
 /// In rising order of precedence: bad outranks can't tell, which outranks good. A single size is never `unjudged`.

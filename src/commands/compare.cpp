@@ -63,7 +63,7 @@ Comparisons compare(const CompareRequest& request, const Context& context) {
   std::vector<InputFile> all = request.logs.files;
   for (const auto* more : {&request.base, &request.changed, &request.base_evidence, &request.changed_evidence})
     all.insert(all.end(), more->begin(), more->end());
-  ReadingProgress progress(context.progress, {.seconds = 0.5, .per_second_of_reading = 0.2});
+  ReadingProgress progress(context.progress, {.seconds = 0.5, .per_second_of_reading = 1});
   ReadingProgress::expect(bytes_to_read(all));
   const PlanOverrides overrides{.check = {.machine = machine ? &*machine : nullptr},
                                 .logs = checked(request.logs.options),
@@ -76,9 +76,13 @@ Comparisons compare(const CompareRequest& request, const Context& context) {
   const bool as_planned = request.by.value_or("variant") == "variant" && request.reference.empty() &&
                           overrides.logs.where.empty() && request.base.empty() && request.changed.empty() &&
                           request.base_evidence.empty() && request.changed_evidence.empty();
-  Comparisons result = manifest.kind == Plan::Kind::experiment && as_planned
-                           ? compare_experiment(manifest, overrides)
-                           : compare_logs(request, compare_options_of(manifest, overrides, overrides.check.machine));
+  const auto compare_as_asked = [&] {
+    CompareOptions options = compare_options_of(manifest, overrides, overrides.check.machine);
+    options.on_progress = progress_between(progress.of_work(), 0, 0.9);
+    return compare_logs(request, options);
+  };
+  Comparisons result = manifest.kind == Plan::Kind::experiment && as_planned ? compare_experiment(manifest, overrides)
+                                                                             : compare_as_asked();
   progress.of_work()(1);
   return result;
 }
