@@ -127,7 +127,7 @@ class Comparer {
  public:
   explicit Comparer(const CompareOptions& options) : options_(options) {}
 
-  void add_pair(const LogPair& logs) {
+  void add_pair(const LogPair& logs, const OnProgress& on_progress) {
     note_setup(logs.base, result_.base);
     note_setup(logs.changed, result_.changed);
     add_general(logs.variant, faults_of_runs(logs.base, Side::base));
@@ -139,8 +139,10 @@ class Comparer {
     RunPairing pairing = pair_runs(base, changed);
     std::map<std::size_t, std::vector<HostChange>> by_job;
     bool slower = false;
+    StepsProgress progress(on_progress, pairing.pairs.size());
     for (const RunPair& pair : pairing.pairs) {
       const Comparison& comparison = compare_pair(logs, pair);
+      progress.step();
       slower = slower || comparison.verdict == Change::slower;
       if (pair.host_sets > 1) by_job[pair.job].push_back(host_change_of(pair, comparison));
     }
@@ -255,7 +257,7 @@ Comparisons compare(const Logs& base, const Logs& changed, const CompareOptions&
   const auto is_job = [](const Logs& logs) { return !logs.job.empty() && logs.runs.empty(); };
   if (is_job(base) || is_job(changed)) return compare_training(base, changed, options);
   Comparer comparer(options);
-  comparer.add_pair({base, changed});
+  comparer.add_pair({base, changed}, options.on_progress);
   comparer.add_notes(base, Side::base);
   comparer.add_notes(changed, Side::changed);
   return comparer.finish();
@@ -265,10 +267,13 @@ Comparisons compare_variants(const Logs& logs, const std::string& by, const std:
                              const CompareOptions& options) {
   const std::vector<VariantLogs> variants = split_variants(logs, by, reference);
   Comparer comparer(options);
+  PartsProgress progress(options.on_progress, variants.size());
   for (const VariantLogs& variant : variants) {
     const auto base = std::find_if(variants.begin(), variants.end(),
                                    [&](const VariantLogs& other) { return other.name == variant.reference; });
-    if (base != variants.end()) comparer.add_pair({base->logs, variant.logs, base->name, variant.name});
+    if (base != variants.end())
+      comparer.add_pair({base->logs, variant.logs, base->name, variant.name},
+                        progress.of_part(&variant - variants.data()));
   }
   // A run that died before it could say which variant it was belongs to none.
   Logs nameless;
