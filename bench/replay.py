@@ -11,6 +11,7 @@ from lib.workloads import Workload
 
 SIMGRID_CPU_LIMIT_SECONDS = 1800
 EXACT = ("--exact",)
+DEFAULT = ()
 MAX_EXACT_DIFFERENCE = 1e-6
 
 
@@ -115,11 +116,11 @@ def against_simgrid(options: argparse.Namespace) -> None:
     else:
         print_row("trace32: skipped, as the reference data is absent")
     for case in cases:
-        compare(case, [EXACT], options)
-    compare(synthetic(Workload("alltoallv", 256), long=True), [EXACT, (), ("--tolerance", "0.01")], options)
+        compare(case, [EXACT, DEFAULT], options)
+    compare(synthetic(Workload("alltoallv", 256), long=True), [EXACT, DEFAULT, ("--tolerance", "0.01")], options)
     for topology in ("torus", "flat"):
         for kind, ranks in (("halo", 256), ("alltoall", 64), ("allreduce", 1024), ("alltoallv", 64)):
-            compare(synthetic(Workload(kind, ranks, topology)), [EXACT], options)
+            compare(synthetic(Workload(kind, ranks, topology)), [EXACT, DEFAULT], options)
 
 
 def at_scale(options: argparse.Namespace) -> None:

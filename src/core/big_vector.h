@@ -19,7 +19,7 @@ struct HugePageAllocator {
   template <typename Other>
   explicit HugePageAllocator(const HugePageAllocator<Other>&) {}
 
-  static bool is_big(std::size_t count) { return count * sizeof(Item) >= page_bytes / 4; }
+  static bool is_big(std::size_t count) { return count * sizeof(Item) >= page_bytes; }
 
   Item* allocate(std::size_t count) {
     if (!is_big(count)) return std::allocator<Item>().allocate(count);

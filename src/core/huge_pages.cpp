@@ -21,8 +21,8 @@ void ask_for_huge_pages(void* memory, std::size_t bytes) {
 
 void begin_heap_on_huge_pages() {
   // glibc maps a large block by itself at first. Once it has freed one, it lengthens the heap for the next, and keeps
-  // that. It must stay below what a BigVector asks for, whose old buffers would otherwise stay behind in the heap.
-  constexpr std::size_t bytes = 2 * huge_page_bytes - (16 << 10);
+  // that. Smaller blocks then come from the heap too, where old ones stay behind, so it must not be much larger.
+  constexpr std::size_t bytes = 6 * huge_page_bytes - (16 << 10);
   void* volatile block = std::malloc(bytes);
   std::free(block);
   block = std::malloc(bytes);

@@ -18,7 +18,7 @@ void reserve_on_huge_pages(std::vector<Item>& items, std::size_t count) {
   ask_for_huge_pages(items.data(), count * sizeof(Item));
 }
 
-/// For the next two megabytes of small allocations. Only for the start of a program, as it affects the whole process.
+/// For the next ten megabytes of allocations. Only for the start of a program, as it affects the whole process.
 void begin_heap_on_huge_pages();
 
 }  // namespace ringside

@@ -28,6 +28,8 @@ class Pool {
     return index;
   }
 
+  /// The index that add() will give next.
+  std::uint32_t next_index() const { return free_.empty() ? extent() : free_.back(); }
   void release(std::uint32_t index) { free_.push_back(index); }
 
   Record& operator[](std::uint32_t index) { return records_[index]; }

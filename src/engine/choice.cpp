@@ -2,9 +2,10 @@
 // the tolerance. It keeps an account of what Dense would save, and switches once that has paid for the switch.
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/dense.h"
-#include "engine/shares.h"
+#include "engine/ends.h"
 
 namespace ringside {
 
@@ -14,14 +15,23 @@ bool Shares::can_be_dense() const {
 }
 
 std::int64_t Shares::cost_of_switching() const {
-  const std::size_t flows = flows_.size() - free_flows_.size();
+  const std::size_t flows = flow_count_;
   return static_cast<std::int64_t>(200 * flows + gauges_.size() * (200 + std::min(flows, gauges_.size()) / 4));
 }
 
-void Shares::settle() {
-  changed_.clear();
-  moved_.clear();
+void Shares::update() {
+  find_levels();
+  update_ends();
+}
+
+inline void Shares::find_levels() {
   if (dense_ && !(can_be_dense() && dense_->fits() && dense_saving_ > -cost_of_switching())) leave_dense();
+  // Many flows that start together where levels are in flux would be passed from group to group.
+  constexpr std::int64_t saving_per_starter = 3000;
+  if (!dense_ && dense_saving_ > 0 && queue_.empty() && can_be_dense() &&
+      dense_saving_ + saving_per_starter * std::ssize(starting_) > cost_of_switching()) {
+    dense_ = std::make_unique<Dense>(*this);
+  }
   if (!dense_) {
     relax();
     if (!can_be_dense()) {
@@ -41,16 +51,20 @@ void Shares::settle() {
   relax();
 }
 
-/// Works out the loads and the groups' sums anew.
+/// Works out the loads, the groups' sums and the links' lists anew.
 void Shares::leave_dense() {
   dense_.reset();
   dense_saving_ = 0;
   for (LimitId limit = 0; limit < gauges_.size(); ++limit) {
     gauges_[limit] = {.level = gauges_[limit].level, .capacity = gauges_[limit].capacity};
-    limits_[limit] = {.cap_users = limits_[limit].cap_users, .kind = limits_[limit].kind};
+    limits_[limit].own_demand = 0;
   }
-  for (FlowId flow = 0; flow < flows_.size(); ++flow) {
-    if (flows_[flow].group != sink) join(flow, flows_[flow].group);
+  for (List<Listed>& list : lists_) list_arena_.release(list);
+  for (LimitId limit = 0; limit < gauges_.size(); ++limit) {
+    for (const Member& member : limits_[limit].members) {
+      load_links(member.flow, limit);
+      if (!std::exchange(member.flow->unlisted, true)) unlisted_.push_back(member.flow);
+    }
   }
   for (LimitId limit = 0; limit < gauges_.size(); ++limit) {
     if (limits_[limit].kind == Kind::shared) enqueue(limit);

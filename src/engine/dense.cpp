@@ -15,6 +15,8 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/ends.h"
+
 namespace ringside {
 namespace {
 
@@ -31,6 +33,8 @@ void add_multiple(double* __restrict sums, const double* __restrict row, double 
     for (std::size_t at = 0; at < block; ++at) sums[first + at] += row[first + at] * factor;
   }
 }
+
+void flip(std::vector<std::uint64_t>& bits, std::uint32_t at) { bits[at / 64] ^= std::uint64_t{1} << at % 64; }
 
 /// The start of the first block from `first` on that has a negative number; else `width`.
 std::size_t find_negative(const double* row, std::size_t first, std::size_t width) {
@@ -63,7 +67,7 @@ auto with_wide_vectors(Work work) {
 }  // namespace
 
 Shares::Dense::Dense(Shares& shares)
-    : shares_(shares), width_((shares.limit_count() + block - 1) / block * block), groups_(width_) {
+    : shares_(shares), width_((shares.gauges_.size() + block - 1) / block * block), groups_(width_), crossing_(width_) {
   // Rows are cleared as they are taken, so that those never needed are never touched. The sink needs none.
   std::size_t bytes = width_ * width_ * sizeof(double) + line_bytes;
   matrix_ = std::make_unique_for_overwrite<double[]>(bytes / sizeof(double));
@@ -71,7 +75,7 @@ Shares::Dense::Dense(Shares& shares)
   spare_ = static_cast<double*>(std::align(line_bytes, bytes - line_bytes, start, bytes));
   std::fill_n(spare_, width_, 0);
   for (std::size_t row = width_ - 1; row > 0; --row) free_rows_.push_back(spare_ + row * width_);
-  routes_.resize((width_ + 63) / 64);
+  make_numbers(shares.flow_count_);
   note_new_limits();
   std::vector<std::pair<double, LimitId>> order;
   for (LimitId limit = 0; limit < known_limits_; ++limit) {
@@ -80,24 +84,48 @@ Shares::Dense::Dense(Shares& shares)
   }
   std::sort(order.begin(), order.end());
   for (const auto& [level, limit] : order) open(limit, level);
-  for (FlowId flow = 0; flow < shares.flows_.size(); ++flow) {
-    if (shares.flows_[flow].group == sink) continue;
-    note_route(flow);
-    join(flow, lowest_on_route(flow));
+  std::vector<FlowState*> flows;
+  flows.reserve(shares.flow_count_);
+  for (Limit& group : shares.limits_) {
+    if (group.bundling != no_index) shares.drop_bundles(group);
+    for (const Member& member : group.members) flows.push_back(member.flow);
+  }
+  for (FlowState* const flow : flows) {
+    const LimitId group = lowest_on_route(flow);
+    if (group != flow->group) {
+      flow->work = shares.take_member(shares.catch_up(flow->group), flow);
+      shares.put_member(shares.catch_up(group), flow, flow->work);
+    }
+    join(flow, group);
   }
   for (const auto& [level, limit] : order) {
-    if (groups_[limit].flows.empty() && !is_cap(limit)) close(limit);
+    if (is_empty(limit) && !is_cap(limit)) close(limit);
   }
   settled_ = sink;
 }
 
 void Shares::Dense::note_new_limits() {
-  for (; known_limits_ < shares_.limit_count(); ++known_limits_) {
+  for (; known_limits_ < shares_.gauges_.size(); ++known_limits_) {
     const double capacity = shares_.gauges_[known_limits_].capacity;
     groups_[known_limits_].max_spare = 2 * capacity * shares_.tolerance_;
     spare_[known_limits_] = capacity * (1 + shares_.tolerance_);
   }
-  for (std::vector<std::uint64_t>& bits : routes_) bits.resize(shares_.flows_.size());
+}
+
+/// Sees to it that so many more flows can be numbered.
+void Shares::Dense::make_numbers(std::size_t flows) {
+  if (flows <= free_numbers_.size()) return;
+  const std::size_t before = flows_.size();
+  const std::size_t words = (before + std::max(flows - free_numbers_.size(), before / 4) + 63) / 64;
+  flows_.resize(64 * words);
+  for (std::size_t number = flows_.size(); number-- > before;)
+    free_numbers_.push_back(static_cast<std::uint32_t>(number));
+  for (FlowSet& set : crossing_) {
+    set.reserve(words);
+    set.resize(words);
+  }
+  for (LimitId limit = groups_[sink].above; limit != sink; limit = groups_[limit].above)
+    groups_[limit].members.resize(words);
 }
 
 inline void Shares::Dense::unlink(LimitId limit) {
@@ -120,6 +148,7 @@ void Shares::Dense::open(LimitId limit, double level) {
   groups_[limit].demands = free_rows_.back();
   std::memset(free_rows_.back(), 0, width_ * sizeof(double));
   free_rows_.pop_back();
+  groups_[limit].members.resize(flows_.size() / 64);
   groups_[limit].level = level;
   place_above(limit, groups_[sink].below);
 }
@@ -142,68 +171,59 @@ inline void Shares::Dense::disturb(LimitId limit) {
   settled_ = limit;
 }
 
-void Shares::Dense::note_route(FlowId flow) {
-  for (std::vector<std::uint64_t>& bits : routes_) bits[flow] = 0;
-  for (const Crossing& crossing : shares_.crossings_of(flow)) {
-    routes_[crossing.limit / 64][flow] |= std::uint64_t{1} << crossing.limit % 64;
-    least_demand_ = std::min(least_demand_, crossing.demand);
-  }
-}
-
-LimitId Shares::Dense::lowest_on_route(FlowId flow) {
+LimitId Shares::Dense::lowest_on_route(FlowState* flow) {
   if (!std::exchange(ranked_, true)) {
     std::uint32_t rank = 0;
     for (LimitId limit = groups_[sink].above; limit != sink; limit = groups_[limit].above) groups_[limit].rank = rank++;
   }
   std::uint64_t lowest = UINT64_MAX;
-  for (const Crossing& crossing : shares_.crossings_of(flow)) {
+  for (const Crossing& crossing : crossings_of(flow)) {
     const Group& group = groups_[crossing.limit];
     lowest = std::min(lowest, std::uint64_t{group.level < infinity ? group.rank : no_index} << 32 | crossing.limit);
   }
   return static_cast<LimitId>(lowest);
 }
 
-inline void Shares::Dense::enlist(FlowId flow, LimitId group) {
-  FlowState& state = shares_.flows_[flow];
-  state.group = group;
-  state.place = static_cast<std::uint32_t>(groups_[group].flows.size());
-  groups_[group].flows.push_back(flow);
-  shares_.moved_.push_back(flow);
-}
-
-inline void Shares::Dense::delist(FlowId flow) {
-  const FlowState& state = shares_.flows_[flow];
-  std::vector<FlowId>& flows = groups_[state.group].flows;
-  flows[state.place] = flows.back();
-  shares_.flows_[flows.back()].place = state.place;
-  flows.pop_back();
-}
-
-void Shares::Dense::join(FlowId flow, LimitId group) {
+/// The flow must be among the group's members in Shares.
+void Shares::Dense::join(FlowState* flow, LimitId group) {
+  const std::uint32_t number = flow->number = free_numbers_.back();
+  free_numbers_.pop_back();
+  flows_[number] = flow;
+  flow->group = group;
   Group& owner = groups_[group];
-  for (const Crossing& crossing : shares_.crossings_of(flow)) {
+  flip(owner.members, number);
+  const double level = owner.level;
+  double least_demand = least_demand_;
+  for (const Crossing crossing : crossings_of(flow)) {
+    flip(crossing_[crossing.limit], number);
     owner.demands[crossing.limit] += crossing.demand;
-    spare_[crossing.limit] -= crossing.demand * owner.level;
+    spare_[crossing.limit] -= crossing.demand * level;
+    least_demand = std::min(least_demand, crossing.demand);
   }
-  enlist(flow, group);
+  least_demand_ = least_demand;
 }
 
-void Shares::Dense::remove(FlowId flow) {
-  const LimitId group = shares_.flows_[flow].group;
+void Shares::Dense::remove(FlowState* flow) {
+  const LimitId group = flow->group;
+  const std::uint32_t number = flow->number;
+  free_numbers_.push_back(number);
   Group& owner = groups_[group];
-  for (const Crossing& crossing : shares_.crossings_of(flow)) {
-    --shares_.gauges_[crossing.limit].flows;
+  flip(owner.members, number);
+  const double level = owner.level;
+  for (const Crossing crossing : crossings_of(flow)) {
+    flip(crossing_[crossing.limit], number);
     owner.demands[crossing.limit] -= crossing.demand;
-    spare_[crossing.limit] += crossing.demand * owner.level;
+    spare_[crossing.limit] += crossing.demand * level;
   }
-  delist(flow);
+  shares_.take_member(shares_.catch_up(group), flow);
   disturb(group);
-  if (owner.flows.empty() && !is_cap(group)) close(group);
+  if (is_empty(group) && !is_cap(group)) close(group);
 }
 
 /// No link's level may be so high that the new flows alone would overfill it; the sweep does the rest.
 void Shares::Dense::admit_starting_flows() {
   note_new_limits();
+  make_numbers(shares_.starting_.size());
   Gauge* const gauges = shares_.gauges_.data();
   const std::span<const LimitId> entered = shares_.count_starting_demands();
   for (const LimitId limit : entered) {
@@ -211,65 +231,97 @@ void Shares::Dense::admit_starting_flows() {
     gauge.for_starters = is_cap(limit) ? gauge.level : gauge.capacity / gauge.for_starters;
     if (is_cap(limit) && groups_[limit].level == infinity) lower(limit, gauge.level);
   }
-  for (const FlowId flow : shares_.starting_) {
+  for (FlowState* const flow : shares_.starting_) {
     LimitId tightest = sink;
     double bound = infinity;
-    for (const Crossing& crossing : shares_.crossings_of(flow)) {
+    for (const Crossing& crossing : crossings_of(flow)) {
       const double level = std::min(groups_[crossing.limit].level, gauges[crossing.limit].for_starters);
       tightest = level < bound ? crossing.limit : tightest;
       bound = std::min(bound, level);
     }
     const bool is_lowered = bound < groups_[tightest].level;
     if (is_lowered) lower(tightest, bound);
-    note_route(flow);
     const LimitId group = lowest_on_route(flow);
+    shares_.put_member(shares_.catch_up(group), flow, flow->work);
     join(flow, group);
     disturb(group);
-    if (is_lowered && groups_[tightest].flows.empty()) close(tightest);
-    shares_.count_on_links(flow);
+    if (is_lowered && is_empty(tightest)) close(tightest);
   }
   for (const LimitId limit : entered) gauges[limit].for_starters = -0.0;
   shares_.starting_.clear();
+}
+
+/// The flows of `group` that cross `limit`, valid until flows are next gathered.
+inline std::span<Shares::FlowState* const> Shares::Dense::members_on(LimitId limit, LimitId group) {
+  const List<Member> members = shares_.limits_[group].members;
+  const std::uint64_t* const crossing = crossing_[limit].data();
+  const std::size_t words = flows_.size() / 64;
+  FlowState** const first = shares_.room_to_gather(members.size);
+  FlowState** last = first;
+  if (3 * std::size_t{members.size} < words) {
+    for (const Member& member : members) {
+      *last = member.flow;
+      last += crossing[member.flow->number / 64] >> member.flow->number % 64 & 1;
+    }
+    return {first, last};
+  }
+  const std::uint64_t* const own = groups_[group].members.data();
+  for (std::size_t start = 0; start < words; start += 64) {
+    std::uint64_t found = 0;  // a bit for each word that has any
+    for (std::size_t word = std::min(words, start + 64); word-- > start;)
+      found += found + ((own[word] & crossing[word]) != 0 ? 1 : 0);
+    // One loop for words and bits, since each end of a loop is a wrong guess.
+    for (std::uint64_t left = UINT64_MAX; found != 0;) {
+      const std::size_t word = start + std::countr_zero(found);
+      const std::uint64_t bits = own[word] & crossing[word] & left;
+      *last++ = flows_[word * 64 + std::countr_zero(bits)];
+      left = bits & (bits - 1);
+      const std::uint64_t is_done = left == 0 ? 1 : 0;
+      found &= found - is_done;
+      left |= -is_done;
+    }
+  }
+  return {first, last};
 }
 
 /// Moves the flows of one group that cross the other's limit to that group.
 void Shares::Dense::hand_over(LimitId from, LimitId to) {
   Group& giver = groups_[from];
   Group& taker = groups_[to];
-  std::span<const FlowId> moving;
-  if (giver.flows.size() > 64 + 2 * std::size_t{shares_.gauges_[to].flows}) {
-    moving = shares_.members_on(to, from);
-  } else {
-    if (gathered_.size() < giver.flows.size()) gathered_.resize(2 * giver.flows.size());
-    shares_.note_search(to, giver.flows.size());
-    FlowId* found = gathered_.data();
-    const std::uint64_t* const routes = routes_[to / 64].data();
-    for (const FlowId flow : giver.flows) found += routes[*found = flow] >> to % 64 & 1;
-    moving = {gathered_.data(), found};
-  }
+  Limit& left = shares_.catch_up(from);
+  Limit& entered = shares_.catch_up(to);
+  shares_.dense_saving_ += 8 * std::int64_t{left.members.size};
   const double fall = giver.level - taker.level;
   double* const given = giver.demands;
   double* const taken = taker.demands;
   double* const spare = spare_;
-  for (const FlowId flow : moving) {
-    for (const Crossing& crossing : shares_.crossings_of(flow)) {
-      const double demand = crossing.demand;
-      given[crossing.limit] -= demand;
-      taken[crossing.limit] += demand;
-      spare[crossing.limit] += demand * fall;
+  for (FlowState* const flow : members_on(to, from)) {
+    for (const Crossing crossing : crossings_of(flow)) {
+      given[crossing.limit] -= crossing.demand;
+      taken[crossing.limit] += crossing.demand;
+      spare[crossing.limit] += crossing.demand * fall;
     }
-    delist(flow);
-    enlist(flow, to);
+    flip(giver.members, flow->number);
+    flip(taker.members, flow->number);
+    flow->group = to;
+    shares_.put_member(entered, flow, shares_.take_member(left, flow));
   }
-  giver.demands[to] = 0;
-  if (giver.flows.empty() && !is_cap(from)) close(from);
+  given[to] = 0;
+  if (left.members.empty() && !is_cap(from)) close(from);
 }
 
 inline void Shares::Dense::set_level(LimitId limit, double level) {
   Group& group = groups_[limit];
   const double change = level - std::exchange(group.level, level);
   shares_.gauges_[limit].level = level;
-  shares_.note_level(limit, group.flows.size());
+  shares_.note_level(limit);
+  constexpr std::size_t columns_per_flow = 48;  // that cost as much as following its route
+  if (const List<Member> members = shares_.limits_[limit].members; members.size * columns_per_flow < width_) {
+    for (const Member& member : members) {
+      for (const Crossing crossing : crossings_of(member.flow)) spare_[crossing.limit] -= crossing.demand * change;
+    }
+    return;
+  }
   with_wide_vectors(
       [sums = spare_, row = group.demands, change, width = width_] { add_multiple(sums, row, -change, width); });
 }
@@ -280,7 +332,7 @@ void Shares::Dense::lower(LimitId limit, double fixed) {
   if (group.level == infinity) open(limit, 0);
   const double none = least_demand_ / 2;
   const auto wanted_level = [&] {
-    return fixed > 0 || group.flows.empty() ? fixed : group.level + room(limit) / group.demands[limit];
+    return fixed > 0 || is_empty(limit) ? fixed : group.level + room(limit) / group.demands[limit];
   };
   double level = wanted_level();
   LimitId below = group.below;
@@ -313,7 +365,7 @@ void Shares::Dense::raise(LimitId limit) {
   for (; groups_[above].level < level * (1 - tie); above = groups_[above].above) {
     if (group.demands[above] <= none) continue;
     hand_over(limit, above);
-    if (group.flows.empty()) return;
+    if (is_empty(limit)) return;
     level = std::max(group.level + room(limit) / group.demands[limit], groups_[above].level);
   }
   if (above != group.above) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/shares.h"
@@ -9,21 +10,25 @@
 namespace ringside {
 
 /// Finds the levels of a small network in which most groups disturb each other; see dense.cpp. While one exists it
-/// keeps the flows' groups and the limits' levels in Shares up to date, but not their loads and bundles.
+/// keeps the flows' groups and the limits' levels in Shares up to date, but not their loads, bundles
+/// and lists.
 class Shares::Dense {
  public:
   /// Takes over from `shares`, which must be settled and have no flow on a fat pipe.
   explicit Dense(Shares& shares);
 
   /// Whether it has a column for each limit.
-  bool fits() const { return shares_.limit_count() <= width_; }
-  void remove(FlowId flow);
+  bool fits() const { return shares_.gauges_.size() <= width_; }
+  void remove(FlowState* flow);
   /// For a cap that no flow has any more.
   void drop(LimitId cap);
   /// False if it gave up, since rounding kept tied levels moving or a flow has no demand on a link of its route.
   bool settle();
 
  private:
+  /// A bit for each flow, by its number.
+  using FlowSet = std::vector<std::uint64_t>;
+
   struct alignas(64) Group {
     double level = infinity;
     double max_spare = infinity;  // with more, its level must rise
@@ -31,10 +36,11 @@ class Shares::Dense {
     LimitId above = sink;
     std::uint32_t rank = 0;     // in that order, if `ranked_`
     double* demands = nullptr;  // its row, only while it is in the order
-    std::vector<FlowId> flows;
+    FlowSet members;            // long enough only while it is in the order
   };
 
   double room(LimitId limit) { return spare_[limit] - groups_[limit].max_spare / 2; }
+  bool is_empty(LimitId limit) const { return shares_.limits_[limit].members.empty(); }
   bool is_cap(LimitId limit) const { return groups_[limit].max_spare == infinity; }
 
   void note_new_limits();
@@ -43,12 +49,11 @@ class Shares::Dense {
   void place_above(LimitId limit, LimitId below);
   void unlink(LimitId limit);
   void disturb(LimitId limit);
-  void note_route(FlowId flow);
-  LimitId lowest_on_route(FlowId flow);
+  void make_numbers(std::size_t flows);
+  LimitId lowest_on_route(FlowState* flow);
   void admit_starting_flows();
-  void join(FlowId flow, LimitId group);
-  void enlist(FlowId flow, LimitId group);
-  void delist(FlowId flow);
+  void join(FlowState* flow, LimitId group);
+  std::span<FlowState* const> members_on(LimitId limit, LimitId group);
   void hand_over(LimitId from, LimitId to);
   void set_level(LimitId limit, double level);
   void lower(LimitId limit, double fixed);
@@ -61,12 +66,13 @@ class Shares::Dense {
   std::unique_ptr<double[]> matrix_;
   double* spare_;  // how much more load each limit could take within the tolerance
   std::vector<double*> free_rows_;
-  std::vector<std::vector<std::uint64_t>> routes_;  // by 64 limits and then by flow: a bit for each that it crosses
+  std::vector<FlowSet> crossing_;  // by limit: the flows that cross it
+  std::vector<FlowState*> flows_;  // by number
+  std::vector<std::uint32_t> free_numbers_;
   std::size_t known_limits_ = 0;
   double least_demand_ = infinity;  // far below this, a sum of demands is only what rounding has left
   LimitId settled_ = sink;          // this limit and all below it are in balance
   bool ranked_ = false;
-  std::vector<FlowId> gathered_;  // scratch space
 };
 
 }  // namespace ringside

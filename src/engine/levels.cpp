@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "engine/shares.h"
+#include "engine/ends.h"
 
 namespace ringside {
 
@@ -32,13 +32,12 @@ void Shares::relax() {
 
 [[gnu::noinline]] void Shares::enqueue(LimitId limit) {
   Gauge& gauge = gauges_[limit];
-  if (std::exchange(limits_[limit].queued, true)) return;
+  if (is_large_ && limit < lists_.size()) __builtin_prefetch(&lists_[limit]);
+  if (limits_[limit].queued != Queued::no) return;
+  limits_[limit].queued = Queued::yes;
+  if (is_large_) __builtin_prefetch(limits_[limit].members.items);
   gauge.min_load = -infinity;
   gauge.max_load = infinity;
-  if (is_large_) {
-    __builtin_prefetch(limits_[limit].bundles.data());
-    if (limit < lists_.size()) __builtin_prefetch(&lists_[limit]);
-  }
   // The order only saves work, so six digits of the level are enough.
   const double level = gauge.level < infinity ? gauge.level : gauge.highest_visitor;
   const std::uint64_t entry = std::bit_cast<std::uint64_t>(level) >> 31 << 32 | limit;
@@ -47,6 +46,11 @@ void Shares::relax() {
   std::uint64_t* const heap = queue_.data();
   for (; at > 0 && entry < heap[(at - 1) / 2]; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
   heap[at] = entry;
+}
+
+void Shares::enqueue_guess(LimitId limit) {
+  enqueue(limit);
+  limits_[limit].queued = Queued::as_guess;
 }
 
 inline LimitId Shares::dequeue() {
@@ -68,26 +72,20 @@ inline LimitId Shares::dequeue() {
 }
 
 [[gnu::always_inline]] inline void Shares::prefetch_solve(LimitId limit) const {
-  const Limit& link = limits_[limit];
-  if (link.first_loose != no_index) __builtin_prefetch(&flows_[link.first_loose]);
-  for (const Bundle& bundle : link.bundles) __builtin_prefetch(&gauges_[bundle.limit]);
+  constexpr std::uint32_t most = 16;
+  const List<Member>& members = limits_[limit].members;
+  for (std::uint32_t at = 0; at < std::min(members.size, most); ++at) prefetch(members[at].flow);
   if (limit >= lists_.size()) return;
-  for (std::size_t at = 0; at < std::min<std::size_t>(lists_[limit].size(), 16); at += 4)
-    __builtin_prefetch(&lists_[limit][at]);
-}
-
-[[gnu::always_inline]] inline void Shares::prefetch_move(FlowId flow) const {
-  prefetch(flow);
-  __builtin_prefetch(&limits_[flows_[flow].group]);
+  for (std::uint32_t at = 0; at < std::min(lists_[limit].size, most); at += 4) __builtin_prefetch(&lists_[limit][at]);
 }
 
 /// Sets the loads at which the limit must be solved again.
 void Shares::watch(LimitId limit) {
   Gauge& gauge = gauges_[limit];
   Limit& link = limits_[limit];
-  link.queued = link.guessed = false;
+  link.queued = Queued::no;
   if (link.kind == Kind::shared) {
-    gauge.min_load = link.own_flows > 0 ? gauge.capacity * (1 - tolerance_) : -infinity;
+    gauge.min_load = link.members.empty() ? -infinity : gauge.capacity * (1 - tolerance_);
     gauge.max_load = gauge.capacity * (1 + tolerance_);
   } else if (link.kind == Kind::fatpipe && !fillers_[limit].empty()) {
     // A fat pipe's load says nothing, so any change counts.
@@ -101,42 +99,47 @@ void Shares::solve_shared(LimitId limit) {
   const Limit& link = limits_[limit];
   const double room = gauge.capacity - gauge.load;
   const double slack = gauge.capacity * tolerance_;
-  if (room >= -slack && link.own_flows == 0) return;
-  if (room >= -slack && room <= slack && !(link.guessed && gauge.highest_visitor > gauge.level * (1 + tolerance_)))
-    return;
+  if (room >= -slack && link.members.empty()) return;
+  const bool is_wrong_guess = link.queued == Queued::as_guess && gauge.highest_visitor > gauge.level * (1 + tolerance_);
+  if (room >= -slack && room <= slack && !is_wrong_guess) return;
+  if (is_large_) prefetch_solve(limit);
   do {
-    double level = link.own_flows > 0 ? gauge.level + (gauge.capacity - gauge.load) / link.own_demand : 0;
+    double level = link.members.empty() ? 0 : gauge.level + (gauge.capacity - gauge.load) / link.own_demand;
     visitors_ = {};
     if (gauge.highest_visitor > level * (1 + margin())) level = level_with_visitors(limit, level);
     const double lowest_neighbour = set_level(limit, level);
     if (!visitors_.empty()) capture(limit);
     if (lowest_neighbour >= level * (1 - margin())) return;
     release(limit, level * (1 - margin()));
-  } while (link.own_flows > 0);
+  } while (!link.members.empty());
 }
 
 /// Sets `visitors_` to those whose level is above `above`, and gives the highest level among the others.
 double Shares::find_visitors(LimitId limit, double above) {
   const std::span<const Listed> list = flows_on(limit);
+  for (std::size_t at = 0; is_large_ && at < list.size(); ++at) __builtin_prefetch(&gauges_[list[at].flow->group]);
   if (visitor_room_.size() < list.size()) visitor_room_.resize(2 * list.size());
   Visitor* found = visitor_room_.data();
   // Levels are not negative, so their bits have their order; as integers they are chosen between without a branch.
   const auto above_bits = std::bit_cast<std::uint64_t>(above);
   std::uint64_t highest = 0;
   for (const Listed& listed : list) {
-    const LimitId group = flows_[listed.flow].group;
+    const LimitId group = listed.flow->group;
     const std::uint64_t is_visitor = std::uint64_t{is_present(listed)} & std::uint64_t{group != limit};
     const std::uint64_t level = std::bit_cast<std::uint64_t>(gauges_[group].level) & -is_visitor;
     const std::uint64_t is_above = level > above_bits ? 1 : 0;
     found->level = std::bit_cast<double>(level);
-    found->demand = listed.demand;
+    found->crossing = crossings_of(listed.flow).data() + listed.crossing;
     found->flow = listed.flow;
     found += is_above;
     highest = std::max(highest, level & (is_above - 1));
   }
   visitors_ = {visitor_room_.data(), found};
   if (is_large_) {
-    for (const Visitor& visitor : visitors_) prefetch_move(visitor.flow);
+    for (const Visitor& visitor : visitors_) {
+      prefetch(visitor.flow);
+      __builtin_prefetch(&limits_[visitor.flow->group]);
+    }
   }
   return std::bit_cast<double>(highest);
 }
@@ -147,15 +150,15 @@ double Shares::level_with_visitors(LimitId limit, double level) {
   Gauge& gauge = gauges_[limit];
   const Limit& link = limits_[limit];
   double highest = find_visitors(limit, std::max(0.0, level * (1 + margin())));
-  const double own_room = gauge.capacity - gauge.load + (link.own_flows > 0 ? link.own_demand * gauge.level : 0);
+  const double own_room = gauge.capacity - gauge.load + (link.members.empty() ? 0 : link.own_demand * gauge.level);
   // Share among all of them, let off those that turn out slower than that share, and repeat.
   for (std::size_t before = 0; before != visitors_.size() && !visitors_.empty();) {
     before = visitors_.size();
     double room = own_room;
     double demand = link.own_demand;
     for (const Visitor& visitor : visitors_) {
-      room += visitor.demand * visitor.level;
-      demand += visitor.demand;
+      room += visitor.crossing->demand * visitor.level;
+      demand += visitor.crossing->demand;
     }
     level = room / demand;
     std::size_t kept = 0;
@@ -171,39 +174,62 @@ double Shares::level_with_visitors(LimitId limit, double level) {
   return level;
 }
 
-/// Passes the change on to every link that the group's flows cross. After a rise it gives the lowest level among
-/// those links; after a fall none can be lower. This is the simulator's hottest loop.
-double Shares::set_level(LimitId limit, double level) {
+/// Calls `visit` with each link that the group's flows cross and a demand on it: bundle by bundle or, where bundles
+/// would save little, flow by flow. Where `visit` says so, the link is queued.
+template <typename Visit>
+inline void Shares::change_loads(Limit& group, Visit&& visit) {
+  constexpr std::size_t max_unbundled = 96;  // crossings
   Gauge* const gauges = gauges_.data();
-  Gauge& own = gauges[limit];
-  const Limit& link = limits_[limit];
-  const double change = level - std::exchange(own.level, level);
-  note_level(limit, link.own_flows);
-  if (link.own_flows == 0) return infinity;
-  if (link.first_loose != no_index || 2 * link.empty_bundles > link.bundles.size()) update_bundles(limit);
-  const double own_load = own.load + link.own_demand * change;
-  const double highest_visitor = own.highest_visitor;
   LimitId* noted = noted_.data();
-  double lowest = infinity;
-  if (change <= 0) {
-    for (const Bundle& bundle : link.bundles) {
-      Gauge& other = gauges[*noted = bundle.limit];
-      other.load += bundle.demand * change;
-      noted += other.load < other.min_load ? 1 : 0;
+  const auto pass_on = [&](const auto& loads) {
+    for (const auto& load : loads) {
+      const LimitId limit = *noted = load.limit;
+      noted += visit(gauges[limit], load.demand) ? 1 : 0;
     }
+  };
+  const std::size_t flows = group.members.size;
+  if (group.bundling != no_index || (flows > 1 && flows * group.members[0].flow->crossings > max_unbundled)) {
+    pass_on(bundles_of(group));
   } else {
-    for (const Bundle& bundle : link.bundles) {
-      Gauge& other = gauges[*noted = bundle.limit];
-      other.load += bundle.demand * change;
-      noted += other.load > other.max_load ? 1 : 0;
-      other.highest_visitor = std::max(level, other.highest_visitor);
-      lowest = std::min(lowest, other.level);
+    for (std::size_t at = 0; is_large_ && at < flows; ++at) {
+      for (const Crossing& crossing : crossings_of(group.members[at].flow)) __builtin_prefetch(gauges + crossing.limit);
+    }
+    const LimitId* const half_full = noted + gauges_.size();
+    for (const Member& member : group.members) {
+      if (noted >= half_full) enqueue_noted(std::exchange(noted, noted_.data()));
+      pass_on(crossings_of(member.flow));
     }
   }
-  // One bundle is on the group's own limit; putting that right afterwards is cheaper than a test for each.
+  enqueue_noted(noted);
+}
+
+/// Passes the change on to every link that the group's flows cross. After a rise it gives the lowest level among
+/// those links; after a fall none can be lower. The limit must be queued. This is the simulator's hottest loop.
+double Shares::set_level(LimitId limit, double level) {
+  Gauge& own = gauges_[limit];
+  Limit& link = limits_[limit];
+  const double change = level - std::exchange(own.level, level);
+  note_level(limit);
+  if (link.members.empty()) return infinity;
+  const double own_load = own.load + link.own_demand * change;
+  const double highest_visitor = own.highest_visitor;
+  double lowest = infinity;
+  if (change <= 0) {
+    change_loads(link, [&](Gauge& other, double demand) {
+      other.load += demand * change;
+      return other.load < other.min_load;
+    });
+  } else {
+    change_loads(link, [&](Gauge& other, double demand) {
+      other.load += demand * change;
+      other.highest_visitor = std::max(level, other.highest_visitor);
+      lowest = std::min(lowest, other.level);
+      return other.load > other.max_load;
+    });
+  }
+  // The flows cross the group's own limit too; putting that right afterwards is cheaper than a test for each.
   own.load = own_load;
   own.highest_visitor = highest_visitor;
-  enqueue_noted(noted);
   return lowest;
 }
 
@@ -211,33 +237,36 @@ double Shares::set_level(LimitId limit, double level) {
 void Shares::capture(LimitId limit) {
   for (std::size_t at = 0; is_large_ && at < visitors_.size(); ++at) {
     for (const Crossing& crossing : crossings_of(visitors_[at].flow)) __builtin_prefetch(&gauges_[crossing.limit]);
-    __builtin_prefetch(limits_[flows_[visitors_[at].flow].group].bundles.data());
+    __builtin_prefetch(limits_[visitors_[at].flow->group].members.items);
   }
   for (const Visitor& visitor : visitors_) move_down(visitor.flow, limit);
 }
 
 /// After set_level(), hands over the flows that meet a level below `lower` elsewhere.
 void Shares::release(LimitId limit, double lower) {
-  LimitId* last_lower = entered_.data();
-  for (const Bundle& bundle : limits_[limit].bundles) {
-    *last_lower = bundle.limit;
-    last_lower += gauges_[bundle.limit].level < lower ? 1 : 0;
+  std::span<const LimitId> searched(&limit, 1);
+  if (const Limit& group = limits_[limit]; group.bundling != no_index) {
+    // They are in the lists of the lower links, which may be shorter than asking each member for its route.
+    constexpr std::size_t route_cost = 5;
+    LimitId* last_lower = entered_.data();
+    for (const Bundle& bundle : bundlings_[group.bundling].bundles) {
+      *last_lower = bundle.limit;
+      last_lower += gauges_[bundle.limit].level < lower ? 1 : 0;
+    }
+    const std::span<const LimitId> lower_links(entered_.data(), last_lower);
+    std::size_t listed = 0;
+    for (const LimitId other : lower_links) listed += gauges_[other].flows;
+    if (listed <= route_cost * group.members.size) searched = lower_links;
   }
-  std::span<const LimitId> searched(entered_.data(), last_lower);
-  // The flows are also in this link's own list, where each must be asked for its route.
-  constexpr std::size_t route_cost = 4;
-  std::size_t listed = 0;
-  for (const LimitId other : searched) listed += gauges_[other].flows;
-  if (gauges_[limit].flows + route_cost * limits_[limit].own_flows < listed) searched = {&limit, 1};
   for (const LimitId link : searched) {
-    for (const FlowId flow : members_on(link, limit)) {
+    for (FlowState* const flow : members_on(link, limit)) {
       const LimitId lowest = lowest_elsewhere(flow, limit);
       if (lowest != no_index && gauges_[lowest].level < lower) move_down(flow, lowest);
     }
   }
 }
 
-LimitId Shares::lowest_elsewhere(FlowId flow, LimitId except) {
+LimitId Shares::lowest_elsewhere(FlowState* flow, LimitId except) {
   LimitId lowest = no_index;
   double lowest_level = infinity;
   const double excepted_level = std::exchange(gauges_[except].level, infinity);
@@ -256,14 +285,14 @@ void Shares::solve_fatpipe(LimitId limit) {
   double level = infinity;
   drop_absent(fillers_[limit]);
   for (const Listed& filler : fillers_[limit]) {
-    const double full_level = gauges_[limit].capacity / filler.demand;
+    const double full_level = gauges_[limit].capacity / crossings_of(filler.flow)[filler.crossing].demand;
     if (full_level >= level) continue;
     const LimitId other = lowest_elsewhere(filler.flow, limit);
     if (other == no_index || gauges_[other].level >= full_level) level = full_level;
   }
-  if (level == gauges_[limit].level && !pipe.guessed) return;
+  if (level == gauges_[limit].level && pipe.queued != Queued::as_guess) return;
   // Where no level is left, each of its own flows has a limit elsewhere: a cap, or a link too slow to fill the pipe.
-  for (const FlowId flow : members_on(limit, limit)) {
+  for (FlowState* const flow : members_on(limit, limit)) {
     const LimitId other = lowest_elsewhere(flow, limit);
     if (other == no_index || gauges_[other].level >= level) continue;
     leave(flow);

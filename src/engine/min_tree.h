@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <limits>
 #include <span>
-#include <vector>
+#include <utility>
 
 #include "core/big_vector.h"
 
 namespace ringside {
 
-/// A key for each of the numbers from 0 on, infinite at first, and the lowest of them. Unlike in a heap, changing a key
-/// takes the same few steps each time, with no branch for the processor to guess.
+/// A key for each of the numbers from 0 on, infinite at first, and the lowest of them. Unlike in a heap, keys stay in
+/// their places, and changing one mostly takes a single step.
 ///
 /// Node n holds the lowest key of the nodes 8n to 8n + 7, which are one cache line. Node 0 is unused.
 class MinTree {
@@ -43,7 +43,7 @@ class MinTree {
   void set(std::span<const std::uint32_t> ids, KeyOf&& key_of) {
     // Many keys share the nodes above them, which are then better worked out once, and all.
     const std::size_t last_line = (first_leaf_ + count_ - 1) / fan;
-    if (3 * ids.size() > last_line) {
+    if (2 * ids.size() > count_ / fan) {
       for (const std::uint32_t id : ids) node(first_leaf_ + id) = key_of(id);
       for (std::size_t first = first_leaf_ / fan, last = last_line; first > 0; first /= fan, last /= fan) {
         for (std::size_t line = first; line <= last; ++line) node(line) = min_of(line);
@@ -56,15 +56,23 @@ class MinTree {
 
   /// Calls `visit` with each number whose key is at most the finite `bound`, in ascending order. It must set no key.
   template <typename Visit>
-  void for_each_until(double bound, Visit&& visit) {
-    found_.assign(1, 0);
-    for (std::size_t next = 0; next < found_.size(); ++next) {
-      const std::uint32_t parent = found_[next];
-      unsigned children = 0;
-      for (unsigned child = 0; child < fan; ++child) children |= unsigned{lines_[parent].keys[child] <= bound} << child;
-      for (; children != 0; children &= children - 1) {
-        const std::uint32_t at = parent * fan + std::countr_zero(children);
-        at < first_leaf_ ? found_.push_back(at) : visit(at - first_leaf_);
+  void for_each_until(double bound, Visit&& visit) const {
+    std::array<unsigned, 12> left;  // by depth: the children yet to be visited, a bit for each
+    std::size_t depth = 0;
+    std::uint32_t parent = 0;
+    for (unsigned children = children_until(0, bound); children != 0 || depth > 0;) {
+      if (children == 0) {
+        children = left[--depth];
+        parent /= fan;
+        continue;
+      }
+      const std::uint32_t at = parent * fan + std::countr_zero(children);
+      children &= children - 1;
+      if (at >= first_leaf_) {
+        visit(at - first_leaf_);
+      } else {
+        left[depth++] = std::exchange(children, children_until(at, bound));
+        parent = at;
       }
     }
   }
@@ -84,9 +92,15 @@ class MinTree {
                     std::min(std::min(keys[4], keys[5]), std::min(keys[6], keys[7])));
   }
 
+  unsigned children_until(std::uint32_t parent, double bound) const {
+    unsigned children = 0;
+    for (unsigned child = fan; child-- > 0;) children += children + unsigned{lines_[parent].keys[child] <= bound};
+    return children;
+  }
+
   void set(std::uint32_t id, double key) {
     for (std::size_t at = first_leaf_ + id; at > 0; at /= fan) {
-      node(at) = key;
+      if (std::exchange(node(at), key) == key) return;
       key = min_of(at / fan);
     }
     min_ = key;
@@ -96,7 +110,6 @@ class MinTree {
   std::uint32_t first_leaf_ = 1;
   BigVector<Line> lines_ = BigVector<Line>(1);
   double min_ = infinity;
-  std::vector<std::uint32_t> found_;  // scratch space
 };
 
 }  // namespace ringside

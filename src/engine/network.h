@@ -1,16 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "engine/end_queue.h"
 #include "engine/flow.h"
-#include "engine/min_tree.h"
-#include "engine/shares.h"
 #include "engine/timers.h"
 
 namespace ringside {
+
+class Shares;
 
 /// The caller's name for a flow or a timer, below 2^63.
 using Token = std::uint64_t;
@@ -25,9 +25,10 @@ class Network {
  public:
   /// `links` must outlive the network. Those that flows use need a finite, positive bandwidth.
   Network(std::span<const Link> links, const NetworkOptions& options);
+  ~Network();
 
   /// A further shared capacity, such as a host's cores.
-  LinkId add_link(double capacity) { return shares_.add_link(capacity); }
+  LinkId add_link(double capacity);
 
   double now() const { return now_; }
   /// Moves the clock on. Nothing may be outstanding.
@@ -42,41 +43,15 @@ class Network {
   std::span<const Token> advance();
 
   /// Whether the shares are being found in a matrix; see dense.cpp.
-  bool is_dense() const { return shares_.is_dense(); }
-  std::vector<LinkUse> link_use() const { return shares_.link_use(); }
+  bool is_dense() const;
+  std::vector<LinkUse> link_use() const;
 
  private:
-  /// The flows of a group all move at their weight times one level. Progress is the integral of that level, and
-  /// each flow ends at a progress known in advance, so that a change of level touches no flow.
-  struct alignas(64) Group {
-    double level = 0;
-    double progress = 0;
-    double progress_time = 0;
-    EndQueue flows;  // by the progress at which they end
-  };
-  struct InFlight {
-    Token token = 0;
-    double work = 0;  // its bytes over its weight
-    LimitId group = no_index;
-  };
-
-  Group& touch(LimitId limit);
-  void prefetch_changes() const;
-  void follow_shares();
-  void end_flows(LimitId limit, double horizon);
-
-  Shares shares_;
-  Timers timers_;  // of a token x 2, or of a flow's latency: its id x 2 + 1
+  std::unique_ptr<Shares> shares_;
+  Timers timers_;  // of a token x 2, or of a flow's latency: the address of its state + 1
   double window_seconds_;
   double now_ = 0;
   std::size_t outstanding_ = 0;
-  BigVector<InFlight> flows_;
-  EndQueue::Places flow_places_;
-  BigVector<Group> groups_;
-  MinTree next_ends_;             // of each group, the time at which its first flow ends
-  std::vector<LimitId> touched_;  // has room for all groups, and one more
-  std::size_t touched_count_ = 0;
-  std::vector<std::uint16_t> is_touched_;  // by group; not of bytes, which could alias anything
   std::vector<Token> ended_;
   std::uint64_t advances_ = 0;
 };

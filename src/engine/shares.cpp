@@ -6,14 +6,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "engine/dense.h"
+#include "engine/ends.h"
 
 namespace ringside {
 
 Shares::Shares(std::span<const Link> links, double tolerance)
     : links_(links), wanted_tolerance_(tolerance), tolerance_(tolerance), used_links_(links.size()) {
+  // Memory that is never used is never touched, and costs nothing. The few more are for rate caps.
+  constexpr std::size_t max_reserved = 1 << 20;
+  gauges_.reserve(std::min(links.size(), max_reserved) + 16);
+  limits_.reserve(gauges_.capacity());
   new_limit(Kind::cap, infinity);  // the sink
 }
 
@@ -25,9 +31,10 @@ LimitId Shares::new_limit(Kind kind, double capacity) {
   constexpr std::size_t cached_limits = 8192;
   is_large_ = gauges_.size() > cached_limits;
   if (kind == Kind::fatpipe) fillers_.resize(gauges_.size());
-  if (noted_.size() < gauges_.size()) {
-    for (auto* scratch : {&noted_, &entered_, &spare_bundles_}) scratch->resize(2 * gauges_.size());
+  if (noted_.size() < 2 * gauges_.size()) {
+    for (auto* scratch : {&touched_, &noted_, &entered_, &spare_bundles_}) scratch->resize(3 * gauges_.size());
   }
+  if (kind == Kind::cap) cap_users_.resize(gauges_.size());
   const auto limit = static_cast<LimitId>(gauges_.size() - 1);
   watch(limit);
   return limit;
@@ -46,29 +53,28 @@ LimitId Shares::limit_of_cap(double level) {
     free_caps_.pop_back();
     gauges_[entry->second].level = level;
   }
-  ++limits_[entry->second].cap_users;
+  ++cap_users_[entry->second];
   return entry->second;
 }
 
-FlowId Shares::add(const Flow& flow) {
-  const bool capped = flow.max_bytes_per_second < infinity;
-  const auto count = static_cast<std::uint32_t>(flow.hops.size() + (capped ? 1 : 0));
-  if (free_crossings_.size() <= count) free_crossings_.resize(count + 1);
-  auto first = static_cast<std::uint32_t>(crossings_.size());
-  if (free_crossings_[count].empty()) {
-    crossings_.resize(first + count);
+inline Shares::FlowState* Shares::new_flow(std::size_t crossings) {
+  if (free_flows_.size() <= crossings) free_flows_.resize(crossings + 1);
+  FlowState* flow = free_flows_[crossings];
+  if (flow == nullptr) {
+    flow = new (flow_arena_.allocate(sizeof(FlowState) + crossings * sizeof(Crossing))) FlowState;
+    flow->crossings = static_cast<std::uint32_t>(crossings);
   } else {
-    first = free_crossings_[count].back();
-    free_crossings_[count].pop_back();
-    if (!free_crossings_[count].empty()) prefetch_crossings(free_crossings_[count].back(), count);
+    free_flows_[crossings] = flow->next_free;
+    if (flow->next_free != nullptr) prefetch(flow->next_free);
   }
-  if (free_flows_.empty()) {
-    free_flows_.push_back(static_cast<FlowId>(flows_.size()));
-    flows_.emplace_back();
-  }
-  const FlowId id = free_flows_.back();
-  free_flows_.pop_back();
-  Crossing* crossing = &crossings_[first];
+  ++flow_count_;
+  return flow;
+}
+
+Shares::FlowState* Shares::add(const Flow& flow, Token token) {
+  const bool capped = flow.max_bytes_per_second < infinity;
+  FlowState* const state = new_flow(flow.hops.size() + (capped ? 1 : 0));
+  Crossing* crossing = crossings_of(state).data();
   bool on_fatpipe = false;
   for (const Hop& hop : flow.hops) {
     UsedLink& used = used_links_[hop.link];
@@ -83,13 +89,12 @@ FlowId Shares::add(const Flow& flow) {
     (crossing++)->limit = used.limit;
   }
   if (capped) *crossing = {flow.weight, limit_of_cap(flow.max_bytes_per_second / flow.weight)};
-  FlowState& state = flows_[id];
-  state.first_crossing = first;
-  state.crossings = count;
-  state.on_fatpipe = on_fatpipe;
-  state.capped = capped;
+  state->token = token;
+  state->work = flow.bytes / flow.weight;
+  state->on_fatpipe = on_fatpipe;
+  state->capped = capped;
   fatpipe_flows_ += on_fatpipe ? 1 : 0;
-  return id;
+  return state;
 }
 
 /// Sums them in `for_starters`, and gives the limits that they are on.
@@ -107,11 +112,6 @@ std::span<const LimitId> Shares::count_starting_demands() {
     }
   }
   return {entered_.data(), last_entered};
-}
-
-void Shares::count_on_links(FlowId flow) {
-  for (const Crossing& crossing : crossings_of(flow)) ++gauges_[crossing.limit].flows;
-  if (!std::exchange(flows_[flow].unlisted, true)) unlisted_.push_back(flow);
 }
 
 /// All new flows are counted before any chooses its group, so that most of them guess right the first time.
@@ -136,10 +136,10 @@ void Shares::admit_starting_flows() {
   }
   for (std::size_t at = 0; at < starting_.size(); ++at) {
     if (at + look_ahead < starting_.size()) prefetch(starting_[at + look_ahead]);
-    const FlowId flow = starting_[at];
-    if (flows_[flow].on_fatpipe) list_as_filler(flow);
+    FlowState* const flow = starting_[at];
+    if (flow->on_fatpipe) list_as_filler(flow);
     join(flow, guess_group(flow));
-    if (!std::exchange(flows_[flow].unlisted, true)) unlisted_.push_back(flow);
+    if (!std::exchange(flow->unlisted, true)) unlisted_.push_back(flow);
   }
   for (const LimitId limit : guessed_) check_guess(limit);
   for (const LimitId limit : entered) gauges_[limit].for_starters = -0.0;
@@ -152,12 +152,11 @@ void Shares::admit_starting_flows() {
 void Shares::make_room(LimitId limit, double demand) {
   Gauge& gauge = gauges_[limit];
   gauge.for_starters = gauge.capacity / (demand + gauge.capacity / gauge.level);
-  limits_[limit].guessed = true;
-  enqueue(limit);
+  enqueue_guess(limit);
   set_level(limit, gauge.for_starters);
 }
 
-LimitId Shares::guess_group(FlowId flow) {
+LimitId Shares::guess_group(FlowState* flow) {
   LimitId group = no_index;
   double lowest = infinity;
   for (const Crossing& crossing : crossings_of(flow)) {
@@ -175,45 +174,46 @@ LimitId Shares::guess_group(FlowId flow) {
 /// A right guess, which is the rule where traffic is light or regular, needs no solving.
 void Shares::check_guess(LimitId limit) {
   Gauge& gauge = gauges_[limit];
-  Limit& link = limits_[limit];
   const double min_load = gauge.capacity * (1 - tolerance_);
-  if (link.queued || gauge.load < min_load || gauge.highest_visitor > gauge.level * (1 + tolerance_)) {
-    link.guessed = true;
-    enqueue(limit);
+  if (limits_[limit].queued != Queued::no || gauge.load < min_load ||
+      gauge.highest_visitor > gauge.level * (1 + tolerance_)) {
+    enqueue_guess(limit);
   } else {
     gauge.min_load = min_load;
   }
 }
 
-void Shares::list_as_filler(FlowId flow) {
+void Shares::list_as_filler(FlowState* flow) {
   const Gauge& last = gauges_[crossings_of(flow).back().limit];
   for (const Crossing& crossing : crossings_of(flow)) {
     if (limits_[crossing.limit].kind != Kind::fatpipe) continue;
     Gauge& gauge = gauges_[crossing.limit];
     const double full_level = gauge.capacity / crossing.demand;
-    if (flows_[flow].capped && last.level < full_level) continue;
-    fillers_[crossing.limit].push_back({crossing.demand, flow, flows_[flow].generation});
+    if (flow->capped && last.level < full_level) continue;
+    List<Listed>& fillers = fillers_[crossing.limit];
+    if (fillers.size == fillers.capacity) list_arena_.reserve(fillers, fillers.size + 1);
+    fillers[fillers.size++] = {flow, flow->generation,
+                               static_cast<std::uint32_t>(&crossing - crossings_of(flow).data())};
     if (gauge.level == infinity) gauge.for_starters = std::min(gauge.for_starters, full_level);
     enqueue(crossing.limit);
   }
 }
 
-void Shares::remove(FlowId flow) {
+void Shares::remove(FlowState* flow) {
   dense_ ? dense_->remove(flow) : leave(flow);
-  FlowState& state = flows_[flow];
-  fatpipe_flows_ -= state.on_fatpipe ? 1 : 0;
-  state.group = sink;
-  ++state.generation;
-  if (state.capped) {
+  fatpipe_flows_ -= flow->on_fatpipe ? 1 : 0;
+  flow->group = sink;
+  ++flow->generation;
+  if (flow->capped) {
     const LimitId cap = crossings_of(flow).back().limit;
-    if (--limits_[cap].cap_users == 0) {
+    if (--cap_users_[cap] == 0) {
       caps_.erase(gauges_[cap].level);
       free_caps_.push_back(cap);
       if (dense_) dense_->drop(cap);
     }
   }
-  free_crossings_[state.crossings].push_back(state.first_crossing);
-  free_flows_.push_back(flow);
+  flow->next_free = std::exchange(free_flows_[flow->crossings], flow);
+  --flow_count_;
 }
 
 std::vector<LinkUse> Shares::link_use() const {

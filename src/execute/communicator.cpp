@@ -17,7 +17,7 @@
 #include "execute/folded/nccl_folder.h"
 #include "execute/predict/predictor.h"
 #include "execute/predict/run_plans.h"
-#include "libraries/flow_cache.h"
+#include "libraries/mpi/path_cache.h"
 #include "libraries/mpi/costs.h"
 #include "libraries/mpi/lower_bounds.h"
 #include "libraries/mpi/placed_group.h"
@@ -79,7 +79,7 @@ Method parse_method(const std::string& word) {
 Libraries::Libraries(const Machine& hardware, LibrarySettings chosen)
     : machine(hardware),
       settings(std::move(chosen)),
-      mpi_costs(std::make_shared<FlowCache>(std::make_unique<MpiCostModel>(machine))) {
+      mpi_costs(std::make_shared<PathCache>(machine)) {
   // A machine file names our algorithms. A platform names SimGrid's, and ours stand in for those that aren't
   // reproduced.
   std::map<Collective, std::string> of_simgrid;

@@ -8,6 +8,8 @@
 namespace ringside {
 namespace {
 
+bool has_wildcard(const Envelope& receive) { return receive.source == any_source || receive.tag == any_tag; }
+
 std::array<Envelope, 3> patterns_of(const Envelope& sent) {
   return {{{sent.context, any_source, sent.destination, sent.tag},
            {sent.context, sent.source, sent.destination, any_tag},
@@ -16,82 +18,122 @@ std::array<Envelope, 3> patterns_of(const Envelope& sent) {
 
 }  // namespace
 
-void Matcher::index_send(const Envelope& envelope, std::uint64_t age, bool present) {
-  for (const Envelope& pattern : patterns_of(envelope)) {
+void Matcher::index_send(const Posted& send, bool present) {
+  for (const Envelope& pattern : patterns_of(send.envelope)) {
     if (present) {
-      sends_by_pattern_[{pattern, age}] = envelope;
+      sends_by_pattern_[{pattern, send.order}] = send.envelope;
     } else {
-      sends_by_pattern_.erase({pattern, age});
+      sends_by_pattern_.erase({pattern, send.order});
     }
   }
 }
 
-std::uint32_t Matcher::take_first(Queues::Slot* slot) {
-  const std::uint32_t first = slot->value.first;
-  if (wildcards_seen_ && slot->value.of_sends) index_send(slot->key, posted_[first].age, false);
-  slot->value.first = posted_[first].next;
-  if (slot->value.first == no_index) queues_.erase(slot);
-  return first;
+/// The place in its chain that names the newest posting with this envelope; else the chain's end, with no_index.
+inline std::uint32_t& Matcher::find(Envelope envelope) {
+  std::uint32_t* place = &buckets_[bucket_of(envelope)];
+  while (*place != no_index && words_of(posted_[*place].envelope) != words_of(envelope))
+    place = &posted_[*place].next_in_chain;
+  return *place;
 }
 
-std::uint32_t Matcher::match(const Envelope& envelope, std::uint32_t posting, bool is_send) {
-  const auto [slot, is_new] = queues_.insert(envelope);
-  if (!is_new && slot->value.of_sends != is_send) return take_first(slot);
-  if (posting >= posted_.size()) posted_.resize(posting + 1);
-  posted_[posting] = {postings_++};
-  if (is_new) {
-    slot->value = {posting, posting, is_send};
-  } else {
-    posted_[std::exchange(slot->value.last, posting)].next = posting;
+[[gnu::noinline]] void Matcher::grow() {
+  const auto old = std::exchange(buckets_, BigVector<std::uint32_t>(4 * buckets_.size(), no_index));
+  shift_ -= 2;
+  for (std::uint32_t posting : old) {
+    while (posting != no_index) {
+      Posted& posted = posted_[posting];
+      posting = std::exchange(posted.next_in_chain, std::exchange(buckets_[bucket_of(posted.envelope)], posting));
+    }
   }
-  if (wildcards_seen_ && is_send) index_send(envelope, posted_[posting].age, true);
+}
+
+inline std::uint32_t Matcher::take_oldest(std::uint32_t& newest) {
+  Posted& last = posted_[newest];
+  const std::uint32_t oldest = last.next_in_ring;
+  if (wildcards_seen_ && last.is_send()) index_send(posted_[oldest], false);
+  if (oldest == newest) {
+    newest = last.next_in_chain;
+    --rings_;
+  } else {
+    last.next_in_ring = posted_[oldest].next_in_ring;
+  }
+  return oldest;
+}
+
+[[gnu::always_inline]] inline std::uint32_t Matcher::match(Envelope envelope, std::uint32_t posting, bool is_send) {
+  if (posting >= posted_.size()) [[unlikely]]
+    posted_.resize(posting + 64);
+  std::uint32_t& newest = find(envelope);
+  if (newest != no_index && posted_[newest].is_send() != is_send) return take_oldest(newest);
+  Posted& posted = posted_[posting];
+  posted.envelope = envelope;
+  posted.order = 2 * postings_++ + (is_send ? 1 : 0);
+  if (const std::uint32_t previous = std::exchange(newest, posting); previous != no_index) {
+    posted.next_in_ring = std::exchange(posted_[previous].next_in_ring, posting);
+    posted.next_in_chain = posted_[previous].next_in_chain;
+  } else {
+    posted.next_in_ring = posting;
+    posted.next_in_chain = no_index;
+    if (4 * ++rings_ > buckets_.size()) grow();
+  }
+  if (wildcards_seen_ && is_send) index_send(posted, true);
   return no_index;
 }
 
-std::uint32_t Matcher::match_send(const Envelope& envelope, std::uint32_t posting) {
-  if (wildcards_seen_) {
-    Queues::Slot* oldest = nullptr;
-    const auto consider = [&](Queues::Slot* slot) {
-      if (slot == nullptr || slot->value.of_sends) return;
-      if (oldest == nullptr || posted_[slot->value.first].age < posted_[oldest->value.first].age) oldest = slot;
-    };
-    consider(queues_.find(envelope));
-    for (const Envelope& pattern : patterns_of(envelope)) consider(queues_.find(pattern));
-    if (oldest != nullptr) return take_first(oldest);
-  }
-  return match(envelope, posting, true);
+/// The envelope of the oldest receive that fits a send, with its wildcards; otherwise the send's own.
+Envelope Matcher::resolve_send(Envelope sent) {
+  Envelope fitting = sent;
+  std::uint64_t oldest = UINT64_MAX;
+  const auto consider = [&](const Envelope& envelope) {
+    const std::uint32_t newest = find(envelope);
+    if (newest == no_index) return;
+    const Posted& first = posted_[posted_[newest].next_in_ring];
+    if (first.is_send() || first.order > oldest) return;
+    fitting = envelope;
+    oldest = first.order;
+  };
+  consider(sent);
+  for (const Envelope& pattern : patterns_of(sent)) consider(pattern);
+  return fitting;
+}
+
+std::uint32_t Matcher::match_send(Envelope envelope, std::uint32_t posting) {
+  return match(wildcards_seen_ ? resolve_send(envelope) : envelope, posting, true);
 }
 
 /// The envelope of the oldest send that fits a receive with wildcards; otherwise the receive's own.
-Envelope Matcher::resolve_wildcards(const Envelope& receive) {
-  if (receive.source != any_source && receive.tag != any_tag) return receive;
+Envelope Matcher::resolve_wildcards(Envelope receive) {
   if (!std::exchange(wildcards_seen_, true)) {
     for (const Unmatched& waiting : unmatched()) {
-      if (waiting.is_send) index_send(waiting.envelope, posted_[waiting.posting].age, true);
+      if (waiting.is_send) index_send(posted_[waiting.posting], true);
     }
   }
   const auto oldest = sends_by_pattern_.lower_bound({receive, 0});
   return oldest != sends_by_pattern_.end() && oldest->first.first == receive ? oldest->second : receive;
 }
 
-std::uint32_t Matcher::match_receive(const Envelope& envelope, std::uint32_t posting) {
-  return match(resolve_wildcards(envelope), posting, false);
+std::uint32_t Matcher::match_receive(Envelope envelope, std::uint32_t posting) {
+  return match(has_wildcard(envelope) ? resolve_wildcards(envelope) : envelope, posting, false);
 }
 
 bool Matcher::has_send(const Envelope& envelope) {
-  const Queues::Slot* slot = queues_.find(resolve_wildcards(envelope));
-  return slot != nullptr && slot->value.of_sends;
+  const std::uint32_t newest = find(has_wildcard(envelope) ? resolve_wildcards(envelope) : envelope);
+  return newest != no_index && posted_[newest].is_send();
 }
 
 std::vector<Matcher::Unmatched> Matcher::unmatched() const {
   std::vector<Unmatched> result;
-  queues_.for_each([&](const Queues::Slot& slot) {
-    for (std::uint32_t posting = slot.value.first; posting != no_index; posting = posted_[posting].next) {
-      result.push_back({slot.key, posting, slot.value.of_sends});
+  if (rings_ == 0) return result;
+  for (const std::uint32_t first : buckets_) {
+    for (std::uint32_t newest = first; newest != no_index; newest = posted_[newest].next_in_chain) {
+      std::uint32_t posting = newest;
+      do {
+        posting = posted_[posting].next_in_ring;
+        result.push_back({posted_[posting].envelope, posting, posted_[posting].is_send()});
+      } while (posting != newest);
     }
-  });
-  std::sort(result.begin(), result.end(),
-            [&](const Unmatched& a, const Unmatched& b) { return posted_[a.posting].age < posted_[b.posting].age; });
+  }
+  std::ranges::sort(result, {}, [&](const Unmatched& waiting) { return posted_[waiting.posting].order; });
   return result;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <map>
 #include <utility>
 #include <vector>
 
-#include "core/flat_map.h"
 #include "core/pool.h"
 
 namespace ringside {
@@ -18,11 +19,6 @@ struct Envelope {
   int destination = 0;
   int tag = 0;
 
-  std::uint64_t bits() const {
-    const auto pair = [](std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32 | low; };
-    const std::uint64_t mixed = pair(source, destination) * 0xD6E8FEB86659FD93 + pair(context, tag);
-    return mixed ^ (mixed >> 32);
-  }
   auto operator<=>(const Envelope&) const = default;
 };
 
@@ -31,12 +27,12 @@ struct Envelope {
 class Matcher {
  public:
   /// Takes and gives the oldest receive that fits. If there is none, queues `posting` and gives no_index.
-  std::uint32_t match_send(const Envelope& envelope, std::uint32_t posting);
+  std::uint32_t match_send(Envelope envelope, std::uint32_t posting);
   /// Likewise for a receive.
-  std::uint32_t match_receive(const Envelope& envelope, std::uint32_t posting);
+  std::uint32_t match_receive(Envelope envelope, std::uint32_t posting);
   /// Whether a receive would match now.
   bool has_send(const Envelope& envelope);
-  void prefetch(const Envelope& envelope) const { queues_.prefetch(envelope); }
+  void prefetch(const Envelope& envelope) const { __builtin_prefetch(&buckets_[bucket_of(envelope)]); }
 
   struct Unmatched {
     Envelope envelope;
@@ -47,24 +43,36 @@ class Matcher {
   std::vector<Unmatched> unmatched() const;
 
  private:
-  /// The postings with one envelope are all sends or all receives.
-  struct Queue {
-    std::uint32_t first;
-    std::uint32_t last;
-    bool of_sends;
-  };
-  struct Posted {
-    std::uint64_t age = 0;
-    std::uint32_t next = no_index;
-  };
-  using Queues = FlatMap<Envelope, Queue>;
+  /// The postings with one envelope, which are all sends or all receives, form a ring from the oldest to the newest.
+  /// The newest stands for them in a hash table with chains.
+  struct alignas(32) Posted {
+    Envelope envelope;
+    std::uint64_t order = 0;  // the number of earlier postings x 2, and 1 more for a send
+    std::uint32_t next_in_ring = no_index;
+    std::uint32_t next_in_chain = no_index;
 
-  std::uint32_t match(const Envelope& envelope, std::uint32_t posting, bool is_send);
-  std::uint32_t take_first(Queues::Slot* slot);
-  Envelope resolve_wildcards(const Envelope& receive);
-  void index_send(const Envelope& envelope, std::uint64_t age, bool present);
+    bool is_send() const { return (order & 1) != 0; }
+  };
 
-  Queues queues_;
+  static std::pair<std::uint64_t, std::uint64_t> words_of(Envelope envelope) {
+    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(envelope);
+    return {words[0], words[1]};
+  }
+  std::size_t bucket_of(Envelope envelope) const {
+    const auto [first, second] = words_of(envelope);
+    return (std::rotl(first * 0xD6E8FEB86659FD93, 32) + second) * 0x9E3779B97F4A7C15 >> shift_;
+  }
+  std::uint32_t& find(Envelope envelope);
+  void grow();
+  std::uint32_t match(Envelope envelope, std::uint32_t posting, bool is_send);
+  std::uint32_t take_oldest(std::uint32_t& newest);
+  Envelope resolve_send(Envelope sent);
+  Envelope resolve_wildcards(Envelope receive);
+  void index_send(const Posted& send, bool present);
+
+  BigVector<std::uint32_t> buckets_ = BigVector<std::uint32_t>(64, no_index);
+  int shift_ = std::countl_zero(buckets_.size() - 1);
+  std::size_t rings_ = 0;
   BigVector<Posted> posted_;
   std::uint64_t postings_ = 0;
   /// From the first wildcard on, each waiting send also stands here under every pattern that it fits, by age.

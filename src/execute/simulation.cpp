@@ -134,10 +134,9 @@ void Simulation::pay_send_overhead(Task& task, double bytes, bool blocking) {
   pay_overhead(task, send_overhead_seconds(task.costs->messaging, bytes, blocking));
 }
 
-Request Simulation::send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival) {
-  std::uint32_t id = messages_.add({.line = task.line});
-  const std::uint32_t receive = matcher_.match_send(envelope, id);
-  if (receive != no_index) messages_.release(std::exchange(id, receive));
+Request Simulation::send(Task& task, Envelope envelope, const Message& message, bool until_arrival) {
+  const std::uint32_t receive = matcher_.match_send(envelope, messages_.next_index());
+  const std::uint32_t id = receive != no_index ? receive : messages_.add({.line = task.line});
   InTransit& transit = messages_[id];
   if (transit.bytes > 0 && message.bytes > transit.bytes) {
     note_truncation({&task, task.line, message.bytes, tasks_[transit.receiver.task], transit.line, transit.bytes});
@@ -153,10 +152,9 @@ Request Simulation::send(Task& task, const Envelope& envelope, const Message& me
   return {detached ? no_index : id, 1};
 }
 
-Request Simulation::receive(Task& task, const Envelope& envelope, bool add, double buffer_bytes) {
-  std::uint32_t id = messages_.add({.bytes = buffer_bytes, .line = task.line});
-  const std::uint32_t send = matcher_.match_receive(envelope, id);
-  if (send != no_index) messages_.release(std::exchange(id, send));
+Request Simulation::receive(Task& task, Envelope envelope, bool add, double buffer_bytes) {
+  const std::uint32_t send = matcher_.match_receive(envelope, messages_.next_index());
+  const std::uint32_t id = send != no_index ? send : messages_.add({.bytes = buffer_bytes, .line = task.line});
   InTransit& transit = messages_[id];
   if (buffer_bytes > 0 && transit.bytes > buffer_bytes) {
     note_truncation({tasks_[transit.sender.task], transit.line, transit.bytes, &task, task.line, buffer_bytes});
@@ -167,12 +165,12 @@ Request Simulation::receive(Task& task, const Envelope& envelope, bool add, doub
   return {id, 0};
 }
 
-void Simulation::note_truncation(const Truncation& truncation) {
+[[gnu::cold]] void Simulation::note_truncation(const Truncation& truncation) {
   if (truncation_count_++ == 0) first_truncation_ = truncation;
 }
 
 /// The sender waits for its own interval, and for its turn at each NIC.
-void Simulation::delay_next_send(Task& sender, const Flow& flow) {
+[[gnu::noinline]] void Simulation::delay_next_send(Task& sender, const Flow& flow) {
   has_send_delays_ = true;
   sender.next_send_time = std::max(sender.next_send_time, now() + flow.interval_seconds);
   if (flow.nic_gap_seconds <= 0) return;
@@ -200,7 +198,7 @@ void Simulation::start_transfer(std::uint32_t message) {
   note_under_way(transit.receiver);
 }
 
-void Simulation::note_under_way(const Side& side) {
+inline void Simulation::note_under_way(const Side& side) {
   if (!side.awaited) return;
   Task& task = *tasks_[side.task];
   if (task.awaited_under_way_++ == 0) task.under_way_since_ = now();
@@ -221,7 +219,7 @@ void Simulation::await(Task& task, Request request) {
   InTransit& transit = messages_[request.message];
   Side& side = request.is_send != 0 ? transit.sender : transit.receiver;
   if (transit.arrived) {
-    if (request.is_send == 0) take_delivery(task, transit);
+    if (request.is_send == 0 && !delivery_is_free_) take_delivery(task, transit);
     side.finished = true;
     release_if_finished(request.message);
   } else {
@@ -231,7 +229,7 @@ void Simulation::await(Task& task, Request request) {
   }
 }
 
-void Simulation::arrive(std::uint32_t message) {
+inline void Simulation::arrive(std::uint32_t message) {
   InTransit& transit = messages_[message];
   end_wait(transit, transit.sender);
   if (transit.delivery_seconds > 0) {
@@ -243,18 +241,17 @@ void Simulation::arrive(std::uint32_t message) {
   release_if_finished(message);
 }
 
-void Simulation::end_wait(InTransit& message, Side& side) {
+inline void Simulation::end_wait(InTransit& message, Side& side) {
   if (!side.awaited || side.finished) return;
   Task& task = *tasks_[side.task];
   if (--task.awaited_under_way_ == 0) task.transfer_seconds += now() - task.under_way_since_;
-  if (&side == &message.receiver) take_delivery(task, message);
+  if (&side == &message.receiver && !delivery_is_free_) take_delivery(task, message);
   side.finished = true;
   wake(task);
 }
 
 /// A task handles its messages one after the other, while the rest are still arriving.
 void Simulation::take_delivery(Task& task, const InTransit& message) {
-  if (delivery_is_free_) return;
   const double overhead =
       receive_overhead_seconds(task.costs->messaging, message.bytes) * overhead_factor(machine_, task.endpoint);
   const double adding = message.add ? reduction_seconds(machine_, task.endpoint, message.bytes) : 0;
@@ -265,7 +262,7 @@ void Simulation::take_delivery(Task& task, const InTransit& message) {
   sleep(task, task.busy_until_ - now());
 }
 
-void Simulation::release_if_finished(std::uint32_t message) {
+inline void Simulation::release_if_finished(std::uint32_t message) {
   if (messages_[message].sender.finished && messages_[message].receiver.finished) messages_.release(message);
 }
 

@@ -53,6 +53,16 @@ void LineReader::read_more() {
 }
 
 bool LineReader::next(std::string_view& line) {
+  // The usual line ends in LF, with no CR in sight and no byte-order mark.
+  if (next_return_ == end_ && next_newline_ < begin_ && buffer_[begin_] != byte_order_mark[0]) {
+    const char* const first = buffer_.data() + begin_;
+    if (const void* const newline = std::memchr(first, '\n', end_ - begin_)) {
+      line = {first, static_cast<const char*>(newline)};
+      begin_ += line.size() + 1;
+      ++line_number_;
+      return true;
+    }
+  }
   std::size_t stop = 0;
   while (true) {
     const std::string_view filled(buffer_.data(), end_);

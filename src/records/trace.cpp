@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 // An action is packed as a byte for its kind, a byte that says which of its fields aren't zero, and those fields as
-// base-128 numbers. One bit of that byte stands for all the rare fields.
+// base-128 numbers. One bit of that byte stands for all the rare fields. The last field is the number of lines since
+// the previous action, less one.
 
 namespace ringside {
 namespace {
 
 constexpr unsigned packed_verbs = static_cast<unsigned>(Verb::collective);
 constexpr unsigned packed_background = 0x80;
+constexpr unsigned packed_line = 0x01;
 constexpr unsigned packed_rare_fields = 0x80;
 constexpr std::size_t most_packed_number_bytes = 10;
 constexpr std::size_t smallest_block_bytes = 1 << 9;
@@ -54,12 +57,12 @@ std::uint8_t* Program::room_for(std::size_t bytes) {
   return blocks_.back().bytes.get();
 }
 
-void Program::append(const Action& action) {
-  constexpr std::size_t fields = 12;
-  std::size_t most_bytes = 2 + fields * most_packed_number_bytes;
-  for (const std::uint64_t count : action.counts) most_bytes += std::bit_width(count) / 7 + 1;
-  const bool has_room = !blocks_.empty() && blocks_.back().capacity - blocks_.back().size >= most_bytes;
-  std::uint8_t* const start = has_room ? blocks_.back().bytes.get() + blocks_.back().size : room_for(most_bytes);
+void PackedAction::pack(const Action& action) {
+  constexpr std::size_t fields = 11;
+  const std::size_t most_bytes = 2 + (fields + action.counts.size()) * most_packed_number_bytes;
+  static_assert(fields * most_packed_number_bytes >= min_bytes);
+  if (bytes_.size() < most_bytes) bytes_.resize(most_bytes);
+  std::uint8_t* const start = bytes_.data();
   std::uint8_t* at = start + 2;
   unsigned mask = 0;
   const auto put = [&](int index, std::uint64_t field) __attribute__((always_inline)) {
@@ -67,10 +70,9 @@ void Program::append(const Action& action) {
     mask |= 1U << index;
     put_packed(at, field);
   };
-  put(0, zigzag(action.line - std::exchange(line_, action.line) - 1));
-  put(1, zigzag(action.source));
-  put(2, zigzag(action.destination));
-  put(3, zigzag(action.tag));
+  put(1, static_cast<std::uint32_t>(action.source));
+  put(2, static_cast<std::uint32_t>(action.destination));
+  put(3, static_cast<std::uint32_t>(action.tag));
   put(4, action.count);
   put(5, action.element_bytes);
   put(6, reversed(std::bit_cast<std::uint64_t>(action.amount)));
@@ -87,12 +89,28 @@ void Program::append(const Action& action) {
                                                         : static_cast<unsigned>(action.verb);
   start[0] = static_cast<std::uint8_t>(kind | (action.in_background ? packed_background : 0));
   start[1] = static_cast<std::uint8_t>(mask);
+  size_ = at - start;
+}
+
+void Program::append(const PackedAction& action, std::int64_t line) {
+  constexpr std::size_t min_bytes = PackedAction::min_bytes;
+  const std::size_t size = action.size_;
+  const std::size_t most_bytes = std::max(size + most_packed_number_bytes, min_bytes);
+  const bool has_room = !blocks_.empty() && blocks_.back().capacity - blocks_.back().size >= most_bytes;
+  std::uint8_t* const start = has_room ? blocks_.back().bytes.get() + blocks_.back().size : room_for(most_bytes);
+  std::memcpy(start, action.bytes_.data(), min_bytes);
+  if (size > min_bytes) std::memcpy(start, action.bytes_.data(), size);
+  std::uint8_t* at = start + size;
+  if (const std::int64_t passed = line - std::exchange(line_, line) - 1; passed != 0) {
+    start[1] |= packed_line;
+    put_packed(at, zigzag(passed));
+  }
   blocks_.back().size += at - start;
   packed_bytes_ += at - start;
 }
 
 bool Program::Reader::next(Action& action) {
-  if (at_ == end_) {
+  if (at_ == end_) [[unlikely]] {
     if (next_block_ == program_->blocks_.size()) return false;
     const Block& block = program_->blocks_[next_block_++];
     at_ = block.bytes.get();
@@ -107,18 +125,16 @@ bool Program::Reader::next(Action& action) {
   const unsigned mask = *at++;
   const auto field = [&](int index)
                          __attribute__((always_inline)) { return (mask >> index & 1) != 0 ? take_packed(at) : 0; };
-  line_ += unzigzag(field(0)) + 1;
-  action.line = line_;
-  action.source = static_cast<int>(unzigzag(field(1)));
-  action.destination = static_cast<int>(unzigzag(field(2)));
-  action.tag = static_cast<int>(unzigzag(field(3)));
+  action.source = static_cast<int>(field(1));
+  action.destination = static_cast<int>(field(2));
+  action.tag = static_cast<int>(field(3));
   action.count = field(4);
   action.element_bytes = static_cast<std::uint32_t>(field(5));
   action.amount = std::bit_cast<double>(reversed(field(6)));
   action.root = action.member = 0;
   action.communicator = action.skip = 0;
   action.counts.clear();
-  if ((mask & packed_rare_fields) != 0) {
+  if ((mask & packed_rare_fields) != 0) [[unlikely]] {
     action.root = static_cast<int>(unzigzag(take_packed(at)));
     action.counts.resize(take_packed(at));
     action.communicator = static_cast<std::uint32_t>(take_packed(at));
@@ -126,6 +142,7 @@ bool Program::Reader::next(Action& action) {
     action.skip = static_cast<std::uint32_t>(take_packed(at));
     for (std::uint64_t& count : action.counts) count = take_packed(at);
   }
+  action.line = line_ += unzigzag(field(0)) + 1;
   at_ = at;
   return true;
 }

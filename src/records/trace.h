@@ -59,6 +59,20 @@ struct Action {
   std::vector<std::uint64_t> counts;  // elements per rank: alltoallv, scatterv and reduce_scatter
 };
 
+/// An action but for its line, in the form that programs keep.
+class PackedAction {
+ public:
+  void pack(const Action& action);
+
+ private:
+  friend class Program;
+  /// There are never fewer, so that most actions can be copied in one step.
+  static constexpr std::size_t min_bytes = 32;
+
+  std::vector<std::uint8_t> bytes_;
+  std::size_t size_ = 0;  // of those
+};
+
 /// One rank's actions, packed into fewer bytes than their text.
 class Program {
  public:
@@ -80,7 +94,7 @@ class Program {
     std::int64_t line_ = 0;
   };
 
-  void append(const Action& action);
+  void append(const PackedAction& action, std::int64_t line);
   std::size_t packed_bytes() const { return packed_bytes_; }
   std::int64_t last_line() const { return line_; }
 

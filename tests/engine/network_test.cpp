@@ -16,6 +16,7 @@ struct NetworkKind {
   bool tied = false;  // few distinct values, so that levels coincide
   bool fatpipes = false;
   bool crowded = false;  // enough flows for the matrix to take over, and a few on fat pipes, which end that
+  bool packed = false;   // hundreds of flows on a few links, so that groups are bundled and kept as heaps
 };
 
 PlainNetwork random_network(unsigned seed, NetworkKind kind) {
@@ -25,9 +26,10 @@ PlainNetwork random_network(unsigned seed, NetworkKind kind) {
     return kind.tied ? (one_in(2) ? least : least * 2) : least * std::pow(most / least, random() / 0x1p32);
   };
   PlainNetwork network;
-  network.links.resize(1 + random() % (kind.crowded ? 40 : 12));
+  network.links.resize(1 + random() % (kind.crowded ? 40 : kind.packed ? 4 : 12));
   for (Link& link : network.links) link = {value(100, 10000), 0, kind.fatpipes && one_in(3)};
   network.transfers.resize(kind.crowded ? 60 + random() % 60 : 1 + random() % (one_in(4) ? 150 : 30));
+  if (kind.packed) network.transfers.resize(260);
   for (PlainNetwork::Transfer& transfer : network.transfers) {
     std::vector<LinkId> order(network.links.size());
     std::iota(order.begin(), order.end(), 0);
@@ -97,6 +99,33 @@ TEST(Network, AgreesWithThePlainSolverWhileTheMatrixComesAndGoes) {
     for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6) << seed;
   }
   EXPECT_GT(switches, seeds);
+}
+
+TEST(Network, AgreesWithThePlainSolverOnLargeGroups) {
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    PlainNetwork plain = random_network(seed, {.tied = seed % 4 == 0, .packed = true});
+    if (seed % 2 == 0) {  // a slow flow on a fat pipe keeps the matrix out
+      plain.transfers.push_back({{{static_cast<LinkId>(plain.links.size())}}, {.bytes = 1e9}});
+      plain.links.push_back({1, 0, true});
+    }
+    const std::vector<double> expected = plain.end_times();
+    const std::vector<double> found = engine_end_times(plain, 1e-12, seed % 3 == 0);
+    for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6) << seed;
+  }
+}
+
+TEST(Network, APartOfALargeNetworkEndsAsItWouldAlone) {
+  PlainNetwork plain = random_network(5, {.crowded = true});
+  const std::vector<double> expected = plain.end_times();
+  PlainNetwork::Transfer elsewhere{.flow = {.bytes = 1}};
+  for (int link = 0; link < 9000; ++link) {
+    elsewhere.hops.push_back({static_cast<LinkId>(plain.links.size())});
+    plain.links.push_back({link + 0.5});
+  }
+  plain.transfers.push_back(elsewhere);
+  const std::vector<double> found = engine_end_times(plain, 1e-12);
+  for (std::size_t i = 0; i < expected.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6);
+  EXPECT_DOUBLE_EQ(found.back(), 2);
 }
 
 TEST(Network, NoLinkExceedsItsCapacityByMoreThanTheTolerance) {

@@ -1,9 +1,41 @@
+#include <random>
+
 #include "formats/machine/load.h"
+#include "hardware/sample_machines.h"
 #include "libraries/mpi/overheads.h"
+#include "libraries/mpi/path_cache.h"
 #include "support/support.h"
 
 namespace ringside {
 namespace {
+
+TEST(PathCache, GivesTheFlowsOfThePlainModel) {
+  Machine machine =
+      machine_from_yaml("{format: 2, levels: [{name: fabric, size: 128, bandwidth: 1GB/s, latency: 1us}]}");
+  Messaging& model = machine.messaging;
+  model.bandwidth_factor.pieces = {{1000, 0.25}};
+  model.latency_factor.pieces = {{10, 3}};
+  model.flow_bytes_per_second = 5e8;
+  model.window_bytes = 1500;
+  model.reverse_share = 0.05;
+  model.favour_short_routes = true;
+  PathCache cache(machine);
+  MpiCostModel plain(machine);
+  std::mt19937 random(1);
+  // First among a few hosts, and then among more pairs than it keeps.
+  for (int message = 0; message < 40'000; ++message) {
+    const auto host = [&] { return static_cast<EndpointId>(random() % (message < 500 ? 4 : 128)); };
+    const Message sent{host(), host(), 0, random() % 3 * 800.0};
+    Flow expected;
+    Flow found;
+    plain.describe(sent, expected);
+    cache.describe(sent, found);
+    ASSERT_TRUE(found.bytes == expected.bytes && found.latency_seconds == expected.latency_seconds &&
+                found.max_bytes_per_second == expected.max_bytes_per_second && found.weight == expected.weight);
+    ASSERT_TRUE(std::ranges::equal(found.hops, expected.hops,
+                                   [](const Hop& a, const Hop& b) { return a.link == b.link && a.share == b.share; }));
+  }
+}
 
 TEST(MpiOverheads, OnlyBufferedMessagesPayThoseOfBlockingCalls) {
   Messaging model;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/append.h"
 #include "execute/simulation.h"
 
 namespace ringside {
@@ -19,7 +20,11 @@ class PendingRequests {
     bool taken = false;
   };
 
-  void add(const Entry& entry) { entries_.push_back(entry); }
+  void add(const Entry& entry) {
+    constexpr std::size_t first_capacity = 12;
+    if (entries_.capacity() == 0) entries_.reserve(first_capacity);
+    append(entries_, entry);
+  }
   /// The oldest with that envelope, but for `skip` of them.
   std::optional<Entry> take_oldest(const Envelope& envelope, std::size_t skip = 0);
   std::optional<Entry> take_newest();

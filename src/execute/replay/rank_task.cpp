@@ -100,7 +100,7 @@ void RankTask::end_span() {
   }
 }
 
-void RankTask::begin_action() {
+[[gnu::always_inline]] inline void RankTask::begin_action() {
   line = action_.line;
   begin_operation(operation_of_action(action_));
   ++state_.operations[operation_].calls;
@@ -171,7 +171,7 @@ void RankTask::end_trace() {
   if (simulation_.machine().messaging.barrier_at_end) stage_ = Stage::last_barrier;
 }
 
-void RankTask::post_send() {
+[[gnu::always_inline]] inline void RankTask::post_send() {
   const Envelope outgoing = envelope(rank_, action_.destination);
   Request request;
   if (action_.destination != no_peer) {

@@ -17,14 +17,14 @@ namespace ringside {
 class RecentLines {
  public:
   /// Null unless these words are kept.
-  Action* find(std::string_view words) {
+  const PackedAction* find(std::string_view words) {
     const Key key = key_of(words);
     const std::uint32_t place = places_[slot_of(key)];
     Line& line = lines_[place];
     return line.key == key && (words.size() <= key_bytes || line.words == words) ? &line.action : nullptr;
   }
 
-  void keep(std::string_view words, const Action& action) {
+  void keep(std::string_view words, const PackedAction& action) {
     if (words.size() > longest_line) return;
     const Key key = key_of(words);
     Line& line = lines_[places_[slot_of(key)] = next_++];
@@ -46,15 +46,17 @@ class RecentLines {
     std::uint64_t third = 0;
     std::uint64_t last = 0;
 
-    bool operator==(const Key&) const = default;
+    bool operator==(const Key& other) const {
+      return ((size ^ other.size) | (first ^ other.first) | (second ^ other.second) | (third ^ other.third) | (last ^ other.last)) == 0;
+    }
   };
   struct Line {
     Key key;
-    Action action;
+    PackedAction action;
     std::string words;  // only if the key doesn't hold them all
   };
 
-  static Key key_of(std::string_view words) {
+  [[gnu::always_inline]] static Key key_of(std::string_view words) {
     constexpr std::size_t width = sizeof(std::uint64_t);
     const auto bytes_at = [&](std::size_t at) {
       std::uint64_t bytes = 0;
@@ -70,9 +72,8 @@ class RecentLines {
 
   static std::size_t slot_of(const Key& key) {
     constexpr std::uint64_t odd = 0x9E3779B97F4A7C15;
-    std::uint64_t mixed = key.size;
-    for (const std::uint64_t part : {key.first, key.second, key.last}) mixed = std::rotl((mixed + part) * odd, 29);
-    return (mixed + key.third) * odd >> (64 - slot_bits);
+    const std::uint64_t mixed = (key.first + std::rotl(key.third, 23)) * odd + (key.second ^ key.size) * 0xD6E8FEB86659FD93;
+    return (std::rotl(mixed, 29) + key.last) * odd >> (64 - slot_bits);
   }
 
   // Far more slots than lines, so that two lines seldom share one.

@@ -88,15 +88,14 @@ class PlainTraceReader {
     while (at < words.size() && (words[at] == ' ' || words[at] == '\t')) ++at;
     if (at == digits || rank >= trace_.ranks.size()) return false;
     Program& program = trace_.ranks[rank];
-    Action* const action =
+    const PackedAction* const action =
         program.packed_bytes() > 0 && program.file == file ? recent_.find(words.substr(at)) : nullptr;
     if (action == nullptr) return false;
-    action->line = number;
-    program.append(*action);
+    program.append(*action, number);
     return true;
   }
 
-  bool add(TraceLine& line, std::uint32_t file, std::int64_t number) {
+  [[gnu::noinline]] bool add(TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources_, file, line.rank, shape_.ranks)) return false;
     if (!ranks_ && (line.syntax->extension || per_rank_fields(*line.syntax) > 0)) return false;
     trace_.cpu_time |= line.cpu_time;
@@ -113,14 +112,14 @@ class PlainTraceReader {
     finalized_.note(line);
     Action& action = action_;
     if (!parse_action(line, shape_, names_, action)) return true;
+    packed_.pack(action);
     // What a line of the extension means can depend on its rank.
-    if (!line.extended && line.syntax->verb != Verb::init) recent_.keep({line.name.begin(), line.rest.end()}, action);
+    if (!line.extended && line.syntax->verb != Verb::init) recent_.keep({line.name.begin(), line.rest.end()}, packed_);
     highest_peer_ = std::max({highest_peer_, action.source, action.destination, action.root});
-    return append(action, line.rank, file, number);
+    return append(line.rank, file, number);
   }
 
-  bool append(Action& action, int rank, std::uint32_t file, std::int64_t number) {
-    action.line = number;
+  bool append(int rank, std::uint32_t file, std::int64_t number) {
     if (static_cast<std::size_t>(rank) >= trace_.ranks.size()) {
       if (rank > max_unsurveyed_ranks) return false;
       trace_.ranks.resize(rank + 1);
@@ -130,7 +129,7 @@ class PlainTraceReader {
       ++present_;
       program.file = file;
     }
-    program.append(action);
+    program.append(packed_, number);
     return program.file == file;
   }
 
@@ -146,6 +145,7 @@ class PlainTraceReader {
   FinalizedRanks finalized_;
   RecentLines recent_;
   Action action_;
+  PackedAction packed_;
   int present_ = 0;
   int highest_peer_ = 0;
 };
@@ -156,6 +156,7 @@ Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) 
   CommunicatorNames names;
   FinalizedRanks finalized;
   Action action;
+  PackedAction packed;
   for_each_trace_line(sources, [&](TraceLine& line, std::uint32_t file, std::int64_t number) {
     if (!is_replayed(sources, file, line.rank, shape.ranks)) return true;
     Program& program = trace.ranks[line.rank];
@@ -163,8 +164,8 @@ Trace read_surveyed_trace(const TraceSources& sources, const TraceShape& shape) 
     trace.cpu_time |= line.cpu_time;
     line.split_arguments();
     if (parse_action(line, shape, names, action)) {
-      action.line = number;
-      program.append(action);
+      packed.pack(action);
+      program.append(packed, number);
     } else {
       finalized.note(line);
     }

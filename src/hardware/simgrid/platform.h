@@ -37,7 +37,7 @@ struct Walk {
   Route& route;
   std::size_t first_hop = 0;  // of this route, or of the part of it that is being found by itself
 
-  void cross(LinkId link) const {
+  [[gnu::always_inline]] void cross(LinkId link) const {
     route.hops.emplace_back().link = link;
     route.latency_seconds += links[link].latency_seconds;
   }

@@ -26,9 +26,11 @@ class TorusZone : public Zone {
     if (from == to && loopbacks_.cross(from, walk)) return {};
     std::uint32_t at = from;
     for (const Dimension& dimension : dimensions_) {
-      at = walk_ring(dimension, at, dimension.ring.remainder(from), dimension.ring.remainder(to), walk);
+      const std::uint32_t x = dimension.ring.remainder(from);
+      const std::uint32_t y = dimension.ring.remainder(to);
       from = dimension.ring.quotient(from);
       to = dimension.ring.quotient(to);
+      if (x != y) at = walk_ring(dimension, at, x, y, walk);
     }
     limiters_.cross(at, walk);
     return {};
@@ -46,7 +48,7 @@ class TorusZone : public Zone {
                           const Walk& walk) const {
     const std::uint32_t size = dimension.ring.size();
     const std::uint32_t half = size / 2;
-    const bool forward = (x < y && y <= x + half) || (x > half && dimension.ring.remainder(x + half) >= y);
+    const bool forward = (x < y && y <= x + half) || (x > half && x + half - size >= y);
     const std::uint32_t origin = at - x * dimension.stride;
     while (x != y) {
       if (forward) {
