@@ -29,10 +29,9 @@ void Matcher::index_send(const Posted& send, bool present) {
 }
 
 /// The place in its chain that names the newest posting with this envelope; else the chain's end, with no_index.
-inline std::uint32_t& Matcher::find(Envelope envelope) {
+inline std::uint32_t& Matcher::find(const Envelope& envelope) {
   std::uint32_t* place = &buckets_[bucket_of(envelope)];
-  while (*place != no_index && words_of(posted_[*place].envelope) != words_of(envelope))
-    place = &posted_[*place].next_in_chain;
+  while (*place != no_index && posted_[*place].envelope != envelope) place = &posted_[*place].next_in_chain;
   return *place;
 }
 
@@ -60,7 +59,8 @@ inline std::uint32_t Matcher::take_oldest(std::uint32_t& newest) {
   return oldest;
 }
 
-[[gnu::always_inline]] inline std::uint32_t Matcher::match(Envelope envelope, std::uint32_t posting, bool is_send) {
+[[gnu::always_inline]] inline std::uint32_t Matcher::match(const Envelope& envelope, std::uint32_t posting,
+                                                           bool is_send) {
   if (posting >= posted_.size()) [[unlikely]]
     posted_.resize(posting + 64);
   std::uint32_t& newest = find(envelope);
@@ -81,7 +81,7 @@ inline std::uint32_t Matcher::take_oldest(std::uint32_t& newest) {
 }
 
 /// The envelope of the oldest receive that fits a send, with its wildcards; otherwise the send's own.
-Envelope Matcher::resolve_send(Envelope sent) {
+Envelope Matcher::resolve_send(const Envelope& sent) {
   Envelope fitting = sent;
   std::uint64_t oldest = UINT64_MAX;
   const auto consider = [&](const Envelope& envelope) {
@@ -97,12 +97,13 @@ Envelope Matcher::resolve_send(Envelope sent) {
   return fitting;
 }
 
-std::uint32_t Matcher::match_send(Envelope envelope, std::uint32_t posting) {
-  return match(wildcards_seen_ ? resolve_send(envelope) : envelope, posting, true);
+std::uint32_t Matcher::match_send(const Envelope& envelope, std::uint32_t posting) {
+  if (wildcards_seen_) return match(resolve_send(envelope), posting, true);
+  return match(envelope, posting, true);
 }
 
 /// The envelope of the oldest send that fits a receive with wildcards; otherwise the receive's own.
-Envelope Matcher::resolve_wildcards(Envelope receive) {
+Envelope Matcher::resolve_wildcards(const Envelope& receive) {
   if (!std::exchange(wildcards_seen_, true)) {
     for (const Unmatched& waiting : unmatched()) {
       if (waiting.is_send) index_send(posted_[waiting.posting], true);
@@ -112,8 +113,9 @@ Envelope Matcher::resolve_wildcards(Envelope receive) {
   return oldest != sends_by_pattern_.end() && oldest->first.first == receive ? oldest->second : receive;
 }
 
-std::uint32_t Matcher::match_receive(Envelope envelope, std::uint32_t posting) {
-  return match(has_wildcard(envelope) ? resolve_wildcards(envelope) : envelope, posting, false);
+std::uint32_t Matcher::match_receive(const Envelope& envelope, std::uint32_t posting) {
+  if (has_wildcard(envelope)) return match(resolve_wildcards(envelope), posting, false);
+  return match(envelope, posting, false);
 }
 
 bool Matcher::has_send(const Envelope& envelope) {

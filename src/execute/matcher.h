@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <compare>
 #include <cstdint>
@@ -27,9 +26,9 @@ struct Envelope {
 class Matcher {
  public:
   /// Takes and gives the oldest receive that fits. If there is none, queues `posting` and gives no_index.
-  std::uint32_t match_send(Envelope envelope, std::uint32_t posting);
+  std::uint32_t match_send(const Envelope& envelope, std::uint32_t posting);
   /// Likewise for a receive.
-  std::uint32_t match_receive(Envelope envelope, std::uint32_t posting);
+  std::uint32_t match_receive(const Envelope& envelope, std::uint32_t posting);
   /// Whether a receive would match now.
   bool has_send(const Envelope& envelope);
   void prefetch(const Envelope& envelope) const { __builtin_prefetch(&buckets_[bucket_of(envelope)]); }
@@ -54,20 +53,19 @@ class Matcher {
     bool is_send() const { return (order & 1) != 0; }
   };
 
-  static std::pair<std::uint64_t, std::uint64_t> words_of(Envelope envelope) {
-    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(envelope);
-    return {words[0], words[1]};
+  std::size_t bucket_of(const Envelope& envelope) const {
+    const auto times = [](std::uint32_t field, std::uint64_t odd) { return field * odd; };
+    const std::uint64_t sum = times(envelope.source, 0xD6E8FEB86659FD93) +
+                              times(envelope.destination, 0xBF58476D1CE4E5B9) +
+                              times(envelope.tag, 0x94D049BB133111EB) + envelope.context;
+    return std::rotl(sum, 29) * 0x9E3779B97F4A7C15 >> shift_;
   }
-  std::size_t bucket_of(Envelope envelope) const {
-    const auto [first, second] = words_of(envelope);
-    return (std::rotl(first * 0xD6E8FEB86659FD93, 32) + second) * 0x9E3779B97F4A7C15 >> shift_;
-  }
-  std::uint32_t& find(Envelope envelope);
+  std::uint32_t& find(const Envelope& envelope);
   void grow();
-  std::uint32_t match(Envelope envelope, std::uint32_t posting, bool is_send);
+  std::uint32_t match(const Envelope& envelope, std::uint32_t posting, bool is_send);
   std::uint32_t take_oldest(std::uint32_t& newest);
-  Envelope resolve_send(Envelope sent);
-  Envelope resolve_wildcards(Envelope receive);
+  Envelope resolve_send(const Envelope& sent);
+  Envelope resolve_wildcards(const Envelope& receive);
   void index_send(const Posted& send, bool present);
 
   BigVector<std::uint32_t> buckets_ = BigVector<std::uint32_t>(64, no_index);

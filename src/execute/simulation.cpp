@@ -134,7 +134,7 @@ void Simulation::pay_send_overhead(Task& task, double bytes, bool blocking) {
   pay_overhead(task, send_overhead_seconds(task.costs->messaging, bytes, blocking));
 }
 
-Request Simulation::send(Task& task, Envelope envelope, const Message& message, bool until_arrival) {
+Request Simulation::send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival) {
   const std::uint32_t receive = matcher_.match_send(envelope, messages_.next_index());
   const std::uint32_t id = receive != no_index ? receive : messages_.add({.line = task.line});
   InTransit& transit = messages_[id];
@@ -146,13 +146,14 @@ Request Simulation::send(Task& task, Envelope envelope, const Message& message, 
   transit.sender = {.task = task.id_, .finished = detached};
   transit.costs = task.costs;
   transit.bytes = message.bytes;
+  transit.source = task.endpoint;
   transit.destination = message.destination;
   transit.lane = message.lane;
   if (receive != no_index || is_eager(model, message.bytes)) start_transfer(id);
   return {detached ? no_index : id, 1};
 }
 
-Request Simulation::receive(Task& task, Envelope envelope, bool add, double buffer_bytes) {
+Request Simulation::receive(Task& task, const Envelope& envelope, bool add, double buffer_bytes) {
   const std::uint32_t send = matcher_.match_receive(envelope, messages_.next_index());
   const std::uint32_t id = send != no_index ? send : messages_.add({.bytes = buffer_bytes, .line = task.line});
   InTransit& transit = messages_[id];
@@ -189,8 +190,7 @@ void Simulation::start_transfer(std::uint32_t message) {
   ++message_count_;
   if (transit.receiver.awaited) __builtin_prefetch(&tasks_[transit.receiver.task]->awaited_under_way_);
   Flow flow;
-  transit.costs->describe({tasks_[transit.sender.task]->endpoint, transit.destination, transit.lane, transit.bytes},
-                          flow);
+  transit.costs->describe({transit.source, transit.destination, transit.lane, transit.bytes}, flow);
   transit.delivery_seconds = flow.delivery_seconds;
   if (flow.interval_seconds + flow.nic_gap_seconds > 0) delay_next_send(*tasks_[transit.sender.task], flow);
   network_.start(flow, Token{message} << 1 | 1);

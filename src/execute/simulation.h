@@ -79,9 +79,9 @@ class Simulation {
   void run(const std::function<void()>& on_progress = {}, const std::function<void()>& on_idle = {});
 
   // Posting takes no time and never blocks.
-  Request send(Task& task, Envelope envelope, const Message& message, bool until_arrival = false);
+  Request send(Task& task, const Envelope& envelope, const Message& message, bool until_arrival = false);
   /// `buffer_bytes` is 0 where it is unknown.
-  Request receive(Task& task, Envelope envelope, bool add = false, double buffer_bytes = 0);
+  Request receive(Task& task, const Envelope& envelope, bool add = false, double buffer_bytes = 0);
   /// In place of awaiting a send: its message goes on by itself.
   void abandon(Request send);
   /// A hint that a send or receive with this envelope will soon be posted.
@@ -156,6 +156,7 @@ class Simulation {
     double bytes = 0;             // until the send is posted, those of the receive's buffer
     double delivery_seconds = 0;  // still to come after its flow
     std::int64_t line = 0;        // of the side that came first
+    EndpointId source = 0;
     EndpointId destination = 0;
     std::uint32_t lane = 0;
     bool add = false;

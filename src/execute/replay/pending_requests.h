@@ -20,7 +20,7 @@ class PendingRequests {
     bool taken = false;
   };
 
-  void add(const Entry& entry) {
+  [[gnu::always_inline]] void add(const Entry& entry) {
     constexpr std::size_t first_capacity = 12;
     if (entries_.capacity() == 0) entries_.reserve(first_capacity);
     append(entries_, entry);

@@ -172,16 +172,16 @@ void RankTask::end_trace() {
 }
 
 [[gnu::always_inline]] inline void RankTask::post_send() {
-  const Envelope outgoing = envelope(rank_, action_.destination);
   Request request;
   if (action_.destination != no_peer) {
-    request = simulation_.send(*this, outgoing, {endpoint, world_.hosts[action_.destination], 0, message_bytes()},
+    request = simulation_.send(*this, envelope(rank_, action_.destination),
+                               {endpoint, world_.hosts[action_.destination], 0, message_bytes()},
                                action_.verb == Verb::ssend || action_.verb == Verb::issend);
     if (action_.verb == Verb::bsend || action_.verb == Verb::ibsend) simulation_.abandon(std::exchange(request, {}));
     if (!world_.probing.empty()) wake_prober(action_.destination);
   }
   if (leaves_request(action_.verb)) {
-    pending_.add({outgoing, request});
+    pending_.add({envelope(rank_, action_.destination), request});
     return;
   }
   simulation_.await(*this, request);
@@ -189,12 +189,12 @@ void RankTask::end_trace() {
 }
 
 void RankTask::post_receive() {
-  const Envelope incoming = envelope(action_.source, rank_);
   if (action_.source == any_source || action_.tag == any_tag) ++state_.irregular_actions;
-  const Request request =
-      action_.source == no_peer ? Request{} : simulation_.receive(*this, incoming, false, action_.amount);
+  const Request request = action_.source == no_peer
+                              ? Request{}
+                              : simulation_.receive(*this, envelope(action_.source, rank_), false, action_.amount);
   if (leaves_request(action_.verb)) {
-    pending_.add({incoming, request});
+    pending_.add({envelope(action_.source, rank_), request});
   } else {
     simulation_.await(*this, request);
   }
