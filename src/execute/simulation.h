@@ -156,6 +156,7 @@ class Simulation {
     double bytes = 0;             // until the send is posted, those of the receive's buffer
     double delivery_seconds = 0;  // still to come after its flow
     std::int64_t line = 0;        // of the side that came first
+    EndpointId source = 0;
     EndpointId destination = 0;
     std::uint32_t lane = 0;
     bool add = false;
