@@ -129,6 +129,7 @@ struct PredictOptions {
   int seeds = 0;
   std::string schedule;       // a schedule file, to check and time in place of an algorithm
   std::string save_schedule;  // a file to write the synthesised schedule of the largest size to
+  int calls = 0;              // of MPI, issued back to back
 };
 
 /// One run, or one for each algorithm if that is "all".

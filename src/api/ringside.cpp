@@ -153,6 +153,7 @@ std::vector<Run> predict(const Machine& machine, const std::string& collective,
                                               .channels = options.channels,
                                               .method = options.method}};
     if (options.ranks != 0) request.call.grouping.ranks = commands::parse_ranks(std::to_string(options.ranks));
+    if (options.calls != 0) request.call.calls = commands::parse_calls(std::to_string(options.calls));
     if (options.seeds != 0) request.seeds = commands::parse_seeds(std::to_string(options.seeds));
     if (!options.schedule.empty()) request.schedule = options.schedule;
     if (!options.save_schedule.empty()) request.save_schedule = options.save_schedule;

@@ -42,6 +42,8 @@ int predict(Invocation& use) {
              commands::parse_ranks);
   use.option("--seeds", "N", request.seeds,
              "Draws of hashed routes and random faults (default: 15, fewer for large jobs)", commands::parse_seeds);
+  use.option("--calls", "N", call.calls,
+             "Time one of N MPI calls issued back to back, as ringside-bench does (default: 1)", commands::parse_calls);
   use.option("--grid", "AxB", call.grouping.grid, "Arrange the ranks in a grid, the last dimension varying fastest");
   use.option("--group", "GROUP", call.grouping.group, "world, row, column, dim0, dim1...; all such groups run at once");
   use.option("--placement", "HOW", call.grouping.placement, "block (the default), cyclic, packed or random[:SEED]");

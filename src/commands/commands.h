@@ -27,6 +27,7 @@ struct PredictRequest {
 };
 /// One for each point of the sweeps. A point that can't run says why, unless none can, which is an error.
 std::vector<PredictedVariant> predict(const PredictRequest& request, const Context& context = {});
+int parse_calls(const std::string& word);
 int parse_channels(const std::string& word);
 int parse_ranks(const std::string& word);
 int parse_seeds(const std::string& word);

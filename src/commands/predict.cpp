@@ -21,6 +21,7 @@ namespace {
 constexpr const char* usual_sizes = "8:128M:8";
 constexpr const char* usual_gpu_sizes = "8:8G:8";
 constexpr int max_seeds = 1000;
+constexpr int max_calls = 1000000;
 
 int parse_count(const std::string& word, const char* noun, int most) {
   const std::optional<std::int64_t> count = to_integer(word);
@@ -100,6 +101,9 @@ PredictedVariant predict_point(const PredictRequest& request, ringside::PredictR
   }
   const auto loaded = load_for_job(point.machine, call.grouping.ranks);
   const Machine& machine = loaded->machine;
+  if (call.calls > 1 && (machine.nccl || call.schedule))
+    throw InputError(call.schedule ? "--calls doesn't go with --schedule"
+                                   : "--calls is for MPI; NCCL's calls are always timed back to back");
   if (call.sizes.empty()) call.sizes = parse_sizes(machine.nccl ? usual_gpu_sizes : usual_sizes);
   if (call.collective == Collective::barrier) call.sizes = {0};
   PredictedVariant result = predict_over_seeds(*loaded, call, request.seeds);
@@ -123,6 +127,7 @@ PredictedVariant predict_point(const PredictRequest& request, ringside::PredictR
 
 }  // namespace
 
+int parse_calls(const std::string& word) { return parse_count(word, "calls", max_calls); }
 int parse_channels(const std::string& word) { return parse_count(word, "channels", most_ranks); }
 int parse_ranks(const std::string& word) { return parse_count(word, "ranks", most_ranks); }
 int parse_seeds(const std::string& word) { return parse_count(word, "seeds", max_seeds); }

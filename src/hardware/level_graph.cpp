@@ -39,6 +39,15 @@ std::vector<GraphEdge> live_edges(const Machine& machine, int level, int unit, i
   return edges;
 }
 
+bool ways_to_host(const Machine& machine, EndpointId host, std::vector<Forwarding>& ways) {
+  const auto* whole = dynamic_cast<const Hierarchy*>(machine.topology.get());
+  if (whole == nullptr || whole->layers.size() != 1 || whole->layers[0].ports || !whole->node_links.empty())
+    return false;
+  Route unused;
+  return whole->layers[0].wiring->ways_to({.machine = machine, .route = unused, .destination = host},
+                                          static_cast<int>(host), ways);
+}
+
 std::optional<int> gateway_of(const Machine& machine, int level) { return layer_of(machine, level).gateway; }
 
 }  // namespace ringside

@@ -17,6 +17,9 @@ std::optional<int> outermost_graph_spanned(const Shape& shape, const std::vector
 /// The live links that leave a member or a switch, in one unit of such a level.
 std::vector<GraphEdge> live_edges(const Machine& machine, int level, int unit, int vertex);
 
+/// As Wiring::ways_to. False also unless the whole machine is one level, whose hosts are linked directly.
+bool ways_to_host(const Machine& machine, EndpointId host, std::vector<Forwarding>& ways);
+
 /// The member through which the level above is reached, if there is only one.
 std::optional<int> gateway_of(const Machine& machine, int level);
 

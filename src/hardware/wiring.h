@@ -33,6 +33,15 @@ struct GraphEdge {
   LinkId link = 0;
 };
 
+/// What a member or a switch does with the messages for one destination: this share of them goes on by this link.
+struct Forwarding {
+  int from = 0;
+  int to = 0;
+  LinkId link = 0;
+  double share = 1;
+  double latency_seconds = 0;
+};
+
 /// A message, or a share of one, on its way through one unit of a level.
 struct Crossing {
   const Machine& machine;
@@ -103,6 +112,11 @@ class Wiring {
   }
   /// Appends the links that leave a vertex, dead ones too. Only where stations are linked directly.
   virtual void edges_of(const Crossing& /*crossing*/, int /*vertex*/, std::vector<GraphEdge>& /*edges*/) const {}
+  /// Appends the ways of all stations to one, as though no link were dead. What leaves a vertex comes together, after
+  /// all that enters it. False if the next hop depends on more than the destination.
+  virtual bool ways_to(const Crossing& /*crossing*/, int /*station*/, std::vector<Forwarding>& /*ways*/) const {
+    return false;
+  }
   /// Tells which cables of a pooled link are faulty, while the machine is built.
   virtual void mark_cables(const Machine& /*machine*/, LinkId /*link*/, const CableSpeeds& /*speeds*/) {}
 

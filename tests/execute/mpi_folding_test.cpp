@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/text.h"
+#include "execute/execute.h"
 #include "execute/folded/one_host.h"
 #include "execute/folded/rounds.h"
 #include "execute/predict/estimate.h"
@@ -171,6 +172,105 @@ TEST(MpiFolding, OneHostDoesNotStandForUnlikeOnes) {
   EXPECT_FALSE(stands(small_torus("4x4", 2, {{"slow_node", "3=2x"}}), "direct"));
   EXPECT_FALSE(stands(small_torus("4x4", 2, {{"topology", "mesh"}}), "direct"));
   EXPECT_FALSE(stands(small_cpu_cluster(6, 2, {{"routing", "hashed"}}), "bruck"));
+}
+
+/// A 3x4 torus with a chord, and with a switch between three of its members.
+Machine small_list(std::vector<Override> more = {}) {
+  std::vector<std::string> cables = {"0-7 100MB/s", "1-hub", "5-hub", "10-hub"};
+  for (int at = 0; at < 12; ++at) {
+    cables.push_back(text("{}-{}", at, at / 3 * 3 + (at + 1) % 3));
+    cables.push_back(text("{}-{}", at, (at + 3) % 12));
+  }
+  more.insert(more.begin(), {{"torus.topology", "links"}, {"torus.links", join(cables, ",")}});
+  return small_torus("12", 2, more);
+}
+
+TEST(MpiFolding, AllPairsLoadEachLinkAsTheirRoutesDoAndTakeAsLong) {
+  const std::vector<Machine> machines{small_torus("4x3x2", 1),
+                                      small_torus("4x4", 2, {{"routing", "static"}}),
+                                      small_torus("4x4", 2, {{"routing", "hashed"}}),
+                                      small_torus("5x3", 2, {{"topology", "mesh"}}),
+                                      small_torus("4x4", 2, {{"dead_link", "0-1"}}),
+                                      small_torus("4x4", 2, {{"slow_link", "0-1=4x"}}),
+                                      small_torus("4x4", 2, {{"slow_node", "3=2x"}}),
+                                      small_list(),
+                                      small_list({{"routing", "static"}}),
+                                      small_list({{"dead_link", "3-4"}}),
+                                      small_cpu_cluster(8, 4, {{"slow_link", "node1.nic0=3x"}})};
+  std::mt19937 random(6);
+  for (std::size_t trial = 0; trial < 2 * machines.size(); ++trial) {
+    SCOPED_TRACE(trial);
+    const Machine& machine = machines[trial / 2];
+    const Collective collective = trial % 4 == 3 ? Collective::allreduce : Collective::alltoall;
+    const std::vector<CollectivePlan> plans = mpi_plans(machine, collective, "direct", trial % 2 == 0 ? 8 : 1 << 20,
+                                                        {.placement = random() % 3 == 0 ? "random" : "block"});
+    const Outcome folded = AllPairs(machine).run(plans, all_pairs_phases(plans));
+    const Outcome exact = simulate_exact(machine, plans, 1e-4);
+    EXPECT_NEAR(folded.seconds / exact.seconds, 1, 0.03);
+    EXPECT_EQ(folded.messages, exact.messages);
+    for (LinkId link = 0; link < machine.links.size(); ++link)
+      EXPECT_NEAR(folded.links[link].bytes, exact.links[link].bytes, 1e-6 * exact.links[link].bytes);
+  }
+}
+
+TEST(MpiFolding, OnlySchedulesOfAllPairsAreTakenForThem) {
+  const Machine machine = small_torus("3x3", 2);
+  const auto phases = [&](Collective collective, const std::string& algorithm) {
+    return all_pairs_phases(mpi_plans(machine, collective, algorithm, 1 << 10));
+  };
+  EXPECT_EQ(phases(Collective::allreduce, "direct").size(), 2);
+  EXPECT_TRUE(phases(Collective::alltoall, "direct").at(0).at_once);
+  EXPECT_FALSE(phases(Collective::alltoall, "pairwise").at(0).at_once);
+  for (const char* other : {"ring", "bruck", "torus", "hierarchical-ring"})
+    EXPECT_TRUE(phases(Collective::alltoall, other).empty()) << other;
+  EXPECT_TRUE(phases(Collective::broadcast, "direct").empty());
+}
+
+TEST(MpiFolding, ALargeFaultyTorusHasAnAlltoall) {
+  const auto row = [](const std::string& slow_link) {
+    return predict(small_torus("4x4x16", 4, {{"slow_link", slow_link}}), {Collective::alltoall, {1 << 26}})
+        .runs.at(0)
+        .rows.at(0);
+  };
+  // A link along x carries what half a host's sends and half of those to the opposite host add up to: 1,024 x 4 / 2
+  // messages of 64 KiB. One along z carries four times as many.
+  const double along_x_seconds = 2048.0 * 65536 / 374e6;
+  EXPECT_NEAR(row("none").seconds / along_x_seconds, 4, 0.02);
+  const Row slow = row("0-1=10x");
+  EXPECT_NEAR(slow.seconds / along_x_seconds, 10, 0.05);
+  EXPECT_TRUE(slow.bottleneck.words.starts_with("slow link node")) << slow.bottleneck.words;
+}
+
+TEST(MpiFolding, AScatterAndItsRingsRunOneAfterTheOther) {
+  const Machine machine = small_torus("3x6", 3);
+  for (const Collective collective : {Collective::broadcast, Collective::reduce}) {
+    const std::vector<CollectivePlan> plans = mpi_plans(machine, collective, "torus", 1 << 22);
+    const std::vector<GraphStage> stages = read_stages(machine, plans);
+    ASSERT_EQ(stages.size(), 2);
+    EXPECT_LE(stages[collective == Collective::broadcast ? 1 : 0].graph.members.size(), 3 * 4);
+    const Outcome folded = run_stages(machine, stages, plans);
+    const Outcome exact = simulate_exact(machine, plans);
+    EXPECT_NEAR(folded.seconds / exact.seconds, 1, 0.03);
+    EXPECT_EQ(folded.messages, exact.messages);
+  }
+  EXPECT_TRUE(read_stages(machine, mpi_plans(machine, Collective::allreduce, "torus", 1 << 22)).empty());
+  EXPECT_TRUE(read_stages(machine, mpi_plans(machine, Collective::broadcast, "ring", 1 << 26)).empty());
+}
+
+TEST(MpiFolding, CallsBackToBackTakeWhatTheExecutorGivesForTheirLoop) {
+  constexpr int calls = 10;
+  const Machine machine = small_cpu_cluster(12, 1);
+  for (const auto& [collective, algorithm] :
+       {std::pair(Collective::broadcast, "ring"), std::pair(Collective::reduce, "binomial-tree")}) {
+    Workload loop;
+    add_repeated_calls(loop, make_groups(machine, {}), {.collective = collective, .count = 64}, calls);
+    PredictRequest request{.collective = collective, .sizes = {64}, .algorithm = algorithm};
+    const double one = predict(machine, request).runs.at(0).rows.at(0).seconds;
+    request.calls = calls;
+    const double each = predict(machine, request).runs.at(0).rows.at(0).seconds;
+    EXPECT_NEAR(calls * each / execute(machine, loop, {.algorithms = {{collective, algorithm}}}).seconds, 1, 0.02);
+    EXPECT_LT(each, 0.6 * one) << algorithm;
+  }
 }
 
 TEST(MpiFolding, APipelineThatIsCutShortExtrapolates) {

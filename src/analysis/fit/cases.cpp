@@ -1,6 +1,7 @@
 #include "analysis/fit/cases.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "analysis/plan/settings.h"
@@ -35,6 +36,17 @@ std::string algorithm_of_row(const Run& run, const Row& row) {
   if (!run.collective || label_or_nothing(run, "algorithm") != "default") return forced_choice(row.algorithm);
   const Algorithm* known = find_algorithm(row.algorithm);
   return known != nullptr && known->does(*run.collective) ? row.algorithm : "";
+}
+
+/// ringside-bench puts no barrier between its calls. They overlap where some ranks can finish long before others.
+int overlapping_calls(const Run& run) {
+  using enum Collective;
+  constexpr std::array overlapping = {broadcast, reduce, gather, gatherv, scatter, scatterv, scan, exscan};
+  constexpr std::int64_t usual_calls = 20;
+  constexpr std::int64_t most_calls = 1000000;
+  if (run.tool != "ringside-bench" || std::ranges::count(overlapping, run.collective) == 0) return 1;
+  const std::int64_t calls = to_integer(value_of(run.facts, Topic::setting, "iters")).value_or(usual_calls);
+  return static_cast<int>(std::clamp<std::int64_t>(calls, 1, most_calls));
 }
 
 std::string only_choice_in(const std::vector<std::string>& choices) {
@@ -110,6 +122,7 @@ std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
   FitCase one{.ranks = run.ranks.value_or(0), .nodes = run.nodes.value_or(0)};
   one.request.collective = *run.collective;
   one.request.explain = false;
+  one.request.calls = overlapping_calls(run);
   one.launch = launch_settings_in(run.facts);
   // NCCL has a choice of algorithms only for allreduce; for the others it mostly ignores the variable.
   const auto variable = [&](std::string_view name) { return value_of(run.facts, Topic::environment, name); };
@@ -232,7 +245,7 @@ std::string describe(const FitCase& one) {
 std::string identity_of(const FitCase& one) {
   std::string words = describe(one);
   for (const Override& change : one.launch) words += text(", {}={}", change.key, change.value);
-  return words;
+  return one.request.calls > 1 ? text("{}, {} calls", words, one.request.calls) : words;
 }
 
 Machine machine_for(const MachineSpec& spec, const FitCase& one) {

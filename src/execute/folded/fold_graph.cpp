@@ -163,6 +163,7 @@ MessageGraph fold_alike(const Machine& machine, MessageGraph graph) {
   std::vector<std::uint32_t> last_posts(2 * folded.connections.size(), no_index);
   for (const std::uint32_t example : members.examples)
     keep_member(graph, graph.members[example], connection_classes, last_posts, folded);
+  folded.member_classes.assign(members.class_of.begin(), members.class_of.begin() + std::ssize(graph.members));
   folded.hops = std::move(graph.hops);
   folded.sizes = std::move(graph.sizes);
   return with_hops_over_classes(machine, std::move(folded));

@@ -64,6 +64,8 @@ struct MessageGraph {
   std::vector<Way> ways;
   std::vector<Hop> hops;
   AlikeClasses links;  // of the machine
+  /// For each member that was read, the one of `members` that stands for it. Empty if each stands for itself.
+  std::vector<std::uint32_t> member_classes;
   MessageSizes sizes;
 };
 
@@ -97,10 +99,17 @@ struct GraphRunOptions {
   std::int64_t skipped_repeats = 0;                                    // of each step that has over `long_repeat`
   bool longest_ways = false;  // in place of the mean of those that each stands for
   std::function<void(double)> on_progress;
+  /// If set, it has each member's time at the start, in place of the call's overhead, and gets that at the end.
+  std::vector<double>* clocks = nullptr;
+  double window_seconds =
+      0;  // events this close together are taken as one, which saves sharing the links anew for each
 };
 
 /// The number of messages that a run follows.
 double followed_messages(const MessageGraph& graph, const GraphRunOptions& options = {});
+
+/// The most steps that one member takes.
+std::int64_t most_steps(const MessageGraph& graph);
 
 /// What simulate_exact gives for the plans, which must have the steps of those that the graph was read from.
 Outcome run_message_graph(const Machine& machine, const MessageGraph& graph, const std::vector<CollectivePlan>& plans,

@@ -12,6 +12,7 @@
 #include "execute/folded/one_host.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/cancel.h"
 #include "execute/folded/sampling.h"
@@ -94,6 +95,12 @@ void load_by_all_hosts(const Machine& machine, MessageGraph& graph) {
 
 }  // namespace
 
+bool is_same_for_all_members(const CollectivePlan& plan) {
+  const int members = plan.call.members;
+  return std::ranges::all_of(std::array{1, members / 2, members - 1},
+                             [&](int other) { return does_as_first_member(plan, other % members); });
+}
+
 std::optional<MessageGraph> read_one_host(const Machine& machine, const std::vector<CollectivePlan>& plans) {
   constexpr double max_routes = 1e7;  // about two seconds
   const CollectivePlan& plan = plans.front();
@@ -105,9 +112,7 @@ std::optional<MessageGraph> read_one_host(const Machine& machine, const std::vec
   for (int member = 0; member < std::ssize(plan.endpoints); ++member) {
     if (member >= members || plan.endpoints[member] != static_cast<EndpointId>(member / per_host)) return std::nullopt;
   }
-  for (const int other : {1, members / 2, members - 1}) {
-    if (!does_as_first_member(plan, other % members)) return std::nullopt;
-  }
+  if (!is_same_for_all_members(plan)) return std::nullopt;
   std::optional<MessageGraph> graph = read_message_graph(machine, plans, per_host);
   if (!graph) return graph;
   if (is_whole_torus(machine)) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedules/round.h"
+
 namespace ringside {
 namespace {
 
@@ -49,13 +51,21 @@ std::optional<double> Periods::of_sweep(const Machine& machine, const std::vecto
   constexpr std::int64_t min_rounds = 96;
   constexpr std::int64_t max_rounds = 341;
   constexpr std::int64_t max_messages = 800000;
-  const auto tasks = static_cast<std::int64_t>(plans.size()) * plans.front().call.members * plans.front().lanes;
-  const std::int64_t rounds = std::min({sweep.count, max_rounds, max_messages / tasks});
-  if (rounds < min_rounds) return std::nullopt;
-  // Evenly spaced rounds, after some of them once more to settle.
+  constexpr std::int64_t usual_messages = 1 << 19;
+  const CollectivePlan& plan = plans.front();
+  const auto tasks = static_cast<std::int64_t>(plans.size()) * plan.call.members * plan.lanes;
+  if (min_rounds * tasks > max_messages) return std::nullopt;
+  std::int64_t rounds = std::min(sweep.count, std::clamp(usual_messages / tasks, min_rounds, max_rounds));
+  // Evenly spaced rounds, after some of them once more to settle. Each is moved a little, so that a member's partner
+  // lies one place further on within its host, as in the whole sweep: delays spread by who meets whom.
+  std::int64_t per_host = std::ranges::count(plan.endpoints, plan.endpoints.front());
+  if (per_host > rounds) per_host = 1;
+  rounds -= rounds % per_host;
   const std::int64_t settling = rounds / 4;
   const auto original = [=](std::int64_t number) {
-    return sweep.first + (2 * (number % rounds) + 1) * sweep.count / (2 * rounds);
+    const std::int64_t even = (2 * (number % rounds) + 1) * sweep.count / (2 * rounds);
+    const std::int64_t lowest = std::clamp<std::int64_t>(even - per_host / 2, 0, sweep.count - per_host);
+    return sweep.first + lowest + modulo(number - lowest, static_cast<int>(per_host));
   };
   return per_round(machine, excerpts_of(plans, settling + rounds, false, original), sweep.first, settling, rounds);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "core/error.h"
@@ -39,7 +40,7 @@ class GraphRun {
         options_(options),
         costs_(machine),
         links_(links_of_classes(machine, graph.links)),
-        network_(links_, {options.tolerance, machine.messaging.event_window_seconds}),
+        network_(links_, {options.tolerance, std::max(options.window_seconds, machine.messaging.event_window_seconds)}),
         members_(graph.members.size()),
         connections_(graph.connections.size()),
         ways_(graph.ways.size()) {
@@ -55,6 +56,8 @@ class GraphRun {
       Member& member = members_[at];
       member.slowdown = overhead_factor(machine_, graph_.members[at].endpoint);
       member.clock = member.overhead_seconds = machine_.messaging.call_overhead_seconds * member.slowdown;
+      if (options_.clocks != nullptr)
+        std::tie(member.clock, member.overhead_seconds) = std::pair((*options_.clocks)[at], 0);
       member.next_step = graph_.members[at].steps.first;
       go_on(at);
     }
@@ -62,11 +65,13 @@ class GraphRun {
     const double all = options_.on_progress ? followed_messages(graph_, options_) : 0;
     std::uint64_t arrived = 0;
     for (auto ended = network_.advance(); !ended.empty(); ended = network_.advance()) {
+      prefetch(ended);
       for (const Token connection : ended) {
         arrive(static_cast<std::uint32_t>(connection));
         if (++arrived % messages_per_report == 0 && all > 0) options_.on_progress(static_cast<double>(arrived) / all);
       }
     }
+    if (options_.clocks != nullptr) std::ranges::transform(members_, options_.clocks->begin(), &Member::clock);
     return outcome();
   }
 
@@ -108,6 +113,23 @@ class GraphRun {
     double max_bytes_per_second = 0;
     double carried_bytes = 0;
   };
+
+  /// In passes, each of which needs only what the last has fetched, so that the cache misses overlap.
+  [[gnu::always_inline]] void prefetch(std::span<const Token> ended) const {
+    for (const Token at : ended) {
+      __builtin_prefetch(&graph_.connections[at]);
+      __builtin_prefetch(&connections_[at]);
+    }
+    for (const Token at : ended) {
+      __builtin_prefetch(connections_[at].receive);
+      __builtin_prefetch(&members_[graph_.connections[at].sender]);
+      __builtin_prefetch(&members_[graph_.connections[at].receiver]);
+    }
+    for (const Token at : ended) {
+      for (const std::uint32_t member : {graph_.connections[at].sender, graph_.connections[at].receiver})
+        __builtin_prefetch(graph_.steps.data() + members_[member].next_step);
+    }
+  }
 
   void go_on(std::uint32_t at) {
     Member& member = members_[at];
@@ -267,6 +289,16 @@ double followed_messages(const MessageGraph& graph, const GraphRunOptions& optio
   for (const MessageGraph::BusyStep& step : graph.steps)
     posts += static_cast<double>(repeats_to_run(step, options)) * (step.posts.end - step.posts.first);
   return posts / 2;
+}
+
+std::int64_t most_steps(const MessageGraph& graph) {
+  std::int64_t most = 0;
+  for (const MessageGraph::Member& member : graph.members) {
+    std::int64_t steps = 0;
+    for (const MessageGraph::BusyStep& step : items_in(graph.steps, member.steps)) steps += step.repeat;
+    most = std::max(most, steps);
+  }
+  return most;
 }
 
 Outcome run_message_graph(const Machine& machine, const MessageGraph& graph, const std::vector<CollectivePlan>& plans,

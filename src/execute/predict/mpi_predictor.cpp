@@ -4,6 +4,7 @@
 // found.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -32,6 +33,22 @@ Collective with_equal_blocks(Collective collective) {
   if (collective == alltoallv) return alltoall;
   if (collective == gatherv) return gather;
   return collective == scatterv ? scatter : collective;
+}
+
+/// The plans' calls so many times in a row. All members of a lane have the same number of steps in one call.
+std::vector<CollectivePlan> repeated_calls(std::vector<CollectivePlan> plans, int calls) {
+  for (CollectivePlan& plan : plans) {
+    std::vector<std::int64_t> lengths;
+    for (Turn turn; turn.lane < plan.lanes; ++turn.lane, turn.number = 0) {
+      for (Step step; plan.schedule(plan.call, turn, step); step.clear()) turn.number += step.repeat;
+      lengths.push_back(turn.number);
+    }
+    plan.schedule = [one = plan.schedule, lengths, calls](const Call& call, const Turn& turn, Step& step) {
+      const std::int64_t length = lengths[turn.lane];
+      return turn.number < length * calls && one(call, {turn.member, turn.lane, turn.number % length}, step);
+    };
+  }
+  return plans;
 }
 
 /// An entry of a machine's library is `ring`, or `allgather:ring` for one collective alone.
@@ -78,7 +95,7 @@ class Candidate {
         return true;
       case 3:
         if (!is_worth_adding_up()) return false;
-        load_seconds_ = pattern->busiest_link_seconds(plans, Senders::all);
+        bound_by_all_loads();
         return true;
       case 4:
         return bound_by_rounds();
@@ -93,13 +110,24 @@ class Candidate {
   }
   double min_seconds() const { return std::max(min_seconds_, load_seconds_); }
   /// It is tried only if nothing else takes less.
-  double bound_seconds() const { return std::max(min_seconds_ * handicap_, load_seconds_); }
+  double bound_seconds() const { return std::max(min_seconds_ * handicap_, load_seconds_ * load_handicap_); }
 
   const Algorithm* algorithm;
   std::vector<CollectivePlan> plans;
   const Pattern* pattern;
 
  private:
+  void bound_by_all_loads() {
+    constexpr double many_messages = 1e5;
+    const std::vector<AllPairsPhase> phases = pattern->messages(plans) > many_messages
+                                                  ? pattern->pair_phases(plans, quick_pair_work_seconds)
+                                                  : std::vector<AllPairsPhase>();
+    load_seconds_ = phases.empty() ? pattern->busiest_link_seconds(plans, Senders::all)
+                                   : pattern->all_pairs->busiest_link_seconds(plans, phases);
+    // Sent one after the other, the same messages take seconds to simulate. That is not worth a gain of a percent.
+    if (!phases.empty() && !phases.front().at_once) load_handicap_ = 1.02;
+  }
+
   /// For a job whose sends are too many to have been added up, and whose exact run would take seconds.
   bool bound_by_rounds() {
     constexpr double many_sends = 5e5;
@@ -128,6 +156,7 @@ class Candidate {
   double min_seconds_ = 0;
   double handicap_ = 1;
   double load_seconds_ = 0;
+  double load_handicap_ = 1;
 };
 
 class MpiPredictor final : public Predictor {
@@ -136,7 +165,8 @@ class MpiPredictor final : public Predictor {
       : machine_(context.machine),
         request_(context.request),
         collective_(with_equal_blocks(request_.collective)),
-        patterns_(machine_) {
+        patterns_(machine_),
+        repeated_patterns_(machine_) {
     if (!request_.protocol.empty() || request_.channels != 0) {
       throw InputError(machine_.nccl
                            ? text("protocols and channels belong to NCCL, which has no {}", request_.algorithm)
@@ -286,10 +316,28 @@ class MpiPredictor final : public Predictor {
     row.algorithm = winner->algorithm->name;
     row.method = best.method;
     if (request_.explain) row.bottleneck = bottleneck_of(*winner, best.outcome, costs);
+    if (request_.calls > 1) row.seconds *= share_back_to_back(*winner, best.outcome.seconds, row.method);
     if (too_large && too_large->min_seconds() < best.outcome.seconds) {
       row.bottleneck.words += text(" ({} might be faster, but is too large to simulate)", too_large->algorithm->name);
     }
     return row;
+  }
+
+  /// The time per call of a loop, as a share of that of one call. A long loop is cut short and extrapolated.
+  double share_back_to_back(const Candidate& winner, double one_seconds, std::string& method) const {
+    constexpr double cheap_messages = 2e5;
+    constexpr double min_calls = 3;
+    const double calls = request_.calls;
+    const double affordable = std::floor(cheap_messages / (winner.pattern->messages(winner.plans) + 1));
+    const double run = std::min(calls, std::max(min_calls, affordable));
+    const std::vector<CollectivePlan> loop = repeated_calls(winner.plans, static_cast<int>(run));
+    const std::optional<MethodOutcome> result = run_plans(
+        repeated_patterns_.of(loop), loop, {request_.method, request_.method == "rough" || !request_.explain});
+    if (!result) refuse(winner);
+    if (run < calls || result->method != "exact") method = "folded";
+    const double period =
+        (result->outcome.seconds - one_seconds) / (run - 1) + machine_.messaging.call_overhead_seconds;
+    return one_seconds > 0 ? (1 + (calls - 1) * std::max(0.0, period) / one_seconds) / calls : 1;
   }
 
   Bottleneck bottleneck_of(Candidate& winner, const Outcome& outcome, CostModel& costs) const {
@@ -313,6 +361,7 @@ class MpiPredictor final : public Predictor {
   std::vector<PlacedGroup> groups_;
   std::vector<const Algorithm*> choices_;  // the library's, if any of them can run, and otherwise all that can
   Patterns patterns_;
+  Patterns repeated_patterns_;
   LazyMap<std::pair<const Algorithm*, std::uint64_t>, Row> rows_;  // by the algorithm, if one is named, and the count
 };
 

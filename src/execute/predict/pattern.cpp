@@ -1,6 +1,7 @@
 #include "execute/predict/pattern.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include "execute/folded/one_host.h"
@@ -50,7 +51,7 @@ std::uint64_t pattern_digest(const std::vector<CollectivePlan>& plans) {
 }
 
 const Pattern& Patterns::of(const std::vector<CollectivePlan>& plans) const {
-  return *patterns_.get(pattern_digest(plans), [&] { return std::make_unique<Pattern>(machine_); });
+  return *patterns_.get(pattern_digest(plans), [&] { return std::make_unique<Pattern>(machine_, all_pairs_); });
 }
 
 double Pattern::messages(const Plans& plans) const {
@@ -76,6 +77,16 @@ const std::optional<MessageGraph>& Pattern::graph(const Plans& plans) const {
 
 const std::optional<MessageGraph>& Pattern::one_host(const Plans& plans) const {
   return one_host_.get([&] { return read_one_host(machine, plans); });
+}
+
+const std::vector<GraphStage>& Pattern::stages(const Plans& plans) const {
+  return stages_.get([&] { return read_stages(machine, plans); });
+}
+
+std::vector<AllPairsPhase> Pattern::pair_phases(const Plans& plans, double max_work_seconds) const {
+  const double work_seconds = pair_work_seconds_.get(
+      [&] { return all_pairs_phases(plans).empty() ? HUGE_VAL : seconds_to_count_pairs(machine, plans); });
+  return work_seconds <= max_work_seconds ? all_pairs_phases(plans) : std::vector<AllPairsPhase>();
 }
 
 std::shared_ptr<const FoldedRounds> Pattern::rounds(const Plans& plans,

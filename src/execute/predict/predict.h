@@ -26,6 +26,7 @@ struct PredictRequest {
   bool explain = true;    // false leaves out bottlenecks, ceilings and notes, which saves time
   std::function<void(double)> on_progress;         // takes the share that is done, from any thread
   std::shared_ptr<const ListedSchedule> schedule;  // timed in place of the library's choice, or ranked among "all"
+  int calls = 1;  // MPI only: issued back to back, with no barrier between them; a row has the time per call
 };
 
 /// The speed that no algorithm can beat, set by the bytes that must cross the tightest boundary in the machine.

@@ -3,8 +3,10 @@
 // 1. Exactly, on a graph that holds one of each class of members, if that leaves few messages.
 // 2. By following one host, if all hosts are nearly alike.
 // 3. Exactly with a pipeline cut short, and extrapolated.
-// 4. Round by round, if the members stay in step. Long repeats and sweeps try this first, as it is far sooner.
-// 5. Exactly, however long that takes; or, past a limit, round by round although the members drift.
+// 4. Its rings apart from the rest, each on its own graph.
+// 5. From the load of each link, if every member sends to every other at once.
+// 6. Round by round, if the members stay in step. Long repeats and sweeps try this first, as it is far sooner.
+// 7. Exactly, however long that takes; or, past a limit, round by round although the members drift.
 
 #include "execute/predict/run_plans.h"
 
@@ -13,6 +15,8 @@
 
 #include "core/progress.h"
 #include "execute/folded/rounds.h"
+#include "execute/folded/sampling.h"
+#include "libraries/mpi/costs.h"
 #include "libraries/mpi/overheads.h"
 
 namespace ringside {
@@ -49,6 +53,8 @@ bool is_made_of_rings(const FoldedRounds& folded) {
   return in_rings >= nearly_all * all;
 }
 
+bool varies_among_hosts(const MessageGraph::Way& way) { return way.max_added_seconds != way.mean_added_seconds; }
+
 class PlanRunner {
  public:
   using Result = std::optional<MethodOutcome>;
@@ -69,8 +75,10 @@ class PlanRunner {
       if (Result result = on_graph(few_dense_messages)) return result;
       if (Result result = messages_ > few_dense_messages ? by_one_host() : std::nullopt) return result;
       if (Result result = soon_on_graph()) return result;
+      if (Result result = messages_ > few ? in_stages() : std::nullopt) return result;
     }
     if (messages_ <= few && !asked_to_fold) return exactly();
+    if (Result result = messages_ > few ? by_link_loads(quick_pair_work_seconds) : std::nullopt) return result;
     if (sampling.dense && !sampling.samples_sends && sampling.max_in_round > few_messages) {
       if (Result result = by_one_host()) return result;
     }
@@ -85,7 +93,9 @@ class PlanRunner {
     constexpr double reading = 0.7;  // of the time
     const auto rounds = pattern_.rounds(plans_, progress_between(options_.on_progress, 0, reading));
     if (!rounds) {
+      constexpr double bearable_seconds = 60;
       if (Result result = soon_on_graph()) return result;
+      if (Result result = by_link_loads(bearable_seconds)) return result;
       return messages_ > max_exact_messages ? by_one_host() : exactly();
     }
     FoldedOutcome folded = simulate_folded(machine_, plans_, *rounds, pattern_.periods, last_resort && !options_.rough,
@@ -116,15 +126,37 @@ class PlanRunner {
     return result ? result : each_message();
   }
 
+  /// A long run finds the links' shares less finely, and takes events as one that are a thousandth of a step apart.
+  GraphRunOptions options_for(const MessageGraph& graph) const {
+    constexpr double resolution = 1e-3;
+    if (followed_messages(graph) <= few_dense_messages) return {.on_progress = options_.on_progress};
+    MpiCostModel costs(machine_);
+    const double least = std::max(critical_path(machine_, plans_.front(), costs).seconds(),
+                                  pattern_.busiest_link_seconds(plans_, Senders::all));
+    return {.tolerance = resolution,
+            .on_progress = options_.on_progress,
+            .window_seconds = resolution * least / static_cast<double>(most_steps(graph))};
+  }
+
   Result on_graph(double max_messages) const {
     const std::optional<MessageGraph>& graph = pattern_.graph(plans_);
     if (!graph || followed_messages(*graph) > max_messages) return std::nullopt;
-    return MethodOutcome{run_message_graph(machine_, *graph, plans_, {.on_progress = options_.on_progress}), "exact"};
+    return MethodOutcome{run_message_graph(machine_, *graph, plans_, options_for(*graph)), "exact"};
   }
 
   Result soon_on_graph() const {
-    Result result = on_graph(pattern_.sampling(plans_).sweeps.empty() ? few_messages : max_graph_sends);
+    const bool has_sweeps = !pattern_.sampling(plans_).sweeps.empty();
+    if (Result result = has_sweeps ? by_one_of_equal_hosts() : std::nullopt) return result;
+    Result result = on_graph(has_sweeps ? max_graph_sends : few_messages);
     return result ? result : cut_short();
+  }
+
+  /// Under one switch, no host differs from another.
+  Result by_one_of_equal_hosts() const {
+    if (!loads_vary_smoothly(machine_)) return std::nullopt;
+    const std::optional<MessageGraph>& graph = pattern_.one_host(plans_);
+    if (!graph || std::ranges::any_of(graph->ways, varies_among_hosts)) return std::nullopt;
+    return MethodOutcome{run_message_graph(machine_, *graph, plans_, {.on_progress = options_.on_progress}), "exact"};
   }
 
   Result cut_short() const {
@@ -142,6 +174,19 @@ class PlanRunner {
     return MethodOutcome{extrapolate_repeats(machine_, *graph, plans_, kept, options_.on_progress), "folded"};
   }
 
+  Result in_stages() const {
+    const std::vector<GraphStage>& stages = pattern_.stages(plans_);
+    if (stages.empty()) return std::nullopt;
+    return MethodOutcome{run_stages(machine_, stages, plans_), "folded"};
+  }
+
+  Result by_link_loads(double max_work_seconds) const {
+    if (!pattern_.sampling(plans_).dense) return std::nullopt;
+    const std::vector<AllPairsPhase> phases = pattern_.pair_phases(plans_, max_work_seconds);
+    if (phases.empty() || !std::ranges::all_of(phases, &AllPairsPhase::at_once)) return std::nullopt;
+    return MethodOutcome{pattern_.all_pairs->run(plans_, phases, options_.on_progress), "folded"};
+  }
+
   /// Gives the middle between the bounds that one host and the rounds set, unless they are far apart.
   Result by_one_host() const {
     constexpr double tight = 1.005;
@@ -153,9 +198,9 @@ class PlanRunner {
     Outcome outcome = run_message_graph(machine_, *graph, plans_, options);
     double least = outcome.seconds;
     options.longest_ways = true;
-    const auto varies = [](const MessageGraph::Way& way) { return way.max_added_seconds != way.mean_added_seconds; };
-    double most =
-        std::ranges::any_of(graph->ways, varies) ? run_message_graph(machine_, *graph, plans_, options).seconds : least;
+    double most = std::ranges::any_of(graph->ways, varies_among_hosts)
+                      ? run_message_graph(machine_, *graph, plans_, options).seconds
+                      : least;
     if (const auto rounds = most > tight * least ? pattern_.rounds(plans_, {}) : nullptr) {
       least = std::max(least, folded_min_seconds(machine_, plans_, *rounds));
       most = std::min(most, simulate_folded(machine_, plans_, *rounds, pattern_.periods, false).outcome.seconds);

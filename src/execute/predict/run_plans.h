@@ -9,6 +9,9 @@
 
 namespace ringside {
 
+/// So much work on counting all pairs' messages is less than any other way takes for them.
+constexpr double quick_pair_work_seconds = 2;
+
 struct MethodOutcome {
   Outcome outcome;
   std::string method;  // "exact" or "folded"

@@ -1,6 +1,7 @@
 // Meshes and tori of any dimension; a ring is a torus of one. Messages correct one dimension after the other, the
 // first one first, and go the shorter way round. Two members in a dimension have one cable between them, not two.
 
+#include "core/append.h"
 #include "core/text.h"
 #include "hardware/topologies/graph.h"
 
@@ -71,7 +72,37 @@ class GridWiring : public Wiring {
     }
   }
 
+  bool ways_to(const Crossing& crossing, int station, std::vector<Forwarding>& ways) const override {
+    if (routing_ == Routing::hashed) return false;
+    for (const GridAxis& axis : axes_) {
+      // The lines along this axis that lie, in the dimensions before it, where the destination does.
+      for (int origin = station % axis.stride; origin < stations_; origin += axis.stride * axis.size)
+        add_ways_along(crossing, axis, origin, axis.position(station), ways);
+    }
+    return true;
+  }
+
  private:
+  void add_ways_along(const Crossing& crossing, const GridAxis& axis, int origin, int goal,
+                      std::vector<Forwarding>& ways) const {
+    const auto add = [&](int at, bool backwards, double share) {
+      const auto station_at = [&](int place) {
+        return origin + (place < 0 ? place + axis.size : place >= axis.size ? place - axis.size : place) * axis.stride;
+      };
+      const int from = station_at(at);
+      append(ways, {from, station_at(at + (backwards ? -1 : 1)), crossing.link(axis.links, 2 * from + backwards), share,
+                    min_latency_seconds});
+    };
+    const int half = (axis.size - 1) / 2;
+    if (axis.wraps && axis.size % 2 == 0) {
+      const int opposite = (goal + axis.size / 2) % axis.size;
+      add(opposite, false, routing_ == Routing::spread ? 0.5 : 1);
+      if (routing_ == Routing::spread) add(opposite, true, 0.5);
+    }
+    for (int at = axis.wraps ? goal - half : 0; at < goal; ++at) add(at, false, 1);
+    for (int at = axis.wraps ? goal + half : axis.size - 1; at > goal; --at) add(at, true, 1);
+  }
+
   void go_along(const Crossing& crossing, const GridAxis& axis, int station, int offset) const {
     int steps = std::abs(offset);
     bool backwards = offset < 0;

@@ -24,6 +24,7 @@ namespace {
 
 constexpr int max_listed_vertices = 4096;  // the ways between all of them take 48 MiB
 constexpr int min_members_routed_as_grid = 256;
+constexpr std::uint16_t unreached = UINT16_MAX;
 
 class LinkListWiring : public Wiring {
  public:
@@ -47,7 +48,7 @@ class LinkListWiring : public Wiring {
 
   void route(const Crossing& crossing, Port from, Port to) const override {
     const RouteMark mark(crossing);
-    const Destination& destination = destination_of(crossing, to.station);
+    const Destination& destination = destination_of(to.station);
     for (int at = follow_only_way(crossing, destination, from.station); at != to.station;)
       at = follow_only_way(crossing, destination, follow_fork(crossing, destination, at));
     if (mark.undo_if_blocked()) go_around(crossing, graph(crossing), from.station, to.station, routing_);
@@ -55,6 +56,21 @@ class LinkListWiring : public Wiring {
 
   void edges_of(const Crossing& crossing, int vertex, std::vector<GraphEdge>& edges) const override {
     for (const Arc& arc : arcs_[vertex]) edges.push_back({arc.to, crossing.link(arc.link, 0)});
+  }
+
+  bool ways_to(const Crossing& crossing, int station, std::vector<Forwarding>& ways) const override {
+    if (routing_ == Routing::hashed) return false;
+    std::vector<std::uint16_t> hops;
+    const std::vector<int> order = search_from(station, hops);
+    std::vector<const Arc*> closer;
+    for (auto vertex = order.rbegin(); *vertex != station; ++vertex) {
+      list_closer(hops, *vertex, closer);
+      if (routing_ == Routing::fixed) closer = {closer[choice_at(crossing, *vertex, routing_) % closer.size()]};
+      const double share = 1 / static_cast<double>(closer.size());
+      for (const Arc* arc : closer)
+        append(ways, {*vertex, arc->to, crossing.link(arc->link, 0), share, arc->latency_seconds});
+    }
+    return true;
   }
 
  private:
@@ -86,17 +102,33 @@ class LinkListWiring : public Wiring {
 
   Graph graph(const Crossing& crossing) const { return graph_of(*this, crossing, static_cast<int>(arcs_.size())); }
 
-  const Destination& destination_of(const Crossing& crossing, int member) const {
+  /// The vertices that can be reached from one, nearest first. `hops` gets the distance of each vertex.
+  std::vector<int> search_from(int start, std::vector<std::uint16_t>& hops) const {
+    hops.assign(arcs_.size(), unreached);
+    hops[start] = 0;
+    std::vector<int> order;
+    order.reserve(arcs_.size());
+    order.push_back(start);
+    for (std::size_t next = 0; next < order.size(); ++next) {
+      const int vertex = order[next];
+      for (const Arc& arc : arcs_[vertex]) {
+        if (hops[arc.to] != unreached) continue;
+        hops[arc.to] = static_cast<std::uint16_t>(hops[vertex] + 1);
+        append(order, int{arc.to});
+      }
+    }
+    return order;
+  }
+
+  const Destination& destination_of(int member) const {
     Destination& destination = destinations_[member];
     if (destination.known) return destination;
     const std::lock_guard lock(mutex_);
     if (destination.known) return destination;
-    const std::vector<int> hops = distances_to(crossing, graph(crossing), member, member, false);
-    destination.hops.assign(hops.begin(), hops.end());
-    destination.only_arcs.assign(hops.size(), Destination::no_only_arc);
+    destination.only_arcs.assign(arcs_.size(), Destination::no_only_arc);
     std::vector<const Arc*> ways;
-    for (int vertex = 0; vertex < std::ssize(hops); ++vertex) {
-      list_ways(destination, vertex, ways);
+    for (const int vertex : search_from(member, destination.hops)) {
+      list_closer(destination.hops, vertex, ways);
       if (ways.size() == 1 && ways.front() - arcs_[vertex].data() < Destination::no_only_arc)
         destination.only_arcs[vertex] = static_cast<std::uint8_t>(ways.front() - arcs_[vertex].data());
     }
@@ -105,13 +137,11 @@ class LinkListWiring : public Wiring {
   }
 
   /// The arcs that lead a hop closer, along the first dimension that has any.
-  void list_ways(const Destination& destination, int vertex, std::vector<const Arc*>& ways) const {
+  void list_closer(const std::vector<std::uint16_t>& hops, int vertex, std::vector<const Arc*>& ways) const {
     ways.clear();
-    if (destination.only_arcs[vertex] != Destination::no_only_arc)
-      return ways.push_back(&arcs_[vertex][destination.only_arcs[vertex]]);
     for (const Arc& arc : arcs_[vertex]) {
       if (!ways.empty() && arc.axis != ways.front()->axis) break;
-      if (destination.hops[arc.to] + 1 == destination.hops[vertex]) ways.push_back(&arc);
+      if (hops[arc.to] + 1 == hops[vertex]) ways.push_back(&arc);
     }
   }
 
@@ -136,7 +166,7 @@ class LinkListWiring : public Wiring {
       double latency_seconds = 0;
       for (const std::size_t end = shares.size(); at < end; ++at) {
         const Share here = shares[at];
-        list_ways(destination, here.vertex, ways);
+        list_closer(destination.hops, here.vertex, ways);
         if (routing_ != Routing::spread) ways = {ways[choice_at(crossing, here.vertex, routing_) % ways.size()]};
         const double share = here.share / static_cast<double>(ways.size());
         for (const Arc* arc : ways) {
@@ -255,18 +285,11 @@ class LinkListWiring : public Wiring {
   }
 
   void refuse_islands(const WiringPlan& plan) const {
-    std::vector<bool> reached(arcs_.size());
-    std::vector<int> queue = {0};
-    reached[0] = true;
-    for (std::size_t next = 0; next < queue.size(); ++next) {
-      for (const Arc& arc : arcs_[queue[next]]) {
-        if (!reached[arc.to]) queue.push_back(arc.to);
-        reached[arc.to] = true;
-      }
-    }
+    std::vector<std::uint16_t> hops;
+    search_from(0, hops);
     std::vector<int> apart;
     for (int station = 0; station < plan.stations; ++station) {
-      if (!reached[station]) apart.push_back(station);
+      if (hops[station] == unreached) apart.push_back(station);
     }
     if (apart.empty()) return;
     plan.keys.refuse("links", text("the machine is cut in two: no link leads from member 0 to {}", as_ranges(apart)));
