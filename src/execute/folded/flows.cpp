@@ -40,14 +40,17 @@ void append_merged_hops(const Machine& machine, std::span<const Hop> hops, const
   }
 }
 
-void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic) {
+void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
+                              bool by_latency) {
   constexpr std::uint32_t unused = -1;
   kind_of_link_.assign(machine.links.size(), unused);  // at first, places in loads_
   Flow flow;
   double latest = 0;
+  double farthest = 0;
   traffic([&](const RoundMessage& sent) {
     cost_model.describe(sent.message, flow);
     latest = std::max(latest, sent.delay_seconds);
+    farthest = std::max(farthest, flow.latency_seconds);
     for (const Hop& hop : flow.hops) {
       std::uint32_t& place = kind_of_link_[hop.link];
       if (place == unused) {
@@ -57,6 +60,7 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
       loads_[place].bytes += flow.bytes * hop.share * sent.copies;
       loads_[place].byte_seconds += flow.bytes * hop.share * sent.copies * sent.delay_seconds;
       loads_[place].capped_seconds += flow.bytes * hop.share * sent.copies / flow.max_bytes_per_second;
+      if (by_latency) loads_[place].byte_latency_seconds += flow.bytes * hop.share * sent.copies * flow.latency_seconds;
     }
   });
   double longest = 0;
@@ -71,12 +75,16 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
                             : 0;
     const auto rate =
         load.capped_seconds > 0 ? std::llround(std::log(load.capped_seconds / load.bytes) / rate_resolution) : 0;
+    const auto distance = load.byte_latency_seconds > 0
+                              ? std::llround(load.byte_latency_seconds / load.bytes / (timing_resolution * farthest))
+                              : 0;
     const auto [kind, is_new] = numbers.number_of(Signature()
                                                       .add(part != nullptr ? part->first : link.fatpipe)
                                                       .add_number(link.bytes_per_second)
                                                       .add(step)
                                                       .add(timing)
-                                                      .add(rate));
+                                                      .add(rate)
+                                                      .add(distance));
     if (is_new) {
       link_kinds_.push_back({load.link});
       links_.push_back(link);
@@ -87,8 +95,8 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
 }
 
 FoldedFlows::FoldedFlows(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
-                         std::vector<std::uint32_t>* classes) {
-  merge_links(machine, cost_model, traffic);
+                         std::vector<std::uint32_t>* classes, bool by_latency) {
+  merge_links(machine, cost_model, traffic, by_latency);
   ClassNumbers numbers;
   Flow flow;
   traffic([&](const RoundMessage& sent) {

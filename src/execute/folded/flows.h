@@ -32,9 +32,10 @@ void append_merged_hops(const Machine& machine, std::span<const Hop> hops, const
 /// that cross like links become one flow.
 class FoldedFlows {
  public:
-  /// Appends the class of each message to `classes`, if that is given.
+  /// Appends the class of each message to `classes`, if that is given. `by_latency` also keeps apart the links whose
+  /// messages come from nearer or farther, which matters where each link has only a few.
   FoldedFlows(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
-              std::vector<std::uint32_t>* classes = nullptr);
+              std::vector<std::uint32_t>* classes = nullptr, bool by_latency = false);
 
   struct Timing {
     std::vector<double> seconds;  // by class, from the message's own start
@@ -52,6 +53,7 @@ class FoldedFlows {
     double bytes = 0;
     double byte_seconds = 0;  // times their delay, which tells links that are busy early from those that are busy late
     double capped_seconds = 0;  // that its flows would take at their own greatest rates
+    double byte_latency_seconds = 0;
   };
   /// Of the links in use, by the messages that were folded.
   const std::vector<Load>& loads() const { return loads_; }
@@ -65,7 +67,7 @@ class FoldedFlows {
   const std::vector<std::uint32_t>& kinds_of_links() const { return kind_of_link_; }
 
  private:
-  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic);
+  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic, bool by_latency);
 
   std::vector<Load> loads_;
   std::vector<std::uint32_t> kind_of_link_;

@@ -60,7 +60,7 @@ class RoundsReader {
       for (const Batch& batch : batches_) take(batch.sent);
     };
     std::vector<std::uint32_t> classes;
-    const FoldedFlows flows(machine_, costs_, traffic, &classes);
+    const FoldedFlows flows(machine_, costs_, traffic, &classes, sends_.size() <= members_.size());
     keep_flows(flows, classes, round);
     keep_posts(classes, round);
     ClassNumbers numbers;
