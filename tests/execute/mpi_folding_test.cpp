@@ -232,8 +232,8 @@ TEST(MpiFolding, ALargeFaultyTorusHasAnAlltoall) {
         .runs.at(0)
         .rows.at(0);
   };
-  // A link along x carries what half a host's sends and half of those to the opposite host add up to: 1,024 x 4 / 2
-  // messages of 64 KiB. One along z carries four times as many.
+  // A host sends 4 x 1,024 messages of 64 KiB, which go one hop along x on average, over two links. Along z they go
+  // four.
   const double along_x_seconds = 2048.0 * 65536 / 374e6;
   EXPECT_NEAR(row("none").seconds / along_x_seconds, 4, 0.02);
   const Row slow = row("0-1=10x");

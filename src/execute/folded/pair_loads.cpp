@@ -105,7 +105,7 @@ class PairCounter {
     hops_.clear();
     next_hop_ = 0;
     for (std::size_t at = 0; at < tree_.size(); ++at) {
-      forward(tree_[at]);
+      if (vertices_[tree_[at].from].total > 0) forward(tree_[at]);
       if (at + 1 == tree_.size() || tree_[at + 1].from != tree_[at].from) clear(tree_[at].from);
     }
     clear(static_cast<int>(destination));
@@ -150,7 +150,7 @@ class PairCounter {
                          vertex.latency_seconds * starts_.latency_factor;
     if (start > latest_seconds_) std::tie(latest_seconds_, latest_receiver_) = std::pair(start, destination_);
     const int slice = loads_.slice_of(start);
-    waiting_[source][slice] += messages;
+    waiting_[source][slice] += static_cast<float>(messages);
     vertex.total += messages;
     vertex.first = std::min(vertex.first, slice);
     vertex.end = std::max(vertex.end, slice + 1);
@@ -159,7 +159,7 @@ class PairCounter {
   void cross(int from, LinkId link, double share) {
     const Vertex& vertex = vertices_[from];
     for (int slice = vertex.first; slice < vertex.end; ++slice)
-      loads_.messages[link][slice] += share * waiting_[from][slice];
+      loads_.messages[link][slice] += static_cast<float>(share) * waiting_[from][slice];
     loads_.totals[link] += share * vertex.total;
     Tally& tally = tallies_[link];
     if (std::exchange(tally.destination, destination_) != destination_) tally.messages = 0;
@@ -174,7 +174,7 @@ class PairCounter {
     Vertex& to = vertices_[arc.to];
     cross(arc.from, arc.link, arc.share);
     for (int slice = from.first; slice < from.end; ++slice)
-      waiting_[arc.to][slice] += arc.share * waiting_[arc.from][slice];
+      waiting_[arc.to][slice] += static_cast<float>(arc.share) * waiting_[arc.from][slice];
     to.total += arc.share * from.total;
     to.first = std::min(to.first, from.first);
     to.end = std::max(to.end, from.end);
@@ -225,7 +225,7 @@ double seconds_to_count_pairs(const Machine& machine, const std::vector<Collecti
   constexpr double route_seconds = 3e-7;
   constexpr double tree_step_seconds = 3e-8;
   constexpr double pair_of_runs_seconds = 1e-8;
-  constexpr std::size_t max_links = 1 << 19;  // 270 MB
+  constexpr std::size_t max_links = 1 << 19;  // 130 MB
   // These give flows unequal weights, or a load on the way back.
   const Messaging& model = machine.messaging;
   if (machine.from_simgrid || model.favour_short_routes || model.reverse_share > 0 || machine.links.size() > max_links)

@@ -27,8 +27,9 @@ struct PairStarts {
 
 /// The messages of such a step on each link, by the slice of time in which their latency ends.
 struct PairLoads {
-  static constexpr int slices = 64;
-  using BySlice = std::array<double, slices>;
+  static constexpr int slices =
+      60;  // a power of two would put one slice of all links into the same few sets of a cache
+  using BySlice = std::array<float, slices>;
 
   double slice_seconds = 0;
   // By link. A message counts with its share.
