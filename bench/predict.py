@@ -93,7 +93,7 @@ def others(bench: Bench) -> None:
 def ranks(bench: Bench) -> None:
     print_header("ringside predict COLLECTIVE --machine cpu-cluster --nodes N", "Collective", "Ranks", *COLUMNS)
     for collective in ("allgather", "alltoall"):
-        for nodes in (8, 79, 782):
+        for nodes in (8, 32, 79, 782):
             print_row(collective, f"{128 * nodes:,}",
                       *bench.cells(f"predict {collective} --machine cpu-cluster --nodes {nodes}"))
 

@@ -29,6 +29,15 @@ def cables_of(shape: Sequence[int], twisted: bool = False, wraps: bool = True) -
             yield number(place), number(far)
 
 
+def shuffled(cables: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """In another order of lines, and with the members numbered at random."""
+    pairs = list(cables)
+    members = max(max(pair) for pair in pairs) + 1
+    chance = random.Random(1)
+    numbers = chance.sample(range(members), members)
+    return [(numbers[a], numbers[b]) for a, b in chance.sample(pairs, len(pairs))]
+
+
 def machine(name: str, level: str) -> Path:
     WORK.mkdir(parents=True, exist_ok=True)
     path = WORK / f"{name}.yaml"
@@ -86,11 +95,12 @@ def report_irregular() -> None:
 
 def report_alltoall() -> None:
     print_header("Predicting an alltoall of 1 MiB on 1,024 members", "Torus", "Built in", "As a list",
-                 "Ratio of the predictions")
+                 "Shuffled", "Twisted", "Ratio of the first two predictions")
     for shape in (32, 32), (8, 8, 16):
+        lists = cables_of(shape), shuffled(cables_of(shape)), cables_of(shape, twisted=True)
         runs = [median_run([RINGSIDE, "predict", "alltoall", "--machine", str(path), "--sizes", "1M", "--format",
-                            "json"], runs=3) for path in (built_in(shape), listed(cables_of(shape)))]
-        first, second = (json.loads(run.output)["runs"][0]["rows"][0]["seconds"] for run in runs)
+                            "json"], runs=3) for path in itertools.chain([built_in(shape)], map(listed, lists))]
+        first, second = (json.loads(run.output)["runs"][0]["rows"][0]["seconds"] for run in runs[:2])
         print_row(name_of(shape), *(f"{run.cpu_seconds:.2f} s, {run.peak_bytes / 1e6:.0f} MB" for run in runs),
                   f"{second / first:.3f}")
 

@@ -100,6 +100,7 @@ TEST(PredictCommand, RefusesWhatCannotRun) {
       {"allreduce --machine cpu-cluster --set software.library=rnig", "'ring'"},
       {"allreduce --machine cpu-cluster --dead-nic 1:0 --dead-nic 1:1", "cut in two"},
       {"allreduce --machine cpu-cluster --nodes 1 --sweep algorithm=via-world,torus --sizes 8", "with via-world: "},
+      {"broadcast --machine dgx-h100 --calls 20", "--calls is for MPI"},
       {"alltoall --machine cpu-cluster --nodes 1024 --algorithm ring --method exact", "too large to simulate"}};
   for (const auto& [line, words] : cases) {
     const Ended ended = run_predict_line(line);

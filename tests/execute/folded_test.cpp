@@ -136,6 +136,12 @@ TEST(Folded, EachOfMpisAlgorithmsIsFoldedWhereItsMembersStayInStep) {
             2);
 }
 
+TEST(Folded, LinksWhoseMessagesComeFromNearAndFarAreNotMerged) {
+  const Machine machine = load_machine(
+      "cpu-cluster", {{"nodes", "41"}, {"ranks_per_node", "2"}, {"nodes_per_router", "4"}, {"routers_per_group", "4"}});
+  EXPECT_GE(expect_folded_as_exact(machine, {Collective::alltoall, {128 << 10, 8 << 20}, {}, "bruck"}), 1);
+}
+
 TEST(Folded, MembersInStepAreFoldedAndDriftingOnesAreNot) {
   const auto folded_rows = [](const std::string& slow_link) {
     const Machine machine =

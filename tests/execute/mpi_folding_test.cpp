@@ -148,6 +148,13 @@ TEST(MpiFolding, OneHostStandsForATorus) {
   }
 }
 
+TEST(MpiFolding, OneHostIsExactUnderOneSwitch) {
+  const Machine machine = load_machine("cpu-cluster", {{"nodes", "3"}, {"ranks_per_node", "12"}});
+  const std::vector<CollectivePlan> plans = mpi_plans(machine, Collective::alltoall, "pairwise", 2048);
+  const Outcome one = run_message_graph(machine, read_one_host(machine, plans).value(), plans);
+  EXPECT_NEAR(one.seconds / simulate_exact(machine, plans).seconds, 1, 1e-3);
+}
+
 TEST(MpiFolding, OneHostBracketsAFabric) {
   std::mt19937 random(4);
   for (int trial = 0; trial < 10; ++trial) {

@@ -218,6 +218,8 @@ class GraphRun {
     }
     way.carried_bytes += way.bytes * ends.copies;
     messages_ += ends.copies;
+    // A flow's start and its end each come half a window early, on average.
+    seconds += options_.window_seconds;
     network_.start({.hops = hops_,
                     .bytes = way.bytes,
                     .latency_seconds = seconds - network_.now() + way.latency_seconds,

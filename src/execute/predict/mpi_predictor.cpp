@@ -119,9 +119,9 @@ class Candidate {
  private:
   void bound_by_all_loads() {
     constexpr double many_messages = 1e5;
-    const std::vector<AllPairsPhase> phases = pattern->messages(plans) > many_messages
-                                                  ? pattern->pair_phases(plans, quick_pair_work_seconds)
-                                                  : std::vector<AllPairsPhase>();
+    const double work_seconds = pattern->sampling(plans).dense ? quick_pair_work_seconds : usual_pair_work_seconds;
+    std::vector<AllPairsPhase> phases;
+    if (pattern->messages(plans) > many_messages) phases = pattern->pair_phases(plans, work_seconds);
     load_seconds_ = phases.empty() ? pattern->busiest_link_seconds(plans, Senders::all)
                                    : pattern->all_pairs->busiest_link_seconds(plans, phases);
     // Sent one after the other, the same messages take seconds to simulate. That is not worth a gain of a percent.
@@ -240,8 +240,14 @@ class MpiPredictor final : public Predictor {
       if (std::find(choices_.begin(), choices_.end(), algorithm) == choices_.end())
         outside.emplace_back(algorithm->name);
     }
-    if (outside.empty()) return {};
-    return {text("Not in this machine's library, and so never its default: {}.", join(outside, ", "))};
+    std::vector<std::string> result;
+    if (!outside.empty())
+      result.push_back(text("Not in this machine's library, and so never its default: {}.", join(outside, ", ")));
+    if (request_.calls > 1) {
+      result.push_back(text("Times are per call, of {} issued back to back. Bottlenecks are those of one call alone.",
+                            with_commas(request_.calls)));
+    }
+    return result;
   }
 
  private:
@@ -264,7 +270,8 @@ class MpiPredictor final : public Predictor {
 
   /// All ranks gather all ranks' blocks, and keep those of their group.
   Row by_way_of_world(const std::string& name, std::uint64_t total_bytes, const OnProgress& on_progress) const {
-    const PredictRequest request{.collective = collective_, .method = request_.method, .explain = request_.explain};
+    const PredictRequest request{
+        .collective = collective_, .method = request_.method, .explain = request_.explain, .calls = request_.calls};
     const Groups world =
         make_groups(machine_, {.placement = request_.grouping.placement, .ranks = request_.grouping.ranks});
     const Row whole =

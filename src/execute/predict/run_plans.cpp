@@ -82,6 +82,7 @@ class PlanRunner {
     if (sampling.dense && !sampling.samples_sends && sampling.max_in_round > few_messages) {
       if (Result result = by_one_host()) return result;
     }
+    if (Result result = messages_ > few ? by_link_loads(usual_pair_work_seconds) : std::nullopt) return result;
     // For these, a result that may be some percent off is better than a long wait, or than none.
     const bool is_long =
         sampling.sweeps.empty() ? messages_ > max_exact_messages : sampling.distinct_sends > max_graph_sends;
@@ -126,16 +127,19 @@ class PlanRunner {
     return result ? result : each_message();
   }
 
-  /// A long run finds the links' shares less finely, and takes events as one that are a thousandth of a step apart.
+  /// A long run finds the links' shares less finely, and takes events as one that lie within a small part of a
+  /// step. A sweep would amplify that, as its members drift.
   GraphRunOptions options_for(const MessageGraph& graph) const {
-    constexpr double resolution = 1e-3;
-    if (followed_messages(graph) <= few_dense_messages) return {.on_progress = options_.on_progress};
+    constexpr double tolerance = 1e-3;
+    constexpr double part_of_step = 4e-3;
+    if (followed_messages(graph) <= few_dense_messages || !pattern_.sampling(plans_).sweeps.empty())
+      return {.on_progress = options_.on_progress};
     MpiCostModel costs(machine_);
     const double least = std::max(critical_path(machine_, plans_.front(), costs).seconds(),
                                   pattern_.busiest_link_seconds(plans_, Senders::all));
-    return {.tolerance = resolution,
+    return {.tolerance = tolerance,
             .on_progress = options_.on_progress,
-            .window_seconds = resolution * least / static_cast<double>(most_steps(graph))};
+            .window_seconds = part_of_step * least / static_cast<double>(most_steps(graph))};
   }
 
   Result on_graph(double max_messages) const {

@@ -9,8 +9,11 @@
 
 namespace ringside {
 
-/// So much work on counting all pairs' messages is less than any other way takes for them.
-constexpr double quick_pair_work_seconds = 2;
+// Limits on the work of counting all pairs' messages on each link.
+/// Past this, following one host of a healthy torus is sooner.
+constexpr double quick_pair_work_seconds = 0.1;
+/// Past this, a sample of the messages is sooner, where there can be one.
+constexpr double usual_pair_work_seconds = 5;
 
 struct MethodOutcome {
   Outcome outcome;
