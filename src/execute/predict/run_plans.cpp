@@ -78,11 +78,7 @@ class PlanRunner {
       if (Result result = messages_ > few ? in_stages() : std::nullopt) return result;
     }
     if (messages_ <= few && !asked_to_fold) return exactly();
-    if (Result result = messages_ > few ? by_link_loads(quick_pair_work_seconds) : std::nullopt) return result;
-    if (sampling.dense && !sampling.samples_sends && sampling.max_in_round > few_messages) {
-      if (Result result = by_one_host()) return result;
-    }
-    if (Result result = messages_ > few ? by_link_loads(usual_pair_work_seconds) : std::nullopt) return result;
+    if (Result result = messages_ > few && sampling.dense ? all_at_once() : std::nullopt) return result;
     // For these, a result that may be some percent off is better than a long wait, or than none.
     const bool is_long =
         sampling.sweeps.empty() ? messages_ > max_exact_messages : sampling.distinct_sends > max_graph_sends;
@@ -90,6 +86,15 @@ class PlanRunner {
   }
 
  private:
+  /// For members that each send to many in one step.
+  Result all_at_once() const {
+    if (Result result = by_link_loads(quick_pair_work_seconds)) return result;
+    const RoundSampling& sampling = pattern_.sampling(plans_);
+    const bool is_huge = !sampling.samples_sends && sampling.max_in_round > few_messages;
+    Result result = is_huge ? by_one_host() : std::nullopt;
+    return result ? result : by_link_loads(usual_pair_work_seconds);
+  }
+
   Result by_rounds_or_else(bool last_resort) const {
     constexpr double reading = 0.7;  // of the time
     const auto rounds = pattern_.rounds(plans_, progress_between(options_.on_progress, 0, reading));
@@ -131,7 +136,7 @@ class PlanRunner {
   /// step. A sweep would amplify that, as its members drift.
   GraphRunOptions options_for(const MessageGraph& graph) const {
     constexpr double tolerance = 1e-3;
-    constexpr double part_of_step = 4e-3;
+    constexpr double part_of_step = 2.5e-3;
     if (followed_messages(graph) <= few_dense_messages || !pattern_.sampling(plans_).sweeps.empty())
       return {.on_progress = options_.on_progress};
     MpiCostModel costs(machine_);
