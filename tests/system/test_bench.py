@@ -28,6 +28,18 @@ def findings_in(folder, status=3):
     return {finding["code"]: finding for finding in ringside_json("check", folder / "b.log", status=status)["findings"]}
 
 
+def test_a_loop_of_reduces_is_held_against_calls_back_to_back(tmp_path):
+    (tmp_path / "b.log").write_text(
+        "# ringside-bench 0.1.0 format=1\n# job: ranks=16 nodes=16 iters=10 warmup_iters=5 time=mean\n"
+        "# run: collective=reduce group=world ranks=16 algorithm=default\n"
+        "64 20 3 3 3 0 0.02 0.02 0 -\n# end: ok\n# finished\n")
+    checked = ringside_json("check", tmp_path / "b.log", "--machine", "cpu-cluster", status=None)
+    one, looped = (ringside_json("predict", "reduce", "--machine", "cpu-cluster", "--nodes", 16, "--ranks", 16,
+                                 "--sizes", 64, "--calls", calls)["runs"][0]["rows"][0]["seconds"] for calls in (1, 10))
+    assert checked["runs"][0]["predicted_rows"][0]["seconds"] == pytest.approx(looped)
+    assert looped < one / 2
+
+
 def test_every_collective_gives_the_right_data(mpi, bench, tmp_path):
     bench(mpi, 3, ",".join(COLLECTIVES) + " --sizes 3000 -r 1")
     runs = runs_in(tmp_path)
