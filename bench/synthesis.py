@@ -99,7 +99,7 @@ def report_alltoall() -> None:
     for shape in (32, 32), (8, 8, 16):
         lists = cables_of(shape), shuffled(cables_of(shape)), cables_of(shape, twisted=True)
         runs = [median_run([RINGSIDE, "predict", "alltoall", "--machine", str(path), "--sizes", "1M", "--format",
-                            "json"], runs=3) for path in itertools.chain([built_in(shape)], map(listed, lists))]
+                            "json"], runs=5) for path in itertools.chain([built_in(shape)], map(listed, lists))]
         first, second = (json.loads(run.output)["runs"][0]["rows"][0]["seconds"] for run in runs[:2])
         print_row(name_of(shape), *(f"{run.cpu_seconds:.2f} s, {run.peak_bytes / 1e6:.0f} MB" for run in runs),
                   f"{second / first:.3f}")

@@ -60,7 +60,9 @@ class RoundsReader {
       for (const Batch& batch : batches_) take(batch.sent);
     };
     std::vector<std::uint32_t> classes;
-    const FoldedFlows flows(machine_, costs_, traffic, &classes, sends_.size() <= members_.size());
+    // In a sweep, near and far partners take turns on each link, and so the mean is the better guide.
+    const bool by_latency = !round.sweep && sends_.size() <= members_.size();
+    const FoldedFlows flows(machine_, costs_, traffic, &classes, by_latency);
     keep_flows(flows, classes, round);
     keep_posts(classes, round);
     ClassNumbers numbers;
