@@ -9,6 +9,12 @@
 
 namespace ringside {
 
+// Limits on the work of counting all pairs' messages on each link.
+/// Past this, following one host of a healthy torus is sooner.
+constexpr double quick_pair_work_seconds = 0.1;
+/// Past this, a sample of the messages is sooner, where there can be one.
+constexpr double usual_pair_work_seconds = 5;
+
 struct MethodOutcome {
   Outcome outcome;
   std::string method;  // "exact" or "folded"
