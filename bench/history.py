@@ -11,9 +11,10 @@ from typing import Any, Optional
 
 from lib.ask import ask
 from lib.measure import print_row
-from lib.nights import LARGE, host_names, write_nights
+from lib.nights import LARGE, MICROSECONDS, WHOLE_SWEEP, host_names, write_nights
 
 DRIFT = 0.02
+SPIKE = 1.3
 TRIALS = {1: 100, 4: 100, 16: 100, 64: 50, 1024: 10}
 
 
@@ -25,6 +26,9 @@ class Scenario:
     everybody: bool = False
     noise: float = 0.01
     shared_noise: float = 0
+    spiky: float = 0  # the share of the rows that take SPIKE times as long
+    step: bool = False  # by as much as a spike, in place of the drift
+    whole_sweep: bool = False
 
 
 SCENARIOS = [
@@ -34,6 +38,10 @@ SCENARIOS = [
     Scenario("One host drifts from the first of 8 points", 8, start=1),
     Scenario("One host drifts for 8 points after 6", 14, start=6),
     Scenario("The fleet drifts from the first of 8 points", 8, start=1, everybody=True),
+    Scenario("Spikes, steady, 12 points", 12, spiky=0.02),
+    Scenario("Spikes, steady, 12 points, 14 sizes", 12, spiky=0.02, whole_sweep=True),
+    Scenario("Spikes, one host drifts for 8 points after 6", 14, start=6, spiky=0.02),
+    Scenario("Spikes, one host steps by as much for the last 4 of 12 points", 12, start=8, spiky=0.02, step=True),
 ]
 
 
@@ -44,11 +52,15 @@ def trial(scenario: Scenario, count: int, seed: int, folder: Path) -> tuple[Any,
     culprit = rng.choice(hosts)
 
     def slowdown(night: int, host: str, size: int) -> float:
-        if scenario.start is None or size != LARGE or not (scenario.everybody or host == culprit):
-            return 1.0
-        return (1 + DRIFT) ** max(0, night - scenario.start + 1)
+        spike = SPIKE if scenario.spiky and rng.random() < scenario.spiky else 1.0
+        if scenario.start is None or night < scenario.start or size != LARGE:
+            return spike
+        if not (scenario.everybody or host == culprit):
+            return spike
+        return spike * (SPIKE if scenario.step else (1 + DRIFT) ** (night - scenario.start + 1))
 
-    paths = write_nights(folder, rng, hosts, scenario.nights, slowdown, scenario.noise, scenario.shared_noise)
+    paths = write_nights(folder, rng, hosts, scenario.nights, slowdown, scenario.noise, scenario.shared_noise,
+                         WHOLE_SWEEP if scenario.whole_sweep else MICROSECONDS)
     return ask("history", *paths), [] if scenario.everybody or count == 1 else [culprit]
 
 

@@ -5,6 +5,7 @@ from typing import Callable, Mapping, Sequence
 
 # One size in each of history's three bands, and its usual time.
 MICROSECONDS = {1 << 10: 20.0, 1 << 20: 60.0, 1 << 30: 4000.0}
+WHOLE_SWEEP = {1 << power: 20 + (1 << power) / 270e3 for power in range(17, 31)}
 LARGE = 1 << 30
 # From a night, a host and a size to a factor on the time.
 Slowdown = Callable[[int, str, int], float]
@@ -21,10 +22,11 @@ def host_names(count: int) -> list[str]:
 def log_text(hosts: Sequence[str], microseconds: Mapping[int, float], version: int = 22707, wrong: int = 0) -> str:
     """An allreduce with two GPUs on each host."""
     ranks = 2 * len(hosts)
+    factor = 2 if 2 * min(microseconds) in microseconds else 1024
     lines = [f"# nccl-tests version 2.17.6 nccl-headers={version} nccl-library={version}",
              "# Collective test starting: all_reduce_perf",
-             f"# nThread 1 nGpus 1 minBytes {min(microseconds)} maxBytes {max(microseconds)} step: 1024(factor) "
-             "warmup iters: 5 iters: 20 agg iters: 1 validation: 1 graph: 0",
+             f"# nThread 1 nGpus 1 minBytes {min(microseconds)} maxBytes {max(microseconds)} "
+             f"step: {factor}(factor) warmup iters: 5 iters: 20 agg iters: 1 validation: 1 graph: 0",
              "# Using devices"]
     lines += [f"#  Rank {rank} Group 0 Pid {4000 + rank} on {hosts[rank // 2]} device {rank % 2} "
               f"[0000:{18 + 10 * (rank % 2)}:00] NVIDIA H100 80GB HBM3" for rank in range(ranks)]
@@ -38,21 +40,21 @@ def log_text(hosts: Sequence[str], microseconds: Mapping[int, float], version: i
     return "\n".join(lines) + "\n"
 
 
-def noisy_times(rng: random.Random, noise: float, night: int, hosts: Sequence[str],
-                slowdown: Slowdown) -> dict[int, float]:
+def noisy_times(rng: random.Random, noise: float, night: int, hosts: Sequence[str], slowdown: Slowdown,
+                sweep: Mapping[int, float] = MICROSECONDS) -> dict[int, float]:
     """A job is as slow as its slowest host. Each host is also up to 2% off the others for good."""
     level = max(random.Random(host).uniform(0.98, 1.02) for host in hosts)
     return {size: usual * level * max(slowdown(night, host, size) for host in hosts) * rng.gauss(1, noise)
-            for size, usual in MICROSECONDS.items()}
+            for size, usual in sweep.items()}
 
 
 def write_nights(folder: Path, rng: random.Random, hosts: Sequence[str], nights: int, slowdown: Slowdown = steady,
-                 noise: float = 0.01, shared_noise: float = 0) -> list[Path]:
+                 noise: float = 0.01, shared_noise: float = 0, sweep: Mapping[int, float] = MICROSECONDS) -> list[Path]:
     """One file for each night, in which each host runs alone. `shared_noise` is the same for all of a night's runs."""
     paths = [folder / f"night{night:02}.log" for night in range(nights)]
     for night, path in enumerate(paths):
         shared = rng.gauss(1, shared_noise)
-        runs = [noisy_times(rng, noise, night, [host], slowdown) for host in hosts]
+        runs = [noisy_times(rng, noise, night, [host], slowdown, sweep) for host in hosts]
         path.write_text("".join(log_text([host], {size: shared * time for size, time in times.items()})
                                 for host, times in zip(hosts, runs)))
     return paths

@@ -257,6 +257,8 @@ struct HistoryOptions {
   std::optional<int> last;
   std::optional<double> same_within_percent;
   ReadOptions read;
+  std::optional<Machine> machine;  // that the newest point is held against; without one, it is guessed from the logs
+  std::optional<double> min_busbw_gbs;
 };
 
 /// One log or folder for each point in time, or one folder that holds them.

@@ -17,6 +17,9 @@
 namespace ringside {
 
 struct JobProfile;
+namespace stages {
+struct StagedCluster;
+}
 
 struct CheckOptions {
   std::optional<double> min_busbw_bytes_per_second;
@@ -63,8 +66,9 @@ struct Check {
   std::vector<Finding> findings;  // errors first; the readers' notes are among them
   std::vector<Judgement> runs;
   std::vector<NodeMatrix> matrices;
-  std::shared_ptr<const JobProfile> job;     // null without a training job's dumps or traces
-  std::shared_ptr<const NodePlaces> places;  // null unless the machine names its hosts
+  std::shared_ptr<const JobProfile> job;                // null without a training job's dumps or traces
+  std::shared_ptr<const NodePlaces> places;             // null unless the machine names its hosts
+  std::shared_ptr<const stages::StagedCluster> staged;  // null unless it is of one run of a plan in stages
 };
 
 /// The worst of the runs' and of the findings about several. A few runs that can't be predicted are a side matter, if

@@ -170,9 +170,9 @@ Step step(const Machine& machine, const File& model, const StepOptions& options,
   request.settings.insert(request.settings.begin(), {{"sequence", std::to_string(options.sequence)},
                                                      {"global-batch", std::to_string(options.global_batch)}});
   if (!options.timeline.empty()) request.timeline = options.timeline;
-  const std::vector<StepPrediction> points = with_public_errors([&] { return commands::step(request, own(context)); });
-  Step result{.json = step_report(points).json()};
-  for (const LayoutResult& one : points.front().search.layouts) {
+  const StepPredictions steps = with_public_errors([&] { return commands::step(request, own(context)); });
+  Step result{.json = step_report(steps).json()};
+  for (const LayoutResult& one : steps.points.front().search.layouts) {
     const Layout& layout = one.layout;
     result.layouts.push_back(
         {layout.dp, layout.tp, layout.pp, layout.cp, layout.ep, one.seconds, one.memory.bytes(), one.fits});
@@ -254,9 +254,11 @@ Judgement compare_variants(const std::vector<File>& logs, const std::string& by,
 
 Judgement history(const std::vector<File>& points, const HistoryOptions& options, const Context& context) {
   const History result = with_public_errors([&] {
-    return commands::history(
-        {own(points, options.read), options.last, options.same_within_percent.value_or(usual_history_percent)},
-        own(context));
+    commands::HistoryRequest request{own(points, options.read), options.last,
+                                     options.same_within_percent.value_or(usual_history_percent),
+                                     Access::request(options.machine)};
+    if (options.min_busbw_gbs) request.min_busbw_bytes_per_second = *options.min_busbw_gbs * 1e9;
+    return commands::history(request, own(context));
   });
   return public_judgement(name_of(result.verdict), result.verdict, result.findings, history_report(result));
 }

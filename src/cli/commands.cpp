@@ -77,11 +77,11 @@ int step(Invocation& use) {
   add_sweep(use, request.sweeps);
   add_size_and_faults(use, request.machine);
   use.parse();
-  const std::vector<StepPrediction> results = commands::step(request, use.context());
+  const StepPredictions results = commands::step(request, use.context());
   use.show(step_report(results));
-  if (std::ranges::any_of(results, [](const StepPrediction& one) { return one.best().fits; })) return 0;
-  return exit_status_of(std::ranges::any_of(results, &StepPrediction::fits_only_larger_gpu) ? Verdict::unjudged
-                                                                                            : Verdict::fail);
+  if (std::ranges::any_of(results.points, [](const StepPrediction& one) { return one.best().fits; })) return 0;
+  return exit_status_of(std::ranges::any_of(results.points, &StepPrediction::fits_only_larger_gpu) ? Verdict::unjudged
+                                                                                                   : Verdict::fail);
 }
 
 int replay(Invocation& use) {
@@ -223,6 +223,9 @@ int history(Invocation& use) {
   use.option("--last", "N", request.last, "Take only the newest N points", whole_number);
   use.option("--same-within", "PERCENT", request.same_within_percent,
              "A smaller change counts as the same (default: 3)", percentage);
+  use.option("--min-busbw", "RATE", request.min_busbw_bytes_per_second,
+             "Fail a run of the newest point whose plateau is below this, such as 400GB/s", parse_bandwidth);
+  add_machine(use, request.machine);
   add_log_options(use, request.logs.options);
   use.parse();
   const History result = commands::history(request, use.context());

@@ -6,11 +6,15 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <optional>
 
 #include "cli/invocation.h"
 #include "core/version.h"
+#include "formats/logs/own_report.h"
 #include "formats/output_file.h"
+#include "report/verdicts.h"
 
 namespace ringside::cli {
 namespace {
@@ -57,8 +61,28 @@ std::optional<Screen> screen_of_output() {
   return screen;
 }
 
+/// Monitoring and CI read these files and not the exit status, and would go on showing an earlier run's pass.
+void replace_stale_verdict(const Output& output, const std::string& message) {
+  const Format format = output.chosen_format();
+  std::error_code ignored;
+  if ((format != Format::junit && format != Format::prometheus) || output.rendering.command.empty() ||
+      !std::filesystem::is_regular_file(output.path, ignored))
+    return;
+  std::ifstream old(output.path);
+  std::vector<std::string> head(2);
+  for (std::string& line : head) std::getline(old, line);
+  if (!is_own_report(head)) return;
+  const Verdicts verdicts = verdicts_of_error(output.rendering.command, message);
+  try {
+    write_file(output.path, format == Format::junit ? render_junit(verdicts) : render_prometheus(verdicts));
+  } catch (const InputError& error) {
+    print_error(text("{}\n", error.what()));
+  }
+}
+
 int run_command(const Command& command, std::vector<std::string> words) {
   ProgressBar bar(command.name);
+  bool shown = false;
   Front front;
   front.context.progress = [&](double done) { bar.show(done); };
   front.context.log = [](std::string_view line) { print_error(text("{}\n", line)); };
@@ -75,6 +99,7 @@ int run_command(const Command& command, std::vector<std::string> words) {
       if (output.path == "-") options.screen = screen_of_output();
       write_file(output.path, render(report, output.chosen_format(), options));
     }
+    shown = true;
   };
   Invocation use(command, std::move(words), front);
   try {
@@ -82,6 +107,9 @@ int run_command(const Command& command, std::vector<std::string> words) {
   } catch (const CLI::CallForHelp&) {
     write_file("-", use.app.help());
     return 0;
+  } catch (const InputError& error) {
+    if (!shown) replace_stale_verdict(use.output, error.what());
+    throw;
   }
 }
 

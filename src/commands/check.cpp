@@ -33,6 +33,16 @@ LogOptions checked(const LogOptions& options) {
   return options;
 }
 
+CheckOptions check_options(const MachineRequest& request, const std::optional<MachineSpec>& machine,
+                           std::optional<double> min_busbw_bytes_per_second) {
+  if (!(min_busbw_bytes_per_second.value_or(1) > 0))
+    throw InputError("--min-busbw is zero; expected a rate such as 400GB/s");
+  CheckOptions options{.min_busbw_bytes_per_second = min_busbw_bytes_per_second,
+                       .machine = machine ? &*machine : nullptr};
+  if (!machine) options.guess_settings = request.overrides;
+  return options;
+}
+
 Logs read(const ReadRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   ReadingProgress progress(context, request.files, 0);
@@ -50,12 +60,8 @@ Check check(const CheckRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   if (request.logs.files.empty()) throw InputError("expected at least one log");
   const std::optional<MachineSpec> machine = load_spec(request.machine);
-  CheckOptions options{.min_busbw_bytes_per_second = request.min_busbw_bytes_per_second,
-                       .machine = machine ? &*machine : nullptr,
-                       .algorithm = request.algorithm};
-  if (!machine) options.guess_settings = request.machine.overrides;
-  if (!(request.min_busbw_bytes_per_second.value_or(1) > 0))
-    throw InputError("--min-busbw is zero; expected a rate such as 400GB/s");
+  CheckOptions options = check_options(request.machine, machine, request.min_busbw_bytes_per_second);
+  options.algorithm = request.algorithm;
   if (request.min_percent) {
     if (!(*request.min_percent > 1 && *request.min_percent <= 100))
       throw InputError(text("--min-percent is {}; expected a percentage above 1, up to 100", *request.min_percent));

@@ -78,6 +78,9 @@ struct CheckRequest {
   std::optional<std::string> timeline;  // a file to write, for a training job's traces
 };
 Check check(const CheckRequest& request, const Context& context = {});
+/// `machine` is what the request names, if it names one. The result points to it.
+CheckOptions check_options(const MachineRequest& request, const std::optional<MachineSpec>& machine,
+                           std::optional<double> min_busbw_bytes_per_second);
 
 struct CompareRequest {
   ReadRequest logs;  // the base and the new side, or logs that hold variants; no files if the two lists are given

@@ -1,5 +1,6 @@
 #include "commands/history.h"
 
+#include "analysis/plan/outcome.h"
 #include "core/cancel.h"
 #include "core/text.h"
 
@@ -11,6 +12,8 @@ History history(const HistoryRequest& request, const Context& context) {
   if (request.logs.files.empty()) throw InputError("expected a folder or a log for each point in time");
   if (request.last && *request.last < 1) throw InputError("--last takes a number of points, 1 or more");
   if (!(request.same_within_percent >= 0)) throw InputError("--same-within takes a percentage, such as 3");
+  const std::optional<MachineSpec> machine = load_spec(request.machine);
+  const CheckOptions options = check_options(request.machine, machine, request.min_busbw_bytes_per_second);
   TimePoints read = read_time_points(request.logs.files, checked(request.logs.options),
                                      [&](double fraction) { context.progress(0.95 * fraction); });
   std::vector<TimePoint>& points = read.points;
@@ -19,7 +22,7 @@ History history(const HistoryRequest& request, const Context& context) {
     throw InputError(text("there are {}, beyond the limit of {}; take the newest with --last",
                           counted(std::ssize(points), "point"), with_commas(most_points)));
   }
-  return judge_history(std::move(read), request.same_within_percent);
+  return judge_history(std::move(read), request.same_within_percent, {options, request.logs.options});
 }
 
 }  // namespace ringside::commands

@@ -1,6 +1,7 @@
 #include "commands/step.h"
 
 #include <bit>
+#include <exception>
 
 #include "core/cancel.h"
 #include "core/text.h"
@@ -143,7 +144,7 @@ class StepPoints {
 
 }  // namespace
 
-std::vector<StepPrediction> step(const StepRequest& request, const Context& context) {
+StepPredictions step(const StepRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   std::vector<std::string> own_keys;
   for (const Sweep& sweep : request.sweeps) {
@@ -154,17 +155,24 @@ std::vector<StepPrediction> step(const StepRequest& request, const Context& cont
     throw InputError("--timeline shows one step, so it doesn't go with --sweep");
   if (!request.measured_seconds && !request.measured_at.empty()) throw InputError("--measured-at needs --measured");
   StepPoints predictor(request, context);
-  std::vector<StepPrediction> results;
+  StepPredictions results;
+  std::vector<std::exception_ptr> errors(points.size());
   PartsProgress progress(context, points.size());
-  for (const SweepPoint& point : points) {
+  for (std::size_t i = 0; i < points.size(); ++i) {
     try {
-      results.push_back(predictor.predict(point, progress.of_part(results.size())));
-    } catch (const InputError& error) {
-      if (points.size() == 1 || error.has_place()) throw;
-      throw InputError(text("with {}: {}", labels_in_words(point.labels), error.what()));
+      results.points.push_back(predictor.predict(points[i], progress.of_part(i)));
+    } catch (const InputError&) {
+      errors[i] = std::current_exception();
+      progress.of_part(i)(1);
     }
   }
-  if (request.timeline) TimelineFile(*request.timeline).finish(predictor.draw(results.front()));
+  const std::vector<std::string> reasons = refusals_of(points, errors);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (!errors[i]) continue;
+    results.refused.push_back({points[i].labels, reasons[i]});
+    context.warn(text("with {}: {}", labels_in_words(points[i].labels), reasons[i]));
+  }
+  if (request.timeline) TimelineFile(*request.timeline).finish(predictor.draw(results.points.front()));
   return results;
 }
 

@@ -17,8 +17,7 @@ struct StepRequest {
   std::vector<Override> measured_at;    // how the measured run differs from this request; keys as in a sweep
   std::optional<std::string> timeline;  // a file to write
 };
-/// One for each point of the sweeps.
-std::vector<StepPrediction> step(const StepRequest& request, const Context& context = {});
+StepPredictions step(const StepRequest& request, const Context& context = {});
 
 /// What the keys set.
 struct StepSettings {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "formats/plans/values.h"
 #include "launch/commands.h"
 #include "records/secrets.h"
 
@@ -168,6 +169,27 @@ std::vector<Case> first_scan_cases(const Plan& plan, const Site& site) {
   return cases;
 }
 
+/// A topology of one node is for each host that can take it. Those after the first come last, so that the other cases
+/// have the same numbers however many hosts there are.
+void add_other_hosts_alone(std::vector<Case>& cases, const Plan& plan, const Site& site) {
+  const std::vector<Case> of_first_hosts = cases;
+  for (const Case& first : of_first_hosts) {
+    for (std::size_t number = 1; number < plan.hosts.size() && first.nodes == 1; ++number) {
+      const PlanHost& host = plan.hosts[number];
+      const bool fits = plan.oversubscribe || first.ranks_per_node <= host.slots.value_or(first.ranks_per_node);
+      if (!fits || (site.launcher == Launcher::local && !is_this_machine(host))) continue;
+      if (cases.size() == most_plan_cases) {
+        throw InputError({plan.file}, text("with each host alone, the plan has more than the limit of {} cases",
+                                           with_commas(most_plan_cases)));
+      }
+      Case& one = cases.emplace_back(first);
+      one.hosts = {host};
+      one.id += text("_{}-{}", number + 1, file_name_part(host.name));
+      one.label += " on " + host.name;
+    }
+  }
+}
+
 /// The numbers count among the devices that the plan's variables leave.
 void confine_to_gpus(const std::vector<int>& gpus, Plan& plan, PlanTopology& topology) {
   const char* const variable = devices_variable(plan.benchmark);
@@ -267,11 +289,10 @@ std::vector<Case> planned_cases(const Plan& plan, const Site& site) {
   }
   if (plan.kind == Plan::Kind::experiment) cases = experiment_cases(cases, plan, site);
   const std::size_t digits = std::max<std::size_t>(2, std::to_string(cases.size()).size());
+  for (std::size_t i = 0; i < cases.size(); ++i) cases[i].id = text("{:0{}}_{}", i + 1, digits, cases[i].id);
+  if (plan.kind == Plan::Kind::acceptance) add_other_hosts_alone(cases, plan, site);
   const Secrets secrets = secrets_of(plan);
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    cases[i].id = text("{:0{}}_{}", i + 1, digits, cases[i].id);
-    add_commands(cases[i], plan, site, secrets);
-  }
+  for (Case& one : cases) add_commands(one, plan, site, secrets);
   return cases;
 }
 

@@ -63,7 +63,7 @@ class PlanSession {
       plan_stages();
     } else {
       note(settle_thresholds(manifest_.cases, plan_, machine_of(manifest_)));
-      note_first_hosts();
+      note_unnamed_hosts();
     }
     if (contacts_hosts()) {
       launch_and_judge();
@@ -193,23 +193,16 @@ class PlanSession {
     if (!contacts_hosts()) manifest_ = std::move(healthy);
   }
 
-  /// An acceptance plan without stages takes the first hosts of its list.
-  void note_first_hosts() {
-    if (plan_.kind != Plan::Kind::acceptance || plan_.hosts.size() < 2 || !plan_.enabled) return;
-    const auto [smallest, largest] = std::minmax_element(plan_.topologies.begin(), plan_.topologies.end(),
-                                                         [](auto& a, auto& b) { return a.nodes < b.nodes; });
-    const std::vector<std::string> names = host_names_of(plan_.hosts);
-    const std::vector<std::string> unused(names.begin() + largest->nodes, names.end());
-    if (unused.empty() && smallest->nodes > 1) return;
-    findings_.push_back(
-        {unused.empty() ? Code::first_hosts_only : Code::hosts_untested,
-         unused.empty() ? Severity::info : Severity::warning,
-         unused.empty()
-             ? text("{} runs on {} alone, and says nothing of the other hosts.", smallest->label, names.front())
-             : text("No case runs on {}, so the verdict says nothing of them.", some_of(unused)),
-         "To test every host, use a plan with 'stages', or 'ringside run accept'. Take spare hosts out of the list.",
-         {},
-         unused});
+  /// Without names, a topology of one node runs only where the launcher puts it.
+  void note_unnamed_hosts() {
+    const auto is_alone = [](const Case& one) { return one.nodes == 1; };
+    if (plan_.kind != Plan::Kind::acceptance || !plan_.hosts.empty() || site_.slurm.job_hosts.size() < 2 ||
+        site_.launcher == Launcher::local || std::none_of(manifest_.cases.begin(), manifest_.cases.end(), is_alone))
+      return;
+    findings_.push_back({Code::hosts_untested, Severity::warning,
+                         text("The plan names no hosts, so only one of the allocation's {} runs alone.",
+                              counted(std::ssize(site_.slurm.job_hosts), "node")),
+                         "To test each, start a new run with --hosts \"$SLURM_JOB_NODELIST\"."});
   }
 
   void note_site() {

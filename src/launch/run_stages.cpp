@@ -58,8 +58,13 @@ class StageCases {
     std::vector<Case>& cases = manifest_.cases;
     const int next_round = last_round_ + 1;
     std::vector<std::size_t> numbers;
-    for (const stages::Trial& trial : round) {
+    for (stages::Trial trial : round) {
       const std::size_t number = numbers.emplace_back(book_.take(trial).value_or(cases.size()));
+      const bool goes_on = number < cases.size() && trial.cycles > stages::timing_cycles;
+      if (goes_on && cases[number].state == CaseState::planned) {
+        const int done = stages::cycles_in(book_.rows_before_interruption(cases[number]));
+        trial.cycles = std::max(trial.cycles - done, stages::fewest_burn_cycles);
+      }
       Case fresh =
           stage_case(plan_, site_, manifest_.hosts, trial, number < cases.size() ? cases[number].round : next_round);
       if (number == cases.size()) {

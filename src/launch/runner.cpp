@@ -137,7 +137,15 @@ bool has_log_on_disk(const Manifest& manifest, const Case& one) {
 
 void plan_missing_cases(Manifest& manifest, const Plan& plan, const Site& site) {
   std::map<std::string, Case> fresh;
-  for (const Case& one : planned_cases(plan, site)) fresh.emplace(one.id, one);
+  std::set<std::string> known;
+  for (const Case& one : manifest.cases) known.insert(one.id);
+  for (const Case& one : planned_cases(plan, site)) {
+    fresh.emplace(one.id, one);
+    // The run may have tested only its first host alone.
+    const bool further_host = plan.kind == Plan::Kind::acceptance && one.nodes == 1 && !one.hosts.empty() &&
+                              one.hosts.front().name != plan.hosts.front().name;
+    if (further_host && !known.contains(one.id)) manifest.cases.push_back(one);
+  }
   const auto is_retest = [](const Case& one) { return one.retest; };
   if (std::ssize(fresh) >
       std::ssize(manifest.cases) - std::count_if(manifest.cases.begin(), manifest.cases.end(), is_retest))

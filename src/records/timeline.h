@@ -174,6 +174,7 @@ struct RasReport {
   std::vector<Process> lost;    // dead, or not answering
   std::vector<Process> failed;  // with an error of NCCL's
   bool has_errors = false;      // also those that name no process
+  std::size_t digest = 0;       // of the words of a text report, by which a copy is known
 };
 
 /// What NCCL's inspector plugin wrote for one process.

@@ -85,7 +85,11 @@ Report check_report(const Check& check) {
                               {"matrices", matrices_json(check.matrices)},
                               {"job", check.job ? job_json(*check.job) : Json()}});
           },
-          [&check] { return check.job && check.job->graph ? job_csv(*check.job) : judgements_csv(check.runs); }};
+          [&check] {
+            return with_overall_verdict(
+                check.job && check.job->graph ? job_csv(*check.job) : judgements_csv(check.runs),
+                name_of(check.verdict));
+          }};
 }
 
 }  // namespace ringside

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "report/check.h"
 #include "report/host_states.h"
+#include "report/stages.h"
 #include "report/summary.h"
 
 namespace ringside {
@@ -46,6 +47,7 @@ std::vector<std::string> hosts_of_job(const JobProfile& job) {
 }
 
 ClusterMap map_of_check(const Check& check) {
+  if (check.staged) return map_of_stages(*check.staged);
   std::vector<HostsResult> results;
   for (const Judgement& judged : check.runs) {
     const bool missing = std::count(judged.codes.begin(), judged.codes.end(), Code::cases_missing) > 0;
@@ -114,7 +116,8 @@ std::map<std::string, Place> rows_of_cells(const Check& check) {
 Document opening_of(const Check& check) {
   Document document{.summary = summary_of(check.verdict, check.findings), .result_rows = rows_of_cells(check)};
   add_facts_of_check(check, *document.summary);
-  if (ClusterMap map = map_of_check(check); map.hosts.size() > 1) document.blocks.emplace_back(std::move(map));
+  if (ClusterMap map = map_of_check(check); map.hosts.size() > 1 || check.staged)
+    document.blocks.emplace_back(std::move(map));
   return document;
 }
 

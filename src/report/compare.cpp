@@ -80,6 +80,7 @@ Json flat_compared_size(const Comparison& comparison, const SizeComparison& size
   if (!comparison.subject.hosts.empty() || !line.contains("hosts")) line["hosts"] = join(comparison.subject.hosts, " ");
   line.emplace("base_date", comparison.base_date);
   line.emplace("new_date", comparison.changed_date);
+  line.emplace("valid", !comparison.invalid);
   return line;
 }
 
@@ -131,7 +132,10 @@ Json comparisons_json(const std::vector<Comparison>& comparisons) {
 Report compare_report(const Comparisons& result) {
   return {[&] { return result.job ? job_change_document(result) : compare_document(result); },
           [&] { return compare_json_text(result); },
-          [&] { return result.job ? job_change_csv(*result.job) : compare_csv(result); }};
+          [&] {
+            return with_overall_verdict(result.job ? job_change_csv(*result.job) : compare_csv(result),
+                                        verdict_name(result));
+          }};
 }
 
 }  // namespace ringside

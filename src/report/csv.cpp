@@ -21,6 +21,13 @@ std::string csv_line(std::vector<std::string> cells) {
 
 }  // namespace
 
+Table with_overall_verdict(Table table, std::string_view verdict) {
+  if (table.rows.empty()) table.rows.emplace_back(table.columns.size());
+  table.columns.push_back({"overall_verdict"});
+  for (std::vector<std::string>& row : table.rows) row.emplace_back(verdict);
+  return table;
+}
+
 std::string render_csv(const Table& table) {
   std::string result = csv_line(titles_of(table));
   for (const std::vector<std::string>& row : table.rows) result += csv_line(row);

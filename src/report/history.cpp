@@ -124,7 +124,8 @@ std::string_view kind_of(const HistoryChange& change) { return change.episode.sh
 
 std::string_view state_of(const HistoryChange& change) {
   if (change.gone && change.episode.state <= Episode::State::suspected) return "gone";
-  return std::array{"slower", "suspected", "recovered", "faster"}.at(static_cast<std::size_t>(change.episode.state));
+  return std::array{"slower", "suspected", "recovered", "faster", "outlier"}.at(
+      static_cast<std::size_t>(change.episode.state));
 }
 
 std::vector<double> percents_since_start(const LogTimes& times) {
@@ -141,7 +142,7 @@ std::vector<double> percents_since_start(const LogTimes& times) {
 
 Report history_report(const History& history) {
   return {[&history] { return history_document(history); }, [&history] { return history_json_text(history); },
-          [&history] { return history_csv(history); }};
+          [&history] { return with_overall_verdict(history_csv(history), name_of(history.verdict)); }};
 }
 
 }  // namespace ringside

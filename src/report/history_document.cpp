@@ -19,6 +19,7 @@ constexpr std::size_t most_listed_points = 40;
 
 std::string who_changed(const History& history, const HistoryChange& change) {
   const std::vector<HostSeries>& members = history.band_of(change).members;
+  if (!change.shared_host.empty()) return "every run with " + change.shared_host;
   if (!change.member && members.size() > 1) return "the fleet";
   const std::string& name = members[change.member.value_or(0)].name;
   return name.empty() ? "the job" : name;
@@ -66,6 +67,9 @@ std::string history_headline(const History& history) {
     sentences.emplace_back(sentences.empty() ? "a run of the newest point failed or is not whole."
                                              : "A run of the newest point failed or is not whole.");
   }
+  if (const Finding* missed = find_code(history.findings, Code::below_threshold)) sentences.push_back(missed->message);
+  if (sentences.empty() && find_code(history.findings, Code::always_slow) != nullptr)
+    sentences.emplace_back("no slowdown was found, but the speed is too low.");
   if (sentences.empty()) sentences.push_back(text("{} can't show that nothing got slower.", counted(points, "point")));
   const Blamed blamed = blamed_by(history.findings, history.verdict);
   if (!blamed.hosts.empty()) sentences.push_back(text("To blame: {}.", some_of(blamed.hosts)));
@@ -75,10 +79,13 @@ std::string history_headline(const History& history) {
                                     {Code::sizes_unmatched, "Sizes are missing at the newest point"},
                                     {Code::unstable, "Too noisy to judge"},
                                     {Code::always_slow, "Slow from the start"},
+                                    {Code::not_predicted, "Not held against any expected speed"},
+                                    {Code::maybe_slower, "Slow at the newest point, like earlier outliers"},
                                     {Code::recovered, "Slower for a while"},
                                     {Code::point_skipped, "Some earlier runs failed"}}) {
     const Finding* finding = find_code(history.findings, code);
     if (finding == nullptr || history.verdict >= Verdict::fail) continue;
+    if (code == Code::maybe_slower && finding->severity != Severity::info) continue;
     const std::string who = finding->hosts.empty() ? "see " + name_of(code) : some_of(finding->hosts, ", ", 4);
     sentences.push_back(text("{}: {}.", words, who));
   }

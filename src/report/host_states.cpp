@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/code.h"
 #include "core/host_list.h"
 #include "core/text.h"
 
@@ -20,7 +21,7 @@ class HostStates {
 
   HostStates(const std::vector<HostsResult>& results, const Findings& findings, Verdict verdict,
              std::vector<ClusterMap::Host> known)
-      : results_(results), verdict_(verdict) {
+      : results_(results), findings_(findings), verdict_(verdict) {
     map_.hosts = std::move(known);
     // nccl-tests cuts a name at its first dot.
     for (std::size_t at = 0; at < map_.hosts.size(); ++at) numbers_.emplace(map_.hosts[at].name, at);
@@ -42,6 +43,7 @@ class HostStates {
   ClusterMap finish() {
     judge_leaves();
     judge_hosts();
+    for (const Finding& finding : findings_) weigh_gap(finding);
     std::erase_if(map_.hosts, [&](const ClusterMap::Host& one) { return !seen_leaves_.contains(one.leaf); });
     return std::move(map_);
   }
@@ -123,7 +125,19 @@ class HostStates {
     }
   }
 
+  /// Good runs don't make up for those that a plan lacks, or for hardware that its hosts lack.
+  void weigh_gap(const Finding& finding) {
+    if (finding.code != Code::hosts_untested && finding.code != Code::missing_hardware) return;
+    const std::set<std::string> named(finding.hosts.begin(), finding.hosts.end());
+    for (ClusterMap::Host& one : map_.hosts) {
+      if (one.state != State::good || !(named.empty() || named.contains(one.name))) continue;
+      one.state = State::unjudged;
+      one.note = name_of(finding.code);
+    }
+  }
+
   const std::vector<HostsResult>& results_;
+  const Findings& findings_;
   Verdict verdict_;
   ClusterMap map_;
   std::map<std::string, std::size_t> numbers_;

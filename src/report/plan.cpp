@@ -77,7 +77,7 @@ std::string plan_json_text(const PlanResult& result) {
 
 Report plan_report(const PlanResult& result) {
   return {[result] { return plan_document(result); }, [result] { return plan_json_text(result); },
-          [result] { return plan_csv(result); }};
+          [result] { return with_overall_verdict(plan_csv(result), name_of(result.outcome.checked.verdict)); }};
 }
 
 }  // namespace ringside

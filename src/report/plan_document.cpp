@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -73,7 +75,10 @@ std::string acceptance_cell(const Case& one, const CaseOutcome& outcome) {
               threshold.empty() ? "" : " / " + threshold);
 }
 
+/// Where each host has run alone, the cell is that of the worst.
 void add_acceptance_matrix(const PlanResult& result, std::vector<Block>& blocks) {
+  const auto badness = [](const CaseOutcome& one) { return std::pair(one.verdict, -one.peak_busbw_gbs.value_or(0)); };
+  std::map<std::pair<std::size_t, std::size_t>, const CaseOutcome*> worst;
   std::vector<std::string> topologies;
   std::vector<std::string> titles = {"topology"};
   for (const Case& one : result.manifest.cases) position_or_append(titles, std::string(name_of(one.collective)));
@@ -86,7 +91,11 @@ void add_acceptance_matrix(const PlanResult& result, std::vector<Block>& blocks)
     const std::size_t column = position_or_append(titles, std::string(name_of(one.collective)));
     map.table.rows.resize(topologies.size(), std::vector<std::string>(titles.size()));
     map.badness.resize(topologies.size(), std::vector<double>(titles.size()));
-    map.table.rows[row].front() = one.topology;
+    const auto [shown, fresh] = worst.try_emplace({row, column}, &outcome);
+    if (fresh && map.table.rows[row].front().empty()) map.table.rows[row].front() = one.topology;
+    if (!fresh && outcome.verdict != Verdict::planned) map.table.rows[row].front() = one.topology + ", the worst host";
+    if (badness(outcome) < badness(*shown->second)) continue;
+    shown->second = &outcome;
     map.table.rows[row][column] = acceptance_cell(one, outcome);
     map.badness[row][column] = outcome.verdict == Verdict::unjudged ? 0.5 : (outcome.verdict > Verdict::pass ? 1 : 0);
   }
@@ -152,8 +161,6 @@ Document opening_of_plan(const PlanResult& result) {
   if (result.outcome.checked.verdict == Verdict::planned) return {};
   Document document = opening_of(result.outcome.checked);
   document.log_folder = manifest.folder;
-  if (manifest.kind == Plan::Kind::staged)
-    document.blocks = {map_of_stages(result.outcome.staged, manifest.staging, host_names_of(manifest.hosts))};
   if (manifest.versions.contains("launcher")) add_fact(*document.summary, "Launcher", manifest.versions.at("launcher"));
   return document;
 }

@@ -65,7 +65,7 @@ void add_host_metrics(const Verdicts& verdicts, Metrics& metrics) {
   const std::vector<std::string> to_drain = hosts_to_drain(verdicts.findings, verdicts.blamed);
   const std::set<std::string> drained(to_drain.begin(), to_drain.end());
   std::set<std::string> hosts = blamed;
-  for (const CaseVerdict& one : verdicts.cases) hosts.insert(one.hosts.begin(), one.hosts.end());
+  hosts.insert(verdicts.hosts.begin(), verdicts.hosts.end());
   metrics.add("blamed_hosts", "The number of hosts that are at fault.", {}, static_cast<double>(blamed.size()));
   for (const std::string& host : in_host_order({hosts.begin(), hosts.end()})) {
     metrics.add("host_blamed", "1 if the host is at fault.", {{"host", host}}, blamed.contains(host) ? 1 : 0);
@@ -98,8 +98,8 @@ std::string render_prometheus(const Verdicts& verdicts) {
   Metrics metrics(verdicts);
   const Verdict meaning = verdicts.verdict.meaning;
   metrics.add("pass", "1 only if the result is shown to be good.", {}, meaning == Verdict::pass ? 1 : 0);
-  metrics.add("status", "0 shown to be good or only planned, 1 shown to be bad, 3 can't tell.", {},
-              exit_status_of(meaning));
+  metrics.add("status", "0 shown to be good or only planned, 1 shown to be bad, 2 bad input, 3 can't tell.", {},
+              verdicts.verdict.word == "error" ? 2 : exit_status_of(meaning));
   metrics.add("verdict", "1, with the verdict in a label.", {{"verdict", verdicts.verdict.word}}, 1);
   std::map<std::pair<std::string, std::string>, int> findings;
   for (const Finding& one : verdicts.findings) ++findings[{name_of(one.code), std::string(name_of(one.severity))}];

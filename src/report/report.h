@@ -43,5 +43,8 @@ std::string render_text(const Document& document, const std::optional<Screen>& s
 std::string render_markdown(const Document& document);
 std::string render_html(const Document& document);
 std::string render_csv(const Table& table);
+/// Every row of a CSV can be good where the whole is not, so each gets the whole's verdict too. A table without rows
+/// gets one for that.
+Table with_overall_verdict(Table table, std::string_view verdict);
 
 }  // namespace ringside

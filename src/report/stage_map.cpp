@@ -52,7 +52,10 @@ void mark_fault(const stages::Fault& fault, ClusterMap& map) {
 
 }  // namespace
 
-ClusterMap map_of_stages(const stages::Outcome& staged, const Staging& staging, const std::vector<std::string>& names) {
+ClusterMap map_of_stages(const stages::StagedCluster& cluster) {
+  const stages::Outcome& staged = cluster.outcome;
+  const Staging& staging = cluster.staging;
+  const std::vector<std::string>& names = cluster.host_names;
   const auto tested_rails = [](const stages::StageOutcome& stage) {
     return stage.kind == StageKind::rails && stage.state == stages::StageOutcome::State::done &&
            stage.verdict != Verdict::unjudged;

@@ -14,7 +14,7 @@ namespace ringside {
 void add_stage_blocks(const PlanResult& result, std::vector<Block>& blocks);
 
 /// The hosts by leaf, with the state of each and of its rails.
-ClusterMap map_of_stages(const stages::Outcome& staged, const Staging& staging, const std::vector<std::string>& names);
+ClusterMap map_of_stages(const stages::StagedCluster& cluster);
 
 /// The stages, each host with its leaf, and each fault with its place. Null for any other kind of plan.
 Json stages_json(const PlanResult& result);

@@ -98,19 +98,35 @@ void add_cases_in(const std::string& list, const Json& objects, std::vector<Case
   }
 }
 
+/// As JSON's text is.
+std::string as_valid_utf8(const std::string& words) {
+  return Json::parse(Json(words).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+/// Those of cases, and of the members of a history's series.
+void add_hosts_in(const Json& objects, std::set<std::string>& hosts) {
+  for (const Json& object : objects) {
+    if (!object.is_object()) continue;
+    for (const std::string& host : json_words(object, "hosts")) hosts.insert(host);
+    if (object.contains("members")) add_hosts_in(object.at("members"), hosts);
+  }
+}
+
 }  // namespace
+
+Verdicts verdicts_of_error(const std::string& command, const std::string& message) {
+  return {.command = command, .headline = as_valid_utf8(message), .verdict = worded_verdict("error")};
+}
 
 Verdicts verdicts_of(const Report& report, const std::string& command) {
   const Json json = Json::parse(report.json());
   const std::string word = report.verdict ? std::string(name_of(*report.verdict)) : json_word(json, "verdict");
   if (word.empty())
     throw InputError("this result has no verdict, which junit, prometheus and drain need; use --format json");
-  // JSON's text is valid UTF-8, and the headline must become so too.
-  const Json headline = report.document().verdict;
   Verdicts verdicts{.command = command,
                     .plan = json_word(json, "name"),
                     .date = json_word(json, "date"),
-                    .headline = Json::parse(headline.dump(-1, ' ', false, Json::error_handler_t::replace)),
+                    .headline = as_valid_utf8(report.document().verdict),
                     .verdict = worded_verdict(word)};
   for (const auto& [key, value] : json.items()) {
     if (key == "findings") {
@@ -119,8 +135,10 @@ Verdicts verdicts_of(const Report& report, const std::string& command) {
       verdicts.blamed = {value.at("ranks"), value.at("hosts")};
     } else if (value.is_array()) {
       add_cases_in(key, value, verdicts.cases);
+      add_hosts_in(value, verdicts.hosts);
     }
   }
+  for (const CaseVerdict& one : verdicts.cases) verdicts.hosts.insert(one.hosts.begin(), one.hosts.end());
   // A plan that cannot pass.
   if (verdicts.verdict.meaning == Verdict::planned && verdict_given_proof(verdicts.findings) >= Verdict::fail)
     verdicts.verdict.meaning = Verdict::fail;

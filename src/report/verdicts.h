@@ -5,6 +5,7 @@
 // in a list at the top of that JSON: a run of `check`, a comparison, a case of a plan.
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,10 +40,14 @@ struct Verdicts {
   Findings findings;
   Blamed blamed;
   std::vector<CaseVerdict> cases;
+  std::set<std::string> hosts;  // all that took part
 };
 
 /// Throws an InputError for a result that has no verdict.
 Verdicts verdicts_of(const Report& report, const std::string& command);
+
+/// Of a command that ended on bad input.
+Verdicts verdicts_of_error(const std::string& command, const std::string& message);
 
 std::string render_junit(const Verdicts& verdicts);
 std::string render_prometheus(const Verdicts& verdicts);

@@ -127,6 +127,19 @@ TEST(Stages, ForgiveOneSlowLaunchButNotTwoNorAFailure) {
   EXPECT_EQ(verdict_after(1, 0), Verdict::invalid);
 }
 
+TEST(Stages, RepeatAWholeJobThatCrashed) {
+  const auto after_crashes = [](int crashes) {
+    return accepted_at(8, {StageKind::whole},
+                       [&](const auto& trial) { return trial.hosts.size() == 8 && crashes-- > 0 ? 0 : 100; });
+  };
+  const stages::Acceptance once = after_crashes(1);
+  EXPECT_EQ(once.verdict, Verdict::invalid);
+  EXPECT_TRUE(once.outcome.faults.empty());
+  ASSERT_EQ(once.findings.size(), 1U);
+  EXPECT_EQ(once.findings.front().code, Code::not_reproduced);
+  EXPECT_EQ(after_crashes(2).findings.at(0).code, Code::slow_groups);
+}
+
 TEST(Stages, BlameNoHostForAPathOrForASwitchThatTheListDoesNotShow) {
   const stages::Acceptance path = accepted_at(
       8, {StageKind::pairs}, [](const auto& trial) { return has_host(trial, 2) && has_host(trial, 3) ? 50 : 100; });

@@ -20,7 +20,6 @@ trials, nights = importlib.import_module("history"), importlib.import_module("li
 
 STATUS = {"pass": 0, "fail": 1, "invalid": 1, "unjudged": 3}
 HOSTS = nights.host_names(6)
-SWEEP = [1 << power for power in range(17, 31)]
 
 
 def alone(hosts):
@@ -47,10 +46,9 @@ def store(tmp_path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 times = nights.noisy_times(rng, noise, night, hosts, slowdown)
                 if whole_sweep:
-                    times = {size: (20 + size / 270e3) * slowdown(night, hosts[0], size) * rng.gauss(1, noise)
-                             for size in SWEEP}
-                text = nights.log_text(hosts, times).replace("step: 1024(", f"step: {2 if whole_sweep else 1024}(")
-                path.write_text(edit(night, hosts, text))
+                    times = {size: usual * slowdown(night, hosts[0], size) * rng.gauss(1, noise)
+                             for size, usual in nights.WHOLE_SWEEP.items()}
+                path.write_text(edit(night, hosts, nights.log_text(hosts, times)))
         return tmp_path / "store"
     return write
 
@@ -196,8 +194,7 @@ def test_a_slowdown_in_place_alone_fails(store):
 
 def test_a_sweep_that_just_got_shorter_is_a_doubt(store):
     folder = store(whole_sweep=True)
-    text = nights.log_text(["gpu02"], {size: 20 + size / 270e3 for size in SWEEP[:-2]})
-    (folder / "night09/gpu02.log").write_text(text.replace("step: 1024(", "step: 2("))
+    (folder / "night09/gpu02.log").write_text(nights.log_text(["gpu02"], dict([*nights.WHOLE_SWEEP.items()][:-2])))
     finding = history("unjudged", [], folder)["findings"][0]
     assert (finding["code"], finding["hosts"]) == ("sizes-unmatched", ["gpu02"])
 
@@ -255,6 +252,50 @@ def test_a_slow_host_that_was_drained_is_no_longer_blamed(store):
 def test_a_host_that_was_always_slow_leaves_it_unjudged(store):
     ended = run([RINGSIDE, "history", store(slowdown=stepping(["gpu04"], 0, 1.5))], status=3)
     assert "gpu04 got no slower, but is over 20% behind" in " ".join(ended.stdout.split())
+
+
+def test_a_fleet_that_was_always_slow_does_not_pass_until_its_speed_is_accepted(store):
+    folder = store(5, stepping(HOSTS, 0, 2.5))
+    assert codes(history("unjudged", [], folder))[0] == "always-slow"
+    history("unjudged", [], folder, "--machine", "dgx-h100")
+    history("pass", [], folder, "--min-busbw", "100GB/s")
+    assert codes(history("fail", [], folder, "--min-busbw", "200GB/s"))[0] == "below-threshold"
+
+
+def test_a_pass_without_a_prediction_says_so(store):
+    folder = store(5, edit=lambda night, hosts, text: text.replace("NVIDIA H100 80GB HBM3", "Unknown"))
+    assert "Not held against any expected speed" in " ".join(run([RINGSIDE, "history", folder]).stdout.split())
+
+
+def with_first_host(night):
+    return [[HOSTS[0], host] for host in HOSTS[1:]]
+
+
+def test_a_host_that_is_in_every_pair_is_named_and_is_blamed_once_anything_sets_it_apart(store):
+    slowdown = stepping(["gpu01"], 6)
+    first = history("fail", [], store(slowdown=slowdown, sets=with_first_host))["findings"][0]
+    assert first["hosts"] == ["gpu01"] and "drain gpu01" in first["next_step"]
+
+    def with_link_rates(night, hosts, text):
+        return "".join(f"{host}:1:1 [0] NCCL INFO NET/IB: [0] mlx5_0:uverbs0:1/IB provider=Mlx5 "
+                       f"speed={200000 if host == 'gpu01' and night >= 6 else 400000} context=0x1\n"
+                       for host in hosts) + text
+    history("fail", ["gpu01"], store(slowdown=slowdown, sets=with_first_host, edit=with_link_rates))
+    result = history("fail", ["gpu01"], store(slowdown=slowdown, sets=lambda night: with_first_host(night) + [
+        [host] for host in HOSTS]))
+    assert {change["scope"] for change in result["changes"]} == {"hosts"}
+
+
+@pytest.mark.parametrize("start, factor, sizes, verdict, blamed", [
+    (11, 1.3, [1 << 30], "pass", []), (11, 2.5, [1 << 30], "fail", ["gpu02"]), (8, 1.3, [1 << 30], "fail", ["gpu02"]),
+    (11, 1.3, nights.MICROSECONDS, "fail", ["gpu02"]), (10, 1.3, [1 << 30], "unjudged", [])])
+def test_only_what_is_like_the_other_hosts_outliers_is_excused(store, start, factor, sizes, verdict, blamed):
+    spikes = {(2, "gpu01", 1 << 10), (4, "gpu04", 1 << 20), (7, "gpu05", 1 << 10)}
+
+    def slowdown(night, host, size):
+        return factor if host == "gpu02" and night >= start and size in sizes else 1.3 ** ((night, host, size) in spikes)
+    result = history(verdict, blamed, store(12, slowdown))
+    assert (("step", "outlier", 11, ["gpu02"]) in changes(result)) == (verdict == "pass")
 
 
 @pytest.mark.parametrize("spoil, newest", [

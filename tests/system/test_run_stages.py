@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from commands import PROJECT, run
+from commands import PROJECT, RINGSIDE, run
 from daemons import slurm_on, wait_until
 from plans import Workplace, assert_nothing_is_left, codes, column, launcher_keys
 from schema import validated
@@ -142,15 +142,40 @@ def test_resuming_does_not_make_up_for_wrong_data(network, tmp_path):
     assert codes(place.run("--resume", status=1))[0] == "wrong-data"
 
 
-def fleet_behind_ssh_double(folder, node, gpus, active_ports):
+@pytest.mark.parametrize("fall, status", [(None, 0), (40, 1)])
+def test_an_interrupted_burn_in_goes_on_and_keeps_what_it_saw(fall, status, network, tmp_path):
+    place = fleet_in(tmp_path, network(0).head, stall=60, fall=fall)
+    write_for_mpirun_double(place, hosts="n[1-2]", stages={"burn-in": {"duration": "60s", "sizes": "1G"}})
+    process = subprocess.Popen(place.command("run", "plan.yaml"), cwd=tmp_path, text=True, stdout=subprocess.PIPE)
+    wait_until(lambda: any(log.read_text().count(" float ") == 60 for log in tmp_path.glob("runs/*/logs/*")), "a stall")
+    process.send_signal(signal.SIGINT)
+    stopped = json.loads(process.communicate()[0])
+    (tmp_path / "fleet.json").write_text("{}")
+    result = place.run("--resume", status=status)
+    before, after = (int(one["cases"][1]["command"].split(" -N ")[-1].split()[0]) for one in (stopped, result))
+    assert after == before - 60 and ("late-collapse" in codes(result)) == (fall is not None)
+    assert place.ringside("check", result["folder"], status=status)["findings"] == result["findings"]
+
+
+def test_check_draws_the_map_that_run_does(network, tmp_path):
+    place = fleet_in(tmp_path, network(0).head, nics={"n5": [1]})
+    write_for_mpirun_double(place, stages=["pairs", "rails"])
+    folder = tmp_path / place.run(status=1)["folder"]
+    pages = (folder / "report.md").read_text(), run([RINGSIDE, "check", folder, "--format", "md"], 1).stdout
+    of_run, of_check = (page.split("## Map of")[1].split("\n\n")[1] for page in pages)
+    assert of_check == of_run and "leaf1" in of_check
+
+
+def fleet_behind_ssh_double(folder, node, gpus, active_ports, ports=4, rate=400, card="MT4129"):
     """Each host shows the GPUs and the active ports that are given for it."""
     place = fleet_in(folder, node, os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}"})
     for host, count in gpus.items():
         (folder / f"{host}.nvidia-smi").write_text("".join(
             f"GPU {gpu}: NVIDIA H100 80GB HBM3 (UUID: GPU-{gpu})\n" for gpu in range(count)))
         (folder / f"{host}.ibstat").write_text("".join(
-            f"CA 'mlx5_{nic}'\n\tPort 1:\n\t\tState: {'Active' if nic < active_ports[host] else 'Down'}\n"
-            "\t\tRate: 400\n\t\tLink layer: InfiniBand\n" for nic in range(4)))
+            f"CA 'mlx5_{nic}'\n\tCA type: {card}\n\tPort 1:\n"
+            f"\t\tState: {'Active' if nic < active_ports[host] else 'Down'}\n"
+            f"\t\tRate: {rate}\n\t\tLink layer: InfiniBand\n" for nic in range(ports)))
     listing = f'[ "$1" = topo ] || cat "{folder}/$ASKED.${{0##*/}}"'
     ssh = 'until [ -f "$1.ibstat" ]; do shift; done; export ASKED=$1; shift; exec sh -c "$*"'
     for name, script in ("ibstat", listing), ("nvidia-smi", listing), ("ssh", ssh):
@@ -166,6 +191,23 @@ def test_a_gpu_or_a_port_that_the_nodes_lack_does_not_pass(gpus, ports, hosts, n
     result = place.run(status=3)
     assert [one["hosts"] for one in result["findings"] if one["code"] == "missing-hardware"] == [hosts]
     assert "n1 has 4, and the rest go untested" in json.dumps(result["findings"])
+    assert [host["name"] for host in result["staged"]["hosts"] if host["verdict"] != "pass"] == (hosts or ["n1", "n2"])
+
+
+@pytest.mark.parametrize("active, ports, rate, card, words", [
+    (4, 4, 400, "MT4129", "usually has 8 NICs of 400"), (4, 8, 400, "MT4129", "healthy on a lesser machine"),
+    (8, 8, 200, "MT4129", "cards of their type can give 400"), (8, 8, 200, "MT4123", None)],
+    ids=["absent", "down", "half rate", "older cards"])
+def test_nics_that_all_nodes_lack_pass_only_as_a_stated_design(active, ports, rate, card, words, network, tmp_path):
+    place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 8, "n2": 8}, {"n1": active, "n2": active}, ports,
+                                    rate, card)
+    (tmp_path / "fleet.json").write_text('{"share": 0.5}')
+    place.write({"format": 1, "hosts": "n[1-2]", "oversubscribe": True, "stages": "pairs"})
+    result = place.run(status=3 if words else 0)
+    assert (words or "") in json.dumps(result["findings"])
+    assert {host["verdict"] for host in result["staged"]["hosts"]} == {result["verdict"]}
+    place.ringside("check", result["folder"], "--set", f"nics={active}", "--set", f"nic_bandwidth={rate}Gb/s")
+    place.ringside("check", result["folder"], "--machine", "dgx-h100", status=1)
 
 
 def test_the_standard_plan_refuses_to_test_less_than_it_seems_to(network, tmp_path):

@@ -197,3 +197,30 @@ def test_a_plan_does_not_pass_hosts_that_no_case_ran_on(tmp_path):
     result = cluster.ringside("unjudged", "run", "plan.yaml")
     assert [one["hosts"] for one in result["findings"] if one["code"] == "hosts-untested"] == [["gpu3"]]
     cluster.ringside("unjudged", "check", result["folder"])
+
+
+ALONE_AND_TOGETHER = {"topologies": [{"nodes": 1, "gpus_per_node": 8}, {"nodes": 2, "gpus_per_node": 8}],
+                      "min_busbw": "400GB/s"}
+
+
+def test_a_topology_of_one_node_runs_on_each_host(cluster):
+    result = cluster.run("fail", {"slow_alone": {"gpu2": 200}}, **ALONE_AND_TOGETHER)
+    assert [(case["hosts"], case["verdict"]) for case in result["cases"]] == [
+        (["gpu1"], "pass"), (["gpu1", "gpu2"], "pass"), (["gpu2"], "fail")]
+    assert "the worst host | fail 200 / 400 |" in (cluster.folder / result["folder"] / "report.md").read_text()
+    assert len(cluster.run("pass", {}, nodes=3, topologies={"gpus_per_node": 8}, min_busbw="400GB/s")["cases"]) == 3
+    cluster.run("unjudged", {}, nodes=3, **ALONE_AND_TOGETHER)
+
+
+def test_a_run_that_tested_only_its_first_host_alone_is_unjudged_until_it_is_resumed(cluster):
+    folder = cluster.run("pass", {}, **ALONE_AND_TOGETHER)["folder"]
+    path = cluster.make_early(folder)
+    manifest = json.loads(path.read_text())
+    (cluster.folder / folder / "logs" / (manifest["cases"].pop()["id"] + ".log")).unlink()
+    path.write_text(json.dumps(manifest))
+    first = cluster.ringside("unjudged", "check", folder)["findings"][0]
+    assert (first["code"], first["hosts"]) == ("hosts-untested", ["gpu2"])
+    assert "| can't tell | gpu2 |" in run([RINGSIDE, "check", folder, "--format", "md"], 3, cwd=cluster.folder).stdout
+    launches = (cluster.folder / "launches").read_text()
+    assert column(cluster.ringside("pass", "run", "--resume", folder), "hosts")[-1] == ["gpu2"]
+    assert (cluster.folder / "launches").read_text() == launches + "."

@@ -64,6 +64,15 @@ def test_expert_traffic_hides_under_another_microbatch_and_shrinks_with_fp8():
     assert 0.74 < fp8 / bf16 < 0.85
 
 
+def test_a_sweep_goes_on_past_a_point_that_is_refused():
+    words = [*JOB, "--nodes", 1, "--pp", 1, "--cp", 1, "--sweep"]
+    result = ringside_json(*words, "tp=3,8,4")
+    assert [layout["tp"] for layout in result["layouts"]] == [8, 4]
+    assert [one["labels"] for one in result["refused"]] == [{"tp": "3"}]
+    assert "Refused with tp=3: " in run([RINGSIDE, *words, "tp=3,8"]).stdout
+    assert "with tp=3: " in run([RINGSIDE, *words, "tp=3,5"], 2).stderr
+
+
 def test_a_sweep_shows_what_a_fault_costs():
     healthy, slow = ringside_json(*JOB, *LAYOUT, "--nodes", 2, "--sweep", "slow-node=none,1=2x")["layouts"]
     assert 1.5 < slow["seconds"] / healthy["seconds"] < 2.1

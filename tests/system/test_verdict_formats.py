@@ -21,6 +21,7 @@ VERDICTS = {
     "invalid": ("check examples/training/hung", 1),
     "slower": ("compare examples/regression/variants.csv --by variant --reference default", 1),
     "same": ("compare examples/regression/before examples/regression/before", 0),
+    "drifted": ("history examples/history", 1),
     "planned": ("run examples/plans/acceptance.yaml --dry-run", 0),
     "impossible": ("run examples/plans/multinode.yaml --dry-run --machine dgx-h100", 1),
     "replayed": ("replay examples/stencil/trace.txt --machine examples/stencil/fat-tree.xml", 0),
@@ -65,6 +66,35 @@ def test_both_formats_agree_with_the_exit_status(verdict, tmp_path):
     whole = {name.split("{")[0]: value for name, value in metrics(tmp_path / "r.prom").items()}
     assert whole["ringside_status"] == status
     assert whole["ringside_pass"] == (status == 0 and verdict != "planned")
+
+
+def test_no_csv_looks_good_where_the_whole_is_not(tmp_path):
+    for folder in "abcd":
+        (tmp_path / folder).mkdir()
+        for host in "n1", "n2":
+            text = log_text("allreduce", [host])
+            wrong = (folder, host) == ("d", "n2")
+            (tmp_path / folder / f"{host}.log").write_text(text.replace("  0\n", "  5\n") if wrong else text)
+    for words in ["compare", "a", "d"], ["history", *"abcd"], ["check", PROJECT / "examples/training/hung"]:
+        table = rows(output(*words, "--format", "csv", cwd=tmp_path))
+        assert {row["overall_verdict"] for row in table} == {"invalid"}
+        assert words[0] != "compare" or {(row["hosts"], row["valid"]) for row in table} == {
+            ("n1", "true"), ("n2", "false")}
+    output("history", *"abcd", "-o", "r.prom", cwd=tmp_path)
+    assert metrics(tmp_path / "r.prom")['ringside_host_drain{command="history",host="n1"}'] == 0
+
+
+def test_bad_input_takes_the_place_of_an_earlier_pass_and_of_nothing_else(tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "other.xml").write_text("<mine/>")
+    for name in "r.xml", "r.prom":
+        output("check", "examples/logs/healthy.log", "-o", tmp_path / name, status=0)
+    for name in "r.xml", "r.prom", "other.xml", "new.prom":
+        output("check", tmp_path / "empty", "-o", tmp_path / name, status=2)
+    assert junit_cases(tmp_path / "r.xml") == {("ringside.check", "verdict"): ["Error"]}
+    values = metrics(tmp_path / "r.prom")
+    assert (values['ringside_pass{command="check"}'], values['ringside_status{command="check"}']) == (0, 2)
+    assert (tmp_path / "other.xml").read_text() == "<mine/>" and not (tmp_path / "new.prom").exists()
 
 
 def test_odd_names_stay_text_and_reports_are_not_read_as_logs(tmp_path):

@@ -8,6 +8,7 @@
 #include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "hardware/keys.h"
 #include "hardware/node_places.h"
 #include "libraries/nccl/communicator.h"
 
@@ -60,16 +61,37 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   return result;
 }
 
+/// Puts the job on the run's hosts if the machine names them all, and gives what that changes: their leaves, or where
+/// the machine has faults, their names.
+std::string place_on_hosts(const MachineSpec& spec, const Run& run, SimulatedJobs& jobs, FitCase& job) {
+  const Section top(spec, "");
+  if (!top.has("hosts") || run.nodes != std::ssize(run.hosts)) return "";
+  const auto [known, fresh] = jobs.leaves.try_emplace(top.word("hosts") + "\n" + top.word("nodelist"));
+  if (const auto places = fresh ? read_node_places(spec) : nullptr) {
+    for (std::size_t at = 0; at < places->names.size(); ++at) known->second[places->names[at]] = places->leaves[at];
+  }
+  std::string leaves = " on leaves";
+  for (const std::string& host : run.hosts) {
+    const auto leaf = known->second.find(host);
+    if (leaf == known->second.end()) return "";
+    leaves += text(" {}", leaf->second);
+  }
+  job.overrides.push_back({"nodelist", join(run.hosts, ",")});
+  return Section(spec, "faults").exists() ? " on " + job.overrides.back().value : leaves + ";";
+}
+
 /// Gives the reason if the job can't be simulated.
-std::string simulate_once(const MachineSpec& spec, const FitCase& job, SimulatedJobs& jobs, Expectation& expectation) {
+std::string simulate_once(const MachineSpec& spec, FitCase job, const Run& run, SimulatedJobs& jobs,
+                          Expectation& expectation) {
   std::string key = identity_of(job) + (expectation.guess ? expectation.guess->options : "");
+  key += place_on_hosts(spec, run, jobs, job);
   for (const std::uint64_t size : job.request.sizes) key += text(" {}", size);
   try {
-    if (!jobs.contains(key)) jobs.emplace(key, simulate_job(spec, job));
+    if (!jobs.by_identity.contains(key)) jobs.by_identity.emplace(key, simulate_job(spec, job));
   } catch (const InputError& error) {
     return error.what();
   }
-  expectation.simulated = jobs.at(key);
+  expectation.simulated = jobs.by_identity.at(key);
   expectation.algorithm = job.request.algorithm;
   return "";
 }
@@ -80,8 +102,8 @@ std::string why_no_guess(const Run& run) {
   return text("no machine was given, and the catalogue has no GPU like {}", in_quotes(gpu));
 }
 
-std::optional<FitCase> job_to_expect(const MachineSpec& spec, const Run& run, const std::vector<Row>& curve,
-                                     const CheckOptions& options, std::string& why_not) {
+std::optional<FitCase> job_to_expect(const Run& run, const std::vector<Row>& curve, const CheckOptions& options,
+                                     std::string& why_not) {
   std::optional<FitCase> job = job_of_run(run, why_not);
   if (!job) return job;
   job->request.explain = true;
@@ -90,28 +112,21 @@ std::optional<FitCase> job_to_expect(const MachineSpec& spec, const Run& run, co
   if (const auto label = run.labels.find("algorithm"); label != run.labels.end() && label->second != "default")
     job->request.algorithm = label->second;
   if (!options.algorithm.empty()) job->request.algorithm = options.algorithm;
-  if (const auto places = read_node_places(spec); places && !run.hosts.empty()) {
-    const auto is_listed = [&](const std::string& host) {
-      return std::count(places->names.begin(), places->names.end(), host) > 0;
-    };
-    if (run.nodes == std::ssize(run.hosts) && std::all_of(run.hosts.begin(), run.hosts.end(), is_listed))
-      job->overrides.push_back({"nodelist", join(run.hosts, ",")});
-  }
   return job;
 }
 
 Expectation expect_on(const MachineSpec& spec, std::optional<Guess> guess, const Run& run,
                       const std::vector<Row>& curve, const CheckOptions& options, SimulatedJobs& jobs) {
   Expectation expectation{.guess = std::move(guess)};
-  std::optional<FitCase> job = job_to_expect(spec, run, curve, options, expectation.why_not);
+  std::optional<FitCase> job = job_to_expect(run, curve, options, expectation.why_not);
   if (!job) return expectation;
-  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
+  expectation.why_not = simulate_once(spec, *job, run, jobs, expectation);
   if (expectation.simulated || (job->request.algorithm + job->request.protocol).empty()) return expectation;
 
   // An override that doesn't apply to this collective leaves NCCL its own choice.
   job->request.algorithm = job->request.protocol = "";
   const std::string with_override = expectation.why_not;
-  expectation.why_not = simulate_once(spec, *job, jobs, expectation);
+  expectation.why_not = simulate_once(spec, *job, run, jobs, expectation);
   if (expectation.simulated && !options.algorithm.empty()) expectation.why_not = with_override;
   return expectation;
 }

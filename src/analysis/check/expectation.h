@@ -52,7 +52,10 @@ struct Expectation {
 };
 
 /// Many logs repeat one job on other nodes, which is then simulated once.
-using SimulatedJobs = std::map<std::string, Simulated>;
+struct SimulatedJobs {
+  std::map<std::string, Simulated> by_identity;
+  std::map<std::string, std::map<std::string, int>> leaves;  // of each named host, by the machine's lists of those
+};
 
 /// Without a given machine, it guesses the usual one, or a better one if that couldn't give the result.
 Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, const CheckOptions& options,

@@ -103,14 +103,33 @@ Findings judge_errors(const RasReport& report) {
   return findings;
 }
 
+/// A text report has no time, so those of a job that hangs can be the same to the byte, as a copy is.
+Finding hang_or_copy(const RasReport& twin, const RasReport& last, const Laggards& laggards) {
+  Finding finding{Code::ranks_behind, Severity::warning,
+                  "Two reports of ncclras are the same word for word, and state no time. Unless one is a copy, the job "
+                  "hung.",
+                  "Save two reports a minute apart with their times, by 'ncclras -f json' or '(date; ncclras)', and "
+                  "check them together."};
+  if (!laggards.processes.empty()) {
+    finding.message += " These are behind";
+    finding = about_processes(finding, laggards.processes, last, false);
+  }
+  finding.evidence = {{twin.file}, {last.file}};
+  return finding;
+}
+
 }  // namespace
 
 Findings judge_ras_reports(const std::vector<RasReport>& reports) {
   const RasReport& last = reports.back();
   if (last.has_errors || !last.failed.empty()) return judge_errors(last);
   const Laggards laggards = laggards_in(last);
-  const RasReport* before = reports.size() > 1 ? &reports[reports.size() - 2] : nullptr;
+  const auto is_twin = [&](const RasReport& one) { return one.time.empty() && one.digest == last.digest; };
+  const auto other = std::find_if_not(reports.rbegin() + 1, reports.rend(), is_twin);
+  const RasReport* before = other == reports.rend() ? nullptr : &*other;
   const bool same_counts = before != nullptr && launches_of(*before) == launches_of(last);
+  if (other != reports.rbegin() + 1 && !same_counts && laggards.counts_differ)
+    return {hang_or_copy(reports[reports.size() - 2], last, laggards)};
   if (before != nullptr && !same_counts && !before->counts.empty() && !last.counts.empty())
     return {
         {Code::no_hang, Severity::info, "The job went on between the last two reports of ncclras.", "", {{last.file}}}};

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/history/outliers.h"
+
 namespace ringside {
 namespace {
 
@@ -51,51 +53,17 @@ BandStory hidden_story_of(const SizeBand& detail, const JobSeries& job, const Se
   return story;
 }
 
-double times_since(const LogTimes& times, std::size_t point) {
-  return static_cast<double>(std::count_if(times.begin() + static_cast<std::ptrdiff_t>(point), times.end(), has_time));
-}
-
-/// The single times of a job that were slow once. Where there are such, the newest points have their share.
-class Outliers {
- public:
-  void add(const SizeBand& size) {
-    for (const HostSeries& member : size.members) {
-      LogTimes known = member.times;
-      std::erase_if(known, [](double time) { return !has_time(time); });
-      series_ += 1;
-      for (std::size_t at = 0; at + 1 < known.size(); ++at) {
-        const double excess = known[at] - std::max(known[at > 0 ? at - 1 : 1], known[at + 1]);
-        times_ += 1;
-        if (excess < least_of_one_size) continue;
-        count_ += 1;
-        largest_ = std::max(largest_, excess);
-      }
-    }
-  }
-
-  /// Whether so many in a row would be no surprise.
-  bool may_last(double length) const {
-    constexpr double least_chance = 0.01;
-    return count_ > 0 && std::pow(count_ / times_, length) * series_ > least_chance;
-  }
-  bool may_reach(double amount) const { return amount < 2 * largest_; }
-
- private:
-  double series_ = 0;
-  double times_ = 0;
-  double count_ = 0;
-  double largest_ = 0;
-};
-
 void weigh_single_size(std::vector<Episode>& episodes, const LogTimes& times, const Outliers& outliers) {
+  constexpr double least_chance = 0.01;
   std::vector<Episode> kept;
   for (Episode one : episodes) {
     if (one.state == Episode::State::recovered) continue;
     const double length = times_since(times, one.shift.start);
     // One fast time sets no standard.
     if (!one.shift.gradual && times_since(times, one.shift.from) - length < 2) continue;
-    if (outliers.may_last(length) && outliers.may_reach(one.amount)) continue;
-    if (length == 1 || outliers.may_last(length)) one.state = Episode::State::suspected;
+    const bool may_last = outliers.expected_runs_of(length) > least_chance;
+    if (may_last && outliers.may_reach(one.amount)) continue;
+    if (length == 1 || may_last) one.state = Episode::State::suspected;
     if (one.state == Episode::State::slower || one.amount >= least_in_place) kept.push_back(one);
   }
   episodes = std::move(kept);
@@ -107,8 +75,10 @@ void add_slower_sizes(JobSeries& job, std::vector<BandStory>& stories, const Ser
                       double least_amount) {
   std::vector<SizeBand> sizes = std::exchange(job.single_sizes, {});
   const SeriesCounts more{counts.fleets * sizes.size(), counts.members * sizes.size()};
-  Outliers outliers;
-  for (const SizeBand& size : sizes) outliers.add(size);
+  Outliers outliers(least_of_one_size);
+  for (const SizeBand& size : sizes) {
+    for (const HostSeries& member : size.members) outliers.add(member.times);
+  }
   std::vector<SizeBand> slower;
   for (SizeBand& size : sizes) {
     BandStory story = hidden_story_of(size, job, more, std::max(least_amount, least_of_one_size));

@@ -11,6 +11,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/history/outliers.h"
 #include "core/cancel.h"
 
 namespace ringside {
@@ -34,10 +35,6 @@ constexpr double ample_freedom = 1000;
 bool is_lasting(const Episode& one) { return one.state <= EpisodeState::suspected; }
 bool has_lasting(const std::vector<Episode>& all) { return std::any_of(all.begin(), all.end(), is_lasting); }
 
-double count_of_times(const LogTimes& times, std::size_t first = 0) {
-  return static_cast<double>(std::count_if(times.begin() + static_cast<std::ptrdiff_t>(first), times.end(), has_time));
-}
-
 struct SearchedSeries {
   Trend trend;
   SeriesStory story;
@@ -45,7 +42,7 @@ struct SearchedSeries {
 
 /// `tests` is the number of series among which the chance of a false alarm is shared.
 SearchedSeries search_series(const LogTimes& times, const Variance& noise, double tests, double least_amount) {
-  const double count = count_of_times(times);
+  const double count = times_since(times, 0);
   const double chance = false_alarm_chance / tests / std::max(count - 1, 1.0);
   const double sigma = std::sqrt(noise.value);
   const double bar = sigma * t_bound(noise.degrees_of_freedom, chance);
@@ -68,12 +65,12 @@ struct SpikeRate {
 
   void add(const Trend& trend, const LogTimes& times, double least_amount) {
     for (const Shift& spike : trend.spikes) spikes += spike.after - spike.before >= least_amount ? 1 : 0;
-    points += count_of_times(times);
+    points += times_since(times, 0);
   }
   /// A step at the very end may be a spike that hasn't passed yet.
   void doubt_recent_steps(std::vector<Episode>& episodes, const LogTimes& times, std::size_t series) const {
     for (Episode& one : episodes) {
-      const double length = count_of_times(times, one.shift.start);
+      const double length = times_since(times, one.shift.start);
       const bool usual = std::pow(spikes / points, length) * static_cast<double>(series) > false_alarm_chance;
       if (one.state == EpisodeState::slower && !one.shift.gradual &&
           (usual || (length == 1 && one.amount < plain_slowdown)))

@@ -12,6 +12,8 @@
 #include "analysis/compare/shape.h"
 #include "analysis/history/coverage.h"
 #include "analysis/history/details.h"
+#include "analysis/history/level.h"
+#include "analysis/history/outliers.h"
 #include "analysis/history/what_changed.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -49,6 +51,7 @@ void add_jobs_and_stories(History& history, double least_amount) {
       stories = stories_in_place(job, history.jobs.back(), counts, least_amount);
     } else {
       for (const SizeBand& band : job.bands) stories.push_back(story_of(band, counts, least_amount));
+      excuse_outliers(job, stories);
       add_slower_sizes(job, stories, counts, least_amount);
     }
     if (stories.empty()) continue;
@@ -57,13 +60,29 @@ void add_jobs_and_stories(History& history, double least_amount) {
   }
 }
 
+/// The host that is in each of several sets of hosts since a point, as where all are paired with one. Empty for none.
+std::string host_in_every_set(const SizeBand& band, std::size_t start) {
+  std::set<std::vector<std::string>> sets;
+  for (const HostSeries& member : band.members) {
+    for (std::size_t point = start; point < member.readings.size(); ++point) {
+      if (member.readings[point].run != nullptr) sets.insert(hosts_of_run(*member.readings[point].run));
+    }
+  }
+  if (sets.size() < 2) return "";
+  std::vector<std::string> shared = *sets.begin();
+  for (const std::vector<std::string>& set : sets)
+    std::erase_if(shared, [&](const std::string& host) { return !std::binary_search(set.begin(), set.end(), host); });
+  return shared.size() == 1 ? shared.front() : "";
+}
+
 void add_changes_of_job(History& history, std::size_t job, const LogTimes& measured) {
   std::vector<HistoryChange> all;
   for (std::size_t number = 0; number < history.jobs[job].bands.size(); ++number) {
     const SizeBand& band = history.jobs[job].bands[number];
     const BandStory& story = history.stories[job][number];
     const bool gone = attendance_of(band.fleet, measured).gone;
-    for (const Episode& one : story.fleet.episodes) all.push_back({job, number, std::nullopt, one, gone});
+    for (const Episode& one : story.fleet.episodes)
+      all.push_back({job, number, std::nullopt, one, gone, {}, host_in_every_set(band, one.shift.start)});
     for (std::size_t i = 0; i < band.members.size(); ++i) {
       for (const Episode& one : story.members[i].episodes)
         all.push_back({job, number, i, one, gone || attendance_of(band.members[i].times, band.fleet).gone});
@@ -198,6 +217,7 @@ class HistoryNarrator {
   bool is_of_victims(const HistoryChange& change) const {
     if (culprits_.empty() || change.episode.state == ChangeState::faster) return false;
     if (change.member) return !has_culprit(history_.member_of(change)->hosts) && is_explained(change);
+    if (culprits_.contains(change.shared_host)) return true;
     std::vector<double> moves;  // of the runs without a culprit
     for (const HostSeries& member : history_.band_of(change).members) {
       LogTimes times = member.times;
@@ -268,6 +288,7 @@ class HistoryNarrator {
 
   std::string name_of_fleet(const HistoryChange& change) const {
     const std::vector<HostSeries>& members = history_.band_of(change).members;
+    if (!change.shared_host.empty()) return "every run with " + change.shared_host;
     if (members.size() > 1) return "the whole fleet";
     return members.front().name.empty() ? "it" : members.front().name;
   }
@@ -291,7 +312,10 @@ class HistoryNarrator {
     finding.code = first.episode.shift.gradual ? Code::drift : Code::step_change;
     if (first.episode.state == ChangeState::recovered) finding.code = Code::recovered;
     if (first.episode.state == ChangeState::faster) finding.code = Code::got_faster;
-    if (lasts(first) && first.episode.state == ChangeState::suspected) {
+    if (first.episode.state == ChangeState::outlier) {
+      finding.code = Code::maybe_slower;
+      finding.message += " Earlier points had outliers like it; it counts if the next points bear it out.";
+    } else if (lasts(first) && first.episode.state == ChangeState::suspected) {
       finding.code = Code::maybe_slower;
       finding.severity = Severity::warning;
       finding.message += " So few points can't show that this lasts.";
@@ -303,14 +327,34 @@ class HistoryNarrator {
                                             : "These runs can't tell a slow host from a slow path or switch. Run each "
                                               "of these hosts alone and with other partners, as a scan does.";
     }
+    if (!first.shared_host.empty()) name_shared_host(first, finding);
     history_.findings.push_back(finding);
     add_causes(first, finding.hosts);
+  }
+
+  /// By the times alone, a slow host that is in every run looks just like a slow fleet. Its own log lines can tell.
+  void name_shared_host(const HistoryChange& change, Finding& finding) const {
+    finding.hosts = {change.shared_host};
+    if (finding.severity != Severity::error) return;
+    const Findings causes = what_changed_at(history_, change);
+    finding.blames = std::any_of(causes.begin(), causes.end(), [&](const Finding& cause) {
+      return cause.blames && cause.severity != Severity::info && cause.hosts == finding.hosts;
+    });
+    if (finding.blames) {
+      finding.code = Code::slow_node;
+      finding.next_step = "Drain it, and check its newest log with 'ringside check'.";
+      return;
+    }
+    finding.message += text(" No run is without it, so either {} got slower, or all did.", change.shared_host);
+    finding.next_step =
+        text("Run the same job on other hosts only. If it is as fast as before, drain {}.", change.shared_host);
   }
 
   /// What several changes have in common is said once.
   void add_causes(HistoryChange& change, const std::vector<std::string>& hosts) {
     for (Finding& cause : what_changed_at(history_, change)) {
       if (std::count(change.codes.begin(), change.codes.end(), cause.code) == 0) change.codes.push_back(cause.code);
+      cause.blames = false;
       // A change that costs no time now calls for no action.
       if (!lasts(change)) cause = {cause.code, Severity::info, cause.message, "", cause.evidence};
       const auto [entry, fresh] = causes_.try_emplace({cause.severity, cause.message}, history_.findings.size());
@@ -337,7 +381,7 @@ std::string History::title_of(std::size_t point) const {
   return text("{} ({})", own.name, to_string(Date{own.date->seconds}));
 }
 
-History judge_history(TimePoints points, double same_within_percent) {
+History judge_history(TimePoints points, double same_within_percent, const PlanOverrides& held_against) {
   History history{.findings = std::move(points.notes),
                   .points = std::make_shared<const std::vector<TimePoint>>(std::move(points.points)),
                   .by_date = points.by_date};
@@ -350,6 +394,10 @@ History judge_history(TimePoints points, double same_within_percent) {
   });
   HistoryNarrator(history).narrate();
   for (Finding& finding : coverage_of(history)) history.findings.push_back(std::move(finding));
+  if (verdict_of(history.findings) < Verdict::fail) {
+    for (Finding& finding : level_of_newest_point(history, held_against))
+      history.findings.push_back(std::move(finding));
+  }
   sort_findings(history.findings);
   history.verdict = verdict_of(history.findings);
   return history;

@@ -9,6 +9,8 @@
 
 namespace ringside {
 
+struct PlanOverrides;
+
 constexpr double usual_history_percent = 3;
 
 /// A step or a drift of one job, in the range of sizes that shows it best.
@@ -19,6 +21,7 @@ struct HistoryChange {
   Episode episode;
   bool gone = false;        // the series has since ended
   std::vector<Code> codes;  // of what changed when it began
+  std::string shared_host;  // of a change of the fleet, the one host that is in all its sets of hosts, if there is one
 };
 
 struct History {
@@ -40,8 +43,8 @@ struct History {
 };
 
 /// The verdict is on the newest point: whether anything is slower there than it used to be, by more than
-/// `same_within_percent` and by more than its noise.
-History judge_history(TimePoints points, double same_within_percent = usual_history_percent);
+/// `same_within_percent` and by more than its noise. If not, `held_against` says whether it was ever fast enough.
+History judge_history(TimePoints points, double same_within_percent, const PlanOverrides& held_against);
 
 /// The change of a time, from its logarithm.
 inline double percent_of_log(double amount) { return 100 * std::expm1(amount); }

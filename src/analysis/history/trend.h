@@ -54,7 +54,8 @@ MoveAlong move_along(const LogTimes& times, const Shift& shift);
 
 /// What came of a shift.
 struct Episode {
-  enum class State : std::uint8_t { slower, suspected, recovered, faster };
+  /// An `outlier` is at the newest points, and is like those that came and went at earlier ones.
+  enum class State : std::uint8_t { slower, suspected, recovered, faster, outlier };
   State state = State::slower;
   Shift shift;
   double amount = 0;  // of a slowdown that lasts, what is left of it

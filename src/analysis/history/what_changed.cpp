@@ -41,10 +41,8 @@ Findings layers_between(const History& history, const HostSeries& member, std::s
                      {{new_point.paths.front()}, {old_point.paths.front()}}});
   }
   std::erase_if(found, [](const Finding& one) { return one.code == Code::label_changed; });
-  for (Finding& finding : found) {
+  for (Finding& finding : found)
     finding.message.insert(0, text("From {} (the base) to {}: ", old_point.name, new_point.name));
-    finding.blames = false;
-  }
   return found;
 }
 

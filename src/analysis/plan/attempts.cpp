@@ -1,6 +1,7 @@
 #include "analysis/plan/attempts.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,11 +31,13 @@ bool shows_wrong_data(const std::string& log, const Case& one) {
 void add_earlier_failures(const Manifest& manifest, Findings& findings) {
   std::vector<Place> logs;
   std::vector<Place> wrong;
+  std::set<std::string> hosts;
   for (const Case& one : manifest.cases) {
     for (const Attempt& attempt : one.earlier_attempts) {
       const std::string log = manifest.path_of(attempt.log);
       if (shows_wrong_data(log, one)) {
         wrong.push_back({log});
+        for (const PlanHost& host : one.hosts) hosts.insert(host.name);
       } else if (one.state == CaseState::finished && attempt.state != CaseState::interrupted) {
         logs.push_back({log});
       }
@@ -42,9 +45,12 @@ void add_earlier_failures(const Manifest& manifest, Findings& findings) {
   }
   if (!wrong.empty()) {
     findings.push_back(
-        {Code::wrong_data, Severity::error,
+        {Code::wrong_data,
+         Severity::error,
          text("{} gave wrong results before the run was resumed.", counted(std::ssize(wrong), "attempt")),
-         "Find the cause and repair it, then start a new run.", wrong});
+         "Find the cause and repair it, then start a new run.",
+         wrong,
+         {hosts.begin(), hosts.end()}});
   }
   if (logs.empty()) return;
   findings.push_back(

@@ -40,6 +40,7 @@ void leave_out(Logs& logs, const std::vector<std::string>& folders) {
 void add_check(Check& whole, Check part) {
   whole.verdict = std::max(whole.verdict, part.verdict);
   if (!whole.places) whole.places = part.places;
+  whole.staged = whole.runs.empty() && !whole.job ? part.staged : nullptr;
   std::move(part.findings.begin(), part.findings.end(), std::back_inserter(whole.findings));
   std::move(part.runs.begin(), part.runs.end(), std::back_inserter(whole.runs));
   std::move(part.matrices.begin(), part.matrices.end(), std::back_inserter(whole.matrices));

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <set>
 
 #include "analysis/plan/attempts.h"
 #include "analysis/plan/checked_cases.h"
+#include "analysis/plan/learnt_design.h"
 #include "analysis/plan/scan.h"
+#include "analysis/plan/untested.h"
 #include "analysis/stages/judge_folder.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -73,8 +77,7 @@ class PlanJudge {
     if (whole && manifest_.kind == Plan::Kind::experiment) judge_experiment();
     Findings& findings = outcome_.checked.findings;
     const Findings of_cases = findings_of_cases(checked_.cases);
-    if (whole) add_early_findings(of_cases);
-    if (whole) add_earlier_failures(manifest_, findings);
+    if (whole) add_findings_of_no_case(of_cases);
     add_all(findings, checked_.notes);
     add_missing_cases();
 
@@ -86,6 +89,10 @@ class PlanJudge {
     add_all(findings, checked_.joint);
     sort_findings(findings);
     for (std::size_t i = 0; i < checked_.cases.size(); ++i) add_runs(checked_.cases[i], outcome_.cases[i].verdict);
+    if (!outcome_.staged.stages.empty()) {
+      outcome_.checked.staged = std::make_shared<const stages::StagedCluster>(
+          stages::StagedCluster{outcome_.staged, manifest_.staging, host_names_of(manifest_.hosts)});
+    }
     if (checked_.machine) outcome_.checked.places = read_node_places(*checked_.machine);
     return std::move(outcome_);
   }
@@ -153,15 +160,36 @@ class PlanJudge {
   }
 
   /// A measurement outranks the ceiling, and `check` says the same of each case that did miss such a threshold.
-  void add_early_findings(const Findings& of_cases) {
+  Findings early_findings(const Findings& of_cases) const {
+    Findings findings;
     const CheckOptions& given = overrides_.check;
     const bool outdated = find_code(of_cases, Code::impossible_threshold) != nullptr || given.machine != nullptr ||
                           given.min_busbw_bytes_per_second || given.min_share || !given.guess_settings.empty();
     for (Finding finding : manifest_.findings) {
       const bool impossible = finding.code == Code::impossible_threshold;
       if (impossible) finding.severity = Severity::warning;
-      if (!impossible || !outdated) outcome_.checked.findings.push_back(std::move(finding));
+      if (!impossible || !outdated) findings.push_back(std::move(finding));
     }
+    return findings;
+  }
+
+  /// These keep their hosts from passing, however well their cases went.
+  void add_findings_of_no_case(const Findings& of_cases) {
+    Findings findings = early_findings(of_cases);
+    add_all(findings, untested_hosts_of(manifest_));
+    add_earlier_failures(manifest_, findings);
+    if (manifest_.kind != Plan::Kind::experiment)
+      add_all(findings, doubts_about_design(manifest_, checked_, overrides_.check));
+    std::vector<Verdict>& verdicts = outcome_.staged.hosts;
+    for (const Finding& finding : findings) {
+      if (verdict_given_proof({finding}) == Verdict::pass) continue;
+      const std::set<std::string> named(finding.hosts.begin(), finding.hosts.end());
+      for (std::size_t host = 0; host < verdicts.size(); ++host) {
+        if (named.empty() || named.contains(manifest_.hosts[host].name))
+          verdicts[host] = std::max(verdicts[host], Verdict::unjudged);
+      }
+    }
+    add_all(outcome_.checked.findings, findings);
   }
 
   void add_missing_cases() {
@@ -227,6 +255,7 @@ CompareOptions compare_options_of(const Manifest& manifest, const PlanOverrides&
 }
 
 PlanOutcome planned_outcome(const Manifest& manifest, Findings findings) {
+  add_all(findings, untested_hosts_of(manifest));
   sort_findings(findings);
   PlanOutcome outcome{.checked = {.verdict = Verdict::planned, .findings = std::move(findings)}};
   for (const Case& one : manifest.cases) outcome.cases.push_back({.threshold_gbs = one.threshold.busbw_gbs});

@@ -103,11 +103,13 @@ class Bisection {
     return next;
   }
 
-  /// One slow launch may be chance, so the last is repeated. One that failed or collapsed is not.
+  /// One slow launch may be chance, so the last is repeated. So is a failure that no other launch has shown.
   std::vector<Bisected> confirmed() {
     std::erase_if(ended_, [](const HalvingSearch& search) { return !search.shows_in(*search.bad.back()); });
     const auto is_certain = [](const HalvingSearch& search) {
-      return search.bad.back()->failed() || search.bad.back()->collapsed;
+      const Result& last = *search.bad.back();
+      const bool crashed_once = last.sample.state == Sample::State::failed && search.bad.size() == 1;
+      return (last.failed() && !crashed_once) || last.collapsed;
     };
     std::vector<Trial> trials;
     for (const HalvingSearch& search : ended_) {

@@ -8,6 +8,7 @@
 #include "analysis/check/rules.h"
 #include "core/code.h"
 #include "core/text.h"
+#include "formats/plans/case_logs.h"
 #include "formats/plans/manifest_file.h"
 
 namespace ringside::stages {
@@ -159,6 +160,27 @@ CheckedCase CaseBook::check(std::size_t number) {
   return checked;
 }
 
+std::vector<Row> CaseBook::rows_before_interruption(const Case& one) const {
+  std::vector<Row> rows;
+  if (one.cycles <= timing_cycles) return rows;
+  for (const Attempt& attempt : one.earlier_attempts) {
+    if (attempt.state != CaseState::interrupted) {
+      rows.clear();
+      continue;
+    }
+    try {
+      const Logs logs = read_logs({manifest_.path_of(attempt.log)},
+                                  {.collective = one.collective, .ranks = one.ranks(), .nodes = one.nodes});
+      if (logs.runs.empty()) continue;
+      const std::vector<Row>& own = logs.runs[main_run_of(logs.runs)].rows;
+      rows.insert(rows.end(), own.begin(), own.end());
+    } catch (const InputError&) {
+      continue;  // it had printed nothing yet
+    }
+  }
+  return rows;
+}
+
 std::optional<Sample> CaseBook::sample_of(const CheckedCase& checked, std::size_t number) const {
   const Case& one = *checked.planned;
   if (one.state == CaseState::planned || one.state == CaseState::interrupted) return std::nullopt;
@@ -168,7 +190,7 @@ std::optional<Sample> CaseBook::sample_of(const CheckedCase& checked, std::size_
   for (const Staging::Stage& stage : manifest_.staging.stages) {
     if (stage.kind == one.stage) iterations = stage.iterations;
   }
-  Sample sample = stages::sample_of(*main, checked.verdict(), iterations);
+  Sample sample = stages::sample_of(*main, checked.verdict(), iterations, rows_before_interruption(one));
   sample.number = number;
   return sample;
 }

@@ -24,6 +24,8 @@ class CaseBook {
   CheckedCase check(std::size_t number);
   /// Nothing for a case that has yet to run.
   std::optional<Sample> sample_of(const CheckedCase& checked, std::size_t number) const;
+  /// What a burn-in had measured when it was interrupted, since its last launch that ended in any other way.
+  std::vector<Row> rows_before_interruption(const Case& one) const;
 
   Findings notes;  // on the folder
   std::optional<MachineSpec> machine;

@@ -48,6 +48,7 @@ class Narrator {
     tell_unfinished();
     tell_unused_hosts();
     tell_unexplained();
+    tell_passing_failures();
     for (Finding& finding : findings_) finding.evidence.resize(std::min(finding.evidence.size(), most_cited_launches));
     return std::move(findings_);
   }
@@ -198,6 +199,28 @@ class Narrator {
     findings_.push_back(std::move(finding));
   }
 
+  bool worked_again(const Result& failure) const {
+    const Trial& trial = failure.trial;
+    return std::any_of(done_.results.begin(), done_.results.end(), [&](const Result& later) {
+      return later.round > failure.round && !later.failed() && later.trial.stage == trial.stage &&
+             later.trial.collective == trial.collective && later.trial.hosts == trial.hosts &&
+             later.trial.gpus == trial.gpus;
+    });
+  }
+
+  /// A crash that comes and goes still stands in the way of a pass, by its own log.
+  void tell_passing_failures() {
+    std::vector<Place> places;
+    for (const Result& result : done_.results) {
+      if (result.sample.state == Sample::State::failed && !result.explained && worked_again(result))
+        places.push_back(result.sample.place);
+    }
+    if (places.empty()) return;
+    findings_.push_back({Code::not_reproduced, Severity::warning,
+                         text("{} failed once, and worked when repeated.", counted(std::ssize(places), "case")),
+                         "Read the log for the cause. --resume runs the failed launches again.", places});
+  }
+
   void tell_what_all_share(StageKind stage) {
     std::map<Collective, Results> first_launches;
     for (const Result& result : done_.results) {
@@ -206,7 +229,8 @@ class Narrator {
     }
     for (auto& [collective, launches] : first_launches) {
       const std::size_t count = launches.size();
-      if (std::all_of(launches.begin(), launches.end(), [](const Result* one) { return one->failed(); })) {
+      const auto never_worked = [&](const Result* one) { return one->failed() && !worked_again(*one); };
+      if (std::all_of(launches.begin(), launches.end(), never_worked)) {
         findings_.push_back({Code::stage_failed,
                              Severity::error,
                              text("In the stage {}, {} gave no valid result in {}, and no single part is to blame.",

@@ -13,8 +13,7 @@ namespace {
 constexpr double like_size_factor = 1.25;
 /// Results this close to each other may fall on either side of a threshold by chance.
 constexpr double same_speed_share = 0.95;
-// Enough to tell a collapse from noise, and few enough for the readers of logs.
-constexpr double fewest_burn_cycles = 20;
+/// Few enough for the readers of logs.
 constexpr double most_burn_cycles = 100'000;
 constexpr int most_burn_attempts = 3;
 
@@ -83,7 +82,7 @@ Results Ledger::launch(const std::vector<Trial>& trials) {
 int Ledger::cycles_for(double cycle_seconds) const {
   constexpr double margin = 1.05;
   const double cycles = cycle_seconds > 0 ? std::ceil(margin * burn_seconds_ / cycle_seconds) : 0;
-  return static_cast<int>(std::clamp(cycles, fewest_burn_cycles, most_burn_cycles));
+  return static_cast<int>(std::clamp<double>(cycles, fewest_burn_cycles, most_burn_cycles));
 }
 
 bool Ledger::is_short_burn(const Result& result) const {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/verdict.h"
-#include "records/plan.h"
+#include "records/staging.h"
 
 namespace ringside::stages {
 
@@ -68,6 +68,13 @@ struct Outcome {
   std::vector<Fault> faults;
   std::vector<Verdict> hosts;  // the worst of each one's launches, less those that another host spoilt
   std::optional<double> estimated_seconds;
+};
+
+/// All that a map of the cluster takes.
+struct StagedCluster {
+  Outcome outcome;
+  Staging staging;
+  std::vector<std::string> host_names;
 };
 
 }  // namespace ringside::stages

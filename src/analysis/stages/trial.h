@@ -11,6 +11,7 @@
 
 #include "core/verdict.h"
 #include "records/plan.h"
+#include "records/run.h"
 
 namespace ringside {
 struct Judgement;
@@ -23,6 +24,8 @@ using Gpus = std::vector<int>;           // of each node. A rail has the number 
 
 /// The sweeps of the short launch that tells how many a burn-in needs.
 constexpr int timing_cycles = 3;
+/// Enough to tell a collapse from noise.
+constexpr int fewest_burn_cycles = 20;
 
 /// One launch to make.
 struct Trial {
@@ -52,7 +55,10 @@ struct Sample {
 };
 
 /// From what `check` said of a launch's main run, which timed `iterations` calls of each size.
-Sample sample_of(const Judgement& judged, Verdict verdict, int iterations);
+/// `earlier` are the rows of the same burn-in from before it was interrupted.
+Sample sample_of(const Judgement& judged, Verdict verdict, int iterations, std::vector<Row> earlier = {});
+/// The whole sweeps among a burn-in's rows.
+int cycles_in(const std::vector<Row>& rows);
 
 /// Makes a round of launches, which share no GPU and no NIC. One that has no result yet ends the stages there.
 using Cluster = std::function<std::vector<std::optional<Sample>>(const std::vector<Trial>&)>;

@@ -30,6 +30,17 @@ struct StepPrediction {
   double mfu(const LayoutResult& result) const;
 };
 
+/// The answer to `step`.
+struct StepPredictions {
+  struct Refusal {
+    std::map<std::string, std::string> labels;
+    std::string reason;
+  };
+
+  std::vector<StepPrediction> points;  // of the sweeps, or the only one; never empty
+  std::vector<Refusal> refused;        // the other points
+};
+
 /// The part of the step that most deserves attention, as StepParts names it, and a sentence on it.
 std::pair<std::string, std::string> bottleneck_of(const LayoutResult& result);
 /// How the best layout differs from the second. Empty without one.

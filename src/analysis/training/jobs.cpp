@@ -64,27 +64,6 @@ std::deque<RankDump> replace_stale_dumps(std::vector<const RankDump*>& dumps) {
   return stale;
 }
 
-/// A text report has no time, and two real ones of a job that hangs are the same to the byte. So only the file can
-/// show a copy: it is given twice, or is named as people and their tools name copies.
-bool is_copy_of_text_report(const RasReport& a, const RasReport& b) {
-  const auto alike = [](const RasReport::Count& x, const RasReport::Count& y) {
-    return x.launched == y.launched && x.ranks == y.ranks;
-  };
-  if (!std::equal(a.counts.begin(), a.counts.end(), b.counts.begin(), b.counts.end(), alike) ||
-      a.has_errors != b.has_errors)
-    return false;
-  const auto is_named_after = [](const std::string& copy, const std::string& original) {
-    const std::string name = lower(std::filesystem::path(copy).filename().string());
-    const std::filesystem::path other = lower(std::filesystem::path(original).filename().string());
-    if (name == other || name.find(other.stem().string()) == std::string::npos) return false;
-    const bool ending = name.starts_with(other.string()) && !is_digit(name.back());  // .bak or .gz, but not .1
-    return ending || name.find("copy") != std::string::npos || name.find(" (") != std::string::npos;
-  };
-  std::error_code ignored;
-  return a.file == b.file || std::filesystem::equivalent(a.file, b.file, ignored) || is_named_after(a.file, b.file) ||
-         is_named_after(b.file, a.file);
-}
-
 /// By the times that they state, or else by the numbers in names that are otherwise alike.
 std::vector<RasReport> in_order_of_time(std::vector<RasReport> reports) {
   const auto is_named_alike = [&](const RasReport& one) {
@@ -93,9 +72,7 @@ std::vector<RasReport> in_order_of_time(std::vector<RasReport> reports) {
   const bool numbered = std::all_of(reports.begin(), reports.end(), is_named_alike);
   const auto key = [&](const RasReport& one) { return std::pair(one.time, numbered ? one.file.size() : 0); };
   std::stable_sort(reports.begin(), reports.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
-  const auto is_copy = [](const RasReport& a, const RasReport& b) {
-    return a.time == b.time && (!a.time.empty() || is_copy_of_text_report(a, b));
-  };
+  const auto is_copy = [](const RasReport& a, const RasReport& b) { return !a.time.empty() && a.time == b.time; };
   reports.erase(std::unique(reports.begin(), reports.end(), is_copy), reports.end());
   return reports;
 }

@@ -19,7 +19,8 @@ void label_case_run(Run& run, const Manifest& manifest, const Case& one) {
     // Those of a failed launch are in no log, and the plan's names are the ones that its author knows.
     run.hosts.clear();
     for (const PlanHost& host : one.hosts) run.hosts.push_back(host.name);
-  } else if (manifest.cases.front().topology != manifest.cases.back().topology) {
+  } else if (std::any_of(manifest.cases.begin(), manifest.cases.end(),
+                         [&](const Case& other) { return other.topology != one.topology; })) {
     run.labels["topology"] = one.topology;
   }
   if (one.stage) run.labels["stage"] = name_of(*one.stage);

@@ -1,5 +1,6 @@
 // The answers of ncclras, which asks the processes of a running job how many operations each has launched.
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -113,7 +114,12 @@ RasReport read_ras_text(Input& input) {
   std::string bytes = read_whole(input);
   std::replace(bytes.begin(), bytes.end(), '\r', '\n');
   RasText reader(report);
-  for (const std::string_view line : split({bytes.data(), bytes.size() - json_padding}, '\n')) reader.take(line);
+  std::string words;
+  for (const std::string_view line : split({bytes.data(), bytes.size() - json_padding}, '\n')) {
+    reader.take(line);
+    for (const std::string_view word : split_blanks(line)) words += word;
+  }
+  report.digest = std::hash<std::string>()(words);
   if (!reader.is_whole()) throw InputError("the report of ncclras is cut short: it has no section 'Warnings'");
   return report;
 }

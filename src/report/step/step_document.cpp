@@ -119,7 +119,8 @@ class LayoutList {
   double first_seconds_ = 0;
 };
 
-Document step_sweep_document(const std::vector<StepPrediction>& points) {
+Document step_sweep_document(const StepPredictions& result) {
+  const std::vector<StepPrediction>& points = result.points;
   Document document{.title = "Training step sweep",
                     .verdict = text("A step of {} at {}, each with its best layout.",
                                     points.front().training.model.name, counted(std::ssize(points), "point"))};
@@ -127,6 +128,10 @@ Document step_sweep_document(const std::vector<StepPrediction>& points) {
   for (const auto& label : points.front().labels) columns.push_back({label.first});
   LayoutList list(columns);
   std::vector<std::string> notes;
+  notes.reserve(result.refused.size());
+  for (const auto& [labels, reason] : result.refused)
+    notes.push_back(text("Refused with {}: {}.", labels_in_words(labels), reason));
+  if (!notes.empty()) document.verdict += text(" {} of {} could not run.", notes.size(), notes.size() + points.size());
   for (const StepPrediction& point : points) {
     std::vector<std::string> cells;
     cells.reserve(point.labels.size());
@@ -170,9 +175,9 @@ std::vector<std::string> step_notes(const StepPrediction& point) {
   return notes;
 }
 
-Document step_document(const std::vector<StepPrediction>& points) {
-  const StepPrediction& point = points.front();
-  if (!point.labels.empty()) return step_sweep_document(points);
+Document step_document(const StepPredictions& predictions) {
+  const StepPrediction& point = predictions.points.front();
+  if (!point.labels.empty()) return step_sweep_document(predictions);
   Document document{.title = "Training step of " + job_in_words(point),
                     .verdict = step_verdict(point),
                     .blocks = {step_summary(point)}};

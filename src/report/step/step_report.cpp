@@ -80,9 +80,12 @@ Json step_point_json(const StepPrediction& point) {
   return json;
 }
 
-std::string step_json(const std::vector<StepPrediction>& points) {
+std::string step_json(const StepPredictions& result) {
+  const std::vector<StepPrediction>& points = result.points;
   if (points.front().labels.empty()) return json_text(step_point_json(points.front()));
-  Json json = {{"layouts", Json::array()}, {"sweep", Json::array()}};
+  Json json = {{"layouts", Json::array()}, {"sweep", Json::array()}, {"refused", Json::array()}};
+  for (const auto& [labels, reason] : result.refused)
+    json["refused"].push_back({{"reason", reason}, {"labels", labels}});
   for (const StepPrediction& point : points) {
     json["layouts"].push_back(layout_json(point, point.best()));
     json["sweep"].push_back(step_point_json(point));
@@ -109,10 +112,10 @@ Table step_csv(const std::vector<StepPrediction>& points) {
 
 }  // namespace
 
-Report step_report(const std::vector<StepPrediction>& points) {
-  return {.document = [&points] { return step_document(points); },
-          .json = [&points] { return step_json(points); },
-          .csv = [&points] { return step_csv(points); }};
+Report step_report(const StepPredictions& result) {
+  return {.document = [&result] { return step_document(result); },
+          .json = [&result] { return step_json(result); },
+          .csv = [&result] { return step_csv(result.points); }};
 }
 
 }  // namespace ringside

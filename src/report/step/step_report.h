@@ -5,9 +5,8 @@
 
 namespace ringside {
 
-/// One prediction, or the points of a sweep.
-Report step_report(const std::vector<StepPrediction>& points);
-Document step_document(const std::vector<StepPrediction>& points);
+Report step_report(const StepPredictions& result);
+Document step_document(const StepPredictions& predictions);
 
 /// What the reader should know about the best layout, and about what was assumed.
 std::vector<std::string> step_notes(const StepPrediction& point);

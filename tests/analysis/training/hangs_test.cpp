@@ -138,10 +138,12 @@ TEST(Ras, TwoReportsWithTheSameCountsAreAHang) {
   };
   EXPECT_EQ(check_files({{"a.txt", report(9)}}).verdict, Verdict::unjudged);
   EXPECT_EQ(check_files({{"a.txt", report(9)}, {"b.txt", report(20)}}).verdict, Verdict::pass);
-  for (const char* copy : {"ras copy.txt", "ras.txt.bak", "ras (1).txt"})
-    EXPECT_EQ(check_files({{"ras.txt", report(9)}, {copy, report(9)}}).verdict, Verdict::unjudged) << copy;
-  EXPECT_EQ(check_files({{"ras.txt", report(9)}, {"ras.txt.1", report(9)}}).verdict, Verdict::invalid);
-  const Check hung = check_files({{"9.txt", report(5)}, {"10.txt", report(9)}, {"11.txt", report(9)}});
+  const Check copied = check_files({{"1.txt", report(5)}, {"2.txt", report(9)}, {"3.txt", report(9) + "\r\n"}});
+  EXPECT_EQ(copied.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(copied, "ranks-behind"), HasSubstr("process 77 on 192.0.2.2"));
+  const Check hung = check_files({{"9.txt", report(5)},
+                                  {"10.txt", "Sun Mar  1 02:00:00 UTC 2026\n" + report(9)},
+                                  {"11.txt", "Sun Mar  1 02:01:00 UTC 2026\n" + report(9)}});
   EXPECT_THAT(culprits_of(hung), ElementsAre(5));
   EXPECT_THAT(blamed_by(hung.findings, hung.verdict).hosts, ElementsAre("192.0.2.2"));
 }

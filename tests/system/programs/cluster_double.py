@@ -10,7 +10,8 @@ cluster.json, beside it, says how the cluster behaves:
   sizes   those of the table         noise   the relative scatter of each row
   settings  {"A=1 B=2": keys that hold under those variables}
   times   a factor for each size     wrong   the wrong values in each row
-  last_status   the exit status after a whole table"""
+  last_status   the exit status after a whole table
+  slow_alone    {HOST: its bus bandwidth in a job of one node}"""
 import json
 import os
 import random
@@ -38,6 +39,8 @@ gbs = float(variables.get("GBS", cluster.get("gbs", 470)))
 if len(hosts) > 1:
     gbs = min(gbs, *(cluster.get("slow", {}).get(host, gbs) for host in hosts))
     gbs /= 5 if len({host in cluster.get("leaf", []) for host in hosts}) > 1 else 1
+else:
+    gbs = cluster.get("slow_alone", {}).get(hosts[0], gbs)
 with open(home / "launches", "a") as launches:
     gbs /= 1 + cluster.get("jitter", 0) * launches.tell()
     scatter = random.Random(launches.tell())

@@ -5,7 +5,8 @@ Like the real one, it fails if it sees too few GPUs. Rank 0 prints what DGX H100
 changes it:
   nics    {HOST: [GPU]} whose NICs have half their speed       dead   hosts that fail every job across nodes
   hang    a program that hangs while the file ../faulty exists    share  of its speed that every NIC has
-  wrong   the number of wrong values in each row"""
+  wrong   the number of wrong values in each row
+  stall   the rows after which a burn-in hangs while ../faulty exists      fall   the row from which it has half its speed"""
 import getopt
 import json
 import os
@@ -81,7 +82,12 @@ def main():
     algbw = gbs * ranks / max(ranks - 1, 1) / (2 if name == "all_reduce_perf" else 1)
     sizes = [first * int(flags["-f"]) ** step for step in range(40) if first * int(flags["-f"]) ** step <= last]
     wrong = fleet.get("wrong", 0)
-    for total in sizes * int(flags["-N"]):
+    for row, total in enumerate(sizes * int(flags["-N"])):
+        if row == fleet.get("fall"):
+            gbs, algbw = gbs / 2, algbw / 2
+        if row == fleet.get("stall") and (HOME / "faulty").exists():
+            sys.stdout.flush()
+            subprocess.run(["sleep", "300"])
         print(f"{total:12} {total // 4} float sum -1" + f" {total / algbw / 1e3:.2f} {algbw:.2f} {gbs:.2f} {wrong}" * 2)
     print(f"# Out of bounds values : 0 OK\n# Avg bus bandwidth    : {gbs:.2f}\n#\n# Collective test concluded: {name}")
     sys.exit(1 if wrong else 0)

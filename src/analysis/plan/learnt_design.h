@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/plan/checked_cases.h"
+
+namespace ringside {
+
+/// A guessed machine has the NICs that the best node showed, and so copies a fault that all nodes share. Gives a doubt
+/// if those NICs are less than such a node or such a card usually has, and no setting or threshold says that they are
+/// meant to be.
+Findings doubts_about_design(const Manifest& manifest, const CheckedCases& checked, const CheckOptions& options);
+
+}  // namespace ringside
