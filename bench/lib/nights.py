@@ -3,9 +3,9 @@ import random
 from pathlib import Path
 from typing import Callable, Mapping, Sequence
 
-# One size in each of history's three bands, and its usual time.
-MICROSECONDS = {1 << 10: 20.0, 1 << 20: 60.0, 1 << 30: 4000.0}
-WHOLE_SWEEP = {1 << power: 20 + (1 << power) / 270e3 for power in range(17, 31)}
+# One size in each of history's three bands, and its usual time. The largest is that of two healthy H100s.
+MICROSECONDS = {1 << 10: 20.0, 1 << 20: 60.0, 1 << 30: 3300.0}
+WHOLE_SWEEP = {1 << power: 20 + (1 << power) / 330e3 for power in range(17, 31)}
 LARGE = 1 << 30
 # From a night, a host and a size to a factor on the time.
 Slowdown = Callable[[int, str, int], float]

@@ -142,18 +142,18 @@ def test_resuming_does_not_make_up_for_wrong_data(network, tmp_path):
     assert codes(place.run("--resume", status=1))[0] == "wrong-data"
 
 
-@pytest.mark.parametrize("fall, status", [(None, 0), (40, 1)])
+@pytest.mark.parametrize("fall, status", [(None, 0), (15, 1)])
 def test_an_interrupted_burn_in_goes_on_and_keeps_what_it_saw(fall, status, network, tmp_path):
-    place = fleet_in(tmp_path, network(0).head, stall=60, fall=fall)
+    place = fleet_in(tmp_path, network(0).head, stall=30, fall=fall)
     write_for_mpirun_double(place, hosts="n[1-2]", stages={"burn-in": {"duration": "60s", "sizes": "1G"}})
     process = subprocess.Popen(place.command("run", "plan.yaml"), cwd=tmp_path, text=True, stdout=subprocess.PIPE)
-    wait_until(lambda: any(log.read_text().count(" float ") == 60 for log in tmp_path.glob("runs/*/logs/*")), "a stall")
+    wait_until(lambda: any(log.read_text().count(" float ") == 30 for log in tmp_path.glob("runs/*/logs/*")), "a stall")
     process.send_signal(signal.SIGINT)
     stopped = json.loads(process.communicate()[0])
     (tmp_path / "fleet.json").write_text("{}")
     result = place.run("--resume", status=status)
     before, after = (int(one["cases"][1]["command"].split(" -N ")[-1].split()[0]) for one in (stopped, result))
-    assert after == before - 60 and ("late-collapse" in codes(result)) == (fall is not None)
+    assert after == before - 30 and ("late-collapse" in codes(result)) == (fall is not None)
     assert place.ringside("check", result["folder"], status=status)["findings"] == result["findings"]
 
 

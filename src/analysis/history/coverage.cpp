@@ -176,6 +176,14 @@ class JobCoverage {
     return median(noises);
   }
 
+  /// By how much an outlier has raised a member's newest time.
+  double outlier_of(std::size_t member) const {
+    double amount = 0;
+    for (const Episode& one : history_.stories[number_][*main_].members[member].episodes)
+      amount += one.state == Episode::State::outlier ? one.amount : 0;
+    return amount;
+  }
+
   void describe_members() {
     const SizeBand& band = job_.bands[*main_];
     if (band.members.size() < 2) return;
@@ -205,7 +213,8 @@ class JobCoverage {
       if (own.count < fewest_history_points && !covered) young.add(member, now);
       if (own.count >= fewest_history_points && is_too_noisy(history_.stories[number_][*main_].members[i]))
         noisy.add(member, now);
-      if (std::exp(usual_time - member.times[now]) < 1 - least_lag_behind_peers) lagging.add(member, now);
+      if (std::exp(usual_time - member.times[now] + outlier_of(i)) < 1 - least_lag_behind_peers)
+        lagging.add(member, now);
     }
     const bool come_and_go = std::any_of(attendances.begin(), attendances.end(),
                                          [](const Attendance& one) { return one.has_gaps || one.gone; });

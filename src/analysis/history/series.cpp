@@ -108,6 +108,18 @@ std::map<const Run*, std::string> names_of_hostless(const std::vector<TimedSweep
   return names;
 }
 
+/// Of a run's logarithms at a band's sizes. One size that stands out from its neighbours hardly counts: it is an
+/// outlier, or else its own series will show it.
+double mean_over_sizes(const std::vector<double>& ratios) {
+  constexpr double most_excess = 0.02;
+  std::vector<double> capped = ratios;
+  for (std::size_t at = 0; at < ratios.size() && ratios.size() > 2; ++at) {
+    const double neighbours = std::max(ratios[at > 0 ? at - 1 : 1], ratios[at + 1 < ratios.size() ? at + 1 : at - 1]);
+    capped[at] = std::min(ratios[at], neighbours + most_excess);
+  }
+  return mean_of(capped);
+}
+
 std::vector<HostSeries> series_of_host_sets(const std::vector<TimedSweep>& sweeps,
                                             const std::map<std::uint64_t, double>& usual, std::size_t point_count) {
   const std::map<const Run*, std::string> file_names = names_of_hostless(sweeps);
@@ -123,7 +135,7 @@ std::vector<HostSeries> series_of_host_sets(const std::vector<TimedSweep>& sweep
     if (ratios.empty()) continue;
     const bool by_file = file_names.contains(sweep.run);
     repeats[by_file ? file_names.at(sweep.run) : join(hosts_of_run(*sweep.run), " + ")][sweep.point].emplace_back(
-        mean_of(ratios), reading);
+        mean_over_sizes(ratios), reading);
   }
   std::vector<HostSeries> sets;
   for (auto& [name, points] : repeats) {
@@ -142,12 +154,13 @@ std::vector<HostSeries> series_of_host_sets(const std::vector<TimedSweep>& sweep
   return sets;
 }
 
-/// Each set is held against its own earlier level, so that slower or faster hosts that come and go move nothing. Where
-/// few of a point's sets have run before, as when a scheduler picks the hosts, new ones are taken to be like the rest.
+/// Each set is held against the median of its own earlier levels, so that slower or faster hosts that come and go move
+/// nothing. Where few of a point's sets have run before, as when a scheduler picks the hosts, new ones are taken to be
+/// like the rest.
 LogTimes fleet_times(const std::vector<HostSeries>& sets, std::size_t point_count) {
   LogTimes fleet(point_count, no_time);
   std::vector<double> levels(sets.size());
-  std::vector<int> seen(sets.size());
+  std::vector<std::vector<double>> seen(sets.size());  // ascending
   std::size_t previous_count = 0;
   double usual_level = 0;
   for (std::size_t point = 0; point < point_count; ++point) {
@@ -157,15 +170,18 @@ LogTimes fleet_times(const std::vector<HostSeries>& sets, std::size_t point_coun
     for (std::size_t i = 0; i < sets.size(); ++i) {
       if (!has_time(sets[i].times[point])) continue;
       present.push_back(i);
-      of_all.push_back(sets[i].times[point] - (seen[i] > 0 ? levels[i] : usual_level));
-      if (seen[i] > 0) of_known.push_back(of_all.back());
+      of_all.push_back(sets[i].times[point] - (seen[i].empty() ? usual_level : levels[i]));
+      if (!seen[i].empty()) of_known.push_back(of_all.back());
     }
     if (present.empty()) continue;
     const bool enough = !of_known.empty() && 2 * of_known.size() >= std::min(present.size(), previous_count);
     fleet[point] = median(enough ? of_known : of_all);
     std::vector<double> present_levels;
     for (const std::size_t i : present) {
-      levels[i] += (sets[i].times[point] - fleet[point] - levels[i]) / ++seen[i];
+      std::vector<double>& own = seen[i];
+      const double level = sets[i].times[point] - fleet[point];
+      own.insert(std::upper_bound(own.begin(), own.end(), level), level);
+      levels[i] = (own[(own.size() - 1) / 2] + own[own.size() / 2]) / 2;
       present_levels.push_back(levels[i]);
     }
     usual_level = median(present_levels);
