@@ -72,8 +72,9 @@ struct SpikeRate {
     for (Episode& one : episodes) {
       const double length = times_since(times, one.shift.start);
       const bool usual = std::pow(spikes / points, length) * static_cast<double>(series) > false_alarm_chance;
-      if (one.state == EpisodeState::slower && !one.shift.gradual &&
-          (usual || (length == 1 && one.amount < plain_slowdown)))
+      // One slow point and an ordinary one before it can look like a step of half the size.
+      const bool slight = length <= 2 && length * one.amount < plain_slowdown;
+      if (one.state == EpisodeState::slower && !one.shift.gradual && (usual || slight))
         one.state = EpisodeState::suspected;
     }
   }
