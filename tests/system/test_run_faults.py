@@ -51,9 +51,9 @@ def test_a_time_out_ends_one_case_and_the_rest_run(cluster, mpi):
         {"nodes": 2, "gpus_per_node": 1, "env": {"DOUBLE_FAULT": "deaf"}},
         {"gpus_per_node": 1, "env": {"DOUBLE_FAULT": "fail"}}, {"gpus_per_node": 2}])
     result = cluster.run(status=1)
-    assert column(result, "state") == ["timed-out", "failed", "finished"]
-    assert (result["verdict"], column(result, "verdict")) == ("invalid", ["invalid", "invalid", "pass"])
-    assert [len(one["rows"]) for one in cluster.ringside("read", result["folder"])["runs"]] == [1, 1, 2]
+    assert column(result, "state") == ["timed-out", "failed", "finished", "failed", "finished"]
+    assert (result["verdict"], column(result, "verdict")) == ("invalid", ["invalid"] + ["invalid", "pass"] * 2)
+    assert [len(one["rows"]) for one in cluster.ringside("read", result["folder"])["runs"]] == [1, 1, 2, 1, 2]
     assert cluster.ringside("check", result["folder"], status=1)["verdict"] == "invalid"
 
 
@@ -88,14 +88,14 @@ def test_an_unreachable_host_costs_only_its_own_cases(cluster, openmpi4, tmp_pat
     cluster.write_for_double(**cluster.keys, **launcher_keys(openmpi4),
                              topologies=[{"nodes": 2, "gpus_per_node": 1}, {"gpus_per_node": 2}])
     result = cluster.run(status=1)
-    assert column(result, "state") == ["skipped", "finished"]
+    assert column(result, "state") == ["skipped", "finished", "skipped"]
     assert codes(result)[0] == "host-unreachable" and result["findings"][0]["message"].startswith("silent: ")
 
     with sshd_on([silent], tmp_path_factory.mktemp("late")) as config:
         copy = cluster.folder / result["folder"] / "plan.yaml"
         copy.write_text(copy.read_text().replace(cluster.keys["ssh"]["options"][1], str(config)))
-        assert column(cluster.ringside("run", "--resume", result["folder"]), "verdict") == ["pass", "pass"]
-    assert len(cluster.records()) == 4
+        assert column(cluster.ringside("run", "--resume", result["folder"]), "verdict") == ["pass"] * 3
+    assert len(cluster.records()) == 6
 
 
 def test_a_full_disk(cluster, openmpi4):

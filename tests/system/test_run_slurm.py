@@ -31,6 +31,6 @@ def test_values_arrive_whole_and_a_time_out_cancels_the_job(slurm):
         {"gpus_per_node": 2, "env": {"DOUBLE_FAULT": "hang"}}, {"gpus_per_node": 1, "nodes": 2},
         {"gpus_per_node": 4, "min_busbw": "90GB/s"}])
     result = slurm.run(status=1)
-    assert column(result, "state") == ["timed-out", "skipped", "finished"]
+    assert column(result, "state") == ["timed-out", "skipped", "finished", "skipped", "skipped"]
     assert column(result, "verdict")[2] == "pass" and "host-unreachable" in codes(result)
     assert [{name: one["env"][name] for name in values} for one in slurm.records()] == [values] * 6

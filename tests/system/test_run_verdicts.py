@@ -1,5 +1,6 @@
 """How plans are judged, on the made-up clusters of programs/cluster_double.py. `check` must agree with every `run`."""
 import json
+import os
 import shutil
 import stat
 
@@ -224,3 +225,11 @@ def test_a_run_that_tested_only_its_first_host_alone_is_unjudged_until_it_is_res
     launches = (cluster.folder / "launches").read_text()
     assert column(cluster.ringside("pass", "run", "--resume", folder), "hosts")[-1] == ["gpu2"]
     assert (cluster.folder / "launches").read_text() == launches + "."
+
+
+def test_one_node_of_an_allocation_does_not_stand_for_the_others(cluster):
+    cluster.write(hosts=None, **ALONE_AND_TOGETHER)
+    job = os.environ | {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "gpu[1-2]"}
+    for words, untested in ([], True), (["--hosts", "gpu[1-2]"], False):
+        result = ringside_json("run", "plan.yaml", "--dry-run", *words, cwd=cluster.folder, env=job)
+        assert ("hosts-untested" in codes(result)) == untested

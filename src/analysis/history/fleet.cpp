@@ -183,7 +183,7 @@ class BandJudge {
     if (sign * move_along(band_.members[member].times, one.shift).amount < least_amount_ / (faster ? 1 : 2))
       return true;
     // In a rolling upgrade the first hosts don't recover: the others follow them.
-    if (one.recovered_at && fleet_.trend.change_over(one.shift.end + 1, *one.recovered_at) > one.amount / 2)
+    if (one.recovered_at && fleet_.trend.change_over(one.shift.end + 1, *one.recovered_at) > one.amount / 3)
       return true;
     return comes_with_fleets(one.shift) && !stands_out(member, one.shift);
   }

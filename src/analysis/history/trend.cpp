@@ -124,7 +124,15 @@ void add_flight(const KnownValues& known, std::span<const std::size_t> cuts, dou
     trend.shifts.push_back(ramp.shift);
     return;
   }
-  for (std::size_t i = 1; i + 1 < cuts.size(); ++i) trend.shifts.push_back(step_at_cut(known, cuts, i));
+  for (std::size_t i = 1; i + 1 < cuts.size(); ++i) {
+    Shift step = step_at_cut(known, cuts, i);
+    // One point may catch a step half done, as in a rolling upgrade.
+    if (cuts.size() == 4 && cuts[2] == cuts[1] + 1) {
+      const Shift rest = step_at_cut(known, cuts, ++i);
+      step = {false, step.from, step.start, rest.end, rest.until, step.before, rest.after};
+    }
+    trend.shifts.push_back(step);
+  }
 }
 
 /// Takes them out of `times`.
