@@ -1,6 +1,7 @@
 """How often `ringside history` finds a drift in seeded fleets, and how often it raises a false alarm.
 
-`./dev bench history [HOSTS...]` prints the table of docs/history.md. A false alarm on any host is one for its fleet.
+`./dev bench history [HOSTS[:TRIALS]...]` prints the table of docs/history.md. A false alarm on any host is one for its
+fleet.
 """
 import random
 import sys
@@ -76,8 +77,9 @@ def share_of(scenario: Scenario, count: int, trials: int) -> float:
 
 
 def main() -> None:
-    counts = [int(word) for word in sys.argv[1:]] or list(TRIALS)
-    trials = {count: TRIALS.get(count, 50) for count in counts}
+    asked = [word.partition(":") for word in sys.argv[1:]]
+    trials = {int(count): int(number or TRIALS.get(int(count), 50)) for count, _, number in asked} or TRIALS
+    counts = list(trials)
     print_row("Hosts (trials)", *(f"{count:,} ({trials[count]})" for count in counts))
     print_row(*["---"] * (len(counts) + 1))
     for scenario in SCENARIOS:
