@@ -293,7 +293,9 @@ def test_only_what_is_like_the_other_hosts_outliers_is_excused(store, start, fac
     spikes = {(2, "gpu01", 1 << 10), (4, "gpu04", 1 << 20), (7, "gpu05", 1 << 10)}
 
     def slowdown(night, host, size):
-        return factor if host == "gpu02" and night >= start and size in sizes else 1.3 ** ((night, host, size) in spikes)
+        if host == "gpu02" and night >= start and size in sizes:
+            return factor
+        return 1.3 if (night, host, size) in spikes else 1
     result = history(verdict, blamed, store(12, slowdown))
     assert (("step", "outlier", 11, ["gpu02"]) in changes(result)) == (verdict == "pass")
 

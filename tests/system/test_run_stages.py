@@ -210,6 +210,13 @@ def test_nics_that_all_nodes_lack_pass_only_as_a_stated_design(active, ports, ra
     place.ringside("check", result["folder"], "--machine", "dgx-h100", status=1)
 
 
+def test_rails_alone_do_not_pass_at_half_their_rate(network, tmp_path):
+    place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 2, "n2": 2}, {"n1": 2, "n2": 2}, 2, 200)
+    (tmp_path / "fleet.json").write_text('{"share": 0.5}')
+    place.write({"format": 1, "hosts": "n[1-2]", "oversubscribe": True, "stages": "rails"})
+    assert codes(place.run(status=3))[0] == "missing-hardware"
+
+
 def test_the_standard_plan_refuses_to_test_less_than_it_seems_to(network, tmp_path):
     place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 2}, {"n1": 2})
 

@@ -9,6 +9,7 @@
 
 #include "analysis/check/gpu_systems.h"
 #include "analysis/evidence.h"
+#include "analysis/plan/settings.h"
 #include "core/code.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -58,15 +59,16 @@ int gpus_of_case(const Case& one) { return one.ranks() / one.nodes; }
 
 /// Of the cases across nodes that only a guess can pass, the one with the most GPUs and the best NICs. Null for none.
 const CheckedCase* best_guessed_case(const std::vector<CheckedCase>& cases) {
+  const bool any_threshold =
+      std::any_of(cases.begin(), cases.end(), [](auto& one) { return one.threshold_gbs.has_value(); });
   const CheckedCase* best = nullptr;
   std::tuple<int, double> most;
   for (const CheckedCase& one : cases) {
     const Case& planned = *one.planned;
     const Judgement* main = one.main_run();
-    // A plan that lists its NICs asks for those.
-    if (main == nullptr || !main->guessed || planned.nodes == 1 || planned.retest || one.threshold_gbs ||
-        !planned.gpus.empty() || variable_in(planned.environment, "NCCL_IB_HCA"))
-      continue;
+    // A typed threshold is for whole nodes, and speaks for their rails too.
+    const bool typed = one.threshold_gbs || (any_threshold && !planned.gpus.empty());
+    if (main == nullptr || !main->guessed || planned.nodes == 1 || planned.retest || typed) continue;
     const std::tuple merit(gpus_of_case(planned), nics_for_gpus(*main->guessed, gpus_of_case(planned)).total());
     if (best != nullptr && merit <= most) continue;
     best = &one;
@@ -95,7 +97,8 @@ Findings doubts_about_design(const Manifest& manifest, const CheckedCases& check
   const bool any_nics = system_of("", judged.machine, GpuSystem::Grade::usual).any_nics;
   const NodeNics usual =
       any_nics ? NodeNics{seen.count, of_cards} : nics_for_gpus(load_machine_spec(judged.machine), gpus);
-  const bool fewer = seen.count < usual.count && !is_given(".nics");
+  const bool listed = nics_named_in(best->planned->environment).has_value();
+  const bool fewer = seen.count < usual.count && !is_given(".nics") && !listed;
   // A card that runs at its highest rate has no fault.
   const bool slower = seen.gigabits < usual.gigabits && seen.gigabits != of_cards && !is_given(".nic_bandwidth") &&
                       !is_given(".fabric.bandwidth") && !is_given(".nic");

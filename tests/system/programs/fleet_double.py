@@ -6,7 +6,8 @@ changes it:
   nics    {HOST: [GPU]} whose NICs have half their speed       dead   hosts that fail every job across nodes
   hang    a program that hangs while the file ../faulty exists    share  of its speed that every NIC has
   wrong   the number of wrong values in each row
-  stall   the rows after which a burn-in hangs while ../faulty exists      fall   the row from which it has half its speed"""
+  stall   the rows after which a burn-in hangs while ../faulty exists
+  fall   the row from which it has half its speed"""
 import getopt
 import json
 import os
