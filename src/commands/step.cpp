@@ -139,7 +139,7 @@ class StepPoints {
 
 }  // namespace
 
-std::vector<StepPrediction> step(const StepRequest& request, const Context& context) {
+StepPredictions step(const StepRequest& request, const Context& context) {
   const CancelScope scope(context.stop);
   std::vector<std::string> own_keys;
   for (const Sweep& sweep : request.sweeps) {
@@ -150,15 +150,18 @@ std::vector<StepPrediction> step(const StepRequest& request, const Context& cont
     throw InputError("--timeline shows one step, so it doesn't go with --sweep");
   if (!request.measured_seconds && !request.measured_at.empty()) throw InputError("--measured-at needs --measured");
   StepPoints predictor(request, context);
-  std::vector<StepPrediction> results;
+  StepPredictions results;
   PartsProgress progress(context, points.size());
-  const std::vector<std::string> refusals = run_points(
-      points, false, [&](std::size_t i) { results.push_back(predictor.predict(points[i], progress.of_part(i))); });
+  const std::vector<std::string> reasons = run_points(points, false, [&](std::size_t i) {
+    results.points.push_back(predictor.predict(points[i], progress.of_part(i)));
+  });
   for (std::size_t i = 0; i < points.size(); ++i) {
     progress.of_part(i)(1);
-    if (!refusals[i].empty()) context.warn(text("left out {}: {}", labels_in_words(points[i].labels), refusals[i]));
+    if (reasons[i].empty()) continue;
+    results.refused.push_back({points[i].labels, reasons[i]});
+    context.warn(text("with {}: {}", labels_in_words(points[i].labels), reasons[i]));
   }
-  if (request.timeline) TimelineFile(*request.timeline).finish(predictor.draw(results.front()));
+  if (request.timeline) TimelineFile(*request.timeline).finish(predictor.draw(results.points.front()));
   return results;
 }
 

@@ -64,16 +64,19 @@ def test_expert_traffic_hides_under_another_microbatch_and_shrinks_with_fp8():
     assert 0.74 < fp8 / bf16 < 0.85
 
 
+def test_a_sweep_goes_on_past_a_point_that_is_refused():
+    words = [*JOB, "--nodes", 1, "--pp", 1, "--cp", 1, "--sweep"]
+    result = ringside_json(*words, "tp=3,8,4")
+    assert [layout["tp"] for layout in result["layouts"]] == [8, 4]
+    assert [one["labels"] for one in result["refused"]] == [{"tp": "3"}]
+    assert "Refused with tp=3: " in run([RINGSIDE, *words, "tp=3,8"]).stdout
+    assert "with tp=3: " in run([RINGSIDE, *words, "tp=3,5"], 2).stderr
+
+
 def test_a_sweep_shows_what_a_fault_costs():
     healthy, slow = ringside_json(*JOB, *LAYOUT, "--nodes", 2, "--sweep", "slow-node=none,1=2x")["layouts"]
     assert 1.5 < slow["seconds"] / healthy["seconds"] < 2.1
     assert healthy["notes"] == [] and "Rank 8, in stage 1, takes 2 times as long" in slow["notes"][0]
-
-
-def test_a_sweep_leaves_out_an_impossible_point():
-    done = run([RINGSIDE, *JOB, "--pp", "1", "--cp", "1", "--sweep", "tp=3,2", "--format", "json"])
-    assert "left out tp=3" in done.stderr and "must divide the 32 attention heads" in done.stderr
-    assert {layout["tp"] for layout in json.loads(done.stdout)["layouts"]} == {2}
 
 
 def test_a_measured_step_calibrates_other_sizes():
