@@ -8,7 +8,7 @@ costs:
   nvlink_efficiency: {start: [0.8, 0.8, 0.8, 0.8, 0.75], range: [0.4, 1], source: NCCL's tuner}
   root_complex_efficiency: {start: 0.65, range: [0.2, 0.8], source: an estimate}
   host_memory_efficiency: {start: 0.45, range: [0.05, 0.8], source: an estimate}
-  tree_hop_ratio: {start: 1, range: [0.5, 4], source: NCCL's tuner}
+  tree_hop_ratio: {start: 1, range: [0.25, 4], source: NCCL's tuner}
   ll_overhead: {start: [6.6us, 6.6us, 6.6us, 6.6us, 9us], range: [2us, 40us], source: NCCL's tuner}
   ll_ramp: {start: 1us, range: [0.05us, 20us], source: an estimate}
   ll_hop_latency: {start: [0.6us, 0.6us, 0.6us, 0.6us, 1.2us], range: [0.1us, 8us], source: NCCL's tuner}

@@ -13,7 +13,8 @@ std::vector<JobKind> kinds_of_job(const MachineSpec& spec, const Machine& machin
   constexpr std::int64_t most_gpus_of_common_jobs = 256;
   const Shape& shape = machine.shape;
   const Level& inner = shape.levels.front();
-  const bool network = std::int64_t{shape.nodes} * shape.hosts_per_node > inner.hosts_per_unit() || inner.nics > 0;
+  const bool network = std::int64_t{shape.nodes} * shape.hosts_per_node > inner.hosts_per_unit() || inner.nics > 0 ||
+                       shape.hosts_per_island > 0;
   const std::string stack = lower(Section(spec, "").word("stack", "infiniband"));
   const bool other_stack = network && stack != "infiniband" && stack != "roce";
   const bool staged = std::any_of(machine.link_classes.begin(), machine.link_classes.end(),

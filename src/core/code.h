@@ -212,6 +212,7 @@
   ROW(outliers, note)                   \
   ROW(poor_fit, note)                   \
   ROW(at_bound, note)                   \
+  ROW(calls_logged, note)               \
   ROW(undetermined, note)               \
   /* Replaying and recording */         \
   ROW(deadlock, failure)                \

@@ -69,10 +69,21 @@ class MachineBuilder {
     machine_.node = read_node(spec_, shape, *machine_.nccl);
     if (!machine_.node) return;
     machine_.nccl->amd_cpu = machine_.node->cpu == CpuKind::amd;
+    if (!machine_.nccl->shm) find_islands();
     if (shape.nics_per_node == 0) return;
     shape.nic_hosts = nic_owners(*machine_.node);
     shape.nics_in_reach = nics_in_reach(*machine_.node, shape.ranks_per_node);
     shape.host_nics = nics_of_gpus(*machine_.node);
+  }
+
+  void find_islands() {
+    Shape& shape = wired_->shape;
+    const Section keys(spec_, "nccl");
+    shape.hosts_per_island = at_place(keys.place("shm_disable"), [&] {
+      return gpus_per_p2p_island(*machine_.node, std::min(shape.ranks_per_node, shape.hosts_per_node), *machine_.nccl);
+    });
+    if (shape.hosts_per_island > 0 && (shape.levels.size() < 2 || shape.levels[1].nics == 0))
+      keys.refuse("shm_disable", "GPUs without P2P then need NICs to reach each other, and this machine has none");
   }
 
   void add_node_links() {

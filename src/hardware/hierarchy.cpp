@@ -59,7 +59,8 @@ Port Hierarchy::port_of(int level, HostNic host) const {
 }
 
 void Hierarchy::connect(const Trip& trip, HostNic source, HostNic destination) const {
-  int level = 0;
+  const int island = shape.hosts_per_island;
+  int level = island > 0 && source.host / island != destination.host / island ? 1 : 0;
   while (source.host / shape.levels[level].hosts_per_unit() !=
          destination.host / shape.levels[level].hosts_per_unit()) {
     ++level;

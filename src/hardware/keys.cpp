@@ -106,6 +106,7 @@ std::span<const Key> nccl_section_keys() {
                             {"p2p_level"},
                             {"net_gdr_level"},
                             {"p2p_disable", ValueKind::flag},
+                            {"shm_disable", ValueKind::flag},
                             {"pxn_disable", ValueKind::flag},
                             {"nvls_enable", ValueKind::count, 0, 2},
                             {"cross_nic", ValueKind::count, 0, 2},

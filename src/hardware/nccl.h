@@ -10,7 +10,7 @@
 
 namespace ringside {
 
-/// Selects the figures that NCCL's own search and tuner assume. RCCL on CDNA 3 is treated much like Hopper.
+/// Selects the figures that NCCL's own search and tuner assume. `cdna3` stands for RCCL on any of AMD's GPUs.
 enum class GpuGeneration : std::uint8_t { volta, ampere, hopper, blackwell, cdna3 };
 
 enum class Protocol : std::uint8_t { ll, ll128, simple };
@@ -55,6 +55,8 @@ struct NcclLibrary {
   bool ll128 = true;           // the tuner may choose it
   bool nvls = true;            // the tuner may choose it, where the switch can reduce
   bool pxn = true;             // alltoall sends through the NIC on the receiver's rail
+  bool msccl = false;          // RCCL has all-pairs kernels for a whole board
+  bool shm = true;             // GPUs without P2P copy through host memory, and not over the network
 
   // NCCL's variables of these names.
   std::string algo;
@@ -76,6 +78,7 @@ struct NcclLibrary {
   double gpus_per_thread = 1;
   double launch_seconds = 4e-6;      // per GPU
   double p2p_launch_seconds = 6e-6;  // per GPU, for a group of sends and receives
+  double log_line_seconds = 0;       // where every call is logged; the ranks of a node write in turn
 
   double nvlink_efficiency = 0.82;
   double root_complex_efficiency = 0.6;  // of a GPU's PCIe link, for direct transfers through a CPU

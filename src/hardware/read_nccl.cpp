@@ -29,6 +29,7 @@ void read_nccl_variables(const Section& keys, NcclLibrary& library) {
   library.network_proto = read_nccl_list(keys, "network_proto", nccl_protocol_words());
   library.p2p_level = keys.flag("p2p_disable") ? PathType::loc : read_path_level(keys, "p2p_level");
   library.gdr_level = read_path_level(keys, "net_gdr_level");
+  library.shm = !keys.flag("shm_disable");
   library.pxn = library.pxn && !keys.flag("pxn_disable");
   library.nvls = library.nvls && keys.count("nvls_enable", 1) > 0;
   library.cross_nic = keys.count("cross_nic", library.cross_nic);

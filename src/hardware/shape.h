@@ -93,6 +93,8 @@ struct Shape {
   std::vector<int> nic_hosts;  // the reverse; empty likewise
 
   int nics_in_reach = 0;  // that the ranks of a node can fill, where neighbours on PCIe share them
+  /// If above 0, a node falls into islands of this many consecutive hosts, which reach each other only by their NICs.
+  int hosts_per_island = 0;
 
   /// The NICs that the first `hosts` of a node can fill.
   int nics_for(int hosts) const {

@@ -160,6 +160,18 @@ TEST(MachineDumps, ADebugLogGivesItsGraphItsVersionAndItsStack) {
   EXPECT_EQ(value_in(spec, "cpu"), "amd");
 }
 
+TEST(MachineDumps, WhatAMatrixLacksComesFromTheGpuAndTheCloud) {
+  const std::string matrix = "GPU0 GPU1 CPU Affinity\nGPU0 X NV18 0-7\nGPU1 NV18 X 0-7\n";
+  const MachineSpec grace = spec_of_text("topo.txt", matrix, {{"gpu", "gb300"}});
+  EXPECT_EQ(value_in(grace, "nic_bandwidth"), "800Gb/s");
+  EXPECT_EQ(value_in(grace, "cpu"), "arm");
+  const Scratch scratch;
+  scratch.write("debug.log", "a:1:2 [0] NCCL INFO Using network FasTrak\n");
+  const std::filesystem::path folder = std::filesystem::path(scratch.write("topo.txt", matrix)).parent_path();
+  EXPECT_EQ(value_in(load_machine_spec(folder.string()), "nic_bandwidth"), "200Gb/s");
+  EXPECT_THAT(error_of([] { spec_of_text("topo.txt", "GPU0 GPU1\nGPU0 0 XGMI\nGPU1 XGMI 0\n"); }), HasSubstr("rocm-smi"));
+}
+
 TEST(MachineDumps, ALogWithoutAGraphTakesTheUsualNodeOfItsGpu) {
   const MachineSpec spec = load_machine_spec(project_path("examples/logs/healthy.log"));
   EXPECT_THAT(spec.notes, Contains(HasSubstr("that of dgx-h100")));
@@ -256,7 +268,9 @@ TEST(Catalogue, KnowsGpusByTheNamesThatLogsPrint) {
 
 TEST(Catalogue, EveryGpuFitsItsMachines) {
   for (const GpuModel& gpu : gpu_models()) {
-    for (const std::string& machine : {gpu.usual, gpu.better, gpu.lesser}) {
+    std::vector<std::string> machines = gpu.better;
+    machines.insert(machines.end(), {gpu.usual, gpu.alone, gpu.lesser});
+    for (const std::string& machine : machines) {
       if (machine.empty()) continue;
       EXPECT_EQ(error_of([&] { load_machine(machine, {{"gpu", gpu.name}}); }), "no error") << gpu.name;
     }

@@ -191,7 +191,8 @@ Finding prediction_finding(const Subject& subject, const Band& band) {
                                          "stack=efa, tcpx, tcpxo or the like."
                                        : ""),
           latency
-              ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO. If that latency is normal here, "
+              ? "Check the CPU binding and frequency, GDRCopy and NCCL_PROTO, and that NCCL doesn't log every call "
+                "(NCCL_DEBUG_SUBSYS with COLL or ALL). If that latency is normal here, "
                 "calibrate the machine with 'ringside fit' on a good run, or judge bandwidth alone with --min-busbw."
               : "Repeat the run, and force each algorithm and protocol at those sizes.",
           {subject.place_of(*band.first), subject.place_of(*band.last)}};

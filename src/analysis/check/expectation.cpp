@@ -28,6 +28,20 @@ std::vector<std::uint64_t> sizes_worth_predicting(const std::vector<Row>& curve)
   return sizes;
 }
 
+/// What servers of PCIe cards differ in is their CPUs: the copies through host memory, and the ways between sockets.
+/// Where the rings do without those, and a cable is the limit, the plateau is known as well as on any other machine.
+bool is_limited_by_cables(const Machine& machine, const Simulated& simulated) {
+  const std::optional<RouteGraph>& rings = simulated.rings;
+  if (!rings || !machine.node || !machine.node->p2p) return false;
+  const PathType most_direct = std::min(PathType::phb, machine.nccl->p2p_level.value_or(PathType::pxb));
+  const Bottleneck& limit = simulated.predicted.rows.back().bottleneck;
+  const auto is_limit = [&](const LinkClass& links) {
+    return links.role == LinkClass::Role::pcie && links.words == limit.words;
+  };
+  return rings->inner_type <= most_direct && rings->network_type <= PathType::pxb &&
+         (limit.kind == Bottleneck::Kind::nics || std::ranges::any_of(machine.link_classes, is_limit));
+}
+
 Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   const Machine machine = machine_for(spec, job);
   Prediction prediction = predict(machine, job.request);
@@ -40,9 +54,17 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
   result.plateau_gbs = plateau_of(result.predicted.rows);
   if (!result.gpus) return result;
   add_ranges(spec, machine, result.predicted);
-  result.spread = spread_of(kinds_of_job(spec, machine, job.request.collective));
   if (job.request.grouping.group == "world" && !result.predicted.rows.back().protocol.empty())
     result.rings = NcclCommunicator(machine, make_groups(machine, job.request.grouping)).search.ring;
+  std::vector<JobKind> kinds = kinds_of_job(spec, machine, job.request.collective);
+  result.spread = spread_of(kinds);
+  if (is_limited_by_cables(machine, result) &&
+      std::erase_if(kinds, [](const JobKind& kind) { return kind.name == std::string_view("pcie"); }) > 0) {
+    const Spread of_cables = spread_of(kinds);
+    result.spread.factors.back() = of_cables.factors.back();
+    result.spread.reason = of_cables.reason;
+    result.fills_pcie = true;
+  }
 
   PredictRequest other = job.request;
   other.explain = false;

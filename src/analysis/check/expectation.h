@@ -25,6 +25,7 @@ struct Simulated {
   std::optional<double> ring_gbs;       // of a two-node allreduce for which the library would choose otherwise
   std::optional<Row> unforced;          // the library's own choice at the largest size, where another was forced
   Spread spread;
+  bool fills_pcie = false;          // cards on direct paths, with a cable as the limit
   std::optional<RouteGraph> rings;  // that NCCL should find
 };
 

@@ -18,14 +18,14 @@ GpuSystem system_of(const std::string& gpu, const std::string& machine, GpuSyste
           .rack_nvlink = board == "rack"};
 }
 
-std::vector<GpuSystem> systems_with(std::string_view gpu, const std::string& stack) {
+std::vector<GpuSystem> systems_with(std::string_view gpu, const std::string& stack, bool one_per_node) {
   using enum GpuSystem::Grade;
   const GpuModel* model = gpu_named(gpu);
   if (model == nullptr) return {};
   std::vector<GpuSystem> systems;
   if (model->usual_on.contains(stack)) systems.push_back(system_of(model->name, model->usual_on.at(stack), usual));
-  systems.push_back(system_of(model->name, model->usual, usual));
-  if (!model->better.empty()) systems.push_back(system_of(model->name, model->better, better));
+  systems.push_back(system_of(model->name, one_per_node && !model->alone.empty() ? model->alone : model->usual, usual));
+  for (const std::string& machine : model->better) systems.push_back(system_of(model->name, machine, better));
   if (!model->lesser.empty()) systems.push_back(system_of(model->name, model->lesser, lesser));
   return systems;
 }

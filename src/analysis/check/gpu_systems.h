@@ -7,6 +7,9 @@
 
 namespace ringside {
 
+/// A run fills a PCIe link from this share of its rate on: 85% of what headers and flow control leave.
+constexpr double full_share_of_slot = 0.65;
+
 /// A common way of building nodes with some GPU.
 struct GpuSystem {
   /// Among the systems of one GPU.
@@ -23,7 +26,7 @@ struct GpuSystem {
 };
 
 /// For a name such as "NVIDIA H100 80GB HBM3", the usual one first. None for an unknown GPU. `stack` may be empty.
-std::vector<GpuSystem> systems_with(std::string_view gpu, const std::string& stack = "");
+std::vector<GpuSystem> systems_with(std::string_view gpu, const std::string& stack = "", bool one_per_node = false);
 /// The catalogue's GPU in a built-in machine.
 GpuSystem system_of(const std::string& gpu, const std::string& machine, GpuSystem::Grade grade);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/check/facts.h"
+#include "analysis/check/plateau.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/machine/load.h"
@@ -29,6 +30,8 @@ void set_in_guess(Guess& guess, const std::string& key, const std::string& value
 }
 
 int nic_count_of(const Guess& guess) { return read_shape(guess.spec).nics_per_node; }
+
+double slot_rate_of(const Guess& guess) { return Section(guess.spec, "levels.node").required("bandwidth"); }
 
 double nic_gigabits_of(const Guess& guess) {
   return parse_bandwidth(guess.spec.find("constants.nic_bandwidth")->value) * 8 / 1e9;
@@ -214,17 +217,40 @@ Guess in_separate_racks(Guess guess) {
 
 /// Servers put cards into slots of eight lanes or of an older generation, and several behind one switch.
 Guess in_slower_slots(Guess guess, int divisor) {
-  const double rate = Section(guess.spec, "levels.node").required("bandwidth") / divisor;
+  const double rate = slot_rate_of(guess) / divisor;
   set_in_guess(guess, "pcie_bandwidth", value_text(ValueKind::bandwidth, rate, 6));
   guess.system.grade = GpuSystem::Grade::lesser;
   guess.system.inside = text("PCIe links of {}", format_bandwidth(rate));
   return guess;
 }
 
+/// A bus bandwidth is the rate on each GPU's own link. If it fills a card's PCIe link, no NICs could make it higher,
+/// and so it doesn't matter which the server has. NVLink bridges could, where a node has several ranks.
+bool outruns_any_nics(const Evidence& evidence, const std::vector<Guess>& guesses) {
+  const Guess& usual = guesses.front();
+  const auto is_better = [](const Guess& guess) { return guess.system.grade == GpuSystem::Grade::better; };
+  return usual.system.pcie_only && spans_nodes(evidence.run) && !usual.nics_known &&
+         (ranks_per_node(evidence.run) == 1 || std::none_of(guesses.begin(), guesses.end(), is_better)) &&
+         plateau_of(curve_of(evidence.run)) >= full_share_of_slot * slot_rate_of(usual) / 1e9;
+}
+
+/// Each card has a NIC beside it that is as fast as its slot allows, and reaches all the others directly.
+Guess with_best_nics(const Evidence& evidence, const Guess& usual, const std::vector<Override>& settings) {
+  const double gigabits = least_common_gigabits * slot_rate_of(usual) / pcie3_bytes_per_second;
+  std::vector<Override> best = {{"nics", std::to_string(read_shape(usual.spec).hosts_per_node)},
+                                {"nic_bandwidth", text("{:g}Gb/s", gigabits)},
+                                {"NCCL_P2P_LEVEL", "SYS"}};
+  best.insert(best.end(), settings.begin(), settings.end());
+  Guess guess = guess_system(evidence, system_of(usual.system.gpu, "pcie-switched", GpuSystem::Grade::usual), best);
+  std::erase_if(guess.assumptions, [](const std::string& one) { return mentions(one, " NIC"); });
+  guess.assumptions.emplace_back("NICs that keep up with the cards' PCIe links (from the speed, which fills those)");
+  return guess;
+}
+
 std::vector<GpuSystem> systems_that_fit(const Evidence& evidence, const std::vector<Override>& settings) {
   std::string stack = value_given(settings, "stack");
   if (stack.empty() && node_count(evidence.run) != 1) stack = stack_in(evidence.run.facts);
-  std::vector<GpuSystem> systems = systems_with(evidence.gpu, stack);
+  std::vector<GpuSystem> systems = systems_with(evidence.gpu, stack, ranks_per_node(evidence.run) == 1);
   if (systems.empty() && !evidence.gpu.empty() && !has_nvlink(evidence.gpu) && logged_pcie_rate(evidence) > 0)
     systems = {system_of("card", "pcie-server", GpuSystem::Grade::usual)};
   // A server with many NICs has them on switches, beside the cards.
@@ -255,6 +281,8 @@ std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Ov
     }
   }
   if (evidence.nvlink_paths && guesses.size() > 1 && guesses.front().system.pcie_only) guesses.erase(guesses.begin());
+  if (!guesses.empty() && outruns_any_nics(evidence, guesses))
+    return {with_best_nics(evidence, guesses.front(), settings)};
   if (!guesses.empty() && guesses.front().system.rack_nvlink && spans_nodes(evidence.run) &&
       evidence.via(Transport::mnnvl).empty())
     guesses.push_back(in_separate_racks(guesses.front()));

@@ -35,6 +35,7 @@ Margins margins_for(const Subject& subject) {
   };
   const double factor = margins.spread.back();
   lower_to(true, std::pow(factor, -passing_widths), std::pow(factor, -failing_widths), simulated.spread.reason);
+  lower_to(simulated.fills_pcie, full_share_of_slot / pcie_payload_share, margins.fail, "");
   // These are not errors of the model, but things that a log doesn't say.
   lower_to(subject.reaches_ring_speed(), 0.75, 0.75, "");
   lower_to(subject.above_link_rate(), 0.65, 0.5, "on two nodes a site may have a tree or NVLS");

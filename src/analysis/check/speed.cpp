@@ -40,11 +40,14 @@ std::string why_speed_passes(const Subject& subject) {
 }
 
 /// Whether the log itself shows why the run is slow, so that no machine could excuse it.
-bool shows_cause(const Subject& subject, const Findings& findings) {
+bool shows_cause(const Subject& subject, Findings findings) {
   // Servers of PCIe cards often have no RDMA NICs at all.
   const std::optional<Guess>& guess = subject.expectation.guess;
   const bool plain_ethernet =
       guess && guess->system.any_nics && subject.evidence.listed_ports.empty() && !subject.evidence.no_rdma.empty();
+  // Nor GPUDirect RDMA, which the prediction for them does without.
+  if (guess && guess->system.pcie_only && !guess->nics_known && subject.evidence.gpudirect.empty())
+    std::erase_if(findings, [](const Finding& one) { return one.code == Code::gdr_off; });
   const auto warns = [&](Code code) {
     const Finding* found = find_code(findings, code);
     return found != nullptr && found->severity != Severity::info;
@@ -73,10 +76,9 @@ Finding unknown_nics(const Subject& subject) {
 
 /// A PCIe server that beats its prediction by far has other paths than were assumed, and may be able to do more yet.
 std::optional<Finding> unknown_paths(const Subject& subject) {
-  constexpr double full_share_of_slots = 0.65;  // 85% of what headers and flow control leave
   const Simulated& simulated = *subject.simulated();
   if (simulated.shape.levels.front().kind != LevelKind::pcie || subject.share() <= 1.25 || !simulated.ceiling ||
-      subject.plateau_gbs >= full_share_of_slots * simulated.ceiling->busbw_gbs || subject.threshold ||
+      subject.plateau_gbs >= full_share_of_slot * simulated.ceiling->busbw_gbs || subject.threshold ||
       subject.options.min_share)
     return std::nullopt;
   return Finding{Code::machine_differs,

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/fit/call_logging.h"
 #include "analysis/fit/determinacy.h"
 #include "analysis/fit/errors.h"
 #include "analysis/fit/hold_out.h"
@@ -165,7 +166,7 @@ void record_constants(const FitCases& cases, Fit& fit) {
 Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const FitOptions& options) {
   build_machine(spec);  // so that its own errors aren't blamed on a run
   Fit fit{.machine = spec};
-  const std::vector<FitParameter> parameters = choose_parameters(spec, options.parameters);
+  std::vector<FitParameter> parameters = choose_parameters(spec, options.parameters);
   refuse_absent_columns(spec, runs, options);
   const auto cases_of = [&](const std::vector<Run>& some) {
     return runnable_cases(spec, fit_cases_of(some, spec, options.columns, fit.findings), fit.findings);
@@ -189,6 +190,13 @@ Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const Fit
   PartsProgress progress(options.progress, estimates.empty() ? Numbers{40, 0, 1, 1, 8} : Numbers{3, 2, 2, 2, 1});
 
   Search search = search_constants(spec, parameters, seen, estimates, progress.of_part(searching));
+  const std::optional<FitParameter> logging =
+      find_call_logging(spec, options.parameters, seen, search.solution.residuals);
+  if (logging) {
+    std::erase_if(parameters, [&](const FitParameter& one) { return one.path == logging->path; });
+    parameters.push_back(*logging);
+    search = search_constants(spec, parameters, seen, estimates, {});
+  }
   progress.of_part(searching)(1);
   if (!estimates.empty()) {
     const MachineSpec found = with_parameters(spec, parameters, search.solution.unknowns);
@@ -217,6 +225,13 @@ Fit fit_machine(const MachineSpec& spec, const std::vector<Run>& runs, const Fit
   judge_constants(spec, all, search.solution, fit.constants);
   for (Finding& finding : constant_findings(fit.constants)) fit.findings.push_back(std::move(finding));
   record_constants(all, fit);
+  if (logging) {
+    fit.findings.insert(fit.findings.begin(), call_logging_finding(*logging, fit.constants.back().value));
+    // It belongs to these launches, and so a later fit from the datasheet's figures has to find it anew.
+    Setting& saved = *fit.machine.find(logging->path);
+    saved.datasheet = "0us";
+    saved.least = saved.most = "";
+  }
   return fit;
 }
 

@@ -82,7 +82,7 @@ std::vector<std::string> usual_parameter_paths(const MachineSpec& spec) {
       const ValueKind kind = key_at(path)->kind;
       // What a plugin reports only steers NCCL's choice, and a stack of RDMA has no limit of its own.
       const bool is_cost = !path.ends_with(".reported_latency") && !path.ends_with(".stack_bandwidth") &&
-                           !path.ends_with(".p2p_network_channel_bandwidth");
+                           !path.ends_with(".p2p_network_channel_bandwidth") && !path.ends_with(".log_line_time");
       if (path.starts_with("nccl.") && kind > ValueKind::count && kind != ValueKind::bytes && is_cost)
         paths.push_back(path);
     }

@@ -136,6 +136,10 @@ class NcclTestsReader final : public TableReader {
       open.ranks.read(remark, file_);
       // NCCL 1's test programs may print no footer.
       if (remark.starts_with("Device ")) open.has_preamble = false;
+    } else if (remark.starts_with("Rank ") && scan::has(remark, " device ") && scan::has(remark, "] ")) {
+      // Someone has taken out the hosts before sharing the log, and often most of the ranks too.
+      enter(NcclPart::ranks);
+      add(Topic::gpu, "", trim(scan::before(scan::after(remark, "]"), "(")));
     } else if (open_ && scan::skip(rest, "Reducing maxBytes to ")) {
       add(Topic::note, "memory", scan::first_word(rest));
     } else {

@@ -72,7 +72,8 @@ struct CatalogueContents {
                                                .geforce = entry.find("geforce") != nullptr,
                                                .board = word_at(entry, "board", "pcie"),
                                                .usual = word_at(entry, "usual", "pcie-server"),
-                                               .better = word_at(entry, "better"),
+                                               .alone = word_at(entry, "alone"),
+                                               .better = words_at(entry, "better"),
                                                .lesser = word_at(entry, "lesser")});
     if (entry.find("names") == nullptr) std::ranges::replace(gpu.names.emplace_back(gpu.name), '-', ' ');
     if (const Yaml* on = entry.find("on")) {
@@ -105,6 +106,7 @@ struct CatalogueContents {
       add(path, gpu.geforce ? "false" : "", "as on GeForce cards");
     add("nccl.generation", generation_of(gpu.sm));
     add("nccl.sm", word_at(entry, "sm"));
+    add("nccl.msccl", word_at(entry, "msccl"), "recalled as RCCL's default on this GPU");
   }
 
   static void add_costs(const Yaml& file, const Yaml& fitted, std::vector<Part>& parts) {
@@ -165,6 +167,10 @@ const SiteSpread& site_spread() { return catalogue_contents().spread; }
 const GpuModel* gpu_named(std::string_view printed) {
   if (printed.empty()) return nullptr;
   const std::string name = lower(printed);
+  // ROCm calls any GPU that it doesn't know "AMD Radeon Graphics", and the L20X, L20Y and L20Z are no L20.
+  for (const char* vague : {"radeon graphics", "l20x", "l20y", "l20z"}) {
+    if (name.find(vague) != std::string::npos) return nullptr;
+  }
   for (const GpuModel& gpu : gpu_models()) {
     if (std::any_of(gpu.names.begin(), gpu.names.end(), [&](auto& words) { return has_all_words(name, words); }))
       return &gpu;

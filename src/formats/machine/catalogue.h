@@ -28,9 +28,10 @@ struct GpuModel {
   bool grace = false;
   bool geforce = false;
   std::string board;
-  // Built-in machines; the last two may be empty.
+  // Built-in machines; all but the first may be empty.
   std::string usual;
-  std::string better;
+  std::string alone;  // in its place, for a job with one GPU on each node
+  std::vector<std::string> better;
   std::string lesser;
   std::map<std::string, std::string> usual_on;  // by network stack
 

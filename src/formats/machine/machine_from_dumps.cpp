@@ -56,7 +56,9 @@ class MachineDescriber {
     const std::string stack = find_stack();
     const auto on_stack = gpu_->usual_on.find(stack);
     const std::string usual = on_stack != gpu_->usual_on.end() ? on_stack->second : gpu_->usual;
-    spec_ = node_ ? MachineSpec{.catalogue = builtin_catalogue} : load_machine_spec(usual);
+    usual_ = load_machine_spec(usual);
+    on_cloud_ = on_stack != gpu_->usual_on.end() && stack != "slingshot";
+    spec_ = node_ ? MachineSpec{.catalogue = builtin_catalogue} : usual_;
     spec_.file = dumps_.name;
     const std::filesystem::path path = std::filesystem::path(dumps_.name + "/").lexically_normal().parent_path();
     set("name", path.stem().empty() || path.stem().string().starts_with('.') ? "cluster" : path.stem().string());
@@ -176,6 +178,7 @@ class MachineDescriber {
     if (!graph.nics.empty() || spec_.find("board")->value != "nvswitch" ||
         std::ranges::any_of(graph.devices, is_switch))
       set("pcie.tree", pcie_tree_text(with_counts(graph, graph.gpu_count(), graph.nic_count())));
+    if (gpu_->grace) dump.cpu = dump.cpu.value_or(CpuKind::arm);
     if (dump.cpu) set("pcie.cpu", std::string(name_of(*dump.cpu)));
     if (!dump.cpu) assume("the CPUs are Intel's, of the Skylake generation", "--set cpu= changes it");
     if (graph.c2c_bytes_per_second >= 1) set("pcie.c2c_bandwidth", rate_text(graph.c2c_bytes_per_second));
@@ -266,6 +269,10 @@ class MachineDescriber {
     if (gigabits > 0) return set("nic_bandwidth", text("{:g}Gb/s", gigabits));
     if (node_ && gpu_->sm > 0 && gpu_->sm < 90 && spec_.find("nic")->value == "connectx-7")
       set("nic", gpu_->sm < 80 ? "connectx-5" : "connectx-6");
+    const auto rate_in = [](const MachineSpec& spec) {
+      return parse_bandwidth(spec.find("constants.nic_bandwidth")->value);
+    };
+    if (on_cloud_ || rate_in(usual_) > rate_in(spec_)) set("nic", usual_.find("nic")->value);
     assume(text("a NIC has {}", spec_.find("constants.nic_bandwidth")->value),
            "--set nic_bandwidth= changes it, and ibstat would show it");
   }
@@ -276,8 +283,9 @@ class MachineDescriber {
     for (const Fact* list : facts_about(dumps_.facts, Topic::nics, "IB"))
       count = rates.empty() ? std::max(count, split_blanks(list->value).size()) : count;
     if (count > 0) set("nics", std::to_string(std::min<std::size_t>(count, 256)));
+    if (count == 0 && on_cloud_) set("nics", usual_.find("constants.nics")->value);
     if (count == 0)
-      assume(text("a node has {} NICs", spec_.find("constants.nics")->value),
+      assume("a node has " + counted(to_integer(spec_.find("constants.nics")->value).value_or(0), "NIC"),
              "--set nics= changes it, and ibstat would show them");
     describe_nic_rate(main_rate_among(rates));
   }
@@ -301,6 +309,8 @@ class MachineDescriber {
   std::map<std::string, ListedNic> listed_;
   const GpuModel* gpu_ = nullptr;
   bool gpu_is_named_ = false;
+  MachineSpec usual_;
+  bool on_cloud_ = false;  // the network stack tells whose node this is
   MachineSpec spec_;
   std::vector<std::string> notes_;
 };

@@ -72,6 +72,10 @@ class MatrixReader {
         {"NODE", one_cpu_apart}, {"C2C", one_cpu_apart},    {"SYS", cpus_apart},     {"SOC", cpus_apart}};
     if (cells.size() < labels_.size())
       throw InputError(reader_.place(), text("the row has {} of its {} cells", cells.size(), labels_.size()));
+    if (cells.front() == "0")
+      throw InputError(reader_.place(),
+                       "this is rocm-smi's matrix, which lacks the NICs and the PCIe tree; give RCCL's topology file "
+                       "(NCCL_TOPO_DUMP_FILE) or its debug log");
     const std::size_t row = distances_.size();
     distances_.emplace_back(labels_.size(), hidden_by_nvlink);
     affinities_.push_back(cells.size() > labels_.size() ? cells[labels_.size()] : "");

@@ -8,7 +8,6 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "core/text.h"
 
@@ -104,12 +103,6 @@ class NodeWirer {
   const NodeLinkAdder& add_;
   std::map<std::string, LinkBlock> cables_;
 };
-
-NodePaths paths_of_first(const NodeGraph& graph, int count, const NcclLibrary& library) {
-  std::vector<int> gpus(count);
-  std::iota(gpus.begin(), gpus.end(), 0);
-  return find_paths(graph, gpus, library);
-}
 
 }  // namespace
 

@@ -8,6 +8,10 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
+
+#include "core/disjoint_sets.h"
+#include "core/error.h"
 
 namespace ringside {
 namespace {
@@ -201,6 +205,32 @@ std::vector<PcieStep> pcie_steps(const NodeGraph& graph, int from, int to, bool 
 
 NodePaths find_paths(const NodeGraph& graph, std::span<const int> gpus, const NcclLibrary& library) {
   return PathFinder(graph, gpus, library).find();
+}
+
+NodePaths paths_of_first(const NodeGraph& graph, int gpus, const NcclLibrary& library) {
+  std::vector<int> first(gpus);
+  std::iota(first.begin(), first.end(), 0);
+  return find_paths(graph, first, library);
+}
+
+int gpus_per_p2p_island(const NodeGraph& graph, int gpus, const NcclLibrary& library) {
+  const NodePaths paths = paths_of_first(graph, gpus, library);
+  DisjointSets islands(gpus);
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    for (int other = 0; other < gpu; ++other) {
+      if (!paths.between[gpu][other].staged) islands.join(gpu, other);
+    }
+  }
+  int size = 1;
+  while (size < gpus && islands.leader_of(size) == islands.leader_of(0)) ++size;
+  if (size == gpus) return 0;
+  bool alike = graph.gpu_count() % size == 0;
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    for (int other = 0; other < gpu; ++other)
+      alike = alike && (islands.leader_of(gpu) == islands.leader_of(other)) == (gpu / size == other / size);
+  }
+  if (!alike) throw InputError("P2P joins these GPUs in unequal or interleaved sets, which can't be simulated");
+  return size;
 }
 
 double assumed_nvlink_gbs(const NcclLibrary& library, double bytes_per_second) {

@@ -47,6 +47,11 @@ struct NodePaths {
 };
 
 NodePaths find_paths(const NodeGraph& graph, std::span<const int> gpus, const NcclLibrary& library);
+NodePaths paths_of_first(const NodeGraph& graph, int gpus, const NcclLibrary& library);
+
+/// Without host memory to copy through, NCCL takes each island of GPUs that P2P joins for a node of its own. Gives the
+/// size of those among the first `gpus`, or 0 if they are one. Throws an InputError if they are unlike.
+int gpus_per_p2p_island(const NodeGraph& graph, int gpus, const NcclLibrary& library);
 
 /// What NCCL counts on of NVLinks or xGMI links of this rate, in GB/s.
 double assumed_nvlink_gbs(const NcclLibrary& library, double bytes_per_second);

@@ -83,11 +83,11 @@ double rounded_up(double bytes, double unit) { return std::ceil(bytes / unit) * 
 /// which may leave the last channels without any.
 int channels_with_data(const NcclCommunicator& communicator, Collective collective, NcclChoice choice, double bytes) {
   const NcclLibrary& library = communicator.library;
-  const auto [algorithm, protocol] = choice;
+  const auto [algorithm, protocol, all_pairs] = choice;
   const int members = communicator.layout().members;
-  const bool ring = algorithm == NcclAlgorithm::ring;
+  const bool ring = algorithm == NcclAlgorithm::ring && !all_pairs;
   const bool narrow = ring && protocol == Protocol::simple && communicator.search.ring.total_gbs() <= 12;
-  int threads = protocol == Protocol::ll128 ? 640 : narrow ? 256 : 512;
+  int threads = communicator.is_rccl() || narrow ? 256 : protocol == Protocol::ll128 ? 640 : 512;
   const double thread_bytes = protocol == Protocol::simple ? 64 : ring && protocol == Protocol::ll ? 8.0 * members : 8;
   int offered = communicator.channels;
   if (algorithm <= NcclAlgorithm::tree) {
@@ -135,7 +135,10 @@ NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collect
     chunking.messages_per_chunk = choice.protocol == Protocol::ll ? stream_messages_per_chunk : tree_messages_per_chunk;
     chunking.slicing =
         equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), chunking.messages_per_chunk);
-    chunking.channel_share = 0.5;  // half of the threads work on the way up, and half on the way down
+    // Half of the threads work on the way up, and half on the way down. Three clusters' logs show RCCL's chains at
+    // less.
+    const bool slow_chain = communicator.is_rccl() && choice.protocol == Protocol::simple && layout.gpus_per_node() > 2;
+    chunking.channel_share = slow_chain ? 1.0 / 3 : 0.5;
   } else if (collective == Collective::broadcast || collective == Collective::reduce) {
     chunking.slicing = equal_chunks(share, slot_bytes(choice.protocol), stream_messages_per_chunk);
     chunking.messages_per_chunk = stream_messages_per_chunk;

@@ -93,6 +93,7 @@ NcclCommunicator::NcclCommunicator(const Machine& hardware, Groups hosts_by_grou
   if (rates.nvlink == 0 || (network_level < shape.levels.size() && rates.nic == 0))
     throw InputError("NCCL needs a bandwidth on each level, also where the listed links have their own");
   if (has_nvlink(shape)) gpus_per_domain = shape.levels.front().hosts_per_unit();
+  if (shape.hosts_per_island > 0) gpus_per_domain = shape.hosts_per_island;
   for (const std::vector<EndpointId>& hosts : groups) layouts.push_back(layout_on(shape, hosts, gpus_per_domain));
   find_routes();
   if (shape.levels.size() > 1) network_switch = shape.levels.back().first_reducer;
@@ -118,6 +119,7 @@ bool NcclCommunicator::is_searched() const {
   constexpr int max_searched_mesh = 4;
   const Shape& shape = machine.shape;
   const LevelKind kind = shape.levels.front().kind;
+  if (shape.hosts_per_island > 0) return true;
   if (!machine.node || std::cmp_not_equal(gpus_per_domain, shape.hosts_per_node)) return false;
   const auto is_spread = [](const NcclLayout& one) { return one.node_count() > 1; };
   if (shape.nics_per_node == 0 && std::any_of(layouts.begin(), layouts.end(), is_spread)) return false;
@@ -141,7 +143,8 @@ void NcclCommunicator::find_routes() {
     bool odd = true;
     for (NcclNode& node : layouts[group].nodes) {
       key.second.clear();
-      for (const int member : node.members) key.second.push_back(static_cast<int>(hosts[member] % gpus_per_domain));
+      for (const int member : node.members)
+        key.second.push_back(static_cast<int>(hosts[member] % machine.shape.hosts_per_node));
       const auto [entry, is_new] = searches.try_emplace(key);
       RouteSearch& found = entry->second;
       if (is_new) found = search_routes(*machine.node, key.second, key.first, library);
@@ -175,9 +178,9 @@ void NcclCommunicator::count_channels() {
   }
   if (library.since(2, 22) && !library.since(2, 28)) channels = std::max(channels, nvls_channels);
 
-  // Releases before 2.29 don't look at the NICs, and so leave fast ones half idle.
+  // RCCL, and NCCL before 2.29, don't look at the NICs, and so leave fast ones half idle.
   constexpr double gbs_per_channel = 14;
-  const bool by_nics = library.version == 0 || library.since(2, 29);
+  const bool by_nics = !is_rccl() && (library.version == 0 || library.since(2, 29));
   const int all = exchange_channels();
   const double wanted = by_nics ? std::clamp<double>(std::ceil(rates.nic / gbs_per_channel), 2, all) : 2;
   network_peer_channels = static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted)));
@@ -187,6 +190,10 @@ void NcclCommunicator::count_channels() {
 
 int NcclCommunicator::exchange_channels() const {
   return std::min(max_nccl_channels, static_cast<int>(std::bit_ceil(static_cast<unsigned>(channels))));
+}
+
+double NcclCommunicator::host_seconds(double launch_seconds, int log_lines) const {
+  return std::max(launch_seconds * launches, library.log_line_seconds * log_lines * machine.shape.ranks_per_node);
 }
 
 std::optional<EndpointId> NcclCommunicator::gpu_without_nvlink() const {

@@ -39,7 +39,7 @@ struct NcclCommunicator {
   int nvls_channels = 0;          // 0 where NCCL would not set NVLS up
   int network_peer_channels = 0;  // for sends to a GPU on another node
   bool forced_channels = false;
-  EndpointId gpus_per_domain = 1;    // that NVLink joins
+  EndpointId gpus_per_domain = 1;    // that reach each other without the network
   EndpointId network_switch = 0;     // where the outermost level joins domains and can reduce
   std::vector<LinkKind> link_kinds;  // by link
   double launches = 1;               // what one thread of the slowest host does per call, in launches on a healthy one
@@ -52,6 +52,8 @@ struct NcclCommunicator {
   }
   /// A member whose link to its node's switch is dead, if there is one. Only where that level is a switch.
   std::optional<EndpointId> gpu_without_nvlink() const;
+  /// The least time between calls, for one that takes this long to launch and writes so many lines if it is logged.
+  double host_seconds(double launch_seconds, int log_lines) const;
   /// Of the slower of the two.
   double slowdown(EndpointId from, EndpointId to) const;
   bool is_rccl() const { return library.generation == GpuGeneration::cdna3; }

@@ -32,7 +32,7 @@ class SendCostModel final : private SendRules, public CostModel {
   void describe(const Message& message, Flow& flow) override {
     const NcclLibrary& library = communicator_.library;
     exchange_.describe(message, flow);
-    const double launch_seconds = library.p2p_launch_seconds * communicator_.launches;
+    const double launch_seconds = communicator_.host_seconds(library.p2p_launch_seconds, 1);
     flow.latency_seconds = std::max(flow.latency_seconds + library.p2p_overhead_seconds,
                                     launch_seconds - flow_alone(communicator_.machine, flow).moving_seconds);
   }

@@ -35,6 +35,9 @@ PipelineCostModel::PipelineCostModel(const NcclCommunicator& communicator, NcclC
       communicator_(communicator),
       algorithm_(choice.algorithm),
       protocol_(choice.protocol),
+      hop_ratio_(choice.all_pairs                          ? 1.0 / (communicator.layout().members - 1)
+                 : choice.algorithm == NcclAlgorithm::tree ? communicator.library.tree_hop_ratio
+                                                           : 1),
       chunking_(chunking),
       costs_(communicator.library.costs(choice.protocol)),
       efficiencies_(efficiencies_of(communicator, choice)) {
@@ -68,9 +71,7 @@ void PipelineCostModel::describe(const Message& message, Flow& flow) {
 
 void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
   const double handover =
-      (costs_.hop_seconds * (algorithm_ == NcclAlgorithm::tree ? communicator_.library.tree_hop_ratio : 1) +
-       (communicator_.crosses_pcie(route_) ? costs_.pcie_seconds : 0)) *
-      slowdown;
+      (costs_.hop_seconds * hop_ratio_ + (communicator_.crosses_pcie(route_) ? costs_.pcie_seconds : 0)) * slowdown;
   if (chunking_.messages_per_chunk > 1) {
     // In a tree or a chain other channels use the link during a hand-over. It takes the channel's time, not the link's.
     flow.interval_seconds = flow.bytes / flow.max_bytes_per_second + handover / chunking_.messages_per_chunk;

@@ -29,6 +29,7 @@ class PipelineCostModel final : public CostModel {
   const NcclCommunicator& communicator_;
   NcclAlgorithm algorithm_;
   Protocol protocol_;
+  double hop_ratio_;  // to a hop of a ring
   NcclChunking chunking_;
   const ProtocolCosts& costs_;
   NcclCommunicator::Efficiencies efficiencies_;

@@ -19,6 +19,7 @@ namespace {
 constexpr std::array<std::string_view, nccl_algorithm_count> nccl_algorithm_names{"ring", "tree", "nvls", "nvls-tree",
                                                                                   "pat"};
 constexpr std::array<std::string_view, 2> nccl_exchange_names{"pxn", "direct"};
+constexpr std::string_view msccl_name = "msccl";
 
 bool is_pipelined(Collective collective) {
   using enum Collective;
@@ -55,6 +56,7 @@ bool is_nccl_algorithm(Collective collective, const std::string& typed) {
   const auto is_meant = [&](std::string_view name) { return without_separators(name) == without_separators(typed); };
   if (is_nccl_exchange(collective))
     return std::any_of(nccl_exchange_names.begin(), nccl_exchange_names.end(), is_meant);
+  if (collective == Collective::allreduce && is_meant(msccl_name)) return true;
   return is_pipelined(collective) && std::any_of(nccl_algorithm_names.begin(), nccl_algorithm_names.end(), is_meant);
 }
 
@@ -83,6 +85,9 @@ std::vector<AlgorithmOption> NcclPlanner::algorithms() const {
   std::vector<AlgorithmOption> options;
   for (const NcclAlgorithm algorithm : algorithms_for(collective))
     options.push_back({std::string(name_of(algorithm)), why_unavailable(algorithm)});
+  if (collective == Collective::allreduce && communicator.library.msccl)
+    options.push_back(
+        {std::string(msccl_name), offers_msccl() ? "" : "it needs eight GPUs on one node's xGMI, with a process each"});
   return options;
 }
 
@@ -133,13 +138,20 @@ bool NcclPlanner::is_offered(NcclAlgorithm algorithm) const {
          (collective == Collective::allreduce || library.since(2, 19));
 }
 
+bool NcclPlanner::offers_msccl() const {
+  const NcclLayout& layout = communicator.layout();
+  return collective == Collective::allreduce && communicator.library.msccl && layout.node_count() == 1 &&
+         layout.members == 8 && layout.direct_links && !communicator.search.routes &&
+         communicator.library.gpus_per_thread == 1;
+}
+
 /// LL128 relies on stores of 128 bytes arriving whole, which only some GPUs and paths guarantee.
 bool NcclPlanner::offers_ll128(NcclAlgorithm algorithm) const {
   const NcclLibrary& library = communicator.library;
   const RouteGraph& graph = algorithm == NcclAlgorithm::tree ? communicator.search.tree : communicator.search.ring;
   const int sm = library.sm();
-  return sm >= 70 && (sm % 10 == 0 || library.since(2, 27)) && graph.inner_type <= PathType::nvb &&
-         graph.network_type <= (sm >= 90 ? PathType::pxn : PathType::pxb);
+  return !communicator.is_rccl() && sm >= 70 && (sm % 10 == 0 || library.since(2, 27)) &&
+         graph.inner_type <= PathType::nvb && graph.network_type <= (sm >= 90 ? PathType::pxn : PathType::pxb);
 }
 
 std::vector<NcclChoice> NcclPlanner::candidates(const std::string& forced) const {
@@ -209,6 +221,17 @@ std::vector<CollectivePlan> NcclPlanner::exchanges(std::uint64_t message_bytes) 
 }
 
 NcclChoice NcclPlanner::choose(const std::string& algorithm, double bytes) const {
+  // The sizes at which an MI300X's curve leaves that of the rings.
+  constexpr double least_msccl_bytes = 1 << 10;
+  constexpr double least_simple_bytes = 512 << 10;
+  constexpr double most_msccl_bytes = 16 << 20;
+  const NcclLibrary& library = communicator.library;
+  const bool own_choice =
+      algorithm.empty() && !protocol_ && !communicator.forced_channels && library.algo.empty() && library.proto.empty();
+  if (algorithm == msccl_name ||
+      (own_choice && offers_msccl() && bytes >= least_msccl_bytes && bytes <= most_msccl_bytes))
+    return {NcclAlgorithm::ring, protocol_.value_or(bytes < least_simple_bytes ? Protocol::ll : Protocol::simple),
+            true};
   return algorithm.empty() ? tune(communicator, collective, own_choices_, bytes)
                            : tune(communicator, collective, candidates(algorithm), bytes);
 }
@@ -221,12 +244,12 @@ NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, 
   const ProtocolCosts& protocol = library.costs(call.choice.protocol);
   const auto costs = std::make_shared<PipelineCostModel>(communicator, call.choice, call.chunking);
   for (CollectivePlan& plan : call.plans) {
-    plan.algorithm = name_of(call.choice.algorithm);
+    plan.algorithm = call.choice.all_pairs ? msccl_name : name_of(call.choice.algorithm);
     plan.costs = costs;
     plan.startup_seconds = uses_nvls(call.choice.algorithm)
                                ? library.nvls_overhead_seconds
                                : protocol.overhead_seconds + protocol.ramp_seconds * call.chunking.threads_in_use;
-    plan.launch_seconds = library.launch_seconds * communicator.launches;
+    plan.launch_seconds = communicator.host_seconds(library.launch_seconds, 1);
   }
   return call;
 }
@@ -239,12 +262,14 @@ NcclCall NcclPlanner::plan_exchange(const std::string& algorithm, std::uint64_t 
       .choice = {.protocol = exchange_protocol(bytes)},
       .chunking = {.channels = channels_per_peer(communicator, bytes, communicator.layout().node_count() > 1)},
       .pxn = algorithm.empty() ? library.pxn && can_use_pxn(communicator) : algorithm == "pxn"};
+  const int peers =
+      collective == Collective::alltoall || collective == Collective::alltoallv ? communicator.layout().members : 1;
   const auto costs = std::make_shared<ExchangeCostModel>(communicator, call.pxn);
   for (CollectivePlan& plan : call.plans) {
     plan.algorithm = nccl_exchange_names[call.pxn ? 0 : 1];
     plan.costs = costs;
     plan.startup_seconds = library.p2p_overhead_seconds;
-    plan.launch_seconds = library.p2p_launch_seconds * communicator.launches;
+    plan.launch_seconds = communicator.host_seconds(library.p2p_launch_seconds, 2 * peers);
   }
   return call;
 }

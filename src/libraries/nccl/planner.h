@@ -52,6 +52,7 @@ class NcclPlanner {
   };
 
   bool is_offered(NcclAlgorithm algorithm) const;
+  bool offers_msccl() const;
   bool offers_ll128(NcclAlgorithm algorithm) const;
   std::string why_unavailable(NcclAlgorithm algorithm) const;
   std::vector<NcclChoice> candidates(const std::string& forced) const;

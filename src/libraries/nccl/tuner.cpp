@@ -179,10 +179,32 @@ class Tuner {
   int scale_;
 };
 
+/// RCCL's tables have the same form. The latencies within a node are those that it logs, and those of the network are
+/// recalled. It also corrects its rates size by size; the shares here are those at which its logged choices come out.
+TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice) {
+  const bool simple = choice.protocol == Protocol::simple;
+  const int ranks = communicator.layout().members;
+  const int nodes = communicator.layout().node_count();
+  const double total = communicator.search.ring.total_gbs();
+  const double base = simple ? 17 : 12;
+  if (choice.algorithm == NcclAlgorithm::tree) {
+    const int chain_hops = ranks / nodes - 1;
+    const int levels = std::bit_width(static_cast<unsigned>(nodes)) - 1;
+    return {base + 2 * (simple ? chain_hops * 2.3 + levels * 25 : chain_hops * 0.9 + levels * 10.5),
+            total * (simple && nodes > 1 ? 0.59 : 0.06) / 2};
+  }
+  const int laps = collective == Collective::allreduce ? 2 : 1;
+  const double network = !simple ? 9.5 : laps == 2 ? 320 : 25;
+  return {base + laps * ((ranks - nodes) * (simple ? 2.1 : 0.8) + (nodes - 1) * network),
+          total * (simple ? 1 : 0.12) / bus_factor(collective, ranks)};
+}
+
 }  // namespace
 
 TunerEstimate tuner_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice,
                              double bytes) {
+  if (communicator.is_rccl() && choice.algorithm <= NcclAlgorithm::tree)
+    return rccl_estimate(communicator, collective, choice);
   const Tuner tuner(communicator, collective, choice.protocol, bytes);
   if (uses_nvls(choice.algorithm)) return tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
   if (choice.algorithm == NcclAlgorithm::pat) return tuner.pat();

@@ -12,6 +12,9 @@ namespace ringside {
 struct NcclChoice {
   NcclAlgorithm algorithm = NcclAlgorithm::ring;
   Protocol protocol = Protocol::simple;
+  /// MSCCL's allreduce on a full mesh, in which each GPU sends to all others at once. That loads the links as the rings
+  /// do, in two steps in place of 2 (n - 1), and so it is simulated as rings whose hand-overs are that much shorter.
+  bool all_pairs = false;
 };
 
 struct TunerEstimate {

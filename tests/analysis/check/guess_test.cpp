@@ -102,6 +102,65 @@ TEST(Guess, CardsOnPcieAreJudged) {
   EXPECT_EQ(cards(1), Verdict::fail);
 }
 
+TEST(Guess, CardsThatFillTheirSlotsPassWhateverTheirNics) {
+  SampleJob job{.gpu = "NVIDIA L40S", .gpus = 4, .busbw_gbs = 23};
+  const Check check = check_job(job);
+  EXPECT_EQ(check.verdict, Verdict::pass);
+  EXPECT_THAT(said_as(check, "machine-guessed"), HasSubstr("from the speed"));
+  for (const double slowed : {23 * 0.75, 23 * 0.5, 2.0}) {
+    job.busbw_gbs = slowed;
+    EXPECT_NE(check_job(job).verdict, Verdict::pass) << slowed;
+  }
+  // Pairs of these may have bridges, and so be able to do more.
+  EXPECT_EQ(check_job({.gpu = "NVIDIA A100 80GB PCIe", .gpus = 4, .busbw_gbs = 23}).verdict, Verdict::unjudged);
+}
+
+TEST(Guess, CardsOnDirectPathsHaveNarrowMargins) {
+  const auto verdict_at = [](double gbs) {
+    return check_job({.gpu = "NVIDIA L40S", .hosts = {"a"}, .gpus = 2, .busbw_gbs = gbs}, {.machine = "pcie-switched"}).verdict;
+  };
+  EXPECT_EQ(verdict_at(21), Verdict::pass);
+  EXPECT_EQ(verdict_at(19.5), Verdict::unjudged);
+  EXPECT_EQ(verdict_at(12), Verdict::fail);
+}
+
+TEST(Guess, CardsWithUnknownNicsDontFailForWantOfGpuDirect) {
+  const Check check = check_job({.gpu = "Tesla T4", .gpus = 4, .busbw_gbs = 3, .debug = rdma_on("a b", 1, 1, "")});
+  EXPECT_EQ(check.verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(check, "not-predicted"), HasSubstr("any NICs"));
+}
+
+TEST(Guess, ANameThatHidesABetterGpuGivesNoPass) {
+  for (const char* gpu : {"AMD Radeon Graphics", "NVIDIA L20Y"})
+    EXPECT_EQ(check_job({.gpu = gpu, .hosts = {"a"}, .busbw_gbs = 14}).verdict, Verdict::unjudged) << gpu;
+}
+
+TEST(Guess, BridgedCardsAreHeldAgainstTheirBridges) {
+  const auto verdict_of = [](const char* gpu, int gpus, double gbs) {
+    return check_job({.gpu = gpu, .hosts = {"a"}, .gpus = gpus, .busbw_gbs = gbs}).verdict;
+  };
+  EXPECT_EQ(verdict_of("NVIDIA H200 NVL", 4, 340), Verdict::pass);
+  EXPECT_NE(verdict_of("NVIDIA H200 NVL", 4, 170), Verdict::pass);
+  EXPECT_EQ(verdict_of("AMD Instinct MI210", 4, 100), Verdict::pass);
+  EXPECT_NE(verdict_of("AMD Instinct MI210", 4, 50), Verdict::pass);
+}
+
+TEST(Guess, ALoneGh200HasTheFastestUsualNic) {
+  EXPECT_EQ(check_job({.gpu = "NVIDIA GH200 480GB", .gpus = 1, .busbw_gbs = 46}).verdict, Verdict::pass);
+  EXPECT_EQ(check_job({.gpu = "NVIDIA GH200 480GB", .gpus = 1, .busbw_gbs = 23}).verdict, Verdict::unjudged);
+}
+
+TEST(Guess, AListOfRanksWithoutHostsStillNamesTheGpu) {
+  const auto verdict_at = [](double gbs) {
+    const std::string log = log_of({.busbw_gbs = gbs});
+    const std::string shared = "# Using devices\n#  Rank  0 device  0 [0000:18:00] NVIDIA H100 80GB HBM3 (first node)\n#  ...\n" +
+                               log.substr(log.find('\n', log.rfind(" Rank ")) + 1);
+    return check_texts({shared}, {.logs = {.collective = Collective::allreduce, .ranks = 16, .nodes = 2}}).verdict;
+  };
+  EXPECT_EQ(verdict_at(470), Verdict::pass);
+  EXPECT_NE(verdict_at(235), Verdict::pass);
+}
+
 TEST(Guess, GraceNeedsALevelForGpuDirectAndNoModule) {
   const Check check =
       check_job({.gpu = "NVIDIA GH200 480GB", .gpus = 1, .busbw_gbs = 14, .debug = rdma_on("a b", 1, 1, "")});

@@ -81,6 +81,25 @@ TEST_F(FitMachine, RefusesWhatCannotBeFitted) {
   EXPECT_THAT(error_of([&] { fit({run}, link_keys, {run}); }), HasSubstr("every row is a test row"));
 }
 
+TEST(FitNccl, TellsTheLoggingOfEveryCallFromLatency) {
+  const auto fit_to = [](const Override& truth) {
+    std::vector<ringside::Run> runs;
+    for (const char* gpus : {"2", "4"}) {
+      const Machine machine = load_machine("hgx-a100-quad", {truth, {"ranks_per_node", gpus}});
+      runs.push_back(predict(machine, {.collective = Collective::alltoall, .sizes = {256, 4096, 65536}, .explain = false}).runs.at(0));
+    }
+    MachineSpec spec = load_machine_spec("hgx-a100-quad");
+    for (Setting& setting : spec.settings) {
+      if (setting.path != "nccl.p2p_overhead") setting.least = setting.most = "";
+    }
+    return fit_machine(spec, runs);
+  };
+  const Fit logged = fit_to({"log_line_time", "3us"});
+  EXPECT_NE(find_code(logged.findings, Code::calls_logged), nullptr);
+  EXPECT_NEAR(logged.constants.back().value, 3e-6, 0.1e-6);
+  EXPECT_EQ(find_code(fit_to({"p2p_overhead", "40us"}).findings, Code::calls_logged), nullptr);
+}
+
 TEST(HoldOut, TakesAFifthOfTheInnerSizes) {
   FitCases cases(1);
   for (std::uint64_t bytes = 0; bytes < 12; ++bytes) cases[0].points.push_back({bytes, 1});
