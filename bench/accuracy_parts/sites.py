@@ -63,6 +63,9 @@ def print_details() -> None:
     print_row("Logs", "Reason")
     print_row("---", "---")
     for logs in all_logs():
+        if logs.unfitted and not logs.left_out:
+            print_row(f"`{logs.paths[0].relative_to(REFERENCE_DATA)}`",
+                      f"Counted above, but not fitted. {logs.unfitted}")
         if logs.left_out:
             more = f" and {len(logs.paths) - 1} more" if len(logs.paths) > 1 else ""
             print_row(f"`{logs.paths[0].relative_to(REFERENCE_DATA)}`{more}", logs.left_out)

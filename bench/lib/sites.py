@@ -22,6 +22,7 @@ class Logs:
     settings: list[str]
     left_out: str  # the reason
     state: str = "healthy"
+    unfitted: str = ""  # why no cost may learn from these logs, which are predicted and counted all the same
 
 
 @dataclass
@@ -57,7 +58,7 @@ def all_logs() -> list[Logs]:
                 state = log["state"].partition("(")[0]
                 found.append(Logs(row["site"], [path], [log["collective"]], int(log["nodes"]),
                                   int(log["nodes"]) * int(log["gpus_per_node"]), machine, settings,
-                                  log["state"] if state == "degraded" else "", state))
+                                  log["state"] if state == "degraded" else "", state, row["left_out"]))
             if row["collectives"]:
                 nodes, _, gpus = row["scale"].partition("x")
                 found.append(Logs(row["site"], paths, row["collectives"].split(), int(nodes) if nodes else None,
@@ -68,7 +69,8 @@ def all_logs() -> list[Logs]:
 @functools.cache
 def fit_sites() -> Fit:
     """Logs of unknown health are predicted under the site's name and a question mark, and are never fitted."""
-    lines = ["\t".join([logs.site + ("" if logs.state == "healthy" else "?"), str(int(logs.state == "healthy")),
+    lines = ["\t".join([logs.site + ("" if logs.state == "healthy" else "?"),
+                        str(int(logs.state == "healthy" and not logs.unfitted)),
                         " ".join(map(str, logs.paths)), " ".join(logs.collectives), str(logs.nodes), str(logs.ranks),
                         logs.machine, " ".join(logs.settings)]) for logs in all_logs() if not logs.left_out]
     output = subprocess.run([Path(RINGSIDE).with_name("ringside-constants")], input="\n".join(lines), text=True,

@@ -24,8 +24,7 @@ constexpr int max_retries = 6;
 
 /// The start counts as one more measurement of each unknown, good to half of the unknown's range.
 double prior_stiffness(const LeastSquares& problem, std::size_t unknown, double scatter) {
-  double width = std::max(0.1, (problem.max[unknown] - problem.min[unknown]) / 2);
-  if (!problem.widths.empty()) width = std::min(width, problem.widths[unknown]);
+  const double width = std::max(0.1, (problem.max[unknown] - problem.min[unknown]) / 2);
   return scatter * scatter / (width * width);
 }
 

@@ -14,7 +14,6 @@ struct LeastSquares {
   Numbers start;  // unknowns that the residuals say little about stay near it
   Numbers min;
   Numbers max;
-  Numbers widths;  // to which each start is known, if less than to half of its range; may be empty
   std::function<Numbers(const Numbers& unknowns)> residuals;
   /// Called only at the unknowns that `residuals` was last given.
   std::function<Sensitivities(const Numbers& unknowns)> sensitivities;

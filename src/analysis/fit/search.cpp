@@ -21,11 +21,6 @@ LeastSquares fit_problem(const std::vector<FitParameter>& parameters, FitModel& 
     problem.start.push_back(std::log(parameter.start));
     problem.min.push_back(std::log(parameter.min));
     problem.max.push_back(std::log(parameter.max));
-    auto env = [](const char* n) { return getenv(n) ? atof(getenv(n)) : 100.0; };
-    problem.widths.push_back(!parameter.path.starts_with("nccl.")                        ? 100
-                             : parameter.max <= 1 && parameter.kind == ValueKind::number ? env("WE")
-                             : parameter.kind == ValueKind::seconds                      ? env("WT")
-                                                                                         : env("WB"));
   }
   problem.residuals = [&model](const Numbers& at) { return model.residuals(at); };
   problem.sensitivities = [&model](const Numbers& at) { return model.sensitivities(at); };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ringside {
 namespace {
@@ -36,11 +37,18 @@ Slicing ring_slicing(Protocol protocol, double block_bytes) {
   return equal_chunks(block_bytes, 4 * slot_bytes(protocol), block_bytes > 32 * kib ? 2 : 1);
 }
 
-/// LL128 halves its chunks until there are enough of them to fill the tree.
-double tree_chunk_bytes(const NcclLayout& layout, Protocol protocol, double channel_bytes) {
-  double chunk = slot_bytes(protocol);
-  if (protocol != Protocol::ll128) return chunk;
+/// LL128 halves its chunks until there are enough of them to fill the tree, and so does RCCL's Simple.
+double tree_chunk_bytes(const NcclCommunicator& communicator, Protocol protocol, double channel_bytes) {
+  const NcclLayout& layout = communicator.layout();
   const double gpus = static_cast<double>(layout.members) / layout.node_count();
+  double chunk = slot_bytes(protocol);
+  if (protocol == Protocol::simple && communicator.is_rccl()) {
+    const double hops = gpus - 1 + std::ilogb(layout.node_count());
+    for (const auto& [chunks_per_hop, least_kib] : {std::pair(8, 128), std::pair(4, 64), std::pair(1, 32)}) {
+      while (channel_bytes / chunk < hops * chunks_per_hop && chunk > least_kib * kib) chunk /= 2;
+    }
+  }
+  if (protocol != Protocol::ll128) return chunk;
   const double depth = 1 + std::ilogb(layout.node_count()) + 0.1 * gpus;
   while (channel_bytes / chunk < depth * 64 / gpus && chunk > 128 * kib) chunk /= 2;
   while (channel_bytes / chunk < depth * 16 / gpus && chunk > 32 * kib) chunk /= 2;
@@ -132,9 +140,10 @@ NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collect
   const double share = bytes / channels;
   NcclChunking chunking{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / min_bytes)};
   if (is_tree) {
-    chunking.messages_per_chunk = choice.protocol == Protocol::ll ? stream_messages_per_chunk : tree_messages_per_chunk;
+    const bool streams = choice.protocol == Protocol::ll || communicator.is_rccl();
+    chunking.messages_per_chunk = streams ? stream_messages_per_chunk : tree_messages_per_chunk;
     chunking.slicing =
-        equal_chunks(share, tree_chunk_bytes(layout, choice.protocol, share), chunking.messages_per_chunk);
+        equal_chunks(share, tree_chunk_bytes(communicator, choice.protocol, share), chunking.messages_per_chunk);
     // Half of the threads work on the way up, and half on the way down. Three clusters' logs show RCCL's chains at
     // less.
     const bool slow_chain = communicator.is_rccl() && choice.protocol == Protocol::simple && layout.gpus_per_node() > 2;

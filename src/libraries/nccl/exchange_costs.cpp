@@ -94,9 +94,11 @@ void ExchangeCostModel::describe(const Message& message, Flow& flow) {
   const ProtocolCosts& costs = library.costs(exchange_protocol(message.bytes));
   const double slowdown = communicator_.slowdown(message.source, message.destination);
   const int channels = channels_per_peer(communicator_, message.bytes, remote);
-  double rate = channels * library.p2p_channel_bytes_per_second;
-  if (remote)
-    rate = std::min({rate, channels * library.p2p_network_channel_bytes_per_second, library.peer_bytes_per_second});
+  // For the network a channel only fills a buffer on its own GPU, and so the proxy sets its pace.
+  const bool by_proxy = remote && std::isfinite(library.p2p_network_channel_bytes_per_second);
+  double rate =
+      channels * (by_proxy ? library.p2p_network_channel_bytes_per_second : library.p2p_channel_bytes_per_second);
+  if (remote) rate = std::min(rate, library.peer_bytes_per_second);
   const double hop_seconds = (remote ? costs.network_seconds : costs.hop_seconds) +
                              (remote || communicator_.crosses_pcie(route_) ? costs.pcie_seconds : 0);
   flow = {.hops = hops_,

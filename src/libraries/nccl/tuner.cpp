@@ -194,9 +194,13 @@ TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective col
             total * (simple && nodes > 1 ? 0.59 : 0.06) / 2};
   }
   const int laps = collective == Collective::allreduce ? 2 : 1;
-  const double network = !simple ? 9.5 : laps == 2 ? 320 : 25;
-  return {base + laps * ((ranks - nodes) * (simple ? 2.1 : 0.8) + (nodes - 1) * network),
-          total * (simple ? 1 : 0.12) / bus_factor(collective, ranks)};
+  if (simple) {
+    const double network = laps == 2 ? 320 : 25;
+    return {base + laps * ((ranks - nodes) * 2.1 + (nodes - 1) * network), total / bus_factor(collective, ranks)};
+  }
+  const double over_network = nodes > 1 ? static_cast<double>(nodes) / ranks : 0;  // the share of the hops
+  return {base + laps * (ranks - 1) * std::lerp(0.8, 9.5, over_network),
+          total * (laps == 2 && nodes > 1 ? 0.03 : 0.12) / bus_factor(collective, ranks)};
 }
 
 }  // namespace

@@ -117,7 +117,8 @@ TEST(Guess, CardsThatFillTheirSlotsPassWhateverTheirNics) {
 
 TEST(Guess, CardsOnDirectPathsHaveNarrowMargins) {
   const auto verdict_at = [](double gbs) {
-    return check_job({.gpu = "NVIDIA L40S", .hosts = {"a"}, .gpus = 2, .busbw_gbs = gbs}, {.machine = "pcie-switched"}).verdict;
+    return check_job({.gpu = "NVIDIA L40S", .hosts = {"a"}, .gpus = 2, .busbw_gbs = gbs}, {.machine = "pcie-switched"})
+        .verdict;
   };
   EXPECT_EQ(verdict_at(21), Verdict::pass);
   EXPECT_EQ(verdict_at(19.5), Verdict::unjudged);
@@ -153,9 +154,10 @@ TEST(Guess, ALoneGh200HasTheFastestUsualNic) {
 TEST(Guess, AListOfRanksWithoutHostsStillNamesTheGpu) {
   const auto verdict_at = [](double gbs) {
     const std::string log = log_of({.busbw_gbs = gbs});
-    const std::string shared = "# Using devices\n#  Rank  0 device  0 [0000:18:00] NVIDIA H100 80GB HBM3 (first node)\n#  ...\n" +
-                               log.substr(log.find('\n', log.rfind(" Rank ")) + 1);
-    return check_texts({shared}, {.logs = {.collective = Collective::allreduce, .ranks = 16, .nodes = 2}}).verdict;
+    const std::string shared =
+        "# Using devices\n#  Rank  0 device  0 [0000:18:00] NVIDIA H100 80GB HBM3 (first node)\n#  ...\n" +
+        log.substr(log.find('\n', log.rfind(" Rank ")) + 1);
+    return check_texts({shared}, {.logs = {Collective::allreduce, 16, 2}}).verdict;
   };
   EXPECT_EQ(verdict_at(470), Verdict::pass);
   EXPECT_NE(verdict_at(235), Verdict::pass);
