@@ -28,14 +28,16 @@ TEST(Rccl, MscclShortensSmallAllreducesOnAWholeBoard) {
   const Row all_pairs = row_with("mi300x", {}, request);
   EXPECT_EQ(all_pairs.algorithm, "msccl");
   EXPECT_LT(2 * all_pairs.seconds, row_with("mi300x", {{"msccl", "false"}}, request).seconds);
-  for (const Override& other : std::vector<Override>{{"nodes", "2"}, {"ranks_per_node", "4"}, {"gpus_per_thread", "8"}, {"NCCL_ALGO", "Ring"}})
+  for (const Override& other :
+       std::vector<Override>{{"nodes", "2"}, {"ranks_per_node", "4"}, {"gpus_per_thread", "8"}, {"NCCL_ALGO", "Ring"}})
     EXPECT_NE(row_with("mi300x", {other}, request).algorithm, "msccl") << other.key;
   request.method = "exact";
   EXPECT_NEAR(row_with("mi300x", {}, request).seconds / all_pairs.seconds, 1, 0.05);
 }
 
 TEST(NcclWithoutShm, GpusWithoutP2pMeetOverTheirNics) {
-  const std::vector<Override> loopback = {{"NCCL_P2P_DISABLE", "1"}, {"NCCL_SHM_DISABLE", "1"}, {"network_efficiency", "0.9"}};
+  const std::vector<Override> loopback = {
+      {"NCCL_P2P_DISABLE", "1"}, {"NCCL_SHM_DISABLE", "1"}, {"network_efficiency", "0.9"}};
   PredictRequest request{Collective::allgather, {256 << 20}, {}, "ring"};
   const Row folded = row_with("dgx-a100", loopback, request);
   EXPECT_EQ(folded.bottleneck.kind, Bottleneck::Kind::nics);
@@ -46,7 +48,8 @@ TEST(NcclWithoutShm, GpusWithoutP2pMeetOverTheirNics) {
 
 TEST(NcclWithoutShm, ChangesNothingWhereP2pJoinsAllGpus) {
   const PredictRequest request{Collective::allreduce, {1 << 20}};
-  EXPECT_EQ(row_with("dgx-h100", {{"NCCL_SHM_DISABLE", "1"}}, request).seconds, row_with("dgx-h100", {}, request).seconds);
+  EXPECT_EQ(row_with("dgx-h100", {{"NCCL_SHM_DISABLE", "1"}}, request).seconds,
+            row_with("dgx-h100", {}, request).seconds);
 }
 
 TEST(NcclWithoutShm, EachIslandOfP2pIsANode) {
@@ -57,7 +60,8 @@ TEST(NcclWithoutShm, EachIslandOfP2pIsANode) {
   EXPECT_EQ(island_at("PHB"), 4);
   EXPECT_EQ(island_at("SYS"), 0);
   EXPECT_THAT(error_of([] {
-                return load_machine("pcie-switched", {{"NCCL_SHM_DISABLE", "1"}, {"pcie.tree", "cpu(switch(3*gpu nic) switch(5*gpu nic))"}});
+                return load_machine("pcie-switched", {{"NCCL_SHM_DISABLE", "1"},
+                                                      {"pcie.tree", "cpu(switch(3*gpu nic) switch(5*gpu nic))"}});
               }),
               HasSubstr("unequal"));
 }

@@ -169,7 +169,8 @@ TEST(MachineDumps, WhatAMatrixLacksComesFromTheGpuAndTheCloud) {
   scratch.write("debug.log", "a:1:2 [0] NCCL INFO Using network FasTrak\n");
   const std::filesystem::path folder = std::filesystem::path(scratch.write("topo.txt", matrix)).parent_path();
   EXPECT_EQ(value_in(load_machine_spec(folder.string()), "nic_bandwidth"), "200Gb/s");
-  EXPECT_THAT(error_of([] { spec_of_text("topo.txt", "GPU0 GPU1\nGPU0 0 XGMI\nGPU1 XGMI 0\n"); }), HasSubstr("rocm-smi"));
+  EXPECT_THAT(error_of([] { spec_of_text("topo.txt", "GPU0 GPU1\nGPU0 0 XGMI\nGPU1 XGMI 0\n"); }),
+              HasSubstr("rocm-smi"));
 }
 
 TEST(MachineDumps, ALogWithoutAGraphTakesTheUsualNodeOfItsGpu) {

@@ -205,7 +205,10 @@ Expectation expect(const Evidence& evidence, const std::vector<Row>& curve, cons
     if (guess.system.grade == GpuSystem::Grade::lesser) continue;
     Expectation next = expect_on(guess.spec, guess, run, curve, options, jobs);
     if (next.simulated || !best.simulated) best = std::move(next);
-    if (best.simulated && could_give(*best.simulated, plateau)) break;
+    if (!best.simulated || !could_give(*best.simulated, plateau)) continue;
+    // The ceiling of bridged cards counts all their NVLinks, and so rules nothing out.
+    if (guess.system.grade != GpuSystem::Grade::better || plateau <= 1.25 * best.simulated->plateau_gbs.value_or(0))
+      break;
   }
   if (plateau && best.simulated && *plateau < 0.9 * best.simulated->plateau_gbs.value_or(0))
     best.lesser = lesser_machines(guesses, best, run, curve, options, jobs);

@@ -239,7 +239,8 @@ Guess with_best_nics(const Evidence& evidence, const Guess& usual, const std::ve
   const double gigabits = least_common_gigabits * slot_rate_of(usual) / pcie3_bytes_per_second;
   std::vector<Override> best = {{"nics", std::to_string(read_shape(usual.spec).hosts_per_node)},
                                 {"nic_bandwidth", text("{:g}Gb/s", gigabits)},
-                                {"NCCL_P2P_LEVEL", "SYS"}};
+                                {"NCCL_P2P_LEVEL", "SYS"},
+                                {"NCCL_NET_GDR_LEVEL", "SYS"}};
   best.insert(best.end(), settings.begin(), settings.end());
   Guess guess = guess_system(evidence, system_of(usual.system.gpu, "pcie-switched", GpuSystem::Grade::usual), best);
   std::erase_if(guess.assumptions, [](const std::string& one) { return mentions(one, " NIC"); });

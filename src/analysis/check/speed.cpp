@@ -77,15 +77,17 @@ Finding unknown_nics(const Subject& subject) {
 /// A PCIe server that beats its prediction by far has other paths than were assumed, and may be able to do more yet.
 std::optional<Finding> unknown_paths(const Subject& subject) {
   const Simulated& simulated = *subject.simulated();
-  if (simulated.shape.levels.front().kind != LevelKind::pcie || subject.share() <= 1.25 || !simulated.ceiling ||
-      subject.plateau_gbs >= full_share_of_slot * simulated.ceiling->busbw_gbs || subject.threshold ||
+  const Level& node = simulated.shape.levels.front();
+  if (node.kind != LevelKind::pcie || subject.share() <= 1.25 || !simulated.ceiling || subject.threshold ||
       subject.options.min_share)
     return std::nullopt;
+  const double links_gbs = std::min(simulated.ceiling->busbw_gbs, node.bytes_per_second / 1e9);
+  if (subject.plateau_gbs >= full_share_of_slot * links_gbs) return std::nullopt;
   return Finding{Code::machine_differs,
                  Severity::warning,
                  text("{} is too fast for the paths of {}, yet well below the {} that its links carry, so what it "
                       "should give is unknown.",
-                      describe(subject.run), subject.machine_name(), format_gbs(simulated.ceiling->busbw_gbs)),
+                      describe(subject.run), subject.machine_name(), format_gbs(links_gbs)),
                  "Give the server's own paths: --machine takes NCCL's topology file, the output of 'nvidia-smi topo "
                  "-m' or a debug log.",
                  {subject.plateau_place()}};

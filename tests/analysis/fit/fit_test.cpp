@@ -86,7 +86,9 @@ TEST(FitNccl, TellsTheLoggingOfEveryCallFromLatency) {
     std::vector<ringside::Run> runs;
     for (const char* gpus : {"2", "4"}) {
       const Machine machine = load_machine("hgx-a100-quad", {truth, {"ranks_per_node", gpus}});
-      runs.push_back(predict(machine, {.collective = Collective::alltoall, .sizes = {256, 4096, 65536}, .explain = false}).runs.at(0));
+      runs.push_back(
+          predict(machine, {.collective = Collective::alltoall, .sizes = {256, 4096, 65536}, .explain = false})
+              .runs.at(0));
     }
     MachineSpec spec = load_machine_spec("hgx-a100-quad");
     for (Setting& setting : spec.settings) {
