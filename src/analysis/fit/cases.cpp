@@ -172,8 +172,11 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
       // Benchmarks skip the work, or most of it, for a size of zero.
       if (!(row.seconds > 0) || (row.total_bytes == 0 && run.collective != Collective::barrier)) continue;
       one->request.algorithm = row.algorithm.empty() ? forced.algorithm : algorithm_of_row(run, row);
-      one->request.protocol = row.protocol.empty() ? forced.protocol : forced_choice(row.protocol);
-      one->request.channels = row.channels;
+      // The protocol and the channels of sends and receives follow from their size.
+      if (!is_nccl_exchange(one->request.collective)) {
+        one->request.protocol = row.protocol.empty() ? forced.protocol : forced_choice(row.protocol);
+        one->request.channels = row.channels;
+      }
       const auto [entry, is_new] = numbers.emplace(lower(identity_of(*one)), cases.size());
       if (is_new) {
         cases.push_back(*one);

@@ -225,8 +225,10 @@ void NcclCommunicator::route(NcclAlgorithm algorithm, const Message& message, Ro
     return {host, sending != seat.on_odd_node ? ring.nic_out : ring.nic_in};
   };
   // Lone GPUs of different groups that have no NIC nearby take turns among the distant ones, as the machine deals them.
+  // So do islands of one GPU among the NICs that they have in common.
   const bool dealt =
-      groups.size() > 1 && search.ring.network_type > PathType::pxb && layout().members == layout().node_count();
+      layout().members == layout().node_count() &&
+      (machine.shape.hosts_per_island > 0 || (groups.size() > 1 && search.ring.network_type > PathType::pxb));
   if (seats_.empty() || dealt || algorithm > NcclAlgorithm::tree ||
       !crosses_network(message.source, message.destination))
     return machine.topology->route(machine, message.source, message.destination, message.lane, way);
