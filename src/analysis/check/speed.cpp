@@ -81,7 +81,7 @@ std::optional<Finding> unknown_paths(const Subject& subject) {
   if (node.kind != LevelKind::pcie || subject.share() <= 1.25 || !simulated.ceiling || subject.threshold ||
       subject.options.min_share)
     return std::nullopt;
-  const double links_gbs = std::min(simulated.ceiling->busbw_gbs, node.bytes_per_second / 1e9);
+  const double links_gbs = std::min(simulated.ceiling->busbw_gbs, node.member_bytes_per_second / 1e9);
   if (subject.plateau_gbs >= full_share_of_slot * links_gbs) return std::nullopt;
   return Finding{Code::machine_differs,
                  Severity::warning,

@@ -115,6 +115,11 @@ TEST(Guess, CardsThatFillTheirSlotsPassWhateverTheirNics) {
   EXPECT_EQ(check_job({.gpu = "NVIDIA A100 80GB PCIe", .gpus = 4, .busbw_gbs = 23}).verdict, Verdict::unjudged);
 }
 
+TEST(Guess, BridgedCardsThatOutrunTheirPathsStayUnjudged) {
+  const SampleJob job{.gpu = "NVIDIA A100 80GB PCIe", .hosts = {"a"}, .gpus = 4, .busbw_gbs = 22};
+  EXPECT_EQ(check_job(job, {.machine = "azure-ncv4"}).verdict, Verdict::unjudged);
+}
+
 TEST(Guess, CardsOnDirectPathsHaveNarrowMargins) {
   const auto verdict_at = [](double gbs) {
     return check_job({.gpu = "NVIDIA L40S", .hosts = {"a"}, .gpus = 2, .busbw_gbs = gbs}, {.machine = "pcie-switched"})
