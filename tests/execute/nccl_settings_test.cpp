@@ -66,6 +66,11 @@ TEST(NcclWithoutShm, EachIslandOfP2pIsANode) {
               HasSubstr("unequal"));
 }
 
+TEST(NcclGroups, NeighboursOnAPcieSwitchUseANicEach) {
+  const PredictRequest columns{Collective::allgather, {1 << 30}, {.grid = "2x8", .group = "column"}};
+  EXPECT_GT(row_with("dgx-a100", {{"nodes", "2"}}, columns).busbw_gbs, 0.75 * 25);
+}
+
 TEST(NcclLogging, TheRanksOfANodeWriteTheirLinesInTurn) {
   const std::vector<Override> logged = {{"log_line_time", "5us"}, {"nodes", "2"}, {"ranks_per_node", "4"}};
   EXPECT_NEAR(row_with("dgx-h100", logged, {Collective::alltoall, {1024}}).seconds, 4 * 2 * 8 * 5e-6, 1e-12);

@@ -224,11 +224,10 @@ void NcclCommunicator::route(NcclAlgorithm algorithm, const Message& message, Ro
     const NodeRoute& ring = seat.routes->rings[number];
     return {host, sending != seat.on_odd_node ? ring.nic_out : ring.nic_in};
   };
-  // Lone GPUs of different groups that have no NIC nearby take turns among the distant ones, as the machine deals them.
-  // So do islands of one GPU among the NICs that they have in common.
+  // Lone GPUs of different groups or islands take turns among a node's NICs, as the machine deals them. Their own
+  // searches would give neighbours on a PCIe switch the same one.
   const bool dealt =
-      layout().members == layout().node_count() &&
-      (machine.shape.hosts_per_island > 0 || (groups.size() > 1 && search.ring.network_type > PathType::pxb));
+      layout().members == layout().node_count() && (groups.size() > 1 || machine.shape.hosts_per_island > 0);
   if (seats_.empty() || dealt || algorithm > NcclAlgorithm::tree ||
       !crosses_network(message.source, message.destination))
     return machine.topology->route(machine, message.source, message.destination, message.lane, way);
