@@ -132,6 +132,10 @@ class NcclTestsReader final : public TableReader {
       open.ranks.read(comment, file_);
       // NCCL 1's test programs may print no footer.
       if (comment.starts_with("Device ")) open.has_preamble = false;
+    } else if (comment.starts_with("Rank ") && scan::has(comment, " device ") && scan::has(comment, "] ")) {
+      // Someone has taken out the hosts before sharing the log, and often most of the ranks too.
+      enter(NcclPart::ranks);
+      add(Topic::gpu, "", trim(scan::before(scan::after(comment, "]"), "(")));
     } else if (open_ && scan::skip(rest, "Reducing maxBytes to ")) {
       add(Topic::note, "memory", scan::first_word(rest));
     } else {

@@ -179,10 +179,36 @@ class Tuner {
   int scale_;
 };
 
+/// RCCL's tables have the same form. The latencies within a node are those that it logs, and those of the network are
+/// recalled. It also corrects its rates size by size; the shares here are those at which its logged choices come out.
+TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice) {
+  const bool simple = choice.protocol == Protocol::simple;
+  const int ranks = communicator.layout().members;
+  const int nodes = communicator.layout().node_count();
+  const double total = communicator.search.ring.total_gbs();
+  const double base = simple ? 17 : 12;
+  if (choice.algorithm == NcclAlgorithm::tree) {
+    const int chain_hops = ranks / nodes - 1;
+    const int levels = std::bit_width(static_cast<unsigned>(nodes)) - 1;
+    return {base + 2 * (simple ? chain_hops * 2.3 + levels * 25 : chain_hops * 0.9 + levels * 10.5),
+            total * (simple && nodes > 1 ? 0.59 : 0.06) / 2};
+  }
+  const int laps = collective == Collective::allreduce ? 2 : 1;
+  if (simple) {
+    const double network = laps == 2 ? 320 : 25;
+    return {base + laps * ((ranks - nodes) * 2.1 + (nodes - 1) * network), total / bus_factor(collective, ranks)};
+  }
+  const double over_network = nodes > 1 ? static_cast<double>(nodes) / ranks : 0;  // the share of the hops
+  return {base + laps * (ranks - 1) * std::lerp(0.8, 9.5, over_network),
+          total * (laps == 2 && nodes > 1 ? 0.03 : 0.12) / bus_factor(collective, ranks)};
+}
+
 }  // namespace
 
 TunerEstimate tuner_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice,
                              double bytes) {
+  if (communicator.is_rccl() && choice.algorithm <= NcclAlgorithm::tree)
+    return rccl_estimate(communicator, collective, choice);
   const Tuner tuner(communicator, collective, choice.protocol, bytes);
   if (uses_nvls(choice.algorithm)) return tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
   if (choice.algorithm == NcclAlgorithm::pat) return tuner.pat();
