@@ -233,7 +233,7 @@ Communicator::SharedPlan Communicator::nccl_plan(const Call& call, const std::st
   NcclCall planned = planning.planner.plan(algorithm, total_bytes_of(call));
   CollectivePlan& plan = planned.plans.front();
   if (settings.method != Method::exact) {
-    plan.fluid = planning.folder.fold(planned, true).fluid;
+    plan.fluid = planning.folder.fold(planned, NcclFolder::Detail::phases).fluid;
     plan.costs.reset();
     // The state has entries for all the machine's links, which thousands of small groups can't each afford.
     constexpr std::size_t small_fraction = 16;

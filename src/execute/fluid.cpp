@@ -2,6 +2,10 @@
 // leave when it ends. Its hops are all the links that the call loads, each with the call's bytes on it, so the engine
 // holds the whole call back as soon as any of them is full, as a pipeline is held back by its slowest connection.
 //
+// A call that is too short to keep its pipeline full has phases (phases.cpp). While it has its links to itself, its
+// time is known and it is only a timer. When another call or a message comes onto one of them, its phases take over
+// from where they would be by then.
+//
 // A broadcast or a reduce doesn't wait for everyone. Its flow starts when the head of a chain joins, and measures how
 // long a member is busy. Each member is busy for that long once the data can reach it, and the head is then free to
 // start the next call while this one still travels.
@@ -98,13 +102,54 @@ void FluidCalls::FlowTask::resume() {
   Simulation& simulation = calls.simulation_;
   OpenCall& call = calls.open_.at(number);
   if (start_time) {
+    calls.end_flow(*this, *call.plan->fluid);
     call.seconds = simulation.now() - *std::exchange(start_time, std::nullopt);
     calls.flows_.give_back(*this);
     return calls.release_ready(number, call);
   }
   start_time = simulation.now();
-  const FluidForm& fluid = *call.plan->fluid;
-  simulation.stream(*this, flow_of(fluid), static_cast<std::uint64_t>(fluid.messages));
+  calls.start_flow(*this, *call.plan->fluid);
+}
+
+void FluidCalls::start_flow(FlowTask& task, const FluidForm& fluid) {
+  users_.resize(simulation_.machine().links.size());
+  bool meets_traffic = simulation_.has_transfers();
+  for (const Hop& hop : fluid.hops) {
+    if (users_[hop.link].calls++ == 0) continue;
+    meets_traffic = true;
+    disturb(hop.link);
+  }
+  const auto messages = static_cast<std::uint64_t>(fluid.messages);
+  if (!fluid.phased) return simulation_.stream(task, flow_of(fluid), messages);
+  simulation_.stream(task, {.latency_seconds = fluid.fill_seconds + fluid.stream_seconds}, messages);
+  if (meets_traffic) return run_phases(task);
+  task.alone = true;
+  for (const Hop& hop : fluid.hops) users_[hop.link].alone = &task;
+  if (simulation_.on_transfer) return;
+  simulation_.on_transfer = [this](const Flow& flow) {
+    for (const Hop& hop : flow.hops) disturb(hop.link);
+  };
+}
+
+void FluidCalls::end_flow(FlowTask& task, const FluidForm& fluid) {
+  const bool was_alone = std::exchange(task.alone, false);
+  for (const Hop& hop : fluid.hops) {
+    LinkUsers& users = users_[hop.link];
+    --users.calls;
+    if (users.alone == &task) users.alone = nullptr;
+    if (was_alone) simulation_.count_bytes(hop.link, hop.share * fluid.bytes);
+  }
+}
+
+void FluidCalls::disturb(LinkId link) {
+  FlowTask* const task = std::exchange(users_[link].alone, nullptr);
+  // One that isn't blocked is about to end.
+  if (task != nullptr && task->blocked() && std::exchange(task->alone, false)) run_phases(*task);
+}
+
+void FluidCalls::run_phases(FlowTask& task) {
+  const CollectivePlan& plan = *open_.at(task.number).plan;
+  phases_.start(task, *plan.fluid->phased, task.start_time.value_or(0) + plan.startup_seconds);
 }
 
 }  // namespace ringside

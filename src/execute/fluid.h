@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "execute/simulation.h"
+#include "execute/phases.h"
 #include "libraries/plan.h"
 
 namespace ringside {
@@ -20,7 +20,7 @@ Flow flow_of(const FluidForm& fluid);
 /// Runs plans in their fluid form.
 class FluidCalls {
  public:
-  explicit FluidCalls(Simulation& simulation) : simulation_(simulation) {}
+  explicit FluidCalls(Simulation& simulation) : simulation_(simulation), phases_(simulation) {}
 
   /// Blocks `task` until `member` is done with the call. All members give the same `number`.
   void join(std::uint32_t number, const std::shared_ptr<const CollectivePlan>& plan, int member, Task& task);
@@ -53,12 +53,25 @@ class FluidCalls {
     FluidCalls& calls;
     std::uint32_t number = 0;
     std::optional<double> start_time;
+    bool alone = false;  // its call has phases, and no other traffic has met it
   };
 
   static bool advance_chains(OpenCall& call);
   void release_ready(std::uint32_t number, OpenCall& call);
+  void start_flow(FlowTask& task, const FluidForm& fluid);
+  void end_flow(FlowTask& task, const FluidForm& fluid);
+  /// Moves the call that has had this link to itself, if there is one, into its phases.
+  void disturb(LinkId link);
+  void run_phases(FlowTask& task);
+
+  struct LinkUsers {
+    int calls = 0;
+    FlowTask* alone = nullptr;
+  };
 
   Simulation& simulation_;
+  PhaseRunner phases_;
+  std::vector<LinkUsers> users_;  // by link, from the first call on
   std::unordered_map<std::uint32_t, OpenCall> open_;
   TaskPool<FlowTask> flows_;
 };

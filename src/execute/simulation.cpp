@@ -176,13 +176,15 @@ void Simulation::delay_next_send(Task& sender, const Flow& flow) {
   has_send_delays_ = true;
   sender.next_send_time = std::max(sender.next_send_time, now() + flow.interval_seconds);
   if (flow.nic_gap_seconds <= 0) return;
-  nic_free_times_.resize(machine_.links.size());
   for (const Hop& hop : flow.hops) {
-    if (class_of(machine_, hop.link)->role != LinkClass::Role::nic) continue;
-    double& free_time = nic_free_times_[hop.link];
-    free_time = std::max(free_time, now()) + flow.nic_gap_seconds;
-    sender.next_send_time = std::max(sender.next_send_time, free_time);
+    if (class_of(machine_, hop.link)->role == LinkClass::Role::nic)
+      sender.next_send_time = std::max(sender.next_send_time, occupy_nic(hop.link, flow.nic_gap_seconds));
   }
+}
+
+double Simulation::occupy_nic(LinkId link, double seconds) {
+  nic_free_times_.resize(machine_.links.size());
+  return nic_free_times_[link] = std::max(nic_free_times_[link], now()) + seconds;
 }
 
 void Simulation::start_transfer(std::uint32_t message) {
@@ -195,6 +197,8 @@ void Simulation::start_transfer(std::uint32_t message) {
                           flow);
   transit.delivery_seconds = flow.delivery_seconds;
   if (flow.interval_seconds + flow.nic_gap_seconds > 0) delay_next_send(*tasks_[transit.sender.task], flow);
+  ++transfers_;
+  if (on_transfer) on_transfer(flow);
   network_.start(flow, Token{message} << 1 | 1);
   note_under_way(transit.sender);
   note_under_way(transit.receiver);
@@ -239,6 +243,7 @@ void Simulation::arrive(std::uint32_t message) {
     return;
   }
   transit.arrived = true;
+  --transfers_;
   end_wait(transit, transit.receiver);
   release_if_finished(message);
 }

@@ -69,6 +69,10 @@ class Simulation {
   /// How many transfers, sleeps and computations are going on, plus the tasks that are about to resume.
   std::size_t activities() const { return network_.outstanding() + ready_.size() - resumed_; }
   std::vector<LinkUse> link_use() const;
+  /// Whether a message has started and not arrived.
+  bool has_transfers() const { return transfers_ > 0; }
+  /// If set, it is told of the flow of each message, just before that starts.
+  std::function<void(const Flow&)> on_transfer;
 
   /// The task first runs at the current time, and must outlive run().
   void add(Task& task);
@@ -95,6 +99,13 @@ class Simulation {
   void compute(Task& task, double flops);
   /// Waits for a flow that stands for so many messages.
   void stream(Task& task, const Flow& flow, std::uint64_t messages);
+  /// Counts bytes on a link that no flow has carried.
+  void count_bytes(LinkId link, double bytes) {
+    skipped_use_.resize(machine_.links.size());
+    skipped_use_[link].bytes += bytes;
+  }
+  /// Takes the next turn of this length at a NIC, and returns the time at which it ends.
+  double occupy_nic(LinkId link, double seconds);
   /// Spends the software's time before a send.
   void pay_send_overhead(Task& task, double bytes, bool blocking);
   void pay_overhead(Task& task, double seconds);
@@ -183,12 +194,13 @@ class Simulation {
   Matcher matcher_;
   Pool<InTransit> messages_;
   std::uint64_t message_count_ = 0;
+  std::uint64_t transfers_ = 0;
   std::vector<Task*> tasks_;
   std::vector<Task*> ready_;
   std::size_t resumed_ = 0;  // of those
   std::vector<Processor> processors_;
   std::vector<double> nic_free_times_;  // by link, once a flow has a gap
-  std::vector<LinkUse> skipped_use_;    // by link, once rounds have been skipped
+  std::vector<LinkUse> skipped_use_;    // by link, once bytes have been counted without a flow
   bool has_send_delays_ = false;
   bool delivery_is_free_;
   std::uint64_t truncation_count_ = 0;

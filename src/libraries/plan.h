@@ -20,6 +20,8 @@ struct ChainStop {
   double lag_seconds = 0;
 };
 
+struct PhasedCall;
+
 /// A call without its messages: a fill time, and then one long flow over all the links that the call loads. Alone it
 /// takes the folded time. Beside other traffic the engine slows the flow, as it would slow the call's connections.
 struct FluidForm {
@@ -32,6 +34,8 @@ struct FluidForm {
   /// Of a broadcast or a reduce, the orders in which its channels pass the data on. A member then waits only for
   /// those before it, and ends its lag later than the head. Without chains, all members start and end together.
   std::vector<std::vector<ChainStop>> chains;
+  /// If set, these run in place of the one flow as soon as other traffic meets the call, from the end of its start-up.
+  std::shared_ptr<const PhasedCall> phased;
 };
 
 /// How a library carries out one group's call.

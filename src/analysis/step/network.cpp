@@ -78,8 +78,8 @@ Load StepNetwork::fold(StageRanks stage, RankGroups groups, Collective collectiv
   const NcclCommunicator communicator(machine, std::move(hosts));
   const NcclPlanner planner(communicator, collective);
   constexpr double max_bytes = 0x1p50;
-  const FoldedCall folded =
-      NcclFolder(planner).fold(planner.plan("", static_cast<std::uint64_t>(std::min(bytes, max_bytes))), true);
+  const FoldedCall folded = NcclFolder(planner).fold(
+      planner.plan("", static_cast<std::uint64_t>(std::min(bytes, max_bytes))), NcclFolder::Detail::links);
   Load load{.fill_seconds = folded.fluid.fill_seconds, .stream_seconds = folded.fluid.stream_seconds};
   for (const Hop& hop : folded.fluid.hops) charge(load, hop.link, hop.share * folded.fluid.bytes);
   load.limit = folded.limit_seconds > load.seconds() / 2 ? *limits_.insert(folded.limit.words).first

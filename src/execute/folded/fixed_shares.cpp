@@ -7,20 +7,15 @@
 
 namespace ringside {
 
-ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm,
-                                 const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes)
+ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const Lanes& lanes)
     : communicator_(communicator), algorithm_(algorithm), loads_(communicator.machine.links.size()) {
-  Route route;
-  for (const LaneConnections& lane : lanes) {
-    for (const LaneConnections::Connection& connection : lane.connections) {
-      const Message message = message_on(plans, lane, connection);
-      route.clear();
-      communicator.route(algorithm, message, route);
-      for (const Hop& hop : route.hops) {
-        loads_[hop.link].weight += static_cast<float>(hop.share * message.bytes);
-        loads_[hop.link].connections += static_cast<float>(hop.share);
+  for (const LaneConnections* lane : lanes) {
+    lane->for_each([&](const auto& /*connection*/, const LaneConnections::Shape& shape, std::span<const LinkId> links) {
+      for (std::size_t at = 0; at < links.size(); ++at) {
+        loads_[links[at]].weight += static_cast<float>(shape.shares[at] * shape.bytes);
+        loads_[links[at]].connections += static_cast<float>(shape.shares[at]);
       }
-    }
+    });
   }
 }
 
@@ -39,8 +34,8 @@ ConnectionLoads::Contention ConnectionLoads::contention_on(const Route& route) c
   return contention;
 }
 
-Signature ConnectionLoads::signature_of(const Message& message, Route& route) const {
-  route.clear();
+Signature ConnectionLoads::signature_of(const Message& message) const {
+  Route route;
   communicator_.route(algorithm_, message, route);
   const Contention contention = contention_on(route);
   Signature signature;

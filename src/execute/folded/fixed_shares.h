@@ -1,9 +1,11 @@
 #pragma once
 
+#include <bit>
+#include <span>
 #include <vector>
 
 #include "core/bottleneck.h"
-#include "execute/folded/pipelines.h"
+#include "execute/folded/connections.h"
 #include "libraries/nccl/pipeline_costs.h"
 
 namespace ringside {
@@ -12,9 +14,7 @@ namespace ringside {
 /// whole of a call, so folding gives each connection a fixed share of each link, in proportion to its bytes.
 class ConnectionLoads {
  public:
-  /// The plans' slices must be one byte long, so that the bytes of a connection are its weight.
-  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm,
-                  const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes);
+  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const Lanes& lanes);
 
   /// The link that needs the longest to carry one message of each of its connections, per byte of a slice.
   struct BusiestLink {
@@ -26,8 +26,15 @@ class ConnectionLoads {
     double nic_connections = 0;
   };
   Contention contention_on(const Route& route) const;
-  /// Equal for messages that take equally long. `route` is scratch space.
-  Signature signature_of(const Message& message, Route& route) const;
+  /// Equal for messages that take equally long.
+  Signature signature_of(const Message& message) const;
+  /// Quicker, and equal only where that is, but it may tell like messages apart.
+  Signature digest_of(const LaneConnections::Shape& shape, std::span<const LinkId> links) const {
+    Digest digest;
+    digest.add(shape.signature.bits());
+    for (const LinkId link : links) digest.add(std::bit_cast<std::uint64_t>(loads_[link]));
+    return digest.signature();
+  }
   /// Each link in use, with what it is charged for each byte of a slice. A NIC is charged at least for the time
   /// between two messages, so that calls of small messages share its message rate.
   std::vector<Hop> hops(const PipelineCostModel& costs, double slice_bytes) const;
@@ -39,7 +46,7 @@ class ConnectionLoads {
   };
   const NcclCommunicator& communicator_;
   NcclAlgorithm algorithm_;
-  std::vector<Load> loads_;  // by link
+  BigVector<Load> loads_;  // by link
 };
 
 /// NCCL's costs, with each message capped at its fixed share of the links and of the NICs' message rate.

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "execute/folded/alltoall_trunks.h"
-#include "execute/folded/fixed_shares.h"
 #include "execute/folded/flows.h"
+#include "execute/folded/phase_loads.h"
 #include "libraries/nccl/planner.h"
 
 namespace ringside {
@@ -23,17 +23,33 @@ class NcclFolder {
  public:
   explicit NcclFolder(const NcclPlanner& planner) : planner_(planner), communicator_(planner.communicator) {}
 
-  /// `call` must come from the planner. The form can run beside other traffic only `with_links`, which costs more.
-  FoldedCall fold(const NcclCall& call, bool with_links) const;
+  /// Each costs more than the one before.
+  enum class Detail : std::uint8_t {
+    rough,   // the time at fixed shares of the links, which is too long where a pipeline is seldom full
+    time,    // the time
+    links,   // a flow that can run beside other traffic
+    phases,  // and the phases of a short call
+  };
+  /// `call` must come from the planner.
+  FoldedCall fold(const NcclCall& call, Detail detail) const;
 
   std::function<void(double)> on_progress;  // if set, it follows the counting of a large alltoall
 
  private:
+  struct Lane {
+    std::once_flag once;
+    std::vector<LaneConnections> by_group;
+  };
   struct Pipelines {
     std::once_flag once;
+    Lanes lanes;
     std::optional<ConnectionLoads> loads;
     std::optional<FoldedPipelines> folded;
     std::vector<std::vector<int>> chains;  // of the first group's broadcast or reduce: the members from head to tail
+    std::once_flag once_on_distinct_links;
+    PhasesOnLinks on_distinct_links;
+    std::once_flag once_on_all_links;
+    std::shared_ptr<const std::vector<Phase>> on_all_links;
   };
   struct Exchange {
     std::once_flag once;
@@ -41,13 +57,17 @@ class NcclFolder {
     std::optional<TrunkLoads> trunks;  // if these were counted, the folded flows leave them out
   };
 
-  const Pipelines& pipelines_for(const NcclCall& call) const;
-  FoldedCall fold_pipelines(const NcclCall& call, bool with_links) const;
+  Lanes lanes_of(NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans) const;
+  Pipelines& pipelines_for(const NcclCall& call) const;
+  std::optional<PhasedCall> phases_alone(Pipelines& pipelines, const FoldedPipelines::Timing& timing,
+                                         PipelineCostModel& costs) const;
+  FoldedCall fold_pipelines(const NcclCall& call, Detail detail) const;
   const Exchange& exchange_for(bool pxn) const;
   FoldedCall fold_exchange(const NcclCall& call, bool with_links) const;
 
   const NcclPlanner& planner_;
   const NcclCommunicator& communicator_;
+  mutable std::array<std::array<Lane, max_rccl_channels>, nccl_algorithm_count> lanes_;           // then by number
   mutable std::array<std::array<Pipelines, max_rccl_channels>, nccl_algorithm_count> pipelines_;  // then by lanes
   mutable std::array<Exchange, 2> exchanges_;  // without and with PXN
 };

@@ -3,6 +3,7 @@
 // time into the fill and the stream of a FluidForm.
 
 #include <algorithm>
+#include <cmath>
 
 #include "execute/fluid.h"
 #include "execute/folded/nccl_folder.h"
@@ -57,30 +58,81 @@ std::vector<std::vector<ChainStop>> chains_with_lags(const NcclCommunicator& com
 
 }  // namespace
 
-FoldedCall NcclFolder::fold(const NcclCall& call, bool with_links) const {
+FoldedCall NcclFolder::fold(const NcclCall& call, Detail detail) const {
   if (!call.moves_data) return {};
-  return is_nccl_exchange(planner_.collective) ? fold_exchange(call, with_links) : fold_pipelines(call, with_links);
+  return is_nccl_exchange(planner_.collective) ? fold_exchange(call, detail >= Detail::links)
+                                               : fold_pipelines(call, detail);
 }
 
-const NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call) const {
-  Pipelines& pipelines = pipelines_[static_cast<std::size_t>(call.choice.algorithm)][call.chunking.lanes - 1];
+/// A lane is the same however many others there are, and so its routes are found only once.
+Lanes NcclFolder::lanes_of(NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans) const {
+  Lanes lanes;
+  for (int number = 0; number < plans.front().lanes; ++number) {
+    Lane& lane = lanes_[static_cast<std::size_t>(algorithm)][number];
+    std::call_once(lane.once, [&] {
+      lane.by_group.clear();
+      for (std::size_t group = 0; group < plans.size(); ++group)
+        lane.by_group.emplace_back(communicator_, algorithm, plans[group], group, number);
+    });
+    for (const LaneConnections& connections : lane.by_group) lanes.push_back(&connections);
+  }
+  return lanes;
+}
+
+NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call) const {
+  const NcclAlgorithm algorithm = call.choice.algorithm;
+  Pipelines& pipelines = pipelines_[static_cast<std::size_t>(algorithm)][call.chunking.lanes - 1];
   std::call_once(pipelines.once, [&] {
-    const std::vector<CollectivePlan> plans = planner_.pipelines(call.choice.algorithm, {}, call.chunking.lanes);
-    const std::vector<LaneConnections> lanes = connections_of(plans);
-    const ConnectionLoads& loads = pipelines.loads.emplace(communicator_, call.choice.algorithm, plans, lanes);
-    Route route;
-    pipelines.folded.emplace(plans, lanes, [&](const Message& message) { return loads.signature_of(message, route); });
+    const std::vector<CollectivePlan> plans = planner_.pipelines(algorithm, {}, call.chunking.lanes);
+    pipelines.lanes = lanes_of(algorithm, plans);
+    pipelines.folded.emplace(plans, pipelines.lanes,
+                             pipelines.loads.emplace(communicator_, algorithm, pipelines.lanes));
     if (planner_.collective != Collective::broadcast && planner_.collective != Collective::reduce) return;
     const NcclLayout& layout = communicator_.layout();
     for (int lane = 0; lane < std::min(call.chunking.lanes, layout.distinct_routes()); ++lane) {
-      pipelines.chains.push_back(head_to_tail(lanes[lane], layout.members));
+      pipelines.chains.push_back(head_to_tail(*pipelines.lanes[lane * plans.size()], layout.members));
     }
   });
   return pipelines;
 }
 
-FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) const {
-  const Pipelines& pipelines = pipelines_for(call);
+/// Nothing if the phases are too many.
+std::optional<PhasedCall> NcclFolder::phases_alone(Pipelines& pipelines, const FoldedPipelines::Timing& timing,
+                                                   PipelineCostModel& costs) const {
+  const FoldedPipelines& folded = *pipelines.folded;
+  std::call_once(pipelines.once_on_distinct_links, [&] {
+    pipelines.on_distinct_links = phases_on_distinct_links(communicator_, pipelines.lanes, folded);
+  });
+  PhasedCall call{.phases = pipelines.on_distinct_links.phases,
+                  .count = std::llround(timing.connection_messages),
+                  .lead = timing.lead,
+                  .efficiencies = costs.efficiencies()};
+  if (call.phases->empty()) return std::nullopt;
+  if (call.lead > 0) {
+    // Every message of a ring waits for another, but they soon repeat themselves. So fewer and longer ones will do.
+    constexpr std::int64_t min_messages = 256;
+    constexpr std::int64_t max_flows = 1 << 16;
+    const auto two_periods = static_cast<std::int64_t>(2 * folded.longest_period()) * call.lead;
+    call.count = std::min(call.count, std::max(min_messages, two_periods));
+    if (call.count * std::ssize(*call.phases) > max_flows) return std::nullopt;
+  }
+  std::vector<Flow> by_kind(timing.examples.size());
+  for (std::size_t kind = 0; kind < by_kind.size(); ++kind) {
+    costs.describe(timing.examples[kind], by_kind[kind]);
+    by_kind[kind].hops = {};
+  }
+  for (std::size_t phase = 0; phase < call.phases->size(); ++phase)
+    call.messages.push_back(by_kind[folded.kind_of(phase)]);
+  time_alone(call, pipelines.on_distinct_links.links);
+  if (call.lead > 0) call.stretch(timing.seconds / call.seconds);
+  if (getenv("DBG"))
+    fprintf(stderr, "phases %zu links %zu count %ld: %g %g\n", call.phases->size(),
+            pipelines.on_distinct_links.links.size(), call.count, call.seconds, timing.seconds);
+  return call;
+}
+
+FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const {
+  Pipelines& pipelines = pipelines_for(call);
   const NcclChunking& chunking = call.chunking;
   FixedShareCosts costs(communicator_, *pipelines.loads, call.choice, chunking);
   const FoldedPipelines::Timing timing = pipelines.folded->time(call.plans, costs);
@@ -97,7 +149,13 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) con
     fluid.chains = chains_with_lags(communicator_, pipelines.chains, chunking.slicing.slice_bytes, costs,
                                     timing.seconds - fluid.stream_seconds);
   }
-  if (!with_links) return folded;
+  constexpr double full = 0.99;
+  std::optional<PhasedCall> phased;
+  if (detail != Detail::rough && timing.lead == 0 && fluid.chains.empty() &&
+      timing.slowest_seconds < full * timing.seconds)
+    phased = phases_alone(pipelines, timing, costs.own);
+  if (phased) fluid.stream_seconds = phased->seconds;
+  if (detail < Detail::links) return folded;
 
   const double link_seconds =
       set_links(fluid, communicator_.machine, pipelines.loads->hops(costs.own, chunking.slicing.slice_bytes));
@@ -110,6 +168,16 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) con
   costs.own.describe(timing.slowest, flow);
   const double channel_seconds = timing.connection_messages * flow.bytes / flow.max_bytes_per_second;
   shorten_stream(fluid, std::max({link_seconds, 2 * link_seconds - added_seconds, channel_seconds}));
+
+  constexpr double max_connections = 1 << 17;
+  if (detail < Detail::phases || timing.messages > max_connections * timing.connection_messages) return folded;
+  if (timing.lead > 0 && link_seconds < full * timing.seconds) phased = phases_alone(pipelines, timing, costs.own);
+  if (!phased) return folded;
+  std::call_once(pipelines.once_on_all_links, [&] {
+    pipelines.on_all_links = phases_on_all_links(communicator_, pipelines.lanes, *pipelines.folded);
+  });
+  phased->phases = pipelines.on_all_links;
+  fluid.phased = std::make_shared<const PhasedCall>(std::move(*phased));
   return folded;
 }
 

@@ -7,9 +7,13 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace ringside {
 namespace {
+
+/// Beyond this many phases, running them would take over 50 ms for each size.
+constexpr std::size_t max_phases = 8000;
 
 struct Stream {
   double bytes = 0;
@@ -33,6 +37,12 @@ Stream read_stream(const CollectivePlan& plan, Turn turn, int receiver) {
   return stream;
 }
 
+std::uint32_t period_of(const std::vector<std::uint32_t>& ring) {
+  std::uint32_t period = 1;
+  while (ring.size() % period != 0 || !std::equal(ring.begin() + period, ring.end(), ring.begin())) ++period;
+  return period;
+}
+
 }  // namespace
 
 MessageTimes times_of(const Flow& flow) {
@@ -40,60 +50,33 @@ MessageTimes times_of(const Flow& flow) {
   return {sending + flow.delivery_seconds, std::max(sending, flow.interval_seconds)};
 }
 
-std::vector<LaneConnections> connections_of(const std::vector<CollectivePlan>& plans) {
-  std::vector<LaneConnections> lanes;
-  Step step;
-  for (std::size_t at = 0; at < plans.size(); ++at) {
-    const CollectivePlan& plan = plans[at];
-    for (int lane = 0; lane < plan.lanes; ++lane) {
-      std::vector<LaneConnections::Connection> found;
-      found.reserve(plan.endpoints.size());
-      for (int member = 0; member < static_cast<int>(plan.endpoints.size()); ++member) {
-        const std::size_t before = found.size();
-        for (Turn turn{member, lane}; found.size() == before; turn.number += step.repeat) {
-          step.clear();
-          if (!plan.schedule(plan.call, turn, step)) break;
-          for (const Transfer& transfer : step.transfers) {
-            if (transfer.direction != Direction::receive) found.push_back({member, transfer.peer, transfer.bytes});
-          }
-        }
-      }
-      lanes.push_back({at, lane, std::move(found)});
-    }
-  }
-  return lanes;
-}
-
-Message message_on(const std::vector<CollectivePlan>& plans, const LaneConnections& lane,
-                   const LaneConnections::Connection& one) {
-  const std::vector<EndpointId>& endpoints = plans[lane.plan].endpoints;
-  return {endpoints[one.sender], endpoints[one.receiver], static_cast<std::uint32_t>(lane.lane), one.bytes};
-}
-
 /// Adds one lane after the other to the folded form.
 class FoldedPipelines::Folder {
  public:
-  explicit Folder(FoldedPipelines& folded) : folded_(folded) {}
+  Folder(FoldedPipelines& folded, const ConnectionLoads& loads) : folded_(folded), loads_(loads) {}
 
-  void add(const std::vector<CollectivePlan>& plans, const LaneConnections& lane,
-           const std::function<Signature(const Message&)>& signature_of) {
+  void add(const CollectivePlan& plan, const LaneConnections& lane) {
     connections_ = lane.connections;
-    members_.assign(plans[lane.plan].endpoints.size(), {});
+    members_.assign(plan.endpoints.size(), {});
     edges_.resize(connections_.size());
-    for (int at = 0; at < static_cast<int>(connections_.size()); ++at) {
-      const LaneConnections::Connection& one = connections_[at];
-      const auto [kind, is_new] = kind_numbers_.number_of(signature_of(message_on(plans, lane, one)));
-      if (is_new) folded_.kinds_.push_back({lane.plan, lane.lane, one.sender, one.receiver});
-      ++folded_.kinds_[kind].connections;
+    int at = 0;
+    lane.for_each([&](const LaneConnections::Connection& one, const LaneConnections::Shape& shape,
+                      std::span<const LinkId> links) {
+      const auto [known, is_new] = kinds_by_digest_.insert(loads_.digest_of(shape, links));
+      if (is_new) known->value = kind_of(plan, {lane.group, lane.lane, one.sender, one.receiver}, shape.bytes);
+      ++folded_.kinds_[known->value].connections;
       Member& receiver = members_[one.receiver];
-      edges_[at] = {kind, std::exchange(receiver.last_input, at)};
+      edges_[at] = {known->value, std::exchange(receiver.last_input, at)};
       ++receiver.awaited;
       if (members_[one.sender].outputs++ == 0) members_[one.sender].first_output = at;
-    }
+      ++at;
+    });
     add_stages();
     for (std::size_t member = 0; member < members_.size(); ++member) {
       if (members_[member].awaited > 0) add_ring(static_cast<int>(member));
     }
+    if (folded_.outputs_.size() > max_phases) return;
+    for (const Edge& edge : edges_) folded_.phases_of_connections_.push_back(static_cast<std::uint16_t>(edge.output));
   }
 
  private:
@@ -102,73 +85,129 @@ class FoldedPipelines::Folder {
     int outputs = 0;
     int last_input = -1;
     int awaited = 0;  // inputs whose senders have no stage yet
-    std::uint32_t stage = 0;
   };
   struct Edge {
     std::uint32_t kind = 0;
-    int previous_input = -1;  // of the same receiver
+    int previous_input = -1;   // of the same receiver
+    std::uint32_t output = 0;  // once its sender has a stage
   };
+
+  std::uint32_t kind_of(const CollectivePlan& plan, const Kind& example, double bytes) {
+    const auto [kind, is_new] = kind_numbers_.number_of(loads_.signature_of(example.message(plan, bytes)));
+    if (is_new) folded_.kinds_.push_back(example);
+    return kind;
+  }
 
   void add_stages() {
     std::vector<int> ready;
     for (int member = static_cast<int>(members_.size()) - 1; member >= 0; --member) {
-      if (members_[member].awaited == 0) ready.push_back(member);
+      if (members_[member].awaited == 0 && members_[member].outputs > 0) ready.push_back(member);
     }
     while (!ready.empty()) {
-      Member& member = members_[ready.back()];
+      const Member& member = members_[ready.back()];
       ready.pop_back();
-      if (member.outputs > 0) member.stage = stage_of(member);
+      const Stage& stage = stage_of(member);
       for (int at = member.first_output; at < member.first_output + member.outputs; ++at) {
-        if (--members_[connections_[at].receiver].awaited == 0) ready.push_back(connections_[at].receiver);
+        Edge& edge = edges_[at];
+        for (edge.output = stage.first_output; folded_.outputs_[edge.output].kind != edge.kind;) ++edge.output;
+        Member& receiver = members_[connections_[at].receiver];
+        if (--receiver.awaited == 0 && receiver.outputs > 0) ready.push_back(connections_[at].receiver);
       }
     }
   }
 
-  std::uint32_t stage_of(const Member& member) {
+  const Stage& stage_of(const Member& member) {
+    const std::span<const Edge> outputs = std::span(edges_).subspan(member.first_output, member.outputs);
     Signature signature;
-    stage_.inputs.clear();
-    stage_.outputs.clear();
+    for (int at = member.last_input; at >= 0; at = edges_[at].previous_input)
+      signature.add_unordered(Signature().add((std::uint64_t{edges_[at].output} + 1) << 32));
+    for (const Edge& edge : outputs) signature.add_unordered(Signature().add(edge.kind));
+    const auto [known, is_new] = stage_numbers_.insert(signature);
+    if (!is_new) return folded_.stages_[known->value];
+
+    known->value = static_cast<std::uint32_t>(folded_.stages_.size());
+    Stage& stage = folded_.stages_.emplace_back();
+    std::vector<std::uint32_t>& inputs = folded_.inputs_;
+    stage.first_input = static_cast<std::uint32_t>(inputs.size());
     for (int at = member.last_input; at >= 0; at = edges_[at].previous_input) {
-      const Stage::Input input{members_[connections_[at].sender].stage, edges_[at].kind};
-      signature.add_unordered(Signature().add((std::uint64_t{input.stage} + 1) << 32 | input.kind));
-      stage_.inputs.push_back(input);
+      if (std::count(inputs.begin() + stage.first_input, inputs.end(), edges_[at].output) > 0) continue;
+      inputs.push_back(edges_[at].output);
+      ++stage.inputs;
     }
-    for (int at = member.first_output; at < member.first_output + member.outputs; ++at) {
-      signature.add_unordered(Signature().add(edges_[at].kind));
-      stage_.outputs.push_back(edges_[at].kind);
+    stage.first_output = static_cast<std::uint32_t>(folded_.outputs_.size());
+    for (const Edge& edge : outputs) {
+      if (std::ranges::count(std::span(folded_.outputs_).last(stage.outputs), edge.kind, &Output::kind) > 0) continue;
+      folded_.outputs_.push_back({known->value, edge.kind});
+      ++stage.outputs;
     }
-    const auto [number, is_new] = stage_numbers_.number_of(signature);
-    if (is_new) folded_.stages_.push_back(stage_);
-    return number;
+    return stage;
   }
 
   void add_ring(int member) {
-    std::vector<std::uint32_t> kinds;
-    Signature signature;
-    for (; members_[member].awaited > 0; member = connections_[members_[member].first_output].receiver) {
+    std::vector<int> order;
+    for (; members_[member].awaited > 0; member = connections_[order.back()].receiver) {
       if (std::exchange(members_[member].awaited, 0) != 1 || members_[member].outputs != 1) {
         throw std::logic_error("a pipeline has a cycle that is not a plain ring");
       }
-      kinds.push_back(edges_[members_[member].first_output].kind);
-      signature.add(kinds.back());
+      order.push_back(members_[member].first_output);
     }
-    if (ring_numbers_.number_of(signature).second) folded_.rings_.push_back(std::move(kinds));
+    // Rings that differ only in where they begin are alike.
+    const auto kind_at = [&](int at) { return edges_[at].kind; };
+    std::ranges::rotate(order, std::ranges::max_element(order, {}, kind_at));
+    Ring ring{.first_output = static_cast<std::uint32_t>(folded_.outputs_.size())};
+    ring.kinds.reserve(order.size());
+    Digest digest;
+    for (const int at : order) digest.add(std::uint64_t{ring.kinds.emplace_back(kind_at(at))});
+    const auto [number, is_new] = ring_numbers_.number_of(digest.signature());
+    if (is_new) {
+      ring.period = period_of(ring.kinds);
+      for (std::uint32_t place = 0; place < ring.period; ++place) folded_.outputs_.push_back({0, ring.kinds[place]});
+      folded_.rings_.push_back(std::move(ring));
+    }
+    const Ring& like = folded_.rings_[number];
+    for (std::uint32_t place = 0; const int at : order) {
+      edges_[at].output = like.first_output + place;
+      place = place + 1 < like.period ? place + 1 : 0;
+    }
   }
 
   FoldedPipelines& folded_;
+  const ConnectionLoads& loads_;
+  FlatMap<Signature, std::uint32_t> kinds_by_digest_;
+  FlatMap<Signature, std::uint32_t> stage_numbers_;
   ClassNumbers kind_numbers_;
-  ClassNumbers stage_numbers_;
   ClassNumbers ring_numbers_;
   std::span<const LaneConnections::Connection> connections_;
-  std::vector<Member> members_;
-  std::vector<Edge> edges_;
-  Stage stage_;
+  BigVector<Member> members_;
+  BigVector<Edge> edges_;
 };
 
-FoldedPipelines::FoldedPipelines(const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes,
-                                 const std::function<Signature(const Message&)>& signature_of) {
-  Folder folder(*this);
-  for (const LaneConnections& lane : lanes) folder.add(plans, lane, signature_of);
+FoldedPipelines::FoldedPipelines(const std::vector<CollectivePlan>& plans, const Lanes& lanes,
+                                 const ConnectionLoads& loads) {
+  phases_of_connections_.reserve(lanes.size() * lanes.front()->connections.size());
+  Folder folder(*this, loads);
+  for (const LaneConnections* lane : lanes) folder.add(plans[lane->group], *lane);
+}
+
+std::vector<Phase> FoldedPipelines::phases() const {
+  if (outputs_.size() > max_phases) return {};
+  std::vector<Phase> phases(outputs_.size());
+  for (const Stage& stage : stages_) {
+    const auto inputs = std::span(inputs_).subspan(stage.first_input, stage.inputs);
+    for (Phase& phase : std::span(phases).subspan(stage.first_output, stage.outputs))
+      phase = {{}, {inputs.begin(), inputs.end()}, stage.first_output, stage.outputs};
+  }
+  for (const Ring& ring : rings_) {
+    for (std::uint32_t place = 0; place < ring.period; ++place) {
+      const std::uint32_t own = ring.first_output + place;
+      phases[own] = {.inputs = {place > 0 ? own - 1 : own + ring.period - 1}, .first_sibling = own};
+    }
+  }
+  return phases;
+}
+
+std::size_t FoldedPipelines::longest_period() const {
+  return rings_.empty() ? 0 : std::ranges::max_element(rings_, {}, &Ring::period)->period;
 }
 
 FoldedPipelines::Timing FoldedPipelines::time(const std::vector<CollectivePlan>& plans, CostModel& cost_model) const {
@@ -176,9 +215,9 @@ FoldedPipelines::Timing FoldedPipelines::time(const std::vector<CollectivePlan>&
   std::vector<Stream> streams;
   std::vector<MessageTimes> message_times;
   for (const Kind& kind : kinds_) {
-    const CollectivePlan& plan = plans[kind.plan];
+    const CollectivePlan& plan = plans[kind.group];
     const Stream& stream = streams.emplace_back(read_stream(plan, {kind.sender, kind.lane}, kind.receiver));
-    const Message message = message_on(plans, {kind.plan, kind.lane}, {kind.sender, kind.receiver, stream.bytes});
+    const Message& message = timing.examples.emplace_back(kind.message(plan, stream.bytes));
     Flow flow;
     cost_model.describe(message, flow);
     const double busy = message_times.emplace_back(times_of(flow)).hold_seconds * stream.messages;
@@ -195,20 +234,25 @@ FoldedPipelines::Timing FoldedPipelines::time(const std::vector<CollectivePlan>&
   std::vector<double> first(stages_.size());
   std::vector<double> last(stages_.size());
   for (std::size_t at = 0; at < stages_.size(); ++at) {
-    for (const Stage::Input& input : stages_[at].inputs) {
+    const Stage& stage = stages_[at];
+    for (const std::uint32_t number : std::span(inputs_).subspan(stage.first_input, stage.inputs)) {
+      const Output& input = outputs_[number];
       first[at] = std::max(first[at], first[input.stage] + message_times[input.kind].arrival_seconds);
       last[at] = std::max(last[at], last[input.stage] + message_times[input.kind].arrival_seconds);
     }
     double arrival = 0;
-    for (const std::uint32_t kind : stages_[at].outputs) {
-      last[at] = std::max(last[at], first[at] + message_times[kind].hold_seconds * (streams[kind].messages - 1));
-      arrival = std::max(arrival, message_times[kind].arrival_seconds);
+    for (const Output& output : std::span(outputs_).subspan(stage.first_output, stage.outputs)) {
+      const MessageTimes& times = message_times[output.kind];
+      last[at] = std::max(last[at], first[at] + times.hold_seconds * (streams[output.kind].messages - 1));
+      arrival = std::max(arrival, times.arrival_seconds);
     }
     timing.seconds = std::max(timing.seconds, last[at] + arrival);
   }
-  for (const std::vector<std::uint32_t>& ring : rings_) {
-    const Stream& stream = streams[ring.front()];
-    timing.seconds = std::max(timing.seconds, ring_seconds(ring, message_times, stream.messages, stream.lead));
+  for (const Ring& ring : rings_) {
+    const Stream& stream = streams[ring.kinds.front()];
+    timing.lead = stream.lead;
+    timing.seconds = std::max(timing.seconds, ring_seconds(std::span(ring.kinds).first(ring.period), message_times,
+                                                           stream.messages, stream.lead));
   }
   return timing;
 }

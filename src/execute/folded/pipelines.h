@@ -1,31 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
+#include "execute/folded/fixed_shares.h"
 #include "execute/folded/ring_path.h"
-#include "execute/folded/signature.h"
-#include "libraries/plan.h"
+#include "execute/phases.h"
 
 namespace ringside {
-
-/// Who sends to whom on one lane of a plan.
-struct LaneConnections {
-  struct Connection {
-    int sender = 0;
-    int receiver = 0;
-    double bytes = 0;  // of one message
-  };
-  std::size_t plan = 0;
-  int lane = 0;
-  std::vector<Connection> connections;  // by ascending sender
-};
-
-/// Reads the first step in which each member sends.
-std::vector<LaneConnections> connections_of(const std::vector<CollectivePlan>& plans);
-Message message_on(const std::vector<CollectivePlan>& plans, const LaneConnections& lane,
-                   const LaneConnections::Connection& one);
 
 /// Times pipelines without following each message, and members that wait and send alike only once.
 ///
@@ -34,9 +16,7 @@ Message message_on(const std::vector<CollectivePlan>& plans, const LaneConnectio
 /// the second case a member sends a message once it has the one of that number from all who send to it.
 class FoldedPipelines {
  public:
-  /// `signature_of` must tell apart messages that the cost model may treat differently.
-  FoldedPipelines(const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes,
-                  const std::function<Signature(const Message&)>& signature_of);
+  FoldedPipelines(const std::vector<CollectivePlan>& plans, const Lanes& lanes, const ConnectionLoads& loads);
 
   struct Timing {
     double seconds = 0;
@@ -44,34 +24,60 @@ class FoldedPipelines {
     double slowest_seconds = 0;      // that long
     double connection_messages = 0;  // on each connection
     double messages = 0;             // on all connections
+    int lead = 0;                    // of a ring
+    std::vector<Message> examples;   // one of each kind of connection
   };
   /// The plans may differ from those that were folded in the size and the number of their messages.
   Timing time(const std::vector<CollectivePlan>& plans, CostModel& cost_model) const;
+
+  /// The phases, without their loads. None if there would be too many to be worth running.
+  std::vector<Phase> phases() const;
+  /// The phase of each connection, lane after lane. Only if there are phases.
+  const BigVector<std::uint16_t>& phases_of_connections() const { return phases_of_connections_; }
+  /// A place in Timing::examples.
+  std::uint32_t kind_of(std::size_t phase) const { return outputs_[phase].kind; }
+  /// The most connections after which a ring repeats itself; 0 without rings.
+  std::size_t longest_period() const;
 
  private:
   class Folder;
 
   /// A connection that stands for all like it.
   struct Kind {
-    std::size_t plan = 0;
+    std::size_t group = 0;
     int lane = 0;
     int sender = 0;
     int receiver = 0;
     double connections = 0;
+
+    Message message(const CollectivePlan& plan, double bytes) const {
+      return {plan.endpoints[sender], plan.endpoints[receiver], static_cast<std::uint32_t>(lane), bytes};
+    }
+  };
+  /// The connections of one kind that leave one stage, which are a phase.
+  struct Output {
+    std::uint32_t stage = 0;
+    std::uint32_t kind = 0;
   };
   /// A member that stands for all with like inputs and outputs. It comes after the stages that it waits for.
   struct Stage {
-    struct Input {
-      std::uint32_t stage = 0;
-      std::uint32_t kind = 0;
-    };
-    std::vector<Input> inputs;
-    std::vector<std::uint32_t> outputs;
+    std::uint32_t first_input = 0;  // in `inputs_`
+    std::uint32_t inputs = 0;
+    std::uint32_t first_output = 0;
+    std::uint32_t outputs = 0;
+  };
+  struct Ring {
+    std::vector<std::uint32_t> kinds;  // of its connections
+    std::uint32_t first_output = 0;    // it has one for each place in its period
+    std::uint32_t period = 0;
   };
 
   std::vector<Kind> kinds_;
+  std::vector<Output> outputs_;
+  std::vector<std::uint32_t> inputs_;  // places in `outputs_`
   std::vector<Stage> stages_;
-  std::vector<std::vector<std::uint32_t>> rings_;  // the kinds of their connections
+  std::vector<Ring> rings_;
+  BigVector<std::uint16_t> phases_of_connections_;
 };
 
 /// For a flow whose cap is its rate.

@@ -65,7 +65,7 @@ class NcclPredictor final : public Predictor {
     folder_.on_progress = request_.on_progress;
     // All sizes need the same count of the trunks, which can use all cores only before those go to the sizes.
     if (request_.collective == Collective::alltoall && request_.algorithm.empty() && can_count_trunks(context.machine))
-      folder_.fold(planner_.plan("", context.members()), false);
+      folder_.fold(planner_.plan("", context.members()), NcclFolder::Detail::time);
   }
 
   std::vector<AlgorithmOption> algorithms() const override { return planner_.algorithms(); }
@@ -87,7 +87,8 @@ class NcclPredictor final : public Predictor {
     using Kind = Bottleneck::Kind;
     const NcclCall call = planner_.plan(algorithm, total_bytes);
     const CollectivePlan& plan = call.plans.front();
-    const FoldedCall folded = folder_.fold(call, false);
+    const FoldedCall folded =
+        folder_.fold(call, exact || request_.method == "fixed-shares" ? NcclFolder::Detail::rough : NcclFolder::Detail::time);
     const double seconds = exact ? exact_period(plan, folded.fluid, total_bytes) : fluid_period(plan, folded.fluid);
     Row row = make_row(request_.collective, plan.call.members, total_bytes, seconds);
     row.algorithm = plan.algorithm;
