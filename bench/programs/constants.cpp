@@ -69,6 +69,7 @@ struct Curve {
   std::unique_ptr<Predictor> predictor;
   std::vector<std::pair<std::size_t, double*>> costs;  // an unknown, and its place in the machine
   double weight = 0;                                   // of each point
+  Numbers gains;                                       // by point: its time over that at fixed shares
 
   /// Of the logarithm of a time, between healthy sites. They agree best where only the links' rates count.
   double scatter(std::size_t point) const {
@@ -85,6 +86,19 @@ struct Curve {
     refresh();
   }
   Row row(std::size_t point) const { return predictor->time(job.request.algorithm, job.points[point].bytes); }
+  /// Phases take long to run, and what they gain on fixed shares changes slowly with the costs.
+  Row quick_row(std::size_t point) {
+    job.request.method = fixed_shares_method;
+    Row quick = row(point);
+    job.request.method.clear();
+    quick.seconds *= gains[point];
+    return quick;
+  }
+  void measure_gains() {
+    gains.assign(job.points.size(), 1);
+    for (std::size_t point = 0; point < gains.size() && !exchanges(); ++point)
+      gains[point] = row(point).seconds / quick_row(point).seconds;
+  }
   double residual(const Row& row, std::size_t point) const {
     return std::log(row.seconds / job.points[point].seconds) / scatter(point);
   }
@@ -178,7 +192,7 @@ std::vector<Linear> linearise(const Curves& curves, const std::vector<Unknown>& 
     const std::size_t first = points.size();
     std::vector<Row> rows;
     for (std::size_t point = 0; point < curve->job.points.size(); ++point)
-      points.push_back({curve.get(), curve->residual(rows.emplace_back(curve->row(point)), point)});
+      points.push_back({curve.get(), curve->residual(rows.emplace_back(curve->quick_row(point)), point)});
     for (const auto& [unknown, place] : curve->costs) {
       const auto depends = [&, key = unknowns[unknown].key](const Row& row) { return can_depend_on(*curve, row, key); };
       if (std::none_of(rows.begin(), rows.end(), depends)) continue;
@@ -188,7 +202,7 @@ std::vector<Linear> linearise(const Curves& curves, const std::vector<Unknown>& 
       for (std::size_t point = 0; point < rows.size(); ++point) {
         Linear& linear = points[first + point];
         const double slope =
-            depends(rows[point]) ? (curve->residual(curve->row(point), point) - linear.residual) / move : 0;
+            depends(rows[point]) ? (curve->residual(curve->quick_row(point), point) - linear.residual) / move : 0;
         if (std::abs(slope) > 1e-6) linear.slopes.emplace_back(unknown, slope);
       }
       *place = std::exp(values[unknown]);
@@ -239,11 +253,13 @@ class Fitter {
 
   Numbers fit_all() {
     constexpr int steps = 40;
+    constexpr int steps_per_gain = 10;
     for (const Unknown& unknown : unknowns_) centre_.push_back(unknown.start);
     double damping = 3;
     for (int step = 0; step < steps; ++step) {
       // A wide loss first, so that curves which start far off are not given up.
       scale_ = std::max(1.2, 8 * std::pow(0.7, step));
+      if (step % steps_per_gain == 0) measure_gains();
       points_ = linearise(curves_, unknowns_, centre_);
       const double now = cost(centre_);
       for (int attempt = 0; attempt < 4; ++attempt, damping *= 5) {
@@ -254,6 +270,7 @@ class Fitter {
       }
       damping = std::clamp(damping / 3, 0.3, 300.0);
     }
+    measure_gains();
     points_ = linearise(curves_, unknowns_, centre_);
     return centre_;
   }
@@ -266,13 +283,21 @@ class Fitter {
   }
 
  private:
+  void measure_gains() const {
+    for (const auto& curve : curves_) {
+      if (!curve->fitted) continue;
+      curve->set(centre_);
+      curve->measure_gains();
+    }
+  }
+
   double cost(const Numbers& values) const {
     double sum = 0;
     for (const auto& curve : curves_) {
       if (curve->fitted) curve->set(values);
       for (std::size_t point = 0; curve->fitted && point < curve->job.points.size(); ++point)
         sum += curve->weight * scale_ * scale_ *
-               std::log1p(std::pow(curve->residual(curve->row(point), point) / scale_, 2));
+               std::log1p(std::pow(curve->residual(curve->quick_row(point), point) / scale_, 2));
     }
     for (std::size_t row = 0; row < values.size(); ++row) {
       for (std::size_t column = 0; column < values.size(); ++column)

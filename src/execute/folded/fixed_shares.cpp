@@ -28,7 +28,7 @@ ConnectionLoads::Contention ConnectionLoads::contention_on(const Route& route) c
     const double seconds = load.weight / communicator_.machine.links[hop.link].bytes_per_second;
     BusiestLink& busiest = contention.busiest[static_cast<std::size_t>(std::min(kind, nic))];
     // A fabric that just keeps up with the NICs is not to blame.
-    if (seconds > busiest.seconds_per_byte * (1 + 1e-6)) busiest = {seconds, hop.link};
+    if (seconds > busiest.seconds_per_byte * (1 + 1e-6)) busiest = {seconds, hop.link, load.connections};
     if (kind == nic) contention.nic_connections = std::max<double>(contention.nic_connections, load.connections);
   }
   return contention;
@@ -71,7 +71,9 @@ void FixedShareCosts::describe(const Message& message, Flow& flow) {
   const ConnectionLoads::Contention contention = loads_.contention_on(own.route());
   double seconds_per_byte = 0;
   for (std::size_t kind = 0; kind < contention.busiest.size(); ++kind) {
-    const double seconds = contention.busiest[kind].seconds_per_byte / own.efficiencies()[kind];
+    double seconds = contention.busiest[kind].seconds_per_byte / own.efficiencies()[kind];
+    if (lanes_of_route_ && seconds > 0 && kind == static_cast<std::size_t>(NcclCommunicator::LinkKind::nvlink))
+      seconds *= std::min(1.0, (1 + *lanes_of_route_ / contention.busiest[kind].connections) / 2);
     if (seconds >= seconds_per_byte) busiest_ = contention.busiest[kind].link;
     seconds_per_byte = std::max(seconds_per_byte, seconds);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,7 @@ class ConnectionLoads {
   struct BusiestLink {
     double seconds_per_byte = 0;
     LinkId link = 0;
+    double connections = 0;
   };
   struct Contention {
     std::array<BusiestLink, 5> busiest;  // by the kind of link, with the fabric under the NICs
@@ -66,6 +68,10 @@ class FixedShareCosts final : public CostModel {
   /// What limits this message's connection.
   Bottleneck limit_on(const Message& message);
 
+  /// For the first and the last message of a chain. Channels that take different routes reach a GPU at different times,
+  /// so those messages meet only half of the other routes' connections on its NVLink: the ones ahead, or behind.
+  void meet_half_of_other_routes(int routes) { lanes_of_route_ = static_cast<double>(chunking_.lanes) / routes; }
+
   PipelineCostModel own;  // without the shares
 
  private:
@@ -73,6 +79,7 @@ class FixedShareCosts final : public CostModel {
   const ConnectionLoads& loads_;
   NcclChunking chunking_;
   int calls_;
+  std::optional<double> lanes_of_route_;
   // Of the last message.
   LinkId busiest_ = 0;
   bool limited_by_link_ = false;

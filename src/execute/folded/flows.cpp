@@ -2,10 +2,14 @@
 // as many others, and most messages cross the same kinds of links. A first pass adds up each link's load, and merges
 // links that are alike into one with their total capacity. A second pass merges the messages that cross the same merged
 // links. The engine then runs the few flows that are left.
+//
+// Routing all messages twice is most of the cost. So the first pass also merges the messages that cross the same
+// classes of links, and where all links of each class turn out alike, the second pass takes only those few.
 
 #include "execute/folded/flows.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "engine/network.h"
@@ -40,24 +44,39 @@ void append_merged_hops(const Machine& machine, std::span<const Hop> hops, const
   }
 }
 
-void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic) {
+/// Fills `by_class`, if that is given, with a message for all that differ only in which links of a class they cross.
+void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
+                              std::vector<RoundMessage>* by_class) {
   constexpr std::uint32_t unused = -1;
   kind_of_link_.assign(machine.links.size(), unused);  // at first, places in loads_
   Flow flow;
   double latest = 0;
+  ClassNumbers message_numbers;
   traffic([&](const RoundMessage& sent) {
     cost_model.describe(sent.message, flow);
     latest = std::max(latest, sent.delay_seconds);
+    const double seconds_per_byte = 1 / flow.max_bytes_per_second;
+    Digest digest;
     for (const Hop& hop : flow.hops) {
       std::uint32_t& place = kind_of_link_[hop.link];
       if (place == unused) {
         place = static_cast<std::uint32_t>(loads_.size());
-        loads_.push_back({hop.link});
+        const LinkClass* part = class_of(machine, hop.link);
+        loads_.push_back({.link = hop.link, .link_class = part != nullptr ? part->first : hop.link});
       }
-      loads_[place].bytes += flow.bytes * hop.share * sent.copies;
-      loads_[place].byte_seconds += flow.bytes * hop.share * sent.copies * sent.delay_seconds;
-      loads_[place].capped_seconds += flow.bytes * hop.share * sent.copies / flow.max_bytes_per_second;
+      Load& load = loads_[place];
+      const double bytes = flow.bytes * hop.share * sent.copies;
+      load.bytes += bytes;
+      load.byte_seconds += bytes * sent.delay_seconds;
+      load.capped_seconds += bytes * seconds_per_byte;
+      digest.add(std::bit_cast<std::uint64_t>(hop.share) + load.link_class);
     }
+    if (by_class == nullptr) return;
+    for (const double value : {flow.bytes, flow.latency_seconds, sent.delay_seconds, seconds_per_byte, flow.weight})
+      digest.add(value);
+    const auto [number, is_new] = message_numbers.number_of(digest.signature());
+    if (is_new) by_class->push_back({sent.message, 0, sent.delay_seconds});
+    (*by_class)[number].copies += sent.copies;
   });
   double longest = 0;
   for (const Load& load : loads_) longest = std::max(longest, load.bytes / machine.links[load.link].bytes_per_second);
@@ -86,12 +105,21 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
   }
 }
 
+bool FoldedFlows::keeps_classes_whole() const {
+  ClassNumbers numbers;
+  return std::ranges::all_of(loads_, [&](const Load& load) {
+    // Classes and kinds are both numbered in the order of their first links.
+    return numbers.number_of(Signature().add(load.link_class)).first == kind_of_link_[load.link];
+  });
+}
+
 FoldedFlows::FoldedFlows(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
                          std::vector<std::uint32_t>* classes) {
-  merge_links(machine, cost_model, traffic);
+  std::vector<RoundMessage> by_class;
+  merge_links(machine, cost_model, traffic, classes == nullptr ? &by_class : nullptr);
   ClassNumbers numbers;
   Flow flow;
-  traffic([&](const RoundMessage& sent) {
+  const auto merge = [&](const RoundMessage& sent) {
     cost_model.describe(sent.message, flow);
     Signature signature;
     signature.add_number(flow.bytes).add_number(flow.latency_seconds).add_number(sent.delay_seconds);
@@ -102,7 +130,12 @@ FoldedFlows::FoldedFlows(const Machine& machine, CostModel& cost_model, const Ro
     if (is_new) flows_.push_back({sent.message, 0, sent.delay_seconds});
     flows_[number].copies += sent.copies;
     if (classes != nullptr) classes->push_back(number);
-  });
+  };
+  if (classes == nullptr && keeps_classes_whole()) {
+    std::ranges::for_each(by_class, merge);
+  } else {
+    traffic(merge);
+  }
 }
 
 FoldedFlows::Timing FoldedFlows::time(CostModel& cost_model, double scale) const {

@@ -52,6 +52,7 @@ class FoldedFlows {
     double bytes = 0;
     double byte_seconds = 0;  // times their delay, which tells links that are busy early from those that are busy late
     double capped_seconds = 0;  // that its flows would take at their own greatest rates
+    LinkId link_class = 0;      // the first link of its class, or itself on a platform
   };
   /// Of the links in use, by the messages that were folded.
   const std::vector<Load>& loads() const { return loads_; }
@@ -65,7 +66,9 @@ class FoldedFlows {
   const std::vector<std::uint32_t>& kinds_of_links() const { return kind_of_link_; }
 
  private:
-  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic);
+  void merge_links(const Machine& machine, CostModel& cost_model, const RoundTraffic& traffic,
+                   std::vector<RoundMessage>* by_class);
+  bool keeps_classes_whole() const;
 
   std::vector<Load> loads_;
   std::vector<std::uint32_t> kind_of_link_;

@@ -25,10 +25,10 @@ class NcclFolder {
 
   /// Each costs more than the one before.
   enum class Detail : std::uint8_t {
-    rough,   // the time at fixed shares of the links, which is too long where a pipeline is seldom full
-    time,    // the time
-    links,   // a flow that can run beside other traffic
-    phases,  // and the phases of a short call
+    fixed_shares,  // the time at fixed shares of the links, which is too long where a pipeline is seldom full
+    time,          // the time
+    links,         // a flow that can run beside other traffic
+    phases,        // and the phases of a short call
   };
   /// `call` must come from the planner.
   FoldedCall fold(const NcclCall& call, Detail detail) const;
@@ -62,6 +62,8 @@ class NcclFolder {
   std::optional<PhasedCall> phases_alone(Pipelines& pipelines, const FoldedPipelines::Timing& timing,
                                          PipelineCostModel& costs) const;
   FoldedCall fold_pipelines(const NcclCall& call, Detail detail) const;
+  /// Splits the time of a broadcast or a reduce into that for which a member is busy, and the lags along the chains.
+  void set_chains(FluidForm& fluid, const NcclCall& call, const Pipelines& pipelines, double busy_seconds) const;
   const Exchange& exchange_for(bool pxn) const;
   FoldedCall fold_exchange(const NcclCall& call, bool with_links) const;
 

@@ -1,6 +1,8 @@
 // Folds NCCL's rings, trees and NVLS. With fixed shares, each message takes a time that is known in advance, and a
-// call takes as long as its longest sequence of dependent messages, which FoldedPipelines finds. This file splits that
-// time into the fill and the stream of a FluidForm.
+// call takes as long as its longest sequence of dependent messages, which FoldedPipelines finds. That is right for a
+// ring, whose connections all work at once, and for any pipeline that is full for nearly the whole call. A shorter call
+// on a tree leaves links idle for others to use, and is timed by running its phases. This file makes that choice, and
+// splits the time into the fill and the stream of a FluidForm.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +13,9 @@
 
 namespace ringside {
 namespace {
+
+/// A tree has this many on 4,096 GPUs, where a call in phases takes a tenth of a second to run.
+constexpr double max_phased_connections = 1 << 17;
 
 std::vector<int> head_to_tail(const LaneConnections& lane, int members) {
   constexpr int none = -1;
@@ -110,11 +115,11 @@ std::optional<PhasedCall> NcclFolder::phases_alone(Pipelines& pipelines, const F
   if (call.phases->empty()) return std::nullopt;
   if (call.lead > 0) {
     // Every message of a ring waits for another, but they soon repeat themselves. So fewer and longer ones will do.
-    constexpr std::int64_t min_messages = 256;
+    constexpr std::int64_t enough_messages = 256;
     constexpr std::int64_t max_flows = 1 << 16;
     const auto two_periods = static_cast<std::int64_t>(2 * folded.longest_period()) * call.lead;
-    call.count = std::min(call.count, std::max(min_messages, two_periods));
-    if (call.count * std::ssize(*call.phases) > max_flows) return std::nullopt;
+    call.count = std::min({call.count, std::max(enough_messages, two_periods), max_flows / std::ssize(*call.phases)});
+    if (call.count < std::min<std::int64_t>(two_periods, std::llround(timing.connection_messages))) return std::nullopt;
   }
   std::vector<Flow> by_kind(timing.examples.size());
   for (std::size_t kind = 0; kind < by_kind.size(); ++kind) {
@@ -124,11 +129,17 @@ std::optional<PhasedCall> NcclFolder::phases_alone(Pipelines& pipelines, const F
   for (std::size_t phase = 0; phase < call.phases->size(); ++phase)
     call.messages.push_back(by_kind[folded.kind_of(phase)]);
   time_alone(call, pipelines.on_distinct_links.links);
-  if (call.lead > 0) call.stretch(timing.seconds / call.seconds);
-  if (getenv("DBG"))
-    fprintf(stderr, "phases %zu links %zu count %ld: %g %g\n", call.phases->size(),
-            pipelines.on_distinct_links.links.size(), call.count, call.seconds, timing.seconds);
   return call;
+}
+
+void NcclFolder::set_chains(FluidForm& fluid, const NcclCall& call, const Pipelines& pipelines,
+                            double busy_seconds) const {
+  FixedShareCosts ends(communicator_, *pipelines.loads, call.choice, call.chunking);
+  ends.meet_half_of_other_routes(static_cast<int>(pipelines.chains.size()));
+  const FoldedPipelines::Timing timing = pipelines.folded->time(call.plans, ends);
+  fluid.stream_seconds = std::min(busy_seconds, fluid.stream_seconds);
+  fluid.chains = chains_with_lags(communicator_, pipelines.chains, call.chunking.slicing.slice_bytes, ends,
+                                  std::max(0.0, timing.seconds - timing.slowest_seconds));
 }
 
 FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const {
@@ -144,18 +155,16 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const
                     costs.limit_on(timing.slowest),
                     timing.slowest_seconds};
   FluidForm& fluid = folded.fluid;
-  if (!pipelines.chains.empty()) {
-    fluid.stream_seconds = std::min(timing.slowest_seconds, timing.seconds);
-    fluid.chains = chains_with_lags(communicator_, pipelines.chains, chunking.slicing.slice_bytes, costs,
-                                    timing.seconds - fluid.stream_seconds);
-  }
+  if (!pipelines.chains.empty()) set_chains(fluid, call, pipelines, timing.slowest_seconds);
+  // A pipeline counts as full if its slowest part is busy for this share of the call.
   constexpr double full = 0.99;
   std::optional<PhasedCall> phased;
-  if (detail != Detail::rough && timing.lead == 0 && fluid.chains.empty() &&
+  if (detail > Detail::fixed_shares && timing.lead == 0 && fluid.chains.empty() &&
       timing.slowest_seconds < full * timing.seconds)
     phased = phases_alone(pipelines, timing, costs.own);
   if (phased) fluid.stream_seconds = phased->seconds;
   if (detail < Detail::links) return folded;
+  const double seconds = fluid.stream_seconds;
 
   const double link_seconds =
       set_links(fluid, communicator_.machine, pipelines.loads->hops(costs.own, chunking.slicing.slice_bytes));
@@ -169,10 +178,15 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const
   const double channel_seconds = timing.connection_messages * flow.bytes / flow.max_bytes_per_second;
   shorten_stream(fluid, std::max({link_seconds, 2 * link_seconds - added_seconds, channel_seconds}));
 
-  constexpr double max_connections = 1 << 17;
-  if (detail < Detail::phases || timing.messages > max_connections * timing.connection_messages) return folded;
-  if (timing.lead > 0 && link_seconds < full * timing.seconds) phased = phases_alone(pipelines, timing, costs.own);
+  // One flow will do for a call that keeps a link full of bytes. It would mistake pauses between messages for bytes.
+  costs.describe(timing.slowest, flow);
+  const bool fills_link =
+      link_seconds >= full * timing.seconds && flow.interval_seconds <= flow.bytes / flow.max_bytes_per_second;
+  if (detail < Detail::phases || fills_link || timing.messages > max_phased_connections * timing.connection_messages)
+    return folded;
+  if (!phased) phased = phases_alone(pipelines, timing, costs.own);
   if (!phased) return folded;
+  phased->stretch(seconds / phased->seconds);
   std::call_once(pipelines.once_on_all_links, [&] {
     pipelines.on_all_links = phases_on_all_links(communicator_, pipelines.lanes, *pipelines.folded);
   });

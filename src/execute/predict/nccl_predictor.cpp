@@ -85,10 +85,11 @@ class NcclPredictor final : public Predictor {
  private:
   Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact) const {
     using Kind = Bottleneck::Kind;
+    using Detail = NcclFolder::Detail;
     const NcclCall call = planner_.plan(algorithm, total_bytes);
     const CollectivePlan& plan = call.plans.front();
-    const FoldedCall folded =
-        folder_.fold(call, exact || request_.method == "fixed-shares" ? NcclFolder::Detail::rough : NcclFolder::Detail::time);
+    const bool fixed_shares = exact || request_.method == fixed_shares_method;
+    const FoldedCall folded = folder_.fold(call, fixed_shares ? Detail::fixed_shares : Detail::time);
     const double seconds = exact ? exact_period(plan, folded.fluid, total_bytes) : fluid_period(plan, folded.fluid);
     Row row = make_row(request_.collective, plan.call.members, total_bytes, seconds);
     row.algorithm = plan.algorithm;

@@ -51,6 +51,9 @@ class Predictor {
 /// The algorithms of schedules/catalogue.h under the MPI cost model. Its own choice is the fastest of those that the
 /// machine's library lists.
 std::unique_ptr<Predictor> mpi_predictor(const PredictContext& context);
+/// A method of NCCL's predictor alone, for a fit's many slopes: it leaves out the phases of short calls, and is far
+/// sooner.
+constexpr const char* fixed_shares_method = "fixed-shares";
 /// NCCL on a machine that has an `nccl` section. Its own choice is that of NCCL's tuner.
 std::unique_ptr<Predictor> nccl_predictor(const PredictContext& context);
 
