@@ -234,10 +234,19 @@ Communicator::SharedPlan Communicator::nccl_plan(const Call& call, const std::st
   CollectivePlan& plan = planned.plans.front();
   if (settings.method != Method::exact) {
     plan.fluid = planning.folder.fold(planned, NcclFolder::Detail::phases).fluid;
-    plan.costs.reset();
     // The state has entries for all the machine's links, which thousands of small groups can't each afford.
     constexpr std::size_t small_fraction = 16;
-    if (hosts_.size() * small_fraction < machine.hosts.size()) nccl_.reset();
+    constexpr std::size_t few_hosts = 256;
+    const bool keeps_state = machine.hosts.size() <= std::max(few_hosts, hosts_.size() * small_fraction);
+    // A chain has no phases, and so beside other traffic its messages give a better time. This many take about 10 ms.
+    constexpr double few_messages = 1 << 14;
+    if (settings.method == Method::automatic && keeps_state && !plan.fluid->chains.empty() &&
+        plan.fluid->messages <= few_messages) {
+      plan.fluid.reset();
+    } else {
+      plan.costs.reset();
+    }
+    if (!keeps_state) nccl_.reset();
   }
   return std::make_shared<const CollectivePlan>(std::move(plan));
 }

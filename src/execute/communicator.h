@@ -15,7 +15,7 @@
 namespace ringside {
 
 enum class Method : std::uint8_t {
-  automatic,  // fluid for NCCL's calls and for MPI's very large ones
+  automatic,  // fluid for NCCL's calls, except a short broadcast or reduce, and for MPI's very large ones
   exact,      // message by message
   fluid,      // wherever a call has that form
 };

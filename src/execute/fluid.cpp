@@ -6,13 +6,14 @@
 // time is known and it is only a timer. When another call or a message comes onto one of them, its phases take over
 // from where they would be by then.
 //
-// A broadcast or a reduce doesn't wait for everyone. Its flow starts when the head of a chain joins, and measures how
-// long a member is busy. Each member is busy for that long once the data can reach it, and the head is then free to
-// start the next call while this one still travels.
+// A broadcast or a reduce doesn't wait for everyone. Its flow starts when the head of a chain joins, and lasts as long
+// as its slowest connection is busy. Each member is done when the data has passed it, later by whatever other traffic
+// added to the flow. So the head is free to start the next call while this one still travels.
 
 #include "execute/fluid.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ringside {
 
@@ -77,8 +78,8 @@ bool FluidCalls::advance_chains(OpenCall& call) {
     for (; chain.next < stops.size() && call.members[stops[chain.next].member].task != nullptr; ++chain.next) {
       const ChainStop& stop = stops[chain.next];
       Member& member = call.members[stop.member];
-      chain.head_time = std::max(chain.head_time, member.join_time - stop.lag_seconds);
-      member.ready_time = std::max(member.ready_time, chain.head_time + stop.lag_seconds);
+      member.ready_time =
+          std::max(member.ready_time, chain.clock.pass(stop, member.join_time) - call.plan->fluid->stream_seconds);
       if (++member.chains_passed == call.chains.size()) call.ready.push_back(stop.member);
       advanced = true;
     }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -17,6 +20,22 @@ void shorten_stream(FluidForm& fluid, double seconds);
 /// As the engine takes it. It refers to the form's hops.
 Flow flow_of(const FluidForm& fluid);
 
+/// Follows a call down one chain, without its start-up.
+class ChainClock {
+ public:
+  /// When the next member is done, if it joins the call at `join_time`.
+  double pass(const ChainStop& stop, double join_time) {
+    first_time_ = std::max(first_time_, join_time - stop.lag_seconds);
+    last_time_ = std::max(last_time_, first_time_ + stop.queue_seconds);
+    return last_time_ + stop.lag_seconds + stop.last_seconds;
+  }
+
+ private:
+  // The first message and the last reach a member its lag after these.
+  double first_time_ = -std::numeric_limits<double>::infinity();
+  double last_time_ = -std::numeric_limits<double>::infinity();
+};
+
 /// Runs plans in their fluid form.
 class FluidCalls {
  public:
@@ -29,12 +48,12 @@ class FluidCalls {
   struct Member {
     Task* task = nullptr;  // null until it joins
     double join_time = 0;
-    double ready_time = 0;  // from which its data can flow
+    double ready_time = -std::numeric_limits<double>::infinity();  // it is done the flow's time after this
     std::size_t chains_passed = 0;
   };
   struct ChainState {
-    std::size_t next = 0;                                         // the first stop that hasn't joined
-    double head_time = -std::numeric_limits<double>::infinity();  // a stop is ready its lag after this
+    std::size_t next = 0;  // the first stop that hasn't joined
+    ChainClock clock;
   };
   struct OpenCall {
     std::shared_ptr<const CollectivePlan> plan;

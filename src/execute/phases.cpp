@@ -9,14 +9,31 @@
 #include "execute/phases.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ringside {
+namespace {
+
+/// So many messages of one connection as a single flow.
+Flow back_to_back(Flow message, double count) {
+  const double sending_seconds = message.latency_seconds + message.bytes / message.max_bytes_per_second;
+  message.max_bytes_per_second = message.bytes / std::max(message.interval_seconds, sending_seconds);
+  message.latency_seconds = 0;
+  message.bytes *= count;
+  return message;
+}
+
+double charged_share(const PhasedCall& call, const Phase::Load& load) {
+  return load.share / call.efficiencies[static_cast<std::size_t>(load.kind)];
+}
+
+}  // namespace
 
 int PhasedCall::pieces() const {
   // A piece of several messages takes two flows, so that fewer pieces would gain nothing up to twice their number.
-  constexpr int most = 8;
-  return lead > 0 || count < 2 * most ? static_cast<int>(count) : most;
+  constexpr std::int64_t most = 8;
+  return static_cast<int>(lead > 0 || count < 2 * most ? count : most);
 }
 
 void PhasedCall::stretch(double factor) {
@@ -39,14 +56,14 @@ void time_alone(PhasedCall& call, std::vector<Link> links) {
   Simulation simulation(machine, exact_tolerance);
   PhaseRunner runner(simulation);
   Caller caller;
-  const PhaseRunner::Run& run = runner.start(caller, call, 0);
+  const std::vector<PhasedCall::Piece>& times = runner.start(caller, call, 0);
   simulation.run();
-  call.alone = run.times;
+  call.alone = times;
   call.seconds = simulation.now();
 }
 
-const PhaseRunner::Run& PhaseRunner::start(Task& caller, const PhasedCall& call, double start_time) {
-  if (idle_runs_.empty()) idle_runs_.push_back(runs_.emplace_back(std::make_unique<Run>()).get());
+const std::vector<PhasedCall::Piece>& PhaseRunner::start(Task& caller, const PhasedCall& call, double start_time) {
+  if (idle_runs_.empty()) idle_runs_.push_back(&runs_.emplace_back());
   Run& run = *idle_runs_.back();
   idle_runs_.pop_back();
   run.call = &call;
@@ -65,46 +82,43 @@ const PhaseRunner::Run& PhaseRunner::start(Task& caller, const PhasedCall& call,
     task.delivered = task.ended = 0;
     if (start_time < simulation_.now()) task.skip_to_now();
   }
-  return run;
+  return run.times;
 }
 
-std::int64_t PhaseRunner::PhaseTask::messages_in(int number) const {
-  if (number == run->pieces - 1) return 1;
-  const auto first_of = [&](std::int64_t piece) { return piece * (run->call->count - 1) / (run->pieces - 1); };
-  return first_of(number + 1) - first_of(number);
+double PhaseRunner::PhaseTask::messages_after_first() const {
+  if (ended == run->pieces - 1) return 0;
+  const auto first_of = [&](double number) {
+    return std::floor(number * static_cast<double>(run->call->count - 1) / (run->pieces - 1));
+  };
+  return first_of(ended + 1) - first_of(ended) - 1;
 }
 
 void PhaseRunner::PhaseTask::resume() {
   Simulation& simulation = runner.simulation_;
   while (!blocked()) {
-    PhasedCall::Piece& piece = run->times[phase * run->pieces + std::min(ended, run->pieces - 1)];
     switch (stage) {
       case Stage::await_inputs:
         if (ended == run->pieces) {
           stage = Stage::end;
-          simulation.sleep(*this, piece.first_sent + run->call->messages[phase].delivery_seconds - simulation.now());
+          simulation.sleep(*this, piece(ended - 1).first_sent + message().delivery_seconds - simulation.now());
         } else if (await_inputs()) {
           stage = Stage::send_first;
         }
         break;
       case Stage::send_first:
         stage = Stage::send_rest;
-        send_first();
+        begin_piece();
+        send(message());
         break;
       case Stage::send_rest:
         stage = Stage::end_piece;
-        piece.first_sent = simulation.now();
-        ++delivered;
-        if (const std::int64_t rest = messages_in(ended) - 1; rest > 0) {
-          wake_waiting();
-          send(static_cast<double>(rest), 1);
-        }
+        piece(delivered++).first_sent = simulation.now();
+        wake_waiting();
+        if (const double rest = messages_after_first(); rest > 0) send(back_to_back(message(), rest));
         break;
       case Stage::end_piece:
         stage = Stage::await_inputs;
-        piece.all_sent = simulation.now();
-        piece.free = std::max(piece.free, piece.all_sent);
-        ++ended;
+        piece(ended++).all_sent = simulation.now();
         wake_waiting();
         break;
       case Stage::end:
@@ -118,66 +132,49 @@ void PhaseRunner::PhaseTask::resume() {
 
 /// False if it must ask again once it is woken.
 bool PhaseRunner::PhaseTask::await_inputs() {
-  const PhasedCall& call = *run->call;
-  const Phase& own = (*call.phases)[phase];
-  const auto wait_for = [&](std::uint32_t other) {
-    run->tasks[other]->waiting.push_back(this);
+  const Phase& own = (*run->call->phases)[phase];
+  const auto wait_for = [&](PhaseTask& other) {
+    other.waiting.push_back(this);
     Simulation::hold(*this);
     return false;
   };
   double ready = run->start_time;
-  if (const int needed = ended - call.lead; needed >= 0) {
-    for (const std::uint32_t input : own.inputs) {
-      if (run->tasks[input]->delivered <= needed) return wait_for(input);
-      ready =
-          std::max(ready, run->times[input * run->pieces + needed].first_sent + call.messages[input].delivery_seconds);
+  if (const int needed = ended - run->call->lead; needed >= 0) {
+    for (const std::uint32_t number : own.inputs) {
+      PhaseTask& input = *run->tasks[number];
+      if (input.delivered <= needed) return wait_for(input);
+      ready = std::max(ready, input.piece(needed).first_sent + input.message().delivery_seconds);
     }
   }
-  for (std::uint32_t other = own.first_sibling; ended > 0 && other < own.first_sibling + own.siblings; ++other) {
-    if (run->tasks[other]->ended < ended) return wait_for(other);
-    ready = std::max(ready, run->times[other * run->pieces + ended - 1].free);
+  for (std::uint32_t number = own.first_sibling; ended > 0 && number < own.first_sibling + own.siblings; ++number) {
+    PhaseTask& sibling = *run->tasks[number];
+    if (sibling.ended < ended) return wait_for(sibling);
+    ready = std::max(ready, sibling.piece(ended - 1).free);
   }
   runner.simulation_.sleep(*this, ready - runner.simulation_.now());
   return true;
 }
 
-/// Also books the whole piece's turns at the NICs.
-void PhaseRunner::PhaseTask::send_first() {
+/// Takes the turns of all the piece's messages at the NICs.
+void PhaseRunner::PhaseTask::begin_piece() {
   Simulation& simulation = runner.simulation_;
-  const Flow& message = run->call->messages[phase];
-  const auto messages = static_cast<double>(messages_in(ended));
-  PhasedCall::Piece& piece = run->times[phase * run->pieces + ended];
-  piece.start = simulation.now();
-  piece.free = piece.start + messages * message.interval_seconds;
-  if (message.nic_gap_seconds > 0) {
-    for (const Phase::Load& load : (*run->call->phases)[phase].loads) {
-      if (load.kind != NcclCommunicator::LinkKind::nic) continue;
-      piece.free =
-          std::max(piece.free, simulation.occupy_nic(load.link, messages * load.connections * message.nic_gap_seconds));
-    }
+  const double messages = 1 + messages_after_first();
+  PhasedCall::Piece& times = piece(ended);
+  times.start = simulation.now();
+  times.free = times.start + messages * message().interval_seconds;
+  const double gaps = messages * message().nic_gap_seconds;
+  if (gaps <= 0) return;
+  for (const Phase::Load& load : (*run->call->phases)[phase].loads) {
+    if (load.kind == NcclCommunicator::LinkKind::nic)
+      times.free = std::max(times.free, simulation.occupy_nic(load.link, gaps * load.connections));
   }
-  send(0, 1);
 }
 
-/// The last `part` of a piece's first message or, if there are any, of the `messages` after it.
-void PhaseRunner::PhaseTask::send(double messages, double part) {
-  const PhasedCall& call = *run->call;
+void PhaseRunner::PhaseTask::send(Flow flow) {
   runner.hops_.clear();
-  for (const Phase::Load& load : (*call.phases)[phase].loads)
-    runner.hops_.push_back({load.link, load.share / call.efficiencies[static_cast<std::size_t>(load.kind)]});
-  Flow flow = call.messages[phase];
+  for (const Phase::Load& load : (*run->call->phases)[phase].loads)
+    append(runner.hops_, {load.link, charged_share(*run->call, load)});
   flow.hops = runner.hops_;
-  if (messages > 0) {
-    flow.max_bytes_per_second =
-        flow.bytes / std::max(flow.interval_seconds, flow.latency_seconds + flow.bytes / flow.max_bytes_per_second);
-    flow.latency_seconds = 0;
-    flow.bytes *= messages;
-  }
-  flow.bytes *= part;
-  if (stage == Stage::send_rest) {
-    const double waited = runner.simulation_.now() - run->times[phase * run->pieces + ended].start;
-    flow.latency_seconds = std::max(0.0, flow.latency_seconds - waited);
-  }
   runner.simulation_.stream(*this, flow, 0);
 }
 
@@ -191,36 +188,37 @@ void PhaseRunner::PhaseTask::skip_to_now() {
   const PhasedCall& call = *run->call;
   const double now = runner.simulation_.now();
   const double origin = run->start_time;
-  const auto part_left = [&](double from, double to) { return std::min(1.0, (to - now) / (to - from)); };
-  double messages_sent = 0;
-  for (; ended < run->pieces && stage == Stage::await_inputs;) {
-    const PhasedCall::Piece& alone = call.alone[phase * run->pieces + ended];
+  double bytes_sent = 0;
+  const auto send_remainder = [&](Flow flow, double start, double end) {
+    const double moving_from = std::max(now, start + flow.latency_seconds);
+    const double left = moving_from > now ? 1 : (end - now) / (end - start - flow.latency_seconds);
+    flow.latency_seconds = moving_from - now;
+    flow.bytes *= left;
+    bytes_sent -= flow.bytes;
+    send(flow);
+  };
+  for (; ended < run->pieces; ++ended) {
+    const PhasedCall::Piece& alone = call.alone[std::size_t{phase} * run->pieces + ended];
     if (origin + alone.start >= now) break;
-    PhasedCall::Piece& piece = run->times[phase * run->pieces + ended];
-    piece = {origin + alone.start, origin + alone.first_sent, origin + alone.all_sent, origin + alone.free};
-    const auto rest = static_cast<double>(messages_in(ended) - 1);
-    if (piece.first_sent > now) {
-      const double part = part_left(piece.start + call.messages[phase].latency_seconds, piece.first_sent);
+    PhasedCall::Piece& times = piece(ended);
+    times = {origin + alone.start, origin + alone.first_sent, origin + alone.all_sent, origin + alone.free};
+    bytes_sent += message().bytes;
+    if (times.first_sent > now) {
       stage = Stage::send_rest;
-      messages_sent += 1 - part;
-      send(0, part);
+      send_remainder(message(), times.start, times.first_sent);
       break;
     }
     ++delivered;
-    messages_sent += 1 + rest;
-    if (piece.all_sent > now) {
-      const double part = part_left(piece.first_sent, piece.all_sent);
+    const Flow rest = back_to_back(message(), messages_after_first());
+    bytes_sent += rest.bytes;
+    if (times.all_sent > now) {
       stage = Stage::end_piece;
-      messages_sent -= rest * part;
-      send(rest, part);
+      send_remainder(rest, times.first_sent, times.all_sent);
       break;
     }
-    ++ended;
   }
-  for (const Phase::Load& load : (*call.phases)[phase].loads) {
-    runner.simulation_.count_bytes(load.link, messages_sent * call.messages[phase].bytes * load.share /
-                                                  call.efficiencies[static_cast<std::size_t>(load.kind)]);
-  }
+  for (const Phase::Load& load : (*call.phases)[phase].loads)
+    runner.simulation_.count_bytes(load.link, bytes_sent * charged_share(call, load));
 }
 
 }  // namespace ringside

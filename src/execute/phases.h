@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "execute/simulation.h"
@@ -59,12 +59,21 @@ class PhaseRunner {
  public:
   explicit PhaseRunner(Simulation& simulation) : simulation_(simulation) {}
 
-  struct Run;
   /// Blocks `caller` until the call has ended. If `start_time` has passed, the call has been alone since then. `call`
-  /// must outlive the run, and the result is valid until the next start.
-  const Run& start(Task& caller, const PhasedCall& call, double start_time);
+  /// must outlive the run. The result has the times of its pieces once it has ended, until the next start.
+  const std::vector<PhasedCall::Piece>& start(Task& caller, const PhasedCall& call, double start_time);
 
  private:
+  struct PhaseTask;
+  struct Run {
+    const PhasedCall* call = nullptr;
+    Task* caller = nullptr;
+    double start_time = 0;
+    int pieces = 0;
+    std::size_t running = 0;        // phases
+    std::vector<PhaseTask*> tasks;  // by phase
+    std::vector<PhasedCall::Piece> times;
+  };
   struct PhaseTask final : Task {
     enum class Stage : std::uint8_t { await_inputs, send_first, send_rest, end_piece, end };
 
@@ -72,10 +81,13 @@ class PhaseRunner {
     void resume() override;
     void skip_to_now();
     bool await_inputs();
-    void send_first();
-    void send(double messages, double part);
+    void begin_piece();
+    void send(Flow flow);
     void wake_waiting();
-    std::int64_t messages_in(int number) const;
+    const Flow& message() const { return run->call->messages[phase]; }
+    PhasedCall::Piece& piece(int number) const { return run->times[std::size_t{phase} * run->pieces + number]; }
+    /// Of the current piece.
+    double messages_after_first() const;
 
     PhaseRunner& runner;
     Run* run = nullptr;
@@ -86,21 +98,9 @@ class PhaseRunner {
     std::vector<Task*> waiting;
   };
 
- public:
-  struct Run {
-    const PhasedCall* call = nullptr;
-    Task* caller = nullptr;
-    double start_time = 0;
-    int pieces = 0;
-    std::size_t running = 0;  // phases
-    std::vector<PhaseTask*> tasks;
-    std::vector<PhasedCall::Piece> times;
-  };
-
- private:
   Simulation& simulation_;
   TaskPool<PhaseTask> tasks_;
-  std::vector<std::unique_ptr<Run>> runs_;
+  std::list<Run> runs_;
   std::vector<Run*> idle_runs_;
   std::vector<Hop> hops_;
 };

@@ -14,10 +14,12 @@ namespace ringside {
 /// The groups that run a collective at once: the host of each member of each. All have the same size.
 using Groups = std::vector<std::vector<EndpointId>>;
 
-/// A member of a chain, and how long after the chain's head the first data reaches it.
+/// A member of a chain.
 struct ChainStop {
   int member = 0;
-  double lag_seconds = 0;
+  double lag_seconds = 0;    // after the chain's head, at which the first data reaches it
+  double queue_seconds = 0;  // to pass on all its messages but the last
+  double last_seconds = 0;   // to pass on the last
 };
 
 struct PhasedCall;
@@ -32,7 +34,7 @@ struct FluidForm {
   std::vector<Hop> hops;      // each link carries its share times `bytes`
   double messages = 0;        // that the flow stands for
   /// Of a broadcast or a reduce, the orders in which its channels pass the data on. A member then waits only for
-  /// those before it, and ends its lag later than the head. Without chains, all members start and end together.
+  /// those before it. Without chains, all members start and end together.
   std::vector<std::vector<ChainStop>> chains;
   /// If set, these run in place of the one flow as soon as other traffic meets the call, from the end of its start-up.
   std::shared_ptr<const PhasedCall> phased;

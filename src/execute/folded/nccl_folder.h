@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "execute/folded/alltoall_trunks.h"
+#include "execute/folded/chains.h"
 #include "execute/folded/flows.h"
 #include "execute/folded/phase_loads.h"
 #include "libraries/nccl/planner.h"
@@ -45,7 +46,7 @@ class NcclFolder {
     Lanes lanes;
     std::optional<ConnectionLoads> loads;
     std::optional<FoldedPipelines> folded;
-    std::vector<std::vector<int>> chains;  // of the first group's broadcast or reduce: the members from head to tail
+    std::optional<Chains> chains;  // of the first group's broadcast or reduce
     std::once_flag once_on_distinct_links;
     PhasesOnLinks on_distinct_links;
     std::once_flag once_on_all_links;
@@ -62,8 +63,6 @@ class NcclFolder {
   std::optional<PhasedCall> phases_alone(Pipelines& pipelines, const FoldedPipelines::Timing& timing,
                                          PipelineCostModel& costs) const;
   FoldedCall fold_pipelines(const NcclCall& call, Detail detail) const;
-  /// Splits the time of a broadcast or a reduce into that for which a member is busy, and the lags along the chains.
-  void set_chains(FluidForm& fluid, const NcclCall& call, const Pipelines& pipelines, double busy_seconds) const;
   const Exchange& exchange_for(bool pxn) const;
   FoldedCall fold_exchange(const NcclCall& call, bool with_links) const;
 

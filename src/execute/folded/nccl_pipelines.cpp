@@ -17,50 +17,6 @@ namespace {
 /// A tree has this many on 4,096 GPUs, where a call in phases takes a tenth of a second to run.
 constexpr double max_phased_connections = 1 << 17;
 
-std::vector<int> head_to_tail(const LaneConnections& lane, int members) {
-  constexpr int none = -1;
-  std::vector<int> next(members, none);
-  std::vector<bool> receives(members);
-  for (const LaneConnections::Connection& connection : lane.connections) {
-    next[connection.sender] = connection.receiver;
-    receives[connection.receiver] = true;
-  }
-  std::vector<int> order;
-  const auto head = static_cast<int>(std::find(receives.begin(), receives.end(), false) - receives.begin());
-  for (int member = head; member != none; member = next[member]) order.push_back(member);
-  return order;
-}
-
-/// The first hop over NVLink and the first over the network stand for all of their kind. The lags are then scaled, so
-/// that the longest is `tail_lag_seconds`.
-std::vector<std::vector<ChainStop>> chains_with_lags(const NcclCommunicator& communicator,
-                                                     const std::vector<std::vector<int>>& orders, double message_bytes,
-                                                     CostModel& costs, double tail_lag_seconds) {
-  const std::vector<EndpointId>& hosts = communicator.groups.front();
-  std::array<std::optional<double>, 2> hop_seconds;
-  std::vector<std::vector<ChainStop>> chains;
-  double longest = 0;
-  for (const std::vector<int>& order : orders) {
-    std::vector<ChainStop>& chain = chains.emplace_back(1, ChainStop{order.front()});
-    for (std::size_t at = 1; at < order.size(); ++at) {
-      const Message message{hosts[order[at - 1]], hosts[order[at]], 0, message_bytes};
-      std::optional<double>& seconds =
-          hop_seconds[communicator.crosses_network(message.source, message.destination) ? 1 : 0];
-      if (!seconds) {
-        Flow flow;
-        costs.describe(message, flow);
-        seconds = times_of(flow).arrival_seconds;
-      }
-      chain.push_back({order[at], chain.back().lag_seconds + *seconds});
-    }
-    longest = std::max(longest, chain.back().lag_seconds);
-  }
-  for (std::vector<ChainStop>& chain : chains) {
-    for (ChainStop& stop : chain) stop.lag_seconds *= tail_lag_seconds / longest;
-  }
-  return chains;
-}
-
 }  // namespace
 
 FoldedCall NcclFolder::fold(const NcclCall& call, Detail detail) const {
@@ -93,10 +49,10 @@ NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call) const {
     pipelines.folded.emplace(plans, pipelines.lanes,
                              pipelines.loads.emplace(communicator_, algorithm, pipelines.lanes));
     if (planner_.collective != Collective::broadcast && planner_.collective != Collective::reduce) return;
-    const NcclLayout& layout = communicator_.layout();
-    for (int lane = 0; lane < std::min(call.chunking.lanes, layout.distinct_routes()); ++lane) {
-      pipelines.chains.push_back(head_to_tail(*pipelines.lanes[lane * plans.size()], layout.members));
-    }
+    Lanes distinct;
+    for (int lane = 0; lane < std::min(call.chunking.lanes, communicator_.layout().distinct_routes()); ++lane)
+      distinct.push_back(pipelines.lanes[lane * plans.size()]);
+    pipelines.chains.emplace(communicator_, distinct, *pipelines.loads);
   });
   return pipelines;
 }
@@ -132,16 +88,6 @@ std::optional<PhasedCall> NcclFolder::phases_alone(Pipelines& pipelines, const F
   return call;
 }
 
-void NcclFolder::set_chains(FluidForm& fluid, const NcclCall& call, const Pipelines& pipelines,
-                            double busy_seconds) const {
-  FixedShareCosts ends(communicator_, *pipelines.loads, call.choice, call.chunking);
-  ends.meet_half_of_other_routes(static_cast<int>(pipelines.chains.size()));
-  const FoldedPipelines::Timing timing = pipelines.folded->time(call.plans, ends);
-  fluid.stream_seconds = std::min(busy_seconds, fluid.stream_seconds);
-  fluid.chains = chains_with_lags(communicator_, pipelines.chains, call.chunking.slicing.slice_bytes, ends,
-                                  std::max(0.0, timing.seconds - timing.slowest_seconds));
-}
-
 FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const {
   Pipelines& pipelines = pipelines_for(call);
   const NcclChunking& chunking = call.chunking;
@@ -155,7 +101,10 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const
                     costs.limit_on(timing.slowest),
                     timing.slowest_seconds};
   FluidForm& fluid = folded.fluid;
-  if (!pipelines.chains.empty()) set_chains(fluid, call, pipelines, timing.slowest_seconds);
+  if (pipelines.chains) {
+    fluid.stream_seconds = std::min(timing.slowest_seconds, timing.seconds);
+    fluid.chains = pipelines.chains->timed(call.choice, chunking);
+  }
   // A pipeline counts as full if its slowest part is busy for this share of the call.
   constexpr double full = 0.99;
   std::optional<PhasedCall> phased;

@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/text.h"
 #include "execute/exact.h"
 #include "execute/execute.h"
+#include "execute/fluid.h"
 #include "execute/folded/nccl_folder.h"
 #include "execute/predict/nccl_notes.h"
 #include "execute/predict/predictor.h"
@@ -30,13 +32,14 @@ double fluid_period(const CollectivePlan& plan, const FluidForm& fluid) {
   double filled = 0;
   for (int call = 1; call <= 2 * timed_calls; ++call) {
     const std::vector<double> joined = clocks;
-    for (double& clock : clocks) clock += plan.launch_seconds;
+    double flow_end = std::numeric_limits<double>::infinity();
+    for (const std::vector<ChainStop>& chain : fluid.chains)
+      flow_end = std::min(flow_end, joined[chain.front().member] + busy);
+    for (double& clock : clocks) clock = std::max(clock + plan.launch_seconds, flow_end);
     for (const std::vector<ChainStop>& chain : fluid.chains) {
-      double head_time = 0;
-      for (const ChainStop& stop : chain) {
-        head_time = std::max(head_time, joined[stop.member] - stop.lag_seconds);
-        clocks[stop.member] = std::max(clocks[stop.member], head_time + stop.lag_seconds + busy);
-      }
+      ChainClock along;
+      for (const ChainStop& stop : chain)
+        clocks[stop.member] = std::max(clocks[stop.member], along.pass(stop, joined[stop.member]) + fluid.fill_seconds);
     }
     if (call == timed_calls) filled = *std::max_element(clocks.begin(), clocks.end());
   }
