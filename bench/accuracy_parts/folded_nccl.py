@@ -1,4 +1,4 @@
-"""NCCL's folded run, with its fixed shares of the links, against the exact one, in which the engine shares them."""
+"""NCCL's folded run against the exact one, which follows every message and leaves all sharing to the engine."""
 import functools
 
 from accuracy_parts.folded_mpi import CONDITIONS, differences

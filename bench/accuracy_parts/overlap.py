@@ -1,4 +1,5 @@
 """Two collectives at once in fluid form, against the run that follows their messages."""
+import functools
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ class Case:
         ranks = 1 + max(group[-1] for group in self.groups)
         return "\n".join(lines + [f"{rank} waitall" for rank in range(ranks)]) + "\n"
 
+    @functools.cache
     def seconds(self, total_bytes: int, method: str, calls: int = 2) -> float:
         with tempfile.TemporaryDirectory() as folder:
             trace = Path(folder, "trace.txt")

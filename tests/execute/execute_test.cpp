@@ -1,5 +1,8 @@
 #include "execute/execute.h"
 
+#include <functional>
+#include <numeric>
+
 #include "core/text.h"
 #include "execute/predict/predict.h"
 #include "formats/machine/load.h"
@@ -159,16 +162,79 @@ TEST(Execute, OverlappingCallsInFluidFormAgreeWithTheirMessages) {
       {cpus, {{0, 1, 2, 3}, {4, 5, 6, 7}}, false},     {cpus, {{0, 1, 2, 3}, {0, 1, 2, 3}}, true}};
   for (const Case& one : cases) {
     for (const Collective collective : {allreduce, allgather, alltoall}) {
-      SCOPED_TRACE(text("case {}, {}", &one - cases.data(), name_of(collective)));
-      const Call call{.collective = collective, .count = block_bytes(collective, 4, 1 << 26)};
-      const double exact = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::exact});
-      const double fluid = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::fluid});
-      const double alone = seconds_of_jobs(one.machine, {one.jobs[0]}, call, {.method = Method::fluid});
-      EXPECT_NEAR(fluid / exact, 1, 0.05);
-      EXPECT_GE(fluid / alone, one.share_links ? 1.3 : 1 - 1e-6);
-      EXPECT_LE(fluid / alone, (one.share_links ? 2 : 1) + 1e-6);
+      for (const std::uint64_t bytes : {1 << 12, 1 << 16, 1 << 20, 1 << 23, 1 << 26}) {
+        if (!one.machine.nccl && bytes < 1 << 26) continue;
+        SCOPED_TRACE(text("case {}, {} of {}", &one - cases.data(), name_of(collective), bytes));
+        const Call call{.collective = collective, .count = block_bytes(collective, 4, bytes)};
+        const double exact = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::exact});
+        const double fluid = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::fluid});
+        const double alone = seconds_of_jobs(one.machine, {one.jobs[0]}, call, {.method = Method::fluid});
+        EXPECT_NEAR(fluid / exact, 1, 0.05);
+        EXPECT_GE(fluid / alone, one.share_links && bytes == 1 << 26 ? 1.3 : 1 - 1e-6);
+        EXPECT_LE(fluid / alone, (one.share_links ? 2 : 1) + 1e-6);
+      }
     }
   }
+}
+
+/// An allreduce on all hosts, and other traffic that starts `delay_seconds` later.
+Workload allreduce_and_then(const Machine& machine, std::uint64_t bytes, double delay_seconds, const Operation& other) {
+  Workload workload = on_all_hosts(machine);
+  const int ranks = static_cast<int>(workload.hosts.size());
+  workload.groups.assign(2, std::vector<int>(ranks));
+  for (int rank = 0; rank < ranks; ++rank) {
+    workload.groups[0][rank] = workload.groups[1][rank] = rank;
+    add(workload,
+        {.kind = Kind::collective, .rank = rank, .call = {.collective = Collective::allreduce, .count = bytes}});
+    add(workload, {.kind = Kind::compute, .rank = rank, .stream = 1, .seconds = delay_seconds});
+    Operation own = other;
+    own.rank = rank;
+    own.stream = own.group = 1;
+    own.peer = (rank + ranks / 2) % ranks;
+    if (other.kind == Kind::send && rank >= ranks / 2) own.kind = Kind::receive;
+    add(workload, own);
+  }
+  return workload;
+}
+
+TEST(Execute, TrafficThatMeetsACallHalfWaySlowsOnlyTheRestOfIt) {
+  const Machine machine = gpu_nodes(4, 2);
+  constexpr std::uint64_t bytes = 1 << 23;
+  const double alone = predicted_seconds(machine, Collective::allreduce, bytes);
+  const std::vector<Operation> others = {
+      {.kind = Kind::collective, .call = {.collective = Collective::alltoall, .count = bytes / 4}},
+      {.kind = Kind::collective, .call = {.collective = Collective::allreduce, .count = 3 * bytes}},
+      {.kind = Kind::send, .bytes = 2 * bytes}};
+  for (const Operation& other : others) {
+    for (const double share : {0.02, 0.4, 1.1}) {
+      SCOPED_TRACE(text("traffic {} after {} of the call", &other - others.data(), share));
+      const Workload workload = allreduce_and_then(machine, bytes, share * alone, other);
+      const Execution fluid = execute(machine, workload, {.method = Method::fluid});
+      const Execution exact = execute(machine, workload, {.method = Method::exact});
+      const auto end_of_allreduce = [](const Execution& run) {
+        double end = 0;
+        for (std::size_t at = 0; at < run.operations.size(); at += 3)
+          end = std::max(end, run.operations[at].end_seconds);
+        return end;
+      };
+      const auto all_bytes = [](const Execution& run) {
+        return std::transform_reduce(run.links.begin(), run.links.end(), 0.0, std::plus{},
+                                     std::mem_fn(&LinkUse::bytes));
+      };
+      EXPECT_NEAR(fluid.seconds / exact.seconds, 1, 0.05);
+      EXPECT_NEAR(end_of_allreduce(fluid) / end_of_allreduce(exact), 1, 0.05);
+      EXPECT_EQ(end_of_allreduce(fluid) > 1.02 * alone, share < 1);
+      EXPECT_NEAR(all_bytes(fluid) / all_bytes(exact), 1, 0.02);
+    }
+  }
+}
+
+TEST(Execute, AShortBroadcastFollowsItsMessagesByDefault) {
+  const Machine machine = gpu_nodes(4, 2);
+  const Operation broadcast{.kind = Kind::collective, .call = {.collective = Collective::broadcast, .count = 1 << 21}};
+  const Workload workload = allreduce_and_then(machine, 1 << 20, 0, broadcast);
+  EXPECT_NEAR(execute(machine, workload).seconds / execute(machine, workload, {.method = Method::exact}).seconds, 1,
+              0.02);
 }
 
 TEST(Communicator, ChoosesBySizeAndRefusesWhatCannotRun) {

@@ -1,4 +1,6 @@
 // The exact run is the folded one's oracle.
+#include <deque>
+
 #include "execute/exact.h"
 #include "execute/folded/nccl_folder.h"
 #include "execute/folded/sampling.h"
@@ -13,7 +15,7 @@ const std::vector<Override> fold_conditions{
     {"routing", "spread"}, {"slow_link", "node1.nic0=3x"}, {"routing", "hashed"}};
 
 /// Gives the number of sizes that were folded, which the caller must check: the others can't be compared.
-[[nodiscard]] int expect_folded_as_exact(const Machine& machine, PredictRequest request) {
+[[nodiscard]] int expect_folded_as_exact(const Machine& machine, PredictRequest request, double tolerance = 0.02) {
   request.method = "folded";
   const std::vector<Row> rows = predict(machine, request).runs.at(0).rows;
   request.method = "exact";
@@ -23,7 +25,7 @@ const std::vector<Override> fold_conditions{
     request.sizes = {folded.total_bytes};
     const Row exact = predict(machine, request).runs.at(0).rows.at(0);
     EXPECT_EQ(exact.method, "exact");
-    EXPECT_NEAR(folded.seconds / exact.seconds, 1, 0.02)
+    EXPECT_NEAR(folded.seconds / exact.seconds, 1, tolerance)
         << name_of(request.collective) << " by " << request.algorithm << " at " << exact.total_bytes;
     ++count;
   }
@@ -49,45 +51,47 @@ TEST(Folded, NcclsRingsAndExchangesAreWithinTwoPercentOfExact) {
   }
 }
 
-const std::vector<std::pair<Collective, std::string>> trees_and_chains{{Collective::allreduce, "tree"},
-                                                                       {Collective::allreduce, "nvls-tree"},
-                                                                       {Collective::allreduce, "nvls"},
-                                                                       {Collective::broadcast, "ring"}};
-
-TEST(Folded, NcclsTreesAndChainsAreWithinTwoPercentOfTheirMessagesAtFixedShares) {
+// While a tree fills or drains, some of its connections are idle, and the others use their shares of the links.
+TEST(Folded, NcclsTreesAndChainsAreWithinFourPercentOfExact) {
+  using enum Collective;
+  const std::vector<std::pair<Collective, std::string>> cases{
+      {allreduce, "tree"}, {allreduce, "nvls-tree"}, {allreduce, "nvls"}, {broadcast, "ring"}};
   for (const Override& condition : fold_conditions) {
+    SCOPED_TRACE(condition.value);
     const Machine machine = five_gpu_nodes(condition);
-    const NcclCommunicator group(machine, make_groups(machine, {}));
-    for (const auto& [collective, algorithm] : trees_and_chains) {
-      const NcclPlanner planner(group, collective);
-      for (const std::uint64_t bytes : {8, 1 << 18, 1 << 25}) {
-        NcclCall call = planner.plan(algorithm, bytes);
-        const FluidForm fluid = NcclFolder(planner).fold(call, false).fluid;
-        double lag = 0;
-        for (const std::vector<ChainStop>& chain : fluid.chains) lag = std::max(lag, chain.back().lag_seconds);
-        const std::vector<CollectivePlan> unit = planner.pipelines(call.choice.algorithm, {}, call.chunking.lanes);
-        const ConnectionLoads loads(group, call.choice.algorithm, unit, connections_of(unit));
-        call.plans[0].costs = std::make_shared<FixedShareCosts>(group, loads, call.choice, call.chunking);
-        EXPECT_NEAR((fluid.stream_seconds + lag) / simulate_exact(machine, call.plans).seconds, 1, 0.02)
-            << condition.value << ", " << algorithm << " at " << bytes;
-      }
+    for (const auto& [collective, algorithm] : cases) {
+      EXPECT_EQ(expect_folded_as_exact(machine, {collective, {8, 1 << 18, 1 << 23}, {}, algorithm}, 0.04), 3);
     }
   }
 }
 
-// While a tree fills or drains, some of its connections are idle, and only the exact run gives their shares to the
-// others. tests/system/test_accuracy.py has the large sizes, at which that no longer matters.
-TEST(Folded, NcclsExactRunUsesTheSharesOfIdleConnections) {
+TEST(Folded, FixedSharesGiveTheTimeOfATreesMessagesAtThoseShares) {
   const Machine machine = five_gpu_nodes(fold_conditions[1]);
-  for (const auto& [collective, algorithm] : trees_and_chains) {
-    EXPECT_EQ(expect_folded_as_exact(machine, {collective, {8}, {}, algorithm}), 1);
+  const NcclCommunicator group(machine, make_groups(machine, {}));
+  const NcclPlanner planner(group, Collective::allreduce);
+  const NcclFolder folder(planner);
+  for (const char* algorithm : {"tree", "nvls-tree"}) {
+    NcclCall call = planner.plan(algorithm, 1 << 23);
+    const CollectivePlan unit = planner.pipelines(call.choice.algorithm, {}, call.chunking.lanes).front();
+    std::deque<LaneConnections> connections;
+    Lanes lanes;
+    for (int lane = 0; lane < unit.lanes; ++lane)
+      lanes.push_back(&connections.emplace_back(group, call.choice.algorithm, unit, 0, lane));
+    const ConnectionLoads loads(group, call.choice.algorithm, lanes);
+    const double fixed = folder.fold(call, NcclFolder::Detail::fixed_shares).fluid.stream_seconds;
+    EXPECT_GT(fixed, 1.02 * folder.fold(call, NcclFolder::Detail::time).fluid.stream_seconds) << algorithm;
+    call.plans[0].costs = std::make_shared<FixedShareCosts>(group, loads, call.choice, call.chunking);
+    EXPECT_NEAR(fixed / simulate_exact(machine, call.plans).seconds, 1, 0.02) << algorithm;
   }
-  const auto row = [&](const std::string& method) {
-    return predict(machine, {.sizes = {1 << 23}, .algorithm = "nvls-tree", .method = method}).runs.at(0).rows.at(0);
-  };
-  const Row exact = row("exact");
-  EXPECT_LT(exact.seconds, 0.95 * row("folded").seconds);
-  EXPECT_GT(exact.seconds, exact.ceiling_seconds.value());
+}
+
+TEST(Folded, APhasedCallIsFarLessWorkThanItsMessages) {
+  const Machine machine = load_machine("dgx-h100", {{"nodes", "16"}});
+  const NcclCommunicator group(machine, make_groups(machine, {}));
+  const NcclPlanner planner(group, Collective::allreduce);
+  const FluidForm fluid = NcclFolder(planner).fold(planner.plan("tree", 1 << 24), NcclFolder::Detail::phases).fluid;
+  ASSERT_TRUE(fluid.phased);
+  EXPECT_LT(static_cast<double>(fluid.phased->alone.size()), fluid.messages / 20);
 }
 
 TEST(Folded, ASampleOfAnAlltoallStandsForAllOfIt) {

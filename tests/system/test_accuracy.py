@@ -85,17 +85,16 @@ def test_a_trace_of_allreduces_takes_what_predict_says_within_3_percent(machine)
         assert replay_on_gpus.errors_on(machine, nodes) == pytest.approx([0] * 7, abs=0.03), nodes
 
 
+@pytest.mark.xdist_group("overlap")
 @pytest.mark.parametrize("case", overlap.CASES, ids=lambda case: case.title)
-def test_large_overlapping_calls_in_fluid_form_are_within_5_percent(case):
-    assert [case.error(1 << 28), case.error(1 << 30)] == pytest.approx([0, 0], abs=0.05)
+def test_overlapping_calls_in_fluid_form_are_within_5_percent(case):
+    assert [case.error(size) for size in overlap.SIZES.values()] == pytest.approx([0] * len(overlap.SIZES), abs=0.05)
 
 
 @pytest.mark.xdist_group("folded_nccl")
 @pytest.mark.parametrize("case", folded_nccl.CASES)
-def test_nccls_folded_run_is_near_the_exact_one_for_the_least_and_the_largest_size(case):
-    worst = folded_nccl.worst_by_size(case)
-    assert abs(worst["8"]) < 0.02
-    assert abs(worst["1G"]) < 0.05
+def test_nccls_folded_run_is_within_3_percent_of_the_exact_one(case):
+    assert list(folded_nccl.worst_by_size(case).values()) == pytest.approx([0] * len(folded_nccl.SIZES), abs=0.03)
 
 
 def test_blue_gene_columns_are_slow_and_the_world_has_the_tree():
