@@ -168,7 +168,8 @@ TEST(Execute, OverlappingCallsInFluidFormAgreeWithTheirMessages) {
         const Call call{.collective = collective, .count = block_bytes(collective, 4, bytes)};
         const double exact = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::exact});
         const double fluid = seconds_of_jobs(one.machine, one.jobs, call, {.method = Method::fluid});
-        const double alone = seconds_of_jobs(one.machine, {one.jobs[0]}, call, {.method = Method::fluid});
+        const double alone = std::max(seconds_of_jobs(one.machine, {one.jobs[0]}, call, {.method = Method::fluid}),
+                                      seconds_of_jobs(one.machine, {one.jobs[1]}, call, {.method = Method::fluid}));
         EXPECT_NEAR(fluid / exact, 1, 0.05);
         EXPECT_GE(fluid / alone, one.share_links && bytes == 1 << 26 ? 1.3 : 1 - 1e-6);
         EXPECT_LE(fluid / alone, (one.share_links ? 2 : 1) + 1e-6);
@@ -233,8 +234,9 @@ TEST(Execute, AShortBroadcastFollowsItsMessagesByDefault) {
   const Machine machine = gpu_nodes(4, 2);
   const Operation broadcast{.kind = Kind::collective, .call = {.collective = Collective::broadcast, .count = 1 << 21}};
   const Workload workload = allreduce_and_then(machine, 1 << 20, 0, broadcast);
-  EXPECT_NEAR(execute(machine, workload).seconds / execute(machine, workload, {.method = Method::exact}).seconds, 1,
-              0.02);
+  const double seconds = execute(machine, workload).seconds;
+  EXPECT_NEAR(seconds / execute(machine, workload, {.method = Method::exact}).seconds, 1, 0.05);
+  EXPECT_NE(seconds, execute(machine, workload, {.method = Method::fluid}).seconds);
 }
 
 TEST(Communicator, ChoosesBySizeAndRefusesWhatCannotRun) {

@@ -12,6 +12,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/huge_pages.h"
 #include "engine/network.h"
 #include "execute/folded/signature.h"
 
@@ -49,6 +50,7 @@ void FoldedFlows::merge_links(const Machine& machine, CostModel& cost_model, con
                               std::vector<RoundMessage>* by_class) {
   constexpr std::uint32_t unused = -1;
   kind_of_link_.assign(machine.links.size(), unused);  // at first, places in loads_
+  if (by_class != nullptr) reserve_on_huge_pages(loads_, machine.links.size());
   Flow flow;
   double latest = 0;
   ClassNumbers message_numbers;

@@ -57,13 +57,20 @@ std::vector<RoundSample> lanes_to_follow(const NcclCommunicator& communicator, c
   return sample_rounds(plan.lanes, plan.lanes);
 }
 
-void take_lane(const CollectivePlan& plan, const RoundSample& lane,
-               const std::function<void(const RoundMessage&)>& take) {
+/// A few senders at a time, so that their links stay in the processor's cache from one lane to the next.
+void take_lanes(const CollectivePlan& plan, const std::vector<RoundSample>& lanes,
+                const std::function<void(const RoundMessage&)>& take) {
+  constexpr int senders_at_a_time = 512;
   Step step;
-  for (Turn turn{0, static_cast<int>(lane.number)}; turn.member < plan.call.members; ++turn.member, step.clear()) {
-    plan.schedule(plan.call, turn, step);
-    for (const Transfer& transfer : step.transfers) {
-      if (transfer.direction != Direction::receive) take({message_of(plan, turn, transfer), lane.rounds});
+  for (int first = 0; first < plan.call.members; first += senders_at_a_time) {
+    const int end = std::min(plan.call.members, first + senders_at_a_time);
+    for (const RoundSample& lane : lanes) {
+      for (Turn turn{first, static_cast<int>(lane.number)}; turn.member < end; ++turn.member, step.clear()) {
+        plan.schedule(plan.call, turn, step);
+        for (const Transfer& transfer : step.transfers) {
+          if (transfer.direction != Direction::receive) take({message_of(plan, turn, transfer), lane.rounds});
+        }
+      }
     }
   }
 }
@@ -83,9 +90,7 @@ const NcclFolder::Exchange& NcclFolder::exchange_for(bool pxn) const {
     const std::vector<RoundSample> lanes =
         exchange.trunks ? sample_lanes(communicator_, all_lanes) : lanes_to_follow(communicator_, plans.front());
     const RoundTraffic traffic = [&](const auto& take) {
-      for (const CollectivePlan& plan : plans) {
-        for (const RoundSample& lane : lanes) take_lane(plan, lane, take);
-      }
+      for (const CollectivePlan& plan : plans) take_lanes(plan, lanes, take);
     };
     ExchangeCostModel costs(communicator_, pxn);
     CostsWithoutTrunks short_costs(communicator_, costs);

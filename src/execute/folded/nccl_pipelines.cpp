@@ -107,9 +107,12 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const
   }
   // A pipeline counts as full if its slowest part is busy for this share of the call.
   constexpr double full = 0.99;
+  // Phases can gain nothing on a call that takes as long as if its links set no limit.
+  constexpr double unhindered = 0.998;
   std::optional<PhasedCall> phased;
   if (detail > Detail::fixed_shares && timing.lead == 0 && fluid.chains.empty() &&
-      timing.slowest_seconds < full * timing.seconds)
+      timing.slowest_seconds < full * timing.seconds &&
+      pipelines.folded->time(call.plans, costs.own).seconds < unhindered * timing.seconds)
     phased = phases_alone(pipelines, timing, costs.own);
   if (phased) fluid.stream_seconds = phased->seconds;
   if (detail < Detail::links) return folded;
