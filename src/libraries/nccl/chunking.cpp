@@ -11,9 +11,10 @@ namespace {
 constexpr double kib = 1024;
 constexpr int buffer_slots = 8;
 
-// Chosen on the V100 trees, and on the A100 broadcasts and H100 NVLS runs.
-constexpr int tree_messages_per_chunk = 3;
-constexpr int nvls_messages_per_chunk = 4;
+// Chosen on the public logs of trees, NVLS and broadcasts.
+constexpr int ll128_tree_messages_per_chunk = 3;
+constexpr int lone_nvls_messages_per_chunk = 3;
+constexpr int networked_nvls_messages_per_chunk = 2;
 constexpr int stream_messages_per_chunk = 8;
 
 double slot_bytes(Protocol protocol) {
@@ -50,6 +51,7 @@ double tree_chunk_bytes(const NcclLayout& layout, Protocol protocol, double chan
 NcclChunking nvls_chunking(const NcclCommunicator& communicator, Collective collective, int channels, double bytes) {
   const NcclLayout& layout = communicator.layout();
   const bool alone = layout.node_count() == 1;
+  const int nvls_messages_per_chunk = alone ? lone_nvls_messages_per_chunk : networked_nvls_messages_per_chunk;
   const int lanes = alone ? 1 : std::min(2, channels);
   const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * layout.gpus_per_node() * channels / lanes;
   Slicing slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk);
@@ -128,6 +130,8 @@ NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collect
   const int channels = channels_with_data(communicator, collective, choice, bytes);
   if (uses_nvls(choice.algorithm)) return nvls_chunking(communicator, collective, channels, bytes);
   if (choice.algorithm == NcclAlgorithm::pat) return pat_chunking(layout, channels, bytes);
+  // Simple has one flag for a whole chunk, so a GPU of a tree can pass none of it on before it has all.
+  const int tree_messages_per_chunk = choice.protocol == Protocol::simple ? 1 : ll128_tree_messages_per_chunk;
   const double min_bytes = min_channel_bytes(choice.protocol);
   const double share = bytes / channels;
   NcclChunking chunking{.channels = channels, .lanes = channels, .threads_in_use = std::min(1.0, share / min_bytes)};

@@ -71,7 +71,7 @@ void PipelineCostModel::add_handover_costs(Flow& flow, double slowdown) const {
       (costs_.hop_seconds * (algorithm_ == NcclAlgorithm::tree ? communicator_.library.tree_hop_ratio : 1) +
        (communicator_.crosses_pcie(route_) ? costs_.pcie_seconds : 0)) *
       slowdown;
-  if (chunking_.messages_per_chunk > 1) {
+  if (chunking_.messages_per_chunk > 1 || algorithm_ != NcclAlgorithm::ring) {
     // In a tree or a chain other channels use the link during a hand-over. It takes the channel's time, not the link's.
     flow.interval_seconds = flow.bytes / flow.max_bytes_per_second + handover / chunking_.messages_per_chunk;
     flow.delivery_seconds += handover;
