@@ -94,7 +94,7 @@ def print_random_pairs() -> None:
                                          ("With one", ["bcast"], 30, "folded"), ("With one", ["bcast"], 30, "")):
         errors = [case.error(size, method) for case, size in (random_pair(seed, firsts) for seed in range(count))]
         print_row(title, f"`{method}`" if method else "The default", count, sum(abs(one) <= 0.05 for one in errors),
-                  f"{statistics.median(map(abs, errors)):.1%}", percent(max(errors, key=abs)))
+                  f"{statistics.median(abs(one) for one in errors):.1%}", percent(max(errors, key=abs)))
 
 
 def main() -> None:
