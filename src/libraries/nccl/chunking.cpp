@@ -13,8 +13,7 @@ constexpr int buffer_slots = 8;
 
 // Chosen on the public logs of trees, NVLS and broadcasts.
 constexpr int ll128_tree_messages_per_chunk = 3;
-constexpr int lone_nvls_messages_per_chunk = 3;
-constexpr int networked_nvls_messages_per_chunk = 2;
+constexpr int nvls_messages_per_chunk = 3;
 constexpr int stream_messages_per_chunk = 8;
 
 double slot_bytes(Protocol protocol) {
@@ -51,7 +50,6 @@ double tree_chunk_bytes(const NcclLayout& layout, Protocol protocol, double chan
 NcclChunking nvls_chunking(const NcclCommunicator& communicator, Collective collective, int channels, double bytes) {
   const NcclLayout& layout = communicator.layout();
   const bool alone = layout.node_count() == 1;
-  const int nvls_messages_per_chunk = alone ? lone_nvls_messages_per_chunk : networked_nvls_messages_per_chunk;
   const int lanes = alone ? 1 : std::min(2, channels);
   const double chunk = (layout.node_count() < 4 ? 128 : 64) * kib * layout.gpus_per_node() * channels / lanes;
   Slicing slicing = equal_chunks(bytes / lanes, chunk, nvls_messages_per_chunk);
