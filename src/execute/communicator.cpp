@@ -17,9 +17,9 @@
 #include "execute/folded/nccl_folder.h"
 #include "execute/predict/predictor.h"
 #include "execute/predict/run_plans.h"
-#include "libraries/mpi/path_cache.h"
 #include "libraries/mpi/costs.h"
 #include "libraries/mpi/lower_bounds.h"
+#include "libraries/mpi/path_cache.h"
 #include "libraries/mpi/placed_group.h"
 #include "libraries/nccl/exchange_costs.h"
 #include "schedules/simgrid_algorithms.h"
@@ -77,9 +77,7 @@ Method parse_method(const std::string& word) {
 }
 
 Libraries::Libraries(const Machine& hardware, LibrarySettings chosen)
-    : machine(hardware),
-      settings(std::move(chosen)),
-      mpi_costs(std::make_shared<PathCache>(machine)) {
+    : machine(hardware), settings(std::move(chosen)), mpi_costs(std::make_shared<PathCache>(machine)) {
   // A machine file names our algorithms. A platform names SimGrid's, and ours stand in for those that aren't
   // reproduced.
   std::map<Collective, std::string> of_simgrid;
@@ -233,11 +231,20 @@ Communicator::SharedPlan Communicator::nccl_plan(const Call& call, const std::st
   NcclCall planned = planning.planner.plan(algorithm, total_bytes_of(call));
   CollectivePlan& plan = planned.plans.front();
   if (settings.method != Method::exact) {
-    plan.fluid = planning.folder.fold(planned, true).fluid;
-    plan.costs.reset();
+    plan.fluid = planning.folder.fold(planned, NcclFolder::Detail::phases).fluid;
     // The state has entries for all the machine's links, which thousands of small groups can't each afford.
     constexpr std::size_t small_fraction = 16;
-    if (hosts_.size() * small_fraction < machine.hosts.size()) nccl_.reset();
+    constexpr std::size_t few_hosts = 256;
+    const bool keeps_state = machine.hosts.size() <= std::max(few_hosts, hosts_.size() * small_fraction);
+    // A chain has no phases, and so beside other traffic its messages give a better time. This many take about 10 ms.
+    constexpr double few_messages = 1 << 14;
+    if (settings.method == Method::automatic && keeps_state && !plan.fluid->chains.empty() &&
+        plan.fluid->messages <= few_messages) {
+      plan.fluid.reset();
+    } else {
+      plan.costs.reset();
+    }
+    if (!keeps_state) nccl_.reset();
   }
   return std::make_shared<const CollectivePlan>(std::move(plan));
 }

@@ -14,11 +14,15 @@ namespace ringside {
 /// The groups that run a collective at once: the host of each member of each. All have the same size.
 using Groups = std::vector<std::vector<EndpointId>>;
 
-/// A member of a chain, and how long after the chain's head the first data reaches it.
+/// A member of a chain.
 struct ChainStop {
   int member = 0;
-  double lag_seconds = 0;
+  double lag_seconds = 0;    // after the chain's head, at which the first data reaches it
+  double queue_seconds = 0;  // to pass on all its messages but the last
+  double last_seconds = 0;   // to pass on the last
 };
+
+struct PhasedCall;
 
 /// A call without its messages: a fill time, and then one long flow over all the links that the call loads. Alone it
 /// takes the folded time. Beside other traffic the engine slows the flow, as it would slow the call's connections.
@@ -30,8 +34,10 @@ struct FluidForm {
   std::vector<Hop> hops;      // each link carries its share times `bytes`
   double messages = 0;        // that the flow stands for
   /// Of a broadcast or a reduce, the orders in which its channels pass the data on. A member then waits only for
-  /// those before it, and ends its lag later than the head. Without chains, all members start and end together.
+  /// those before it. Without chains, all members start and end together.
   std::vector<std::vector<ChainStop>> chains;
+  /// If set, these run in place of the one flow as soon as other traffic meets the call, from the end of its start-up.
+  std::shared_ptr<const PhasedCall> phased;
 };
 
 /// How a library carries out one group's call.

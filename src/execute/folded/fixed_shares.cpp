@@ -7,20 +7,15 @@
 
 namespace ringside {
 
-ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm,
-                                 const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes)
+ConnectionLoads::ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const Lanes& lanes)
     : communicator_(communicator), algorithm_(algorithm), loads_(communicator.machine.links.size()) {
-  Route route;
-  for (const LaneConnections& lane : lanes) {
-    for (const LaneConnections::Connection& connection : lane.connections) {
-      const Message message = message_on(plans, lane, connection);
-      route.clear();
-      communicator.route(algorithm, message, route);
-      for (const Hop& hop : route.hops) {
-        loads_[hop.link].weight += static_cast<float>(hop.share * message.bytes);
-        loads_[hop.link].connections += static_cast<float>(hop.share);
+  for (const LaneConnections* lane : lanes) {
+    lane->for_each([&](const auto& /*connection*/, const LaneConnections::Shape& shape, std::span<const LinkId> links) {
+      for (std::size_t at = 0; at < links.size(); ++at) {
+        loads_[links[at]].weight += static_cast<float>(shape.shares[at] * shape.bytes);
+        loads_[links[at]].connections += static_cast<float>(shape.shares[at]);
       }
-    }
+    });
   }
 }
 
@@ -33,14 +28,14 @@ ConnectionLoads::Contention ConnectionLoads::contention_on(const Route& route) c
     const double seconds = load.weight / communicator_.machine.links[hop.link].bytes_per_second;
     BusiestLink& busiest = contention.busiest[static_cast<std::size_t>(std::min(kind, nic))];
     // A fabric that just keeps up with the NICs is not to blame.
-    if (seconds > busiest.seconds_per_byte * (1 + 1e-6)) busiest = {seconds, hop.link};
+    if (seconds > busiest.seconds_per_byte * (1 + 1e-6)) busiest = {seconds, hop.link, load.connections};
     if (kind == nic) contention.nic_connections = std::max<double>(contention.nic_connections, load.connections);
   }
   return contention;
 }
 
-Signature ConnectionLoads::signature_of(const Message& message, Route& route) const {
-  route.clear();
+Signature ConnectionLoads::signature_of(const Message& message) const {
+  Route route;
   communicator_.route(algorithm_, message, route);
   const Contention contention = contention_on(route);
   Signature signature;
@@ -76,7 +71,9 @@ void FixedShareCosts::describe(const Message& message, Flow& flow) {
   const ConnectionLoads::Contention contention = loads_.contention_on(own.route());
   double seconds_per_byte = 0;
   for (std::size_t kind = 0; kind < contention.busiest.size(); ++kind) {
-    const double seconds = contention.busiest[kind].seconds_per_byte / own.efficiencies()[kind];
+    double seconds = contention.busiest[kind].seconds_per_byte / own.efficiencies()[kind];
+    if (lanes_of_route_ && seconds > 0 && kind == static_cast<std::size_t>(NcclCommunicator::LinkKind::nvlink))
+      seconds *= std::min(1.0, (1 + *lanes_of_route_ / contention.busiest[kind].connections) / 2);
     if (seconds >= seconds_per_byte) busiest_ = contention.busiest[kind].link;
     seconds_per_byte = std::max(seconds_per_byte, seconds);
   }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <bit>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "core/bottleneck.h"
-#include "execute/folded/pipelines.h"
+#include "execute/folded/connections.h"
 #include "libraries/nccl/pipeline_costs.h"
 
 namespace ringside {
@@ -12,22 +15,28 @@ namespace ringside {
 /// whole of a call, so folding gives each connection a fixed share of each link, in proportion to its bytes.
 class ConnectionLoads {
  public:
-  /// The plans' slices must be one byte long, so that the bytes of a connection are its weight.
-  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm,
-                  const std::vector<CollectivePlan>& plans, const std::vector<LaneConnections>& lanes);
+  ConnectionLoads(const NcclCommunicator& communicator, NcclAlgorithm algorithm, const Lanes& lanes);
 
   /// The link that needs the longest to carry one message of each of its connections, per byte of a slice.
   struct BusiestLink {
     double seconds_per_byte = 0;
     LinkId link = 0;
+    double connections = 0;
   };
   struct Contention {
     std::array<BusiestLink, 5> busiest;  // by the kind of link, with the fabric under the NICs
     double nic_connections = 0;
   };
   Contention contention_on(const Route& route) const;
-  /// Equal for messages that take equally long. `route` is scratch space.
-  Signature signature_of(const Message& message, Route& route) const;
+  /// Equal for messages that take equally long.
+  Signature signature_of(const Message& message) const;
+  /// Quicker, and equal only where that is, but it may tell like messages apart.
+  Signature digest_of(const LaneConnections::Shape& shape, std::span<const LinkId> links) const {
+    Digest digest;
+    digest.add(shape.signature.bits());
+    for (const LinkId link : links) digest.add(std::bit_cast<std::uint64_t>(loads_[link]));
+    return digest.signature();
+  }
   /// Each link in use, with what it is charged for each byte of a slice. A NIC is charged at least for the time
   /// between two messages, so that calls of small messages share its message rate.
   std::vector<Hop> hops(const PipelineCostModel& costs, double slice_bytes) const;
@@ -39,7 +48,7 @@ class ConnectionLoads {
   };
   const NcclCommunicator& communicator_;
   NcclAlgorithm algorithm_;
-  std::vector<Load> loads_;  // by link
+  BigVector<Load> loads_;  // by link
 };
 
 /// NCCL's costs, with each message capped at its fixed share of the links and of the NICs' message rate.
@@ -59,6 +68,10 @@ class FixedShareCosts final : public CostModel {
   /// What limits this message's connection.
   Bottleneck limit_on(const Message& message);
 
+  /// For the first and the last message of a chain. Channels that take different routes reach a GPU at different times,
+  /// so those messages meet only half of the other routes' connections on its NVLink: the ones ahead, or behind.
+  void meet_half_of_other_routes(int routes) { lanes_of_route_ = static_cast<double>(chunking_.lanes) / routes; }
+
   PipelineCostModel own;  // without the shares
 
  private:
@@ -66,6 +79,7 @@ class FixedShareCosts final : public CostModel {
   const ConnectionLoads& loads_;
   NcclChunking chunking_;
   int calls_;
+  std::optional<double> lanes_of_route_;
   // Of the last message.
   LinkId busiest_ = 0;
   bool limited_by_link_ = false;

@@ -1,8 +1,11 @@
 // Folds NCCL's rings, trees and NVLS. With fixed shares, each message takes a time that is known in advance, and a
-// call takes as long as its longest sequence of dependent messages, which FoldedPipelines finds. This file splits that
-// time into the fill and the stream of a FluidForm.
+// call takes as long as its longest sequence of dependent messages, which FoldedPipelines finds. That is right for a
+// ring, whose connections all work at once, and for any pipeline that is full for nearly the whole call. A shorter call
+// on a tree leaves links idle for others to use, and is timed by running its phases. This file makes that choice, and
+// splits the time into the fill and the stream of a FluidForm.
 
 #include <algorithm>
+#include <cmath>
 
 #include "execute/fluid.h"
 #include "execute/folded/nccl_folder.h"
@@ -11,85 +14,89 @@
 namespace ringside {
 namespace {
 
-std::vector<int> head_to_tail(const LaneConnections& lane, int members) {
-  constexpr int none = -1;
-  std::vector<int> next(members, none);
-  std::vector<bool> receives(members);
-  for (const LaneConnections::Connection& connection : lane.connections) {
-    next[connection.sender] = connection.receiver;
-    receives[connection.receiver] = true;
-  }
-  std::vector<int> order;
-  const auto head = static_cast<int>(std::find(receives.begin(), receives.end(), false) - receives.begin());
-  for (int member = head; member != none; member = next[member]) order.push_back(member);
-  return order;
-}
-
-/// The first hop over NVLink and the first over the network stand for all of their kind. The lags are then scaled, so
-/// that the longest is `tail_lag_seconds`.
-std::vector<std::vector<ChainStop>> chains_with_lags(const NcclCommunicator& communicator,
-                                                     const std::vector<std::vector<int>>& orders, double message_bytes,
-                                                     CostModel& costs, double tail_lag_seconds) {
-  const std::vector<EndpointId>& hosts = communicator.groups.front();
-  std::array<std::optional<double>, 2> hop_seconds;
-  std::vector<std::vector<ChainStop>> chains;
-  double longest = 0;
-  for (const std::vector<int>& order : orders) {
-    std::vector<ChainStop>& chain = chains.emplace_back(1, ChainStop{order.front()});
-    for (std::size_t at = 1; at < order.size(); ++at) {
-      const Message message{hosts[order[at - 1]], hosts[order[at]], 0, message_bytes};
-      std::optional<double>& seconds =
-          hop_seconds[communicator.crosses_network(message.source, message.destination) ? 1 : 0];
-      if (!seconds) {
-        Flow flow;
-        costs.describe(message, flow);
-        seconds = times_of(flow).arrival_seconds;
-      }
-      chain.push_back({order[at], chain.back().lag_seconds + *seconds});
-    }
-    longest = std::max(longest, chain.back().lag_seconds);
-  }
-  for (std::vector<ChainStop>& chain : chains) {
-    for (ChainStop& stop : chain) stop.lag_seconds *= tail_lag_seconds / longest;
-  }
-  return chains;
-}
+/// A tree has this many on 4,096 GPUs, where a call in phases takes a tenth of a second to run.
+constexpr double max_phased_connections = 1 << 17;
 
 }  // namespace
 
-FoldedCall NcclFolder::fold(const NcclCall& call, bool with_links, const OnProgress& on_progress) const {
+FoldedCall NcclFolder::fold(const NcclCall& call, Detail detail, const OnProgress& on_progress) const {
   if (!call.moves_data) return {};
   if (is_nccl_exchange(planner_.collective)) {
     exchange_for(call.pxn, on_progress);
-    return fold_exchange(call, with_links);
+    return fold_exchange(call, detail >= Detail::links);
   }
   pipelines_for(call, on_progress);
-  return fold_pipelines(call, with_links);
+  return fold_pipelines(call, detail);
 }
 
-const NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call, const OnProgress& on_progress) const {
-  Pipelines& pipelines = pipelines_[static_cast<std::size_t>(call.choice.algorithm)][call.chunking.lanes - 1];
-  std::call_once(pipelines.once, [&] {
-    const std::vector<CollectivePlan> plans = planner_.pipelines(call.choice.algorithm, {}, call.chunking.lanes);
-    const std::vector<LaneConnections> lanes = connections_of(plans);
-    const ConnectionLoads& loads = pipelines.loads.emplace(communicator_, call.choice.algorithm, plans, lanes);
-    Route route;
-    StepsProgress progress(progress_between(on_progress, 0.4, 1), lanes.size() * lanes.front().connections.size());
-    pipelines.folded.emplace(plans, lanes, [&](const Message& message) {
-      progress.step();
-      return loads.signature_of(message, route);
+/// A lane is the same however many others there are, and so its routes are found only once.
+Lanes NcclFolder::lanes_of(NcclAlgorithm algorithm, const std::vector<CollectivePlan>& plans,
+                           const OnProgress& on_progress) const {
+  Lanes lanes;
+  StepsProgress progress(on_progress, plans.front().lanes);
+  for (int number = 0; number < plans.front().lanes; ++number) {
+    Lane& lane = lanes_[static_cast<std::size_t>(algorithm)][number];
+    std::call_once(lane.once, [&] {
+      lane.by_group.clear();
+      for (std::size_t group = 0; group < plans.size(); ++group)
+        lane.by_group.emplace_back(communicator_, algorithm, plans[group], group, number);
     });
+    for (const LaneConnections& connections : lane.by_group) lanes.push_back(&connections);
+    progress.step();
+  }
+  return lanes;
+}
+
+NcclFolder::Pipelines& NcclFolder::pipelines_for(const NcclCall& call, const OnProgress& on_progress) const {
+  const NcclAlgorithm algorithm = call.choice.algorithm;
+  Pipelines& pipelines = pipelines_[static_cast<std::size_t>(algorithm)][call.chunking.lanes - 1];
+  std::call_once(pipelines.once, [&] {
+    const std::vector<CollectivePlan> plans = planner_.pipelines(algorithm, {}, call.chunking.lanes);
+    pipelines.lanes = lanes_of(algorithm, plans, progress_between(on_progress, 0, 0.7));
+    pipelines.folded.emplace(plans, pipelines.lanes,
+                             pipelines.loads.emplace(communicator_, algorithm, pipelines.lanes));
     if (planner_.collective != Collective::broadcast && planner_.collective != Collective::reduce) return;
-    const NcclLayout& layout = communicator_.layout();
-    for (int lane = 0; lane < std::min(call.chunking.lanes, layout.distinct_routes()); ++lane) {
-      pipelines.chains.push_back(head_to_tail(lanes[lane], layout.members));
-    }
+    Lanes distinct;
+    for (int lane = 0; lane < std::min(call.chunking.lanes, communicator_.layout().distinct_routes()); ++lane)
+      distinct.push_back(pipelines.lanes[lane * plans.size()]);
+    pipelines.chains.emplace(communicator_, distinct, *pipelines.loads);
   });
   return pipelines;
 }
 
-FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) const {
-  const Pipelines& pipelines = pipelines_for(call);
+/// Nothing if the phases are too many.
+std::optional<PhasedCall> NcclFolder::phases_alone(Pipelines& pipelines, const FoldedPipelines::Timing& timing,
+                                                   PipelineCostModel& costs) const {
+  const FoldedPipelines& folded = *pipelines.folded;
+  std::call_once(pipelines.once_on_distinct_links, [&] {
+    pipelines.on_distinct_links = phases_on_distinct_links(communicator_, pipelines.lanes, folded);
+  });
+  PhasedCall call{.phases = pipelines.on_distinct_links.phases,
+                  .count = std::llround(timing.connection_messages),
+                  .lead = timing.lead,
+                  .efficiencies = costs.efficiencies()};
+  if (call.phases->empty()) return std::nullopt;
+  if (call.lead > 0) {
+    // Every message of a ring waits for another, but they soon repeat themselves. So fewer and longer ones will do.
+    constexpr std::int64_t enough_messages = 256;
+    constexpr std::int64_t max_flows = 1 << 16;
+    const auto two_periods = static_cast<std::int64_t>(2 * folded.longest_period()) * call.lead;
+    call.count = std::min({call.count, std::max(enough_messages, two_periods), max_flows / std::ssize(*call.phases)});
+    if (call.count < std::min<std::int64_t>(two_periods, std::llround(timing.connection_messages))) return std::nullopt;
+  }
+  std::vector<Flow> by_kind(timing.examples.size());
+  for (std::size_t kind = 0; kind < by_kind.size(); ++kind) {
+    costs.describe(timing.examples[kind], by_kind[kind]);
+    by_kind[kind].hops = {};
+  }
+  for (std::size_t phase = 0; phase < call.phases->size(); ++phase)
+    call.messages.push_back(by_kind[folded.kind_of(phase)]);
+  time_alone(call, pipelines.on_distinct_links.links);
+  return call;
+}
+
+FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const {
+  Pipelines& pipelines = pipelines_for(call);
   const NcclChunking& chunking = call.chunking;
   FixedShareCosts costs(communicator_, *pipelines.loads, call.choice, chunking);
   const FoldedPipelines::Timing timing = pipelines.folded->time(call.plans, costs);
@@ -101,12 +108,22 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) con
                     costs.limit_on(timing.slowest),
                     timing.slowest_seconds};
   FluidForm& fluid = folded.fluid;
-  if (!pipelines.chains.empty()) {
+  if (pipelines.chains) {
     fluid.stream_seconds = std::min(timing.slowest_seconds, timing.seconds);
-    fluid.chains = chains_with_lags(communicator_, pipelines.chains, chunking.slicing.slice_bytes, costs,
-                                    timing.seconds - fluid.stream_seconds);
+    fluid.chains = pipelines.chains->timed(call.choice, chunking);
   }
-  if (!with_links) return folded;
+  // A pipeline counts as full if its slowest part is busy for this share of the call.
+  constexpr double full = 0.99;
+  // Phases can gain nothing on a call that takes as long as if its links set no limit.
+  constexpr double unhindered = 0.998;
+  std::optional<PhasedCall> phased;
+  if (detail > Detail::fixed_shares && timing.lead == 0 && fluid.chains.empty() &&
+      timing.slowest_seconds < full * timing.seconds &&
+      pipelines.folded->time(call.plans, costs.own).seconds < unhindered * timing.seconds)
+    phased = phases_alone(pipelines, timing, costs.own);
+  if (phased) fluid.stream_seconds = phased->seconds;
+  if (detail < Detail::links) return folded;
+  const double seconds = fluid.stream_seconds;
 
   const double link_seconds =
       set_links(fluid, communicator_.machine, pipelines.loads->hops(costs.own, chunking.slicing.slice_bytes));
@@ -119,6 +136,21 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, bool with_links) con
   costs.own.describe(timing.slowest, flow);
   const double channel_seconds = timing.connection_messages * flow.bytes / flow.max_bytes_per_second;
   shorten_stream(fluid, std::max({link_seconds, 2 * link_seconds - added_seconds, channel_seconds}));
+
+  // One flow will do for a call that keeps a link full of bytes. It would mistake pauses between messages for bytes.
+  costs.describe(timing.slowest, flow);
+  const bool fills_link =
+      link_seconds >= full * timing.seconds && flow.interval_seconds <= flow.bytes / flow.max_bytes_per_second;
+  if (detail < Detail::phases || fills_link || timing.messages > max_phased_connections * timing.connection_messages)
+    return folded;
+  if (!phased) phased = phases_alone(pipelines, timing, costs.own);
+  if (!phased) return folded;
+  phased->stretch(seconds / phased->seconds);
+  std::call_once(pipelines.once_on_all_links, [&] {
+    pipelines.on_all_links = phases_on_all_links(communicator_, pipelines.lanes, *pipelines.folded);
+  });
+  phased->phases = pipelines.on_all_links;
+  fluid.phased = std::make_shared<const PhasedCall>(std::move(*phased));
   return folded;
 }
 

@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/text.h"
 #include "execute/exact.h"
 #include "execute/execute.h"
+#include "execute/fluid.h"
 #include "execute/folded/nccl_folder.h"
 #include "execute/predict/nccl_notes.h"
 #include "execute/predict/predictor.h"
@@ -31,13 +33,14 @@ double fluid_period(const CollectivePlan& plan, const FluidForm& fluid) {
   double filled = 0;
   for (int call = 1; call <= 2 * timed_calls; ++call) {
     const std::vector<double> joined = clocks;
-    for (double& clock : clocks) clock += plan.launch_seconds;
+    double flow_end = std::numeric_limits<double>::infinity();
+    for (const std::vector<ChainStop>& chain : fluid.chains)
+      flow_end = std::min(flow_end, joined[chain.front().member] + busy);
+    for (double& clock : clocks) clock = std::max(clock + plan.launch_seconds, flow_end);
     for (const std::vector<ChainStop>& chain : fluid.chains) {
-      double head_time = 0;
-      for (const ChainStop& stop : chain) {
-        head_time = std::max(head_time, joined[stop.member] - stop.lag_seconds);
-        clocks[stop.member] = std::max(clocks[stop.member], head_time + stop.lag_seconds + busy);
-      }
+      ChainClock along;
+      for (const ChainStop& stop : chain)
+        clocks[stop.member] = std::max(clocks[stop.member], along.pass(stop, joined[stop.member]) + fluid.fill_seconds);
     }
     if (call == timed_calls) filled = *std::max_element(clocks.begin(), clocks.end());
   }
@@ -65,7 +68,7 @@ class NcclPredictor final : public Predictor {
         folder_(planner_) {
     // All sizes need the same count of the trunks, which can use all cores only before those go to the sizes.
     if (request_.collective == Collective::alltoall && request_.algorithm.empty() && can_count_trunks(context.machine))
-      folder_.fold(planner_.plan("", context.members()), false, request_.on_progress);
+      folder_.fold(planner_.plan("", context.members()), NcclFolder::Detail::time, request_.on_progress);
   }
 
   std::vector<AlgorithmOption> algorithms() const override { return planner_.algorithms(); }
@@ -97,9 +100,12 @@ class NcclPredictor final : public Predictor {
  private:
   Row row_by(const std::string& algorithm, std::uint64_t total_bytes, bool exact, const OnProgress& on_progress) const {
     using Kind = Bottleneck::Kind;
+    using Detail = NcclFolder::Detail;
     const NcclCall call = planner_.plan(algorithm, total_bytes);
     const CollectivePlan& plan = call.plans.front();
-    const FoldedCall folded = folder_.fold(call, false, exact ? nullptr : on_progress);
+    const bool fixed_shares = exact || request_.method == fixed_shares_method;
+    const FoldedCall folded =
+        folder_.fold(call, fixed_shares ? Detail::fixed_shares : Detail::time, exact ? nullptr : on_progress);
     const double seconds =
         exact ? exact_period(plan, folded.fluid, total_bytes, on_progress) : fluid_period(plan, folded.fluid);
     Row row = make_row(request_.collective, plan.call.members, total_bytes, seconds);
