@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/fit/cases.h"
 #include "analysis/statistics.h"
 
 namespace ringside {
@@ -34,7 +35,14 @@ std::vector<Row> curve_of(const Run& run) {
   for (const Row& row : run.rows) {
     if (is_timed(run, row)) rows.push_back(&row);
   }
-  return curve_of(rows);
+  std::vector<Row> curve = curve_of(rows);
+  for (Row& row : curve) {
+    const double seconds = seconds_to_predict(run, row);
+    if (row.algbw_gbs) *row.algbw_gbs *= row.seconds / seconds;
+    if (row.busbw_gbs) *row.busbw_gbs *= row.seconds / seconds;
+    row.seconds = seconds;
+  }
+  return curve;
 }
 
 std::vector<Row> curve_of(const std::vector<const Row*>& rows) {

@@ -8,6 +8,7 @@
 namespace ringside {
 
 /// One row for each size that has a time, ascending. Of several samples it is the one with the median time.
+/// Where MPI's ranks finish apart, its time is the slowest rank's, if the log has that.
 std::vector<Row> curve_of(const Run& run);
 
 std::vector<Row> curve_of(const std::vector<const Row*>& rows);

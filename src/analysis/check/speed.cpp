@@ -93,6 +93,22 @@ std::optional<Finding> unknown_paths(const Subject& subject) {
                  {subject.plateau_place()}};
 }
 
+/// In a broadcast, most ranks wait nearly as long as the last. In a gather or a reduce, most leave at once.
+std::optional<Finding> unknown_slowest_rank(const Subject& subject) {
+  const Run& run = subject.run;
+  if (!ranks_finish_apart(run) || run.collective == Collective::broadcast || run.ranks <= 2 ||
+      subject.curve.back().max_seconds || subject.threshold || subject.options.min_share)
+    return std::nullopt;
+  return Finding{
+      Code::within_model_error,
+      Severity::warning,
+      text("{} gives only the mean of the ranks' times. Most ranks leave this call early, so the slowest may "
+           "take many times as long.",
+           describe(run)),
+      "Run OSU with -f, which prints the maximum too.",
+      {subject.plateau_place()}};
+}
+
 /// Why a run below its margin may be healthy all the same. Nothing if it can't be.
 std::optional<Finding> excuse_for_shortfall(const Subject& subject) {
   const double gbs = *subject.plateau_gbs;
@@ -195,13 +211,15 @@ void weigh_expectation(const Subject& subject, Findings& findings) {
   const std::string nodes = subject.run.nodes || simulated.shape.nodes == 0
                                 ? ""
                                 : text(" ({} assumed)", counted(simulated.shape.nodes, "node"));
-  Finding finding{
-      .code = Code::as_expected,
-      .message = text("{}{}: {} busbw is {:.0f}% of the {} expected on {}{}.", describe(subject.run), nodes,
-                      format_gbs(*subject.plateau_gbs), 100 * *subject.share(), format_gbs(*simulated.plateau_gbs),
-                      subject.machine_name(), limit_in_words(simulated)),
-      .evidence = {subject.plateau_place()}};
+  const bool by_slowest = ranks_finish_apart(subject.run) && subject.curve.back().max_seconds;
+  Finding finding{.code = Code::as_expected,
+                  .message = text("{}{}: {} busbw{} is {:.0f}% of the {} expected on {}{}.", describe(subject.run),
+                                  nodes, format_gbs(*subject.plateau_gbs), by_slowest ? " for the slowest rank" : "",
+                                  100 * *subject.share(), format_gbs(*simulated.plateau_gbs), subject.machine_name(),
+                                  limit_in_words(simulated)),
+                  .evidence = {subject.plateau_place()}};
   if (!subject.below_expected() && !cause_shown) {
+    if (const std::optional<Finding> doubt = unknown_slowest_rank(subject)) return findings.push_back(*doubt);
     finding.message += why_speed_passes(subject);
     findings.push_back(std::move(finding));
     if (const std::optional<Finding> doubt = unknown_paths(subject)) findings.push_back(*doubt);

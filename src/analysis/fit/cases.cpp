@@ -40,11 +40,9 @@ std::string algorithm_of_row(const Run& run, const Row& row) {
 
 /// ringside-bench puts no barrier between its calls. They overlap where some ranks can finish long before others.
 int overlapping_calls(const Run& run) {
-  using enum Collective;
-  constexpr std::array overlapping = {broadcast, reduce, gather, gatherv, scatter, scatterv, scan, exscan};
   constexpr std::int64_t usual_calls = 20;
   constexpr std::int64_t most_calls = 1000000;
-  if (run.tool != "ringside-bench" || std::ranges::count(overlapping, run.collective) == 0) return 1;
+  if (run.tool != "ringside-bench" || !ranks_finish_apart(run)) return 1;
   const std::int64_t calls = to_integer(value_of(run.facts, Topic::setting, "iters")).value_or(usual_calls);
   return static_cast<int>(std::clamp<std::int64_t>(calls, 1, most_calls));
 }
@@ -100,6 +98,17 @@ std::vector<std::string> allowed_algorithms(std::string_view value) {
 
 std::vector<std::string> allowed_protocols(std::string_view value, Collective collective) {
   return choices_left(value, collective, {"LL", "LL128", "Simple"});
+}
+
+bool ranks_finish_apart(const Run& run) {
+  using enum Collective;
+  constexpr std::array uneven = {broadcast, reduce, gather, gatherv, scatter, scatterv, scan, exscan};
+  return (run.tool == "ringside-bench" || run.tool == "osu" || run.tool == "imb") &&
+         std::ranges::count(uneven, run.collective) > 0;
+}
+
+double seconds_to_predict(const Run& run, const Row& row) {
+  return row.max_seconds > row.seconds && ranks_finish_apart(run) ? row.max_seconds.value_or(0) : row.seconds;
 }
 
 std::optional<FitCase> case_of_run(const Run& run, std::string& why_not) {
@@ -197,7 +206,7 @@ FitCases fit_cases_of(const std::vector<Run>& runs, const MachineSpec& spec,
       }
       auto& [place, times] = samples[entry->second][row.total_bytes];
       if (times.empty()) place = {run.place.file, row.line};
-      times.push_back(row.seconds);
+      times.push_back(seconds_to_predict(run, row));
     }
   }
   for (std::size_t index = 0; index < cases.size(); ++index) {

@@ -40,6 +40,12 @@ std::vector<std::string> allowed_algorithms(std::string_view value);
 /// Likewise for NCCL_PROTO, with NCCL's spelling.
 std::vector<std::string> allowed_protocols(std::string_view value, Collective collective);
 
+/// Whether it is a call of MPI's that some ranks can leave long before others, such as a gather. The benchmarks print
+/// the mean of the ranks' times, which may then be a small part of the slowest rank's, the one that is predicted.
+bool ranks_finish_apart(const Run& run);
+/// The slowest rank's time if ranks finish apart and the log has it; otherwise the time as printed.
+double seconds_to_predict(const Run& run, const Row& row);
+
 /// Without points. Nothing, with the reason in `why_not`, if the run doesn't say enough to be simulated.
 std::optional<FitCase> case_of_run(const Run& run, std::string& why_not);
 

@@ -133,6 +133,20 @@ TEST(CheckSpeed, AsksForWhatAnMpiLogLacks) {
   EXPECT_NE(said_as(check_texts({log}, {.machine = "cpu-cluster", .logs = {.ranks = 4}}), "as-expected"), "");
 }
 
+TEST(CheckSpeed, JudgesAnMpiGatherByItsSlowestRank) {
+  const auto checked = [](const std::string& table) {
+    return check_texts({"# OSU MPI Gather Latency Test v5.6\n# Size Avg Latency(us)" + table},
+                       {.machine = "cpu-cluster", .logs = {.ranks = 16, .nodes = 16}});
+  };
+  // The root's NIC takes 15 MiB in about a millisecond.
+  const std::string more = " Min Latency(us) Max Latency(us) Iterations\n1048576 400.00 100.00 ";
+  EXPECT_THAT(said_as(checked(more + "1500.00 100\n"), "as-expected"), HasSubstr("for the slowest rank"));
+  EXPECT_EQ(checked(more + "1500.00 100\n").verdict, Verdict::pass);
+  EXPECT_EQ(checked(more + "30000.00 100\n").verdict, Verdict::fail);
+  EXPECT_THAT(said_as(checked("\n1048576 1500.00\n"), "within-model-error"), HasSubstr("only the mean"));
+  EXPECT_EQ(checked("\n1048576 30000.00\n").verdict, Verdict::fail);
+}
+
 TEST(CheckShape, BlamesUnalignedBlocksAndNotTheHardware) {
   SampleJob job{.collective = Collective::alltoall, .hosts = {"a"}, .gpus = 5, .busbw_gbs = 350};
   job.first_bytes = job.last_bytes = std::uint64_t{80} << 24;
