@@ -1,7 +1,7 @@
 // Folds NCCL's rings, trees and NVLS. With fixed shares, each message takes a time that is known in advance, and a
 // call takes as long as its longest sequence of dependent messages, which FoldedPipelines finds. That is right for a
-// ring, whose connections all work at once, and for any pipeline that is full for nearly the whole call. A shorter call
-// on a tree leaves links idle for others to use, and is timed by running its phases. This file makes that choice, and
+// ring whose channels stay in step, and for any pipeline that is full for nearly the whole call. Other calls leave
+// links idle for other connections to use, and are timed by running their phases. This file makes that choice, and
 // splits the time into the fill and the stream of a FluidForm.
 
 #include <algorithm>
@@ -16,6 +16,26 @@ namespace {
 
 /// A tree has this many on 4,096 GPUs, where a call in phases takes a tenth of a second to run.
 constexpr double max_phased_connections = 1 << 17;
+
+/// Across nodes, each channel of a ring meets the network at another GPU. So the channels fall out of step, and one
+/// uses a node's links while another hands over. Whether that could make the call 2% shorter than at fixed shares.
+bool gains_by_falling_out_of_step(const FoldedPipelines::Timing& timing, FixedShareCosts& costs) {
+  const auto moving_seconds = [](const Flow& flow) { return flow.bytes / flow.max_bytes_per_second; };
+  Flow shared;
+  costs.describe(timing.slowest, shared);
+  if (shared.nic_gap_seconds > 0 && shared.interval_seconds <= moving_seconds(shared)) return false;  // a NIC is full
+  bool crosses_network = false;
+  double gain = 0;
+  Flow alone;
+  for (const Message& message : timing.examples) {
+    costs.describe(message, shared);
+    costs.own.describe(message, alone);
+    crosses_network = crosses_network || shared.nic_gap_seconds > 0;
+    if (shared.nic_gap_seconds == 0)
+      gain = std::max(gain, std::min(moving_seconds(shared) - moving_seconds(alone), shared.latency_seconds));
+  }
+  return crosses_network && gain * timing.connection_messages > 0.02 * timing.seconds;
+}
 
 }  // namespace
 
@@ -117,11 +137,15 @@ FoldedCall NcclFolder::fold_pipelines(const NcclCall& call, Detail detail) const
   // Phases can gain nothing on a call that takes as long as if its links set no limit.
   constexpr double unhindered = 0.998;
   std::optional<PhasedCall> phased;
-  if (detail > Detail::fixed_shares && timing.lead == 0 && fluid.chains.empty() &&
-      timing.slowest_seconds < full * timing.seconds &&
+  if (detail > Detail::fixed_shares && fluid.chains.empty() &&
+      (timing.lead > 0 ? gains_by_falling_out_of_step(timing, costs)
+                       : timing.slowest_seconds < full * timing.seconds) &&
       pipelines.folded->time(call.plans, costs.own).seconds < unhindered * timing.seconds)
     phased = phases_alone(pipelines, timing, costs.own);
-  if (phased) fluid.stream_seconds = phased->seconds;
+  // A long ring's phases run only its first messages.
+  if (phased)
+    fluid.stream_seconds =
+        phased->seconds * std::round(timing.connection_messages) / static_cast<double>(phased->count);
   if (detail < Detail::links) return folded;
   const double seconds = fluid.stream_seconds;
 

@@ -136,9 +136,9 @@ NcclChunking chunk_call(const NcclCommunicator& communicator, Collective collect
   const int channels = channels_with_data(communicator, collective, choice, bytes);
   if (uses_nvls(choice.algorithm)) return nvls_chunking(communicator, collective, channels, bytes);
   if (choice.algorithm == NcclAlgorithm::pat) return pat_chunking(layout, channels, bytes);
-  // Simple has one flag for a whole chunk, so a GPU of a tree can pass none of it on before it has all. In the V100
-  // logs, short calls within one node fill their tree faster than that.
-  const int simple_messages = layout.node_count() == 1 && bytes <= channels * 128 * kib ? 2 : 1;
+  // Simple has one flag for a whole chunk, so a GPU of a tree can pass none of it on before it has all. In the logs
+  // of V100 and GH200, short calls fill their tree faster than that.
+  const int simple_messages = bytes <= channels * 128 * kib ? 2 : 1;
   const int tree_messages_per_chunk =
       choice.protocol == Protocol::simple ? simple_messages : ll128_tree_messages_per_chunk;
   const double min_bytes = min_channel_bytes(choice.protocol);
