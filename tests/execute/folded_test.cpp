@@ -51,6 +51,11 @@ TEST(Folded, NcclsRingsAndExchangesAreWithinTwoPercentOfExact) {
   }
 }
 
+TEST(Folded, RingsWhoseChannelsFallOutOfStepAreWithinTwoPercentOfExact) {
+  const Machine machine = load_machine("dgx-h100", {{"nodes", "2"}});
+  EXPECT_EQ(expect_folded_as_exact(machine, {Collective::allgather, {1 << 23, 1 << 25}, {}, "ring"}), 2);
+}
+
 // While a tree fills or drains, some of its connections are idle, and the others use their shares of the links.
 TEST(Folded, NcclsTreesAndChainsAreWithinFourPercentOfExact) {
   using enum Collective;

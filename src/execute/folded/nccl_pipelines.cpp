@@ -23,7 +23,11 @@ bool gains_by_falling_out_of_step(const FoldedPipelines::Timing& timing, FixedSh
   const auto moving_seconds = [](const Flow& flow) { return flow.bytes / flow.max_bytes_per_second; };
   Flow shared;
   costs.describe(timing.slowest, shared);
-  if (shared.nic_gap_seconds > 0 && shared.interval_seconds <= moving_seconds(shared)) return false;  // a NIC is full
+  const double worthwhile_seconds = 0.02 * timing.seconds;
+  // Nothing is to be gained while a NIC is full of bytes.
+  if (shared.nic_gap_seconds > 0 &&
+      moving_seconds(shared) * timing.connection_messages > timing.seconds - worthwhile_seconds)
+    return false;
   bool crosses_network = false;
   double gain = 0;
   Flow alone;
@@ -34,7 +38,7 @@ bool gains_by_falling_out_of_step(const FoldedPipelines::Timing& timing, FixedSh
     if (shared.nic_gap_seconds == 0)
       gain = std::max(gain, std::min(moving_seconds(shared) - moving_seconds(alone), shared.latency_seconds));
   }
-  return crosses_network && gain * timing.connection_messages > 0.02 * timing.seconds;
+  return crosses_network && gain * timing.connection_messages > worthwhile_seconds;
 }
 
 }  // namespace
