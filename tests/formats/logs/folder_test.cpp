@@ -99,7 +99,7 @@ TEST(LogArchive, IsReadLikeAFolder) {
 TEST(LogArchive, GoesOnIntoATarThatWasAppended) {
   const std::string both =
       archive_of({"tar", "c"}, {{"a.log", nccl_sample}}) + archive_of({"tar", "c"}, {{"b.log", nccl_preamble}});
-  EXPECT_THAT(outlines(logs_in(both)), ElementsAre(nccl_outline, HasSubstr("failed")));
+  EXPECT_THAT(outlines(logs_in(both)), ElementsAre(nccl_outline, HasSubstr("truncated")));
 }
 
 TEST(LogArchive, ShowsThatItIsCutOff) {
