@@ -88,7 +88,9 @@ TEST_F(TraceReading, LongProgramsSurvivePacking) {
   Program program;
   PackedAction packed;
   for (std::int64_t i = 0; i < 20000; ++i) {
-    packed.pack({.verb = Verb::send, .tag = static_cast<int>(i), .counts = std::vector<std::uint64_t>(i % 999 == 0 ? 700 : 0, ~0ULL)});
+    packed.pack({.verb = Verb::send,
+                 .tag = static_cast<int>(i),
+                 .counts = std::vector<std::uint64_t>(i % 999 == 0 ? 700 : 0, ~0ULL)});
     program.append(packed, 3 * i);
   }
   const std::vector<Action> actions = actions_of(program);

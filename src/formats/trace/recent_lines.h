@@ -47,7 +47,8 @@ class RecentLines {
     std::uint64_t last = 0;
 
     bool operator==(const Key& other) const {
-      return ((size ^ other.size) | (first ^ other.first) | (second ^ other.second) | (third ^ other.third) | (last ^ other.last)) == 0;
+      return ((size ^ other.size) | (first ^ other.first) | (second ^ other.second) | (third ^ other.third) |
+              (last ^ other.last)) == 0;
     }
   };
   struct Line {
@@ -72,7 +73,8 @@ class RecentLines {
 
   static std::size_t slot_of(const Key& key) {
     constexpr std::uint64_t odd = 0x9E3779B97F4A7C15;
-    const std::uint64_t mixed = (key.first + std::rotl(key.third, 23)) * odd + (key.second ^ key.size) * 0xD6E8FEB86659FD93;
+    const std::uint64_t mixed =
+        (key.first + std::rotl(key.third, 23)) * odd + (key.second ^ key.size) * 0xD6E8FEB86659FD93;
     return (std::rotl(mixed, 29) + key.last) * odd >> (64 - slot_bits);
   }
 

@@ -19,8 +19,8 @@ class MpiCostModel final : public CostModel {
   /// What depends only on a message's ends.
   struct Path {
     double latency_seconds = 0;
-    double penalty = 1;  // the inverse of a flow's weight
-    double bound = 0;    // on a flow's rate
+    double penalty = 1;   // the inverse of a flow's weight
+    double bound = 0;     // on a flow's rate
     double rate_cap = 0;  // for the engine, at that bound
   };
   /// What depends only on its size.
