@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/big_vector.h"
@@ -24,7 +25,7 @@ class Pool {
       index = free_.back();
       free_.pop_back();
     }
-    records_[index] = record;
+    records_[index] = std::move(record);
     return index;
   }
 

@@ -94,7 +94,9 @@ def test_overlapping_calls_in_fluid_form_are_within_5_percent(case):
 @pytest.mark.xdist_group("folded_nccl")
 @pytest.mark.parametrize("case", folded_nccl.CASES)
 def test_nccls_folded_run_is_within_3_percent_of_the_exact_one(case):
-    assert list(folded_nccl.worst_by_size(case).values()) == pytest.approx([0] * len(folded_nccl.SIZES), abs=0.03)
+    worst = folded_nccl.worst_by_size(case)
+    assert list(worst.values()) == pytest.approx([0] * len(folded_nccl.SIZES), abs=0.03)
+    assert abs(worst["8"]) < 0.02
 
 
 def test_blue_gene_columns_are_slow_and_the_world_has_the_tree():

@@ -88,8 +88,8 @@ def test_only_measured_gains_of_valid_settings_are_kept(tuned, tmp_path):
                 for one in result["gains"] if one["source"] == "measured"]
     assert sorted(measured) == [("ring-simple", 4 * MIB, 4 * MIB, pytest.approx(-15, abs=3)),
                                 ("tree-ll128", 4 * MIB, 16 * MIB, pytest.approx(-30, abs=3))]
-    assert states(result) == {"tree-ll128": "valid", "ring-simple": "kept", "ring-ll128": "rejected",
-                              "32-channels": "rejected"}
+    assert states(result) == {"tree-ll128": "valid", "tree-ll": "valid", "ring-simple": "kept",
+                              "ring-ll128": "rejected", "32-channels": "rejected"}
     assert run(["sh", "-c", ". ./nccl.env; echo $NCCL_ALGO"], cwd=tmp_path).stdout == "allreduce:Ring\n"
     text = (tmp_path / "t.conf").read_text()
     assert text == result["tuner_file"]

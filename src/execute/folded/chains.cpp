@@ -1,5 +1,5 @@
 // Channels on different routes reach a GPU at different times, some hops apart. So the messages at either end of a call
-// share its NVLink with only half of the other routes, and just those in the middle of a long call with all of them.
+// share its NVLink with only some of the other routes, and just those in the middle of a long call with all of them.
 
 #include "execute/folded/chains.h"
 
@@ -34,7 +34,7 @@ Chains::Chains(const NcclCommunicator& communicator, const Lanes& lanes, const C
 std::vector<std::vector<ChainStop>> Chains::timed(NcclChoice choice, const NcclChunking& chunking) const {
   FixedShareCosts in_middle(communicator_, loads_, choice, chunking);
   FixedShareCosts at_ends(communicator_, loads_, choice, chunking);
-  at_ends.meet_half_of_other_routes(static_cast<int>(chains_.size()));
+  at_ends.meet_some_of_other_routes(static_cast<int>(chains_.size()));
   const auto queued = static_cast<double>(chunking.slicing.chunks * chunking.slicing.slices - 1);
   // Two places among a node's GPUs are a third of them apart on average, and that holds for each end.
   const double near_ends = std::min(queued, 2.0 * communicator_.layout().gpus_per_node() / 3);

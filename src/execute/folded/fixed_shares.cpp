@@ -73,7 +73,7 @@ void FixedShareCosts::describe(const Message& message, Flow& flow) {
   for (std::size_t kind = 0; kind < contention.busiest.size(); ++kind) {
     double seconds = contention.busiest[kind].seconds_per_byte / own.efficiencies()[kind];
     if (lanes_of_route_ && seconds > 0 && kind == static_cast<std::size_t>(NcclCommunicator::LinkKind::nvlink))
-      seconds *= std::min(1.0, (1 + *lanes_of_route_ / contention.busiest[kind].connections) / 2);
+      seconds *= std::min(1.0, (2 + *lanes_of_route_ / contention.busiest[kind].connections) / 3);
     if (seconds >= seconds_per_byte) busiest_ = contention.busiest[kind].link;
     seconds_per_byte = std::max(seconds_per_byte, seconds);
   }
