@@ -3,6 +3,8 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "core/units.h"
 #include "formats/logs/scan.h"
@@ -121,21 +123,45 @@ RasReport ras_report_in(PlainData::Value top, const std::string& file) {
   return report;
 }
 
-}  // namespace
-
-RasReport read_ras_text(Input& input) {
-  RasReport report{.file = input.name()};
-  std::string bytes = read_whole(input);
-  std::replace(bytes.begin(), bytes.end(), '\r', '\n');
+RasReport ras_report_in(std::span<const std::string_view> lines, const std::string& file) {
+  RasReport report{.file = file};
   RasText reader(report);
   std::string words;
-  for (const std::string_view line : split({bytes.data(), bytes.size() - json_padding}, '\n')) {
+  for (const std::string_view line : lines) {
     reader.take(line);
     for (const std::string_view word : split_blanks(line)) words += word;
   }
   report.digest = std::hash<std::string>()(words);
   if (!reader.is_whole()) throw InputError("the report of ncclras is cut short: it has no section 'Warnings'");
   return report;
+}
+
+/// Where the report before this "Job summary" ends. The versions that come first, and a date, are the later one's.
+std::size_t end_of_report_before(const std::vector<std::string_view>& lines, std::size_t summary) {
+  std::size_t end = summary;
+  while (!lines[end - 1].starts_with("==") && lines[end - 1] != "Job summary" &&
+         !scan::has_any(lines[end - 1], {" launched ", " on node "}))
+    --end;
+  return end;
+}
+
+}  // namespace
+
+std::vector<RasReport> read_ras_text(Input& input) {
+  std::string bytes = read_whole(input);
+  std::replace(bytes.begin(), bytes.end(), '\r', '\n');
+  const std::vector<std::string_view> lines = split({bytes.data(), bytes.size() - json_padding}, '\n');
+  std::vector<RasReport> reports;
+  std::size_t start = 0;
+  bool first = true;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (lines[at] != "Job summary" || std::exchange(first, false)) continue;
+    const std::size_t end = end_of_report_before(lines, at);
+    reports.push_back(ras_report_in(std::span(lines).subspan(start, end - start), input.name()));
+    start = end;
+  }
+  reports.push_back(ras_report_in(std::span(lines).subspan(start), input.name()));
+  return reports;
 }
 
 std::vector<RasReport> read_ras_json(Input& input) {

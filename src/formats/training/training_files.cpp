@@ -37,7 +37,7 @@ Timeline read_training_file(Input& input, TrainingFormat format) {
     if (format == pickled_dump || format == json_dump)
       job.dumps.push_back(read_flight_recorder(input, format == pickled_dump));
     if (format == kineto) job.traces.push_back(read_kineto_trace(input));
-    if (format == ras_text) job.ras_reports.push_back(read_ras_text(input));
+    if (format == ras_text) job.ras_reports = read_ras_text(input);
     if (format == ras_json) job.ras_reports = read_ras_json(input);
     if (format == inspector) job.inspector_logs.push_back(read_inspector_log(input));
   });

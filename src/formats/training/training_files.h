@@ -22,7 +22,7 @@ RankDump read_flight_recorder(Input& input, bool pickled);
 /// For a file that is named like a dump, and can't be read. Throws an InputError if its name holds no rank.
 RankDump damaged_dump(const std::string& file, std::string damage);
 RankTrace read_kineto_trace(Input& input);
-RasReport read_ras_text(Input& input);
+std::vector<RasReport> read_ras_text(Input& input);
 /// Reports may have been appended to one file.
 std::vector<RasReport> read_ras_json(Input& input);
 InspectorLog read_inspector_log(Input& input);

@@ -148,6 +148,9 @@ TEST(Ras, TwoReportsWithTheSameCountsAreAHang) {
                                   {"11.txt", "Sun Mar  1 02:01:00 UTC 2026\n" + report(9)}});
   EXPECT_THAT(culprits_of(hung), ElementsAre(5));
   EXPECT_THAT(blamed_by(hung.findings, hung.verdict).hosts, ElementsAre("192.0.2.2"));
+  EXPECT_THAT(culprits_of(check_files({{"ras.txt", "10:00\n" + report(9) + "10:01\n" + report(9)}})), ElementsAre(5));
+  EXPECT_EQ(check_files({{"ras.txt", "10:00\n" + report(9) + "10:00\n" + report(9)}}).verdict, Verdict::unjudged);
+  EXPECT_EQ(check_files({{"ras.txt", report(5) + report(9)}}).verdict, Verdict::pass);
 }
 
 TEST(Ras, ADeadProcessIsNamed) {
