@@ -51,11 +51,59 @@ TEST(MachineDumps, TheMatrixGivesTheSameTreeHoweverItWasSaved) {
   }
 }
 
+MachineSpec spec_of_log(const char* version, std::initializer_list<const char*> messages) {
+  std::string log = text("a:1:2 [0] NCCL INFO {}\n", version);
+  for (const char* message : messages) log += text("a:1:2 [0] NCCL INFO {}\n", message);
+  return spec_of_text("debug.log", log);
+}
+
+TEST(MachineDumps, ALoggedGpuIsKnownByEitherSpellingOfItsName) {
+  const MachineSpec spec = spec_of_log(
+      "NCCL version 2.22.3", {"=== System : maxBw 24.0 totalBw 240.0 ===", "CPU/0-0 (1/1/2)",
+                              "+ PCI[24.0] - GPU/0-1a000 (0)", "              + NVL[240.0] - GPU/C000",
+                              "+ PCI[24.0] - GPU/0-c000 (1)", "              + NVL[240.0] - GPU/1A000", "=========="});
+  EXPECT_EQ(value_in(spec, "gpu"), "a100");
+  EXPECT_EQ(value_in(spec, "nvlink_bandwidth"), "300GB/s");
+}
+
+TEST(MachineDumps, ALoggedTreeMayHaveDevicesAboveItsGpusAndEachPortThrice) {
+  const MachineSpec spec = spec_of_log(
+      "NCCL version 2.30.7",
+      {"=== System : maxBw 48.0 totalBw 370.8 ===", "CPU/0-0 (3/-1/-1)", "+ C2C[447.1] - DEV/0-3000",
+       "+ PCI[48.0] - DEV/0-3000 (10de000010de0000)", "              + LOC[5000.0] - GPU/0-3000",
+       "              + C2C[447.1] - CPU/0-0", "+ PCI[48.0] - DEV/0-9000 (10de000010de0000)",
+       "+ PCI[24.0] - NIC/0-6000", "              + NET[25.0] - NET/0-0 (0/1/1/25.000000)",
+       "              + NET[25.0] - GIN/0-0", "              + NET[25.0] - RMA/0-0",
+       "==========", "GPU/0-3000 :GPU/0-3000 (0/5000.0/LOC) GPU/0-9000 (3/370.8/NVL) DEV/0-9000 (2/370.8/NVL)"});
+  EXPECT_EQ(value_in(spec, "gpu"), "gh200");
+  EXPECT_EQ(value_in(spec, "board"), "quad");
+  const Machine machine = build_machine(spec);
+  EXPECT_EQ(machine.node->gpu_count(), 2);
+  EXPECT_EQ(machine.node->nic_count(), 1);
+}
+
+TEST(MachineDumps, OfTheLoggedTreeOfARackOnlyTheFirstHostCounts) {
+  const char* to_switch = "              + NVL[721.8] - NVS/0-0";
+  const MachineSpec spec = spec_of_log(
+      "NCCL version 2.26.5",
+      {"=== System : maxBw 48.0 totalBw 721.8 ===", "CPU/0-0 (3/-1/-1)", "+ PCI[48.0] - GPU/0-1000 (0)", to_switch,
+       "              + C2C[223.6] - CPU/0-0", "+ PCI[48.0] - GPU/0-2000 (1)", to_switch, "CPU/1-0 (3/-1/-1)",
+       "+ PCI[48.0] - GPU/1-1000 (2)", to_switch, "+ PCI[48.0] - GPU/1-2000 (3)", to_switch, "=========="});
+  EXPECT_EQ(value_in(spec, "gpu"), "gb200");
+  EXPECT_EQ(value_in(spec, "tree"), "cpu(2*gpu)");
+}
+
+TEST(MachineDumps, AnInterfaceThatIsNoNetworkPortIsNoNic) {
+  const MachineSpec spec = spec_of_text("node.xml", R"(<system version="1"><cpu numaid="0">
+      <pci class="0x030200"><gpu dev="0" sm="90"/></pci>
+      <pci class="0x020700"><nic><net name="a" speed="400000"/><net name="b" speed="400000" net="0" coll="1"/></nic></pci>
+      </cpu></system>)");
+  EXPECT_EQ(build_machine(spec).node->nic_count(), 1);
+}
+
 TEST(MachineDumps, RcclsLogGivesAmdsGpusAndThePathsFillGapsInItsTree) {
   const auto log_with = [](std::initializer_list<const char*> messages) {
-    std::string log = "a:1:2 [0] NCCL INFO RCCL version : 2.26.6\n";
-    for (const char* message : messages) log += text("a:1:2 [0] NCCL INFO {}\n", message);
-    return spec_of_text("debug.log", log);
+    return spec_of_log("RCCL version : 2.26.6", messages);
   };
   EXPECT_EQ(value_in(log_with({}), "gpu"), "mi300x");
   const MachineSpec spec =

@@ -8,10 +8,14 @@
 //
 //   GPU/0-17000 :GPU/0-17000 (0/5000.0/LOC) GPU/0-65000 (1/240.0/NVL) CPU/0-0 (1/24.0/PHB)
 //
+// From 2.30 on the tree has the GPU's device, DEV/0-17000, which holds the NVLinks. The GPU is one hop below it, and
+// its rank is not printed.
+//
 // Other ranks' lines may come in between, and are told apart by what stands before "NCCL INFO".
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -31,11 +35,25 @@ CpuKind logged_cpu_kind(std::string_view numbers) {
   return parts[2] == "1" ? broadwell : parts[2] == "3" ? sapphire_rapids : parts[2] == "4" ? emerald_rapids : skylake;
 }
 
+/// "1a000" from "GPU/1A000", "GPU/0-1a000" or "DEV/0-1a000", which 2.21 and 2.22 mix; empty for anything else.
+std::string logged_gpu_id(std::string_view node) {
+  if (!scan::skip(node, "GPU/") && !scan::skip(node, "DEV/")) return "";
+  return lower(scan::has(node, "-") ? scan::after(node, "-") : node);
+}
+
+/// The number of its host in an NVLink rack, such as "0" from "CPU/0-1"; empty where the name has none.
+std::string_view logged_host(std::string_view node) {
+  return scan::has(node, "-") ? scan::before(scan::after(node, "/"), "-") : "";
+}
+
 class LoggedTree {
  public:
   void take(std::string_view line) {
     using Kind = NodeGraph::Kind;
     if (line.starts_with("CPU/")) {
+      // The tree of a rack holds all its hosts.
+      if (!host_) host_ = logged_host(scan::first_word(line));
+      if (!is_own(scan::first_word(line))) return open_.clear();
       dump_.cpu = logged_cpu_kind(line);
       open_ = {{0, dump_.graph.add(Kind::cpu, -1)}};
     }
@@ -51,29 +69,33 @@ class LoggedTree {
       if (target.starts_with("CPU/")) dump_.graph.c2c_bytes_per_second = *gbs * 1e9;
       add_link(parent, target, link, *gbs);
     } else if (above == Kind::card) {
-      if (link != "NET") return;
+      // A port is listed again as GIN and RMA, its interfaces for GPUs' own and for one-sided transfers.
+      if (!target.starts_with("NET/")) return;
       dump_.graph.nics.push_back(dump_.graph.add(Kind::nic, parent));
       dump_.nics.push_back({.gigabits = *gbs * 8});
     } else if (link == "PCI") {
-      const Kind kind = target.starts_with("GPU/")   ? Kind::gpu
-                        : target.starts_with("NIC/") ? Kind::card
-                                                     : Kind::pcie_switch;
+      const Kind kind = !logged_gpu_id(target).empty() ? Kind::gpu
+                        : target.starts_with("NIC/")   ? Kind::card
+                                                       : Kind::pcie_switch;
       if (std::ssize(open_) >= max_pcie_depth - 1) throw InputError("the tree of PCI devices is too deep");
       open_.push_back({indent, dump_.graph.add(kind, parent, *gbs / 12 * pcie3_bytes_per_second)});
       if (kind != Kind::gpu) return;
       if (std::ssize(gpus_) == max_node_gpus)
         throw InputError(text("a node has more than the limit of {} GPUs", max_node_gpus));
-      gpus_.push_back({to_integer(scan::before(scan::after(line, "("), ")")).value_or(0), open_.back().device,
-                       std::string(target)});
+      has_device_nodes_ = target.starts_with("DEV/");
+      const std::string_view rank = has_device_nodes_ ? "" : scan::before(scan::after(line, "("), ")");
+      gpus_.push_back({to_integer(rank).value_or(0), open_.back().device, logged_gpu_id(target)});
     }
   }
 
   void take_paths(std::string_view line) {
-    const auto from = std::ranges::find(gpus_, scan::first_word(line), &Gpu::name);
+    if (!is_own(scan::first_word(line))) return;
+    const auto from = std::ranges::find(gpus_, logged_gpu_id(scan::first_word(line)), &Gpu::id);
+    const std::string_view direct_hops = has_device_nodes_ ? "(3" : "(1";
     const std::vector<std::string_view> words = split_blanks(scan::after(line, " :"));
     for (std::size_t at = 0; from != gpus_.end() && at + 1 < words.size(); at += 2) {
       const std::vector<std::string_view> path = split(scan::before(words[at + 1], ")"), '/');
-      if (path.size() != 3 || path[0] != "(1" || !words[at].starts_with("GPU/")) continue;
+      if (path.size() != 3 || path[0] != direct_hops || !words[at].starts_with("GPU/")) continue;
       const double gbs = to_number(path[1]).value_or(0);
       if (gbs > 0.001 && gbs < 1e6) add_link(from->device, words[at], path[2], gbs);
     }
@@ -82,7 +104,9 @@ class LoggedTree {
   bool has_gpus() const { return !gpus_.empty(); }
 
   NodeDump finish() {
-    std::stable_sort(gpus_.begin(), gpus_.end(), [](const Gpu& a, const Gpu& b) { return a.rank < b.rank; });
+    // Without ranks, in the order of the bus.
+    const auto order = [](const Gpu& gpu) { return std::tuple(gpu.rank, gpu.id.size(), std::string_view(gpu.id)); };
+    std::stable_sort(gpus_.begin(), gpus_.end(), [&](const Gpu& a, const Gpu& b) { return order(a) < order(b); });
     const std::size_t count = gpus_.size();
     dump_.shows_nvlinks = dump_.links_are_rates = true;
     dump_.switch_links.resize(count);
@@ -92,8 +116,9 @@ class LoggedTree {
       for (const Link& link : links_) {
         if (link.device != gpus_[from].device) continue;
         if (link.target.starts_with("NVS/")) dump_.switch_links[from] += link.gbs;
+        const std::string id = logged_gpu_id(link.target);
         for (std::size_t to = 0; to < count; ++to) {
-          if (to != from && gpus_[to].name == link.target) dump_.direct_links[from * count + to] = link.gbs;
+          if (gpus_[to].id == id && to != from && is_own(link.target)) dump_.direct_links[from * count + to] = link.gbs;
         }
       }
     }
@@ -108,13 +133,15 @@ class LoggedTree {
   struct Gpu {
     std::int64_t rank = 0;
     int device = 0;
-    std::string name;
+    std::string id;
   };
   struct Link {
     int device = 0;
     std::string target;
     double gbs = 0;
   };
+
+  bool is_own(std::string_view node) const { return logged_host(node).empty() || logged_host(node) == host_; }
 
   void add_link(int device, std::string_view target, std::string_view type, double gbs) {
     if (links_.size() < 2 * max_node_gpus * max_node_gpus) links_.push_back({device, std::string(target), gbs});
@@ -127,6 +154,8 @@ class LoggedTree {
   std::vector<Open> open_;  // from the CPU down to the last device
   std::vector<Gpu> gpus_;
   std::vector<Link> links_;
+  std::optional<std::string> host_;
+  bool has_device_nodes_ = false;
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ double main_rate_among(const std::vector<double>& rates) {
   return best == totals.rend() ? 0 : best->first;
 }
 
+bool has_grace_cpu(const NodeDump& dump) { return dump.graph.c2c_bytes_per_second > 0 && dump.cpu == CpuKind::arm; }
+
 /// The catalogue's name for the GPU that has such links.
 const char* gpu_with_links_of(const NodeDump& dump) {
   const int gpus = dump.graph.gpu_count();
@@ -36,6 +38,7 @@ const char* gpu_with_links_of(const NodeDump& dump) {
   double links = *std::ranges::max_element(dump.switch_links);
   for (int other = 0; other < gpus; ++other) links += dump.direct_links[other];
   if (dump.links_are_rates) links /= 20;
+  if (has_grace_cpu(dump)) return links > 30 ? "gb200" : "gh200";
   return links == 0    ? "card"
          : links > 30  ? "b200"
          : links >= 18 ? "h100"
@@ -112,7 +115,7 @@ class MachineDescriber {
     }
     gpu_is_named_ = gpu_ != nullptr;
     if (gpu_is_named_) return;
-    const bool grace = node_ && node_->graph.c2c_bytes_per_second > 0 && node_->cpu == CpuKind::arm;
+    const bool grace = node_ && has_grace_cpu(*node_);
     for (const GpuModel& model : gpu_models()) {
       if (node_ && (grace ? model.grace && std::to_string(model.sm) == node_->gpu_kind
                           : lists(model.stands_for, node_->gpu_kind)))

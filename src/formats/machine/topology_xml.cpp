@@ -152,7 +152,9 @@ class TopologyXmlReader {
         return net.find("guid") && other.find("guid") == net.find("guid") && other.find("port") == net.find("port");
       };
       if (ports.size() >= max_node_devices) nic.fail("the NIC has too many ports");
-      if (net.name() == "net" && std::none_of(ports.begin(), ports.end(), is_same_port)) ports.push_back(net);
+      // With net="0" it is only the port's interface for something else, such as reduction in the switches.
+      if (net.name() != "net" || net.get("net", "") == "0") continue;
+      if (std::none_of(ports.begin(), ports.end(), is_same_port)) ports.push_back(net);
     }
     if (ports.size() > 1) parent = add(nic, Kind::card, parent, std::exchange(rate, 0));
     for (const XmlElement& net : ports) {
