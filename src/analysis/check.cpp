@@ -158,6 +158,7 @@ Check check(const Logs& logs, const CheckOptions& options) {
   result.matrices = node_matrices(result.runs);
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
   credit_matrices(joint, result.runs);
+  doubt_hosts_behind_peers(result.runs);
   judge_together(result.runs, joint);
   simulate_causes(result.runs, options, joint, progress_between(options.on_progress, judging_share, 1));
   joint.insert(joint.end(), other_notes.begin(), other_notes.end());

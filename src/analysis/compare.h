@@ -38,7 +38,8 @@ struct SizeComparison {
   double change_percent = 0;         // of the median time
   std::optional<Interval> interval;  // 95%, around change_percent; unknown with one sample on each side
   Change verdict = Change::same;
-  bool lone_sample = false;  // a measured side has one sample only, so that its noise can't be seen
+  bool lone_sample = false;          // a measured side has one sample only, so that its noise can't be seen
+  bool slower_in_place_too = false;  // of a large size: both of nccl-tests' times grew clearly
 };
 
 struct Comparison {

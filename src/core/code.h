@@ -120,6 +120,7 @@
   ROW(failed_node, shortfall)           \
   ROW(no_good_pair, shortfall)          \
   ROW(scan_unsettled, doubt)            \
+  ROW(behind_peers, doubt)              \
   ROW(unfinished_pairs, note)           \
   ROW(nodes_alike, note)                \
   ROW(not_reproduced, note)             \
@@ -132,6 +133,7 @@
   ROW(inconsistent_row, doubt)          \
   ROW(collective_doubtful, doubt)       \
   ROW(ambiguous_number, doubt)          \
+  ROW(scale_differs, note)              \
   ROW(collective_inferred, note)        \
   ROW(collective_unknown, note)         \
   ROW(ranks_inferred, note)             \
@@ -175,6 +177,7 @@
   ROW(recovered, note)                  \
   ROW(got_faster, note)                 \
   ROW(always_slow, doubt)               \
+  ROW(fails_often, doubt)               \
   ROW(point_skipped, note)              \
   /* Tuning */                          \
   ROW(measured_gain, proof)             \

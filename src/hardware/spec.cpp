@@ -33,6 +33,15 @@ std::string nic_path(const MachineSpec& spec, const std::string& key) {
   return text("levels.{}.{}", *level, key == "nics" ? key : key.substr(key.find('_') + 1));
 }
 
+/// The nearest spelling would be a variable with another meaning.
+[[noreturn]] void refuse_nccl_variable(std::string_view variable) {
+  const char* instead = "docs/gpu.md lists those that are";
+  if (variable == "NCCL_IB_HCA") instead = "--set nics=N gives the number of NICs that it leaves";
+  if (variable == "NCCL_IB_DISABLE" || variable == "NCCL_NET")
+    instead = "--set stack=sockets, or another stack, does that";
+  throw InputError(text("the variable {} is not modelled on this machine; {}", in_quotes(variable), instead));
+}
+
 }  // namespace
 
 const Setting* MachineSpec::find(std::string_view path) const {
@@ -93,6 +102,7 @@ std::string path_of(const MachineSpec& spec, std::string_view key) {
   if (found.size() == 1) return found[0];
   if (!found.empty()) throw InputError(text("{} is ambiguous; expected one of: {}", in_quotes(key), join(found, ", ")));
 
+  if (trim(key).starts_with("NCCL_")) refuse_nccl_variable(trim(key));
   std::vector<std::string> known;
   known.reserve(present.size() + 3 * possible.size());
   for (const std::string& path : present) known.push_back(path.starts_with("constants.") ? path.substr(10) : path);

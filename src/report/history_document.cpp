@@ -74,6 +74,8 @@ std::string history_headline(const History& history) {
   const Blamed blamed = blamed_by(history.findings, history.verdict);
   if (!blamed.hosts.empty()) sentences.push_back(text("To blame: {}.", some_of(blamed.hosts)));
   for (const auto& [code, words] : {std::pair{Code::no_timings, "The newest point lacks timings"},
+                                    {Code::missing_hardware, "GPUs are missing"},
+                                    {Code::fails_often, "Runs fail again and again"},
                                     {Code::too_few_points, "Too few points"},
                                     {Code::run_unmatched, "Not measured at the newest point"},
                                     {Code::sizes_unmatched, "Sizes are missing at the newest point"},

@@ -71,6 +71,24 @@ TEST(Compare, SmallChangesAreTheSameAndTheLimitIsAdjustable) {
   EXPECT_EQ(compare(base, base, {.same_within_percent = 0}).verdict, Change::same);
 }
 
+TEST(Compare, OneLargeSizeThatIsSlowerInPlaceTooIsNotExcused) {
+  const auto verdict = [](std::uint64_t size, double factor, double factor_in_place) {
+    auto base = swept_process(usual_seconds);
+    for (Row& row : base.rows) row.in_place_seconds = row.seconds;
+    auto changed = base;
+    for (Row& row : changed.rows) {
+      if (row.total_bytes != size) continue;
+      row.in_place_seconds = row.seconds * factor_in_place;
+      row.seconds *= factor;
+    }
+    return compare({{base}}, {{changed}}).verdict;
+  };
+  EXPECT_EQ(verdict(64 << 20, 1.3, 1.3), Change::unstable);
+  EXPECT_EQ(verdict(1 << 30, 1.15, 1.15), Change::unstable);
+  EXPECT_EQ(verdict(64 << 20, 1.3, 1), Change::same);
+  EXPECT_EQ(verdict(64 << 10, 1.3, 1.3), Change::same);
+}
+
 TEST(Compare, AHighCvOnEitherSideIsUnstableUnlessAllSamplesLieApart) {
   const Logs calm = one_size_logs({{100, 101}, {100, 101}});
   const Logs wild = one_size_logs({{104, 130}, {104, 130}});

@@ -18,6 +18,7 @@ TEST(MachineSpec, SetTakesConstantsPathsAndTheirEnds) {
   EXPECT_EQ(path_of(spec, "call_overhead"), "software.call_overhead");
   EXPECT_THAT(error_of([&] { path_of(spec, "latency"); }), HasSubstr("levels.node.latency, levels.fabric.latency"));
   EXPECT_THAT(error_of([&] { path_of(spec, "nicz"); }), HasSubstr("did you mean 'nics'?"));
+  EXPECT_THAT(error_of([&] { path_of(spec, "NCCL_IB_DISABLE"); }), HasSubstr("--set stack=sockets"));
 }
 
 TEST(MachineSpec, NodesResizeTheOutermostLevel) {
@@ -85,6 +86,8 @@ TEST(MachineFile, ErrorsNameTheLineAndWhatWasExpected) {
       {"levels:\n- {name: a, size: 2}\n- {name: A, size: 2}", "m.yaml:3: two levels are named 'a'"},
       {"levels:\n- {name: a, size: 3, topology: links, links: [0-1 1GB/s]}", "no link leads from member 0 to 2"},
       {"levels:\n- {name: a, size: 2, topology: links, links: [0-2 1GB/s]}", "there is no member 2"},
+      {"gpu: h100\nnics: 4", "m.yaml:2: unknown key 'nics' at the top: it belongs under 'constants'"},
+      {"gpu: h100\nradix: 128", "--set radix=VALUE --save"},
       {"constants: {rate: 1GB/s}\nlevels:\n- {name: a, size: 2, bandwidth: rat}", "did you mean 'rate'?"},
       {"constants: {rate: 1GB/s}\nlevels:\n- {name: a, size: 2, bandwidth: 1GB/s}",
        "m.yaml:1: nothing uses the constant 'rate'"},
@@ -137,6 +140,8 @@ TEST(MachinesCommand, ListsDescribesAndSaves) {
   const Ended unknown = run_ringside({"machines", "cpu-clustre"});
   EXPECT_EQ(unknown.status, 2);
   EXPECT_THAT(unknown.err, HasSubstr("did you mean 'cpu-cluster'?"));
+  EXPECT_THAT(error_of([] { load_machine_spec("h200"); }), HasSubstr("did you mean 'dgx-h200'?"));
+  EXPECT_THAT(error_of([] { load_machine_spec("p5.48xlarge"); }), HasSubstr("did you mean 'aws-p5'?"));
 }
 
 TEST(MachinesCommand, TakesASimGridPlatform) {

@@ -250,8 +250,47 @@ def test_a_slow_host_that_was_drained_is_no_longer_blamed(store):
 
 
 def test_a_host_that_was_always_slow_leaves_it_unjudged(store):
-    ended = run([RINGSIDE, "history", store(slowdown=stepping(["gpu04"], 0, 1.5))], status=3)
-    assert "gpu04 got no slower, but is over 20% behind" in " ".join(ended.stdout.split())
+    for factor in 1.5, 1.17:
+        ended = run([RINGSIDE, "history", store(slowdown=stepping(["gpu04"], 0, factor))], status=3)
+        assert "gpu04 got no slower, but is over 10% behind" in " ".join(ended.stdout.split())
+
+
+def test_a_host_with_another_gpu_is_no_peer(store):
+    def older(night, hosts, text):
+        return text.replace("H100 80GB HBM3", "A100-SXM4-80GB") if hosts == ["gpu04"] else text
+    history("pass", [], store(slowdown=stepping(["gpu04"], 0, 1.5), edit=older))
+
+
+def test_a_job_that_dies_before_its_table_counts(store):
+    def dying(*when):
+        refusal = "ssh: connect to host gpu02 port 22: No route to host\n"
+        return store(edit=lambda night, hosts, text: refusal if night in when and hosts == ["gpu02"] else text)
+    assert "run-failed" in codes(history("invalid", [], dying(5, 9)))
+    assert history("unjudged", [], dying(4, 6, 8))["findings"][0]["code"] == "fails-often"
+    for repaired in (6, 7, 8), (0, 2, 4):
+        assert "point-skipped" in codes(history("pass", [], dying(*repaired)))
+
+
+def test_a_host_that_lost_a_gpu_does_not_pass_as_a_new_job(store):
+    def gpus(night, hosts, text):
+        count = 3 if night > 4 and hosts == ["gpu02"] else 4
+        more = "".join(f"#  Rank {rank} Group 0 Pid {rank} on {hosts[0]} device {rank} [0000:{rank}9:00] "
+                       "NVIDIA H100 80GB HBM3\n" for rank in range(2, count))
+        text = re.sub(r"([\d.]+) +([\d.]+) 0(?= |$)", lambda cells: f"{cells[1]} "
+                      f"{float(cells[1]) * 2 * (count - 1) / count:.2f} 0", text, flags=re.M)
+        return text.replace("#       size", more + "#       size")
+    folder = store(edit=gpus)
+    first = history("unjudged", [], folder, "--min-busbw", "100GB/s")["findings"][0]
+    assert (first["code"], first["hosts"]) == ("missing-hardware", ["gpu02"]) and "had 4 until" in first["message"]
+    assert "missing-hardware" in codes(history("unjudged", [], folder, "--last", 5, "--min-busbw", "100GB/s"))
+
+
+def test_a_step_cannot_hide_behind_other_sizes(tmp_path):
+    for night in range(10):
+        times = {1 << 30: 3300.0} if night < 5 else {1 << 31: 7500.0}
+        (tmp_path / f"night{night}.log").write_text(nights.log_text(["gpu01"], times))
+    assert "--last 5" in history("unjudged", [], tmp_path)["findings"][0]["next_step"]
+    history("pass", [], tmp_path, "--last", 5)
 
 
 def test_a_fleet_that_was_always_slow_does_not_pass_until_its_speed_is_accepted(store):

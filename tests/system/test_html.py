@@ -121,6 +121,17 @@ def test_the_first_screen_of_a_fleet_says_who_and_what_to_do(browser, tmp_path):
     assert browser.evaluate("document.body.scrollHeight") < 3500
 
 
+def test_no_name_breaks_in_the_map_and_no_box_is_empty(browser, tmp_path):
+    heights = "[...document.querySelectorAll('{}')].map((one) => one.offsetHeight)".format
+    ringside(*REPORTS["check"].split(), "-o", tmp_path / "check.html")
+    browser.open(tmp_path / "check.html", 1100)
+    good, bad = browser.evaluate(heights(".node .chip"))
+    assert good == bad
+    ringside(*REPORTS["history"].split(), "-o", tmp_path / "history.html")
+    browser.open(tmp_path / "history.html", 1100)
+    assert browser.evaluate(heights(".facts")) == [0]
+
+
 def test_the_first_screen_of_a_scan_names_the_node(browser, tmp_path):
     cluster = Cluster(tmp_path)
     result = cluster.run("fail", {"slow": {"gpu5": 100}}, nodes=6, scan={}, min_busbw="400GB/s",

@@ -32,11 +32,16 @@ def shell(tmp_path):
 
 
 @by_name([page for page in PAGES if commands_of(page)])
-def test_the_commands_of_a_page_run(page, shell):
+def test_the_commands_of_a_page_run_and_print_what_it_quotes(page, shell):
+    printed = ""
     for line in commands_of(page):
         done = shell(line)
         status = re.search(r"# exits with (\d)$", line)
         assert done.returncode == (int(status[1]) if status else 0), f"{line}\n{done.stdout}{done.stderr}"
+        printed += done.stdout
+    for quote in re.findall(r"^```sh\n[^`]*^```\n\n```text\n([^`]*)^```", page.read_text(), re.M):
+        for paragraph in quote.split("\n\n"):
+            assert " ".join(paragraph.split()) in " ".join(printed.split())
 
 
 @by_name(PAGES)
@@ -55,8 +60,8 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_readme_shows_real_output(shell):
-    command, output = re.search(r"^```console\n\$ (.*?)\n(.*?)^```", PAGES[0].read_text(), re.M | re.S).groups()
-    assert shell(command).stdout == output
+    examples = re.findall(r"^```console\n\$ (.*?)\n(.*?)^```", PAGES[0].read_text(), re.M | re.S)
+    assert examples and [(command, shell(command).stdout) for command, _ in examples] == examples
 
 
 @pytest.mark.parametrize("command", command_names())

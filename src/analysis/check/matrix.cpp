@@ -15,14 +15,6 @@ namespace {
 using HostPair = std::pair<std::string, std::string>;
 using RunsByHosts = std::map<HostPair, std::vector<Judgement*>>;
 
-std::string title_of_job(const Run& run) {
-  std::string title = describe(run);
-  for (const char* label : {"variant", "algorithm"}) {
-    if (run.labels.contains(label)) title += ", " + run.labels.at(label);
-  }
-  return title;
-}
-
 /// The size at which most of the sweeps end.
 std::uint64_t commonest_end(const RunsByHosts& job) {
   std::map<std::uint64_t, int> ends;
@@ -83,6 +75,14 @@ NodeMatrix matrix_of_job(const RunsByHosts& job) {
 }
 
 }  // namespace
+
+std::string title_of_job(const Run& run) {
+  std::string title = describe(run);
+  for (const char* label : {"variant", "algorithm"}) {
+    if (run.labels.contains(label)) title += ", " + run.labels.at(label);
+  }
+  return title;
+}
 
 std::vector<NodeMatrix> node_matrices(std::vector<Judgement>& runs) {
   std::map<std::pair<std::string, std::string>, RunsByHosts> jobs;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "analysis/check.h"
@@ -11,6 +12,12 @@ constexpr const char* scan_note = "scan";
 
 /// More nodes than this that are slow only across the network may share a switch, unless they are slow together too.
 constexpr std::size_t most_unrelated_nodes = 3;
+
+/// Runs with the same title, tool and GPU are peers.
+std::string title_of_job(const Run& run);
+
+/// Makes the runs on GPUs unjudged that pass, but are clearly slower than their peers in some range of sizes.
+void doubt_hosts_behind_peers(std::vector<Judgement>& runs);
 
 /// One matrix for each job that ran on three nodes or more, one or two at a time, with its slow cells marked.
 /// The runs of those cells fail.

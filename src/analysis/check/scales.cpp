@@ -1,8 +1,11 @@
 // What runs of one collective at different scales say together.
+#include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "analysis/check/facts.h"
+#include "analysis/check/gpu_systems.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "core/code.h"
@@ -56,6 +59,32 @@ void compare_rank_counts(const Run& fewer, const Run& more, Findings& findings) 
                       {{more.place.file, now.line}, {fewer.place.file, old.line}}});
 }
 
+/// No board joins seven GPUs by NVLink or xGMI: a job that takes all it finds has seven where one fell off the bus.
+void find_boards_of_seven(const std::vector<Judgement>& runs, Findings& findings) {
+  constexpr int board = 8;
+  std::set<std::string_view> whole;
+  for (const Judgement& judged : runs) {
+    const Run& run = judged.run;
+    if (run.ranks >= board * std::ssize(run.hosts)) whole.insert(run.hosts.begin(), run.hosts.end());
+  }
+  for (const Judgement& judged : runs) {
+    const Run& run = judged.run;
+    const auto nodes = std::ssize(run.hosts);
+    if (judged.verdict == Verdict::invalid || run.nodes != nodes || run.group != "world" ||
+        (run.ranks != (board - 1) * nodes && run.ranks != board * nodes - 1) ||
+        !has_nvlink(value_of(run.facts, Topic::gpu)) || find_code(judged.findings, Code::meets_threshold) != nullptr ||
+        std::all_of(run.hosts.begin(), run.hosts.end(), [&](const auto& host) { return whole.contains(host); }))
+      continue;
+    findings.push_back({Code::missing_hardware,
+                        Severity::warning,
+                        text("{}: only 7 GPUs of a node took part, where such boards have 8.", describe(run)),
+                        "Count the GPUs with nvidia-smi -L or rocm-smi, and run with all of them. If 7 are meant, give "
+                        "--min-busbw.",
+                        {run.place},
+                        run.hosts});
+  }
+}
+
 }  // namespace
 
 void find_hosts_short_of_gpus(const std::vector<Judgement>& runs, Findings& findings) {
@@ -88,6 +117,7 @@ void find_hosts_short_of_gpus(const std::vector<Judgement>& runs, Findings& find
                            listed(finding.hosts), most);
     findings.push_back(std::move(finding));
   }
+  if (find_code(findings, Code::missing_hardware) == nullptr) find_boards_of_seven(runs, findings);
 }
 
 void find_rank_count_step(const std::vector<Judgement>& runs, Findings& findings) {

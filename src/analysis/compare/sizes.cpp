@@ -26,12 +26,17 @@ constexpr std::size_t fewest_noise_steps = 5;
 constexpr double noise_multiple = 3.5;    // standard errors; high, because a sweep offers many stretches
 constexpr double step_to_sigma = 1.0484;  // of normal noise: its deviation over the median distance of two draws
 
-std::map<std::uint64_t, std::vector<double>> busbw_by_size(const Run& run) {
-  std::map<std::uint64_t, std::vector<double>> rates;
+// For a size that is slower in place too. A burst of noise may last through both times of a smaller one.
+constexpr std::uint64_t least_confirmed_bytes = 16 << 20;
+constexpr double least_confirmed_ratio = 1.1;
+
+/// The values that a side's rows have in one of their columns.
+std::map<std::uint64_t, std::vector<double>> column_by_size(const Run& run, std::optional<double> Row::* column) {
+  std::map<std::uint64_t, std::vector<double>> values;
   for (const Row& row : run.rows) {
-    if (row.busbw_gbs) rates[row.total_bytes].push_back(*row.busbw_gbs);
+    if (const std::optional<double>& value = row.*column) values[row.total_bytes].push_back(*value);
   }
-  return rates;
+  return values;
 }
 
 /// Whether every sample of one side is further than this share from every sample of the other.
@@ -119,8 +124,11 @@ bool is_suspicious(const SizeComparison& size, bool largest, const CompareOption
 }  // namespace
 
 std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOptions& options) {
-  const auto base_rates = busbw_by_size(pair.base.run);
-  const auto new_rates = busbw_by_size(pair.changed.run);
+  const auto base_rates = column_by_size(pair.base.run, &Row::busbw_gbs);
+  const auto new_rates = column_by_size(pair.changed.run, &Row::busbw_gbs);
+  const auto base_in_place = column_by_size(pair.base.run, &Row::in_place_seconds);
+  const auto new_in_place = column_by_size(pair.changed.run, &Row::in_place_seconds);
+  const double confirmed_ratio = std::max(least_confirmed_ratio, 1 + options.same_within_percent / 100);
   std::vector<SizeComparison> sizes;
   for (const auto& [bytes, before] : pair.base.samples) {
     if (!pair.changed.samples.contains(bytes)) continue;
@@ -134,6 +142,10 @@ std::vector<SizeComparison> compare_sizes(const RunPair& pair, const CompareOpti
     // A prediction has no noise.
     size.lone_sample = (size.base.samples == 1 && pair.base.run.source == Source::measured) ||
                        (size.changed.samples == 1 && pair.changed.run.source == Source::measured);
+    size.slower_in_place_too =
+        bytes >= least_confirmed_bytes && size.changed.min_seconds >= confirmed_ratio * size.base.max_seconds &&
+        base_in_place.contains(bytes) && new_in_place.contains(bytes) &&
+        quantile(new_in_place.at(bytes), 0) >= confirmed_ratio * quantile(base_in_place.at(bytes), 1);
     sizes.push_back(size);
   }
   doubt_stray_changes(sizes, pair.host_sets, options);
@@ -152,7 +164,7 @@ bool tail_grew(const SizeComparison& size) {
 bool seems_slower(const SizeComparison& size) {
   constexpr double least_ratio = 1.5;
   return size.verdict == Change::unstable && size.total_bytes > 0 &&
-         size.changed.min_seconds >= least_ratio * size.base.max_seconds;
+         (size.slower_in_place_too || size.changed.min_seconds >= least_ratio * size.base.max_seconds);
 }
 
 Change verdict_of_sizes(const std::vector<SizeComparison>& sizes, const CompareOptions& options) {

@@ -16,7 +16,8 @@ double log_change(const SizeComparison& size);
 /// Whether the slowest samples grew much more than the median.
 bool tail_grew(const SizeComparison& size);
 
-/// Whether a size has no verdict, though every new sample takes half as long again as any of the base's.
+/// Whether a size has no verdict, though every new sample takes half as long again as any of the base's,
+/// or its times in place bear out a lesser slowdown.
 bool seems_slower(const SizeComparison& size);
 
 /// A slower size outranks unstable ones, and those a faster one. The odd noisy size of a sweep doesn't count.

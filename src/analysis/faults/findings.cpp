@@ -28,7 +28,8 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis, const std::string& 
   if (suspects.empty()) return {};
   const auto leaders = static_cast<std::size_t>(
       std::count_if(suspects.begin(), suspects.end(), [](const Suspect& one) { return one.leading; }));
-  const std::string healthy = text("The healthy machine is {:.0f}% off.", diagnosis.healthy_error_percent);
+  const std::string healthy =
+      text("Without a fault, the simulation is {:.0f}% off the measured times.", diagnosis.healthy_error_percent);
   if (leaders == 0) {
     return {
         {Code::no_simulated_cause,

@@ -1,9 +1,11 @@
 #include "analysis/history/coverage.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <set>
 
-#include "analysis/check/validity.h"
+#include "analysis/check/facts.h"
 #include "analysis/compare/shape.h"
 #include "core/code.h"
 #include "core/text.h"
@@ -14,51 +16,12 @@ namespace {
 /// Beyond either, a series can't show that it is steady. The first is `compare`'s limit.
 constexpr double most_history_noise = 0.05;
 constexpr double most_hidden_step = 0.2;
-/// As in a scan.
+/// Of the speed: at the newest point as in a scan, and night after night as in a plan in stages.
 constexpr double least_lag_behind_peers = 0.2;
+constexpr double least_lasting_lag = 0.1;
 
 bool is_too_noisy(const SeriesStory& story) {
   return story.noise > most_history_noise || story.least_step > most_hidden_step;
-}
-
-/// A fault of the newest point is one of the cluster as it is now. An earlier one only leaves a gap.
-void add_failed_points(const History& history, Findings& findings) {
-  const std::vector<TimePoint>& points = *history.points;
-  Finding gaps{.code = Code::point_skipped};
-  std::vector<std::string> names;
-  for (std::size_t at = 0; at < points.size(); ++at) {
-    const TimePoint& point = points[at];
-    Findings faults = point.logs.notes;
-    std::erase_if(faults, [](const Finding& note) { return note.code == Code::threshold_not_checked; });
-    for (const Run& run : point.logs.runs) {
-      for (Finding& fault : validity_of(run)) faults.push_back(std::move(fault));
-    }
-    if (point.logs.runs.empty()) {
-      faults.push_back({Code::no_timings,
-                        Severity::warning,
-                        text("It has no timings{}.", point.lack.empty() ? "" : ": " + point.lack),
-                        "Find out why that run left no results, and run it again.",
-                        {{point.paths.front()}}});
-    }
-    std::erase_if(faults, [](const Finding& one) { return one.severity == Severity::info; });
-    if (at + 1 == points.size()) {
-      for (Finding& fault : faults) {
-        fault.message.insert(0, text("At the newest point, {}: ", history.title_of(at)));
-        findings.push_back(std::move(fault));
-      }
-      continue;
-    }
-    std::erase_if(faults, [](const Finding& one) { return role_of(one.code) != Role::failure; });
-    if (faults.empty()) continue;
-    names.push_back(text("{} ({})", point.name, name_of(faults.front().code)));
-    gaps.evidence.push_back(faults.front().evidence.empty() ? Place{point.paths.front()} : faults.front().evidence[0]);
-    if (find_code(faults, Code::wrong_data) != nullptr) gaps.severity = Severity::warning;
-  }
-  if (names.empty()) return;
-  gaps.message = text("Runs that failed or left nothing were left out at {}: {}.",
-                      counted(std::ssize(names), "earlier point"), some_of(names));
-  gaps.next_step = "'ringside check' on those says why.";
-  findings.push_back(std::move(gaps));
 }
 
 /// Some members of a band, for one finding.
@@ -184,20 +147,61 @@ class JobCoverage {
     return amount;
   }
 
+  /// By how much a member has been slower than the fleet at each of its newest points.
+  double lasting_lag_of(const HostSeries& member) const {
+    const LogTimes& fleet = job_.bands[*main_].fleet;
+    double lag = no_time;
+    std::optional<std::size_t> point = fleet.size();
+    for (std::size_t count = 0; count < fewest_history_points; ++count) {
+      point = point_before(member.times, *point);
+      if (!point) return no_time;
+      lag = std::fmin(lag, member.times[*point] - fleet[*point]);
+    }
+    return lag;
+  }
+
+  /// The members of the newest point that are clearly behind those with the same GPU.
+  std::set<std::size_t> members_behind(std::size_t now) const {
+    const SizeBand& band = job_.bands[*main_];
+    std::map<std::string, std::vector<std::size_t>> by_gpu;
+    for (std::size_t i = 0; i < band.members.size(); ++i) {
+      if (const Run* run = band.members[i].readings[now].run) by_gpu[value_of(run->facts, Topic::gpu)].push_back(i);
+    }
+    std::set<std::size_t> behind;
+    for (const auto& [gpu, peers] : by_gpu) {
+      std::vector<double> newest;
+      std::vector<double> lags;
+      for (const std::size_t i : peers) {
+        newest.push_back(band.members[i].times[now]);
+        if (const double lag = lasting_lag_of(band.members[i]); has_time(lag)) lags.push_back(lag);
+      }
+      const double usual_time = quantile(newest, 0.25);
+      // Large transfers inside like nodes agree within a few percent. Pairs differ by their places in the fabric.
+      const bool alike = !gpu.empty() && band.range == 2 && job_.subject.nodes == 1 && lags.size() > 2;
+      const double usual_lag = alike ? median(lags) : no_time;
+      for (const std::size_t i : peers) {
+        if (std::exp(usual_time - band.members[i].times[now] + outlier_of(i)) < 1 - least_lag_behind_peers ||
+            std::exp(usual_lag - lasting_lag_of(band.members[i])) < 1 - least_lasting_lag)
+          behind.insert(i);
+      }
+    }
+    return behind;
+  }
+
   void describe_members() {
     const SizeBand& band = job_.bands[*main_];
     if (band.members.size() < 2) return;
     const std::size_t now = bands_[*main_].last;
     std::vector<Attendance> attendances;
     std::set<std::string> followed;  // hosts with a series that is long enough, and up to date
-    std::vector<double> newest;
+    std::size_t present = 0;
     for (const HostSeries& member : band.members) {
       const Attendance& own = attendances.emplace_back(attendance_of(member.times, band.fleet));
       if (own.missed > 0) continue;
-      newest.push_back(member.times[now]);
+      ++present;
       if (own.count >= fewest_history_points) followed.insert(member.hosts.begin(), member.hosts.end());
     }
-    const double usual_time = quantile(newest, 0.25);
+    const std::set<std::size_t> behind = members_behind(now);
     NamedMembers missing;
     NamedMembers gone;
     NamedMembers young;
@@ -213,16 +217,15 @@ class JobCoverage {
       if (own.count < fewest_history_points && !covered) young.add(member, now);
       if (own.count >= fewest_history_points && is_too_noisy(history_.stories[number_][*main_].members[i]))
         noisy.add(member, now);
-      if (std::exp(usual_time - member.times[now] + outlier_of(i)) < 1 - least_lag_behind_peers)
-        lagging.add(member, now);
+      if (behind.contains(i)) lagging.add(member, now);
     }
     const bool come_and_go = std::any_of(attendances.begin(), attendances.end(),
                                          [](const Attendance& one) { return one.has_gaps || one.gone; });
-    describe_missing(missing, come_and_go, young.names.size(), newest.size());
+    describe_missing(missing, come_and_go, young.names.size(), present);
     if (!gone.names.empty())
       add(Code::run_unmatched, false, text("no longer measured, and so not judged: {}.", some_of(gone.names)), "",
           gone);
-    describe_unjudged(young, noisy, lagging, newest.size());
+    describe_unjudged(young, noisy, lagging, present);
   }
 
   /// A host that died leaves no log. That is a doubt unless hosts often stay away, or others took its place.
@@ -247,7 +250,7 @@ class JobCoverage {
     if (lagging.names.empty() || has_slowdown()) return;
     add(Code::always_slow, true,
         text("{} got no slower, but {} over {:.0f}% behind the others.", some_of(lagging.names),
-             lagging.names.size() == 1 ? "is" : "are", 100 * least_lag_behind_peers),
+             lagging.names.size() == 1 ? "is" : "are", 100 * least_lasting_lag),
         "Unless that hardware is different, run 'ringside check' on the newest point.", lagging);
   }
 
@@ -264,7 +267,6 @@ class JobCoverage {
 
 Findings coverage_of(const History& history) {
   Findings findings;
-  add_failed_points(history, findings);
   const LogTimes measured = measured_points(history.jobs, history.points->size());
   std::vector<JobCoverage> jobs;
   int balance = 0;

@@ -9,6 +9,7 @@
 
 #include "analysis/compare/hosts.h"
 #include "analysis/compare/shape.h"
+#include "analysis/history/breaks.h"
 #include "analysis/history/coverage.h"
 #include "analysis/history/details.h"
 #include "analysis/history/level.h"
@@ -124,6 +125,7 @@ History judge_history(TimePoints points, double same_within_percent, const PlanO
            std::tuple(!lasts(b), b.episode.state, -std::abs(b.episode.amount));
   });
   narrate_changes(history);
+  for (Finding& finding : breaks_in(history)) history.findings.push_back(std::move(finding));
   for (Finding& finding : coverage_of(history)) history.findings.push_back(std::move(finding));
   if (verdict_of(history.findings) < Verdict::fail) {
     for (Finding& finding : level_of_newest_point(history, held_against))

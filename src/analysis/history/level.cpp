@@ -80,6 +80,8 @@ Findings level_of_newest_point(const History& history, const PlanOverrides& held
         one.code == Code::missing_hardware || (one.severity == Severity::error && role_of(one.code) == Role::shortfall);
     if (counts && findings.empty()) findings.push_back(slow_from_start(one, " in the newest run of the plan"));
   }
+  if (findings.empty() && find_code(history.findings, Code::missing_hardware) == nullptr)
+    find_hosts_short_of_gpus(checked.runs, findings);
   const auto was_held = [](const Judgement& judged) {
     return find_code(judged.findings, Code::not_predicted) == nullptr ||
            find_code(judged.findings, Code::meets_threshold) != nullptr;

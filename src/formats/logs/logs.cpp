@@ -11,6 +11,7 @@
 
 #include "core/code.h"
 #include "core/parallel.h"
+#include "core/text.h"
 #include "formats/input/archive.h"
 #include "formats/logs/log_folder.h"
 #include "formats/logs/scan.h"
@@ -24,6 +25,20 @@ namespace {
 template <typename Item>
 void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
   items.insert(items.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+/// Such an option only fills a gap. Whoever gives one that no run has expected a job of another size.
+void note_unused_count(const char* option, std::optional<int> given, std::optional<int> Run::* count, Logs& logs) {
+  const auto differs = [&](const Run& run) {
+    return !run.hosts.empty() && (run.*count).has_value() && run.*count != given;
+  };
+  if (!given || logs.runs.empty() || !std::all_of(logs.runs.begin(), logs.runs.end(), differs)) return;
+  const Run& first = logs.runs.front();
+  logs.notes.push_back({Code::scale_differs,
+                        Severity::warning,
+                        text("{} is {}, but the log says {}.", option, *given, (first.*count).value_or(0)),
+                        "See whether the job got all that it asked for. If it did, leave the option out.",
+                        {first.place}});
 }
 
 [[noreturn]] void refuse_file_without_runs(const LogSource& source, const LogFile& file) {
@@ -125,6 +140,8 @@ Logs read_logs(const std::vector<InputFile>& files, const LogOptions& options) {
   for (Logs& part : parts) append(logs, std::move(part));
   if (!files.empty() && !options.where.empty() && logs.runs.empty() && logs.evidence.empty())
     refuse_empty_selection(files, options);
+  note_unused_count("--ranks", options.ranks, &Run::ranks, logs);
+  note_unused_count("--nodes", options.nodes, &Run::nodes, logs);
   logs.notes = without_repeats(std::move(logs.notes));
   return logs;
 }

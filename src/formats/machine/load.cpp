@@ -34,14 +34,30 @@ bool is_regular_file(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/// "h100" or "p5.48xlarge" means a machine that has such a word in its name, however near another spelling is.
+std::string machines_like(const std::string& name) {
+  const std::vector<std::string> names = builtin_machine_names();
+  const std::string word = lower(name.substr(0, name.find('.')));
+  std::vector<std::string> alike;
+  for (const std::string& one : names) {
+    if (text("-{}-", one).find(text("-{}-", word)) != std::string::npos) alike.push_back(in_quotes(one));
+  }
+  if (!alike.empty()) return text("did you mean {}?", join(alike, " or "));
+  const std::string hint = suggestion(lower(name), names);
+  return hint.ends_with('?') ? hint : "'ringside machines' lists the built-in ones";
+}
+
 Yaml machine_document(const InputFile& given) {
   if (given.contents) return read_yaml(given);
   const std::string& name = given.name;
   if (const EmbeddedFile* file = find_builtin_machine(name))
     return parse_yaml(std::string(file->text), builtin_name_of(*file));
-  if (name != "-" && name.find_first_of("./") == std::string::npos && !is_regular_file(name)) {
-    throw InputError(text("{} is neither a built-in machine nor a file; {}", in_quotes(name),
-                          suggestion(lower(name), builtin_machine_names())));
+  // An instance type, such as p5.48xlarge, has a digit after its dot.
+  const std::size_t mark = name.find_first_of("./");
+  const bool looks_like_a_path =
+      mark != std::string::npos && (name.find('/') != std::string::npos || !is_digit(name[mark + 1]));
+  if (name != "-" && !looks_like_a_path && !is_regular_file(name)) {
+    throw InputError(text("{} is neither a built-in machine nor a file; {}", in_quotes(name), machines_like(name)));
   }
   return read_yaml(name);
 }

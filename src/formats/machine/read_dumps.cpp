@@ -106,7 +106,7 @@ class DumpReader {
       read_log(file);
       dumps_.rccl = dumps_.rccl || contents.rccl;
       std::optional<NodeDump> dump = read_logged_topology(file);
-      note(dump ? "a log with NCCL's graph of the node" : "a log or a listing of ports");
+      note(dump ? "a log with NCCL's graph of the node" : "a debug log or the output of ibstat");
       if (dump) keep(std::move(*dump), 3, file);
     }
     return dumps_.notes.size() > known;

@@ -16,6 +16,18 @@ std::vector<std::string> key_names(std::string_view section, std::vector<std::st
   return others;
 }
 
+/// `--set` takes these keys bare, and so people write them at the top of a file.
+void refuse_misplaced_key(const Yaml& entry, const std::vector<std::string>& known) {
+  const std::string key = lower(entry.key);
+  if (std::find(known.begin(), known.end(), key) != known.end()) return;
+  const bool constant = key == "gpus" || key == "nics" || key == "nic_bandwidth" || key == "nic_latency";
+  if (!constant && key_at("levels.any." + key) == nullptr) return;
+  throw InputError(entry.place,
+                   text("unknown key {0} at the top: it belongs {1}. Without this line, 'ringside machines FILE --set "
+                        "{2}=VALUE --save NEW' writes it in its place",
+                        in_quotes(entry.key), constant ? "under 'constants'" : "to one of the 'levels'", key));
+}
+
 /// Names end up in dotted paths and in the names of links.
 std::string checked_name(std::string_view name, const Place& place) {
   std::string plain = lower(name);
@@ -166,6 +178,7 @@ std::vector<Setting> read_settings(const Yaml& document) {
   const std::vector<std::string> sections = {"host", "pcie", "tree_network", "software", "nccl", "faults"};
   std::vector<std::string> known = key_names("", {"format", "constants", "levels"});
   known.insert(known.end(), sections.begin(), sections.end());
+  for (const Yaml& entry : document.map()) refuse_misplaced_key(entry, known);
   document.expect_keys(known);
 
   MachineSpec spec;

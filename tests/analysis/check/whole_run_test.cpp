@@ -224,5 +224,60 @@ TEST(WholeRun, AHostWithFewerGpusThanItsPeersIsNamed) {
   EXPECT_EQ(said_as(check_texts({alone("a", 8), alone("b", 4), alone("c", 2)}), "missing-hardware"), "");
 }
 
+TEST(WholeRun, SevenGpusOfABoardOfEightPassOnlyIfTheyAreMeant) {
+  const SampleJob seven{.hosts = {"a"}, .gpus = 7, .busbw_gbs = 470};
+  EXPECT_EQ(alarms_of(check_job(seven)), "missing-hardware");
+  EXPECT_EQ(check_job(seven, {.machine = "dgx-h100"}).verdict, Verdict::unjudged);
+  EXPECT_EQ(check_job(seven, {.min_gbs = 400}).verdict, Verdict::pass);
+  EXPECT_EQ(check_texts({log_of(seven), log_of({.hosts = {"a"}, .busbw_gbs = 470})}).verdict, Verdict::pass);
+}
+
+/// Six nodes alone, within 1% of each other, and then these logs.
+Check check_among_peers(std::vector<std::string> logs, const SampleOptions& options = {}) {
+  for (int peer = 0; peer < 6; ++peer) {
+    logs.push_back(log_of({.hosts = {text("peer{}", peer)}, .busbw_gbs = 475.0 + peer, .first_bytes = 1 << 14}));
+  }
+  return check_texts(logs, options);
+}
+
+TEST(WholeRun, AHostThatIsClearlyBehindItsPeersNeedsARetest) {
+  const auto odd = [](double gbs) { return log_of({.hosts = {"odd"}, .busbw_gbs = gbs, .first_bytes = 1 << 14}); };
+  EXPECT_EQ(check_among_peers({odd(445)}).verdict, Verdict::pass);
+  const Check behind = check_among_peers({odd(418)});
+  EXPECT_EQ(behind.verdict, Verdict::unjudged);
+  EXPECT_EQ(alarms_of(behind), "behind-peers");
+  EXPECT_THAT(behind.findings.front().hosts, testing::ElementsAre("odd"));
+  EXPECT_EQ(check_among_peers({odd(418), odd(475)}).verdict, Verdict::pass);
+  EXPECT_EQ(check_among_peers({odd(418)}, {.min_gbs = 400}).verdict, Verdict::pass);
+}
+
+TEST(WholeRun, GroupsOfNodesHavePeersToo) {
+  std::vector<std::string> logs;
+  for (int group = 0; group < 5; ++group) {
+    SampleJob job{.hosts = {}, .busbw_gbs = group == 2 ? 335.0 : 380.0};
+    for (int node = 0; node < 4; ++node) job.hosts.push_back(text("n{}{}", group, node));
+    logs.push_back(log_of(job));
+  }
+  EXPECT_THAT(said_as(check_texts(logs), "behind-peers"), HasSubstr("n20 + n21 + n22 + n23 takes"));
+}
+
+TEST(WholeRun, AHostWithTwiceItsPeersLatencyNeedsARetest) {
+  const SampleJob job{.hosts = {"odd"}, .busbw_gbs = 477, .first_bytes = 1 << 14};
+  std::string log = log_of(job);
+  for (const std::uint64_t bytes : {1 << 14, 1 << 15, 1 << 16}) {
+    // The bytes then take 30 us, as long as the latency.
+    SampleJob slow = job;
+    slow.busbw_gbs = static_cast<double>(bytes) * 1.75 / 30e3;
+    const std::string row = row_of(job, bytes);
+    log.replace(log.find(row), row.size(), row_of(slow, bytes));
+  }
+  EXPECT_THAT(said_as(check_among_peers({log}), "behind-peers"), HasSubstr("odd takes 60 us at"));
+}
+
+TEST(WholeRun, AScaleThatNoRunHasIsPointedOut) {
+  EXPECT_THAT(said_as(check_job({}, {.logs = {.nodes = 8}}), "scale-differs"), HasSubstr("is 8, but the log says 2"));
+  EXPECT_EQ(said_as(check_job({}, {.logs = {.ranks = 16, .nodes = 2}}), "scale-differs"), "");
+}
+
 }  // namespace
 }  // namespace ringside
