@@ -153,6 +153,16 @@ TEST(Compare, NamesTheShapeOfAChange) {
   EXPECT_EQ(shape(usual_seconds), "");
 }
 
+TEST(Compare, AShortSweepOfLargeSizesShowsNoFixedLatency) {
+  const auto side = [](const std::vector<double>& milliseconds) {
+    auto run = swept_process(usual_seconds, 0);
+    for (std::size_t at = 0; at < milliseconds.size(); ++at)
+      run.rows.push_back(make_row(Collective::allreduce, 8, std::uint64_t{4} << (30 + at), milliseconds[at] / 1e3));
+    return Logs{{run}};
+  };
+  EXPECT_EQ(compare(side({94, 187, 375}), side({103, 204, 399})).comparisons.at(0).shape, "bandwidth");
+}
+
 TEST(Compare, TheShapeAndTheQuotedSizeComeFromTheMainChange) {
   const auto seconds = [](double bytes) { return usual_seconds(bytes) * (bytes == 1 << 27 ? 1.08 : 1) + 20e-6; };
   const Comparison result = compare(two_processes(usual_seconds), two_processes(seconds)).comparisons.at(0);

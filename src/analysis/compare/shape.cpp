@@ -83,7 +83,10 @@ ChangeShape shape_of_change(const Comparison& comparison, const std::vector<std:
   differences.reserve(changed.size());
   for (const std::size_t i : changed) differences.push_back(time_difference(sizes[i]));
   const double typical = median(differences);
-  const bool constant = time_difference(last) < constant_within * std::min(typical, time_difference(first));
+  // Over a short range of sizes, a cost per byte varies by little more than a fixed one seems to.
+  const double span = size_as_number(last) / std::max(size_as_number(first), 1.0);
+  const double within = std::clamp(std::sqrt(span), 1.5, constant_within);
+  const bool constant = time_difference(last) < within * std::min(typical, time_difference(first));
   // A fixed cost fades as the time grows; where the two grow alike, it is a cost per byte.
   const bool fades = sizes.back().base.median_seconds > constant_within * first.base.median_seconds ||
                      size_as_number(last) > 16 * size_as_number(first);
