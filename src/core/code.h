@@ -178,6 +178,7 @@
   ROW(got_faster, note)                 \
   ROW(always_slow, doubt)               \
   ROW(fails_often, doubt)               \
+  ROW(stale_copy, doubt)                \
   ROW(point_skipped, note)              \
   /* Tuning */                          \
   ROW(measured_gain, proof)             \

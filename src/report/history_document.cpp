@@ -76,6 +76,7 @@ std::string history_headline(const History& history) {
   for (const auto& [code, words] : {std::pair{Code::no_timings, "The newest point lacks timings"},
                                     {Code::missing_hardware, "GPUs are missing"},
                                     {Code::fails_often, "Runs fail again and again"},
+                                    {Code::stale_copy, "The newest results are a copy"},
                                     {Code::too_few_points, "Too few points"},
                                     {Code::run_unmatched, "Not measured at the newest point"},
                                     {Code::sizes_unmatched, "Sizes are missing at the newest point"},

@@ -285,6 +285,16 @@ def test_a_host_that_lost_a_gpu_does_not_pass_as_a_new_job(store):
     assert "missing-hardware" in codes(history("unjudged", [], folder, "--last", 5, "--min-busbw", "100GB/s"))
 
 
+def test_a_log_that_is_copied_each_night_does_not_pass(tmp_path):
+    for night in range(10):
+        wobble = 1 + 0.002 * (min(night, 8) % 3)
+        times = {1 << power: wobble * (10 + 3300 * 2 ** (power - 30)) for power in range(23, 31)}
+        (tmp_path / f"night{night}.log").write_text(nights.log_text(["gpu01"], times))
+    assert codes(history("unjudged", [], tmp_path))[0] == "stale-copy"
+    (tmp_path / "night9.log").unlink()
+    history("pass", [], tmp_path)
+
+
 def test_a_step_cannot_hide_behind_other_sizes(tmp_path):
     for night in range(10):
         times = {1 << 30: 3300.0} if night < 5 else {1 << 31: 7500.0}

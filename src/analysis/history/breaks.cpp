@@ -169,11 +169,43 @@ void add_exchanged_sweeps(const History& history, Findings& findings) {
   }
 }
 
+/// A script that copies "the latest log" goes on doing so when its benchmark no longer runs.
+void add_stale_copies(const History& history, Findings& findings) {
+  constexpr std::size_t fewest_sizes = 8;  // fewer times may agree by chance, as they are rounded
+  const std::vector<TimePoint>& points = *history.points;
+  if (points.size() < 2) return;
+  const auto contents_of = [](const Run& run) {
+    std::vector<double> times;
+    times.reserve(run.rows.size());
+    for (const Row& row : run.rows) times.push_back(row.seconds);
+    return std::pair(run.hosts, std::move(times));
+  };
+  std::set<std::pair<std::vector<std::string>, std::vector<double>>> before;
+  for (const Run& run : points[points.size() - 2].logs.runs) before.insert(contents_of(run));
+  Finding copies{.code = Code::stale_copy,
+                 .severity = Severity::warning,
+                 .next_step = "See whether the benchmark still runs there, and where the logs are copied from."};
+  std::set<std::string> hosts;
+  for (const Run& run : points.back().logs.runs) {
+    if (run.source != Source::measured || run.rows.size() < fewest_sizes || !before.contains(contents_of(run)))
+      continue;
+    copies.evidence.push_back(run.place);
+    hosts.insert(run.hosts.begin(), run.hosts.end());
+  }
+  if (copies.evidence.empty()) return;
+  copies.message =
+      text("Every time of {} at {} is the same as at {}, as in a copy.", counted(std::ssize(copies.evidence), "run"),
+           history.title_of(points.size() - 1), history.title_of(points.size() - 2));
+  copies.hosts.assign(hosts.begin(), hosts.end());
+  findings.push_back(std::move(copies));
+}
+
 }  // namespace
 
 Findings breaks_in(const History& history) {
   Findings findings;
-  for (const auto add : {add_failed_points, add_repeated_failures, add_lost_gpus, add_exchanged_sweeps})
+  for (const auto add :
+       {add_failed_points, add_repeated_failures, add_lost_gpus, add_exchanged_sweeps, add_stale_copies})
     add(history, findings);
   return findings;
 }

@@ -149,8 +149,9 @@ bool is_missing_program(std::string_view line) {
   for (const std::string_view reason :
        {": No such file or directory", ": command not found", ": not found", ": Permission denied"}) {
     if (!line.ends_with(reason)) continue;
-    const std::string_view name = scan::file_name(scan::last_word(line.substr(0, line.size() - reason.size())));
-    const bool by_shell = scan::has(line, ": line ") || scan::has(line, "sh: ");
+    const std::string_view front = line.substr(0, line.size() - reason.size());
+    const std::string_view name = scan::file_name(scan::last_word(front));
+    const bool by_shell = scan::has(line, ": line ") || scan::has(line, "sh: ") || scan::last_word(front) == front;
     return by_shell && !scan::has(name, ".") && scan::has_any(name, programs);
   }
   return false;

@@ -66,6 +66,7 @@ constexpr const char* fatal_lines[] = {
     "ssh: connect to host c port 22: No route to host",
     "/var/spool/slurmd/job7/slurm_script: line 13: ./alltoall_perf: No such file or directory",
     "bash: mpirun: command not found",
+    "/opt/tests/alltoall_perf: No such file or directory",
     "=>> PBS: job killed: walltime 61 exceeded limit 60",
     "MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD",
     "mpirun noticed that process rank 1 with PID 7 on node b exited on signal 11 (Segmentation fault).",
