@@ -67,7 +67,12 @@ auto with_wide_vectors(Work work) {
 }  // namespace
 
 Shares::Dense::Dense(Shares& shares)
-    : shares_(shares), width_((shares.gauges_.size() + block - 1) / block * block), groups_(width_), crossing_(width_) {
+    : shares_(shares),
+      width_((shares.gauges_.size() + block - 1) / block * block),
+      groups_(width_ + 1),
+      order_{sink, static_cast<LimitId>(width_)},
+      crossing_(width_) {
+  groups_[sink].level = 0;
   // Rows are cleared as they are taken, so that those never needed are never touched. The sink needs none.
   std::size_t bytes = width_ * width_ * sizeof(double) + line_bytes;
   matrix_ = std::make_unique_for_overwrite<double[]>(bytes / sizeof(double));
@@ -101,7 +106,6 @@ Shares::Dense::Dense(Shares& shares)
   for (const auto& [level, limit] : order) {
     if (is_empty(limit) && !is_cap(limit)) close(limit);
   }
-  settled_ = sink;
 }
 
 void Shares::Dense::note_new_limits() {
@@ -116,7 +120,8 @@ void Shares::Dense::note_new_limits() {
 void Shares::Dense::make_numbers(std::size_t flows) {
   if (flows <= free_numbers_.size()) return;
   const std::size_t before = flows_.size();
-  const std::size_t words = (before + std::max(flows - free_numbers_.size(), before / 4) + 63) / 64;
+  // A set is a whole number of vectors of four words.
+  const std::size_t words = (before + std::max(flows - free_numbers_.size(), before / 4) + 255) / 256 * 4;
   flows_.resize(64 * words);
   for (std::size_t number = flows_.size(); number-- > before;)
     free_numbers_.push_back(static_cast<std::uint32_t>(number));
@@ -124,24 +129,16 @@ void Shares::Dense::make_numbers(std::size_t flows) {
     set.reserve(words);
     set.resize(words);
   }
-  for (LimitId limit = groups_[sink].above; limit != sink; limit = groups_[limit].above)
-    groups_[limit].members.resize(words);
+  for (const LimitId limit : order_) groups_[limit].members.resize(words);
 }
 
-inline void Shares::Dense::unlink(LimitId limit) {
-  const Group& group = groups_[limit];
-  groups_[group.below].above = group.above;
-  groups_[group.above].below = group.below;
-  if (settled_ == limit) settled_ = group.below;
+inline void Shares::Dense::put_at(std::uint32_t rank, LimitId limit) {
+  order_[rank] = limit;
+  groups_[limit].rank = rank;
 }
 
-inline void Shares::Dense::place_above(LimitId limit, LimitId below) {
-  Group& group = groups_[limit];
-  group.below = below;
-  group.above = std::exchange(groups_[below].above, limit);
-  groups_[group.above].below = limit;
-  ranked_ = false;
-}
+/// Makes the next sweep start at or below a limit.
+inline void Shares::Dense::disturb(LimitId limit) { unsettled_ = std::min(unsettled_, groups_[limit].rank); }
 
 /// Puts a limit at the top of the order, with no flows.
 void Shares::Dense::open(LimitId limit, double level) {
@@ -150,12 +147,16 @@ void Shares::Dense::open(LimitId limit, double level) {
   free_rows_.pop_back();
   groups_[limit].members.resize(flows_.size() / 64);
   groups_[limit].level = level;
-  place_above(limit, groups_[sink].below);
+  groups_[limit].rank = static_cast<std::uint32_t>(order_.size() - 1);
+  order_.push_back(std::exchange(order_.back(), limit));
 }
 
 void Shares::Dense::close(LimitId limit) {
   Group& group = groups_[limit];
-  unlink(limit);
+  disturb(limit);
+  for (std::uint32_t rank = std::exchange(group.rank, no_index); rank + 1 < order_.size(); ++rank)
+    put_at(rank, order_[rank + 1]);
+  order_.pop_back();
   free_rows_.push_back(group.demands);
   group.level = infinity;
   if (!is_cap(limit)) shares_.gauges_[limit].level = infinity;
@@ -163,24 +164,10 @@ void Shares::Dense::close(LimitId limit) {
 
 void Shares::Dense::drop(LimitId cap) { close(cap); }
 
-/// Makes the next sweep start at or below a limit.
-inline void Shares::Dense::disturb(LimitId limit) {
-  const double level = groups_[limit].level;
-  if (settled_ == sink || groups_[settled_].level < level) return;
-  while (limit != sink && groups_[limit].level == level) limit = groups_[limit].below;
-  settled_ = limit;
-}
-
 LimitId Shares::Dense::lowest_on_route(FlowState* flow) {
-  if (!std::exchange(ranked_, true)) {
-    std::uint32_t rank = 0;
-    for (LimitId limit = groups_[sink].above; limit != sink; limit = groups_[limit].above) groups_[limit].rank = rank++;
-  }
   std::uint64_t lowest = UINT64_MAX;
-  for (const Crossing& crossing : crossings_of(flow)) {
-    const Group& group = groups_[crossing.limit];
-    lowest = std::min(lowest, std::uint64_t{group.level < infinity ? group.rank : no_index} << 32 | crossing.limit);
-  }
+  for (const Crossing& crossing : crossings_of(flow))
+    lowest = std::min(lowest, std::uint64_t{groups_[crossing.limit].rank} << 32 | crossing.limit);
   return static_cast<LimitId>(lowest);
 }
 
@@ -268,8 +255,8 @@ inline std::span<Shares::FlowState* const> Shares::Dense::members_on(LimitId lim
   const std::uint64_t* const own = groups_[group].members.data();
   for (std::size_t start = 0; start < words; start += 64) {
     std::uint64_t found = 0;  // a bit for each word that has any
-    for (std::size_t word = std::min(words, start + 64); word-- > start;)
-      found += found + ((own[word] & crossing[word]) != 0 ? 1 : 0);
+    for (std::uint64_t word = 0, count = std::min<std::size_t>(words - start, 64); word < count; ++word)
+      found |= std::uint64_t{(own[start + word] & crossing[start + word]) != 0} << word;
     // One loop for words and bits, since each end of a loop is a wrong guess.
     for (std::uint64_t left = UINT64_MAX; found != 0;) {
       const std::size_t word = start + std::countr_zero(found);
@@ -315,15 +302,14 @@ inline void Shares::Dense::set_level(LimitId limit, double level) {
   const double change = level - std::exchange(group.level, level);
   shares_.gauges_[limit].level = level;
   shares_.note_level(limit);
-  constexpr std::size_t columns_per_flow = 48;  // that cost as much as following its route
+  constexpr std::size_t columns_per_flow = 128;  // that cost as much as following its route
   if (const List<Member> members = shares_.limits_[limit].members; members.size * columns_per_flow < width_) {
     for (const Member& member : members) {
       for (const Crossing crossing : crossings_of(member.flow)) spare_[crossing.limit] -= crossing.demand * change;
     }
     return;
   }
-  with_wide_vectors(
-      [sums = spare_, row = group.demands, change, width = width_] { add_multiple(sums, row, -change, width); });
+  add_multiple(spare_, group.demands, -change, width_);
 }
 
 /// Takes a limit down the order until its link is no longer overloaded or, if that is positive, to the level `fixed`.
@@ -335,25 +321,24 @@ void Shares::Dense::lower(LimitId limit, double fixed) {
     return fixed > 0 || is_empty(limit) ? fixed : group.level + room(limit) / group.demands[limit];
   };
   double level = wanted_level();
-  LimitId below = group.below;
   const double margin = fixed > 0 ? 1 : 1 + tie;
-  for (double bound = level * margin; groups_[below].level > bound && below != sink;) {
-    const LimitId passed = std::exchange(below, groups_[below].below);
+  std::uint32_t rank = group.rank;
+  for (double bound = std::max(0.0, level * margin); groups_[order_[rank - 1]].level > bound;) {
+    const LimitId passed = order_[rank - 1];
+    put_at(rank, passed);
+    put_at(--rank, limit);
     if (groups_[passed].demands[limit] <= none) continue;
     const double passed_level = groups_[passed].level;
     hand_over(passed, limit);
     level = std::min(wanted_level(), passed_level);
-    bound = level * margin;
+    bound = std::max(0.0, level * margin);
   }
   if (level <= 0) {  // only the rounding of its sum had overloaded it
     spare_[limit] = group.max_spare / 2;
     return close(limit);
   }
-  if (below != group.below) {
-    unlink(limit);
-    place_above(limit, below);
-  }
-  set_level(limit, below == sink ? level : std::max(level, groups_[below].level));
+  disturb(limit);
+  set_level(limit, std::max(level, groups_[order_[rank - 1]].level));
 }
 
 /// Takes a limit up the order until its link is full or it has no flow left.
@@ -361,55 +346,67 @@ void Shares::Dense::raise(LimitId limit) {
   Group& group = groups_[limit];
   const double none = least_demand_ / 2;
   double level = group.level + room(limit) / group.demands[limit];
-  LimitId above = group.above;
-  for (; groups_[above].level < level * (1 - tie); above = groups_[above].above) {
-    if (group.demands[above] <= none) continue;
-    hand_over(limit, above);
+  for (std::uint32_t rank = group.rank; groups_[order_[rank + 1]].level < level * (1 - tie);) {
+    const LimitId passed = order_[rank + 1];
+    put_at(rank, passed);
+    put_at(++rank, limit);
+    if (group.demands[passed] <= none) continue;
+    hand_over(limit, passed);
     if (is_empty(limit)) return;
-    level = std::max(group.level + room(limit) / group.demands[limit], groups_[above].level);
+    level = std::max(group.level + room(limit) / group.demands[limit], groups_[passed].level);
   }
-  if (above != group.above) {
-    unlink(limit);
-    place_above(limit, groups_[above].below);
+  set_level(limit, std::min(level, groups_[order_[group.rank + 1]].level));
+}
+
+/// Balances the limits in the order, from the lowest one that was disturbed. False if the budget runs out.
+bool Shares::Dense::sweep(std::size_t& budget) {
+  for (std::uint32_t rank = unsettled_; rank + 1 < order_.size(); ++rank) {
+    const LimitId limit = order_[rank];
+    const Group& group = groups_[limit];
+    const double spare = spare_[limit];
+    if (spare >= 0 && spare <= group.max_spare) continue;
+    if (budget-- == 0) return false;
+    // Many stay between their neighbours, and then it need not be guessed whether they rise or fall.
+    const double level = group.level + room(limit) / group.demands[limit];
+    if (std::min(level - groups_[order_[rank - 1]].level, groups_[order_[rank + 1]].level - level) > 0) {
+      set_level(limit, level);
+      continue;
+    }
+    unsettled_ = rank;
+    spare < 0 ? lower(limit, 0) : raise(limit);
+    // Goes on above the limit if it fell or stayed, and else with the one that has taken its place.
+    rank = unsettled_ - (order_[unsettled_] == limit ? 0 : 1);
   }
-  set_level(limit, std::min(level, groups_[above].level));
+  unsettled_ = static_cast<std::uint32_t>(order_.size() - 1);
+  return true;
 }
 
 /// False if there are none.
 bool Shares::Dense::open_overloaded_links() {
   bool found = false;
   for (std::size_t first = 0;; first += block) {
-    first = with_wide_vectors([row = spare_, first, width = width_] { return find_negative(row, first, width); });
+    first = find_negative(spare_, first, width_);
     if (first == width_) return found;
     for (auto limit = static_cast<LimitId>(first); limit < first + block; ++limit) {
       if (spare_[limit] >= 0) continue;
       lower(limit, 0);
-      if (groups_[limit].level < infinity) disturb(limit);
       found = true;
     }
   }
 }
 
 bool Shares::Dense::settle() {
-  if (!shares_.starting_.empty()) admit_starting_flows();
-  if (least_demand_ <= 0) return false;
-  // Far beyond any honest number of solves.
-  std::size_t budget = 1000 + 100 * known_limits_;
-  do {
-    for (LimitId limit = groups_[settled_].above; limit != sink; limit = groups_[limit].above) {
-      const double spare = spare_[limit];
-      if (spare >= 0 && spare <= groups_[limit].max_spare) continue;
+  return with_wide_vectors([this] {
+    if (!shares_.starting_.empty()) admit_starting_flows();
+    if (least_demand_ <= 0) return false;
+    // Far beyond any honest number of solves.
+    std::size_t budget = 1000 + 100 * known_limits_;
+    do {
+      if (!sweep(budget)) return false;
       if (budget-- == 0) return false;
-      if (spare < 0) {
-        lower(limit, 0);
-      } else {
-        raise(std::exchange(limit, groups_[limit].below));
-      }
-    }
-    settled_ = groups_[sink].below;
-    if (budget-- == 0) return false;
-  } while (open_overloaded_links());
-  return true;
+    } while (open_overloaded_links());
+    return true;
+  });
 }
 
 }  // namespace ringside

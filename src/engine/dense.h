@@ -31,12 +31,10 @@ class Shares::Dense {
 
   struct alignas(64) Group {
     double level = infinity;
-    double max_spare = infinity;  // with more, its level must rise
-    LimitId below = sink;         // in the order of levels, of which the sink is both ends
-    LimitId above = sink;
-    std::uint32_t rank = 0;     // in that order, if `ranked_`
-    double* demands = nullptr;  // its row, only while it is in the order
-    FlowSet members;            // long enough only while it is in the order
+    double max_spare = infinity;    // with more, its level must rise
+    std::uint32_t rank = no_index;  // its place in `order_`
+    double* demands = nullptr;      // its row, only while it is in the order
+    FlowSet members;                // long enough only while it is in the order
   };
 
   double room(LimitId limit) { return spare_[limit] - groups_[limit].max_spare / 2; }
@@ -46,8 +44,7 @@ class Shares::Dense {
   void note_new_limits();
   void open(LimitId limit, double level);
   void close(LimitId limit);
-  void place_above(LimitId limit, LimitId below);
-  void unlink(LimitId limit);
+  void put_at(std::uint32_t rank, LimitId limit);
   void disturb(LimitId limit);
   void make_numbers(std::size_t flows);
   LimitId lowest_on_route(FlowState* flow);
@@ -58,11 +55,14 @@ class Shares::Dense {
   void set_level(LimitId limit, double level);
   void lower(LimitId limit, double fixed);
   void raise(LimitId limit);
+  bool sweep(std::size_t& budget);
   bool open_overloaded_links();
 
   Shares& shares_;
   std::size_t width_;          // of a row
   std::vector<Group> groups_;  // by limit
+  /// The limits that have a level, lowest first. The sink stands below them at level 0, and an unused limit above.
+  std::vector<LimitId> order_;
   std::unique_ptr<double[]> matrix_;
   double* spare_;  // how much more load each limit could take within the tolerance
   std::vector<double*> free_rows_;
@@ -71,8 +71,7 @@ class Shares::Dense {
   std::vector<std::uint32_t> free_numbers_;
   std::size_t known_limits_ = 0;
   double least_demand_ = infinity;  // far below this, a sum of demands is only what rounding has left
-  LimitId settled_ = sink;          // this limit and all below it are in balance
-  bool ranked_ = false;
+  std::uint32_t unsettled_ = 1;     // the limits below this rank are in balance
 };
 
 }  // namespace ringside
