@@ -66,6 +66,7 @@ inline void Shares::end_members(LimitId limit, double horizon, std::vector<Token
   const double reached = std::max(group.first_end, group.progress + group.speed * (horizon - now_));
   const auto end = [&](FlowState* flow) {
     ended.push_back(flow->token);
+    if (puts_off()) put_off(now_, size_tolerance_ * flow->whole_work / group.speed);
     remove(flow);
   };
   // Where many end at once, a search costs less than keeping the heap.

@@ -15,7 +15,7 @@
 namespace ringside {
 
 Network::Network(std::span<const Link> links, const NetworkOptions& options)
-    : shares_(std::make_unique<Shares>(links, options.tolerance)), window_seconds_(options.event_window_seconds) {}
+    : shares_(std::make_unique<Shares>(links, options)), window_seconds_(options.event_window_seconds) {}
 
 Network::~Network() = default;
 
@@ -24,6 +24,11 @@ LinkId Network::add_link(double capacity) { return shares_->add_link(capacity); 
 bool Network::is_dense() const { return shares_->is_dense(); }
 
 std::vector<LinkUse> Network::link_use() const { return shares_->link_use(); }
+
+void Network::skip(double seconds) {
+  shares_->settle(now_, timers_.next_time());  // a solve that was put off belongs before the jump
+  now_ += seconds;
+}
 
 void Network::set_timer(double seconds_from_now, Token token) {
   ++outstanding_;
@@ -40,7 +45,7 @@ void Network::start(const Flow& flow, Token token) {
   if (flow.latency_seconds > 0) {
     timers_.add(now_ + flow.latency_seconds, std::bit_cast<std::uintptr_t>(state) + 1);
   } else {
-    shares_->activate(state);
+    shares_->activate(now_, state);
   }
 }
 
@@ -50,7 +55,7 @@ std::span<const Token> Network::advance() {
   if (advances_++ % 64 == 0) throw_if_cancelled();
   ended_.clear();
   while (ended_.empty()) {
-    const double next_end = shares_->settle(now_);
+    const double next_end = shares_->settle(now_, timers_.next_time());
     const double next = std::min(timers_.next_time(), next_end);
     if (!std::isfinite(next)) break;
     now_ = std::max(now_, next);
@@ -58,7 +63,7 @@ std::span<const Token> Network::advance() {
     if (next_end <= horizon) shares_->end_flows(now_, horizon, ended_);
     timers_.take_until(horizon, [&](std::uint64_t value) {
       if ((value & 1) != 0) {
-        shares_->activate(std::bit_cast<Shares::FlowState*>(static_cast<std::uintptr_t>(value - 1)));
+        shares_->activate(now_, std::bit_cast<Shares::FlowState*>(static_cast<std::uintptr_t>(value - 1)));
       } else {
         ended_.push_back(value >> 1);
       }

@@ -16,8 +16,11 @@ class Shares;
 using Token = std::uint64_t;
 
 struct NetworkOptions {
-  double tolerance = exact_tolerance;
-  double event_window_seconds = 0;  // events this close to the earliest happen with it
+  double tolerance = exact_tolerance;  // links are left alone while their load is this close to their capacity
+  double event_window_seconds = 0;     // events this close to the earliest happen with it
+  /// On a crowded network, a flow may take and free its share early or late by the time in which it moves this fraction
+  /// of its bytes; see put_off.cpp.
+  double size_tolerance = 0;
 };
 
 /// The clock, the timers and the flows in flight.
@@ -32,7 +35,7 @@ class Network {
 
   double now() const { return now_; }
   /// Moves the clock on. Nothing may be outstanding.
-  void skip(double seconds) { now_ += seconds; }
+  void skip(double seconds);
   void start(const Flow& flow, Token token);
   void set_timer(double seconds_from_now, Token token);
   /// The number of flows and timers that have not ended.

@@ -14,8 +14,12 @@
 
 namespace ringside {
 
-Shares::Shares(std::span<const Link> links, double tolerance)
-    : links_(links), wanted_tolerance_(tolerance), tolerance_(tolerance), used_links_(links.size()) {
+Shares::Shares(std::span<const Link> links, const NetworkOptions& options)
+    : links_(links),
+      wanted_tolerance_(options.tolerance),
+      tolerance_(options.tolerance),
+      size_tolerance_(options.size_tolerance),
+      used_links_(links.size()) {
   // Memory that is never used is never touched, and costs nothing. The few more are for rate caps.
   constexpr std::size_t max_reserved = 1 << 20;
   gauges_.reserve(std::min(links.size(), max_reserved) + 16);
@@ -90,7 +94,7 @@ Shares::FlowState* Shares::add(const Flow& flow, Token token) {
   }
   if (capped) *crossing = {flow.weight, limit_of_cap(flow.max_bytes_per_second / flow.weight)};
   state->token = token;
-  state->work = flow.bytes / flow.weight;
+  state->work = state->whole_work = flow.bytes / flow.weight;
   state->on_fatpipe = on_fatpipe;
   state->capped = capped;
   fatpipe_flows_ += on_fatpipe ? 1 : 0;

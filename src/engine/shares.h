@@ -35,9 +35,8 @@ class Shares {
  public:
   struct FlowState;
 
-  /// Links are left alone while their load is within the relative `tolerance` of their capacity.
   /// `links` must outlive this object.
-  Shares(std::span<const Link> links, double tolerance);
+  Shares(std::span<const Link> links, const NetworkOptions& options);
   ~Shares();
 
   /// Makes a further link, which flows can name after those given at first.
@@ -45,15 +44,20 @@ class Shares {
 
   /// Notes a flow, which must have a hop or a cap. It takes no share until it is activated.
   FlowState* add(const Flow& flow, Token token);
-  void activate(FlowState* flow) { starting_.push_back(flow); }
+  void activate(double now, FlowState* flow) {
+    starting_.push_back(flow);
+    if (puts_off()) put_off_start(now, flow);
+  }
 
-  /// Brings all shares up to date, and gives the time at which the next flow ends; infinite if there is none.
-  double settle(double now) {
+  /// Brings the shares up to date, unless that can wait for the next event, and gives the time at which the next flow
+  /// ends; infinite if there is none.
+  double settle(double now, double next_timer) {
     now_ = now;
+    if (put_off_.first < infinity) return settle_or_wait(next_timer);
     if (touched_count_ > 0 || !starting_.empty()) update();
     return next_ends_.min();
   }
-  /// Removes the flows that end by `horizon`, and appends their tokens. The shares must be settled.
+  /// Removes the flows that end by `horizon`, and appends their tokens. settle() must come first.
   void end_flows(double now, double horizon, std::vector<Token>& ended);
 
   bool is_dense() const { return dense_ != nullptr; }
@@ -135,6 +139,14 @@ class Shares {
     FlowState* flow;
   };
 
+  /// The starts and ends that wait for a solve.
+  struct PutOff {
+    double first = infinity;
+    double last = 0;
+    double earliest = 0;  // the solve must take effect between these two times
+    double latest = infinity;
+  };
+
   // shares.cpp: flows come and go.
   LimitId new_limit(Kind kind, double capacity);
   LimitId limit_of_cap(double level);
@@ -184,6 +196,13 @@ class Shares {
   std::int64_t cost_of_switching() const;
   void leave_dense();
 
+  // put_off.cpp: events that are close in time share a solve.
+  /// Only in the matrix do events change the same levels over and over. Elsewhere a shared solve would save nothing.
+  bool puts_off() const { return size_tolerance_ > 0 && is_dense(); }
+  void put_off(double now, double leeway_seconds);
+  void put_off_start(double now, FlowState* flow);
+  double settle_or_wait(double next_timer);
+
   // levels.cpp: the relaxation.
   /// Below the tolerance, so that a link that must be solved always ends up clearly above or below a tied one.
   double margin() const { return tolerance_ / 4; }
@@ -208,7 +227,9 @@ class Shares {
   std::span<const Link> links_;
   double wanted_tolerance_;
   double tolerance_;
+  double size_tolerance_;
   double now_ = 0;
+  PutOff put_off_;
   std::vector<UsedLink> used_links_;
   std::unordered_map<double, LimitId> caps_;  // flows capped at the same level share one limit
   std::vector<std::uint32_t> cap_users_;      // by limit
@@ -249,7 +270,10 @@ class Shares {
 /// Its crossings follow it in memory. Once the flow has ended, both serve the next one with as many.
 struct Shares::FlowState {
   Token token = 0;
-  FlowState* next_free = nullptr;
+  union {
+    FlowState* next_free = nullptr;
+    double whole_work;  // while it is in use
+  };
   double work = 0;           // the bytes left over its weight, while it is in no group
   std::uint32_t number = 0;  // for Dense
   bool bundled = false;

@@ -24,9 +24,9 @@ bool delivery_is_free(const Machine& machine) {
 
 }  // namespace
 
-Simulation::Simulation(const Machine& machine, double tolerance)
+Simulation::Simulation(const Machine& machine, double tolerance, double size_tolerance)
     : machine_(machine),
-      network_(machine.links, {tolerance, machine.messaging.event_window_seconds}),
+      network_(machine.links, {tolerance, machine.messaging.event_window_seconds, size_tolerance}),
       processors_(machine.hosts.size()),
       delivery_is_free_(delivery_is_free(machine)) {}
 

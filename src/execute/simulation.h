@@ -61,7 +61,8 @@ struct Request {
 /// Tasks, the messages between them and the processors that they compute on.
 class Simulation {
  public:
-  Simulation(const Machine& machine, double tolerance);
+  /// The tolerances are those of NetworkOptions.
+  Simulation(const Machine& machine, double tolerance, double size_tolerance = 0);
 
   const Machine& machine() const { return machine_; }
   double now() const { return network_.now(); }

@@ -2,6 +2,7 @@
 
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -50,9 +51,9 @@ PlainNetwork random_network(unsigned seed, NetworkKind kind) {
 }
 
 /// Gives each flow to the engine at its starting time if `late`, so that new links turn up on the way.
-std::vector<double> engine_end_times(const PlainNetwork& plain, double tolerance, bool late = false,
+std::vector<double> engine_end_times(const PlainNetwork& plain, const NetworkOptions& options, bool late = false,
                                      int* switches = nullptr) {
-  Network network(plain.links, {tolerance});
+  Network network(plain.links, options);
   const std::size_t count = plain.transfers.size();
   const auto start = [&](std::size_t i) {
     Flow flow = plain.transfers[i].flow;
@@ -76,7 +77,7 @@ bool agrees_with_plain_solver(NetworkKind kind) {
     const PlainNetwork plain =
         random_network(*rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<unsigned>())), kind);
     const std::vector<double> expected = plain.end_times();
-    const std::vector<double> found = engine_end_times(plain, 1e-12);
+    const std::vector<double> found = engine_end_times(plain, {1e-12});
     for (std::size_t i = 0; i < found.size(); ++i) RC_ASSERT(std::abs(found[i] / expected[i] - 1) < 1e-6);
   });
 }
@@ -95,7 +96,7 @@ TEST(Network, AgreesWithThePlainSolverWhileTheMatrixComesAndGoes) {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     const PlainNetwork plain = random_network(seed, {.tied = seed % 3 == 0, .crowded = true});
     const std::vector<double> expected = plain.end_times();
-    const std::vector<double> found = engine_end_times(plain, 1e-12, seed % 4 != 0, &switches);
+    const std::vector<double> found = engine_end_times(plain, {1e-12}, seed % 4 != 0, &switches);
     for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6) << seed;
   }
   EXPECT_GT(switches, seeds);
@@ -109,7 +110,7 @@ TEST(Network, AgreesWithThePlainSolverOnLargeGroups) {
       plain.links.push_back({1, 0, true});
     }
     const std::vector<double> expected = plain.end_times();
-    const std::vector<double> found = engine_end_times(plain, 1e-12, seed % 3 == 0);
+    const std::vector<double> found = engine_end_times(plain, {1e-12}, seed % 3 == 0);
     for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6) << seed;
   }
 }
@@ -123,7 +124,7 @@ TEST(Network, APartOfALargeNetworkEndsAsItWouldAlone) {
     plain.links.push_back({link + 0.5});
   }
   plain.transfers.push_back(elsewhere);
-  const std::vector<double> found = engine_end_times(plain, 1e-12);
+  const std::vector<double> found = engine_end_times(plain, {1e-12});
   for (std::size_t i = 0; i < expected.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-6);
   EXPECT_DOUBLE_EQ(found.back(), 2);
 }
@@ -132,7 +133,7 @@ TEST(Network, NoLinkExceedsItsCapacityByMoreThanTheTolerance) {
   constexpr double tolerance = 0.01;
   for (unsigned seed = 0; seed < 100; ++seed) {
     const PlainNetwork plain = random_network(seed, {.crowded = seed % 4 == 0});
-    const std::vector<double> ends = engine_end_times(plain, tolerance);
+    const std::vector<double> ends = engine_end_times(plain, {tolerance});
     std::vector<double> bytes(plain.links.size());
     std::vector<double> last_end(plain.links.size());
     for (std::size_t i = 0; i < ends.size(); ++i) {
@@ -146,6 +147,32 @@ TEST(Network, NoLinkExceedsItsCapacityByMoreThanTheTolerance) {
       EXPECT_LE(bytes[link], plain.links[link].bytes_per_second * last_end[link] * (1 + tolerance)) << seed;
     }
   }
+}
+
+TEST(Network, SharedSolvesKeepTheLastEndWithinTheTolerance) {
+  constexpr double size_tolerance = 0.02;
+  double errors = 0;
+  double flows = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const PlainNetwork plain = random_network(seed, {.tied = seed % 3 == 0, .crowded = true});
+    const std::vector<double> expected = engine_end_times(plain, {}, seed % 2 == 0);
+    const std::vector<double> found = engine_end_times(plain, {.size_tolerance = size_tolerance}, seed % 2 == 0);
+    EXPECT_NEAR(std::ranges::max(found) / std::ranges::max(expected), 1, size_tolerance) << seed;
+    for (std::size_t i = 0; i < found.size(); ++i) errors += std::abs(found[i] / expected[i] - 1);
+    flows += static_cast<double>(found.size());
+  }
+  // A single flow can be off by more: one that just fails to end before a heavier one starts is held up for long.
+  EXPECT_LT(errors / flows, size_tolerance / 5);
+  EXPECT_GT(errors / flows, 1e-6) << "no solve was shared";
+}
+
+TEST(Network, EventsFarApartShareNoSolve) {
+  const PlainNetwork plain = random_network(1, {.crowded = true});
+  const std::vector<double> expected = plain.end_times();
+  int switches = 0;
+  const std::vector<double> found = engine_end_times(plain, {1e-12, 0, 1e-7}, true, &switches);
+  for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i] / expected[i], 1, 1e-10);
+  EXPECT_GT(switches, 0);
 }
 
 TEST(Network, TimersAndEmptyFlowsEndInOrder) {

@@ -136,7 +136,7 @@ bool is_valid_run(const ReplayResult& result) {
 
 ReplayResult replay(const Machine& machine, std::span<const Application> applications, const ReplayOptions& options) {
   if (options.hosts.empty()) throw InputError("the machine has no host to run on");
-  Simulation simulation(machine, options.tolerance);
+  Simulation simulation(machine, options.tolerance, options.tolerance > exact_tolerance ? options.tolerance : 0);
   ReplayState state{simulation, options,
                     Libraries(machine, {.algorithms = options.algorithms, .method = options.method}),
                     CollectiveRunner(simulation)};
