@@ -5,7 +5,7 @@ from typing import Optional
 
 from lib.measure import REFERENCE_DATA, print_row
 from lib.sites import Point, all_logs, fit_sites
-from lib.spread import KINDS, healthy_points, size_class, spread_factor
+from lib.spread import KINDS, points_of_kind, size_class, spread_factor
 
 
 def errors_by_site(healthy: bool, above: int = 0, fitted: bool = False) -> dict[str, float]:
@@ -45,7 +45,7 @@ def print_ranges() -> None:
     print_row("Kind of job", "Sites", "Range up to 4 MiB", "Up to 128 MiB", "Above", "Points in range")
     print_row(*["---"] * 6)
     for kind in KINDS:
-        points = [point for point in healthy_points() if point.kind == kind]
+        points = points_of_kind(kind)
         print_row(f"`{kind}`", len({point.site for point in points}),
                   *(f"{factors[kind, sizes]}×" for sizes in range(3)),
                   f"{share_in_range(points, factors):.0%}")

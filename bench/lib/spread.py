@@ -20,6 +20,12 @@ def healthy_points() -> list[Point]:
     return [point for point in fit_sites().points if not point.site.endswith("?")]
 
 
+def points_of_kind(kind: str) -> list[Point]:
+    """No source states a PCIe server's lanes and sockets. The few known to be healthy would hide how far a description
+    of one can be off, and so those of unknown health count too."""
+    return [point for point in (fit_sites().points if kind == "pcie" else healthy_points()) if point.kind == kind]
+
+
 def weighted_errors(points: list[Point], weight_of_site: float) -> list[tuple[float, float]]:
     counts = Counter(point.site for point in points)
     return [(abs(math.log(point.unseen / point.measured)), weight_of_site / counts[point.site]) for point in points]
@@ -28,7 +34,7 @@ def weighted_errors(points: list[Point], weight_of_site: float) -> list[tuple[fl
 def spread_factor(kind: str, sizes: int) -> float:
     """Holds nine points in ten, with equal weight for each site. All sites together count as one more."""
     points = [point for point in healthy_points() if size_class(point) == sizes]
-    errors = sorted(weighted_errors([point for point in points if point.kind == kind], 1)
+    errors = sorted(weighted_errors([point for point in points_of_kind(kind) if size_class(point) == sizes], 1)
                     + weighted_errors(points, 1 / len({point.site for point in points})))
     totals = list(itertools.accumulate(weight for _, weight in errors))
     return round(math.exp(errors[bisect.bisect(totals, 0.9 * totals[-1])][0]), 2)

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "analysis/check/dips.h"
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
@@ -35,6 +36,7 @@ struct Band {
   bool in_place = false;
   double log_sum = 0;  // of the slowdowns against the prediction
   int sizes_summed = 0;
+  bool mistuned = false;  // see is_mistuned
 
   /// A slower network stack would show at the smallest sizes too, so it can't explain such a band.
   bool is_wide_and_slow() const {
@@ -42,7 +44,7 @@ struct Band {
            log_sum > sizes_summed * std::log(failing_wide_slowdown);
   }
   bool is_side_matter() const {
-    return first == last && last->total_bytes <= most_small_bytes && factor < most_jump_of_one_small_size;
+    return mistuned || (first == last && last->total_bytes <= most_small_bytes && factor < most_jump_of_one_small_size);
   }
   bool is_worse_than(const Band& other) const {
     return is_side_matter() != other.is_side_matter() ? other.is_side_matter() : factor > 1.1 * other.factor;
@@ -94,7 +96,18 @@ Band band_beyond_jump(const std::vector<Row>& curve, const std::vector<double>& 
   return {&curve[first], &curve[last], ratios[high] / ratios[low], &curve[low]};
 }
 
-std::optional<Band> band_at_largest_jump(const std::vector<Row>& curve, bool gpus) {
+/// Over PCIe and on some networks a ring with LL is slower than NCCL's tuner expects, and so it is chosen for sizes at
+/// which it loses. That is no fault if the model makes that choice too, and the times lie within its range.
+bool is_mistuned(const Band& band, const Subject& subject) {
+  if (subject.simulated() == nullptr || band.last->total_bytes > most_small_bytes) return false;
+  return std::all_of(band.first, band.last + 1, [&](const Row& row) {
+    const Row* due =
+        predicted_row_that_allows(subject.simulated()->predicted, row.total_bytes, seconds_of(row, band.in_place));
+    return due != nullptr && due->algorithm == "ring" && due->protocol == name_of(Protocol::ll);
+  });
+}
+
+std::optional<Band> band_at_largest_jump(const Subject& subject, const std::vector<Row>& curve, bool gpus) {
   std::optional<Band> worst;
   for (const bool in_place : {false, true}) {
     const std::vector<double> ratios = times_over_line(curve, in_place);
@@ -106,6 +119,7 @@ std::optional<Band> band_at_largest_jump(const std::vector<Row>& curve, bool gpu
       if (ratios[high] < most * ratios[low]) continue;
       Band band = band_beyond_jump(curve, ratios, low, high);
       band.in_place = in_place;
+      band.mistuned = is_mistuned(band, subject);
       if (is_more_than_noise(band, curve, gpus) && (!worst || band.is_worse_than(*worst))) worst = band;
     }
   }
@@ -114,14 +128,14 @@ std::optional<Band> band_at_largest_jump(const std::vector<Row>& curve, bool gpu
 
 std::optional<Finding> jump_finding(const Subject& subject, const Variety& variety, bool only_one) {
   const bool gpus = used_gpus(subject.run);
-  const std::optional<Band> band = variety.curve.size() > 2 ? band_at_largest_jump(variety.curve, gpus) : std::nullopt;
+  const std::optional<Band> band =
+      variety.curve.size() > 2 ? band_at_largest_jump(subject, variety.curve, gpus) : std::nullopt;
   if (!band) return std::nullopt;
   // Libraries tune a few small sizes badly on healthy machines too.
   const bool wide =
       band->last->total_bytes > most_small_bytes || band->last->total_bytes >= wide_band * band->first->total_bytes;
-  const Severity severity = gpus && band->factor > failing_jump && band->first != band->last && wide ? Severity::error
-                            : band->is_side_matter()                                                 ? Severity::info
-                                                     : Severity::warning;
+  const bool fails = gpus && band->factor > failing_jump && band->first != band->last && wide;
+  const Severity severity = fails ? Severity::error : band->is_side_matter() ? Severity::info : Severity::warning;
   const Row& edge = band->neighbour < band->first ? *band->first : *band->last;
   return Finding{
       Code::slow_sizes,
@@ -130,9 +144,11 @@ std::optional<Finding> jump_finding(const Subject& subject, const Variety& varie
            describe(subject.run), only_one ? "" : " with " + variety.name, band->factor, band->sizes(),
            band->in_place ? " in place" : "", size_of_row(edge), format_seconds(seconds_of(edge, band->in_place)),
            size_of_row(*band->neighbour), format_seconds(seconds_of(*band->neighbour, band->in_place))),
-      text("Repeat the run. If the same sizes stay slow, force each {} in turn; if others do, look for other work on "
-           "the nodes or the network.",
-           gpus ? "of NCCL_PROTO's and NCCL_ALGO's values" : "algorithm"),
+      band->mistuned ? std::string(mistuned_advice)
+                     : text("Repeat the run. If the same sizes stay slow, force each {} in turn; if others do, look "
+                            "for other work on "
+                            "the nodes or the network.",
+                            gpus ? "of NCCL_PROTO's and NCCL_ALGO's values" : "algorithm"),
       {subject.place_of(edge), subject.place_of(*band->neighbour)}};
 }
 

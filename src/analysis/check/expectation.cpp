@@ -9,8 +9,10 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "hardware/keys.h"
+#include "hardware/node/paths.h"
 #include "hardware/node_places.h"
 #include "libraries/nccl/communicator.h"
+#include "schedules/nccl/exchange.h"
 
 namespace ringside {
 namespace {
@@ -31,7 +33,7 @@ std::vector<std::uint64_t> sizes_worth_predicting(const std::vector<Row>& curve)
 
 /// What servers of PCIe cards differ in is their CPUs: the copies through host memory, and the ways between sockets.
 /// Where the rings do without those, and a cable is the limit, the plateau is known as well as on any other machine.
-bool is_limited_by_cables(const Machine& machine, const Simulated& simulated) {
+bool is_limited_by_cables(const Machine& machine, const Simulated& simulated, Collective collective) {
   const std::optional<RouteGraph>& rings = simulated.rings;
   if (!rings || !machine.node || !machine.node->p2p) return false;
   const PathType most_direct = std::min(PathType::phb, machine.nccl->p2p_level.value_or(PathType::pxb));
@@ -39,7 +41,12 @@ bool is_limited_by_cables(const Machine& machine, const Simulated& simulated) {
   const auto is_limit = [&](const LinkClass& links) {
     return links.role == LinkClass::Role::pcie && links.words == limit.words;
   };
-  return rings->inner_type <= most_direct && rings->network_type <= PathType::pxb &&
+  // NCCL's search allows the NICs as long a path as the GPUs need, though the rings still start beside one.
+  const auto is_near = [](const NodePath& path) { return path.type <= PathType::pxb && !path.staged; };
+  const bool near_nics = rings->network_type <= PathType::pxb ||
+                         (rings->network_type == rings->inner_type && !is_nccl_exchange(collective) &&
+                          std::ranges::any_of(paths_of_first(*machine.node, 1, *machine.nccl).from_nic[0], is_near));
+  return rings->inner_type <= most_direct && near_nics &&
          (limit.kind == Bottleneck::Kind::nics || std::ranges::any_of(machine.link_classes, is_limit));
 }
 
@@ -59,7 +66,7 @@ Simulated simulate_job(const MachineSpec& spec, const FitCase& job) {
     result.rings = NcclCommunicator(machine, make_groups(machine, job.request.grouping)).search.ring;
   std::vector<JobKind> kinds = kinds_of_job(spec, machine, job.request.collective);
   result.spread = spread_of(kinds);
-  if (is_limited_by_cables(machine, result) &&
+  if (is_limited_by_cables(machine, result, job.request.collective) &&
       std::erase_if(kinds, [](const JobKind& kind) { return kind.name == std::string_view("pcie"); }) > 0) {
     const Spread of_cables = spread_of(kinds);
     result.spread.factors.back() = of_cables.factors.back();
@@ -158,7 +165,9 @@ bool could_give(const Simulated& simulated, std::optional<double> plateau_gbs) {
   // A PCIe server may have better paths than were guessed.
   const bool pcie = simulated.shape.levels.front().kind == LevelKind::pcie;
   if (simulated.shape.nodes == 1 && simulated.plateau_gbs && !pcie) return plateau_gbs <= 1.25 * *simulated.plateau_gbs;
-  return !simulated.ceiling || plateau_gbs <= simulated.ceiling->busbw_gbs;
+  constexpr double most_pcie_payload = 0.88;  // with packets of 256 bytes, and no requests in the other direction
+  const double share = pcie && simulated.shape.nodes == 1 ? most_pcie_payload : 1;
+  return !simulated.ceiling || plateau_gbs <= share * simulated.ceiling->busbw_gbs;
 }
 
 /// Each of the guesses that isn't a better one, with each number and rate of NICs that fits the evidence.

@@ -248,6 +248,20 @@ Guess with_best_nics(const Evidence& evidence, const Guess& usual, const std::ve
   return guess;
 }
 
+/// Cards on one node that are too fast for copies through host memory reach each other directly. NCCL does that by
+/// itself on some CPUs, and sites often ask for it on the others.
+void allow_p2p_if_faster(const Evidence& evidence, const std::vector<Override>& settings, Guess& guess) {
+  constexpr double most_share_through_memory = 0.55;  // of a card's PCIe link; public logs reach 0.52
+  const auto sets_p2p = [](const Override& change) { return mentions(change.key, "p2p"); };
+  if (!guess.system.pcie_only || node_count(evidence.run) != 1 || !evidence.via(Transport::host_memory).empty() ||
+      !evidence.via(Transport::p2p).empty() || !offers_gpudirect(evidence.gpu) ||
+      std::ranges::any_of(settings, sets_p2p) ||
+      plateau_of(curve_of(evidence.run)) <= most_share_through_memory * slot_rate_of(guess) / 1e9)
+    return;
+  set_in_guess(guess, "NCCL_P2P_LEVEL", "SYS");
+  guess.assumptions.emplace_back("direct transfers between the cards (from the speed, which host memory can't give)");
+}
+
 std::vector<GpuSystem> systems_that_fit(const Evidence& evidence, const std::vector<Override>& settings) {
   std::string stack = value_given(settings, "stack");
   if (stack.empty() && node_count(evidence.run) != 1) stack = stack_in(evidence.run.facts);
@@ -291,6 +305,7 @@ std::vector<Guess> guess_machines(const Evidence& evidence, const std::vector<Ov
       !sets_constant(guesses.front(), settings, "pcie_bandwidth")) {
     for (const int divisor : {2, 4}) guesses.push_back(in_slower_slots(guesses.front(), divisor));
   }
+  if (!guesses.empty()) allow_p2p_if_faster(evidence, settings, guesses.front());
   return guesses;
 }
 

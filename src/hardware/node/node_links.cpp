@@ -1,6 +1,7 @@
-// Besides the cables of the PCIe tree, a GPU has two limits that are not cables, each at the rate of its own PCIe link:
-// one for its copies through host memory, and one for direct transfers that cross a CPU's root complex. Both reach only
-// a part of that rate, which the library's efficiencies give.
+// Besides the cables of the PCIe tree, a GPU has two limits that are not cables. Each is a part of its own PCIe link's
+// rate, which the library's efficiencies give. One is for its copies through host memory, where it waits for each read.
+// The other is for direct transfers that cross a CPU's root complex. That is for both directions together, so a GPU
+// which only sends or only receives that way can fill its cable.
 
 #include "hardware/node/node_links.h"
 
@@ -56,7 +57,8 @@ class NodeWirer {
     NodeLinks::Leg leg =
         sending ? over_pcie(near, graph_.nics[nic], path.staged) : over_pcie(graph_.nics[nic], near, path.staged);
     leg.relay = path.relay;
-    add_limit(leg, path, gpu, sending);
+    // A GPU only writes to host memory what it sends, and the NIC does the reading.
+    if (!sending || !path.staged) add_limit(leg, path, gpu, sending);
     return leg;
   }
 
@@ -95,8 +97,8 @@ class NodeWirer {
     cross(leg, text("gpu{}.{}", gpu, path.staged ? "host" : "root"),
           {.role = path.staged ? LinkClass::Role::host_memory : LinkClass::Role::root_complex,
            .words = path.staged ? "copies through host memory" : "PCIe through the CPU",
-           .bytes_per_second = graph_.uplink(graph_.gpus[gpu])},
-          sending);
+           .bytes_per_second = graph_.uplink(graph_.gpus[gpu]) * (path.staged ? 1 : 2)},
+          sending || !path.staged);
   }
 
   const NodeGraph& graph_;

@@ -37,12 +37,13 @@ Slicing ring_slicing(Protocol protocol, double block_bytes) {
   return equal_chunks(block_bytes, 4 * slot_bytes(protocol), block_bytes > 32 * kib ? 2 : 1);
 }
 
-/// LL128 halves its chunks until there are enough of them to fill the tree, and so does RCCL's Simple.
+/// LL128 halves its chunks until there are enough of them to fill the tree, and so does Simple in RCCL and up to
+/// NCCL 2.18.
 double tree_chunk_bytes(const NcclCommunicator& communicator, Protocol protocol, double channel_bytes) {
   const NcclLayout& layout = communicator.layout();
   const double gpus = static_cast<double>(layout.members) / layout.node_count();
   double chunk = slot_bytes(protocol);
-  if (protocol == Protocol::simple && communicator.is_rccl()) {
+  if (protocol == Protocol::simple && (communicator.is_rccl() || !communicator.library.since(2, 19))) {
     const double hops = gpus - 1 + std::ilogb(layout.node_count());
     for (const auto& [chunks_per_hop, least_kib] : {std::pair(8, 128), std::pair(4, 64), std::pair(1, 32)}) {
       while (channel_bytes / chunk < hops * chunks_per_hop && chunk > least_kib * kib) chunk /= 2;

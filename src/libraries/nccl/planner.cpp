@@ -42,6 +42,16 @@ Pipeline pipeline_of(NcclAlgorithm algorithm, const NcclLayout& layout, Collecti
   return nccl_nvls(layout, algorithm == NcclAlgorithm::nvls && layout.node_count() > 1);
 }
 
+/// Before 2.22 the host queues work for each channel. Where one process drives eight GPUs, the small calls of four
+/// sites grow by 4 to 7% with each further channel, whatever the collective. None of their logs names its release, as
+/// those of recent benchmarks do, and so an unknown release counts as an old one on GPUs that are old enough.
+double launch_seconds(const NcclLibrary& library, int channels) {
+  constexpr double share_per_channel = 0.045;
+  const bool by_channel =
+      library.generation < GpuGeneration::blackwell && (library.version == 0 || !library.since(2, 22));
+  return library.launch_seconds * (1 + (by_channel ? share_per_channel * std::max(0, channels - 1) : 0));
+}
+
 bool no_steps(const Call& /*call*/, const Turn& /*turn*/, Step& /*step*/) { return false; }
 
 }  // namespace
@@ -249,7 +259,7 @@ NcclCall NcclPlanner::plan_pipeline(const std::string& algorithm, double bytes, 
     plan.startup_seconds = uses_nvls(call.choice.algorithm)
                                ? library.nvls_overhead_seconds
                                : protocol.overhead_seconds + protocol.ramp_seconds * call.chunking.threads_in_use;
-    plan.launch_seconds = communicator.host_seconds(library.launch_seconds, 1);
+    plan.launch_seconds = communicator.host_seconds(launch_seconds(library, call.chunking.channels), 1);
   }
   return call;
 }
@@ -264,12 +274,16 @@ NcclCall NcclPlanner::plan_exchange(const std::string& algorithm, std::uint64_t 
       .pxn = algorithm.empty() ? library.pxn && can_use_pxn(communicator) : algorithm == "pxn"};
   const int peers =
       collective == Collective::alltoall || collective == Collective::alltoallv ? communicator.layout().members : 1;
+  // The host posts a send and a receive for each peer. From one peer to eight, a B200 node's launch grows by 63%, and
+  // an A100 node's by more.
+  constexpr double launch_share_per_peer = 0.1;
+  const double launch = library.p2p_launch_seconds * (1 + launch_share_per_peer * (peers - 1));
   const auto costs = std::make_shared<ExchangeCostModel>(communicator, call.pxn);
   for (CollectivePlan& plan : call.plans) {
     plan.algorithm = nccl_exchange_names[call.pxn ? 0 : 1];
     plan.costs = costs;
     plan.startup_seconds = library.p2p_overhead_seconds;
-    plan.launch_seconds = communicator.host_seconds(library.p2p_launch_seconds, 2 * peers);
+    plan.launch_seconds = communicator.host_seconds(launch, 2 * peers);
   }
   return call;
 }

@@ -181,7 +181,10 @@ class Tuner {
 
 /// RCCL's tables have the same form. The latencies within a node are those that it logs, and those of the network are
 /// recalled. It also corrects its rates size by size; the shares here are those at which its logged choices come out.
-TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice) {
+TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice,
+                            double bytes) {
+  // Across nodes, three clusters' curves follow LL's line about this far, although Simple would be faster by then.
+  constexpr double most_ll_bytes_per_channel = 32 << 10;
   const bool simple = choice.protocol == Protocol::simple;
   const int ranks = communicator.layout().members;
   const int nodes = communicator.layout().node_count();
@@ -190,8 +193,9 @@ TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective col
   if (choice.algorithm == NcclAlgorithm::tree) {
     const int chain_hops = ranks / nodes - 1;
     const int levels = std::bit_width(static_cast<unsigned>(nodes)) - 1;
+    const bool full_rate = nodes > 1 && (simple || bytes <= most_ll_bytes_per_channel * communicator.channels);
     return {base + 2 * (simple ? chain_hops * 2.3 + levels * 25 : chain_hops * 0.9 + levels * 10.5),
-            total * (simple && nodes > 1 ? 0.59 : 0.06) / 2};
+            total * (full_rate ? 0.59 : 0.06) / 2};
   }
   const int laps = collective == Collective::allreduce ? 2 : 1;
   if (simple) {
@@ -208,7 +212,7 @@ TunerEstimate rccl_estimate(const NcclCommunicator& communicator, Collective col
 TunerEstimate tuner_estimate(const NcclCommunicator& communicator, Collective collective, NcclChoice choice,
                              double bytes) {
   if (communicator.is_rccl() && choice.algorithm <= NcclAlgorithm::tree)
-    return rccl_estimate(communicator, collective, choice);
+    return rccl_estimate(communicator, collective, choice, bytes);
   const Tuner tuner(communicator, collective, choice.protocol, bytes);
   if (uses_nvls(choice.algorithm)) return tuner.nvls(choice.algorithm == NcclAlgorithm::nvls_tree);
   if (choice.algorithm == NcclAlgorithm::pat) return tuner.pat();
