@@ -63,11 +63,11 @@ def trials() -> list[Trial]:
                   "--test-where", "sip_topology=mesh_2d_no_wrap")
     return [Trial("V100 ch12, ch16, rings of ch14", "ch13, ch10, trees of ch14", (6, 20, None), v100),
             Trial("", "the trees alone", (10, None, None), v100, lambda point: point["algorithm"] == "tree"),
-            Trial("Alps, 1 to 8 nodes", "16 to 128 nodes", (20, None, None), alps),
+            Trial("Alps, 1 to 8 nodes", "16 to 128 nodes", (10, None, None), alps),
             Trial("", "the largest size alone", (None, None, 5), alps, lambda point: point["total_bytes"] == largest),
-            Trial("Polaris, 2 and 8 nodes", "256 and 540 nodes, allreduce and allgather", (25, None, None), polaris),
+            Trial("Polaris, 2 and 8 nodes", "256 and 540 nodes, allreduce and allgather", (10, None, None), polaris),
             Trial("H100, 1 and 2 nodes", "10 nodes", (10, None, None), h100),
-            Trial("MI355X, 1 node and up to 2 x 2", "2 x 4 and 2 x 8", (None, None, None), mi355x),
+            Trial("MI355X, 1 node and up to 2 x 2", "2 x 4 and 2 x 8", (10, None, None), mi355x),
             Trial("ARCHER2 allreduce, 1 to 4 nodes", "8 to 32 nodes", (12, 25, None), archer),
             Trial("Chiplet ring and torus", "the mesh", (None, None, 4), chiplet)]
 

@@ -19,6 +19,7 @@ gb300: {model: GB300, sm: 103, flops: 80e12, links: [18, 50GB/s], pcie: 6, c2c: 
 gb200: {model: GB200, ids: [2941], sm: 100, flops: 80e12, links: [18, 50GB/s], pcie: 5, c2c: 225GB/s, board: rack, usual: gb200-nvl72}
 gh200: {model: GH200, ids: [2342], sm: 90, flops: 67e12, links: [18, 25GB/s], pcie: 5, c2c: 450GB/s, board: quad, usual: gh200-quad,
         alone: gh200, on: {slingshot: gh200-quad}, memories: {96GB: [2342, 120gb, 480gb], 144GB: [2348, 144g]}}
+gb10: {model: GB10, stands_for: [121], sm: 121, flops: 31e12, pcie: 5, c2c: 300GB/s, usual: dgx-spark}
 b300: {model: B300, stands_for: [103], sm: 103, flops: 75e12, links: [18, 50GB/s], pcie: 6, board: nvswitch, usual: dgx-b300}
 b200: {model: B200, ids: [2901], stands_for: [100], sm: 100, flops: 75e12, links: [18, 50GB/s], pcie: 5, board: nvswitch, usual: dgx-b200,
        on: {efa: aws-p6-b200}}

@@ -26,6 +26,33 @@ TEST(NcclOnPcie, TheBottleneckIsNamed) {
   EXPECT_THAT(slow.bottleneck.words, HasSubstr("slow link node0.switch1.pcie"));
 }
 
+TEST(NcclOnPcie, ACpuSlowsOnlyCardsThatSendAndReceiveThroughIt) {
+  const std::vector<Override> direct = {
+      {"NCCL_P2P_LEVEL", "SYS"}, {"cpu", "amd"}, {"ranks_per_node", "4"}, {"root_complex_efficiency", "0.5"}};
+  EXPECT_NEAR(row_on("pcie-server", direct).busbw_gbs.value(), 0.5 * 31.5, 0.7);
+  EXPECT_NEAR(row_on("pcie-switched", direct).busbw_gbs.value(), 0.8 * 31.5, 1.2);
+}
+
+TEST(NcclOnNodes, ALaunchGrowsWithItsPeersAndInOldReleasesWithItsChannels) {
+  const auto seconds = [](const char* version, Collective collective, std::uint64_t bytes) {
+    return row_on("dgx-a100", {{"gpus_per_thread", "8"}, {"version", version}, {"launch_overhead", "9us"}}, collective,
+                  bytes)
+        .seconds;
+  };
+  EXPECT_GT(seconds("2.18.3", Collective::allgather, 1 << 20), 1.8 * seconds("2.18.3", Collective::allgather, 1 << 10));
+  EXPECT_EQ(seconds("2.27.7", Collective::allgather, 1 << 20), seconds("2.27.7", Collective::allgather, 1 << 10));
+  EXPECT_GT(seconds("2.27.7", Collective::alltoall, 1 << 10), 1.5 * seconds("2.27.7", Collective::sendrecv, 1 << 10));
+}
+
+TEST(NcclOnNodes, OldReleasesFillATreeSoonerWithSmallerChunks) {
+  const auto seconds = [](const char* version) {
+    return row_on("dgx-a100", {{"nodes", "4"}, {"NCCL_PROTO", "Simple"}, {"version", version}}, Collective::allreduce,
+                  8 << 20, "tree")
+        .seconds;
+  };
+  EXPECT_LT(seconds("2.18.3"), 0.8 * seconds("2.19.4"));
+}
+
 TEST(NcclOnPcie, SwitchingDirectAccessOffSendsTheDataThroughHostMemory) {
   for (const char* variable : {"NCCL_P2P_DISABLE", "NCCL_NET_GDR_LEVEL"}) {
     const Row row = row_on("dgx-a100", {{"nodes", "2"}, {variable, variable[5] == 'P' ? "1" : "LOC"}});

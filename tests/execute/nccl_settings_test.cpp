@@ -19,6 +19,7 @@ std::string choice_with(const std::string& machine, const std::vector<Override>&
 TEST(Rccl, ChoosesAsItsLogsShow) {
   EXPECT_EQ(choice_with("mi355x", {}, 512 << 10), "ring LL x32");
   EXPECT_EQ(choice_with("mi355x", {}, 1 << 20), "ring Simple x64");
+  EXPECT_EQ(choice_with("mi355x", {{"nodes", "2"}}, 2 << 20), "tree LL x64");
   EXPECT_EQ(choice_with("mi355x", {{"nodes", "2"}}, 128 << 20), "tree Simple x64");
   EXPECT_EQ(choice_with("mi355x", {{"nodes", "2"}}, 256 << 20), "ring Simple x64");
 }

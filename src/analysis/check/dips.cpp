@@ -17,14 +17,16 @@ namespace {
 
 /// Whether the model's bandwidth falls there too, as NCCL's tuner makes another choice, and to about the same time.
 bool is_predicted(const Dip& dip, const Subject& subject) {
-  constexpr double clear_fall = 0.75;
+  constexpr double clear_fall = 0.85;
   if (subject.simulated() == nullptr) return false;
   const auto due = [&](const Row& row) {
     return predicted_row_that_allows(subject.simulated()->predicted, row.total_bytes, row.seconds);
   };
   const Row* before = due(*dip.before);
   const Row* worst = due(*dip.worst);
-  return before != nullptr && worst != nullptr && worst->busbw_gbs < clear_fall * before->busbw_gbs.value_or(0);
+  if (before == nullptr || worst == nullptr) return false;
+  return (before->algorithm != worst->algorithm || before->protocol != worst->protocol) &&
+         worst->busbw_gbs < clear_fall * before->busbw_gbs.value_or(0);
 }
 
 std::string fall_in_words(const Dip& dip, const Subject& subject) {

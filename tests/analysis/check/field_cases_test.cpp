@@ -144,7 +144,7 @@ TEST(FieldCase, ADevelopmentBuildIsFlatAndSlow) {
                                  .busbw_gbs = 3.04,
                                  .debug = rdma_on("a b", 2, 2, "", "rocep#s0f1:1/RoCE")},
                                 {.min_gbs = 20});
-  EXPECT_EQ(alarms_of(check), "below-threshold suspects");
+  EXPECT_EQ(alarms_of(check), "below-expected below-threshold suspects");
   EXPECT_THAT(said_as(check, "suspects"), HasSubstr("build or version of NCCL"));
 }
 

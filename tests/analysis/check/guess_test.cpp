@@ -116,8 +116,38 @@ TEST(Guess, CardsThatFillTheirSlotsPassWhateverTheirNics) {
 }
 
 TEST(Guess, BridgedCardsThatOutrunTheirPathsStayUnjudged) {
-  const SampleJob job{.gpu = "NVIDIA A100 80GB PCIe", .hosts = {"a"}, .gpus = 4, .busbw_gbs = 22};
+  const SampleJob job{.gpu = "NVIDIA A100 80GB PCIe", .hosts = {"a"}, .gpus = 4, .busbw_gbs = 45};
   EXPECT_EQ(check_job(job, {.machine = "azure-ncv4"}).verdict, Verdict::unjudged);
+}
+
+TEST(Guess, TheSpeedShowsHowCardsReachEachOther) {
+  const auto guess_at = [](const char* gpu, double gbs) {
+    const Check check = check_job({.gpu = gpu, .hosts = {"a"}, .gpus = 4, .busbw_gbs = gbs});
+    EXPECT_EQ(check.verdict, Verdict::pass) << gpu << " at " << gbs;
+    return said_as(check, "machine-guessed");
+  };
+  EXPECT_THAT(guess_at("NVIDIA L40S", 14), testing::Not(HasSubstr("NCCL_P2P_LEVEL")));
+  EXPECT_THAT(guess_at("NVIDIA L40S", 20), HasSubstr("NCCL_P2P_LEVEL=SYS"));
+  EXPECT_THAT(guess_at("NVIDIA A100 80GB PCIe", 30), HasSubstr("pcie-bridged"));
+}
+
+TEST(Guess, TwoGb10AreHeldAgainstTheirOneCable) {
+  const auto verdict_at = [](double gbs) {
+    return check_job({.gpu = "NVIDIA GB10", .gpus = 1, .busbw_gbs = gbs}).verdict;
+  };
+  EXPECT_EQ(verdict_at(22), Verdict::pass);
+  EXPECT_NE(verdict_at(12), Verdict::pass);
+  EXPECT_EQ(verdict_at(2), Verdict::fail);
+}
+
+TEST(Guess, CardsWithNicsBesideThemHaveNarrowMarginsAcrossACpu) {
+  const auto verdict_at = [](double gbs) {
+    return check_job({.gpu = "NVIDIA RTX PRO 6000", .busbw_gbs = gbs},
+                     {.machine = "rtx-pro-server", .sets = {{"NCCL_P2P_LEVEL", "PHB"}, {"NCCL_SHM_DISABLE", "1"}}})
+        .verdict;
+  };
+  EXPECT_EQ(verdict_at(47), Verdict::pass);
+  EXPECT_NE(verdict_at(37), Verdict::pass);
 }
 
 TEST(Guess, CardsOnDirectPathsHaveNarrowMargins) {

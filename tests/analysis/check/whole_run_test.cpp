@@ -14,13 +14,16 @@ class Sweeps {
   /// By what factor a row is slower than it should be, given the indexes of its size, type and cycle.
   using Slowdown = std::function<double(int, int, int)>;
 
-  explicit Sweeps(SampleJob job, int types = 1, int cycles = 1) : job_(std::move(job)), types_(types), cycles_(cycles) {
+  explicit Sweeps(SampleJob job, int types = 1, int cycles = 1, SampleOptions options = {.machine = "dgx-h100"})
+      : job_(std::move(job)), types_(types), cycles_(cycles) {
     job_.first_bytes = 1024;
-    due_ = check_job(job_, {.machine = "dgx-h100", .min_gbs = 1}).runs.at(0).predicted.value_or(ringside::Run{}).rows;
+    options.min_gbs = 1;
+    due_ = check_job(job_, options).runs.at(0).predicted.value_or(ringside::Run{}).rows;
     job_.last_bytes = 0;
   }
 
   int sizes() const { return static_cast<int>(due_.size()); }
+  const Row& due(int size) const { return due_.at(size); }
 
   std::string log(const Slowdown& slowdown = [](int, int, int) { return 1.0; }) {
     const int ranks = job_.gpus * static_cast<int>(job_.hosts.size());
@@ -126,6 +129,32 @@ TEST(WholeRun, EachFatalLineSpoilsAWholeTable) {
     EXPECT_EQ(check_texts({log_of({.hosts = {"a"}}) + fatal + "\n"}).verdict, Verdict::invalid) << fatal;
   EXPECT_EQ(check_texts({"job.sh: line 3: module: command not found\n" + log_of({.hosts = {"a"}})}).verdict,
             Verdict::pass);
+}
+
+TEST(WholeRun, SlowSizesThatThePredictionHasTooAreOnlyANote) {
+  const SampleOptions options{.machine = "gh200-quad", .sets = {{"version", "2.23.4"}, {"NCCL_CROSS_NIC", "0"}}};
+  Sweeps sweeps({.gpu = "NVIDIA GH200 120GB", .hosts = {"a", "b", "c", "d"}, .gpus = 4}, 1, 1, options);
+  const auto with_slow_rings = [&](const char* protocol, double factor) {
+    return check_texts(
+        {sweeps.log([&](int size, int, int) {
+          const Row& row = sweeps.due(size);
+          return row.algorithm == "ring" && row.protocol == protocol && row.total_bytes <= 16 << 20 ? factor : 1;
+        })},
+        options);
+  };
+  const Check band = with_slow_rings("LL", 1.5);
+  EXPECT_EQ(band.verdict, Verdict::pass);
+  EXPECT_THAT(said_as(band, "slow-sizes"), HasSubstr("NCCL's tuner"));
+  EXPECT_NE(with_slow_rings("LL", 4).verdict, Verdict::pass);
+  const Check dip = with_slow_rings("Simple", 1.5);
+  EXPECT_EQ(dip.verdict, Verdict::pass);
+  EXPECT_THAT(said_as(dip, "bandwidth-dip"), HasSubstr("NCCL's tuner"));
+  EXPECT_NE(with_slow_rings("Simple", 2.5).verdict, Verdict::pass);
+  const auto two_dips = [&](int size, int, int) {
+    const std::uint64_t mib = sweeps.due(size).total_bytes >> 20;
+    return mib == 16 ? 1.55 : mib == 512 ? 1.75 : 1;
+  };
+  EXPECT_THAT(said_as(check_texts({sweeps.log(two_dips)}, options), "bandwidth-dip"), HasSubstr("at 512 MiB"));
 }
 
 TEST(WholeRun, SaysWhichSizesTypeOrCyclesAreSlow) {
