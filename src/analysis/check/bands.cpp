@@ -7,7 +7,6 @@
 #include <cmath>
 #include <optional>
 
-#include "analysis/check/dips.h"
 #include "analysis/check/facts.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
@@ -26,6 +25,10 @@ constexpr double failing_jump = 8;
 constexpr std::uint64_t wide_band = 64;      // its largest size over its smallest
 constexpr double failing_slowdown = 4;       // of sizes that bandwidth rules, against the prediction
 constexpr double failing_wide_slowdown = 6;  // of a wide band, on geometric average
+
+constexpr const char* mistuned_advice =
+    "The model has NCCL's tuner choose badly there on a healthy machine too. If those sizes matter, 'ringside tune' "
+    "finds better choices.";
 
 /// Neighbouring sizes of a curve, and by how many times they are slower than they should be.
 struct Band {
@@ -96,15 +99,21 @@ Band band_beyond_jump(const std::vector<Row>& curve, const std::vector<double>& 
   return {&curve[first], &curve[last], ratios[high] / ratios[low], &curve[low]};
 }
 
-/// Over PCIe and on some networks a ring with LL is slower than NCCL's tuner expects, and so it is chosen for sizes at
-/// which it loses. That is no fault if the model makes that choice too, and the times lie within its range.
-bool is_mistuned(const Band& band, const Subject& subject) {
+/// On some networks a ring with LL is slower than NCCL's tuner expects, and so it is chosen for sizes at which it
+/// loses. That is no fault if the model makes that choice too, and the times lie within its range. LL's rate differs
+/// much between sites, so times that climb out of the range, and then drop with the next choice, get the second test's
+/// margin.
+bool is_mistuned(const Band& band, const std::vector<Row>& curve, const Subject& subject) {
   if (subject.simulated() == nullptr || band.last->total_bytes > most_small_bytes) return false;
-  return std::all_of(band.first, band.last + 1, [&](const Row& row) {
-    const Row* due =
-        predicted_row_that_allows(subject.simulated()->predicted, row.total_bytes, seconds_of(row, band.in_place));
-    return due != nullptr && due->algorithm == "ring" && due->protocol == name_of(Protocol::ll);
-  });
+  const auto is_explained = [&](const Row& row, double margin) {
+    const std::vector<Row>& predicted = subject.simulated()->predicted.rows;
+    const auto due = std::ranges::find(predicted, row.total_bytes, &Row::total_bytes);
+    return due != predicted.end() && due->algorithm == "ring" && due->protocol == name_of(Protocol::ll) && due->range &&
+           seconds_of(row, band.in_place) <= margin * due->range->max_seconds;
+  };
+  const bool climbs = band.neighbour > band.last && band.first != curve.data() && is_explained(band.first[-1], 1);
+  return std::all_of(band.first, band.last + 1,
+                     [&](const Row& row) { return is_explained(row, climbs ? doubtful_factor : 1); });
 }
 
 std::optional<Band> band_at_largest_jump(const Subject& subject, const std::vector<Row>& curve, bool gpus) {
@@ -119,7 +128,7 @@ std::optional<Band> band_at_largest_jump(const Subject& subject, const std::vect
       if (ratios[high] < most * ratios[low]) continue;
       Band band = band_beyond_jump(curve, ratios, low, high);
       band.in_place = in_place;
-      band.mistuned = is_mistuned(band, subject);
+      band.mistuned = is_mistuned(band, curve, subject);
       if (is_more_than_noise(band, curve, gpus) && (!worst || band.is_worse_than(*worst))) worst = band;
     }
   }

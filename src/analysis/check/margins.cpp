@@ -12,8 +12,6 @@ namespace {
 // machine may lie in the rest too; and a run fails only well beyond it.
 constexpr double passing_widths = 0.6;
 constexpr double failing_widths = 1.5;
-// A stretch of sizes is in doubt this many times beyond its range, since a curve has many chances to stray.
-constexpr double doubtful_factor = 1.7;
 
 /// The share of its final bandwidth that the sweep should have reached where it ends.
 double share_of_saturation(const Simulated& simulated) {

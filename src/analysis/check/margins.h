@@ -7,6 +7,9 @@
 
 namespace ringside {
 
+/// A stretch of sizes is in doubt this many times beyond its range, since a curve has many chances to stray.
+constexpr double doubtful_factor = 1.7;
+
 struct Subject;
 
 /// Shares of the predicted plateau. Between the two lie both healthy machines that the model misjudges and faulty ones.

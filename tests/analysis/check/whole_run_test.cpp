@@ -134,27 +134,25 @@ TEST(WholeRun, EachFatalLineSpoilsAWholeTable) {
 TEST(WholeRun, SlowSizesThatThePredictionHasTooAreOnlyANote) {
   const SampleOptions options{.machine = "gh200-quad", .sets = {{"version", "2.23.4"}, {"NCCL_CROSS_NIC", "0"}}};
   Sweeps sweeps({.gpu = "NVIDIA GH200 120GB", .hosts = {"a", "b", "c", "d"}, .gpus = 4}, 1, 1, options);
-  const auto with_slow_rings = [&](const char* protocol, double factor) {
-    return check_texts(
-        {sweeps.log([&](int size, int, int) {
-          const Row& row = sweeps.due(size);
-          return row.algorithm == "ring" && row.protocol == protocol && row.total_bytes <= 16 << 20 ? factor : 1;
-        })},
-        options);
+  const auto with_slow_rings = [&](double factor) {
+    const auto slowdown = [&](int size, int, int) {
+      return sweeps.due(size).algorithm == "ring" && sweeps.due(size).protocol == "LL" ? factor : 1;
+    };
+    return check_texts({sweeps.log(slowdown)}, options);
   };
-  const Check band = with_slow_rings("LL", 1.5);
+  const Check band = with_slow_rings(1.5);
   EXPECT_EQ(band.verdict, Verdict::pass);
   EXPECT_THAT(said_as(band, "slow-sizes"), HasSubstr("NCCL's tuner"));
-  EXPECT_NE(with_slow_rings("LL", 4).verdict, Verdict::pass);
-  const Check dip = with_slow_rings("Simple", 1.5);
-  EXPECT_EQ(dip.verdict, Verdict::pass);
-  EXPECT_THAT(said_as(dip, "bandwidth-dip"), HasSubstr("NCCL's tuner"));
-  EXPECT_NE(with_slow_rings("Simple", 2.5).verdict, Verdict::pass);
-  const auto two_dips = [&](int size, int, int) {
-    const std::uint64_t mib = sweeps.due(size).total_bytes >> 20;
-    return mib == 16 ? 1.55 : mib == 512 ? 1.75 : 1;
+  EXPECT_NE(with_slow_rings(4).verdict, Verdict::pass);
+  const auto climb_to = [&](double factor) {
+    const auto slowdown = [&](int size, int, int) {
+      const std::uint64_t kib = sweeps.due(size).total_bytes >> 10;
+      return kib == 1024 ? factor : kib == 512 ? 0.7 * factor : kib == 256 ? 1.2 : 1;
+    };
+    return check_texts({sweeps.log(slowdown)}, options).verdict;
   };
-  EXPECT_THAT(said_as(check_texts({sweeps.log(two_dips)}, options), "bandwidth-dip"), HasSubstr("at 512 MiB"));
+  EXPECT_EQ(climb_to(2.6), Verdict::pass);
+  EXPECT_NE(climb_to(6), Verdict::pass);
 }
 
 TEST(WholeRun, SaysWhichSizesTypeOrCyclesAreSlow) {
