@@ -155,6 +155,40 @@ TEST(MpiFolding, OneHostIsExactUnderOneSwitch) {
   EXPECT_NEAR(one.seconds / simulate_exact(machine, plans).seconds, 1, 1e-3);
 }
 
+TEST(MpiFolding, TheFirstHostsDriftApartAsAllDo) {
+  // The four divide the first number of hosts, but not the second.
+  for (const int nodes : {12, 11}) {
+    const Machine machine = small_cpu_cluster(nodes, 8);
+    const std::vector<CollectivePlan> plans = mpi_plans(machine, Collective::alltoall, "pairwise", 4096);
+    const Outcome some = run_message_graph(machine, read_first_hosts(machine, plans, 4).value(), plans);
+    EXPECT_NEAR(some.seconds / simulate_exact(machine, plans).seconds, 1, 0.04) << nodes;
+  }
+  const Machine faulty = small_cpu_cluster(40, 64, {{"slow_node", "2=3x"}});
+  EXPECT_EQ(hosts_that_show_drift(faulty, mpi_plans(faulty, Collective::alltoall, "pairwise", 8)), 0);
+}
+
+TEST(MpiFolding, OneLaneStandsForAllOfASynthesisedSchedule) {
+  const Machine machine = load_machine("chiplet-mesh", {{"nodes", "2"}});
+  const std::vector<CollectivePlan> plans = mpi_plans(machine, Collective::allreduce, "synthesised", 1 << 20);
+  ASSERT_GT(plans[0].lanes, 1);
+  const MessageGraph graph = read_folded_graph(machine, plans).value();
+  EXPECT_LE(graph.members.size(), 32);
+  const Outcome folded = run_message_graph(machine, graph, plans);
+  const Outcome exact = simulate_exact(machine, plans);
+  EXPECT_NEAR(folded.seconds / exact.seconds, 1, 1e-6);
+  EXPECT_EQ(folded.messages, exact.messages);
+}
+
+TEST(MpiFolding, ALongRunOnAGraphIsNotCalledExact) {
+  const Machine machine = small_cpu_cluster(30, 3, {{"slow_node", "2=3x"}});
+  EXPECT_EQ(run_plans(machine, mpi_plans(machine, Collective::allreduce, "ring", 1 << 16), {}).value().method,
+            "folded");
+  const std::vector<CollectivePlan> plans = mpi_plans(machine, Collective::allreduce, "bruck", 1 << 16);
+  const MethodOutcome result = run_plans(machine, plans, {}).value();
+  EXPECT_EQ(result.method, "exact");
+  EXPECT_NEAR(result.outcome.seconds / simulate_exact(machine, plans).seconds, 1, 1e-6);
+}
+
 TEST(MpiFolding, OneHostBracketsAFabric) {
   std::mt19937 random(4);
   for (int trial = 0; trial < 10; ++trial) {

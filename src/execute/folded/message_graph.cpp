@@ -10,6 +10,7 @@
 #include "core/cancel.h"
 #include "libraries/mpi/costs.h"
 #include "schedules/round.h"
+#include "schedules/synthesis/synthesiser.h"
 
 namespace ringside {
 namespace {
@@ -65,8 +66,7 @@ class MessageGraphReader {
     const Transfer& transfer = step_.transfers[at.transfer];
     const bool sends = transfer.direction == Direction::awaited_send;
     if (!sends && transfer.direction != Direction::receive) return false;
-    const std::uint32_t connection = sends ? connection_of(plan, at.turn.lane, at.turn.member, transfer.peer)
-                                           : connection_of(plan, at.turn.lane, transfer.peer, at.turn.member);
+    const std::uint32_t connection = connection_of(plan, at.turn.lane, at.turn.member, transfer.peer, sends);
     append(graph_.posts,
            {connection, sends ? graph_.sizes.number_of(plan.call, transfer.bytes, at) : no_index, 1, transfer.add});
     Tally& tally = tallies_[connection];
@@ -75,16 +75,21 @@ class MessageGraphReader {
     return std::exchange(sends ? tally.last_sending_step : tally.last_receiving_step, step) != step;
   }
 
-  std::uint32_t connection_of(const CollectivePlan& plan, int lane, int sender, int receiver) {
+  std::uint32_t connection_of(const CollectivePlan& plan, int lane, int member, int peer, bool sends) {
+    int sender = sends ? member : peer;
+    int receiver = sends ? peer : member;
+    int receiver_read = receiver;
     if (period_ > 0) {
-      receiver = modulo(receiver - sender / period_ * period_, plan.call.members);
-      sender %= period_;
+      const int distance = modulo(receiver - sender, plan.call.members);
+      sender = sends ? sender : modulo(receiver - distance, period_);
+      receiver = (sender + distance) % plan.call.members;
+      receiver_read = (sender + distance) % period_;
     }
     const std::uint32_t from = first_of_lane_ + sender;
     const auto [number, is_new] = connections_.number_of(Signature().add(std::uint64_t{from} << 32 | receiver));
     if (!is_new) return number;
     const Message message{plan.endpoints[sender], plan.endpoints[receiver], static_cast<std::uint32_t>(lane)};
-    graph_.connections.push_back({from, first_of_lane_ + (period_ > 0 ? receiver % period_ : receiver), way_of(message),
+    graph_.connections.push_back({from, first_of_lane_ + receiver_read, way_of(message),
                                   static_cast<std::uint32_t>(period_ > 0 ? plan.call.members / period_ : 1)});
     tallies_.emplace_back();
     return number;
@@ -113,6 +118,34 @@ class MessageGraphReader {
   Step step_;
 };
 
+bool has_same_routes_on_all_lanes(const Machine& machine, const MessageGraph& graph, int lanes) {
+  const auto is_same = [](const Hop& a, const Hop& b) { return a.link == b.link && a.share == b.share; };
+  MpiCostModel costs(machine);
+  Flow flow;
+  for (const MessageGraph::Way& way : graph.ways) {
+    for (Message message = way.example; ++message.lane < static_cast<std::uint32_t>(lanes);) {
+      costs.describe(message, flow);
+      if (!std::ranges::equal(flow.hops, items_in(graph.hops, way.hops), is_same)) return false;
+    }
+  }
+  return true;
+}
+
+/// Nothing unless the lanes send the same, on the same routes.
+std::optional<MessageGraph> read_one_lane_for_all(const Machine& machine, std::vector<CollectivePlan> plans,
+                                                  double sends) {
+  const int lanes = like_lanes(plans.front());
+  if (lanes == 1 || sends / lanes > max_graph_sends) return std::nullopt;
+  for (CollectivePlan& plan : plans) {
+    if (std::exchange(plan.lanes, 1) != lanes) return std::nullopt;
+  }
+  std::optional<MessageGraph> graph = read_message_graph(machine, plans);
+  if (!graph || !has_same_routes_on_all_lanes(machine, *graph, lanes)) return std::nullopt;
+  graph = fold_alike(machine, std::move(*graph));
+  for (MessageGraph::Connection& connection : graph->connections) connection.copies *= lanes;
+  return graph;
+}
+
 }  // namespace
 
 std::optional<MessageGraph> read_message_graph(const Machine& machine, const std::vector<CollectivePlan>& plans,
@@ -125,6 +158,16 @@ std::optional<MessageGraph> read_message_graph(const Machine& machine, const std
   graph->links.examples = graph->links.class_of;
   graph->links.sizes.assign(machine.links.size(), 1);
   return graph;
+}
+
+int like_lanes(const CollectivePlan& plan) { return plan.algorithm == synthesised_name ? plan.lanes : 1; }
+
+std::optional<MessageGraph> read_folded_graph(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                              double sends) {
+  std::optional<MessageGraph> graph = read_one_lane_for_all(machine, plans, sends);
+  if (graph || sends > max_graph_sends) return graph;
+  graph = read_message_graph(machine, plans);
+  return graph ? std::optional(fold_alike(machine, std::move(*graph))) : std::nullopt;
 }
 
 }  // namespace ringside

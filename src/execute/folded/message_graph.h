@@ -90,6 +90,14 @@ std::optional<MessageGraph> read_message_graph(const Machine& machine, const std
 /// Keeps one of each class of members, connections and links. That changes no time.
 MessageGraph fold_alike(const Machine& machine, MessageGraph graph);
 
+/// How many lanes one can stand for. Those of a synthesised schedule all send the same; others differ.
+int like_lanes(const CollectivePlan& plan);
+
+/// The plans' graph with like members folded; nothing as for read_message_graph. `sends` estimates those of all lanes,
+/// so that a graph that is too large need not be begun.
+std::optional<MessageGraph> read_folded_graph(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                              double sends = 0);
+
 /// Renumbers the hops, from the machine's links to their classes in `links`.
 MessageGraph with_hops_over_classes(const Machine& machine, MessageGraph graph);
 

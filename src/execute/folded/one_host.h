@@ -15,4 +15,11 @@ bool is_same_for_all_members(const CollectivePlan& plan);
 /// On a torus, each must also send to every other host.
 std::optional<MessageGraph> read_one_host(const Machine& machine, const std::vector<CollectivePlan>& plans);
 
+/// How many of the first hosts drift apart as all do. 0 unless the plans are as for read_one_host, on a fabric, and
+/// have many more hosts.
+int hosts_that_show_drift(const Machine& machine, const std::vector<CollectivePlan>& plans);
+/// A graph of the members of so many hosts. It gives the time, but not the links' use.
+std::optional<MessageGraph> read_first_hosts(const Machine& machine, const std::vector<CollectivePlan>& plans,
+                                             int hosts);
+
 }  // namespace ringside

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/progress.h"
+#include "execute/folded/one_host.h"
 #include "schedules/round.h"
 
 namespace ringside {
@@ -25,11 +27,10 @@ std::vector<CollectivePlan> excerpts_of(const std::vector<CollectivePlan>& plans
 }  // namespace
 
 double Periods::per_round(const Machine& machine, const std::vector<CollectivePlan>& excerpts, std::int64_t number,
-                          std::int64_t settling, std::int64_t rounds) const {
+                          std::int64_t settling, std::int64_t rounds, int hosts) const {
   constexpr double tolerance = 1e-3;
   const std::optional<MessageGraph>& graph = graphs_.get(number, [&] {
-    std::optional<MessageGraph> whole = read_message_graph(machine, excerpts);
-    return whole ? std::optional(fold_alike(machine, std::move(*whole))) : std::nullopt;
+    return hosts > 0 ? read_first_hosts(machine, excerpts, hosts) : read_folded_graph(machine, excerpts);
   });
   const auto seconds_of = [&](std::int64_t count) {
     if (graph) return run_message_graph(machine, *graph, excerpts, {tolerance, count}).seconds;
@@ -49,13 +50,16 @@ std::optional<double> Periods::of_sweep(const Machine& machine, const std::vecto
                                         const Sweep& sweep) const {
   // Fewer rounds than these leave the members too little time to drift.
   constexpr std::int64_t min_rounds = 96;
+  constexpr std::int64_t rounds_of_few_hosts = 256;
   constexpr std::int64_t max_rounds = 341;
   constexpr std::int64_t max_messages = 800000;
   constexpr std::int64_t usual_messages = 1 << 19;
   const CollectivePlan& plan = plans.front();
   const auto tasks = static_cast<std::int64_t>(plans.size()) * plan.call.members * plan.lanes;
   if (min_rounds * tasks > max_messages) return std::nullopt;
-  std::int64_t rounds = std::min(sweep.count, std::clamp(usual_messages / tasks, min_rounds, max_rounds));
+  const int hosts = hosts_that_show_drift(machine, plans);
+  std::int64_t rounds = std::min(
+      sweep.count, std::clamp(usual_messages / tasks, hosts > 0 ? rounds_of_few_hosts : min_rounds, max_rounds));
   // Evenly spaced rounds, after some of them once more to settle. Each is moved a little, so that a member's partner
   // lies one place further on within its host, as in the whole sweep: delays spread by who meets whom.
   std::int64_t per_host = std::ranges::count(plan.endpoints, plan.endpoints.front());
@@ -67,7 +71,8 @@ std::optional<double> Periods::of_sweep(const Machine& machine, const std::vecto
     const std::int64_t lowest = std::clamp<std::int64_t>(even - per_host / 2, 0, sweep.count - per_host);
     return sweep.first + lowest + modulo(number - lowest, static_cast<int>(per_host));
   };
-  return per_round(machine, excerpts_of(plans, settling + rounds, false, original), sweep.first, settling, rounds);
+  return per_round(machine, excerpts_of(plans, settling + rounds, false, original), sweep.first, settling, rounds,
+                   hosts);
 }
 
 std::int64_t shortest_long_repeat(const MessageGraph& graph) {
@@ -83,12 +88,17 @@ std::int64_t shortest_long_repeat(const MessageGraph& graph) {
 }
 
 Outcome extrapolate_repeats(const Machine& machine, const MessageGraph& graph, const std::vector<CollectivePlan>& plans,
-                            std::int64_t kept, const std::function<void(double)>& on_progress) {
+                            std::int64_t kept, const OnProgress& on_progress) {
   const std::int64_t all = shortest_long_repeat(graph);
   const std::int64_t fewer = kept / 3;
-  Outcome outcome =
-      run_message_graph(machine, graph, plans, {.skipped_repeats = all - kept, .on_progress = on_progress});
-  const Outcome shorter = run_message_graph(machine, graph, plans, {.skipped_repeats = all - fewer});
+  const auto run = [&](std::int64_t repeats, double from, double to) {
+    return run_message_graph(
+        machine, graph, plans,
+        {.skipped_repeats = all - repeats, .on_progress = progress_between(on_progress, from, to)});
+  };
+  constexpr double first_share = 0.7;  // of the time
+  Outcome outcome = run(kept, 0, first_share);
+  const Outcome shorter = run(fewer, first_share, 1);
   const double stretch = static_cast<double>(all - fewer) / static_cast<double>(kept - fewer);
   const auto extend = [&]<typename Number>(Number from, Number& to) {
     const double extended = std::lerp(static_cast<double>(from), static_cast<double>(to), stretch);

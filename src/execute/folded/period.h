@@ -27,8 +27,9 @@ class Periods {
 
  private:
   /// Of `rounds` more, after `settling` rounds of the plans, which are excerpts from round `number` on.
+  /// Only so many `hosts` are followed, unless that is 0.
   double per_round(const Machine& machine, const std::vector<CollectivePlan>& excerpts, std::int64_t number,
-                   std::int64_t settling, std::int64_t rounds) const;
+                   std::int64_t settling, std::int64_t rounds, int hosts = 0) const;
 
   LazyMap<std::int64_t, std::optional<MessageGraph>> graphs_;  // by that number
 };

@@ -132,7 +132,8 @@ class Candidate {
   bool bound_by_rounds() {
     constexpr double many_sends = 5e5;
     const RoundSampling& sampling = pattern->sampling(plans);
-    if (sampling.distinct_sends <= many_sends || sampling.dense || !sampling.sweeps.empty()) return false;
+    if (sampling.distinct_sends <= many_sends * like_lanes(plans.front()) || sampling.dense || !sampling.sweeps.empty())
+      return false;
     const auto rounds = pattern->rounds(plans, {});
     if (!rounds) return false;
     const double least = folded_min_seconds(pattern->machine, plans, *rounds);

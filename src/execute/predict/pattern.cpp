@@ -68,11 +68,7 @@ double Pattern::busiest_link_seconds(const Plans& plans, Senders senders) const 
 }
 
 const std::optional<MessageGraph>& Pattern::graph(const Plans& plans) const {
-  return graph_.get([&] {
-    std::optional<MessageGraph> whole;
-    if (sampling(plans).distinct_sends <= max_graph_sends) whole = read_message_graph(machine, plans);
-    return whole ? std::optional(fold_alike(machine, std::move(*whole))) : std::nullopt;
-  });
+  return graph_.get([&] { return read_folded_graph(machine, plans, sampling(plans).distinct_sends); });
 }
 
 const std::optional<MessageGraph>& Pattern::one_host(const Plans& plans) const {

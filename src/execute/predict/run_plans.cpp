@@ -1,12 +1,12 @@
 // Chooses how to simulate MPI's plans. A large job takes the first of these ways that is sound for it:
 //
-// 1. Exactly, on a graph that holds one of each class of members, if that leaves few messages.
+// 1. On a graph that holds one of each class of members: exactly if that leaves few messages, and else less finely.
 // 2. By following one host, if all hosts are nearly alike.
 // 3. Exactly with a pipeline cut short, and extrapolated.
 // 4. Its rings apart from the rest, each on its own graph.
 // 5. From the load of each link, if every member sends to every other at once.
 // 6. Round by round, if the members stay in step. Long repeats and sweeps try this first, as it is far sooner.
-// 7. Exactly, however long that takes; or, past a limit, round by round although the members drift.
+// 7. Message by message, however long that takes; or, past a limit, round by round although the members drift.
 
 #include "execute/predict/run_plans.h"
 
@@ -150,7 +150,17 @@ class PlanRunner {
   Result on_graph(double max_messages) const {
     const std::optional<MessageGraph>& graph = pattern_.graph(plans_);
     if (!graph || followed_messages(*graph) > max_messages) return std::nullopt;
-    return MethodOutcome{run_message_graph(machine_, *graph, plans_, options_for(*graph)), "exact"};
+    return run_graph(*graph, options_for(*graph));
+  }
+
+  /// A graph adds up the same times in another order. Where members compete for links, each step magnifies the
+  /// difference in rounding, which after some hundred steps can reach percents.
+  Result run_graph(const MessageGraph& graph, const GraphRunOptions& options) const {
+    constexpr std::int64_t few_steps = 48;
+    constexpr double cheap_messages = 1e4;
+    const bool is_exact = options.tolerance == exact_tolerance && most_steps(graph) <= few_steps;
+    if (!is_exact && !options_.rough && messages_ <= cheap_messages) return each_message();
+    return MethodOutcome{run_message_graph(machine_, graph, plans_, options), is_exact ? "exact" : "folded"};
   }
 
   Result soon_on_graph() const {
@@ -165,7 +175,7 @@ class PlanRunner {
     if (!loads_vary_smoothly(machine_)) return std::nullopt;
     const std::optional<MessageGraph>& graph = pattern_.one_host(plans_);
     if (!graph || std::ranges::any_of(graph->ways, varies_among_hosts)) return std::nullopt;
-    return MethodOutcome{run_message_graph(machine_, *graph, plans_, {.on_progress = options_.on_progress}), "exact"};
+    return run_graph(*graph, {.on_progress = options_.on_progress});
   }
 
   Result cut_short() const {
