@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "analysis/evidence.h"
+#include "analysis/plan/learnt_design.h"
 #include "analysis/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/logs/logs.h"
+#include "formats/logs/scan.h"
 #include "formats/plans/values.h"
 #include "launch/commands.h"
 #include "launch/process.h"
@@ -29,7 +31,7 @@ constexpr std::string_view section_mark = "ringside section ";
 constexpr const char* learning_script =
     "exec 2>/dev/null; part() { echo; echo ringside section $1; }; part cpus; getconf _NPROCESSORS_ONLN; "
     "part gpus; nvidia-smi -L && nvidia-smi topo -m; part amd; cat /sys/class/kfd/kfd/topology/nodes/*/gpu_id; "
-    "part ports; ibstat || ibstatus; part tests; command -v all_reduce_perf; part end";
+    "part ports; ibstat || ibstatus; part cards; lspci -k -d 15b3:; part tests; command -v all_reduce_perf; part end";
 
 void count_ports(LearntNode& node) {
   InputFile file(learnt_ports_name);
@@ -47,6 +49,22 @@ void count_ports(LearntNode& node) {
   if (node.nics == 0) node.port_listing.clear();
 }
 
+/// lspci's lines for the NICs that no driver has taken, as after a failure of their firmware. ibstat doesn't list them.
+std::string cards_without_driver(std::string_view listing) {
+  std::vector<std::string> cards;
+  bool is_open = false;
+  for (const std::string_view line : split(listing, '\n')) {
+    if (line.starts_with("Kernel driver in use")) {
+      if (std::exchange(is_open, false)) cards.pop_back();
+    } else if (scan::has(scan::first_word(line), ".")) {
+      is_open =
+          scan::has_any(line, {"Infiniband controller", "Ethernet controller"}) && !scan::has(line, "Virtual Function");
+      if (is_open) cards.emplace_back(line);
+    }
+  }
+  return cards.empty() ? "" : join(cards, "\n") + "\n";
+}
+
 std::optional<LearntNode> node_in_answer(const std::string& host, std::string_view answer) {
   std::map<std::string, std::string> sections;
   std::string name;
@@ -61,7 +79,8 @@ std::optional<LearntNode> node_in_answer(const std::string& host, std::string_vi
       .host = host,
       .cpus = static_cast<int>(std::clamp<std::int64_t>(to_integer(trim(sections["cpus"])).value_or(0), 0, most_ranks)),
       .has_gpu_tests = !trim(sections["tests"]).empty(),
-      .port_listing = sections["ports"]};
+      .port_listing = sections["ports"],
+      .idle_cards = cards_without_driver(sections["cards"])};
   for (const std::string_view line : split(sections["gpus"], '\n'))
     node.gpus += line.starts_with("GPU ") && line.find("(UUID") != std::string_view::npos ? 1 : 0;
   if (node.gpus > 0) {
@@ -124,6 +143,7 @@ void save_listings(const LearntNode& node, const std::string& folder) {
   if (!node.gpu_listing.empty())
     RawLog(text("{}/{}/nvidia-smi.txt", folder, learnt_folder_name)).write(node.gpu_listing);
   if (!node.port_listing.empty()) RawLog(text("{}/{}", folder, learnt_ports_name)).write(node.port_listing);
+  if (!node.idle_cards.empty()) RawLog(text("{}/{}", folder, idle_cards_name)).write(node.idle_cards);
 }
 
 }  // namespace ringside

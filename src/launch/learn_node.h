@@ -20,6 +20,7 @@ struct LearntNode {
   int inactive_ports = 0;
   std::string gpu_listing;   // from nvidia-smi
   std::string port_listing;  // from ibstat
+  std::string idle_cards;    // from lspci: the NICs that have no driver
   // Of the other hosts that answered, those that showed fewer.
   std::vector<std::string> short_of_gpus;
   std::vector<std::string> short_of_nics;

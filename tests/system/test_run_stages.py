@@ -210,6 +210,23 @@ def test_nics_that_all_nodes_lack_pass_only_as_a_stated_design(active, ports, ra
     place.ringside("check", result["folder"], "--machine", "dgx-h100", status=1)
 
 
+@pytest.mark.parametrize("driver, status", [("\tKernel driver in use: mlx5_core\n", 0), ("", 3)], ids=["taken", "idle"])
+def test_a_nic_without_a_driver_in_every_pcie_server_does_not_pass(driver, status, network, tmp_path):
+    place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 2, "n2": 2}, {"n1": 1, "n2": 1}, 1, 100, "MT4119")
+    for listing in tmp_path.glob("*.nvidia-smi"):
+        listing.write_text(listing.read_text().replace("H100 80GB HBM3", "L40S"))
+    card = "controller: Mellanox Technologies MT27800 Family [ConnectX-5"
+    (place.programs / "lspci").write_text(
+        f"#!/bin/sh\ncat <<END\n3b:00.0 Infiniband {card}]\n\tKernel driver in use: mlx5_core\n"
+        f"3b:00.2 Ethernet {card} Virtual Function]\n5e:00.0 Infiniband {card}]\n{driver}END\n")
+    (place.programs / "lspci").chmod(0o755)
+    (tmp_path / "fleet.json").write_text('{"share": 0.11, "gpu": "NVIDIA L40S"}')
+    place.write({"format": 1, "hosts": "n[1-2]", "oversubscribe": True, "stages": "pairs"})
+    result = place.run(status=status)
+    assert ("lspci shows 1 more NIC without a driver" in json.dumps(result["findings"])) == (status == 3)
+    place.ringside("check", result["folder"], "--set", "nics=1")
+
+
 def test_rails_alone_do_not_pass_at_half_their_rate(network, tmp_path):
     place = fleet_behind_ssh_double(tmp_path, network(0).head, {"n1": 2, "n2": 2}, {"n1": 2, "n2": 2}, 2, 200)
     (tmp_path / "fleet.json").write_text('{"share": 0.5}')

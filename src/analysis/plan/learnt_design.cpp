@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <string>
 #include <tuple>
@@ -55,6 +56,11 @@ double gigabits_of_cards(const std::string& listing, const Evidence& evidence, d
   return most;
 }
 
+int lines_in(const std::string& path) {
+  std::ifstream file(path);
+  return static_cast<int>(std::count(std::istreambuf_iterator<char>(file), {}, '\n'));
+}
+
 int gpus_of_case(const Case& one) { return one.ranks() / one.nodes; }
 
 /// Of the cases across nodes that only a guess can pass, the one with the most GPUs and the best NICs. Null for none.
@@ -95,8 +101,9 @@ Findings doubts_about_design(const Manifest& manifest, const CheckedCases& check
   const NodeNics seen = nics_for_gpus(*judged.guessed, gpus);
   const double of_cards = gigabits_of_cards(manifest.path_of(learnt_ports_name), evidence, seen.gigabits);
   const bool any_nics = system_of("", judged.machine, GpuSystem::Grade::usual).any_nics;
-  const NodeNics usual =
-      any_nics ? NodeNics{seen.count, of_cards} : nics_for_gpus(load_machine_spec(judged.machine), gpus);
+  const int idle_cards = seen.count < gpus ? lines_in(manifest.path_of(idle_cards_name)) : 0;
+  const NodeNics usual = any_nics ? NodeNics{seen.count + idle_cards, std::max(of_cards, seen.gigabits)}
+                                  : nics_for_gpus(load_machine_spec(judged.machine), gpus);
   const bool listed = nics_named_in(best->planned->environment).has_value();
   const bool fewer = seen.count < usual.count && !is_given(".nics") && !listed;
   // A card that runs at its highest rate has no fault.
@@ -107,6 +114,7 @@ Findings doubts_about_design(const Manifest& manifest, const CheckedCases& check
   std::vector<std::string> signs;
   if (!any_nics) signs.push_back(text("such a node usually has {}", usual.words()));
   if (of_cards > seen.gigabits) signs.push_back(text("cards of their type can give {:g} Gb/s", of_cards));
+  if (idle_cards > 0) signs.push_back(text("lspci shows {} without a driver", counted(idle_cards, "more NIC")));
   if (!evidence.down_ports.empty())
     signs.push_back(text("ibstat shows {} down", counted(std::ssize(evidence.down_ports), "port")));
   return {

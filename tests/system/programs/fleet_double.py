@@ -5,6 +5,7 @@ Like the real one, it fails if it sees too few GPUs. Rank 0 prints what DGX H100
 changes it:
   nics    {HOST: [GPU]} whose NICs have half their speed       dead   hosts that fail every job across nodes
   hang    a program that hangs while the file ../faulty exists    share  of its speed that every NIC has
+  gpu     the name that the GPUs print
   wrong   the number of wrong values in each row
   stall   the rows after which a burn-in hangs while ../faulty exists
   fall   the row from which it has half its speed"""
@@ -72,7 +73,7 @@ def main():
     for rank in range(ranks):
         node, device = divmod(rank, len(gpus))
         print(f"#  Rank {rank} Group 0 Pid {4000 + rank} on {hosts[node]} device {device} "
-              f"[0000:{24 + 16 * int(gpus[device]):02x}:00] NVIDIA H100 80GB HBM3")
+              f"[0000:{24 + 16 * int(gpus[device]):02x}:00] {fleet.get('gpu', 'NVIDIA H100 80GB HBM3')}")
     print("#\n#       size count type redop root time algbw busbw #wrong time algbw busbw #wrong", flush=True)
     if len(hosts) > 1 and set(hosts) & set(fleet.get("dead", [])):
         sys.exit(f"{hosts[0]}: Test NCCL failure common.cu:1005 'unhandled system error'")
