@@ -16,6 +16,7 @@
 #include "formats/logs/log_folder.h"
 #include "formats/machine/load.h"
 #include "formats/simgrid/hostfile.h"
+#include "formats/simgrid/platform.h"
 #include "formats/trace/convert.h"
 #include "formats/training/training_files.h"
 #include "report/timeline.h"
@@ -83,7 +84,7 @@ void refuse_dumps(const std::string& path) {
   }
 }
 
-std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
+std::optional<JobProfile> job_to_replay(const ReplayRequest& request, const OnProgress& on_progress) {
   if (!request.trace || request.apps) return std::nullopt;
   if (!holds_profiler_traces(*request.trace)) {
     refuse_dumps(*request.trace);
@@ -100,7 +101,7 @@ std::optional<JobProfile> job_to_replay(const ReplayRequest& request) {
   for (const RankTrace& trace : logs.job.traces) {
     if (trace.is_cut) throw InputError({trace.file}, "the trace is cut short");
   }
-  return profile_of_traces(logs.job);
+  return profile_of_traces(logs.job, on_progress);
 }
 
 std::optional<GraphTrace> graph_to_replay(const ReplayRequest& request) {
@@ -118,6 +119,18 @@ std::optional<GraphTrace> graph_to_replay(const ReplayRequest& request) {
   if (!files.empty()) return read_chakra(path, files, {request.groups, request.ranks});
   if (request.ranks) throw InputError("--ranks doesn't go with a GOAL schedule, which gives the ranks");
   return read_goal_schedule(path);
+}
+
+/// SimGrid's maxmin/precision takes the place of the default tolerance, but not of one that the user gave.
+double tolerance_on_platform(const MachineRequest& machine, double tolerance) {
+  // A caller of the library may have removed the file since it was loaded.
+  const bool is_there = machine.file.contents || std::filesystem::is_regular_file(machine.file.name);
+  if (tolerance != default_replay_tolerance || !is_there) return tolerance;
+  std::vector<std::string> cfg;
+  for (const Override& change : machine.overrides) {
+    if (change.key.find('/') != std::string::npos) cfg.push_back(text("{}:{}", change.key, change.value));
+  }
+  return checked_tolerance(simgrid_solver_precision(machine.file, cfg).value_or(tolerance));
 }
 
 /// One of the three is set.
@@ -140,6 +153,7 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
   int ranks = graph ? graph->ranks : job ? job->job_ranks : 0;
   for (const Application& application : applications) ranks += static_cast<int>(application.trace.ranks.size());
   const auto loaded = request.hostfile ? load(machine) : load_for_ranks(machine, ranks);
+  if (loaded->machine.from_simgrid) options.tolerance = tolerance_on_platform(machine, options.tolerance);
   // On a platform whose size is left alone, ranks take the hosts in SimGrid's order.
   const bool by_name =
       loaded->spec.settings.empty() && !overrides_key(machine, "nodes") && !overrides_key(machine, "ranks_per_node");
@@ -178,11 +192,13 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
   ReadingProgress reading(context.progress,
                           {.seconds = 1, .per_second_of_reading = 2 * static_cast<double>(points.size())});
   ReplayInput input{graph_to_replay(request)};
-  if (!input.graph) input.job = job_to_replay(request);
+  // Making a graph of profiler traces takes about as long as one replay of it.
+  const double graph_share = 1 / (1 + static_cast<double>(points.size()));
+  if (!input.graph) input.job = job_to_replay(request, progress_between(reading.of_work(), 0, graph_share));
   if (!input.graph && !input.job) input.applications = applications_to_replay(request, context);
   Gantt chart;
   std::vector<ReplayResult> results(points.size());
-  ringside::PartsProgress progress(reading.of_work(), points.size());
+  ringside::PartsProgress progress(progress_between(reading.of_work(), input.job ? graph_share : 0, 1), points.size());
   const std::vector<std::string> refusals = run_points(points, true, [&](std::size_t i) {
     ReplayOptions options = common;
     options.on_progress = progress.of_part(i);

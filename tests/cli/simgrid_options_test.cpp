@@ -85,6 +85,24 @@ TEST_F(SimgridOptions, WhatWouldChangeSimgridsAnswerIsRefused) {
             seconds(allreduce, ""));
 }
 
+TEST_F(SimgridOptions, TheSolversOptionsAreApplied) {
+  const Ended full = replay(allreduce, "network/optim:Full");
+  const Ended lazy = replay(allreduce, "network/optim:Lazy");
+  EXPECT_EQ(full.err + lazy.err, "");
+  EXPECT_THAT(full.out, testing::Not(HasSubstr("own-algorithms")));
+  EXPECT_THAT(lazy.out, HasSubstr("lazy update of the links' shares is Ringside's own"));
+  platform(
+      "<config><prop id='maxmin/precision' value='1e-4'/></config><cluster id='c' prefix='n' suffix='' radical='0-3' "
+      "speed='1Mf' bw='1MBps' lat='0'/>");
+  const auto tolerance = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"replay", "t.txt", "--machine", "p.xml", "--format", "json"});
+    return Json::parse(run_ringside(words, scratch.path()).out)["tolerance"].get<double>();
+  };
+  EXPECT_EQ(tolerance({}), 1e-4);
+  EXPECT_EQ(tolerance({"--cfg", "smpi/test:1 precision/work-amount:1e-6"}), 1e-6);
+  EXPECT_EQ(tolerance({"--tolerance", "0.01"}), 0.01);
+}
+
 TEST_F(SimgridOptions, ThePlatformsPrecisionOfTimeIsOverriddenAsBySmpirun) {
   platform(
       "<config><prop id='surf/precision' value='10'/></config><cluster id='c' prefix='n' suffix='' radical='0-3' "

@@ -111,7 +111,7 @@ void settle_delays(JobGraph& graph) {
 
 }  // namespace
 
-JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks) {
+JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks, const OnProgress& on_progress) {
   Matching matching = match_calls(traces, job_ranks);
   const std::vector<std::vector<StepRange>> steps = common_steps(traces);
   JobGraph graph;
@@ -121,9 +121,10 @@ JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks
   std::map<std::string, std::uint32_t> labels;
   std::vector<std::map<std::uint32_t, JobGraph::Id>> arrivals;
   std::int64_t origin = std::numeric_limits<std::int64_t>::max();
+  StepsProgress progress(progress_between(on_progress, 0.1, 0.8), traces.size());
   for (std::size_t at = 0; at < traces.size(); ++at) {
-    throw_if_cancelled();
     arrivals.push_back(add_rank(graph, *traces[at], steps[at], labels));
+    progress.step();
     origin = std::min(origin, traces[at]->events.front().begin - matching.clocks[at]);
   }
   for (JobGraph::Node& node : graph.nodes) {

@@ -9,6 +9,7 @@
 
 #include "analysis/statistics.h"
 #include "analysis/training/matching.h"
+#include "core/progress.h"
 
 namespace ringside {
 
@@ -65,7 +66,7 @@ struct JobGraph {
 };
 
 /// The traces are of different ranks of one capture, ascending.
-JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks);
+JobGraph job_graph_of(const std::vector<const RankTrace*>& traces, int job_ranks, const OnProgress& on_progress = {});
 
 using Durations = std::vector<std::int64_t>;  // by node
 

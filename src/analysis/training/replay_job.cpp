@@ -112,10 +112,10 @@ class JobWorkload {
 
 }  // namespace
 
-JobProfile profile_of_traces(const Timeline& job) {
+JobProfile profile_of_traces(const Timeline& job, const OnProgress& on_progress) {
   const std::vector<const RankTrace*> traces = captures_in(job).back();
   const JobRanks ranks = ranks_of_capture(traces);
-  const auto graph = std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count));
+  const auto graph = std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count, on_progress));
   return profile_of(graph, measured_times(*graph), ranks);
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/training/profile.h"
+#include "core/progress.h"
 #include "execute/replay/replay.h"
 #include "hardware/machine.h"
 
@@ -15,7 +16,7 @@ struct ReplayedJob {
 };
 
 /// Of the latest capture.
-JobProfile profile_of_traces(const Timeline& job);
+JobProfile profile_of_traces(const Timeline& job, const OnProgress& on_progress = {});
 
 /// Kernels and the host's work keep their durations, times the slowdown of a faulty host. Collectives and sends are
 /// simulated. `hosts` has the place of each rank of the job.

@@ -44,9 +44,7 @@ constexpr auto idle_options = std::to_array<IdleOptions>({
     {"bmf/max-iterations bmf/precision disk/model disk/solver host/solver ns3/seed ns3/tcpmodel "
      "smpi/ib-penalty-factors",
      "belongs to a model that is not in use"},
-    {"cpu/maxmin-selective-update cpu/optim maxmin/precision network/maxmin-selective-update network/optim",
-     "tunes SimGrid's solver and not the model; Ringside always gives the answer of network/optim:Full, to "
-     "within its --tolerance"},
+    {"cpu/maxmin-selective-update cpu/optim", "only changes how soon SimGrid finds the same shares of a processor"},
 });
 
 /// Options of which only these values are taken. Others would change the time in ways that aren't modelled.
@@ -58,7 +56,6 @@ constexpr auto limited_options = std::to_array<std::pair<std::string_view, std::
     {"debug/breakpoint", "-1"},
     {"host/model", "default compound"},
     {"maxmin/concurrency-limit", "-1"},
-    {"network/optim", "Lazy Full TI"},
     {"network/solver", "maxmin"},
     {"plugin", ""},
     {"smpi/barrier-collectives", "no off false 0"},
@@ -173,9 +170,10 @@ constexpr auto messaging_options = std::to_array<MessagingOption>({
 });
 
 std::vector<std::string> option_keys() {
-  std::vector<std::string> keys = {"network/model",       "smpi/lat-factor",  "smpi/bw-factor",
-                                   "smpi/coll-selector",  "network/weight-S", "network/loopback-bw",
-                                   "network/loopback-lat"};
+  std::vector<std::string> keys = {"network/model",        "smpi/lat-factor",  "smpi/bw-factor",
+                                   "smpi/coll-selector",   "network/weight-S", "network/loopback-bw",
+                                   "network/loopback-lat", "network/optim",    "network/maxmin-selective-update",
+                                   "maxmin/precision"};
   for (const auto& names : renamed_options) keys.emplace_back(names.first);
   for (const MessagingOption& option : messaging_options) keys.emplace_back(option.key);
   for (const auto& limited : limited_options) keys.emplace_back(limited.first);
@@ -188,9 +186,6 @@ std::vector<std::string> option_keys() {
 
 /// False unless the option's values are limited. Throws for a value that is not taken.
 bool check_limited_option(const std::string& key, std::string_view value) {
-  if (key == "maxmin/precision" && option_number(value) > coarsest_solver_precision)
-    throw InputError(
-        text("above {} it is not supported; --tolerance trades precision for speed", coarsest_solver_precision));
   for (const auto& [limited, values] : limited_options) {
     if (key != limited) continue;
     if (value == values || is_among(value, values) || (to_number(value) && to_number(value) == to_number(values)))
@@ -257,10 +252,8 @@ void Options::set(std::string_view key, std::string_view value) {
                             trim(key), in_quotes(piece));
   }
   try {
-    if (set_modelled(plain, trim(value))) return;
+    if (set_modelled(plain, trim(value)) || set_solver(plain, trim(value))) return;
     const bool is_limited = check_limited_option(plain, trim(value));
-    if (plain == "network/optim") updates_in_full_ = equal_ignoring_case(trim(value), "Full");
-    if (plain == "network/maxmin-selective-update") updates_selectively_ = option_switch(trim(value));
     if (const std::string_view reason = why_option_is_idle(plain); !reason.empty())
       return void(idle_[reason].emplace(trim(key)));
     if (is_limited) return;
@@ -305,6 +298,24 @@ bool Options::set_modelled(const std::string& key, std::string_view value) {
   return true;
 }
 
+bool Options::set_solver(const std::string& key, std::string_view value) {
+  if (key == "network/optim") {
+    if (!is_among(value, "Lazy Full TI"))
+      throw InputError(text("{} is not supported; expected Lazy, Full or TI", in_quotes(value)));
+    update_ = lower(value);
+  } else if (key == "network/maxmin-selective-update") {
+    updates_selectively_ = option_switch(value);
+  } else if (key == "maxmin/precision") {
+    solver_precision_ = option_number(value);
+    if (solver_precision_ > coarsest_solver_precision)
+      throw InputError(
+          text("above {} it is not supported; --tolerance trades precision for speed", coarsest_solver_precision));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 Messaging Options::messaging() const {
   Messaging messaging = messaging_;
   for (const std::string_view key : split_blanks(algorithm_options)) {
@@ -325,7 +336,7 @@ Messaging Options::messaging() const {
 }
 
 void Options::apply_to(Machine& machine) const {
-  if (updates_in_full_ && updates_selectively_) {
+  if (update_ == "full" && updates_selectively_) {
     throw InputError(
         "option network/maxmin-selective-update: it is not supported with network/optim:Full, as SimGrid then misses "
         "some changes of shares; leave it out");
@@ -352,6 +363,13 @@ void Options::apply_to(Machine& machine) const {
     machine.notices.push_back({Code::own_algorithms, Severity::info,
                                text("These times are Ringside's own, not SimGrid's: {}.", join(named, "; ")),
                                "To compare with smpirun, name only the algorithms that Ringside reproduces exactly."});
+  }
+  if (update_ == "lazy" || updates_selectively_) {
+    machine.notices.push_back({Code::own_algorithms, Severity::info,
+                               "The lazy update of the links' shares is Ringside's own, which gives the times of "
+                               "network/optim:Full. SimGrid's "
+                               "sometimes misses a change of shares, and can then be a few percent off.",
+                               "To compare with smpirun, give it --cfg=network/optim:Full."});
   }
   machine.idle_options = idle_option_notes();
 }

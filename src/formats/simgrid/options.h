@@ -25,9 +25,11 @@ class Options {
   /// Sets its messaging and its library, and says which times are not SimGrid's and which options change nothing.
   void apply_to(Machine& machine) const;
   Link loopback() const { return loopback_; }
+  std::optional<double> solver_precision() const { return solver_precision_; }
 
  private:
   bool set_modelled(const std::string& key, std::string_view value);
+  bool set_solver(const std::string& key, std::string_view value);
   Messaging messaging() const;
   std::vector<std::string> idle_option_notes() const;
 
@@ -35,7 +37,8 @@ class Options {
   Link loopback_{1e10, 0, true};
   std::string model_ = "smpi";
   std::string selector_ = "default";
-  bool updates_in_full_ = false;
+  std::string update_;  // empty unless it is given
+  std::optional<double> solver_precision_;
   bool updates_selectively_ = false;
   std::map<std::string_view, std::set<std::string>> idle_;  // the options, by the reason
   std::map<std::string, std::string> overridden_;           // the platform's values, by option

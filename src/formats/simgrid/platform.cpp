@@ -28,7 +28,21 @@ void apply_cfg_argument(std::string_view argument, simgrid::Options& options) {
   }
 }
 
+simgrid::Options options_of_platform(const simgrid::Element& root, const std::vector<std::string>& cfg) {
+  simgrid::Options options;
+  for (const simgrid::Element& child : root.children()) {
+    if (child.name() == "config") read_platform_config(child, options);
+  }
+  for (const std::string& argument : cfg) apply_cfg_argument(argument, options);
+  return options;
+}
+
 }  // namespace
+
+std::optional<double> simgrid_solver_precision(const InputFile& file, const std::vector<std::string>& cfg) {
+  const simgrid::XmlFile xml(file);
+  return options_of_platform(xml.root(), cfg).solver_precision();
+}
 
 Machine read_simgrid_platform(const InputFile& file, const std::vector<std::string>& cfg) {
   const simgrid::XmlFile xml(file);
@@ -42,20 +56,16 @@ Machine read_simgrid_platform(const InputFile& file, const std::vector<std::stri
              in_quotes(version)));
   }
 
-  simgrid::Options options;
+  const simgrid::Options options = options_of_platform(root, cfg);
   std::optional<simgrid::Element> zone;
   for (const simgrid::Element& child : root.children()) {
-    if (child.name() == "config") {
-      read_platform_config(child, options);
-      continue;
-    }
+    if (child.name() == "config") continue;
     if (child.name() != "zone" && child.name() != "AS" && child.name() != "cluster")
       child.refuse("config zone cluster");
     if (zone) child.fail("expected only one zone or cluster directly in <platform>; put them in a common <zone>");
     zone = child;
   }
   if (!zone) root.fail("expected a <zone> or a <cluster> in <platform>");
-  for (const std::string& argument : cfg) apply_cfg_argument(argument, options);
 
   simgrid::Resources resources;
   simgrid::read_root_zone(*zone, resources.add_link("__loopback__", options.loopback()), resources);
