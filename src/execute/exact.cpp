@@ -47,7 +47,7 @@ Outcome simulate_exact(const Machine& machine, const std::vector<CollectivePlan>
     }
   }
   simulation.run([&] {
-    if (on_progress) on_progress(simulation.message_count());
+    if (on_progress) on_progress(static_cast<std::uint64_t>(simulation.messages_done()));
   });
 
   for (const Simulation::Unmatched& lost : simulation.unmatched()) {

@@ -45,10 +45,8 @@ class WorkloadRun {
     simulation_.run([&] {
       const LibrarySettings& settings = libraries_.settings;
       if (!settings.on_progress) return;
-      const auto ended_messages =
-          static_cast<double>(simulation_.message_count()) - static_cast<double>(simulation_.activities());
       settings.on_progress(settings.expected_messages > 0
-                               ? std::clamp(ended_messages / settings.expected_messages, 0.0, 1.0)
+                               ? std::clamp(simulation_.messages_done() / settings.expected_messages, 0.0, 1.0)
                                : static_cast<double>(ended_) / static_cast<double>(states_.size()));
     });
     throw_if_deadlocked();

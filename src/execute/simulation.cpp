@@ -41,7 +41,7 @@ void Simulation::run(const std::function<void()>& on_progress, const std::functi
   constexpr std::size_t ends_per_report = 1024;
   constexpr std::size_t ends_like_a_round = 4;
   for (std::size_t unreported = 0;;) {
-    resume_ready_tasks();
+    resume_ready_tasks(on_progress);
     const std::span<const Token> ended = network_.advance();
     if (ended.empty()) return;
     unreported += ends_like_a_round + ended.size();
@@ -55,7 +55,10 @@ void Simulation::run(const std::function<void()>& on_progress, const std::functi
 
 // With thousands of ranks, the time of these two loops goes on cache misses, and so they fetch ahead.
 
-void Simulation::resume_ready_tasks() {
+void Simulation::resume_ready_tasks(const std::function<void()>& on_progress) {
+  // In an alltoall, all messages start before the first ends.
+  constexpr std::uint64_t starts_per_report = 1 << 14;
+  std::uint64_t next_report = message_count_ + starts_per_report;
   constexpr std::size_t look_ahead = 4;
   constexpr std::size_t task_bytes = 512;
   while (resumed_ < ready_.size()) {
@@ -65,6 +68,9 @@ void Simulation::resume_ready_tasks() {
     }
     if (resumed_ + look_ahead / 2 < ready_.size()) ready_[resumed_ + look_ahead / 2]->prefetch();
     ready_[resumed_++]->resume();
+    if (message_count_ < next_report || !on_progress) continue;
+    next_report = message_count_ + starts_per_report;
+    on_progress();
   }
   ready_.clear();
   resumed_ = 0;

@@ -66,6 +66,8 @@ class Simulation {
   const Machine& machine() const { return machine_; }
   double now() const { return network_.now(); }
   std::uint64_t message_count() const { return message_count_; }
+  /// For progress. Starting a message is about half of the work on it.
+  double messages_done() const { return static_cast<double>(message_count_) - static_cast<double>(transfers_) / 2; }
   /// How many transfers, sleeps and computations are going on, plus the tasks that are about to resume.
   std::size_t activities() const { return network_.outstanding() + ready_.size() - resumed_; }
   std::vector<LinkUse> link_use() const;
@@ -179,7 +181,7 @@ class Simulation {
     LinkId cores = no_index;  // made only where tasks outnumber cores
   };
 
-  void resume_ready_tasks();
+  void resume_ready_tasks(const std::function<void()>& on_progress);
   void handle(std::span<const Token> ended);
   void note_truncation(const Truncation& truncation);
   void delay_next_send(Task& sender, const Flow& flow);

@@ -62,14 +62,35 @@ Load StepNetwork::collective(StageRanks stage, RankGroups groups, Collective col
   const auto key =
       std::tuple(stage.per_domain, stage.first, stage.count, groups.stride, groups.members, collective, folded_bytes);
   auto known = collectives_.find(key);
-  if (known == collectives_.end())
-    known = collectives_.emplace(key, fold(stage, groups, collective, folded_bytes)).first;
+  if (known == collectives_.end()) {
+    OnProgress on_progress = [](double /*done*/) {};
+    if (const std::shared_ptr<Rehearsal> rehearsal = rehearsal_.lock()) {
+      if (!rehearsal->progress) {
+        if (rehearsal->numbers.try_emplace(key, rehearsal->efforts.size()).second)
+          rehearsal->efforts.push_back(stage.count);
+        return {};
+      }
+      on_progress = rehearsal->progress->of_part(rehearsal->numbers.at(key));
+    }
+    known = collectives_.emplace(key, fold(stage, groups, collective, folded_bytes, on_progress)).first;
+    on_progress(1);
+  }
   Load load = known->second;
   if (rough) load.stream_seconds *= bytes / folded_bytes;
   return load;
 }
 
-Load StepNetwork::fold(StageRanks stage, RankGroups groups, Collective collective, double bytes) {
+void StepNetwork::run_with_progress(const std::function<void()>& work, const OnProgress& on_progress) {
+  const auto rehearsal = std::make_shared<Rehearsal>();
+  rehearsal_ = rehearsal;
+  work();
+  if (rehearsal->efforts.empty()) return;
+  rehearsal->progress.emplace(on_progress, rehearsal->efforts);
+  work();
+}
+
+Load StepNetwork::fold(StageRanks stage, RankGroups groups, Collective collective, double bytes,
+                       const OnProgress& on_progress) {
   throw_if_cancelled();
   Groups hosts(stage.count / groups.members);
   const int span = groups.stride * groups.members;
@@ -78,8 +99,9 @@ Load StepNetwork::fold(StageRanks stage, RankGroups groups, Collective collectiv
   const NcclCommunicator communicator(machine, std::move(hosts));
   const NcclPlanner planner(communicator, collective);
   constexpr double max_bytes = 0x1p50;
-  const FoldedCall folded = NcclFolder(planner).fold(
-      planner.plan("", static_cast<std::uint64_t>(std::min(bytes, max_bytes))), NcclFolder::Detail::links);
+  const FoldedCall folded =
+      NcclFolder(planner).fold(planner.plan("", static_cast<std::uint64_t>(std::min(bytes, max_bytes))),
+                               NcclFolder::Detail::links, progress_between(on_progress, 0, 0.8));
   Load load{.fill_seconds = folded.fluid.fill_seconds, .stream_seconds = folded.fluid.stream_seconds};
   for (const Hop& hop : folded.fluid.hops) charge(load, hop.link, hop.share * folded.fluid.bytes);
   load.limit = folded.limit_seconds > load.seconds() / 2 ? *limits_.insert(folded.limit.words).first

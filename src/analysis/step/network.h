@@ -4,14 +4,17 @@
 // folding time on the machine's real links. Of those links, the step keeps only the busiest of each class.
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "core/collective.h"
+#include "core/progress.h"
 #include "libraries/plan.h"
 #include "workload/step/training.h"
 
@@ -64,13 +67,25 @@ class StepNetwork {
   /// Each rank sends to its counterpart in the stage that begins at `first_peer`.
   Load sends(StageRanks stage, int first_peer, double bytes);
 
+  /// Runs `work` with progress by the calls that it has folded, since a few of those take most of the time. To learn
+  /// which they are, it first runs with calls that take no time.
+  void run_with_progress(const std::function<void()>& work, const OnProgress& on_progress);
+
  private:
-  Load fold(StageRanks stage, RankGroups groups, Collective collective, double bytes);
+  using CallKey = std::tuple<int, int, int, int, int, Collective, double>;
+  struct Rehearsal {
+    std::map<CallKey, std::size_t> numbers;
+    std::vector<double> efforts;
+    std::optional<PartsProgress> progress;  // once the rehearsal is over
+  };
+
+  Load fold(StageRanks stage, RankGroups groups, Collective collective, double bytes, const OnProgress& on_progress);
   void charge(Load& load, LinkId link, double bytes) const;
 
   int domain_;
   std::vector<EndpointId> hosts_;
-  std::map<std::tuple<int, int, int, int, int, Collective, double>, Load> collectives_;
+  std::weak_ptr<Rehearsal> rehearsal_;
+  std::map<CallKey, Load> collectives_;
   std::map<std::tuple<int, int, int, int, double>, Load> sends_;
   std::shared_ptr<CostModel> send_costs_;
   std::set<std::string> limits_;

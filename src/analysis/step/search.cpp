@@ -202,13 +202,12 @@ LayoutSearch search_layouts(const Training& training, const LayoutChoices& choic
   const bool degrees_differ = std::any_of(candidates.begin(), candidates.end(), [&](const Candidate& one) {
     return degrees_of(one.layout) != degrees_of(candidates.front().layout);
   });
-  const double screening = candidates.size() > 1 ? 0.5 : 0;  // of the time
+  const double screening = candidates.size() > 1 ? 0.6 : 0;  // of the time
   if (candidates.size() > 1) {
-    PartsProgress screened(progress_between(on_progress, 0, screening), candidates.size());
-    for (std::size_t at = 0; at < candidates.size(); ++at) {
-      candidates[at].seconds = screened_seconds({training, candidates[at].layout, network});
-      screened.of_part(at)(1);
-    }
+    const auto screen = [&] {
+      for (Candidate& one : candidates) one.seconds = screened_seconds({training, one.layout, network});
+    };
+    network.run_with_progress(screen, progress_between(on_progress, 0, screening));
     std::stable_sort(candidates.begin(), candidates.end(), is_faster);
     keep_first(candidates, listed_layouts + 2, degrees_differ ? simulated_variants : 2 * listed_layouts);
   }

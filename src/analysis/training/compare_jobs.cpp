@@ -12,12 +12,13 @@
 namespace ringside {
 namespace {
 
-JudgedJob judge_side(const Timeline& job, const char* side, const CompareOptions& options) {
+JudgedJob judge_side(const Timeline& job, const char* side, const CompareOptions& options, OnProgress on_progress) {
   if (job.traces.empty())
     throw InputError(
         text("nothing to compare: {} has no profiler traces; 'ringside check' reads a job's other files", side));
   const std::vector<const RankTrace*> traces = captures_in(job).back();
-  return judge_traces(traces, ranks_of_capture(traces), {.machine = options.machine});
+  return judge_traces(traces, ranks_of_capture(traces),
+                      {.machine = options.machine, .on_progress = std::move(on_progress)});
 }
 
 /// The seconds in a step of each kernel, annotation and kind of call, by rank.
@@ -88,8 +89,8 @@ Change change_of_steps(const std::vector<double>& base, const std::vector<double
 }  // namespace
 
 Comparisons compare_jobs(const Timeline& base, const Timeline& changed, const CompareOptions& options) {
-  const JudgedJob before = judge_side(base, "the base", options);
-  const JudgedJob after = judge_side(changed, "the new side", options);
+  const JudgedJob before = judge_side(base, "the base", options, progress_between(options.on_progress, 0, 0.5));
+  const JudgedJob after = judge_side(changed, "the new side", options, progress_between(options.on_progress, 0.5, 1));
   const double was = median(before.profile.step_seconds);
   const double is = median(after.profile.step_seconds);
   if (!(was > 0 && is > 0)) throw InputError("nothing to compare: a side's steps take no time");

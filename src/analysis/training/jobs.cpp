@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/code.h"
+#include "core/progress.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/logs/log_names.h"
@@ -200,10 +201,14 @@ JudgedJob judge_job(const Timeline& job, const CheckOptions& options, std::vecto
   const auto add = [&](const Findings& more) { whole.findings.insert(whole.findings.end(), more.begin(), more.end()); };
   JobRanks ranks;
   Verdict worst = Verdict::pass;
-  for (const std::vector<const RankTrace*>& traces : captures_in(job)) {
+  const std::vector<std::vector<const RankTrace*>> captures = captures_in(job);
+  PartsProgress progress(options.on_progress, captures.size());
+  CheckOptions of_capture = options;
+  for (std::size_t number = 0; const std::vector<const RankTrace*>& traces : captures) {
+    of_capture.on_progress = progress.of_part(number++);
     ranks = ranks_of_capture(traces);
     add_hosts_in_logs(logs, ranks);
-    JudgedJob judged = judge_traces(traces, ranks, options);
+    JudgedJob judged = judge_traces(traces, ranks, of_capture);
     if (verdict_of(judged.findings) >= worst) whole.profile = std::move(judged.profile);
     worst = std::max(worst, verdict_of(judged.findings));
     add(judged.findings);

@@ -7,6 +7,7 @@
 #include "analysis/training/jobs.h"
 #include "analysis/training/slowness.h"
 #include "core/code.h"
+#include "core/progress.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -95,8 +96,12 @@ void doubt_long_waits(const JobProfile& profile, const Place& place, Findings& f
 
 JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRanks& ranks,
                        const CheckOptions& options) {
-  const auto graph = std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count));
+  // The shares of the time are those of a healthy job.
+  const OnProgress tell = progress_between(options.on_progress, 0, 1);
+  const auto graph =
+      std::make_shared<const JobGraph>(job_graph_of(traces, ranks.count, progress_between(tell, 0, 0.6)));
   JobProfile profile = profile_of(graph, measured_times(*graph), ranks);
+  tell(0.7);
   WhatIf job{.graph = *graph,
              .ranks = ranks,
              .measured_step = mean_of(profile.step_seconds),
@@ -110,6 +115,7 @@ JudgedJob judge_traces(const std::vector<const RankTrace*>& traces, const JobRan
       std::any_of(traces.begin(), traces.end(), lacks_calls) && !std::all_of(traces.begin(), traces.end(), lacks_calls);
   if (job.replayed_step > 0) {
     if (!uneven) find_stragglers(job);
+    tell(0.9);
     find_slow_transfers(job, *traces.front(), options, profile);
     if (job.step < job.replayed_step) profile.mended_step_seconds = job.measured_step * job.step / job.replayed_step;
   }
