@@ -8,6 +8,7 @@
 #include "analysis/check/gather.h"
 #include "analysis/check/matrix.h"
 #include "analysis/check/merge.h"
+#include "analysis/check/osu_ends.h"
 #include "analysis/check/plateau.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/simulated_causes.h"
@@ -135,6 +136,7 @@ Verdict verdict_of_whole(const std::vector<Judgement>& runs, const Findings& joi
 std::vector<Judgement> judge_each_run(const Logs& logs, const CheckOptions& options, SimulatedJobs& jobs,
                                       Findings& notes) {
   std::vector<Run> runs = runs_to_judge(logs);
+  for (Finding& note : notes_on_osu_ends(runs)) notes.push_back(std::move(note));
   const std::vector<Findings> of_runs = notes_by_run(runs, notes);
   std::vector<Judgement> judged;
   judged.reserve(runs.size());
@@ -148,22 +150,27 @@ std::vector<Judgement> judge_each_run(const Logs& logs, const CheckOptions& opti
 }
 
 Check check(const Logs& logs, const CheckOptions& options) {
+  // Profiler traces outweigh the logs beside them.
+  const double share_of_runs = logs.job.traces.empty() ? 1 : 0;
+  CheckOptions stage = options;
+  stage.on_progress = progress_between(options.on_progress, 0, share_of_runs);
   Check result;
   if (options.machine != nullptr) result.places = read_node_places(*options.machine);
   SimulatedJobs jobs;
   Findings other_notes = logs.notes;
-  result.runs = judge_each_run(logs, options, jobs, other_notes);
+  result.runs = judge_each_run(logs, stage, jobs, other_notes);
 
   Findings joint;
   result.matrices = node_matrices(result.runs);
   for (NodeMatrix& matrix : result.matrices) explain_matrix(matrix, joint);
   credit_matrices(joint, result.runs);
   judge_together(result.runs, joint);
-  simulate_causes(result.runs, options, joint, progress_between(options.on_progress, judging_share, 1));
+  simulate_causes(result.runs, options, joint, progress_between(stage.on_progress, judging_share, 1));
   joint.insert(joint.end(), other_notes.begin(), other_notes.end());
   Verdict of_job = Verdict::pass;
   if (!logs.job.empty()) {
-    JudgedJob judged = judge_job(logs.job, options, result.runs);
+    stage.on_progress = progress_between(options.on_progress, share_of_runs, 1);
+    JudgedJob judged = judge_job(logs.job, stage, result.runs);
     for (Judgement& run : result.runs) note_codes(run);
     of_job = verdict_of(judged.findings);
     joint.insert(joint.begin(), judged.findings.begin(), judged.findings.end());

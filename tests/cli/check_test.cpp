@@ -37,6 +37,30 @@ TEST(CheckCommand, ACutLogOnStandardInputIsInvalid) {
   EXPECT_EQ(nlohmann::json::parse(ended.out).at("verdict"), "invalid");
 }
 
+TEST(CheckCommand, AnOsuSweepThatStopsEarlyDoesNotPass) {
+  const auto sweep = [](int first, int last, const std::string& command = "") {
+    std::string log = command + "\n# OSU MPI Allreduce Latency Test v7.4\n# Size  Avg Latency(us)\n";
+    for (int bytes = first; bytes <= last; bytes *= 2) log += text("{} {:.2f}\n", bytes, 5 + bytes / 1e4);
+    return log;
+  };
+  const std::pair<std::string, int> cases[] = {{sweep(4, 1 << 20), 0},
+                                               {sweep(4, 8), 0},
+                                               {sweep(4, 1 << 16), 3},
+                                               {sweep(4, 1 << 16, "# osu_allreduce -m 65536"), 0},
+                                               {sweep(4, 1 << 16, "+ mpirun -n 8 ./osu_allreduce -m4:100000 > log"), 0},
+                                               {sweep(4, 1 << 16, "$ srun osu_allreduce -f"), 1},
+                                               {sweep(4, 1 << 20, "$ srun osu_allreduce -m 4:4194304"), 1},
+                                               {sweep(4, 1 << 20, "srun osu_allreduce -m $LAST"), 0},
+                                               {sweep(4, 1 << 20, "srun osu_allreduce\nsrun osu_bcast -m 4194304"), 0},
+                                               {sweep(64, 1 << 16), 0},
+                                               {sweep(64, 1 << 16) + sweep(64, 1 << 18), 3},
+                                               {sweep(4, 1 << 16) + sweep(4, 1 << 16), 0},
+                                               {sweep(4, 1 << 20) + sweep(4, 1 << 22), 0},
+                                               {sweep(4, 1 << 20) + sweep(4, 1 << 22) + sweep(4, 1 << 22), 3}};
+  for (const auto& [log, status] : cases)
+    EXPECT_EQ(run_check_line("- --ranks 8 --min-busbw 1MB/s", log).status, status) << log;
+}
+
 TEST(CheckCommand, RefusesBadUsage) {
   const std::pair<const char*, const char*> cases[] = {{"healthy.log --min-busbw 400", "unit"},
                                                        {"healthy.log --min-busbw 0GB/s", "zero"},

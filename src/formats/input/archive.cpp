@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -69,6 +70,8 @@ std::ptrdiff_t Archive::supply(const void** bytes) noexcept {
     input_failure_ = std::current_exception();
   }
   input_ended_ = count == 0;
+  supplied_bytes_ += static_cast<std::int64_t>(count);
+  if (count > 0) supplied_ = {buffer_.data(), count};
   return static_cast<std::ptrdiff_t>(count);
 }
 
@@ -95,10 +98,26 @@ std::size_t Archive::read_member(char* bytes, std::size_t most) {
   return count;
 }
 
+/// libarchive stops at a zip's directory, and so would leave out a second zip that was appended to it.
+void Archive::refuse_appended_zip() {
+  constexpr std::string_view member_mark = "PK\3\4";
+  std::string rest(supplied_);
+  // Only what follows the directory's first entry counts: a member may itself be a stored zip.
+  const auto unread = static_cast<std::size_t>(supplied_bytes_ - archive_filter_bytes(reader_.get(), 0));
+  rest.erase(0, rest.size() - std::min(unread, rest.size()));
+  for (std::size_t count = 1; count > 0; rest.append(buffer_.data(), count)) {
+    if (rest.find(member_mark) != std::string::npos)
+      throw InputError({input_->name()}, "a second zip archive follows the first; give them as separate files");
+    rest.erase(0, rest.size() - std::min(rest.size(), member_mark.size() - 1));
+    count = input_->read(buffer_.data(), buffer_.size());
+  }
+}
+
 void Archive::check_end() {
   // libarchive takes a tar that stops between two members for a whole one, though it lacks its closing zeros.
   if (input_ended_ && archive_filter_bytes(reader_.get(), 0) == archive_read_header_position(reader_.get())) fail();
   try {
+    if (archive_format(reader_.get()) == ARCHIVE_FORMAT_ZIP) refuse_appended_zip();
     read_to_end(*input_);  // for the checksum of its compression
   } catch (const CutOff&) {
     return;  // every member is whole

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <map>
 #include <memory>
@@ -38,12 +39,15 @@ class Archive {
   std::ptrdiff_t supply(const void** bytes) noexcept;
   std::size_t read_member(char* bytes, std::size_t most);
   void check_end();
+  void refuse_appended_zip();
   [[noreturn]] void fail() const;
 
   std::unique_ptr<Input> input_;
   std::unique_ptr<archive, int (*)(archive*)> reader_;
   std::vector<char> buffer_;
-  std::string_view block_;  // of the member's data, not yet given
+  std::string_view block_;     // of the member's data, not yet given
+  std::string_view supplied_;  // to libarchive, last
+  std::int64_t supplied_bytes_ = 0;
   bool in_member_ = false;
   bool input_ended_ = false;
   std::exception_ptr input_failure_;

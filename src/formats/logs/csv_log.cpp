@@ -139,7 +139,8 @@ void take_csv_record(CsvTable& table, CsvTable::Record record, std::string_view 
   table.records.push_back(std::move(record));
 }
 
-void read_tables(LogSource& source, std::string_view separators, LogFile& file) {
+/// `whole_file` is `source` itself, or the log that its lines were taken from.
+void read_tables(LogSource& source, const LogSource& whole_file, std::string_view separators, LogFile& file) {
   file.rows_are_selected = true;
   std::optional<CsvTable> first;
   std::string line;
@@ -167,6 +168,7 @@ void read_tables(LogSource& source, std::string_view separators, LogFile& file) 
       take_csv_record(table, std::move(record), line, file);
     }
   }
+  table.open_line = whole_file.open_line();
   add_csv_runs(std::move(table), file);
   if (!has_rows) throw InputError(file.place, "the table has a heading and no rows");
   if (file.logs.runs.empty() && !file.logs.notes.empty()) {
@@ -189,13 +191,15 @@ std::optional<std::size_t> find_csv_heading(const LogSource& source, const LogOp
   return std::nullopt;
 }
 
-void read_csv_log(LogSource& source, LogFile& file) { read_tables(source, csv_separators, file); }
+void read_csv_log(LogSource& source, LogFile& file) { read_tables(source, source, csv_separators, file); }
 
 bool is_drawn_table(std::string_view heading, const LogOptions& options) {
   return csv_table_under(heading, options, "|").has_value();
 }
 
-void read_drawn_table(LogSource& source, LogFile& file) { read_tables(source, "|", file); }
+void read_drawn_table(LogSource& table, const LogSource& whole_file, LogFile& file) {
+  read_tables(table, whole_file, "|", file);
+}
 
 std::string why_not_csv(const LogSource& source, const LogOptions& options) {
   for (const std::string& line : source.head()) {

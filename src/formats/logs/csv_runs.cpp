@@ -1,8 +1,11 @@
 // Makes runs and rows of a table's cells.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
+#include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/csv_table.h"
 #include "formats/logs/nccl_rows.h"
@@ -142,14 +145,6 @@ void find_type_and_op_columns(CsvTable& table) {
   }
 }
 
-/// Scripts' and Slurm's words for it, also with a reason after them: "FAILED (oom)", "CANCELLED by 0".
-bool is_failed_status(std::string_view cell) {
-  const std::string word = without_separators(cell.substr(0, std::min(cell.find_first_of("(:"), cell.find(" by "))));
-  return scan::is_one_of(
-      word, {"fail", "failed", "failure", "error", "timeout", "timedout", "crash", "crashed", "aborted", "killed",
-             "cancelled", "canceled", "oom", "outofmemory", "nodefail", "hang", "hung", "invalid"});
-}
-
 Run csv_run(const CsvTable& table, const CsvCells& cells, LogFile& file) {
   const std::string tool = cells.words(CsvRole::tool);
   Run run = file.new_run(tool.empty() ? "csv" : tool);
@@ -268,7 +263,42 @@ void restore_hosts_and_date(const CsvTable& table, Run& run) {
     run.facts.push_back({Topic::note, date_note, date, run.place});
 }
 
+/// Gives the run its labels, and returns what tells it from the table's other runs.
+std::string label_csv_run(const CsvTable& table, const CsvTable::Record& record, const std::vector<bool>& run_columns,
+                          Run& run) {
+  std::string key = text("{} {} {}", describe(run), name_of(run.status), run.tool);
+  for (std::size_t i = 0; i < run_columns.size(); ++i) {
+    const CsvColumn& column = table.columns[i];
+    if (!run_columns[i] || record.cells[i].empty()) continue;
+    if (column.role > CsvRole::label && column.role < CsvRole::bytes && lower(record.cells[i]) == "auto") continue;
+    // Ringside writes label_algorithm beside the algorithm of each row.
+    std::string_view name = column.name;
+    scan::skip(name, "label_");
+    if (column.role >= CsvRole::label) run.labels.try_emplace(std::string(name), record.cells[i]);
+    if (column.role == CsvRole::source) key += lower(record.cells[i]);
+  }
+  for (const auto& [label, value] : run.labels) key += text("\n{}={}", label, value);
+  return key;
+}
+
+void doubt_last_cell(const CsvTable& table, LogFile& file) {
+  const CsvTable::Record& record = table.records.back();
+  file.note(Code::ambiguous_number, Severity::warning,
+            text("The file has no final line ending, and the other rows don't show whether its last cell, {}, is whole "
+                 "or cut off.",
+                 in_quotes(record.cells.back())),
+            "If it is whole, end the line. Otherwise copy the file again.", {table.place.file, record.line});
+}
+
 }  // namespace
+
+bool is_failed_status(std::string_view cell, bool or_start) {
+  constexpr auto failures = std::to_array<std::string_view>(
+      {"fail", "failed", "failure", "error", "timeout", "timedout", "crash", "crashed", "aborted", "killed",
+       "cancelled", "canceled", "oom", "outofmemory", "nodefail", "hang", "hung", "invalid"});
+  const std::string word = without_separators(cell.substr(0, std::min(cell.find_first_of("(:"), cell.find(" by "))));
+  return std::ranges::any_of(failures, [&](auto one) { return or_start ? one.starts_with(word) : one == word; });
+}
 
 void add_csv_runs(CsvTable table, LogFile& file) {
   const bool decimal_comma = has_decimal_commas(table, file);
@@ -285,18 +315,15 @@ void add_csv_runs(CsvTable table, LogFile& file) {
       Run run = csv_run(table, cells, file);
       Row row = csv_row(cells, run);
       row.line = run.place.line = record.line;
-      std::string key = text("{} {} {}", describe(run), name_of(run.status), run.tool);
-      for (std::size_t i = 0; i < run_columns.size(); ++i) {
-        const CsvColumn& column = table.columns[i];
-        if (!run_columns[i] || record.cells[i].empty()) continue;
-        if (column.role > CsvRole::label && column.role < CsvRole::bytes && lower(record.cells[i]) == "auto") continue;
-        // Ringside writes label_algorithm beside the algorithm of each row.
-        std::string_view name = column.name;
-        scan::skip(name, "label_");
-        if (column.role >= CsvRole::label) run.labels.try_emplace(std::string(name), record.cells[i]);
-        if (column.role == CsvRole::source) key += lower(record.cells[i]);
+      const std::string key = label_csv_run(table, record, run_columns, run);
+      if (record.line == table.open_line) {
+        const auto own = run_numbers.find(key);
+        const CsvEnding ending =
+            ending_of_last_cell(table, decimal_comma, row,
+                                own == run_numbers.end() ? nullptr : &file.logs.runs[own->second], file.logs.runs);
+        if (ending == CsvEnding::cut) throw InputError("the file is cut off in its last cell");
+        if (ending == CsvEnding::doubtful) doubt_last_cell(table, file);
       }
-      for (const auto& [label, value] : run.labels) key += text("\n{}={}", label, value);
       const auto [number, fresh] = run_numbers.try_emplace(key, file.logs.runs.size());
       if (fresh) restore_hosts_and_date(table, file.logs.runs.emplace_back(std::move(run)));
       add_checked_row(file.logs.runs[number->second], std::move(row));

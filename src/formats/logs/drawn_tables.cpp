@@ -116,7 +116,7 @@ void DrawnTables::take(std::string_view line, std::int64_t number) {
   if (!add_row(Style::bars, cells, number)) begin_table(Style::bars, std::move(cells), number);
 }
 
-void DrawnTables::read(LogFile& file) {
+void DrawnTables::read(const LogSource& source, LogFile& file) {
   for (std::vector<NumberedLine>& lines : tables_) {
     if (lines.size() < 2) continue;
     LogSource table(file.place.file, std::move(lines));
@@ -125,7 +125,7 @@ void DrawnTables::read(LogFile& file) {
       throw InputError({file.place.file}, text("its drawn tables have more than the limit of {}; save them as CSV",
                                                counted(most_drawn_lines, "line")));
     }
-    read_drawn_table(table, file);
+    read_drawn_table(table, source, file);
   }
 }
 

@@ -14,7 +14,7 @@ class DrawnTables {
   /// Sees each line that no benchmark or library printed.
   void take(std::string_view line, std::int64_t number);
   /// Adds the runs of those tables that have sizes, and times or bandwidths.
-  void read(LogFile& file);
+  void read(const LogSource& source, LogFile& file);
 
  private:
   enum class Style : std::uint8_t { none, bars, blanks };

@@ -1,6 +1,7 @@
 #include "formats/logs/log_source.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 #include <utility>
 
@@ -84,6 +85,10 @@ bool LogSource::read_line(std::string_view& line) {
       // Half a number would pass for a whole one. JSON shows by its brackets what is whole.
       if (!scan::has(line, "}")) return false;
     }
+    if (!reader_->line_is_ended() && !line.empty() &&
+        (std::isalnum(static_cast<unsigned char>(line.back())) != 0 ||
+         scan::has(".,;\t +-", line.substr(line.size() - 1))))
+      open_line_ = reader_->line_number();
     if (unwrapper_.unwrap(line)) return true;
   }
   return unwrapper_.flush(line);

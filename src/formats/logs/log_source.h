@@ -40,6 +40,8 @@ class LogSource {
   const std::optional<CutOff>& cut() const { return cut_; }
   /// Whether the cut fell inside a line.
   bool is_cut_inside_line() const { return cut_inside_line_; }
+  /// Once the last line is read: its number if nothing closes its last word, such as a line ending or a quote; else 0.
+  std::int64_t open_line() const { return open_line_; }
 
  private:
   bool read_line(std::string_view& line);
@@ -47,6 +49,7 @@ class LogSource {
   std::string name_;
   std::optional<CutOff> cut_;
   bool cut_inside_line_ = false;
+  std::int64_t open_line_ = 0;
   std::optional<LineReader> reader_;
   Unwrapper unwrapper_;
   std::vector<std::string> head_;

@@ -1,8 +1,12 @@
 // The OSU Micro-Benchmarks' collectives, blocking or not, osu_latency and the bandwidth tests.
 
+#include <algorithm>
+#include <utility>
+
 #include "core/code.h"
 #include "core/units.h"
 #include "formats/logs/nccl_rows.h"
+#include "formats/logs/osu_sizes.h"
 #include "formats/logs/scan.h"
 #include "formats/logs/table_reader.h"
 
@@ -40,11 +44,38 @@ bool is_osu_title(std::string_view line) {
          (line.ends_with(" Test") || scan::after(line, " Test v") == scan::last_word(line).substr(1));
 }
 
+/// What a command line says of a sweep, as a shell's trace or a prompt shows it: "+ mpirun ./osu_bcast -m 4:65536".
+struct OsuCommand {
+  std::optional<std::int64_t> largest_bytes;  // nothing without -m
+  Place place;
+};
+
+/// Nothing for another line, or for one whose options are in variables.
+std::optional<OsuCommand> osu_command_in(std::string_view line, const Place& place) {
+  const std::vector<std::string_view> words = split_blanks(line);
+  auto word =
+      std::ranges::find_if(words, [](std::string_view one) { return scan::file_name(one).starts_with("osu_"); });
+  if (word == words.end()) return std::nullopt;
+  const bool is_launched = scan::has_any(line, {"mpirun", "mpiexec", "srun", "aprun", "jsrun"});
+  OsuCommand command{.place = place};
+  while (++word != words.end() && !scan::is_one_of(*word, {"|", ">", ";", "&&"})) {
+    if (scan::has(*word, "$") || *word == "\\") return std::nullopt;
+    std::string_view range = *word;
+    if (!scan::skip(range, "--message-size") && !scan::skip(range, "-m")) continue;
+    if (!scan::skip(range, "=") && range.empty() && word + 1 != words.end()) range = *++word;
+    if (range.ends_with(':')) continue;
+    command.largest_bytes = to_integer(range.substr(range.find(':') + 1));
+    if (!command.largest_bytes) return std::nullopt;
+  }
+  return is_launched || command.largest_bytes ? std::optional(command) : std::nullopt;
+}
+
 class OsuReader final : public TableReader {
  public:
   explicit OsuReader(LogFile& file) : file_(file) {}
 
   bool take(std::string_view line) override {
+    if (scan::has(line, "osu_")) note_command(line.substr(0, FactSet::longest_value));
     if (line.starts_with('#')) return take_comment(trim(line.substr(1, FactSet::longest_value)));
     if (!is_digit(line.front()) && take_message(line)) return true;
     if (!open_ || (open_->usable && !open_->has_heading) || NcclRows::begins_row(line)) return false;
@@ -101,6 +132,14 @@ class OsuReader final : public TableReader {
     return open_.emplace(Open{file_.new_run("osu")});
   }
 
+  /// A script that is printed whole lists several commands, of which none need be the next table's.
+  void note_command(std::string_view line) {
+    std::optional<OsuCommand> command = osu_command_in(line, file_.place);
+    if (!command) return;
+    commands_differ_ = commands_differ_ || (command_ && command_->largest_bytes != command->largest_bytes);
+    command_ = std::move(command);
+  }
+
   /// The lines without a '#': what goes to standard error, and comments that were rendered as Markdown's headings.
   bool take_message(std::string_view line) {
     if (is_osu_title(line) ||
@@ -136,6 +175,11 @@ class OsuReader final : public TableReader {
     const std::vector<std::string_view> words = split_blanks(title);
     const std::optional<Collective> test = osu_test_in(title);
     open.usable = test.has_value();
+    if (const std::optional<OsuCommand> command = std::exchange(command_, {});
+        !std::exchange(commands_differ_, false) && command) {
+      file_.facts.add(Topic::note, asked_size_note,
+                      command->largest_bytes ? std::to_string(*command->largest_bytes) : "default", command->place);
+    }
     if (!test) {
       return file_.note(
           Code::benchmark_skipped, Severity::warning,
@@ -263,6 +307,8 @@ class OsuReader final : public TableReader {
   LogFile& file_;
   std::optional<Open> open_;
   std::optional<MemoryLimit> memory_limit_;  // it may be printed before the title
+  std::optional<OsuCommand> command_;        // since the last title
+  bool commands_differ_ = false;
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ std::optional<std::size_t> find_csv_heading(const LogSource& source, const LogOp
 void read_csv_log(LogSource& source, LogFile& file);
 /// The same for a table whose cells have bars between them.
 bool is_drawn_table(std::string_view heading, const LogOptions& options);
-void read_drawn_table(LogSource& source, LogFile& file);
+void read_drawn_table(LogSource& table, const LogSource& whole_file, LogFile& file);
 /// What a file that looks like a table lacks; empty for any other file.
 std::string why_not_csv(const LogSource& source, const LogOptions& options);
 

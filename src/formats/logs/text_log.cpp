@@ -156,7 +156,7 @@ void read_text_log(LogSource& source, LogFile& file) {
 
   file.logs = interleaved ? logs_of_hosts(streams, source, file.options) : unnamed.finish(source);
   // Beside a benchmark's own table, a drawn one only repeats it.
-  if (table_lines == 0) drawn.read(file);
+  if (table_lines == 0) drawn.read(source, file);
 }
 
 }  // namespace ringside

@@ -5,6 +5,7 @@
 
 #include "core/code.h"
 #include "core/text.h"
+#include "formats/logs/osu_sizes.h"
 #include "formats/logs/selection.h"
 #include "formats/plans/manifest_file.h"
 #include "formats/plans/mpi_transports.h"
@@ -75,6 +76,8 @@ void add_launch_facts(Logs& logs, const Manifest& manifest, const Case& one) {
   }
   const int ranks = ranks_in_table(manifest, one);
   for (Run& run : runs) {
+    if (run.tool == "osu" && one.state == CaseState::finished)
+      run.facts.push_back({Topic::note, asked_size_note, run_to_its_end, run.place});
     const bool whole_job = run.group == "world" && run.collective != Collective::pingpong;
     if (whole_job && run.status == RunStatus::ok && run.ranks.value_or(ranks) < ranks) {
       fail_case_run(run, Topic::ran_alone, text("{} of {} took part", *run.ranks, counted(ranks, "rank")));

@@ -157,4 +157,42 @@ TEST(CsvLog, ALargestSizeCannotTakeNoTime) {
   EXPECT_THAT(warnings_in(logs), ElementsAre("unreadable-row:4"));
 }
 
+TEST(CsvLog, NoCutInsideTheLastCellMakesARunFaster) {
+  for (const std::string table :
+       {"bytes,time_us\n1048576,110.25\n2097152,215.50\n4194304,1426.75",
+        "bytes,time_us\n1048576,110\n2097152,215\n4194304,426",
+        "bytes;time_us\n1048576;110,2\n2097152;215\n4194304;426,75", "bytes,algbw,time_us\n4194304,0.98,4267",
+        "bytes,seconds\n1048576,0.00011\n2097152,0.000215\n4194304,0.000426",
+        "size  time_us\n1048576  110\n2097152  215\n4194304  426",
+        "host,bytes,time_ns\na,4194304,4.1e+05\nb,4194304,4.2e+05\nc,4194304,4.3e+05",
+        "time_us,bytes\n110,1048576\n215,2097152\n426,4194304",
+        "bytes,time_us,wrong\n1048576,110,0\n2097152,215,0\n4194304,426,12",
+        "bytes,time_us,status\n1048576,110,ok\n2097152,215,ok\n4194304,426,timeout"}) {
+    const LogOptions options{.collective = Collective::allreduce, .ranks = 8};
+    const Logs whole = logs_in(table, options);
+    EXPECT_THAT(warnings_in(whole), IsEmpty()) << table;
+    EXPECT_EQ(outlines(whole), outlines(logs_in(table + "\n", options)));
+    for (std::size_t end = table.rfind('\n') + 2; end < table.size(); ++end) {
+      Logs cut;
+      try {
+        cut = logs_in(table.substr(0, end), options);
+      } catch (const InputError&) {
+        continue;
+      }
+      // A drawn table's row needs two cells to be known as one.
+      if (!warnings_in(cut).empty() || (table.starts_with("size") && end <= table.rfind(' ') + 1)) continue;
+      const Row& row = cut.runs.back().rows.back();
+      EXPECT_EQ(row.bytes, 4194304) << table.substr(0, end);
+      EXPECT_GT(row.seconds, 0.9 * whole.runs.back().rows.back().seconds) << table.substr(0, end);
+      EXPECT_EQ(cut.runs.back().status, whole.runs.back().status) << table.substr(0, end);
+    }
+  }
+}
+
+TEST(CsvLog, ALastCellThatNothingVouchesForIsKeptWithADoubt) {
+  const Logs logs = logs_in("bytes,time_us\n1048576,850", {.collective = Collective::allreduce});
+  EXPECT_THAT(warnings_in(logs), ElementsAre("ambiguous-number:2"));
+  EXPECT_EQ(logs.runs.at(0).rows.size(), 1);
+}
+
 }  // namespace ringside

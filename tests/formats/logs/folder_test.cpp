@@ -102,6 +102,13 @@ TEST(LogArchive, GoesOnIntoATarThatWasAppended) {
   EXPECT_THAT(outlines(logs_in(both)), ElementsAre(nccl_outline, HasSubstr("truncated")));
 }
 
+TEST(LogArchive, ShowsThatAZipWasAppended) {
+  const std::string zip = archive_of({"zip", "-q", "-"}, {{"a.log", nccl_sample}});
+  const Logs logs = logs_in(zip + zip);
+  EXPECT_THAT(warnings_in(logs), ElementsAre("file-unreadable:0"));
+  EXPECT_THAT(logs.notes.at(0).message, HasSubstr("a second zip archive follows"));
+}
+
 TEST(LogArchive, ShowsThatItIsCutOff) {
   const FilesByName files = {{"a.log", osu_sample}, {"b.log", nccl_sample}};
   EXPECT_EQ(expect_no_cut_unseen(archive_of({"tar", "c", "-b1"}, files), 32), 2);
