@@ -55,10 +55,11 @@ std::optional<OsuCommand> osu_command_in(std::string_view line, const Place& pla
   const std::vector<std::string_view> words = split_blanks(line);
   auto word =
       std::ranges::find_if(words, [](std::string_view one) { return scan::file_name(one).starts_with("osu_"); });
-  if (word == words.end()) return std::nullopt;
+  // A script such as osu_run.sh may add options of its own.
+  if (word == words.end() || scan::has(scan::file_name(*word), ".")) return std::nullopt;
   const bool is_launched = scan::has_any(line, {"mpirun", "mpiexec", "srun", "aprun", "jsrun"});
   OsuCommand command{.place = place};
-  while (++word != words.end() && !scan::is_one_of(*word, {"|", ">", ";", "&&"})) {
+  for (++word; word != words.end() && !scan::is_one_of(*word, {"|", ">", ";", "&&"}); ++word) {
     if (scan::has(*word, "$") || *word == "\\") return std::nullopt;
     std::string_view range = *word;
     if (!scan::skip(range, "--message-size") && !scan::skip(range, "-m")) continue;
