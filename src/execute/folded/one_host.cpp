@@ -210,6 +210,8 @@ int hosts_that_show_drift(const Machine& machine, const std::vector<CollectivePl
   // Chosen against exact runs of pairwise on 1,280 to 4,096 ranks. More rounds gain more than more hosts do.
   constexpr int least_hosts = 6;
   constexpr int least_members = 512;
+  constexpr int most_hosts = 20'000;  // each round routes a message from every one
+  if (std::ssize(machine.hosts) > most_hosts) return 0;
   const int per_host = members_on_like_hosts(machine, plans);
   if (per_host == 0 || !loads_vary_smoothly(machine)) return 0;
   const int hosts = std::max(least_hosts, least_members / per_host);

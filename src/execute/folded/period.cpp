@@ -56,8 +56,8 @@ std::optional<double> Periods::of_sweep(const Machine& machine, const std::vecto
   constexpr std::int64_t usual_messages = 1 << 19;
   const CollectivePlan& plan = plans.front();
   const auto tasks = static_cast<std::int64_t>(plans.size()) * plan.call.members * plan.lanes;
-  if (min_rounds * tasks > max_messages) return std::nullopt;
   const int hosts = hosts_that_show_drift(machine, plans);
+  if (hosts == 0 && min_rounds * tasks > max_messages) return std::nullopt;
   std::int64_t rounds = std::min(
       sweep.count, std::clamp(usual_messages / tasks, hosts > 0 ? rounds_of_few_hosts : min_rounds, max_rounds));
   // Evenly spaced rounds, after some of them once more to settle. Each is moved a little, so that a member's partner
