@@ -170,6 +170,26 @@ TEST(MachineDumps, WhatMayBeAFaultIsADoubtUntilItIsConfirmed) {
   expect_doubt(node_xml_with("speed=\"400000\"", "speed=\"10000\""), "have only 10 Gb/s", {"nic_bandwidth", "10Gb/s"});
   expect_doubt(node_xml_with("gdr=\"1\"", "gdr=\"0\""), "GPUDirect", {"gpudirect", "false"});
   expect_doubt(node_xml_with("link_width=\"16\"", "link_width=\"8\""), "narrow", {"pcie_bandwidth", "31.5GB/s"});
+  const auto cards = [](const char* width, const char* links) {
+    std::string xml = R"(<system version="1"><cpu numaid="0">)";
+    for (const int gpu : {0, 1}) {
+      xml += text(R"(<pci busid="{0}" class="0x030200" device="0x20b5" link_speed="16 GT/s" link_width="{2}">)"
+                  R"(<gpu dev="{0}" sm="80"><nvlink target="{1}" count="{3}" tclass="0x030200"/></gpu></pci>)",
+                  gpu, 1 - gpu, width, links);
+    }
+    return xml + "</cpu></system>";
+  };
+  expect_doubt(cards("16", "4"), "4 of its 12 NVLinks", {"nvlink_bandwidth", "100GB/s"});
+  expect_doubt(cards("1", "0"), "narrow", {"pcie_bandwidth", "1.96875GB/s"});
+  EXPECT_TRUE(spec_of_text("dump", cards("8", "12")).doubts.empty());
+  expect_doubt(
+      "a:1:2 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [RO]\n"
+      "b:1:2 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [RO]\n"
+      "a:1:2 [0] NCCL INFO === System : maxBw 48.0 totalBw 48.0 ===\na:1:2 [0] NCCL INFO CPU/0-0 (1/1/2)\n"
+      "a:1:2 [0] NCCL INFO + PCI[24.0] - GPU/0-1000 (0)\na:1:2 [0] NCCL INFO + PCI[24.0] - GPU/0-2000 (1)\n"
+      "a:1:2 [0] NCCL INFO + PCI[24.0] - NIC/0-3000\n"
+      "a:1:2 [0] NCCL INFO               + NET[25.0] - NET/0-0 (0/1/1/25.0)\na:1:2 [0] NCCL INFO ==========\n",
+      "1 port, and another 2", {"nics", "1"});
   std::string ports = contents_of(dump_path("ibstat.txt"));
   expect_doubt(ports.replace(ports.find("Active"), 6, "Down"), "mlx5_0 is down", {"nics", "3"});
 }

@@ -285,6 +285,30 @@ def test_a_host_that_lost_a_gpu_does_not_pass_as_a_new_job(store):
     assert "missing-hardware" in codes(history("unjudged", [], folder, "--last", 5, "--min-busbw", "100GB/s"))
 
 
+def test_a_pair_that_lost_half_its_gpus_does_not_pass_as_a_new_job(tmp_path):
+    for night in range(10):
+        text = nights.log_text(sorted(["gpu01", "gpu02"] * (2 if night < 5 else 1)), {1 << 30: 3300.0 + night})
+        text = re.sub(r"(Rank (\d) .* device )\d \[0000:\d+", r"\1\2 [0000:\g<2>9", text)
+        (tmp_path / f"night{night}.log").write_text(text)
+    assert "missing-hardware" in codes(history("unjudged", [], tmp_path, "--min-busbw", "1GB/s"))
+
+
+def test_a_step_that_overshoots_is_dated_by_its_first_night(tmp_path):
+    for night, time in enumerate([3300, 3302, 3299, 3301, 3300, 3302, 4800, 4600, 4602, 4599]):
+        (tmp_path / f"night{night}.log").write_text(nights.log_text(["gpu01"], {1 << 30: float(time)}))
+    result = history("fail", [], tmp_path)
+    assert "step at night6" in result["findings"][0]["message"] and "recovered" not in codes(result)
+
+
+def test_a_new_host_is_held_against_its_peers(tmp_path):
+    for night in range(8):
+        (tmp_path / f"night{night}").mkdir()
+        for host in range(5 if night > 5 else 4):
+            times = {1 << 30: (3900.0 if host == 4 else 3300.0) + (night + host) % 3}
+            (tmp_path / f"night{night}" / f"gpu0{host}.log").write_text(nights.log_text([f"gpu0{host}"], times))
+    assert history("unjudged", [], tmp_path)["findings"][0]["hosts"] == ["gpu04"]
+
+
 def test_a_log_that_is_copied_each_night_does_not_pass(tmp_path):
     for night in range(10):
         wobble = 1 + 0.002 * (min(night, 8) % 3)

@@ -63,6 +63,26 @@ bool report_hosts_short_of_ports(const Subject& subject, Findings& findings) {
   return true;
 }
 
+/// NCCL lists only active ports. A host that lacks one costs little speed, so a run that isn't slow may still have one.
+bool report_hosts_short_in_nccls_lists(const Subject& subject, Findings& findings) {
+  const Evidence& evidence = subject.evidence;
+  // More ports than GPUs may be spare, or serve storage.
+  const int due = std::min(static_cast<int>(evidence.nccl_ports.size()), ranks_per_node(subject.run).value_or(0));
+  if (subject.slow() || evidence.fewest_nccl_ports >= due) return false;
+  FactList lists = facts_about(subject.run.facts, Topic::nics, "IB");
+  std::erase_if(lists, [&](const Fact* list) { return std::ssize(compute_ports(*list)) >= due; });
+  findings.push_back(
+      {.code = Code::missing_hardware,
+       .severity = Severity::warning,
+       .message = text("NCCL found {}{}, and {} on other hosts.", counted(evidence.fewest_nccl_ports, "RDMA port"),
+                       on_hosts(lists), evidence.nccl_ports.size()),
+       .next_step = "Check with ibstat that every port there is active and visible to the job.",
+       .evidence = places_of(lists),
+       .hosts = hosts_of(lists),
+       .blames = true});
+  return true;
+}
+
 /// Ports that are down on every host. Spare ports are too, so they are a cause only if too few are left.
 bool report_ports_down(const Subject& subject, Findings& findings) {
   const std::vector<NicPort>& down = subject.evidence.down_ports;
@@ -107,7 +127,9 @@ bool report_ports_unseen(const Subject& subject, Findings& findings) {
 void detect_idle_nics(const Subject& subject, Findings& findings) {
   const Evidence& evidence = subject.evidence;
   if (!spans_nodes(subject.run) || find_code(findings, Code::socket_fallback) != nullptr) return;
-  if (report_hosts_short_of_ports(subject, findings) || subject.at_full_speed()) return;
+  if (report_hosts_short_of_ports(subject, findings) || report_hosts_short_in_nccls_lists(subject, findings) ||
+      subject.at_full_speed())
+    return;
   if (report_ports_down(subject, findings) || report_ports_unseen(subject, findings)) return;
   const int given = subject.given_ports().count;
   // A GPU usually drives one NIC.

@@ -87,6 +87,13 @@ std::optional<PeerLag> lag_in_band(const std::vector<PeerRun>& set, const std::m
   return best;
 }
 
+/// The lag beyond which a set stands out from these. `scatter_factor` widens their scatter.
+double most_usual_lag(std::vector<double> amounts, const PeerBand& band, double scatter_factor = 1) {
+  const double middle = median(amounts);
+  for (double& amount : amounts) amount = std::abs(amount - middle);
+  return middle + std::max(std::log(band.least_factor), scatter_factor * least_lag_in_deviations * median(amounts));
+}
+
 void doubt_laggards(const PeerSets& sets, const std::map<std::uint64_t, double>& usual, const PeerBand& band) {
   std::vector<PeerLag> lags;
   std::vector<double> amounts;
@@ -95,12 +102,17 @@ void doubt_laggards(const PeerSets& sets, const std::map<std::uint64_t, double>&
       amounts.push_back(lags.emplace_back(*lag).amount);
   }
   if (lags.size() < fewest_peers) return;
-  const double middle = median(amounts);
-  for (double& amount : amounts) amount = std::abs(amount - middle);
-  const double least = std::max(std::log(band.least_factor), least_lag_in_deviations * median(amounts));
+  double most = most_usual_lag(amounts, band);
+  // Half of a fleet may be slow, and hide in the scatter that it causes. Sets of several nodes differ by their places.
+  if (&band == peer_bands && sets.begin()->first.size() == 1 && amounts.size() >= 2 * fewest_peers) {
+    constexpr double scatter_over_that_of_a_half = 1.7;  // of a normal distribution
+    std::sort(amounts.begin(), amounts.end());
+    amounts.resize(amounts.size() / 2);
+    most = std::min(most, most_usual_lag(amounts, band, scatter_over_that_of_a_half));
+  }
   for (const PeerLag& lag : lags) {
     Judgement& judged = *lag.judged;
-    if (lag.amount - middle <= least || judged.verdict >= Verdict::fail ||
+    if (lag.amount <= most || judged.verdict >= Verdict::fail ||
         find_code(judged.findings, Code::meets_threshold) != nullptr ||
         find_code(judged.findings, Code::behind_peers) != nullptr)
       continue;

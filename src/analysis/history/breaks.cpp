@@ -102,36 +102,40 @@ void add_repeated_failures(const History& history, Findings& findings) {
   }
 }
 
-/// A host without one of its GPUs starts a job of another scale, whose series is steady.
+/// Hosts without some of their GPUs start a job of another scale, whose series is steady.
 void add_lost_gpus(const History& history, Findings& findings) {
-  struct Fullest {
+  struct Scale {
     const Run* run = nullptr;
-    std::size_t point = 0;
+    std::size_t first = 0;  // points
+    std::size_t last = 0;
   };
+  std::map<std::set<std::string>, std::map<int, Scale>> by_hosts;  // and by ranks
   const std::size_t newest = history.points->size() - 1;
-  std::map<std::string, Fullest> ever;
-  std::map<std::string, int> now;
   for (std::size_t at = 0; at <= newest; ++at) {
     for (const Run& run : history.points->at(at).logs.runs) {
-      if (run.hosts.size() != 1 || run.nodes > 1 || !run.ranks || run.rows.empty() || !used_gpus(run)) continue;
-      Fullest& fullest = ever[run.hosts.front()];
-      if (fullest.run == nullptr || run.ranks >= fullest.run->ranks) fullest = {&run, at};
-      if (at == newest) now[run.hosts.front()] = std::max(now[run.hosts.front()], *run.ranks);
+      if (run.hosts.empty() || run.nodes > std::ssize(run.hosts) || !run.ranks || run.rows.empty() || !used_gpus(run))
+        continue;
+      Scale& scale =
+          by_hosts[{run.hosts.begin(), run.hosts.end()}].try_emplace(*run.ranks, Scale{&run, at}).first->second;
+      scale.run = &run;
+      scale.last = at;
     }
   }
-  for (const auto& [host, gpus] : now) {
-    const Fullest& fullest = ever.at(host);
-    const int most = fullest.run->ranks.value_or(0);
-    // Half or fewer are another test.
-    if (gpus == most || 2 * gpus <= most) continue;
-    findings.push_back(
-        {Code::missing_hardware,
-         Severity::warning,
-         text("{} runs with {} GPUs, and had {} until {}.", host, gpus, most, history.title_of(fullest.point)),
-         "Count its GPUs with nvidia-smi -L or rocm-smi. If that is meant, --last leaves the earlier "
-         "points behind.",
-         {fullest.run->place},
-         {host}});
+  for (const auto& [host_set, scales] : by_hosts) {
+    const auto now = std::find_if(scales.rbegin(), scales.rend(), [&](auto& one) { return one.second.last == newest; });
+    if (now == scales.rbegin() || now == scales.rend()) continue;
+    const auto& [most, fullest] = *scales.rbegin();
+    // Half or fewer are another test, if it ran beside the whole one.
+    if (2 * now->first <= most && now->second.first <= fullest.last) continue;
+    const std::vector<std::string> hosts(host_set.begin(), host_set.end());
+    findings.push_back({Code::missing_hardware,
+                        Severity::warning,
+                        text("The job on {} runs with {}, and had {} until {}.", some_of(hosts),
+                             counted(now->first, "GPU"), most, history.title_of(fullest.last)),
+                        "Count the GPUs with nvidia-smi -L or rocm-smi. If that is meant, --last leaves the earlier "
+                        "points behind.",
+                        {fullest.run->place},
+                        hosts});
   }
 }
 

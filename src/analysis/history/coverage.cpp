@@ -147,14 +147,14 @@ class JobCoverage {
     return amount;
   }
 
-  /// By how much a member has been slower than the fleet at each of its newest points.
+  /// By how much a member has been slower than the fleet at each of its newest points, however few it has.
   double lasting_lag_of(const HostSeries& member) const {
     const LogTimes& fleet = job_.bands[*main_].fleet;
     double lag = no_time;
     std::optional<std::size_t> point = fleet.size();
     for (std::size_t count = 0; count < fewest_history_points; ++count) {
       point = point_before(member.times, *point);
-      if (!point) return no_time;
+      if (!point) break;
       lag = std::fmin(lag, member.times[*point] - fleet[*point]);
     }
     return lag;

@@ -137,6 +137,7 @@ void add_flight(const KnownValues& known, std::span<const std::size_t> cuts, dou
 
 /// Takes them out of `times`.
 std::vector<Shift> take_spikes(LogTimes& times, double penalty) {
+  constexpr double least_return = 0.2;
   const KnownValues known(times);
   const std::vector<std::size_t> cuts = best_cuts(known, penalty);
   std::vector<Shift> spikes;
@@ -144,6 +145,8 @@ std::vector<Shift> take_spikes(LogTimes& times, double penalty) {
     const Shift step = step_at_cut(known, cuts, i);
     const double next = known.mean(cuts[i + 1], cuts[i + 2]);
     if (cuts[i + 1] > cuts[i] + 1 || (step.after > step.before) != (step.after > next)) continue;
+    // The first point of a step may overshoot a little.
+    if (std::abs(step.after - next) < least_return * std::abs(step.after - step.before)) continue;
     // The ordinary point between two spikes is none.
     if (!spikes.empty() && spikes.back().start == step.from) continue;
     spikes.push_back(step);

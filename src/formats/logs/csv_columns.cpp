@@ -75,7 +75,7 @@ constexpr auto csv_meanings = std::to_array<CsvMeaning>({
 });
 
 constexpr auto csv_statistics = std::to_array<std::string_view>(
-    {"cv", "std", "stdev", "stddev", "p50", "p90", "p95", "p99", "median", "mean", "avg", "algbw", "busbw", "wrong"});
+    {"cv", "std", "stdev", "stddev", "p50", "p90", "p95", "p99", "median", "mean", "avg", "algbw", "busbw"});
 
 /// The narrow, thin and figure spaces.
 constexpr auto thousands_marks = std::to_array<std::string_view>({"\u202F", "\u2009", "\u2007"});
@@ -103,6 +103,7 @@ CsvName parse_csv_name(const std::string& name) {
   const std::vector<std::string_view> words = split_blanks(stem);
   const bool statistic =
       std::find_first_of(words.begin(), words.end(), csv_statistics.begin(), csv_statistics.end()) != words.end();
+  const bool counts_wrong = std::find(words.begin(), words.end(), "wrong") != words.end();
   for (const CsvUnit& unit : csv_units) {
     for (const std::string_view ending : split(unit.names, ',')) {
       if (result.measure != CsvMeasure::none || !stem.ends_with(text(" {}", ending))) continue;
@@ -128,6 +129,7 @@ CsvName parse_csv_name(const std::string& name) {
   }
   if (result.measure == CsvMeasure::time || result.measure == CsvMeasure::rate) result.column.role = CsvRole::quantity;
   if (statistic || name.empty()) result.column.role = CsvRole::ignored;
+  if (counts_wrong) result.column.role = CsvRole::wrong_values;
   return result;
 }
 

@@ -15,6 +15,18 @@
 namespace ringside {
 namespace {
 
+/// Whether a column beside `status` says that the job failed. "validation" and "check" may be 0 for switched off.
+bool is_failed_outcome(std::string_view column, std::string_view cell) {
+  const std::string name = without_separators(column);
+  if (scan::is_one_of(name, {"passed", "pass", "success", "succeeded", "ok", "valid", "correct"}))
+    return is_failed_status(cell) || scan::is_one_of(lower(cell), {"false", "no", "n", "0"});
+  if (scan::is_one_of(name, {"errors", "nerrors", "numerrors", "errorcount", "mismatches", "failed", "failures",
+                             "exitcode", "exitstatus", "returncode", "rc"}))
+    return cell.find_first_of("123456789") != std::string_view::npos || scan::is_one_of(lower(cell), {"true", "yes"});
+  return scan::has_any(name, {"status", "state", "result", "outcome", "verdict", "valid", "verif", "check", "error"}) &&
+         is_failed_status(cell);
+}
+
 /// Reads the cells of one record. Throws InputErrors without a place.
 class CsvCells {
  public:
@@ -72,6 +84,13 @@ class CsvCells {
     const int at = csv_column_of(columns_, role);
     if (at >= 0 && columns_[at].unit < 0) return std::nullopt;
     return number_at(at, [](std::string_view cell) { return parse_bandwidth(cell) / 1e9; });
+  }
+
+  bool has_failed_outcome() const {
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+      if (columns_[at].role == CsvRole::label && is_failed_outcome(columns_[at].name, cells_[at])) return true;
+    }
+    return false;
   }
 
   std::optional<std::int64_t> wrong_values() const {
@@ -164,6 +183,7 @@ Run csv_run(const CsvTable& table, const CsvCells& cells, LogFile& file) {
       run.labels[table.columns[csv_column_of(table.columns, role)].name] = cells.words(role);
     }
   }
+  if (cells.has_failed_outcome()) run.status = RunStatus::failed;
   return run;
 }
 
@@ -294,8 +314,10 @@ void doubt_last_cell(const CsvTable& table, LogFile& file) {
 
 bool is_failed_status(std::string_view cell, bool or_start) {
   constexpr auto failures = std::to_array<std::string_view>(
-      {"fail", "failed", "failure", "error", "timeout", "timedout", "crash", "crashed", "aborted", "killed",
-       "cancelled", "canceled", "oom", "outofmemory", "nodefail", "hang", "hung", "invalid"});
+      {"fail",      "failed",   "failure",    "error",       "timeout",  "timedout", "crash",
+       "crashed",   "aborted",  "killed",     "cancelled",   "canceled", "oom",      "outofmemory",
+       "nodefail",  "hang",     "hung",       "invalid",     "mismatch", "wrong",    "corrupt",
+       "corrupted", "segfault", "terminated", "interrupted", "preempted"});
   const std::string word = without_separators(cell.substr(0, std::min(cell.find_first_of("(:"), cell.find(" by "))));
   return std::ranges::any_of(failures, [&](auto one) { return or_start ? one.starts_with(word) : one == word; });
 }

@@ -304,18 +304,36 @@ std::set<std::string> placements_in(const Logs& logs) {
   return placements;
 }
 
+/// As night1.log to night12.log do, and gpu1-night1.log to gpu2-night6.log don't.
+bool differ_in_one_number(const std::vector<std::string>& names) {
+  const auto [least, most] = std::minmax_element(names.begin(), names.end());
+  const auto shared = std::ranges::mismatch(*least, *most).in1 - least->begin();
+  std::set<std::string_view> endings;
+  for (const std::string& name : names) {
+    const std::string_view rest = std::string_view(name).substr(shared);
+    endings.insert(rest.substr(scan::leading_digits(rest).size()));
+  }
+  return endings.size() == 1;
+}
+
 /// Whether undated files are parts of points: each holds one set of hosts, and either no set recurs (one point) or
-/// every set does (several points).
+/// every set does (several points). But in one numbered series, a set that only follows another has replaced it.
 bool are_files_of_hosts(const PointEntries& entries) {
   std::map<std::set<std::string>, int> counts;
+  std::set<std::string> previous;
+  std::size_t stretches = 0;  // of files with the same set
   for (const PointEntry& entry : entries) {
     const std::vector<Run>& runs = entry.point.logs.runs;
     const auto is_elsewhere = [&](const Run& run) { return run.hosts != runs.front().hosts; };
     if (!entry.listed || std::any_of(runs.begin(), runs.end(), is_elsewhere)) return false;
-    if (entry.is_timed()) ++counts[placements_in(entry.point.logs)];
+    if (!entry.is_timed()) continue;
+    const std::set<std::string> own = placements_in(entry.point.logs);
+    ++counts[own];
+    stretches += std::exchange(previous, own) == own ? 0 : 1;
   }
   const auto once = std::count_if(counts.begin(), counts.end(), [](auto& one) { return one.second == 1; });
-  return counts.size() > 1 && (once == 0 || once == std::ssize(counts));
+  const bool replaced = stretches == counts.size() && differ_in_one_number(names_of_entries(entries));
+  return counts.size() > 1 && (once == 0 ? !replaced : once == std::ssize(counts));
 }
 
 std::vector<TimePoint> joined_into_points(PointEntries entries, bool by_date) {

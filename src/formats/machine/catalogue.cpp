@@ -88,10 +88,11 @@ struct CatalogueContents {
       if (!value.empty()) part.settings.push_back({std::move(path), std::move(value), entry.place, std::move(source)});
     };
     const std::int64_t pcie = entry.at("pcie").integer(3, 7);
+    gpu.pcie_bytes_per_second = pcie3_bytes_per_second * (1 << (pcie - 3));
     add("board", gpu.board);
     add("host.model", gpu.model);
     add("host.flops", word_at(entry, "flops"), text("the FP32 peak, {}", recalled));
-    add("constants.pcie_bandwidth", value_text(ValueKind::bandwidth, pcie3_bytes_per_second * (1 << (pcie - 3)), 6),
+    add("constants.pcie_bandwidth", value_text(ValueKind::bandwidth, gpu.pcie_bytes_per_second, 6),
         text("16 lanes of PCIe {}, {}", pcie, recalled));
     if (const std::vector<std::string> links = words_at(entry, "links"); !links.empty()) {
       gpu.links = *to_number(links[0]);

@@ -25,6 +25,7 @@ struct GpuModel {
   int sm = 0;  // 0 for AMD's
   double links = 0;
   double link_bytes_per_second = 0;
+  double pcie_bytes_per_second = 0;
   bool grace = false;
   bool geforce = false;
   std::string board;

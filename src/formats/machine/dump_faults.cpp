@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -56,18 +57,20 @@ class DoubtFinder {
  public:
   DoubtFinder(const ClusterDumps& dumps, const GpuModel& gpu, const MachineSpec& machine)
       : node_(dumps.node),
+        facts_(dumps.facts),
         listed_(listed_nics(dumps.facts)),
         machine_(machine),
+        gpu_(gpu),
         cards_(gpu.board == "pcie"),
-        geforce_(gpu.geforce),
         nic_rate_(parse_bandwidth(value_of_key("nic_bandwidth"))) {}
 
   std::vector<MachineDoubt> find() {
     find_lesser_nics();
     find_slow_network();
     if (node_) find_narrow_links(*node_);
+    if (node_ && cards_) find_missing_bridges(*node_);
     const Setting* gpudirect = machine_.find("pcie.gpudirect");
-    if (gpudirect != nullptr && gpudirect->value == "false" && !geforce_ && value_of_key("stack") != "sockets")
+    if (gpudirect != nullptr && gpudirect->value == "false" && !gpu_.geforce && value_of_key("stack") != "sockets")
       add("GPUDirect RDMA is off", "gpudirect", "false");
     return std::move(doubts_);
   }
@@ -111,6 +114,13 @@ class DoubtFinder {
         lesser.push_back(rate == 0 ? name + " is down" : text("{} has only {:g} Gb/s", name, rate));
       }
     }
+    // A log's graph is that of one host, and others may list more ports.
+    std::set<std::size_t> port_counts;
+    for (const Fact* list : facts_about(facts_, Topic::nics, "IB"))
+      port_counts.insert(split_blanks(list->value).size());
+    if (node_ && port_counts.size() > 1 && node_->nics.size() < *port_counts.rbegin())
+      lesser.push_back(
+          text("one host has {}, and another {}", counted(std::ssize(node_->nics), "port"), *port_counts.rbegin()));
     if (!lesser.empty() && sound < Section(machine_, "levels.node").count("size", most_ranks))
       add(some_of(lesser), "nics", value_of_key("nics"));
   }
@@ -134,6 +144,9 @@ class DoubtFinder {
     };
     double widest = 0;
     for (const int gpu : graph.gpus) widest = std::max(widest, graph.devices[gpu].bytes_per_second);
+    // Half the lanes, or a slot of the generation before, are common.
+    constexpr double least_share_of_own_link = 0.45;
+    widest = std::max(widest, least_share_of_own_link * gpu_.pcie_bytes_per_second);
     const double for_nic = least_pcie_share * nic_rate_;
     for (int gpu = 0; gpu < graph.gpu_count() && graph.c2c_bytes_per_second == 0; ++gpu)
       weigh(text("GPU {}", gpu), graph.gpus[gpu], cards_ ? widest : std::max(widest, for_nic));
@@ -149,11 +162,24 @@ class DoubtFinder {
       add("the PCIe link is narrow for " + some_of(narrow), "pcie_bandwidth", value_of_key("pcie_bandwidth"), !inside);
   }
 
+  /// A pair of cards takes several bridges, and works with fewer.
+  void find_missing_bridges(const NodeDump& dump) {
+    const int gpus = dump.graph.gpu_count();
+    for (int gpu = 0; gpu < gpus && dump.shows_nvlinks; ++gpu) {
+      double links = 0;
+      for (int other = 0; other < gpus; ++other) links += link_count(dump, gpu_, dump.direct_links[gpu * gpus + other]);
+      if (links == 0 || links >= 0.9 * gpu_.links || gpu_.sm == 0) continue;
+      return add(text("GPU {} has {:g} of its {:g} NVLinks", gpu, links, gpu_.links), "nvlink_bandwidth",
+                 value_of_key("nvlink_bandwidth"), false);
+    }
+  }
+
   const std::optional<NodeDump>& node_;
+  const std::vector<Fact>& facts_;
   std::map<std::string, ListedNic> listed_;
   const MachineSpec& machine_;
+  const GpuModel& gpu_;
   bool cards_;
-  bool geforce_;
   double nic_rate_;
   std::vector<MachineDoubt> doubts_;
 };

@@ -208,6 +208,16 @@ TEST(CheckCauses, NamesTheOddHost) {
   EXPECT_THAT(said_as(check, "hosts-differ"), AllOf(HasSubstr("2.19.3 on c"), HasSubstr("ports: 7 on b")));
 }
 
+TEST(CheckCauses, AHostOnWhichNcclFindsAPortLessNeverPasses) {
+  const auto with_ports = [](int most, int on_b) {
+    return check_job(
+        {.hosts = {"a", "b", "c"}, .busbw_gbs = 370, .debug = rdma_on("a c", most, 0) + rdma_on("b", on_b, 0)});
+  };
+  EXPECT_EQ(with_ports(8, 7).verdict, Verdict::unjudged);
+  EXPECT_THAT(said_as(with_ports(8, 7), "missing-hardware"), HasSubstr("7 RDMA ports on b"));
+  EXPECT_EQ(with_ports(9, 8).verdict, Verdict::pass);
+}
+
 TEST(CheckCauses, NodesOfARackShouldUseNvlink) {
   SampleJob job{.gpu = "NVIDIA GB200", .gpus = 4, .busbw_gbs = 190, .debug = rdma_on("a b", 4, 4)};
   EXPECT_EQ(alarms_of(check_job(job)), "below-expected lesser-machine mnnvl-off");

@@ -69,6 +69,9 @@ constexpr const char* fatal_lines[] = {
     "ssh: connect to host c port 22: No route to host",
     "/var/spool/slurmd/job7/slurm_script: line 13: ./alltoall_perf: No such file or directory",
     "bash: mpirun: command not found",
+    "^C[mpiexec@a] Sending Ctrl-C to processes as requested",
+    "^Csrun: sending Ctrl-C to StepId=12.0",
+    "timeout: sending signal TERM to command 'mpirun'",
     "/opt/tests/alltoall_perf: No such file or directory",
     "=>> PBS: job killed: walltime 61 exceeded limit 60",
     "MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD",
@@ -277,6 +280,20 @@ TEST(WholeRun, AHostThatIsClearlyBehindItsPeersNeedsARetest) {
   EXPECT_THAT(behind.findings.front().hosts, testing::ElementsAre("odd"));
   EXPECT_EQ(check_among_peers({odd(418), odd(475)}).verdict, Verdict::pass);
   EXPECT_EQ(check_among_peers({odd(418)}, {.min_gbs = 400}).verdict, Verdict::pass);
+}
+
+TEST(WholeRun, AFleetThatIsSplitInTwoNeedsARetest) {
+  const auto with_six_more = [](double first_gbs, double step_gbs) {
+    std::vector<std::string> logs;
+    logs.reserve(6);
+    for (int node = 0; node < 6; ++node) {
+      logs.push_back(
+          log_of({.hosts = {text("odd{}", node)}, .busbw_gbs = first_gbs + node * step_gbs, .first_bytes = 1 << 14}));
+    }
+    return check_among_peers(logs);
+  };
+  EXPECT_EQ(alarms_of(with_six_more(415, 1)), "behind-peers");
+  EXPECT_EQ(with_six_more(445, 5).verdict, Verdict::pass);
 }
 
 TEST(WholeRun, GroupsOfNodesHavePeersToo) {

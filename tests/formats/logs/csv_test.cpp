@@ -146,6 +146,22 @@ TEST(CsvLog, KnowsTheWordsForAFailedRun) {
     EXPECT_EQ(status_for(word), RunStatus::ok) << word;
 }
 
+TEST(CsvLog, KnowsAFailedRunUnderOtherHeadings) {
+  const auto status_for = [](std::string_view column, std::string_view cell) {
+    return logs_in(text("bytes,time_us,{}\n8,1,{}\n", column, cell)).runs.at(0).status;
+  };
+  for (const auto& [column, bad, good] :
+       {std::array{"validation", "Fail", "0"}, std::array{"Result", "FAIL", "PASS"}, std::array{"passed", "False", "1"},
+        std::array{"job_state", "FAILED", "COMPLETED"}, std::array{"ExitCode", "0:9", "0:0"},
+        std::array{"errors", "512", "0"}, std::array{"wrong_oop", "3", "N/A"},
+        std::array{"status", "mismatch", "ok"}}) {
+    EXPECT_EQ(status_for(column, bad), RunStatus::failed) << column;
+    EXPECT_EQ(status_for(column, good), RunStatus::ok) << column;
+  }
+  EXPECT_EQ(status_for("error", "0.3"), RunStatus::ok);
+  EXPECT_EQ(status_for("variant", "timeout"), RunStatus::ok);
+}
+
 TEST(CsvLog, FindsTheUnitOfTimeWhateverTheOtherUnits) {
   for (const std::string table : {"size_MB,time,algbw\n1,0.5,2.1\n", "bytes,time,algbw MB/s\n1048576,500,2097\n"})
     EXPECT_THAT(outlines(logs_in(table)), ElementsAre(HasSubstr("1048576 B 500 us"))) << table;
