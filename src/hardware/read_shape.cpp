@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/text.h"
 #include "core/units.h"
@@ -103,6 +104,19 @@ int read_hosts_per_node(const Section& host, const Shape& shape) {
   return hosts;
 }
 
+/// Only the nodes of one block share a rack's NVLink. Racks are all alike, so a job is spread evenly over its blocks.
+void shrink_racks_to_blocks(const Section& top, Shape& shape) {
+  if (!shape.places || !top.flag("blocks", false) || shape.levels.size() != 2) return;
+  const std::vector<int>& leaves = shape.places->leaves;
+  const int nodes = std::min(top.count("nodes", most_ranks), static_cast<int>(leaves.size()));
+  const std::set<int> blocks(leaves.begin(), leaves.begin() + nodes);
+  const auto hosts = static_cast<int>(divided_up(nodes, std::ssize(blocks))) * shape.hosts_per_node;
+  Level& rack = shape.levels.front();
+  if (blocks.size() == 1 || rack.kind != LevelKind::one_switch || hosts >= rack.members) return;
+  rack.dimensions = {hosts};
+  rack.members = shape.levels.back().hosts_per_member = hosts;
+}
+
 void resize_to_nodes(const Section& top, Shape& shape) {
   const int own = shape.levels.empty() ? 1 : shape.levels.back().hosts_per_unit() / shape.hosts_per_node;
   const int named = shape.places ? static_cast<int>(shape.places->names.size()) : own;
@@ -163,6 +177,7 @@ Shape read_shape(const MachineSpec& spec) {
   shape.host_model = host.word("model");
   shape.hosts_per_node = read_hosts_per_node(host, shape);
   shape.places = read_node_places(spec);
+  shrink_racks_to_blocks(top, shape);
   resize_to_nodes(top, shape);
   place_nics(spec, shape);
 

@@ -157,6 +157,59 @@ TEST(MachineDumps, MissingNvlinksArePutBack) {
   EXPECT_EQ(value_in(spec_of_text("dump", with_links("6"), {{"gpu", "h100"}}), "board"), "quad");
 }
 
+/// Eight GPUs on NVSwitch. `near` is the cell of a GPU and its pair of NICs, and `pair` that of those two.
+std::string matrix_with(int nics, std::string_view near, std::string_view pair) {
+  const auto label = [](int at) { return at < 8 ? text("GPU{}", at) : text("NIC{}", at - 8); };
+  std::string matrix;
+  for (int at = 0; at < 8 + nics; ++at) matrix += label(at) + " ";
+  matrix += "CPU Affinity\n";
+  for (int row = 0; row < 8 + nics; ++row) {
+    matrix += label(row);
+    for (int at = 0; at < 8 + nics; ++at) {
+      const std::string_view way = row % 8 / 2 != at % 8 / 2 ? "SYS" : std::min(row, at) < 8 ? near : pair;
+      matrix += text(" {}", row == at ? "X" : std::max(row, at) < 8 ? "NV18" : way);
+    }
+    matrix += text(" {}\n", row % 8 / 2);
+  }
+  return matrix;
+}
+
+TEST(MachineDumps, AMatrixThatMayHideHardwareIsADoubt) {
+  EXPECT_TRUE(spec_of_text("topo.txt", matrix_with(8, "PIX", "PIX")).doubts.empty());
+  EXPECT_THAT(spec_of_text("topo.txt", matrix_with(7, "PIX", "PIX")).doubts.at(0).message, HasSubstr("have 7 NICs"));
+  EXPECT_THAT(spec_of_text("topo.txt", matrix_with(8, "NODE", "NODE")).doubts.at(0).message,
+              HasSubstr("no PCIe switch"));
+}
+
+TEST(MachineDumps, NicsThatOneLinkCouldNotServeHaveOneEach) {
+  EXPECT_EQ(value_in(spec_of_text("topo.txt", matrix_with(8, "PXB", "PIX")), "tree"),
+            "4*cpu(switch(2*switch(gpu) 2*nic))");
+}
+
+TEST(MachineDumps, AGivenStackBringsItsCloudsNics) {
+  const MachineSpec spec = spec_of_text("topo.txt", matrix_with(0, "", ""), {{"gpu", "a100"}, {"stack", "efa"}});
+  EXPECT_EQ(value_in(spec, "nics"), "4");
+  EXPECT_EQ(value_in(spec, "nic_bandwidth"), "100Gb/s");
+}
+
+TEST(MachineDumps, ListedNicsBeyondTheRailsServeStorage) {
+  std::string log = "a:1:2 [0] NCCL INFO NET/IB : Using";
+  for (int nic = 0; nic < 10; ++nic) log += text(" [{0}]mlx5_{0}:1/IB", nic);
+  EXPECT_EQ(value_in(spec_of_text("debug.log", log + " ; OOB eth0\n"), "nics"), "8");
+}
+
+TEST(MachineDumps, OnlyTheNodesOfABlockShareNvlink) {
+  const auto rack_with = [](const std::string& kind, const std::string& nodes) {
+    const std::string conf = text("{0}Name=a Nodes=n[01-18]\n{0}Name=b Nodes=n[19-36]\n", kind);
+    return build_machine(spec_of_text("topology.conf", conf, {{"gpu", "gb200"}, {"nodelist", nodes}}))
+        .shape.levels[0]
+        .members;
+  };
+  EXPECT_EQ(rack_with("Block", "n[01-02,19-20]"), 8);
+  EXPECT_EQ(rack_with("Block", "n[01-04]"), 72);
+  EXPECT_EQ(rack_with("Switch", "n[01-02,19-20]"), 72);
+}
+
 TEST(MachineDumps, WhatMayBeAFaultIsADoubtUntilItIsConfirmed) {
   EXPECT_TRUE(load_machine_spec(dump_path()).doubts.empty());
   const auto expect_doubt = [](const std::string& dump, const std::string& words, const Override& confirmed) {

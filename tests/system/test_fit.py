@@ -50,6 +50,15 @@ def test_known_constants_are_found_in_noise_and_the_saved_machine_has_them(tmp_p
     assert row["seconds"] == pytest.approx(point["measured_seconds"], rel=0.08)
 
 
+def test_learning_a_fault_as_an_efficiency_is_a_warning(tmp_path):
+    for efficiency, warns in ("0.45", True), ("0.85", False):
+        runs = ringside_json("predict", "allgather", "--machine", "dgx-h100", "--nodes", "2", "--sizes", "64M:8G:2",
+                             "--set", f"nccl.network_efficiency={efficiency}", "--set", "nics=4")["runs"]
+        result, _ = fit(table(tmp_path / "r.csv", runs), "--set", "nics=4", "--hold", "all", "--free",
+                        "nccl.network_efficiency", machine="dgx-h100")
+        assert ("machine-differs" in codes(result)) == warns
+
+
 def test_outliers_count_for_little(tmp_path):
     lines = RESULTS.read_text().splitlines()
     for at in range(5, len(lines), 10):

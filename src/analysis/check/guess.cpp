@@ -151,6 +151,13 @@ void guess_nics(const Evidence& evidence, const std::vector<Override>& settings,
     seen.gigabits = 0;
     seen.rate_source = "assumed";
   }
+  // NCCL_IB_HCA often leaves out the NICs of storage. Where it leaves very few, it may hide most of the rails too.
+  const int usual = std::min(nic_count_of(guess), ranks_per_node(evidence.run).value_or(0));
+  if (evidence.setting("NCCL_IB_HCA") != nullptr && evidence.listed_ports.empty() && !guess.system.any_nics &&
+      seen.working > 0 && 4 * seen.working <= usual) {
+    seen.installed = nic_count_of(guess);
+    seen.count_source = "through NCCL_IB_HCA";
+  }
   guess.nic_counts = possible_counts(seen, guess.system.any_nics ? 1 : nic_count_of(guess), gpus);
   guess.nic_gigabits = {seen.gigabits > 0 ? seen.gigabits : nic_gigabits_of(guess)};
   while (seen.gigabits == 0 && guess.nic_gigabits.back() >= 2 * least_common_gigabits)
@@ -159,8 +166,11 @@ void guess_nics(const Evidence& evidence, const std::vector<Override>& settings,
   if (count_given) guess.nic_counts = {nic_count_of(guess)};
   if (rate_given) guess.nic_gigabits = {nic_gigabits_of(guess)};
   guess.nics_known = (count_given || seen.working > 0) && (rate_given || seen.gigabits > 0);
-  guess.assumptions.push_back(
-      text("{} per node ({})", counted(guess.nic_counts.front(), "NIC"), count_given ? "given" : seen.count_source));
+  const bool as_seen = seen.working == 0 || seen.working == guess.nic_counts.front();
+  guess.assumptions.push_back(text("{} per node ({})", counted(guess.nic_counts.front(), "NIC"),
+                                   count_given ? "given"
+                                   : as_seen   ? std::string(seen.count_source)
+                                               : text("assumed; {} seen, {}", seen.working, seen.count_source)));
   guess.assumptions.push_back(
       text("{:g} Gb/s per NIC ({})", guess.nic_gigabits.front(), rate_given ? "given" : seen.rate_source));
   guess.assumptions.push_back(text("the network stack {} ({})", guess.spec.find("stack")->value,

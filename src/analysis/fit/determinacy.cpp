@@ -170,6 +170,19 @@ std::vector<Finding> constant_findings(const std::vector<FittedConstant>& consta
            text("Check that the machine describes this hardware, or widen the range with --free {}=LEAST:MOST.",
                 parameter.key())});
     }
+    // Healthy sites differ by under a quarter.
+    constexpr double least_healthy_share = 0.7;
+    const std::string& key = constant.parameter.key();
+    if ((key == "nccl.network_efficiency" || key == "nccl.nvlink_efficiency") && constant.determined() &&
+        constant.value < least_healthy_share * constant.parameter.start) {
+      findings.push_back(
+          {Code::machine_differs, Severity::warning,
+           text("{} fell from {:.2f} to {:.2f}, which is more than healthy machines differ. 'check' would pass "
+                "runs as slow as these on the fitted machine.",
+                key, constant.parameter.start, constant.value),
+           "Run 'ringside check' on these logs with the unfitted machine. If they are healthy, correct "
+           "its NICs or links with --set."});
+    }
     if (!constant.determined()) keys_by_measurement[constant.measurement].push_back(constant.parameter.key());
   }
   for (const auto& [measurement, keys] : keys_by_measurement) {

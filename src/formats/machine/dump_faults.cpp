@@ -72,6 +72,12 @@ class DoubtFinder {
     const Setting* gpudirect = machine_.find("pcie.gpudirect");
     if (gpudirect != nullptr && gpudirect->value == "false" && !gpu_.geforce && value_of_key("stack") != "sockets")
       add("GPUDirect RDMA is off", "gpudirect", "false");
+    if (gpudirect == nullptr && node_ && !node_->nics.empty() && hides_pcie_switches(*node_) &&
+        value_of_key("stack") != "sockets" && machine_.find("nccl.net_gdr_level") == nullptr) {
+      add("there is no PCIe switch, as in a virtual machine without its cloud's NCCL_TOPO_FILE, and so no GPUDirect "
+          "RDMA",
+          "gpudirect", "false");
+    }
     return std::move(doubts_);
   }
 
@@ -121,8 +127,13 @@ class DoubtFinder {
     if (node_ && port_counts.size() > 1 && node_->nics.size() < *port_counts.rbegin())
       lesser.push_back(
           text("one host has {}, and another {}", counted(std::ssize(node_->nics), "port"), *port_counts.rbegin()));
-    if (!lesser.empty() && sound < Section(machine_, "levels.node").count("size", most_ranks))
-      add(some_of(lesser), "nics", value_of_key("nics"));
+    const int gpus =
+        Section(machine_, "host").count("per_node", Section(machine_, "levels.node").count("size", most_ranks));
+    // A NIC that fell off the bus is in no list.
+    const std::int64_t nics = to_integer(value_of_key("nics")).value_or(1);
+    if (lesser.empty() && !cards_ && nics < gpus && gpus % nics != 0 && (sound > 0 || (node_ && !node_->nics.empty())))
+      lesser.push_back(text("{} GPUs have {} NICs", gpus, nics));
+    if (!lesser.empty() && sound < gpus) add(some_of(lesser), "nics", value_of_key("nics"));
   }
 
   void find_slow_network() {
@@ -212,6 +223,14 @@ std::vector<bool> nics_near_gpus(const NodeGraph& graph) {
     }));
   }
   return near;
+}
+
+bool hides_pcie_switches(const NodeDump& dump) {
+  constexpr int most_gpus_with_grace = 4;
+  const auto is_switch = [](const NodeGraph::Device& one) { return one.kind == NodeGraph::Kind::pcie_switch; };
+  return dump.graph.gpu_count() > most_gpus_with_grace &&
+         std::reduce(dump.switch_links.begin(), dump.switch_links.end()) > 0 &&
+         std::ranges::none_of(dump.graph.devices, is_switch);
 }
 
 double link_count(const NodeDump& dump, const GpuModel& gpu, double figure) {

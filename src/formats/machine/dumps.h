@@ -20,6 +20,7 @@ struct ClusterDumps {
   int ranks_per_node = 0;           // of the largest job in them
   std::vector<std::string> leaves;  // of topology.conf
   std::vector<std::string> notes;   // what each file was read as
+  bool blocks = false;              // the leaves are Slurm's blocks
   bool rccl = false;                // a log is RCCL's
 };
 
@@ -30,7 +31,7 @@ std::optional<ClusterDumps> read_dumps(const InputFile& file);
 /// Whether the file is XML with the root <system>.
 bool is_topology_xml(const InputFile& file);
 
-/// `gpu` is the catalogue's name for the GPU, if the user gave it. The machine's notes say what was assumed.
-MachineSpec machine_from(const ClusterDumps& dumps, const std::string& gpu);
+/// `gpu` and `stack` are the catalogue's names, if the user gave them. The machine's notes say what was assumed.
+MachineSpec machine_from(const ClusterDumps& dumps, const std::string& gpu, const std::string& stack);
 
 }  // namespace ringside

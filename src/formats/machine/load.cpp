@@ -116,9 +116,13 @@ MachineSpec load_machine_spec(const InputFile& file, const std::vector<Override>
   }
   const bool builtin = !file.contents && find_builtin_machine(file.name) != nullptr;
   const std::optional<ClusterDumps> dumps = builtin ? std::nullopt : read_dumps(file);
-  std::string gpu;
-  for (const Override& change : overrides) gpu = equal_ignoring_case(change.key, "gpu") ? change.value : gpu;
-  MachineSpec spec = dumps ? machine_from(*dumps, gpu) : read_machine_spec(machine_document(file));
+  const auto given = [&](std::string_view key) {
+    std::string value;
+    for (const Override& change : overrides) value = equal_ignoring_case(change.key, key) ? change.value : value;
+    return value;
+  };
+  MachineSpec spec =
+      dumps ? machine_from(*dumps, given("gpu"), lower(given("stack"))) : read_machine_spec(machine_document(file));
   for (const Override& change : overrides) {
     apply(spec, change);
     const std::string remedy = text("; --set {}=", change.key);

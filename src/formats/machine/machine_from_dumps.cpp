@@ -55,8 +55,8 @@ class MachineDescriber {
     choose_gpu(gpu);
   }
 
-  MachineSpec describe() {
-    const std::string stack = find_stack();
+  MachineSpec describe(const std::string& given_stack) {
+    const std::string stack = gpu_->usual_on.contains(given_stack) ? given_stack : find_stack();
     const auto on_stack = gpu_->usual_on.find(stack);
     const std::string usual = on_stack != gpu_->usual_on.end() ? on_stack->second : gpu_->usual;
     usual_ = load_machine_spec(usual);
@@ -79,7 +79,8 @@ class MachineDescriber {
     }
     if (stack.empty()) assume(text("the network stack is {}", spec_.find("stack")->value), "--set stack= changes it");
     if (!stack.empty()) set("stack", stack);
-    if (stack == "efa" && stack_in(dumps_.facts).empty() && spec_.find("nccl.network_proto") != nullptr) {
+    if (stack == "efa" && given_stack.empty() && stack_in(dumps_.facts).empty() &&
+        spec_.find("nccl.network_proto") != nullptr) {
       // Only the names of the devices suggest the plugin, and nothing shows what it sets.
       set("nccl.network_proto", "");
       assume("the plugin allows every protocol", "on GPUs before Hopper, AWS's often needs --set NCCL_PROTO=Simple");
@@ -175,6 +176,7 @@ class MachineDescriber {
       assume(text("PCIe links carry {}", spec_.find("constants.pcie_bandwidth")->value),
              "--set pcie_bandwidth= changes it");
     }
+    separate_nics_that_would_share(graph);
     // Without NICs, NVSwitch hides the PCIe switches that such a board always has. The default tree is nearer the
     // truth.
     const auto is_switch = [](const NodeGraph::Device& one) { return one.kind == NodeGraph::Kind::pcie_switch; };
@@ -191,6 +193,27 @@ class MachineDescriber {
       set("pcie.gpudirect", "false");
     if (spec_.find("board")->value == "pcie" && !gpu_->geforce && graph.gpu_count() > 1)
       assume("the driver allows peer-to-peer access", "--set p2p=false says that it doesn't");
+  }
+
+  /// The matrix shows two NICs on a small switch as it shows two ports of a card. Where a card's one link would be too
+  /// slow for them, they are taken to have a link each.
+  void separate_nics_that_would_share(NodeGraph& graph) {
+    const auto rate_of = [&](const char* path) { return parse_bandwidth(spec_.find(path)->value); };
+    std::map<int, std::vector<int>> by_switch;
+    for (const int nic : graph.nics) by_switch[graph.devices[nic].parent].push_back(nic);
+    bool separated = false;
+    for (const auto& [number, nics] : by_switch) {
+      const NodeGraph::Device& shared = graph.devices[number];
+      const auto is_beneath = [&, at = number](int gpu) { return graph.common_parent(gpu, nics.front()) == at; };
+      if (shared.kind != NodeGraph::Kind::pcie_switch || shared.bytes_per_second > 0 || nics.size() < 2 ||
+          graph.devices[shared.parent].kind != NodeGraph::Kind::pcie_switch ||
+          std::ranges::any_of(graph.gpus, is_beneath) ||
+          static_cast<double>(nics.size()) * rate_of("constants.nic_bandwidth") <= rate_of("constants.pcie_bandwidth"))
+        continue;
+      for (const int nic : nics) graph.devices[nic].parent = shared.parent;
+      separated = true;
+    }
+    if (separated) assume("NICs that are PIX apart have a PCIe link each", "NCCL's topology XML would show it");
   }
 
   void describe_nvlinks(NodeDump& dump) {
@@ -285,6 +308,13 @@ class MachineDescriber {
     std::size_t count = std::count(rates.begin(), rates.end(), main_rate_among(rates));
     for (const Fact* list : facts_about(dumps_.facts, Topic::nics, "IB"))
       count = rates.empty() ? std::max(count, split_blanks(list->value).size()) : count;
+    // Listings don't say which ports serve storage. Rails come in multiples of the GPUs.
+    const auto gpus = static_cast<std::size_t>(
+        Section(usual_, "host").count("per_node", Section(usual_, "levels.node").count("size", 1)));
+    if (count > gpus && count % gpus != 0) {
+      assume(text("{} of the {} NICs serve storage", count % gpus, count), "--set nics= changes it");
+      count -= count % gpus;
+    }
     if (count > 0) set("nics", std::to_string(std::min<std::size_t>(count, 256)));
     if (count == 0 && on_cloud_) set("nics", usual_.find("constants.nics")->value);
     if (count == 0)
@@ -304,6 +334,7 @@ class MachineDescriber {
 
   void describe_fabric() {
     if (!dumps_.leaves.empty()) set("hosts", join(dumps_.leaves, " "));
+    if (dumps_.blocks && spec_.find("levels.rack.size") != nullptr) set("blocks", "true");
     assume("the fabric doesn't block", "--set oversubscription= changes it");
   }
 
@@ -320,8 +351,8 @@ class MachineDescriber {
 
 }  // namespace
 
-MachineSpec machine_from(const ClusterDumps& dumps, const std::string& gpu) {
-  return at_place({dumps.name}, [&] { return MachineDescriber(dumps, gpu).describe(); });
+MachineSpec machine_from(const ClusterDumps& dumps, const std::string& gpu, const std::string& stack) {
+  return at_place({dumps.name}, [&] { return MachineDescriber(dumps, gpu).describe(stack); });
 }
 
 }  // namespace ringside

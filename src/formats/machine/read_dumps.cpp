@@ -6,6 +6,7 @@
 #include "formats/line_reader.h"
 #include "formats/logs/logs.h"
 #include "formats/logs/scan.h"
+#include "formats/machine/dump_faults.h"
 #include "formats/machine/dumps.h"
 
 namespace ringside {
@@ -17,6 +18,7 @@ constexpr std::size_t max_dump_files = 1000;
 struct DumpContents {
   bool matrix = false;
   bool slurm = false;
+  bool blocks = false;
   bool log = false;
   bool rccl = false;
   std::string gpu;
@@ -31,7 +33,8 @@ DumpContents dump_contents_of(const InputFile& file) {
     line = trim(plain);
     const std::string start = lower(line.substr(0, 32));
     contents.matrix = contents.matrix || is_matrix_heading(line);
-    contents.slurm = contents.slurm || start.starts_with("switchname=") || start.starts_with("blockname=");
+    contents.blocks = contents.blocks || start.starts_with("blockname=");
+    contents.slurm = contents.slurm || contents.blocks || start.starts_with("switchname=");
     contents.log = contents.log || scan::has(line, " NCCL INFO ") || scan::has(line, "# Using devices") ||
                    scan::has(line, "CA '") || scan::has(line, "Infiniband device '");
     contents.rccl = contents.rccl || scan::has(line, "RCCL version");
@@ -91,11 +94,15 @@ class DumpReader {
     }
     const DumpContents contents = dump_contents_of(file);
     if (contents.matrix) {
-      keep(read_topology_matrix(file), 2, file);
+      NodeDump dump = read_topology_matrix(file);
+      // A cloud's topology file is there to supply what its virtual machines hide.
+      const int detail = hides_pcie_switches(dump) ? 0 : 2;
+      keep(std::move(dump), detail, file);
       note("the output of nvidia-smi topo -m");
     }
     if (contents.slurm) {
       dumps_.leaves = read_slurm_topology(file);
+      dumps_.blocks = contents.blocks;
       note("Slurm's topology.conf");
     }
     if (!contents.gpu.empty()) {

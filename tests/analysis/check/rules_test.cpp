@@ -218,6 +218,14 @@ TEST(CheckCauses, AHostOnWhichNcclFindsAPortLessNeverPasses) {
   EXPECT_EQ(with_ports(9, 8).verdict, Verdict::pass);
 }
 
+TEST(CheckCauses, OneNicThatAVariableLeavesIsNotTakenForTheDesign) {
+  SampleJob job{.hosts = {"a", "b", "c"}, .busbw_gbs = 47, .debug = rdma_on("a b c", 1, 0)};
+  EXPECT_EQ(check_job(job).verdict, Verdict::pass);
+  job.debug += info_on("a b c", "NCCL_IB_HCA set to mlx5_0");
+  EXPECT_EQ(check_job(job).verdict, Verdict::unjudged);
+  EXPECT_EQ(check_job(job, {.sets = {{"nics", "1"}}}).verdict, Verdict::pass);
+}
+
 TEST(CheckCauses, NodesOfARackShouldUseNvlink) {
   SampleJob job{.gpu = "NVIDIA GB200", .gpus = 4, .busbw_gbs = 190, .debug = rdma_on("a b", 4, 4)};
   EXPECT_EQ(alarms_of(check_job(job)), "below-expected lesser-machine mnnvl-off");
