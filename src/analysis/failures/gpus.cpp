@@ -75,7 +75,8 @@ constexpr KnownFailure gpus_rows[] = {
      "Use a build for that driver's CUDA version, or upgrade the driver; after an upgrade, reboot."},
     {Code::gpu_unavailable, Gravity::fatal_here,
      "invalid device ordinal|no CUDA-capable device|no ROCm-capable device|No CUDA GPUs are available|No HIP GPUs|busy "
-     "or unavailable|Invalid number of GPUs|hipErrorNoDevice|nvmlDeviceGetHandleBy|no GPUs found|Failed to initialize NVML",
+     "or unavailable|Invalid number of GPUs|hipErrorNoDevice|nvmlDeviceGetHandleBy|no GPUs found|Failed to initialize "
+     "NVML",
      explain_missing_gpu},
     {Code::duplicate_gpu, Gravity::fatal, "Duplicate GPU|ranks&using the same GPU",
      "Two ranks were given the same GPU.",
