@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "analysis/graphs/replay_graph.h"
@@ -133,17 +134,18 @@ double tolerance_on_platform(const MachineRequest& machine, double tolerance) {
   return checked_tolerance(simgrid_solver_precision(machine.file, cfg).value_or(tolerance));
 }
 
-/// One of the three is set.
+/// One of the first three is set.
 struct ReplayInput {
   std::optional<GraphTrace> graph;
   std::optional<JobProfile> job;
   std::vector<Application> applications;
+  bool in_one_node = false;  // as the first point places the ranks
 };
 
 /// Only a graph is drawn into `chart`. Without a sweep the graph is used up, as a copy would cost time and memory.
 ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, ReplayInput& input, ReplayOptions options,
                           Gantt* chart, const Context& context) {
-  auto& [graph, job, applications] = input;
+  auto& [graph, job, applications, in_one_node] = input;
   MachineRequest& machine = point.machine;
   // SimGrid's options go in as overrides, which only a SimGrid platform understands.
   if (!request.simgrid_options.empty() && !is_simgrid_platform(machine.file))
@@ -158,6 +160,11 @@ ReplayResult replay_point(const ReplayRequest& request, SweepPoint point, Replay
   const bool by_name =
       loaded->spec.settings.empty() && !overrides_key(machine, "nodes") && !overrides_key(machine, "ranks_per_node");
   options.hosts = replay_hosts(loaded->machine, request.hostfile.value_or(""), by_name, ranks);
+  if (point.is_first) {
+    const auto node_of = [&](EndpointId host) { return host / loaded->machine.shape.hosts_per_node; };
+    const auto used = std::span(options.hosts).first(std::min<std::size_t>(options.hosts.size(), ranks));
+    in_one_node = std::ranges::all_of(used, [&](EndpointId host) { return node_of(host) == node_of(used.front()); });
+  }
   if ((graph || job) && loaded->machine.messaging.skips_computing)
     throw InputError("smpi/simulate-computation can be turned off only for MPI's traces");
   std::vector<EndpointId> hosts;
@@ -210,7 +217,9 @@ std::vector<ReplayResult> replay(const ReplayRequest& request, const Context& co
   if (points.size() > 1) std::erase_if(results, [](const ReplayResult& result) { return result.labels.empty(); });
   const auto differs = [&](const ReplayResult& result) { return result.seconds != results[0].seconds; };
   if (results.size() > 1 && std::none_of(results.begin(), results.end(), differs))
-    context.warn("the sweep changes nothing. If the ranks fit in one node, spread them with --ranks-per-node.");
+    context.warn(input.in_one_node
+                     ? "the sweep changes nothing. The ranks fit in one node; spread them with --ranks-per-node."
+                     : "the sweep changes nothing: all its points take the same time.");
   if (timeline && input.graph) timeline->finish(chart);
   if (timeline && input.job) timeline->finish(results[0].job->predicted);
   if (timeline && !input.graph && !input.job) timeline->finish(results[0]);

@@ -54,9 +54,15 @@ Bottleneck bottleneck_at(const Machine& machine, LinkId link, const std::string&
                        links->cables * machine.links[link].bytes_per_second / links->bytes_per_second, links->cables)};
   }
   const std::string& words = name.empty() ? links->words : name;
-  // A detour loads some links of a class more than the rest.
+  // A detour loads some links of a class more than the rest, and a list may give its links unequal speeds.
   const auto is_dead = [&](LinkId other) { return machine.links[other].bytes_per_second == 0; };
-  return {kind, std::any_of(faulty.begin(), faulty.end(), is_dead) ? text("{} ({})", words, own_name) : words};
+  const auto is_unlike = [&](const LinkClass& other) {
+    return other.level == links->level && other.words == links->words &&
+           other.bytes_per_second != links->bytes_per_second;
+  };
+  const bool differ = std::any_of(faulty.begin(), faulty.end(), is_dead) ||
+                      (links->role == LinkClass::Role::direct && std::ranges::any_of(machine.link_classes, is_unlike));
+  return {kind, differ ? text("{} ({})", words, own_name) : words};
 }
 
 Bottleneck bottleneck_at(const NcclCommunicator& communicator, LinkId link) {

@@ -112,6 +112,7 @@ class FaultMaker {
       if (lost_cables > 0 && wired_ != nullptr && class_of(machine_, link)->role == LinkClass::Role::trunk)
         wired_->layers[class_of(machine_, link)->level].wiring->mark_cables(machine_, link, speed.cables);
     }
+    if (wired_ != nullptr) mark_faulty_lists();
     machine_.slow_hosts.assign(slow_hosts_.begin(), slow_hosts_.end());
   }
 
@@ -120,6 +121,22 @@ class FaultMaker {
     double whole = 1;
     CableSpeeds cables;  // of a pool
   };
+
+  void mark_faulty_lists() {
+    const std::vector<Level>& levels = machine_.shape.levels;
+    std::set<std::pair<int, int>> units;  // each with its level first
+    for (const LinkId link : machine_.faulty_links) {
+      const LinkClass& links = *class_of(machine_, link);
+      if (links.level < 0 || levels[links.level].kind != LevelKind::links) continue;
+      if (links.role != LinkClass::Role::direct) continue;
+      const auto block = std::find_if(wired_->names.begin(), wired_->names.end(),
+                                      [&](const auto& named) { return named.block.first == links.first; });
+      units.emplace(links.level, (link - links.first) / block->block.per_unit);
+    }
+    Route unused;
+    for (const auto& [level, unit] : units)
+      wired_->layers[level].wiring->mark_faults({.machine = machine_, .route = unused, .unit = unit});
+  }
 
   void add_links(const std::string& name, double speed) {
     const std::vector<std::string> names =

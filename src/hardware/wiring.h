@@ -112,13 +112,16 @@ class Wiring {
   }
   /// Appends the links that leave a vertex, dead ones too. Only where stations are linked directly.
   virtual void edges_of(const Crossing& /*crossing*/, int /*vertex*/, std::vector<GraphEdge>& /*edges*/) const {}
-  /// Appends the ways of all stations to one, as though no link were dead. What leaves a vertex comes together, after
-  /// all that enters it. False if the next hop depends on more than the destination.
+  /// Appends the ways of all stations to one. What leaves a vertex comes together, after all that enters it. A station
+  /// whose way is missing or meets a dead link is left to route(). False if the next hop depends on more than the
+  /// destination.
   virtual bool ways_to(const Crossing& /*crossing*/, int /*station*/, std::vector<Forwarding>& /*ways*/) const {
     return false;
   }
   /// Tells which cables of a pooled link are faulty, while the machine is built.
   virtual void mark_cables(const Machine& /*machine*/, LinkId /*link*/, const CableSpeeds& /*speeds*/) {}
+  /// Tells of a unit in which some of a list's links are slow or dead, once all faults are applied.
+  virtual void mark_faults(const Crossing& /*crossing*/) {}
 
   Fabric fabric;                   // of one unit, without the cables at its ports
   double top_latency_seconds = 0;  // from a port's first switch to the top one

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "report/predict_tables.h"
+#include "schedules/synthesis/synthesiser.h"
 
 namespace ringside {
 namespace {
@@ -70,6 +71,35 @@ std::string winners_of(const std::vector<SweptRun>& alike) {
     if (is_tie(alike.front(), one)) winners.push_back(one.run->labels);
   }
   return subset_in_words(winners, all);
+}
+
+/// Whether the first has faults that the second lacks, and all else is equal.
+bool adds_faults(const Labels& labels, const Labels& other) {
+  const auto is_equal_or_fault = [&](const auto& label) {
+    const auto twin = other.find(label.first);
+    if (twin == other.end() || twin->second == label.second) return twin != other.end();
+    const std::string key = lower(label.first);
+    return (key.find("dead_") != std::string::npos || key.find("slow_") != std::string::npos) &&
+           equal_ignoring_case(twin->second, "none");
+  };
+  return labels != other && std::ranges::all_of(labels, is_equal_or_fault);
+}
+
+/// Explains the first fault that saves time, among runs that are in order.
+std::string caveat_on_faults(const std::vector<SweptRun>& alike) {
+  for (auto faulty = alike.begin(); faulty != alike.end(); ++faulty) {
+    for (auto healthy = faulty + 1; healthy != alike.end(); ++healthy) {
+      if (is_tie(*faulty, *healthy) || !adds_faults(faulty->run->labels, healthy->run->labels)) continue;
+      const bool same_messages =
+          faulty->row->algorithm == healthy->row->algorithm && faulty->row->algorithm != synthesised_name;
+      return text(" A fault adds no capacity: {} beats {} only because {}. Without it the limit is {}.",
+                  labels_in_words(faulty->run->labels), labels_in_words(healthy->run->labels),
+                  same_messages ? "it changes the routes or the timing of the same messages"
+                                : "it leads to another schedule or other routes, which the search misses without it",
+                  healthy->row->bottleneck.words);
+    }
+  }
+  return "";
 }
 
 std::string verdict_on_equal_jobs(const std::vector<SweptRun>& alike) {
@@ -286,6 +316,11 @@ Document sweep_document(const std::vector<PredictedVariant>& variants) {
   document.verdict =
       text("{}: {}", document.title,
            jobs.size() == 1 ? verdict_on_equal_jobs(jobs.begin()->second) : verdict_on_unequal_jobs(runs));
+  for (const auto& job : jobs) {
+    const std::string caveat = caveat_on_faults(job.second);
+    document.verdict += caveat;
+    if (!caveat.empty()) break;
+  }
   add_sweep_charts(document, runs);
   add_sweep_tables(document, variants);
   if (jobs.size() > 1) add_winners(document, jobs);

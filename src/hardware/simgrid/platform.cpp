@@ -20,7 +20,8 @@ void Platform::route(const Machine& machine, EndpointId source, EndpointId desti
     refuse(error.what());
   }
   if (route.hops.size() > before) return;
-  refuse(source == destination ? "ranks that share a host need a loopback link, such as a cluster's loopback_bw"
+  refuse(source == destination ? "a rank that sends to itself, or to another on its host, needs a loopback link, such "
+                                 "as a cluster's loopback_bw"
                                : "no link lies between them");
 }
 

@@ -6,10 +6,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <limits>
 #include <map>
-#include <mutex>
+#include <memory>
 #include <tuple>
 #include <utility>
 
@@ -18,13 +17,13 @@
 #include "core/units.h"
 #include "hardware/topologies/graph.h"
 #include "hardware/topologies/grid_axes.h"
+#include "hardware/topologies/shortest_ways.h"
 
 namespace ringside {
 namespace {
 
-constexpr int max_listed_vertices = 4096;  // the ways between all of them take 48 MiB
+constexpr int max_listed_vertices = 4096;  // the ways between all of them take 48 MiB, or 208 among unequal links
 constexpr int min_members_routed_as_grid = 256;
-constexpr std::uint16_t unreached = UINT16_MAX;
 
 class LinkListWiring : public Wiring {
  public:
@@ -40,7 +39,7 @@ class LinkListWiring : public Wiring {
       }
     }
     add_cables(plan, cables);
-    destinations_ = std::vector<Destination>(arcs_.size());
+    healthy_.usual = std::make_unique<ShortestWays>(arcs_, routing_);
     refuse_islands(plan);
     fabric.trunk_cables = std::ssize(cables);
     if (!switches_.empty()) fabric.switches = {{"listed", std::ssize(switches_)}};
@@ -48,10 +47,10 @@ class LinkListWiring : public Wiring {
 
   void route(const Crossing& crossing, Port from, Port to) const override {
     const RouteMark mark(crossing);
-    const Destination& destination = destination_of(to.station);
-    for (int at = follow_only_way(crossing, destination, from.station); at != to.station;)
-      at = follow_only_way(crossing, destination, follow_fork(crossing, destination, at));
-    if (mark.undo_if_blocked()) go_around(crossing, graph(crossing), from.station, to.station, routing_);
+    const Ways& ways = ways_of(crossing);
+    ways.usual->route(crossing, from.station, to.station);
+    if (!mark.undo_if_blocked() || (ways.detours && ways.detours->route(crossing, from.station, to.station))) return;
+    go_around(crossing, graph_of(*this, crossing, static_cast<int>(arcs_.size())), from.station, to.station, routing_);
   }
 
   void edges_of(const Crossing& crossing, int vertex, std::vector<GraphEdge>& edges) const override {
@@ -60,17 +59,26 @@ class LinkListWiring : public Wiring {
 
   bool ways_to(const Crossing& crossing, int station, std::vector<Forwarding>& ways) const override {
     if (routing_ == Routing::hashed) return false;
-    std::vector<std::uint16_t> hops;
-    const std::vector<int> order = search_from(station, hops);
-    std::vector<const Arc*> closer;
-    for (auto vertex = order.rbegin(); *vertex != station; ++vertex) {
-      list_closer(hops, *vertex, closer);
-      if (routing_ == Routing::fixed) closer = {closer[choice_at(crossing, *vertex, routing_) % closer.size()]};
-      const double share = 1 / static_cast<double>(closer.size());
-      for (const Arc* arc : closer)
-        append(ways, {*vertex, arc->to, crossing.link(arc->link, 0), share, arc->latency_seconds});
-    }
+    const Ways& known = ways_of(crossing);
+    std::vector<Forwarding> usual;
+    known.usual->ways_to(crossing, station, known.detours ? usual : ways);
+    if (known.detours) add_with_detours(crossing, station, usual, ways);
     return true;
+  }
+
+  void mark_faults(const Crossing& crossing) override {
+    ShortestWays::Arcs all = arcs_;
+    ShortestWays::Arcs live(arcs_.size());
+    for (std::size_t vertex = 0; vertex < all.size(); ++vertex) {
+      for (Arc& arc : all[vertex]) {
+        const double rate = crossing.machine.links[crossing.link(arc.link, 0)].bytes_per_second;
+        if (rate == 0) continue;
+        if (!is_grid_) arc.weight = rate;
+        live[vertex].push_back({arc.to, 0, arc.link, arc.latency_seconds, rate});
+      }
+    }
+    faulty_[crossing.unit] = {std::make_unique<ShortestWays>(std::move(all), routing_),
+                              std::make_unique<ShortestWays>(std::move(live), routing_)};
   }
 
  private:
@@ -80,107 +88,36 @@ class LinkListWiring : public Wiring {
     double bytes_per_second = 0;
     double latency_seconds = 0;
   };
-  struct Arc {
-    int to = 0;
-    int axis = 0;  // 0 for all, unless the list is routed as a grid
-    LinkBlock link;
-    double latency_seconds = 0;
-  };
-  /// The ways to one member from each vertex, as though no link were dead.
-  struct Destination {
-    static constexpr std::uint8_t no_only_arc = 255;
-
-    std::atomic<bool> known = false;
-    std::vector<std::uint16_t> hops;
-    std::vector<std::uint8_t> only_arcs;  // where there is no choice, the arc's place among those of the vertex
-  };
-  /// A part of a message, at a vertex on its way.
-  struct Share {
-    int vertex = 0;
-    double share = 0;
+  using Arc = ShortestWays::Arc;
+  struct Ways {
+    std::unique_ptr<ShortestWays> usual;    // as though no link were dead
+    std::unique_ptr<ShortestWays> detours;  // over live links, for the messages that would meet a dead one
   };
 
-  Graph graph(const Crossing& crossing) const { return graph_of(*this, crossing, static_cast<int>(arcs_.size())); }
-
-  /// The vertices that can be reached from one, nearest first. `hops` gets the distance of each vertex.
-  std::vector<int> search_from(int start, std::vector<std::uint16_t>& hops) const {
-    hops.assign(arcs_.size(), unreached);
-    hops[start] = 0;
-    std::vector<int> order;
-    order.reserve(arcs_.size());
-    order.push_back(start);
-    for (std::size_t next = 0; next < order.size(); ++next) {
-      const int vertex = order[next];
-      for (const Arc& arc : arcs_[vertex]) {
-        if (hops[arc.to] != unreached) continue;
-        hops[arc.to] = static_cast<std::uint16_t>(hops[vertex] + 1);
-        append(order, int{arc.to});
-      }
-    }
-    return order;
+  const Ways& ways_of(const Crossing& crossing) const {
+    const auto found = faulty_.find(crossing.unit);
+    return found == faulty_.end() ? healthy_ : found->second;
   }
 
-  const Destination& destination_of(int member) const {
-    Destination& destination = destinations_[member];
-    if (destination.known) return destination;
-    const std::lock_guard lock(mutex_);
-    if (destination.known) return destination;
-    destination.only_arcs.assign(arcs_.size(), Destination::no_only_arc);
-    std::vector<const Arc*> ways;
-    for (const int vertex : search_from(member, destination.hops)) {
-      list_closer(destination.hops, vertex, ways);
-      if (ways.size() == 1 && ways.front() - arcs_[vertex].data() < Destination::no_only_arc)
-        destination.only_arcs[vertex] = static_cast<std::uint8_t>(ways.front() - arcs_[vertex].data());
+  /// A message on a detour stays on it, and so detours lead through a second copy of the vertices.
+  void add_with_detours(const Crossing& crossing, int station, const std::vector<Forwarding>& usual,
+                        std::vector<Forwarding>& ways) const {
+    std::vector<bool> blocked(arcs_.size());
+    for (auto way = usual.rbegin(); way != usual.rend(); ++way) {
+      if (blocked[way->to] || !crossing.alive(way->link)) blocked[way->from] = true;
     }
-    destination.known = true;
-    return destination;
-  }
-
-  /// The arcs that lead a hop closer, along the first dimension that has any.
-  void list_closer(const std::vector<std::uint16_t>& hops, int vertex, std::vector<const Arc*>& ways) const {
-    ways.clear();
-    for (const Arc& arc : arcs_[vertex]) {
-      if (!ways.empty() && arc.axis != ways.front()->axis) break;
-      if (hops[arc.to] + 1 == hops[vertex]) ways.push_back(&arc);
+    std::vector<Forwarding> detours;
+    ways_of(crossing).detours->ways_to(crossing, station, detours);
+    const auto copy_of = [&](int vertex) { return vertex == station ? vertex : vertex + static_cast<int>(arcs_.size()); };
+    for (Forwarding& way : detours) {
+      way.to = copy_of(way.to);
+      if (blocked[way.from]) ways.push_back(way);
+      way.from = copy_of(way.from);
     }
-  }
-
-  /// Goes on while there is no choice, and gives the vertex that it reached.
-  int follow_only_way(const Crossing& crossing, const Destination& destination, int vertex) const {
-    while (destination.only_arcs[vertex] != Destination::no_only_arc) {
-      const Arc& arc = arcs_[vertex][destination.only_arcs[vertex]];
-      append(crossing.route.hops, {crossing.link(arc.link, 0), crossing.share});
-      crossing.route.latency_seconds += arc.latency_seconds;
-      vertex = arc.to;
+    ways.insert(ways.end(), detours.begin(), detours.end());
+    for (const Forwarding& way : usual) {
+      if (!blocked[way.from]) ways.push_back(way);
     }
-    return vertex;
-  }
-
-  /// As descend(), but over dead links too. It stops where all parts of the message meet again, and gives that vertex.
-  int follow_fork(const Crossing& crossing, const Destination& destination, int from) const {
-    thread_local std::pair<std::vector<Share>, std::vector<const Arc*>> scratch;
-    auto& [shares, ways] = scratch;
-    shares.assign(1, {from, crossing.share});
-    std::size_t at = 0;
-    do {
-      double latency_seconds = 0;
-      for (const std::size_t end = shares.size(); at < end; ++at) {
-        const Share here = shares[at];
-        list_closer(destination.hops, here.vertex, ways);
-        if (routing_ != Routing::spread) ways = {ways[choice_at(crossing, here.vertex, routing_) % ways.size()]};
-        const double share = here.share / static_cast<double>(ways.size());
-        for (const Arc* arc : ways) {
-          append(crossing.route.hops, {crossing.link(arc->link, 0), share});
-          latency_seconds = std::max(latency_seconds, arc->latency_seconds);
-          std::size_t next = end;
-          while (next < shares.size() && shares[next].vertex != arc->to) ++next;
-          if (next == shares.size()) append(shares, {arc->to, 0});
-          shares[next].share += share;
-        }
-      }
-      crossing.route.latency_seconds += latency_seconds;
-    } while (at + 1 < shares.size());
-    return shares.back().vertex;
   }
 
   int vertex_named(const WiringPlan& plan, std::string_view name) {
@@ -224,12 +161,13 @@ class LinkListWiring : public Wiring {
     return {ends, {lower(words[0]), lower(words[1])}, links.bytes_per_second, links.latency_seconds};
   }
 
-  std::vector<int> axes_of(const WiringPlan& plan, const std::vector<Cable>& cables) const {
+  std::vector<int> axes_of(const WiringPlan& plan, const std::vector<Cable>& cables) {
     std::vector<CableEnds> ends;
     ends.reserve(cables.size());
     for (const Cable& cable : cables) ends.push_back({cable.ends[0], cable.ends[1]});
     std::vector<int> axes;
     if (switches_.empty() && plan.stations >= min_members_routed_as_grid) axes = grid_axes(plan.stations, ends);
+    is_grid_ = !axes.empty();
     axes.resize(cables.size());
     return axes;
   }
@@ -256,7 +194,8 @@ class LinkListWiring : public Wiring {
       if (is_new) block->second = add_class(plan, std::move(classes[class_of_cable(at)]));
       for (const LinkId way : {0, 1}) {
         const LinkBlock link{block->second.first + 2 * places[at] + way, block->second.per_unit};
-        arcs_[cable.ends.at(way)].push_back({cable.ends.at(1 - way), axes[at], link, cable.latency_seconds});
+        arcs_[cable.ends.at(way)].push_back(
+            {cable.ends.at(1 - way), axes[at], link, cable.latency_seconds, is_grid_ ? 1 : cable.bytes_per_second});
         rates[cable.ends.at(way)] += cable.bytes_per_second;
       }
       min_latency_seconds = std::min(min_latency_seconds, cable.latency_seconds);
@@ -285,21 +224,20 @@ class LinkListWiring : public Wiring {
   }
 
   void refuse_islands(const WiringPlan& plan) const {
-    std::vector<std::uint16_t> hops;
-    search_from(0, hops);
     std::vector<int> apart;
     for (int station = 0; station < plan.stations; ++station) {
-      if (hops[station] == unreached) apart.push_back(station);
+      if (!healthy_.usual->joins(station, 0)) apart.push_back(station);
     }
     if (apart.empty()) return;
     plan.keys.refuse("links", text("the machine is cut in two: no link leads from member 0 to {}", as_ranges(apart)));
   }
 
   Routing routing_;
-  std::vector<std::vector<Arc>> arcs_;  // members first, then switches
+  bool is_grid_ = false;     // its ties are then split in two, whatever the speeds
+  ShortestWays::Arcs arcs_;  // members first, then switches
   std::map<std::string, int> switches_;
-  mutable std::mutex mutex_;
-  mutable std::vector<Destination> destinations_;  // each found when first needed
+  Ways healthy_;
+  std::map<int, Ways> faulty_;  // by unit
 };
 
 }  // namespace

@@ -2,14 +2,16 @@
 //
 // A live cable between two members of a level pairs the hosts that have the same place within them. Members that reach
 // each other through switches, or share a host, form a ring in the order of the switches, which loads each link of a
-// tree of switches once; a few on one switch are all paired instead, for fewer rounds. Pairs whose routes share a link
-// divide its bandwidth.
+// tree of switches once; a few on one switch are all paired instead, for fewer rounds. On one switch, members that
+// cables join as closely as the switch does are kept apart, as their messages would take those cables. Pairs whose
+// routes share a link divide its bandwidth.
 
 #include "libraries/mpi/group_graph.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -22,6 +24,8 @@
 
 namespace ringside {
 namespace {
+
+constexpr std::size_t max_all_paired = 9;
 
 class PairFinder {
  public:
@@ -53,7 +57,6 @@ class PairFinder {
 
   template <typename Pair>
   static void join_all(std::size_t count, bool on_one_switch, Pair&& pair) {
-    constexpr std::size_t max_all_paired = 9;
     for (std::size_t a = 0; a < count; ++a) {
       pair(a, (a + 1) % count);
       for (std::size_t b = a + 2; on_one_switch && count <= max_all_paired && b < count; ++b) pair(a, b);
@@ -119,6 +122,7 @@ class PairFinder {
   /// Goes depth first through the switches that one is linked to.
   void join_behind_switch(int level, int unit, const Line& line, int first, std::set<int>& switches_seen) {
     const std::size_t seen_before = switches_seen.size();
+    std::vector<int> members;
     std::vector<EndpointId> hosts;
     std::set<int> members_seen;
     for (std::vector<int> stack = {first}; !stack.empty();) {
@@ -127,10 +131,49 @@ class PairFinder {
       if (!switches_seen.insert(vertex).second) continue;
       for (const GraphEdge& edge : live_edges(machine_, level, unit, vertex)) {
         if (edge.to >= machine_.shape.levels[level].members) stack.push_back(edge.to);
-        if (line.contains(edge.to) && members_seen.insert(edge.to).second) hosts.push_back(line.at(edge.to));
+        if (line.contains(edge.to) && members_seen.insert(edge.to).second) members.push_back(edge.to);
       }
     }
-    join_switched(hosts, switches_seen.size() == seen_before + 1);
+    hosts.reserve(members.size());
+    for (const int member : members) hosts.push_back(line.at(member));
+    if (switches_seen.size() > seen_before + 1) return join_switched(hosts, false);
+    std::vector<std::set<int>> near;
+    near.reserve(members.size());
+    for (const int member : members) near.push_back(within_two_cables(level, unit, line, member));
+    join_beside_cables(hosts, [&](std::size_t a, std::size_t b) { return near[a].contains(members[b]); });
+  }
+
+  std::set<int> within_two_cables(int level, int unit, const Line& line, int member) const {
+    std::set<int> near = {member};
+    for (const GraphEdge& first : live_edges(machine_, level, unit, member)) {
+      if (!line.contains(first.to)) continue;
+      near.insert(first.to);
+      for (const GraphEdge& second : live_edges(machine_, level, unit, first.to)) near.insert(second.to);
+    }
+    return near;
+  }
+
+  /// Hosts on one switch. Their ring takes the stride that has the fewest near pairs.
+  template <typename IsNear>
+  void join_beside_cables(const std::vector<EndpointId>& hosts, IsNear&& is_near) {
+    const std::size_t count = hosts.size();
+    if (count <= max_all_paired) {
+      std::vector<bool> has_far(count);
+      for (std::size_t at = 0; at < count * count; ++at) {
+        if (!is_near(at / count, at % count)) has_far[at / count] = true;
+      }
+      return join_all(count, true, [&](std::size_t a, std::size_t b) {
+        if (!is_near(a, b) || !has_far[a] || !has_far[b]) pair_hosts(hosts[a], hosts[b]);
+      });
+    }
+    std::pair<std::size_t, std::size_t> best = {count, 1};  // the near pairs, and the stride
+    for (std::size_t stride = 1; 2 * stride < count && best.first > 0; ++stride) {
+      if (std::gcd(stride, count) != 1) continue;
+      std::size_t near_pairs = 0;
+      for (std::size_t a = 0; a < count; ++a) near_pairs += is_near(a, (a + stride) % count) ? 1 : 0;
+      best = std::min(best, {near_pairs, stride});
+    }
+    for (std::size_t a = 0; a < count; ++a) pair_hosts(hosts[a], hosts[(a + best.second) % count]);
   }
 
   const Machine& machine_;
@@ -167,6 +210,51 @@ void even_out_rates(NeighbourGraph& graph) {
   }
 }
 
+/// What one member sends to a neighbour.
+struct ArcFlow {
+  std::vector<Hop> hops;
+  double max_bytes_per_second = 0;
+};
+
+/// All arcs send at once, each at an even share of its busiest link. Those that cross no full link then share what is
+/// left in the same way, a few times over.
+void share_links(const Machine& machine, const std::vector<ArcFlow>& flows, NeighbourGraph& graph) {
+  constexpr int max_passes = 8;
+  constexpr double negligible_share = 1e-6;
+  std::unordered_map<LinkId, double> used;
+  const auto spare = [&](LinkId link) { return machine.links[link].bytes_per_second - used[link]; };
+  const auto is_full = [&](const Hop& hop) {
+    return spare(hop.link) <= negligible_share * machine.links[hop.link].bytes_per_second;
+  };
+  std::vector<std::size_t> growing(flows.size());
+  std::iota(growing.begin(), growing.end(), 0);
+  for (int pass = 0; pass < max_passes && !growing.empty(); ++pass) {
+    std::unordered_map<LinkId, double> loads;
+    for (const std::size_t at : growing) {
+      for (const Hop& hop : flows[at].hops) loads[hop.link] += hop.share;
+    }
+    std::vector<double> gains(flows.size());
+    for (const std::size_t at : growing) {
+      const double rate = graph.arcs[at].bytes_per_second;
+      gains[at] = flows[at].max_bytes_per_second - rate;
+      for (const Hop& hop : flows[at].hops) {
+        const Link& link = machine.links[hop.link];
+        gains[at] = std::min(
+            gains[at], link.fatpipe ? link.bytes_per_second / hop.share - rate : spare(hop.link) / loads[hop.link]);
+      }
+    }
+    for (const std::size_t at : growing) {
+      graph.arcs[at].bytes_per_second += gains[at];
+      for (const Hop& hop : flows[at].hops)
+        used[hop.link] += machine.links[hop.link].fatpipe ? 0 : gains[at] * hop.share;
+    }
+    std::erase_if(growing, [&](std::size_t at) {
+      return gains[at] <= negligible_share * graph.arcs[at].bytes_per_second ||
+             std::ranges::any_of(flows[at].hops, is_full);
+    });
+  }
+}
+
 }  // namespace
 
 GroupGraph group_graph(const Machine& machine, const std::vector<EndpointId>& sorted) {
@@ -174,27 +262,15 @@ GroupGraph group_graph(const Machine& machine, const std::vector<EndpointId>& so
   GroupGraph result{graph_without_rates(PairFinder(machine, sorted).find())};
   NeighbourGraph& graph = result.neighbours;
   MpiCostModel costs(machine);
-  const auto flow_on = [&](const NeighbourGraph::Arc& arc) {
+  std::vector<ArcFlow> flows;
+  for (const NeighbourGraph::Arc& arc : graph.arcs) {
     Flow flow;
     costs.describe({sorted[arc.peer], sorted[graph.arcs[arc.reverse].peer], 0, typical_bytes}, flow);
-    return flow;
-  };
-  std::unordered_map<LinkId, double> loads;
-  for (const NeighbourGraph::Arc& arc : graph.arcs) {
-    const Flow flow = flow_on(arc);
-    for (const Hop& hop : flow.hops) loads[hop.link] += hop.share;
+    flows.push_back({{flow.hops.begin(), flow.hops.end()}, flow.max_bytes_per_second});
     result.round_seconds += flow.latency_seconds / static_cast<double>(graph.arcs.size()) +
                             send_overhead_seconds(machine.messaging, typical_bytes, false) / graph.members();
   }
-  for (NeighbourGraph::Arc& arc : graph.arcs) {
-    const Flow flow = flow_on(arc);
-    arc.bytes_per_second = flow.max_bytes_per_second;
-    for (const Hop& hop : flow.hops) {
-      const Link& link = machine.links[hop.link];
-      arc.bytes_per_second =
-          std::min(arc.bytes_per_second, link.bytes_per_second / (link.fatpipe ? hop.share : loads[hop.link]));
-    }
-  }
+  share_links(machine, flows, graph);
   even_out_rates(graph);
   for (const EndpointId host : sorted)
     result.add_seconds_per_byte = std::max(result.add_seconds_per_byte, reduction_seconds(machine, host, 1));

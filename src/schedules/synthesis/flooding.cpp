@@ -8,7 +8,7 @@
 // as a torus, there are as many rounds as the graph's diameter and all links are full in each: both the least latency
 // and the least time for the bytes. On an irregular graph such rounds leave links idle. Shorter ones build up a backlog
 // that keeps the slowest member's links full, at the price of more latencies. Several paces are tried, for different
-// sizes.
+// sizes. On a small graph of unequal links, so are finer chunks, in rounds that fill a link with whole ones.
 // Where fast links form clusters, as the ranks of a host do, each pace is also tried with the rule that a chunk enters
 // a cluster only once.
 
@@ -18,6 +18,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <set>
 #include <utility>
@@ -264,6 +265,27 @@ int chunks_for(const NeighbourGraph& graph) {
   return std::clamp(many_chunks * max_members_with_many / members, 1, many_chunks);
 }
 
+/// Rounds in which a link of some speed carries one, two or three whole chunks, for ever finer chunks. Only for small
+/// graphs of unequal links, where rounding loses most and a flooding costs least.
+std::vector<Pace> paces_of_whole_chunks(const NeighbourGraph& graph, int chunks) {
+  constexpr int max_members = 24;
+  constexpr double max_ratio = 16;
+  std::set<double> rates;
+  for (const NeighbourGraph::Arc& arc : graph.arcs) rates.insert(arc.bytes_per_second);
+  if (graph.members() > max_members || rates.size() < 2) return {};
+  std::set<double, std::greater<>> times;
+  for (const double rate : rates) {
+    for (int whole = 1; whole <= 3 && rate * max_ratio >= *rates.rbegin(); ++whole) times.insert(whole / rate);
+  }
+  std::vector<Pace> paces;
+  for (const int finer : {1, 2, 4}) {
+    for (const double time : times) {
+      if (time * *rates.rbegin() >= finer) paces.push_back({chunks * finer, time});
+    }
+  }
+  return paces;
+}
+
 }  // namespace
 
 Flooding flood(const NeighbourGraph& graph, const Pace& pace, const OnMessage& on_message) {
@@ -288,10 +310,11 @@ std::vector<Flooding> flood_at_several_paces(const NeighbourGraph& graph) {
   std::vector<Flooding> found;
   double best = std::numeric_limits<double>::infinity();
   double work = 0;
-  const auto try_pace = [&](double round_seconds) {
+  const auto try_pace = [&](Pace pace) {
     for (const bool by_cluster : {false, true}) {
       if (by_cluster && !has_clusters) continue;
-      Flooder flooder(graph, {chunks, round_seconds, by_cluster}, ignore);
+      pace.by_cluster = by_cluster;
+      Flooder flooder(graph, pace, ignore);
       Flooding flooding = flooder.run();
       work += flooder.work;
       if (flooding.seconds_per_byte * near_bound >= best) continue;
@@ -299,12 +322,15 @@ std::vector<Flooding> flood_at_several_paces(const NeighbourGraph& graph) {
       found.push_back(std::move(flooding));
     }
   };
-  try_pace(0);
+  try_pace({chunks});
   for (std::int64_t rounds = 3 * found.front().rounds() / 2 + 1;
        best > near_bound * bound_per_byte && work < max_work && rounds <= members * chunks &&
        rounds * std::ssize(graph.arcs) <= max_messages;
        rounds *= 3) {
-    try_pace(best * members * chunks / static_cast<double>(rounds));
+    try_pace({chunks, best * members * chunks / static_cast<double>(rounds)});
+  }
+  for (const Pace& pace : paces_of_whole_chunks(graph, chunks)) {
+    if (best > near_bound * bound_per_byte && work < 2 * max_work) try_pace(pace);
   }
   return found;
 }
