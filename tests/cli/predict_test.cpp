@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "core/units.h"
 #include "support/support.h"
@@ -121,6 +123,21 @@ TEST(PredictCommand, RefusesMachinesAndFaultsThatMakeNoSense) {
       {"dgx-h100 --set reduction=true", "ambiguous"}};
   for (const auto& [machine, message] : cases)
     EXPECT_THAT(run_predict_line("allreduce --sizes 1M --machine " + machine).err, HasSubstr(message));
+}
+
+TEST(PredictCommand, ASweepSaysWhyAFaultWins) {
+  const Scratch scratch;
+  const std::string line =
+      "alltoall --sizes 4M --algorithm direct --machine " +
+      scratch.write("chord.yaml",
+                    "levels: [{name: net, size: 4, topology: links, bandwidth: 50GB/s, latency: 1us,\n"
+                    "  links: [0-1, 1-2, 2-3, 3-0, 0-2 1GB/s]}]");
+  std::string out = run_predict_line(line + " --sweep dead_link=none,0-2").out;
+  std::replace(out.begin(), out.end(), '\n', ' ');
+  // The chord carries one block of 1 MiB at 1 GB/s.
+  EXPECT_THAT(out, HasSubstr("slowest with dead_link=none, 1.05 ms. A fault adds no capacity: dead_link=0-2 beats"));
+  EXPECT_THAT(out, HasSubstr("the limit is links between nodes (node0->node2)"));
+  EXPECT_THAT(run_predict_line(line + " --sweep slow_link=none,0-2=2x").out, testing::Not(HasSubstr("capacity")));
 }
 
 TEST(PredictCommand, TakesMpisAlgorithmWhereNcclHasTheNameOnlyForAnotherCollective) {

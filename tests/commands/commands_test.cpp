@@ -153,7 +153,7 @@ TEST(Commands, AWarningGoesToTheContext) {
   request.sweeps = {{"description", {"a", "b"}}};
   std::vector<std::string> warnings;
   replay(request, {.warn = [&](std::string_view words) { warnings.emplace_back(words); }});
-  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("the sweep changes nothing")));
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("the sweep changes nothing: all its points")));
 }
 
 }  // namespace

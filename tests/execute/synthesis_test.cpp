@@ -8,6 +8,7 @@
 #include "execute/predict/schedule_predictor.h"
 #include "formats/machine/load.h"
 #include "formats/schedule_file.h"
+#include "hardware/level_graph.h"
 #include "support/support.h"
 
 namespace ringside {
@@ -139,6 +140,87 @@ TEST(Synthesis, JoinsGroupsThatAreNoNeighboursAndSeveralLevels) {
   EXPECT_EQ(fault(load_machine("chiplet-ring", {{"nodes", "2"}}), "16x2"), "no error");
   EXPECT_THAT(error_of([] { graph_row(graph_machine("size: 4"), Collective::allreduce, 8, "synthesised"); }),
               HasSubstr("spans no ring"));
+}
+
+TEST(Synthesis, UsesASwitchBesideARing) {
+  for (const int members : {8, 16}) {
+    std::vector<std::string> cables;
+    for (int member = 0; member < members; ++member)
+      cables.insert(cables.end(), {text("{}-{}", member, (member + 1) % members), text("{}-hub", member)});
+    const Row row = graph_row(graph_machine(list_level(members, cables)), Collective::allgather, long_bytes);
+    EXPECT_NEAR(row.seconds / ((members - 1.0) / members * long_bytes / (3 * cable_rate)), 1, 0.03) << members;
+  }
+}
+
+TEST(Synthesis, FillsTheLinksOfTheSlowestMemberOfASmallUnequalGraph) {
+  const Machine machine = graph_machine(list_level(
+      9, {"2-7", "2-6", "4-6 20GB/s", "0-4", "0-1 20GB/s", "1-3", "3-5", "5-8 20GB/s", "7-8 5GB/s", "1-2", "2-3 20GB/s",
+          "3-8 5GB/s", "4-8 20GB/s", "4-7 5GB/s", "6-7", "0-6", "0-5 20GB/s", "1-5 5GB/s", "3-7"}));
+  // Member 7 has three links of 10 GB/s and two of 5.
+  EXPECT_NEAR(graph_row(machine, Collective::allgather, long_bytes).seconds / (8.0 / 9 * long_bytes / 40e9), 1, 0.01);
+}
+
+TEST(ListOfLinks, ASlowerPlaneOrCableAddsItsBandwidth) {
+  const auto rate = [](const std::vector<std::string>& cables, const std::vector<Override>& faults = {}) {
+    const Row row = graph_row(graph_machine(list_level(2, cables), faults), Collective::allgather, long_bytes);
+    return long_bytes / 2.0 / row.seconds / 1e9;
+  };
+  EXPECT_NEAR(rate({"0-1", "0-1 2GB/s"}), 12, 0.01);
+  const std::vector<std::string> planes = {"0-a", "1-a", "0-b", "1-b 1GB/s", "0-c", "1-c"};
+  EXPECT_NEAR(rate(planes), 21, 0.01);
+  EXPECT_NEAR(rate(planes, {{"slow_link", "0-a=4x"}}), 13.5, 0.01);
+  EXPECT_NEAR(rate(planes, {{"dead_link", "0-a"}}), 11, 0.01);
+}
+
+/// Of a message, over the link of this name.
+double share_on(const Machine& machine, EndpointId from, EndpointId to, const std::string& link) {
+  Route route;
+  machine.topology->route(machine, from, to, 0, route);
+  double share = 0;
+  for (const Hop& hop : route.hops) share += machine.topology->link_name(hop.link) == link ? hop.share : 0;
+  return share;
+}
+
+TEST(ListOfLinks, ALinkThatAllBranchesShareHasNoSayInTheSplit) {
+  const Machine machine =
+      graph_machine(list_level(2, {"0-a 1GB/s", "a-s 40GB/s", "a-t", "s-b 15GB/s", "s-b 15GB/s", "t-b", "b-1 1GB/s"}));
+  EXPECT_DOUBLE_EQ(share_on(machine, 0, 1, "a->s"), 30.0 / (30 + 10));
+  EXPECT_DOUBLE_EQ(share_on(machine, 1, 0, "b->t"), 10.0 / (15 + 15 + 10));
+}
+
+TEST(ListOfLinks, AFaultChangesTheSplitInItsOwnUnitAlone) {
+  const Machine machine = graph_machine(
+      list_level(4, {"0-1", "1-2", "2-3", "3-0"}) + "}, {name: hall, size: 2, bandwidth: 1GB/s, latency: 1us",
+      {{"slow_link", "4-5=4x"}});
+  const auto first_share = [&](EndpointId from) {
+    Route route;
+    machine.topology->route(machine, from, from + 2, 0, route);
+    return route.hops.at(0).share;
+  };
+  EXPECT_DOUBLE_EQ(first_share(0), 0.5);
+  EXPECT_DOUBLE_EQ(first_share(4), 2.5 / (2.5 + 10));
+}
+
+TEST(ListOfLinks, TheTreesOfAllDestinationsLoadLinksAsTheRoutesDo) {
+  for (const char* routing : {"spread", "static"}) {
+    const Machine machine = graph_machine(
+        torus_as_list(4, 5), {{"dead_link", "random:10%"}, {"slow_link", "random:10%=3x"}, {"routing", routing}});
+    for (EndpointId to = 0; to < 20; ++to) {
+      std::vector<double> loads(machine.links.size());
+      std::vector<Forwarding> ways;
+      ASSERT_TRUE(ways_to_host(machine, to, ways));
+      std::vector<double> messages(40);
+      std::fill_n(messages.begin(), 20, 1);
+      for (const Forwarding& way : ways) {
+        loads[way.link] += way.share * messages.at(way.from);
+        messages.at(way.to) += way.share * messages[way.from];
+      }
+      Route routes;
+      for (EndpointId from = 0; from < 20; ++from) machine.topology->route(machine, from, to, 0, routes);
+      for (const Hop& hop : routes.hops) loads[hop.link] -= hop.share;
+      EXPECT_THAT(loads, testing::Each(testing::DoubleNear(0, 1e-9)));
+    }
+  }
 }
 
 TEST(ListOfLinks, ALargeGridIsRoutedOneDimensionAfterTheOther) {

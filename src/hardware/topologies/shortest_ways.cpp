@@ -142,38 +142,39 @@ int ShortestWays::follow_only_way(const Crossing& crossing, const Destination& d
 
 /// Goes on until all parts of the message meet again, and gives that vertex.
 int ShortestWays::follow_fork(const Crossing& crossing, const Destination& destination, int from) const {
-  struct Part {
+  struct Portion {
     int vertex = 0;
     double share = 0;
   };
   struct Scratch {
-    std::vector<Part> parts;
+    std::vector<Portion> portions;
     std::vector<Branch> branches;
-    std::vector<std::uint32_t> places;  // of each vertex among the parts, or left over from another message
+    std::vector<std::uint32_t> places;  // of each vertex among those, or left over from another message
   };
   thread_local Scratch scratch;
-  auto& [parts, branches, places] = scratch;
+  auto& [portions, branches, places] = scratch;
   if (places.size() < arcs.size()) places.resize(arcs.size());
-  parts.assign(1, {from, crossing.share});
+  portions.assign(1, {from, crossing.share});
   std::size_t at = 0;
   do {
     double latency_seconds = 0;
-    for (const std::size_t end = parts.size(); at < end; ++at) {
-      const double share_per_weight = parts[at].share / list_taken(crossing, destination, parts[at].vertex, branches);
+    for (const std::size_t end = portions.size(); at < end; ++at) {
+      const double share_per_weight =
+          portions[at].share / list_taken(crossing, destination, portions[at].vertex, branches);
       for (const auto& [arc, weight] : branches) {
         append(crossing.route.hops, {crossing.link(arc->link, 0), weight * share_per_weight});
         latency_seconds = std::max(latency_seconds, arc->latency_seconds);
         std::uint32_t& place = places[arc->to];
-        if (place >= parts.size() || parts[place].vertex != arc->to) {
-          place = static_cast<std::uint32_t>(parts.size());
-          append(parts, {arc->to, 0});
+        if (place >= portions.size() || portions[place].vertex != arc->to) {
+          place = static_cast<std::uint32_t>(portions.size());
+          append(portions, {arc->to, 0});
         }
-        parts[place].share += weight * share_per_weight;
+        portions[place].share += weight * share_per_weight;
       }
     }
     crossing.route.latency_seconds += latency_seconds;
-  } while (at + 1 < parts.size());
-  return parts.back().vertex;
+  } while (at + 1 < portions.size());
+  return portions.back().vertex;
 }
 
 }  // namespace ringside
