@@ -77,8 +77,9 @@ class LinkListWiring : public Wiring {
         live[vertex].push_back({arc.to, 0, arc.link, arc.latency_seconds, rate});
       }
     }
-    faulty_[crossing.unit] = {std::make_unique<ShortestWays>(std::move(all), routing_),
-                              std::make_unique<ShortestWays>(std::move(live), routing_)};
+    Ways& ways = faulty_[crossing.unit];
+    ways.usual = std::make_unique<ShortestWays>(std::move(all), routing_);
+    ways.detours = std::make_unique<ShortestWays>(std::move(live), routing_);
   }
 
  private:
@@ -108,7 +109,9 @@ class LinkListWiring : public Wiring {
     }
     std::vector<Forwarding> detours;
     ways_of(crossing).detours->ways_to(crossing, station, detours);
-    const auto copy_of = [&](int vertex) { return vertex == station ? vertex : vertex + static_cast<int>(arcs_.size()); };
+    const auto copy_of = [&](int vertex) {
+      return vertex == station ? vertex : vertex + static_cast<int>(arcs_.size());
+    };
     for (Forwarding& way : detours) {
       way.to = copy_of(way.to);
       if (blocked[way.from]) ways.push_back(way);
