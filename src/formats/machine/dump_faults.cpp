@@ -127,8 +127,7 @@ class DoubtFinder {
     if (node_ && port_counts.size() > 1 && node_->nics.size() < *port_counts.rbegin())
       lesser.push_back(
           text("one host has {}, and another {}", counted(std::ssize(node_->nics), "port"), *port_counts.rbegin()));
-    const int gpus =
-        Section(machine_, "host").count("per_node", Section(machine_, "levels.node").count("size", most_ranks));
+    const int gpus = gpus_per_node_of(machine_);
     // A NIC that fell off the bus is in no list.
     const std::int64_t nics = to_integer(value_of_key("nics")).value_or(1);
     if (lesser.empty() && !cards_ && nics < gpus && gpus % nics != 0 && (sound > 0 || (node_ && !node_->nics.empty())))
@@ -225,12 +224,19 @@ std::vector<bool> nics_near_gpus(const NodeGraph& graph) {
   return near;
 }
 
+int gpus_per_node_of(const MachineSpec& machine) {
+  return Section(machine, "host").count("per_node", Section(machine, "levels.node").count("size", 1));
+}
+
+bool has_pcie_switches(const NodeGraph& graph) {
+  return std::ranges::any_of(graph.devices,
+                             [](const NodeGraph::Device& one) { return one.kind == NodeGraph::Kind::pcie_switch; });
+}
+
 bool hides_pcie_switches(const NodeDump& dump) {
   constexpr int most_gpus_with_grace = 4;
-  const auto is_switch = [](const NodeGraph::Device& one) { return one.kind == NodeGraph::Kind::pcie_switch; };
   return dump.graph.gpu_count() > most_gpus_with_grace &&
-         std::reduce(dump.switch_links.begin(), dump.switch_links.end()) > 0 &&
-         std::ranges::none_of(dump.graph.devices, is_switch);
+         std::reduce(dump.switch_links.begin(), dump.switch_links.end()) > 0 && !has_pcie_switches(dump.graph);
 }
 
 double link_count(const NodeDump& dump, const GpuModel& gpu, double figure) {

@@ -21,6 +21,9 @@ std::map<std::string, ListedNic> listed_nics(const std::vector<Fact>& facts);
 /// Whether each NIC shares a PCIe switch with a GPU.
 std::vector<bool> nics_near_gpus(const NodeGraph& graph);
 
+int gpus_per_node_of(const MachineSpec& machine);
+bool has_pcie_switches(const NodeGraph& graph);
+
 /// A board with NVSwitch always has PCIe switches, unless its CPUs are Grace. A virtual machine may show none.
 bool hides_pcie_switches(const NodeDump& dump);
 

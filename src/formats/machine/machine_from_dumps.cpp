@@ -179,9 +179,7 @@ class MachineDescriber {
     separate_nics_that_would_share(graph);
     // Without NICs, NVSwitch hides the PCIe switches that such a board always has. The default tree is nearer the
     // truth.
-    const auto is_switch = [](const NodeGraph::Device& one) { return one.kind == NodeGraph::Kind::pcie_switch; };
-    if (!graph.nics.empty() || spec_.find("board")->value != "nvswitch" ||
-        std::ranges::any_of(graph.devices, is_switch))
+    if (!graph.nics.empty() || spec_.find("board")->value != "nvswitch" || has_pcie_switches(graph))
       set("pcie.tree", pcie_tree_text(with_counts(graph, graph.gpu_count(), graph.nic_count())));
     if (gpu_->grace) dump.cpu = dump.cpu.value_or(CpuKind::arm);
     if (dump.cpu) set("pcie.cpu", std::string(name_of(*dump.cpu)));
@@ -309,8 +307,7 @@ class MachineDescriber {
     for (const Fact* list : facts_about(dumps_.facts, Topic::nics, "IB"))
       count = rates.empty() ? std::max(count, split_blanks(list->value).size()) : count;
     // Listings don't say which ports serve storage. Rails come in multiples of the GPUs.
-    const auto gpus = static_cast<std::size_t>(
-        Section(usual_, "host").count("per_node", Section(usual_, "levels.node").count("size", 1)));
+    const auto gpus = static_cast<std::size_t>(gpus_per_node_of(usual_));
     if (count > gpus && count % gpus != 0) {
       assume(text("{} of the {} NICs serve storage", count % gpus, count), "--set nics= changes it");
       count -= count % gpus;
