@@ -133,7 +133,7 @@
   ROW(inconsistent_row, doubt)          \
   ROW(collective_doubtful, doubt)       \
   ROW(ambiguous_number, doubt)          \
-  ROW(scale_differs, note)              \
+  ROW(scale_differs, doubt)             \
   ROW(collective_inferred, note)        \
   ROW(collective_unknown, note)         \
   ROW(ranks_inferred, note)             \

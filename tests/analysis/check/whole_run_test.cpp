@@ -319,8 +319,9 @@ TEST(WholeRun, AHostWithTwiceItsPeersLatencyNeedsARetest) {
   EXPECT_THAT(said_as(check_among_peers({log}), "behind-peers"), HasSubstr("odd takes 60 us at"));
 }
 
-TEST(WholeRun, AScaleThatNoRunHasIsPointedOut) {
+TEST(WholeRun, AJobOfAnotherScaleThanWasGivenDoesNotPass) {
   EXPECT_THAT(said_as(check_job({}, {.logs = {.nodes = 8}}), "scale-differs"), HasSubstr("is 8, but the log says 2"));
+  EXPECT_EQ(check_job({}, {.logs = {.nodes = 8}}).verdict, Verdict::unjudged);
   EXPECT_EQ(said_as(check_job({}, {.logs = {.ranks = 16, .nodes = 2}}), "scale-differs"), "");
 }
 
