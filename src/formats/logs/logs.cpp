@@ -30,7 +30,8 @@ void move_to_end(std::vector<Item>& items, std::vector<Item>& more) {
 /// Such an option only fills a gap. Whoever gives one that no run has expected a job of another size.
 void note_unused_count(const char* option, std::optional<int> given, std::optional<int> Run::* count, Logs& logs) {
   const auto differs = [&](const Run& run) {
-    return !run.hosts.empty() && (run.*count).has_value() && run.*count != given;
+    // A job that was split into groups has the scale of one of them.
+    return run.group == "world" && !run.hosts.empty() && (run.*count).has_value() && run.*count != given;
   };
   if (!given || logs.runs.empty() || !std::all_of(logs.runs.begin(), logs.runs.end(), differs)) return;
   const Run& first = logs.runs.front();
